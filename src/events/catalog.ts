@@ -1,0 +1,61 @@
+import { KINDS, type Kind } from './event.js';
+
+/** State that changes many times a second, of which the latest value matters. Only these are throttled. */
+const CONTINUOUS = ['hp_change', 'mp_change', 'gp_change', 'target_hp_change', 'player_move'];
+
+const TYPES: Record<Kind, string[]> = {
+  chat: ['chat'],
+  combat: [
+    'damage',
+    'heal',
+    'miss',
+    'absorb',
+    'cast_start',
+    'cast_stop',
+    'cast',
+    'status_gain',
+    'status_loss',
+    'death',
+    'actor',
+    'actor_removed',
+    'hp',
+    'targetable',
+    'combat_start',
+    'combat_end',
+  ],
+  state: [
+    ...CONTINUOUS,
+    'job_change',
+    'target_change',
+    'focus_target_change',
+    'combat_damage',
+    'map_change',
+    'mount_change',
+    'duty_update',
+    'fate_update',
+    'nearby_enemy',
+    'nearby_player',
+    'party_change',
+  ],
+  packet: ['packet'],
+  log: ['log', 'battle_text'],
+  telemetry: ['metric', 'span'],
+  data: ['push'],
+  recorder: ['encounter_start', 'encounter_end', 'source_up', 'source_down', 'gap'],
+};
+
+const KIND_OF_TYPE = new Map(KINDS.flatMap((kind) => TYPES[kind].map((type) => [type, kind] as const)));
+const continuous = new Set(CONTINUOUS);
+
+export function kindOf(type: string): Kind {
+  return KIND_OF_TYPE.get(type) ?? 'data';
+}
+
+export function isContinuous(event: { kind: Kind; type: string }): boolean {
+  return event.kind === 'state' && continuous.has(event.type);
+}
+
+/** Apply works these out from other events, so no producer may supply them. */
+export function isDerived(type: unknown): boolean {
+  return type === 'encounter_start' || type === 'encounter_end';
+}

@@ -1,0 +1,18 @@
+export const KiB = 1024;
+export const MiB = 1024 * KiB;
+export const DAY_MS = 86_400_000;
+
+export const LIMITS = {
+  eventBytes: 256 * KiB,
+  eventDepth: 32,
+  /** Of a type, source, producer or subscription name, in characters. */
+  nameLength: 256,
+  /** After decompression. */
+  requestBytes: 16 * MiB,
+  lineBytes: MiB,
+  types: 10_000,
+  parkedWaits: 10_000,
+  /** MCP clients give up on a call after 60 s. */
+  waitMs: 50_000,
+  resultBytes: MiB,
+} as const;

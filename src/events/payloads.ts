@@ -1,0 +1,89 @@
+// The game-neutral `data` of each known type: what decoders write. Any producer may push these types with keys
+// missing or mistyped, so readers check what they use. Actor, action and status ids are strings.
+
+/** Who did something to whom. A side that the game does not name is absent. */
+export type Parties = {
+  sourceId?: string;
+  sourceName?: string;
+  /** The owner of a source that is a pet. */
+  ownerId?: string;
+  targetId?: string;
+  targetName?: string;
+};
+
+export type Action = { actionId?: string; actionName?: string };
+
+type Effect = Parties &
+  Action & {
+    /** Includes overkill or overheal; excludes what shields absorbed. */
+    amount: number;
+    critical: boolean;
+    periodic: boolean;
+    /** A tick that sums several actors' effects. Its source, if named, is not its owner. */
+    unattributed?: true;
+    absorbed?: number;
+    hpBefore?: number;
+    hpAfter?: number;
+    maxHp?: number;
+    /** Shared by the effects of one use of an action, and by the `hp` event in which it lands. */
+    sequence?: string;
+  };
+
+type Status = Parties & { statusId: string; statusName?: string; stacks?: number; debuff?: boolean };
+
+export type Outcome = 'kill' | 'wipe' | 'unknown';
+
+export interface Payloads {
+  chat: { channel: string; sender: string; message: string };
+  battle_text: { channel: string; message: string };
+  log: { level: 'verbose' | 'debug' | 'information' | 'warning' | 'error' | 'fatal'; logger: string; message: string };
+
+  damage: Effect & { directHit?: boolean; overkill?: number };
+  heal: Effect & { overheal?: number };
+  miss: Parties & Action & { reason: string };
+  /** A shield took damage: the source and action are the shield's. */
+  absorb: Parties & Action & { amount: number; attackerId?: string; attackerName?: string };
+  cast_start: Parties & Action & { durationMs?: number };
+  cast_stop: Parties & Action & { reason?: string };
+  /** One use of an action, however many it hit. */
+  cast: Parties & Action & { sequence?: string; targetCount?: number };
+  /** Also a refresh. Without `durationMs` the status lasts until its `status_loss`. */
+  status_gain: Status & { durationMs?: number };
+  status_loss: Status;
+  /** The victim is the target. */
+  death: Parties & { feigned?: true };
+  /** Announces or updates an actor. */
+  actor: {
+    actorId: string;
+    name?: string;
+    role?: 'player' | 'pet' | 'npc';
+    ownerId?: string;
+    hostile?: boolean;
+    job?: string;
+    jobId?: number;
+    level?: number;
+    hp?: number;
+    maxHp?: number;
+    /** The player whose client wrote the log. */
+    local?: true;
+  };
+  actor_removed: { actorId: string; name?: string };
+  hp: { actorId: string; name?: string; hp: number; maxHp?: number; shieldPercent?: number; sequence?: string };
+  targetable: { actorId: string; name?: string; targetable: boolean };
+  /**
+   * The game's own marks. `mark` tells how far to trust one: a `flag` may drop in mid-fight, while an `encounter`,
+   * `arena`, `key` or `tracker` runs until its end.
+   */
+  combat_start: { mark?: Mark; name?: string; game?: string };
+  combat_end: { mark?: Mark; name?: string; outcome?: Outcome };
+
+  /** A change of zone. `to` is the zone's id. */
+  map_change: { from?: number; to: number; name?: string; game?: string };
+  party_change: { memberIds: string[] };
+
+  /** Events that a source could not deliver. `from` and `to` are Unix ms. */
+  gap: { reason: string; from?: number; to?: number; missed?: number };
+}
+
+/** `duty` only ever ends a fight: it is a victory or a wipe declared by the game. */
+export type Mark = 'flag' | 'duty' | 'encounter' | 'arena' | 'key' | 'tracker';

@@ -1,0 +1,39 @@
+import { isDerived } from '../../events/catalog.js';
+import { AfterlogError, messageOf } from '../../events/errors.js';
+import { type EventInput, isData } from '../../events/event.js';
+import type { LineFormat } from '../format.js';
+
+/** Only the type is checked here; the pipeline validates the rest, as it does for every producer. */
+function hasType(value: unknown): value is EventInput {
+  return isData(value) && typeof value.type === 'string';
+}
+
+function parseEvent(line: string): EventInput {
+  let value: unknown;
+  try {
+    value = JSON.parse(line);
+  } catch (error) {
+    throw new AfterlogError('malformed_input', `Not JSON: ${messageOf(error)}`);
+  }
+  if (!hasType(value)) throw new AfterlogError('malformed_input', 'An event is a JSON object with a string "type".');
+  return value;
+}
+
+export const ndjson: LineFormat = {
+  name: 'ndjson',
+  recognises(line) {
+    try {
+      parseEvent(line);
+      return true;
+    } catch {
+      return false;
+    }
+  },
+  createDecoder: () => ({
+    decode(line) {
+      const event = parseEvent(line);
+      // An export holds the marks of its fights, which apply will derive again.
+      return isDerived(event.type) ? [] : [event];
+    },
+  }),
+};
