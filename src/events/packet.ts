@@ -1,0 +1,125 @@
+import { type EventInput, isData } from './event.js';
+import { KiB } from './limits.js';
+
+export const DIRECTIONS = ['send', 'receive'] as const;
+/** As the client sees it. */
+export type Direction = (typeof DIRECTIONS)[number];
+
+export const CHANNELS = ['zone', 'chat', 'lobby'] as const;
+export type Channel = (typeof CHANNELS)[number];
+
+/** The headers that a packet's bytes can begin with. The two `zone_` names are DalamudMCP's. */
+export const LAYOUT = {
+  raw: 'raw',
+  frame: 'link_frame',
+  segment: 'ffxiv_segment',
+  bundle: 'ffxiv_bundle',
+  received: 'zone_received_ipc_header16',
+  sent: 'zone_send_call_header32',
+} as const;
+
+/** As base64, this many bytes leave room for the other keys in an event of 256 KiB. */
+export const MAX_PACKET_BYTES = 188 * KiB;
+
+/** What is known of a packet besides its bytes. */
+export type PacketFacts = {
+  /** The size that the packet had, which is more than its bytes if it was cut. */
+  length?: number;
+  layout?: string;
+  payloadOffset?: number;
+  /** Given when the payload does not run to the packet's end, as in a padded Ethernet frame. */
+  payloadLength?: number;
+  direction?: Direction;
+  channel?: Channel;
+  opcode?: number;
+  sourceId?: string;
+  targetId?: string;
+  /** The source undid the scrambling of FFXIV 7.2 and later. */
+  unscrambled?: boolean;
+  /** Why the payload cannot be read, such as `oodle`. */
+  opaque?: string;
+  note?: string;
+  /** The record of the file, from 1, in which the packet was complete. */
+  frame?: number;
+  /** Nanoseconds past the event's millisecond. */
+  nanos?: number;
+  /** The input gave no usable time, so the event has that of the packet before. */
+  untimed?: boolean;
+  linkType?: number;
+  protocol?: string;
+  /** An address, with a port if there is one: `10.0.0.1:80`, `[::1]:80`. */
+  from?: string;
+  to?: string;
+  /** Numbers the directions of a file's TCP connections. */
+  stream?: number;
+  /** Where the payload lies in its stream, from the first byte seen. Negative if that one came early. */
+  streamOffset?: number;
+};
+
+export type Packet = PacketFacts & { bytes: Buffer; length: number; layout: string; payloadOffset: number };
+
+/** Takes over `facts` as the event's data. Bytes past the limit are cut, which `length` shows. */
+export function packetEvent(bytes: Buffer, facts: PacketFacts, timestamp?: number): EventInput {
+  const data: PacketFacts & { base64?: string } = facts;
+  data.length = Math.max(facts.length ?? 0, bytes.length);
+  data.base64 = bytes.toString('base64', 0, MAX_PACKET_BYTES);
+  return { type: 'packet', timestamp, data };
+}
+
+/** Reads pairs of hex digits, which may be set apart by spaces, colons or dashes. */
+export function parseHex(text: string): Buffer | undefined {
+  const digits = text.replace(/0x|[\s:,-]/gi, '');
+  const bytes = Buffer.from(digits, 'hex');
+  return bytes.length * 2 === digits.length && !/[^\da-f]/i.test(digits) ? bytes : undefined;
+}
+
+function parseBase64(text: string): Buffer | undefined {
+  const bytes = Buffer.from(text, 'base64');
+  // Node passes over what is not base64, which the size gives away.
+  return bytes.length === Buffer.byteLength(text, 'base64') ? bytes : undefined;
+}
+
+const text = (value: unknown) => (typeof value === 'string' ? value : undefined);
+const flag = (value: unknown) => value === true || undefined;
+const integer = (value: unknown) => (typeof value === 'number' && Number.isSafeInteger(value) ? value : undefined);
+
+function natural(value: unknown): number | undefined {
+  const number = integer(typeof value === 'string' && /^(0x[\da-f]+|\d+)$/i.test(value) ? Number(value) : value);
+  return number !== undefined && number >= 0 ? number : undefined;
+}
+
+function bytesOf({ base64, hex }: Record<string, unknown>): Buffer | undefined {
+  if (typeof base64 === 'string') return parseBase64(base64);
+  return typeof hex === 'string' ? parseHex(hex) : undefined;
+}
+
+/** Reads the data of anyone's `packet` event. A mistyped key is absent; without readable bytes there is no packet. */
+export function readPacket(data: unknown): Packet | undefined {
+  if (!isData(data)) return undefined;
+  const bytes = bytesOf(data);
+  if (!bytes) return undefined;
+  return {
+    bytes,
+    length: Math.max(natural(data.length) ?? 0, bytes.length),
+    layout: text(data.layout) ?? LAYOUT.raw,
+    payloadOffset: natural(data.payloadOffset) ?? 0,
+    payloadLength: natural(data.payloadLength),
+    direction: DIRECTIONS.find((direction) => direction === data.direction),
+    channel: CHANNELS.find((channel) => channel === data.channel),
+    opcode: natural(data.opcode),
+    sourceId: text(data.sourceId),
+    targetId: text(data.targetId),
+    unscrambled: flag(data.unscrambled),
+    opaque: text(data.opaque),
+    note: text(data.note),
+    frame: natural(data.frame),
+    nanos: natural(data.nanos),
+    untimed: flag(data.untimed),
+    linkType: natural(data.linkType),
+    protocol: text(data.protocol),
+    from: text(data.from),
+    to: text(data.to),
+    stream: natural(data.stream),
+    streamOffset: integer(data.streamOffset),
+  };
+}

@@ -1,0 +1,44 @@
+import type { EventInput } from '../../../events/event.js';
+import { LAYOUT, type PacketFacts, packetEvent } from '../../../events/packet.js';
+
+export const SEGMENT_HEADER_BYTES = 16;
+const IPC_PAYLOAD_OFFSET = 32;
+const IPC_TYPE = 3;
+const IPC_MARKER = 0x14;
+
+export const segmentType = (segment: Buffer) => segment.readUInt16LE(12);
+
+/** Machina rebuilds segment headers and leaves their type at 0, so there the marker decides. */
+function isIpc(segment: Buffer): boolean {
+  if (segment.length < IPC_PAYLOAD_OFFSET) return false;
+  const type = segmentType(segment);
+  return type === IPC_TYPE || (type === 0 && segment.readUInt16LE(16) === IPC_MARKER);
+}
+
+const actorId = (segment: Buffer, offset: number) =>
+  segment.readUInt32LE(offset).toString(16).toUpperCase().padStart(8, '0');
+
+/** The event of one segment, which must have its whole header. `facts` is what only its container knows. */
+export function segmentEvent(segment: Buffer, facts: PacketFacts, timestamp?: number): EventInput {
+  const ipc = isIpc(segment);
+  const header = {
+    layout: LAYOUT.segment,
+    opcode: ipc ? segment.readUInt16LE(18) : undefined,
+    payloadOffset: ipc ? IPC_PAYLOAD_OFFSET : SEGMENT_HEADER_BYTES,
+    sourceId: actorId(segment, 4),
+    targetId: actorId(segment, 8),
+    length: segment.readUInt32LE(0),
+  };
+  return packetEvent(segment, Object.assign(header, facts), timestamp);
+}
+
+/** Puts a segment header before an IPC message (its 16-byte header and payload) that came without one. */
+export function ipcSegment(sourceActor: number, targetActor: number, message: Buffer): Buffer {
+  const segment = Buffer.alloc(SEGMENT_HEADER_BYTES + message.length);
+  segment.writeUInt32LE(segment.length, 0);
+  segment.writeUInt32LE(sourceActor, 4);
+  segment.writeUInt32LE(targetActor, 8);
+  segment.writeUInt16LE(IPC_TYPE, 12);
+  message.copy(segment, SEGMENT_HEADER_BYTES);
+  return segment;
+}
