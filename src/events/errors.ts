@@ -81,6 +81,7 @@ export function codeOf(error: unknown): string | undefined {
 
 /** Quotes a user's value in a message, short and on one line. */
 export function quote(value: unknown): string {
-  const text = JSON.stringify(value) ?? String(value);
+  if (typeof value === 'object' && value !== null) return Array.isArray(value) ? 'a list' : 'an object';
+  const text = typeof value === 'string' ? JSON.stringify(value.slice(0, 80)) : String(value);
   return text.length > 80 ? `${text.slice(0, 79)}…` : text;
 }

@@ -1,0 +1,68 @@
+import type { Kind, NewEvent } from './event.js';
+import { spellingsOf } from './ids.js';
+import { holdsText } from './paths.js';
+import { type Condition, parseWhere } from './where.js';
+
+/** The one filter that serves every reader. All of its parts must hold. */
+export interface Filter {
+  types?: string[];
+  kinds?: Kind[];
+  sources?: string[];
+  subject?: string;
+  contains?: string;
+  /** Unix ms, inclusive. */
+  since?: number;
+  /** Unix ms, inclusive. */
+  before?: number;
+  where?: string[];
+  /** False passes over imported events, unless `sources` names them. */
+  includeImported?: boolean;
+}
+
+/** A compiled filter, in the parts that let a reader skip whole chunks and columns. */
+export interface Selection {
+  readonly types?: readonly string[];
+  readonly since: number;
+  readonly before: number;
+  /** The keys of `data` that `matches` reads, or undefined for any. */
+  readonly fields?: readonly string[];
+  admits(stream: { kind: Kind; type: string }): boolean;
+  matches(event: NewEvent): boolean;
+  /** True for a match that is left out, and counted, because it was imported. */
+  passesOver(event: NewEvent): boolean;
+}
+
+const setOf = <T>(values?: T[]) => (values?.length ? new Set(values) : undefined);
+
+function containing(text: string): Condition {
+  const needle = text.toLowerCase();
+  return { holds: (event) => holdsText(event.data, needle) || holdsText(event.subject, needle) };
+}
+
+export function select(filter: Filter, ...extra: Condition[]): Selection {
+  const { since = Number.NEGATIVE_INFINITY, before = Number.POSITIVE_INFINITY } = filter;
+  const types = setOf(filter.types);
+  const kinds = setOf(filter.kinds);
+  const sources = setOf(filter.sources);
+  const subjects = filter.subject === undefined ? undefined : spellingsOf(filter.subject);
+  const conditions = [...(filter.where ?? []).map(parseWhere), ...extra];
+  if (filter.contains) conditions.push(containing(filter.contains));
+  const liveOnly = filter.includeImported === false && !sources;
+
+  const admits: Selection['admits'] = ({ kind, type }) => (!types || types.has(type)) && (!kinds || kinds.has(kind));
+  return {
+    types: types && [...types],
+    since,
+    before,
+    fields: conditions.every(({ fields }) => fields) ? conditions.flatMap(({ fields }) => fields ?? []) : undefined,
+    admits,
+    matches: (event) =>
+      event.timestamp >= since &&
+      event.timestamp <= before &&
+      (!subjects || (typeof event.subject === 'string' && subjects.includes(event.subject))) &&
+      (!sources || sources.has(event.source)) &&
+      admits(event) &&
+      conditions.every((condition) => condition.holds(event)),
+    passesOver: (event) => liveOnly && event.imported === true,
+  };
+}

@@ -1,0 +1,42 @@
+import type { NewEvent } from './event.js';
+
+/** A value inside an event's `data`. */
+export interface DataPath {
+  /** The top-level keys that reading may touch, so that a scan can leave the other columns packed. */
+  fields: string[];
+  read(event: NewEvent): unknown;
+}
+
+function child(value: unknown, key: string): unknown {
+  return typeof value === 'object' && value !== null && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
+}
+
+/** Keys may hold dots themselves (`service.name`), so every way of splitting the path is tried. */
+function valueAt(value: unknown, path: string): unknown {
+  let found = child(value, path);
+  for (let dot = path.indexOf('.'); found === undefined && dot !== -1; dot = path.indexOf('.', dot + 1)) {
+    const inner = child(value, path.slice(0, dot));
+    if (inner !== undefined) found = valueAt(inner, path.slice(dot + 1));
+  }
+  return found;
+}
+
+function prefixes(path: string): string[] {
+  return path.split('.').map((_, index, parts) => parts.slice(0, index + 1).join('.'));
+}
+
+/** Takes a dotted path, with or without a leading `data.`. */
+export function dataPath(path: string): DataPath {
+  if (!path.startsWith('data.')) return { fields: prefixes(path), read: (event) => valueAt(event.data, path) };
+  const rest = path.slice('data.'.length);
+  return {
+    fields: [...prefixes(path), ...prefixes(rest)],
+    read: (event) => valueAt(event.data, path) ?? valueAt(event.data, rest),
+  };
+}
+
+/** Whether any string inside a value holds `needle`, which must be in lower case. */
+export function holdsText(value: unknown, needle: string): boolean {
+  if (typeof value === 'string') return value.toLowerCase().includes(needle);
+  return typeof value === 'object' && value !== null && Object.values(value).some((item) => holdsText(item, needle));
+}

@@ -1,0 +1,29 @@
+import { DateTime } from 'luxon';
+import { DAY_MS } from './limits.js';
+
+const LATEST_MS = 8.64e15;
+const UNIT_MS = new Map([
+  ['ms', 1],
+  ['s', 1000],
+  ['m', 60_000],
+  ['h', 3_600_000],
+  ['d', DAY_MS],
+  ['w', 7 * DAY_MS],
+]);
+
+/** Reads Unix ms or ISO 8601. A time without an offset is UTC, so that the host's zone never matters. */
+export function parseInstant(value: unknown): number | undefined {
+  if (typeof value === 'number') return value >= 0 && value <= LATEST_MS ? value : undefined;
+  if (typeof value !== 'string') return undefined;
+  if (/^\d+$/.test(value)) return parseInstant(Number(value));
+  // Without a date, Luxon would assume today.
+  if (!/^\d{4}-?\d\d-?\d\d/.test(value)) return undefined;
+  return parseInstant(DateTime.fromISO(value.replace(' ', 'T'), { zone: 'utc' }).toMillis());
+}
+
+/** Reads an instant, or an age such as `5m` counted back from `now`. */
+export function parseInstantOrAge(text: string, now: number): number | undefined {
+  const [, amount, unit] = /^(\d+(?:\.\d+)?) ?([a-z]+)$/.exec(text.trim()) ?? [];
+  const unitMs = UNIT_MS.get(unit ?? '');
+  return unitMs ? Math.max(0, Math.round(now - Number(amount) * unitMs)) : parseInstant(text.trim());
+}

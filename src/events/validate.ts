@@ -1,0 +1,72 @@
+import { isDerived, kindOf } from './catalog.js';
+import { AfterlogError, quote } from './errors.js';
+import { isData, isKind, KINDS, type NewEvent } from './event.js';
+import { KiB, LIMITS } from './limits.js';
+import { parseInstant } from './time.js';
+
+export interface EventDefaults {
+  timestamp: number;
+  source: string;
+  imported?: boolean;
+}
+
+// `id` and `imported` are allowed so that an export can be fed back in.
+const ENVELOPE_KEYS = new Set(['type', 'timestamp', 'source', 'kind', 'subject', 'data', 'id', 'imported']);
+const ENVELOPE_BYTES = 90;
+/** No JSON text is longer than this many times the estimate of it: `\u0000` is the worst case. */
+const WORST_EXPANSION = 6;
+
+const invalid = (message: string) => new AfterlogError('invalid_event', message);
+
+export function isName(value: unknown): value is string {
+  return typeof value === 'string' && value !== '' && value.length <= LIMITS.nameLength && value.isWellFormed();
+}
+
+export const NAME_RULE = `a string of 1 to ${LIMITS.nameLength} characters`;
+
+/** Checks that a value is JSON within the depth limit, and estimates its length. One walk serves both. */
+function measure(value: unknown, depth: number): number {
+  if (typeof value === 'string') return value.length + 3;
+  if (typeof value === 'number') {
+    if (Number.isFinite(value)) return 6;
+    throw invalid(`"data" holds ${value}, which is no finite double. Send it as a string.`);
+  }
+  if (value === null || value === undefined || typeof value === 'boolean') return 5;
+  if (typeof value !== 'object') throw invalid(`"data" holds a ${typeof value}, which JSON cannot carry.`);
+  if (depth > LIMITS.eventDepth) throw invalid(`The event is nested deeper than ${LIMITS.eventDepth} levels.`);
+  let bytes = 2;
+  if (Array.isArray(value)) for (const item of value) bytes += measure(item, depth + 1);
+  else if (isData(value)) for (const key in value) bytes += key.length + 3 + measure(value[key], depth + 1);
+  return bytes;
+}
+
+/** Throws `invalid_event` naming the fault. `bytes` estimates the event's size as JSON. */
+export function validateEvent(input: unknown, defaults: EventDefaults): { event: NewEvent; bytes: number } {
+  if (!isData(input)) throw invalid('An event must be a JSON object with a "type".');
+  const { type, subject, data } = input;
+  if (!isName(type)) throw invalid(`"type" is required and must be ${NAME_RULE}.`);
+  if (isDerived(type)) throw invalid(`Afterlog derives ${type} itself. Send combat_start or combat_end instead.`);
+  for (const key in input) {
+    if (!ENVELOPE_KEYS.has(key)) throw invalid(`${quote(key)} is not a key of an event. Put it inside "data".`);
+  }
+
+  const timestamp = parseInstant(input.timestamp ?? defaults.timestamp);
+  if (timestamp === undefined) throw invalid(`"timestamp" must be Unix ms or ISO 8601, not ${quote(input.timestamp)}.`);
+  const source = input.source ?? defaults.source;
+  if (!isName(source)) throw invalid(`"source" must be ${NAME_RULE}.`);
+  const kind = input.kind ?? kindOf(type);
+  if (!isKind(kind)) throw invalid(`"kind" must be one of ${KINDS.join(', ')}, not ${quote(kind)}.`);
+
+  const event: NewEvent = { timestamp, source, kind, type };
+  if (typeof subject === 'string' || subject === null) event.subject = subject;
+  else if (subject !== undefined) throw invalid(`"subject" must be a string, not ${quote(subject)}.`);
+  if (isData(data) || data === null) event.data = data;
+  else if (data !== undefined) throw invalid('"data" must be an object. Wrap other values as {"value": …}.');
+  if (defaults.imported || input.imported === true) event.imported = true;
+
+  const bytes = ENVELOPE_BYTES + type.length + source.length + (event.subject?.length ?? 0) + measure(data, 1);
+  if (bytes * WORST_EXPANSION > LIMITS.eventBytes && Buffer.byteLength(JSON.stringify(event)) > LIMITS.eventBytes) {
+    throw invalid(`The event is larger than the limit of ${LIMITS.eventBytes / KiB} KiB. Split its data.`);
+  }
+  return { event, bytes };
+}

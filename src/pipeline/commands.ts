@@ -1,0 +1,15 @@
+import type { CollectionSettings } from '../events/collection.js';
+
+/** Journal entries other than events. Each is plain JSON, and every stage sees each one. */
+export type Command =
+  /** Time has passed. */
+  | { op: 'tick' }
+  /** The recorder has started: silence counts from now. */
+  | { op: 'start' }
+  /** The recorder is stopping cleanly. */
+  | { op: 'stop' }
+  | { op: 'collect'; settings: Partial<CollectionSettings> }
+  /** Saves a value that no stage owns, such as a subscription. Without `value`, deletes it. */
+  | { op: 'set'; space: string; key: string; value?: unknown }
+  | { op: 'pin'; archiveId: string; pinned: boolean }
+  | { op: 'discard'; archiveId: string };

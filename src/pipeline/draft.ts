@@ -1,0 +1,51 @@
+import type { ArchiveWrite, Commit, SavedState, SourceActivity, Space } from '../events/commit.js';
+import type { NewEvent, RecordedEvent } from '../events/event.js';
+import { getOrCreate } from '../events/maps.js';
+
+/** The commit that a group of entries is building. */
+export class Draft {
+  readonly commit: Commit = { receivedAt: 0, events: [], state: new Map(), sources: new Map(), archives: new Map() };
+  readonly #saved: SavedState;
+  #lastId: number;
+
+  constructor(lastId: number, saved: SavedState) {
+    this.#lastId = lastId;
+    this.#saved = saved;
+  }
+
+  get lastId(): number {
+    return this.#lastId;
+  }
+
+  /** The receipt time of the entry being applied. */
+  get now(): number {
+    return this.commit.receivedAt;
+  }
+
+  /** Gives an event its id and puts it in the log. */
+  append(event: NewEvent): RecordedEvent {
+    const recorded = { id: ++this.#lastId, ...event };
+    this.commit.events.push(recorded);
+    return recorded;
+  }
+
+  /** Sees this draft's own writes. */
+  get<Value>(space: Space<Value>, key: string): Value | undefined {
+    const written = this.commit.state.get(space.name);
+    // Only `set` writes here, and it takes nothing but this space's values.
+    return written?.has(key) ? (written.get(key) as Value | undefined) : this.#saved.get(space, key);
+  }
+
+  /** The value is serialised at commit, so later changes to it in this group are saved too. `undefined` deletes. */
+  set<Value>(space: Space<Value>, key: string, value: Value | undefined): void {
+    getOrCreate(this.commit.state, space.name, () => new Map()).set(key, value);
+  }
+
+  source(name: string): SourceActivity {
+    return getOrCreate(this.commit.sources, name, () => ({ stored: 0, throttled: 0, rejected: 0, live: false }));
+  }
+
+  archive(id: string): ArchiveWrite {
+    return getOrCreate(this.commit.archives, id, () => ({ eventIds: [], copies: [] }));
+  }
+}

@@ -1,0 +1,112 @@
+import { setImmediate } from 'node:timers/promises';
+import { lastValueFrom, map, merge, type Observable, Subject, tap } from 'rxjs';
+import type { Ack, Batch, Delivery } from '../events/batch.js';
+import type { Commit, CommitTarget } from '../events/commit.js';
+import { AfterlogError } from '../events/errors.js';
+import { LIMITS } from '../events/limits.js';
+import { Applier, type Outcome } from './applier.js';
+import type { Command } from './commands.js';
+import { type Entry, type Journal, memoryJournal } from './journal.js';
+import { Lanes } from './lanes.js';
+import { admit, batch, wakeAt } from './operators.js';
+import { STAGES } from './stages.js';
+import { type Submission, validate } from './validate.js';
+
+const MAX_WAITING_BYTES = 2 * LIMITS.requestBytes;
+
+const stopping = () => new AfterlogError('unavailable', 'The recorder is stopping. Try again once it is back.');
+
+/** validate → admit → batch → journal → apply → commit → acknowledge */
+export class Pipeline {
+  readonly #store: CommitTarget;
+  readonly #deliveries = new Subject<Delivery>();
+  readonly #commands = new Subject<Submission>();
+  readonly #commits = new Subject<Commit>();
+  readonly #deadlines = new Subject<number>();
+  readonly #unanswered = new Map<number, Submission>();
+  readonly #lanes = new Lanes();
+  readonly #drained: Promise<unknown>;
+  #applier: Applier | undefined;
+  #lastTicket = 0;
+  #closed = false;
+
+  constructor(store: CommitTarget, journal: Journal = memoryJournal()) {
+    this.#store = store;
+    journal.groups.pipe(map((group) => this.#commit(group))).subscribe((outcomes) => this.#answer(outcomes));
+
+    // The end of this turn of the event loop gathers every request that arrived together.
+    const ready = () => store.behind() ?? setImmediate();
+    const journalled = merge(this.#deliveries.pipe(validate(Date.now), admit(MAX_WAITING_BYTES)), this.#commands).pipe(
+      batch(store.groupBytes, ready),
+      tap((group) => journal.append(group.map((submission) => this.#enter(submission)))),
+    );
+    this.#drained = lastValueFrom(journalled, { defaultValue: [] });
+
+    // A tick that fails is tried again by `wakeAt`.
+    this.#deadlines.pipe(wakeAt()).subscribe(() => this.command({ op: 'tick' }).catch(() => {}));
+  }
+
+  /** Each commit, once it is on disk. */
+  get commits(): Observable<Commit> {
+    return this.#commits;
+  }
+
+  deliver(delivery: Delivery): void {
+    if (this.#closed) delivery.refuse(stopping());
+    else this.#deliveries.next(delivery);
+  }
+
+  push(batch: Batch): Promise<Ack> {
+    return new Promise((accept, refuse) => this.deliver({ batch, accept, refuse }));
+  }
+
+  /** Resolves with the head of the log once the command is committed. */
+  command(operation: Command, bytes = 0): Promise<number> {
+    return new Promise((resolve, refuse) => {
+      if (this.#closed) return refuse(stopping());
+      this.#commands.next({ operation, receivedAt: Date.now(), bytes, accept: (ack) => resolve(ack.lastId), refuse });
+    });
+  }
+
+  /** Commits all that was taken in, held values included. */
+  async close(): Promise<void> {
+    // Held values are on disk already, so nothing is lost if this fails.
+    this.command({ op: 'stop' }).catch(() => {});
+    this.#closed = true;
+    this.#deliveries.complete();
+    this.#commands.complete();
+    await this.#drained;
+    this.#deadlines.next(Number.POSITIVE_INFINITY);
+    this.#commits.complete();
+  }
+
+  #enter(submission: Submission): Entry {
+    const ticket = ++this.#lastTicket;
+    this.#unanswered.set(ticket, submission);
+    return { ...submission.operation, ticket, receivedAt: submission.receivedAt };
+  }
+
+  #commit(group: Entry[]): Outcome[] {
+    try {
+      this.#applier ??= new Applier(this.#store, STAGES, this.#lanes);
+      const { commit, outcomes } = this.#applier.apply(group);
+      this.#store.commit(commit);
+      this.#commits.next(commit);
+      this.#deadlines.next(this.#applier.deadline(commit.receivedAt));
+      return outcomes;
+    } catch (error) {
+      // Apply ran ahead of the disk. It is rebuilt from there, exactly as after a crash.
+      this.#applier = undefined;
+      return group.map(({ ticket }) => ({ ticket, result: AfterlogError.from(error) }));
+    }
+  }
+
+  #answer(outcomes: Outcome[]): void {
+    for (const { ticket, result } of outcomes) {
+      const submission = this.#unanswered.get(ticket);
+      this.#unanswered.delete(ticket);
+      if (result instanceof AfterlogError) submission?.refuse(result);
+      else submission?.accept(result);
+    }
+  }
+}

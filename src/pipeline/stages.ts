@@ -1,0 +1,3 @@
+import type { StageFactory } from './stage.js';
+
+export const STAGES: StageFactory[] = [];

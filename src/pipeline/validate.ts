@@ -1,0 +1,55 @@
+import { map, type OperatorFunction } from 'rxjs';
+import type { Ack, Delivery, Rejection } from '../events/batch.js';
+import { type AfterlogError, messageOf } from '../events/errors.js';
+import type { NewEvent } from '../events/event.js';
+import { validateEvent } from '../events/validate.js';
+import type { Operation } from './journal.js';
+
+/** An operation on its way to the journal. */
+export interface Submission {
+  operation: Operation;
+  receivedAt: number;
+  /** An estimate of the memory that it holds. */
+  bytes: number;
+  accept(ack: Ack): void;
+  refuse(error: AfterlogError): void;
+}
+
+/** Apply counts positions among the valid events; the sender counts them among all that it sent. */
+function mergeRejections(invalid: Rejection[], turnedAway: Rejection[], size: number): Rejection[] {
+  if (turnedAway.length === 0) return invalid;
+  const bad = new Set(invalid.map(({ index }) => index));
+  const sentAt = Array.from({ length: size }, (_, index) => index).filter((index) => !bad.has(index));
+  const moved = turnedAway.map(({ index, message }) => ({ index: sentAt[index] ?? index, message }));
+  return [...invalid, ...moved].sort((a, b) => a.index - b.index);
+}
+
+function check({ batch, accept, refuse }: Delivery, receivedAt: number): Submission {
+  const { events: inputs, imported, problems = [], ...header } = batch;
+  const defaults = { timestamp: receivedAt, source: batch.source, imported };
+  const events: NewEvent[] = [];
+  const invalid: Rejection[] = [];
+  let bytes = 0;
+  for (const [index, input] of inputs.entries()) {
+    try {
+      const valid = validateEvent(input, defaults);
+      events.push(valid.event);
+      bytes += valid.bytes;
+    } catch (error) {
+      invalid.push({ index, message: messageOf(error) });
+    }
+  }
+  const turnedAway = { count: problems.length + invalid.length, last: invalid.at(-1)?.message ?? problems.at(-1) };
+  return {
+    operation: { op: 'events', ...header, events, problems: turnedAway },
+    receivedAt,
+    bytes,
+    accept: (ack) => accept({ ...ack, rejected: mergeRejections(invalid, ack.rejected, inputs.length) }),
+    refuse,
+  };
+}
+
+/** Fills in defaults and sets bad events aside, so that one of them never sinks its batch. */
+export function validate(now: () => number): OperatorFunction<Delivery, Submission> {
+  return map((delivery) => check(delivery, now()));
+}
