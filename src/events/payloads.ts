@@ -21,6 +21,8 @@ type Effect = Parties &
     periodic: boolean;
     /** A tick that sums several actors' effects. Its source, if named, is not its owner. */
     unattributed?: true;
+    /** The status that ticked, where the game names no action. */
+    statusId?: string;
     absorbed?: number;
     hpBefore?: number;
     hpAfter?: number;
@@ -29,16 +31,26 @@ type Effect = Parties &
     sequence?: string;
   };
 
-type Status = Parties & { statusId: string; statusName?: string; stacks?: number; debuff?: boolean };
+type Status = Parties & { statusId: string; statusName?: string; stacks?: number; param?: number; debuff?: boolean };
+
+type Text = {
+  channel: string;
+  message: string;
+  /** The game's own number for the kind of line. */
+  code?: string;
+  /** The text as written, if more than glyphs was cleaned from it. */
+  original?: string;
+};
 
 export type Outcome = 'kill' | 'wipe' | 'unknown';
 
 export interface Payloads {
-  chat: { channel: string; sender: string; message: string };
-  battle_text: { channel: string; message: string };
+  /** An `outgoing` tell names its recipient as the sender. */
+  chat: Text & { sender: string; world?: string; outgoing?: true };
+  battle_text: Text;
   log: { level: 'verbose' | 'debug' | 'information' | 'warning' | 'error' | 'fatal'; logger: string; message: string };
 
-  damage: Effect & { directHit?: boolean; overkill?: number };
+  damage: Effect & { directHit?: boolean; overkill?: number; blocked?: true; parried?: true };
   heal: Effect & { overheal?: number };
   miss: Parties & Action & { reason: string };
   /** A shield took damage: the source and action are the shield's. */
@@ -64,6 +76,9 @@ export interface Payloads {
     level?: number;
     hp?: number;
     maxHp?: number;
+    world?: string;
+    /** Shared by all NPCs of one kind. */
+    npcId?: number;
     /** The player whose client wrote the log. */
     local?: true;
   };

@@ -1,0 +1,113 @@
+import type { EventInput } from '../../events/event.js';
+import type { Action, Parties } from '../../events/payloads.js';
+import { neutralEvent } from '../neutral-event.js';
+
+/** What an action did to one target, as the server packs it: two 32-bit words. */
+export interface RawEffect {
+  flags: number;
+  value: number;
+}
+
+/** The parts of the packing that have changed between patches. */
+export interface EffectRules {
+  criticalBits: number;
+  directHitBits: number;
+  criticalHealBits: number;
+  /** Old logs add a large amount's high byte to its low half as well. */
+  repeatsHighByte: boolean;
+  marksRetaliation: boolean;
+}
+
+export const CURRENT_RULES: EffectRules = {
+  criticalBits: 0x2000,
+  directHitBits: 0x4000,
+  criticalHealBits: 0x200000,
+  repeatsHighByte: false,
+  marksRetaliation: true,
+};
+
+export interface Combatant {
+  id?: string;
+  name?: string;
+  ownerId?: string;
+  hp?: number;
+  maxHp?: number;
+}
+
+/** One use of an action, as it concerns one target. */
+export interface Use {
+  timestamp: number;
+  source: Combatant;
+  target: Combatant;
+  action: Action;
+  sequence?: string;
+  prePull?: true;
+}
+
+const EFFECT = { damage: 0x03, heal: 0x04, blocked: 0x05, parried: 0x06, retaliation: 0x1d };
+const MISS_REASONS = new Map([
+  [0x01, 'miss'],
+  [0x02, 'resist'],
+  [0x07, 'immune'],
+]);
+const LARGE_AMOUNT = 0x4000;
+const ON_SOURCE = 0x8000;
+
+function amountOf(value: number, rules: EffectRules): number {
+  const highByte = value & LARGE_AMOUNT ? value & 0xff : 0;
+  return highByte * 0x10000 + (value >>> 16) - (rules.repeatsHighByte ? highByte : 0);
+}
+
+export function partiesOf({ source, target, action }: Omit<Use, 'timestamp'>): Parties & Action {
+  return {
+    sourceId: source.id,
+    sourceName: source.name,
+    ownerId: source.ownerId,
+    targetId: target.id,
+    targetName: target.name,
+    actionId: action.actionId,
+    actionName: action.actionName,
+  };
+}
+
+function amountEvent(use: Use, { flags, value }: RawEffect, rules: EffectRules): EventInput {
+  const kind = flags & 0xff;
+  const heals = kind === EFFECT.heal;
+  // Spreading would take several times as long, and this runs for every hit.
+  const data = Object.assign(partiesOf(use), {
+    amount: amountOf(value, rules),
+    critical: (flags & (heals ? rules.criticalHealBits : rules.criticalBits)) !== 0,
+    directHit: heals ? undefined : (flags & rules.directHitBits) !== 0,
+    periodic: false,
+    blocked: kind === EFFECT.blocked || undefined,
+    parried: kind === EFFECT.parried || undefined,
+    hpBefore: use.target.hp,
+    maxHp: use.target.maxHp,
+    sequence: use.sequence,
+    prePull: use.prePull,
+  });
+  return neutralEvent(heals ? 'heal' : 'damage', use.timestamp, use.target.id, data);
+}
+
+function directed(use: Use, { value }: RawEffect, retaliating: boolean): Use {
+  if (retaliating) return { ...use, source: use.target, target: use.source };
+  return value & ON_SOURCE ? { ...use, target: use.source } : use;
+}
+
+/** A `damage`, `heal` or `miss` for each effect that is one. Statuses have records of their own. */
+export function effectEvents(use: Use, effects: RawEffect[], rules: EffectRules): EventInput[] {
+  const events: EventInput[] = [];
+  let retaliating = false;
+  for (const effect of effects) {
+    const kind = effect.flags & 0xff;
+    const reason = MISS_REASONS.get(kind);
+    if (reason) {
+      events.push(neutralEvent('miss', use.timestamp, use.target.id, { ...partiesOf(use), reason }));
+    } else if (kind >= EFFECT.damage && kind <= EFFECT.parried) {
+      events.push(amountEvent(directed(use, effect, retaliating && kind !== EFFECT.heal), effect, rules));
+    } else if (kind === EFFECT.retaliation) {
+      retaliating = rules.marksRetaliation;
+    }
+  }
+  return events;
+}

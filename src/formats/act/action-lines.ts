@@ -1,0 +1,145 @@
+import type { EventInput } from '../../events/event.js';
+import type { Action } from '../../events/payloads.js';
+import { logEvent, neutralEvent } from '../neutral-event.js';
+import type { ActLine } from './act-line.js';
+import { type ActState, reveal } from './act-state.js';
+import {
+  type Combatant,
+  CURRENT_RULES,
+  type EffectRules,
+  effectEvents,
+  partiesOf,
+  type RawEffect,
+  type Use,
+} from './action-effects.js';
+import { hexId, isPlayer } from './ffxiv.js';
+
+/** The longest type 21 line of each old layout, and the shortest of the current one. */
+const LENGTH = { of2019: 44, of2020: 46, current: 54 };
+
+const RULES_2020: EffectRules = {
+  criticalBits: 0x100,
+  directHitBits: 0x200,
+  criticalHealBits: 0x10000,
+  repeatsHighByte: true,
+  marksRetaliation: true,
+};
+const RULES_2019: EffectRules = { ...RULES_2020, marksRetaliation: false };
+const EITHER_RULES: EffectRules = {
+  ...CURRENT_RULES,
+  criticalBits: RULES_2020.criticalBits | CURRENT_RULES.criticalBits,
+  directHitBits: RULES_2020.directHitBits | CURRENT_RULES.directHitBits,
+  criticalHealBits: RULES_2020.criticalHealBits | CURRENT_RULES.criticalHealBits,
+};
+
+function rulesOf(line: ActLine, source: Combatant): EffectRules {
+  if (line.length <= LENGTH.of2019) return RULES_2019;
+  if (line.length <= LENGTH.of2020) return RULES_2020;
+  if (line.length >= LENGTH.current) return CURRENT_RULES;
+  // The bits moved at an unknown date. Only enemies' hits are known to use the old ones for something else since.
+  return isPlayer(source.id) || isPlayer(source.ownerId) ? EITHER_RULES : CURRENT_RULES;
+}
+
+/** Reads an id with the name after it, and the HP with the maximum after it. */
+export function combatantAt(line: ActLine, state: ActState, index: number, hpIndex?: number): Combatant {
+  const id = line.actorId(index);
+  if (id === undefined) return {};
+  return {
+    id,
+    name: reveal(line.text(index + 1), state),
+    ownerId: state.owners.get(id) || undefined,
+    hp: hpIndex && line.decimal(hpIndex),
+    maxHp: hpIndex && line.decimal(hpIndex + 1),
+  };
+}
+
+function actionOf(line: ActLine, state: ActState): Action {
+  return { actionId: hexId(line.requiredHex(4)), actionName: reveal(line.text(5), state) };
+}
+
+function effectsOf(line: ActLine): RawEffect[] {
+  const effects: RawEffect[] = [];
+  for (let index = 8; index < 24; index += 2) {
+    if (line.fields[index] === '0' || line.fields[index] === '') continue;
+    effects.push({ flags: line.requiredHex(index), value: line.requiredHex(index + 1) });
+  }
+  return effects;
+}
+
+function useOf(line: ActLine, state: ActState): Use {
+  const source = combatantAt(line, state, 2, line.length <= LENGTH.of2019 ? 33 : 34);
+  if (source.id && line.hex(47) && !state.owners.has(source.id)) source.ownerId = line.actorId(47);
+  return {
+    timestamp: line.timestamp,
+    source,
+    target: combatantAt(line, state, 6, 24),
+    action: actionOf(line, state),
+    sequence: line.id(44),
+  };
+}
+
+/** An action on several targets writes a line for each, one after another. Only newer logs number them. */
+function beginsUse(line: ActLine, use: Use, state: ActState): boolean {
+  if (line.type === 21) return true;
+  const previous = state.lastUse;
+  state.lastUse = `${use.source.id} ${use.action.actionId} ${use.sequence ?? use.timestamp}`;
+  return state.lastUse !== previous || (line.length > LENGTH.of2020 && line.hex(45) === 0);
+}
+
+export function decodeAction(line: ActLine, state: ActState): EventInput[] {
+  line.require(41);
+  const use = useOf(line, state);
+  const { timestamp, source, target, sequence } = use;
+  const events = effectEvents(use, effectsOf(line), rulesOf(line, source));
+  if (beginsUse(line, use, state)) {
+    const cast = Object.assign(partiesOf(use), { sequence, targetCount: line.decimal(46) });
+    events.unshift(neutralEvent('cast', timestamp, source.id, cast));
+  }
+  return events.length > 0
+    ? events
+    : [logEvent('action_target', timestamp, target.id, { ...partiesOf(use), sequence })];
+}
+
+export function decodeCastStart(line: ActLine, state: ActState): EventInput[] {
+  line.require(7);
+  const source = combatantAt(line, state, 2);
+  const parties = partiesOf({ source, target: combatantAt(line, state, 6), action: actionOf(line, state) });
+  const seconds = line.decimal(8);
+  const durationMs = seconds && Math.round(seconds * 1000);
+  return [neutralEvent('cast_start', line.timestamp, source.id, { ...parties, durationMs })];
+}
+
+export function decodeCastStop(line: ActLine, state: ActState): EventInput[] {
+  line.require(6);
+  const source = combatantAt(line, state, 2);
+  const parties = partiesOf({ source, target: {}, action: actionOf(line, state) });
+  return [neutralEvent('cast_stop', line.timestamp, source.id, { ...parties, reason: line.text(6)?.toLowerCase() })];
+}
+
+export function decodeTick(line: ActLine, state: ActState): EventInput[] {
+  const actionName = line.text(4);
+  if (actionName !== 'DoT' && actionName !== 'HoT') line.refuse(4, 'should be DoT or HoT');
+  const statusId = line.requiredHex(5);
+  const target = combatantAt(line, state, 2, 7);
+  const source = line.length > 19 ? combatantAt(line, state, 17) : {};
+  return [
+    neutralEvent(actionName === 'DoT' ? 'damage' : 'heal', line.timestamp, target.id, {
+      ...partiesOf({ source, target, action: { actionName } }),
+      statusId: statusId === 0 ? undefined : hexId(statusId),
+      amount: line.requiredHex(6),
+      critical: false,
+      periodic: true,
+      // Without a status, the line sums every such effect on the target, whoever it names as the source.
+      unattributed: statusId === 0 || undefined,
+      hpBefore: target.hp,
+      maxHp: target.maxHp,
+    }),
+  ];
+}
+
+export function decodeDeath(line: ActLine, state: ActState): EventInput[] {
+  line.require(5);
+  const target = combatantAt(line, state, 2);
+  const parties = partiesOf({ source: combatantAt(line, state, 4), target, action: {} });
+  return [neutralEvent('death', line.timestamp, target.id, parties)];
+}

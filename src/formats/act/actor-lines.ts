@@ -1,0 +1,74 @@
+import type { EventInput } from '../../events/event.js';
+import { neutralEvent } from '../neutral-event.js';
+import type { ActLine } from './act-line.js';
+import { type ActState, reveal } from './act-state.js';
+import { describeActor, isPlayer } from './ffxiv.js';
+import { keepLine } from './kept-lines.js';
+import { earlierStatuses } from './status-lines.js';
+
+const LENGTH_2019 = 17;
+
+type Actor = { actorId: string; name?: string };
+
+/** For the lines that start with an actor's id and name. Scenery has no id, so it is no actor. */
+function aboutActor(lastIndex: number, decode: (line: ActLine, actor: Actor, state: ActState) => EventInput[]) {
+  return (line: ActLine, state: ActState): EventInput[] => {
+    line.require(lastIndex);
+    const actorId = line.actorId(2);
+    return actorId ? decode(line, { actorId, name: reveal(line.text(3), state) }, state) : [keepLine(line)];
+  };
+}
+
+export const decodeLocalPlayer = aboutActor(3, (line, actor) => [
+  neutralEvent('actor', line.timestamp, actor.actorId, { ...actor, role: 'player', local: true }),
+]);
+
+export const decodeActorAdded = aboutActor(12, (line, { actorId, name }, state) => {
+  const old = line.length <= LENGTH_2019;
+  const owner = line.actorId(old ? 8 : 6);
+  const world = isPlayer(actorId) ? line.text(old ? 10 : 8) : undefined;
+  const actor = describeActor(actorId, owner, line.hex(4));
+  if (owner) state.owners.set(actorId, actor.ownerId ?? '');
+  else state.owners.delete(actorId);
+  if (name && world) state.worlds.set(name, world);
+  return [
+    neutralEvent('actor', line.timestamp, actorId, {
+      ...actor,
+      name,
+      level: line.hex(5),
+      hp: old ? undefined : line.decimal(11),
+      maxHp: old ? line.hex(6) : line.decimal(12),
+      world,
+      npcId: line.decimal(old ? 12 : 10) || undefined,
+    }),
+  ];
+});
+
+export const decodeActorRemoved = aboutActor(3, (line, actor) => [
+  neutralEvent('actor_removed', line.timestamp, actor.actorId, actor),
+]);
+
+export const decodeTargetable = aboutActor(6, (line, actor) => [
+  neutralEvent('targetable', line.timestamp, actor.actorId, { ...actor, targetable: line.requiredHex(6) !== 0 }),
+]);
+
+export const decodeHp = aboutActor(6, (line, { actorId, name }, state) => {
+  const index = line.type === 39 ? 4 : 5;
+  const hp = line.decimal(index);
+  if (hp === undefined) return [keepLine(line)];
+  const event = neutralEvent('hp', line.timestamp, actorId, {
+    actorId,
+    name,
+    hp,
+    maxHp: line.decimal(index + 1),
+    shieldPercent: line.type === 39 ? undefined : line.decimal(9),
+    sequence: line.type === 37 ? line.id(4) : undefined,
+  });
+  return line.type === 38 ? [event, ...earlierStatuses(line, state, actorId)] : [event];
+});
+
+export function decodeParty(line: ActLine): EventInput[] {
+  const size = line.decimal(2) ?? line.refuse(2, 'should be the size of the party');
+  const memberIds = line.fields.slice(3, 3 + size).flatMap((_, slot) => line.actorId(3 + slot) ?? []);
+  return [neutralEvent('party_change', line.timestamp, undefined, { memberIds })];
+}

@@ -1,0 +1,56 @@
+import type { EventInput } from '../../events/event.js';
+import { neutralEvent } from '../neutral-event.js';
+import type { ActLine } from './act-line.js';
+import { type ActState, reveal } from './act-state.js';
+import { partiesOf } from './action-effects.js';
+import { combatantAt } from './action-lines.js';
+import { actorIdOf, hexId, isPlayer, stacksOf, statusDurationMs } from './ffxiv.js';
+
+/** A full alliance. */
+const MAX_LISTED = 24;
+
+export function decodeStatus(line: ActLine, state: ActState): EventInput[] {
+  line.require(9);
+  const target = combatantAt(line, state, 7);
+  const gained = line.type === 26;
+  const data = Object.assign(partiesOf({ source: combatantAt(line, state, 5), target, action: {} }), {
+    statusId: hexId(line.requiredHex(2)),
+    statusName: reveal(line.text(3), state),
+    durationMs: gained ? statusDurationMs(line.decimal(4)) : undefined,
+    ...stacksOf(line.hex(9)),
+  });
+  return [neutralEvent(gained ? 'status_gain' : 'status_loss', line.timestamp, target.id, data)];
+}
+
+function floatOfBits(bits: number): number {
+  const view = new DataView(new ArrayBuffer(4));
+  view.setUint32(0, bits);
+  return view.getFloat32(0);
+}
+
+/**
+ * Type 38 repeats what types 26 and 30 say, except in a log that starts in mid-zone. There, a player's first list is
+ * the only word of the statuses gained earlier. It does not name them.
+ */
+export function earlierStatuses(line: ActLine, state: ActState, targetId: string): EventInput[] {
+  const { zoneId, listedIds } = state;
+  if (zoneId !== undefined || !isPlayer(targetId)) return [];
+  if (listedIds.includes(targetId) || listedIds.length >= MAX_LISTED) return [];
+  listedIds.push(targetId);
+  const events: EventInput[] = [];
+  for (let index = 18; index + 2 < line.fields.length; index += 3) {
+    const packed = line.hex(index) ?? 0;
+    if ((packed & 0xffff) === 0) continue;
+    events.push(
+      neutralEvent('status_gain', line.timestamp, targetId, {
+        sourceId: actorIdOf(line.hex(index + 2) ?? 0),
+        targetId,
+        targetName: line.text(3),
+        statusId: hexId(packed & 0xffff),
+        durationMs: statusDurationMs(floatOfBits(line.hex(index + 1) ?? 0)),
+        ...stacksOf(packed >>> 16),
+      }),
+    );
+  }
+  return events;
+}

@@ -1,0 +1,24 @@
+export const NOW = Date.UTC(2026, 5, 1);
+
+/** As the store would keep it: without undefined keys. */
+export const stored = (value) => JSON.parse(JSON.stringify(value));
+
+export function decodeLines(format, lines, options = {}) {
+  const decoder = format.createDecoder({ now: NOW, ...options });
+  return stored(lines.flatMap((line) => decoder.decode(line)));
+}
+
+/** Gives every line to a new decoder, restored from what the one before it saved. */
+export function decodeResuming(format, lines, options = {}) {
+  let saved: object | undefined;
+  return lines.flatMap((line) => {
+    const decoder = format.createDecoder({ now: NOW, ...options }, saved);
+    const events = decoder.decode(line);
+    saved = stored(decoder.save());
+    return stored(events);
+  });
+}
+
+export const dataOf = (events, type) => events.filter((event) => event.type === type).map((event) => event.data);
+
+export const sumOf = (effects) => effects.reduce((sum, effect) => sum + effect.amount, 0);
