@@ -16,6 +16,7 @@ const TYPES: Record<Kind, string[]> = {
     'status_gain',
     'status_loss',
     'death',
+    'feigned_death',
     'actor',
     'actor_removed',
     'hp',

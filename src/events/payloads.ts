@@ -27,6 +27,8 @@ type Effect = Parties &
     hpBefore?: number;
     hpAfter?: number;
     maxHp?: number;
+    /** HP is out of 100, unlike the amount. */
+    hpInPercent?: true;
     /** Shared by the effects of one use of an action, and by the `hp` event in which it lands. */
     sequence?: string;
   };
@@ -50,7 +52,7 @@ export interface Payloads {
   battle_text: Text;
   log: { level: 'verbose' | 'debug' | 'information' | 'warning' | 'error' | 'fatal'; logger: string; message: string };
 
-  damage: Effect & { directHit?: boolean; overkill?: number; blocked?: true; parried?: true };
+  damage: Effect & { directHit?: boolean; overkill?: number; blocked?: true; parried?: true; environmental?: true };
   heal: Effect & { overheal?: number };
   miss: Parties & Action & { reason: string };
   /** A shield took damage: the source and action are the shield's. */
@@ -64,6 +66,8 @@ export interface Payloads {
   status_loss: Status;
   /** The victim is the target. */
   death: Parties & { feigned?: true };
+  /** Not a death, so that counting `death` events is right. */
+  feigned_death: Parties;
   /** Announces or updates an actor. */
   actor: {
     actorId: string;
@@ -83,13 +87,30 @@ export interface Payloads {
     local?: true;
   };
   actor_removed: { actorId: string; name?: string };
-  hp: { actorId: string; name?: string; hp: number; maxHp?: number; shieldPercent?: number; sequence?: string };
+  hp: {
+    actorId: string;
+    name?: string;
+    hp: number;
+    maxHp?: number;
+    hpInPercent?: true;
+    shieldPercent?: number;
+    sequence?: string;
+  };
   targetable: { actorId: string; name?: string; targetable: boolean };
   /**
    * The game's own marks. `mark` tells how far to trust one: a `flag` may drop in mid-fight, while an `encounter`,
    * `arena`, `key` or `tracker` runs until its end.
    */
-  combat_start: { mark?: Mark; name?: string; game?: string };
+  combat_start: {
+    mark?: Mark;
+    name?: string;
+    game?: string;
+    /** The zone's id, where the mark states it. */
+    territoryId?: number;
+    bossId?: number;
+    difficulty?: number;
+    groupSize?: number;
+  };
   combat_end: { mark?: Mark; name?: string; outcome?: Outcome };
 
   /** A change of zone. `to` is the zone's id. */

@@ -1,7 +1,8 @@
 import { act } from './act/act.js';
 import type { LineFormat, StreamFormat } from './format.js';
 import { ndjson } from './ndjson/ndjson.js';
+import { wow } from './wow/wow.js';
 
-export const LINE_FORMATS: LineFormat[] = [act, ndjson];
+export const LINE_FORMATS: LineFormat[] = [act, wow, ndjson];
 
 export const STREAM_FORMATS: StreamFormat[] = [];

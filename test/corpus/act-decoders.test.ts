@@ -1,14 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { act } from '../../src/formats/act/act.js';
-import { dataOf, decodeLines, decodeResuming, NOW, sumOf } from '../formats/decode-lines.js';
+import { dataOf, decodeLines, decodeResuming, NOW, sumOf, tally } from '../formats/decode-lines.js';
 import { corpusJson, corpusPath } from '../support/corpus.js';
-
-function tally(items, keyOf, amountOf = () => 1) {
-  const totals = {};
-  for (const item of items) totals[keyOf(item)] = (totals[keyOf(item)] ?? 0) + amountOf(item);
-  return totals;
-}
 
 describe.each([
   ['westwind-kill-2019', 30, ['kill']],

@@ -22,3 +22,9 @@ export function decodeResuming(format, lines, options = {}) {
 export const dataOf = (events, type) => events.filter((event) => event.type === type).map((event) => event.data);
 
 export const sumOf = (effects) => effects.reduce((sum, effect) => sum + effect.amount, 0);
+
+export function tally(items, keyOf, amountOf = () => 1) {
+  const totals = {};
+  for (const item of items) totals[keyOf(item)] = (totals[keyOf(item)] ?? 0) + amountOf(item);
+  return totals;
+}

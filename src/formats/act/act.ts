@@ -1,8 +1,9 @@
 import { AfterlogError } from '../../events/errors.js';
 import type { EventInput } from '../../events/event.js';
+import { savedState } from '../decoder-state.js';
 import type { LineFormat } from '../format.js';
 import { ActLine, looksLikeActLine } from './act-line.js';
-import { type ActState, restoreState, saveState } from './act-state.js';
+import { type ActState, actState } from './act-state.js';
 import { decodeAction, decodeCastStart, decodeCastStop, decodeDeath, decodeTick } from './action-lines.js';
 import {
   decodeActorAdded,
@@ -46,8 +47,8 @@ const DECODERS = new Map<number, (line: ActLine, state: ActState) => EventInput[
 export const act: LineFormat = {
   name: 'act',
   recognises: looksLikeActLine,
-  createDecoder(_options, saved) {
-    const state = restoreState(saved);
+  createDecoder(_options, saved = {}) {
+    const state = actState.parse(saved);
     return {
       decode(text, unterminated) {
         const line = new ActLine(text);
@@ -57,7 +58,7 @@ export const act: LineFormat = {
         state.hashLength = line.hashLength || state.hashLength;
         return DECODERS.get(line.type)?.(line, state) ?? [keepLine(line)];
       },
-      save: () => saveState(state),
+      save: () => savedState(state),
     };
   },
 };

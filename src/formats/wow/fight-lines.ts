@@ -1,0 +1,106 @@
+import type { EventInput } from '../../events/event.js';
+import type { Outcome, Payloads } from '../../events/payloads.js';
+import { neutralEvent } from '../neutral-event.js';
+import { keepLine } from './kept-lines.js';
+import { SPECIALIZATIONS } from './specializations.js';
+import type { WowLine } from './wow-line.js';
+import type { WowState } from './wow-state.js';
+
+const GAME = 'wow';
+/** Five against five. */
+const MAX_ARENA_PLAYERS = 10;
+const AURA = /([A-Za-z]+-[\w-]+),(\d+)/g;
+
+function start(line: WowLine, data: Payloads['combat_start']): EventInput[] {
+  return [neutralEvent('combat_start', line.timestamp, undefined, { ...data, game: GAME })];
+}
+
+function end(line: WowLine, data: Payloads['combat_end']): EventInput[] {
+  return [neutralEvent('combat_end', line.timestamp, undefined, data)];
+}
+
+const outcomeOf = (won: boolean): Outcome => (won ? 'kill' : 'wipe');
+
+function decodeEncounterStart(line: WowLine): EventInput[] {
+  const boss = { bossId: line.integer(1), difficulty: line.integer(3), groupSize: line.integer(4) };
+  return start(line, { mark: 'encounter', name: line.text(2), ...boss });
+}
+
+function decodeEncounterEnd(line: WowLine): EventInput[] {
+  return end(line, { mark: 'encounter', name: line.text(2), outcome: outcomeOf(line.integer(5) === 1) });
+}
+
+function decodeArenaStart(line: WowLine, state: WowState): EventInput[] {
+  const name = line.text(3);
+  // Solo Shuffle deals new teams for every round.
+  state.teams = name?.includes('Shuffle') ? undefined : [];
+  return start(line, { mark: 'arena', name, territoryId: line.integer(1) });
+}
+
+/** The outcome is that of the player who wrote the log. */
+function decodeArenaEnd(line: WowLine, state: WowState): EventInput[] {
+  const winner = line.integer(1);
+  const teams = new Map(state.teams);
+  const team = teams.get(state.localId ?? '');
+  const decided = team !== undefined && (winner === 0 || winner === 1);
+  state.teams = undefined;
+  return end(line, { mark: 'arena', outcome: decided ? outcomeOf(team === winner) : 'unknown' });
+}
+
+function decodeKeyStart(line: WowLine): EventInput[] {
+  return start(line, { mark: 'key', name: `${line.text(1)} +${line.integer(4)}`, territoryId: line.integer(2) });
+}
+
+/** A key that is not completed was abandoned or reset, which is no defeat. */
+function decodeKeyEnd(line: WowLine): EventInput[] {
+  return end(line, { mark: 'key', outcome: line.integer(2) === 1 ? 'kill' : 'unknown' });
+}
+
+function decodeZone(line: WowLine, state: WowState): EventInput[] {
+  const data = { from: state.zoneId, to: line.integer(1), name: line.text(2), game: GAME };
+  state.zoneId = data.to;
+  // A reader that forgets a zone's actors must hear of the group again.
+  state.announced.clear();
+  return [neutralEvent('map_change', line.timestamp, undefined, data)];
+}
+
+/** Written for each player as a fight starts. Its last list holds the auras that they already have, without names. */
+function decodeCombatant(line: WowLine, state: WowState): EventInput[] {
+  const actorId = line.guid(1) ?? line.refuse(1, 'a GUID');
+  const team = line.integer(2);
+  const firstList = line.fields.findIndex((field) => /^[[(]/.test(field));
+  const jobId = line.positive((firstList < 0 ? line.fields.length : firstList) - 1);
+  if (state.teams && state.teams.length < MAX_ARENA_PLAYERS) state.teams.push([actorId, team]);
+
+  const details = line.fields.slice(3).join(',');
+  const auras = [...details.slice(details.lastIndexOf('[')).matchAll(AURA)];
+  const job = SPECIALIZATIONS.get(jobId ?? 0);
+  return [
+    neutralEvent('actor', line.timestamp, actorId, { actorId, role: 'player', job, jobId }),
+    ...auras.map(([, sourceId, statusId = '']) =>
+      neutralEvent('status_gain', line.timestamp, actorId, { sourceId, targetId: actorId, statusId }),
+    ),
+    keepLine(line, actorId, { actorId, team, details }),
+  ];
+}
+
+/** A boss's announcement, with the game's markup for colours, icons and links. */
+function decodeEmote(line: WowLine): EventInput[] {
+  const text = line.text(5) ?? '';
+  const message = text.replace(/\|c[\da-f]{8}|\|T[^|]*\|t|\|H[^|]*\|h|\|[hr]/gi, '').trim();
+  const data = { channel: 'npc_announcement', sender: line.text(2) ?? '', message };
+  return [neutralEvent('chat', line.timestamp, undefined, message === text ? data : { ...data, original: text })];
+}
+
+/** The lines that have layouts of their own. */
+export const FIGHT_DECODERS = new Map<string, (line: WowLine, state: WowState) => EventInput[]>([
+  ['ENCOUNTER_START', decodeEncounterStart],
+  ['ENCOUNTER_END', decodeEncounterEnd],
+  ['ARENA_MATCH_START', decodeArenaStart],
+  ['ARENA_MATCH_END', decodeArenaEnd],
+  ['CHALLENGE_MODE_START', decodeKeyStart],
+  ['CHALLENGE_MODE_END', decodeKeyEnd],
+  ['ZONE_CHANGE', decodeZone],
+  ['COMBATANT_INFO', decodeCombatant],
+  ['EMOTE', decodeEmote],
+]);

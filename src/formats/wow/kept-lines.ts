@@ -1,0 +1,18 @@
+import type { Data, EventInput } from '../../events/event.js';
+import { logEvent } from '../neutral-event.js';
+import { partiesOf, type UnitLine } from './units.js';
+import type { WowLine } from './wow-line.js';
+import type { WowState } from './wow-state.js';
+
+function fieldsFrom(line: WowLine, index: number): Data {
+  return index < line.fields.length ? { fields: line.fields.slice(index) } : {};
+}
+
+/** Keeps a line that has no game-neutral meaning, by default with its fields as written. */
+export function keepLine(line: WowLine, subject?: string, data = fieldsFrom(line, 1)): EventInput {
+  return logEvent(`wow_${line.event.toLowerCase()}`, line.timestamp, subject, data);
+}
+
+export function keepUnitLine(units: UnitLine, state: WowState, data = fieldsFrom(units.line, units.next)): EventInput {
+  return keepLine(units.line, units.target.id ?? units.source.id, Object.assign(partiesOf(units, state), data));
+}

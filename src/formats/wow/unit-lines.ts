@@ -1,0 +1,113 @@
+import type { EventInput } from '../../events/event.js';
+import { neutralEvent } from '../neutral-event.js';
+import { readBlock } from './advanced-block.js';
+import {
+  decodeAbsorb,
+  decodeDamage,
+  decodeDamageSplit,
+  decodeEnvironmentalDamage,
+  decodeHeal,
+  decodeMiss,
+  decodeSwingLanded,
+} from './effect-lines.js';
+import { keepUnitLine } from './kept-lines.js';
+import { adopt, announce, hasUnits, partiesOf, readUnits, spellAt, type UnitLine } from './units.js';
+import type { WowLine } from './wow-line.js';
+import type { WowState } from './wow-state.js';
+
+type Decode = (units: UnitLine, state: WowState) => EventInput[];
+
+const ENERGIZE_FIELDS = 4;
+
+const keep: Decode = (units, state) => [keepUnitLine(units, state)];
+
+const decodeCastStart: Decode = (units, state) => [
+  neutralEvent('cast_start', units.line.timestamp, units.source.id, partiesOf(units, state)),
+];
+
+const decodeCast: Decode = (units, state) => {
+  readBlock(units, 0, state);
+  return [neutralEvent('cast', units.line.timestamp, units.source.id, partiesOf(units, state))];
+};
+
+const decodeAura: Decode = (units, state) => {
+  const { line, source, target, next } = units;
+  const data = Object.assign(partiesOf({ source, target, action: {} }, state), {
+    statusId: String(line.integer(9)),
+    statusName: units.action.actionName,
+    debuff: line.text(next) === 'DEBUFF',
+    stacks: line.event.endsWith('_DOSE') ? line.integer(next + 1) : undefined,
+  });
+  const type = line.event === 'SPELL_AURA_REMOVED' ? 'status_loss' : 'status_gain';
+  return [neutralEvent(type, line.timestamp, target.id, data)];
+};
+
+const decodeSummon: Decode = (units, state) => {
+  adopt(units.target.id, units.source.id, state);
+  return keep(units, state);
+};
+
+/** For the lines in which one spell acts on another. */
+const decodeOtherSpell: Decode = (units, state) => {
+  const other = spellAt(units.line, units.next);
+  return [keepUnitLine(units, state, { otherActionId: other.actionId, otherActionName: other.actionName })];
+};
+
+const decodeInterrupt: Decode = (units, state) => {
+  const { line, target, next } = units;
+  const cast = partiesOf({ source: target, target: { flags: 0 }, action: spellAt(line, next) }, state);
+  const stop = neutralEvent('cast_stop', line.timestamp, target.id, { ...cast, reason: 'interrupted' });
+  return [...decodeOtherSpell(units, state), stop];
+};
+
+const decodeEnergize: Decode = (units, state) => {
+  const { next } = readBlock(units, ENERGIZE_FIELDS, state);
+  const [gained, excess, powerType] = units.line.fields.slice(next).map(Number);
+  return [keepUnitLine(units, state, { gained, excess, powerType })];
+};
+
+const decodeDeath: Decode = (units, state) => {
+  const { line, target, next } = units;
+  const type = line.fields[next] === '1' ? 'feigned_death' : 'death';
+  return [neutralEvent(type, line.timestamp, target.id, partiesOf(units, state))];
+};
+
+const decodeRemoval: Decode = (units, state) => {
+  const { id: actorId, name } = units.target;
+  return actorId
+    ? [neutralEvent('actor_removed', units.line.timestamp, actorId, { actorId, name })]
+    : keep(units, state);
+};
+
+// Names are matched whole: the *_SUPPORT events repeat part of another line's amount.
+const EVENTS: [Decode, ...string[]][] = [
+  [decodeDamage, 'SWING_DAMAGE', 'RANGE_DAMAGE', 'SPELL_DAMAGE', 'SPELL_PERIODIC_DAMAGE', 'DAMAGE_SHIELD'],
+  [decodeEnvironmentalDamage, 'ENVIRONMENTAL_DAMAGE'],
+  [decodeSwingLanded, 'SWING_DAMAGE_LANDED'],
+  [decodeDamageSplit, 'DAMAGE_SPLIT'],
+  [decodeHeal, 'SPELL_HEAL', 'SPELL_PERIODIC_HEAL'],
+  [decodeMiss, 'SWING_MISSED', 'RANGE_MISSED', 'SPELL_MISSED', 'SPELL_PERIODIC_MISSED', 'DAMAGE_SHIELD_MISSED'],
+  [decodeAbsorb, 'SPELL_ABSORBED'],
+  [decodeCastStart, 'SPELL_CAST_START'],
+  [decodeCast, 'SPELL_CAST_SUCCESS'],
+  [decodeAura, 'SPELL_AURA_APPLIED', 'SPELL_AURA_REFRESH', 'SPELL_AURA_REMOVED'],
+  [decodeAura, 'SPELL_AURA_APPLIED_DOSE', 'SPELL_AURA_REMOVED_DOSE'],
+  [decodeSummon, 'SPELL_SUMMON'],
+  [decodeInterrupt, 'SPELL_INTERRUPT'],
+  [decodeOtherSpell, 'SPELL_DISPEL', 'SPELL_DISPEL_FAILED', 'SPELL_STOLEN', 'SPELL_AURA_BROKEN_SPELL'],
+  [decodeEnergize, 'SPELL_ENERGIZE', 'SPELL_PERIODIC_ENERGIZE'],
+  [decodeDeath, 'UNIT_DIED'],
+  [decodeRemoval, 'UNIT_DESTROYED', 'UNIT_DISSIPATES'],
+];
+
+const DECODERS = new Map(EVENTS.flatMap(([decode, ...names]) => names.map((name) => [name, decode] as const)));
+
+/** Gives nothing for a line that has no source and target. */
+export function decodeUnitLine(line: WowLine, state: WowState): EventInput[] | undefined {
+  const decode = DECODERS.get(line.event);
+  if (!decode && !hasUnits(line)) return undefined;
+  const units = readUnits(line);
+  // Decoding comes first because it may learn an owner.
+  const events = (decode ?? keep)(units, state);
+  return announce(units.source, line.timestamp, state).concat(announce(units.target, line.timestamp, state), events);
+}

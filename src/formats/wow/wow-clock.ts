@@ -1,0 +1,106 @@
+import { DateTime, FixedOffsetZone, Info, type Zone } from 'luxon';
+import { z } from 'zod';
+import { AfterlogError, quote } from '../../events/errors.js';
+import { DAY_MS } from '../../events/limits.js';
+import type { DecodeOptions } from '../format.js';
+
+const MINUTE_MS = 60_000;
+// A positive offset has no sign, so it starts after exactly three digits of the fraction.
+export const STAMP =
+  /^(\d\d?)\/(\d\d?)(?:\/(\d{4}))? (\d\d?):(\d\d):([0-5]\d)\.(\d{3})([+-]?\d\d?(?:\.\d+|:\d\d)?)?(?= {2}|$)/;
+
+export const clockState = z.object({
+  /** Of the last line. */
+  last: z.object({ year: z.number(), month: z.number(), timestamp: z.number() }).optional(),
+  assumedYear: z.number().optional(),
+  assumedUtc: z.boolean().optional(),
+});
+
+type WallTime = { month: number; day: number; hour: number; minute: number };
+
+/** Takes hours, with a fraction or with minutes. */
+function offsetZone(text: string): Zone {
+  const [hours = 0, minutes = 0] = text.replace(/^[+-]/, '').split(':').map(Number);
+  return FixedOffsetZone.instance((text.startsWith('-') ? -1 : 1) * Math.round(hours * 60 + minutes));
+}
+
+function zoneNamed(name: string): Zone {
+  const zone = /^[+-]?[01]?\d(\.\d+|:[0-5]\d)?$/.test(name) ? offsetZone(name) : Info.normalizeZone(name);
+  if (zone.isValid) return zone;
+  const remedy = 'Give an IANA name such as Europe/Paris or a UTC offset such as +02:00.';
+  throw new AfterlogError('invalid_argument', `Unknown time zone ${quote(name)}. ${remedy}`);
+}
+
+/** Turns the log's local times into instants, supplying the year and the zone that older clients leave out. */
+export class WowClock {
+  readonly #options: DecodeOptions;
+  readonly #state: z.output<typeof clockState>;
+  readonly #zone: Zone;
+  /** Working out a zone's offset is slow, and thousands of lines share a minute. */
+  #minute = { key: '', startsAt: [0] };
+
+  constructor(options: DecodeOptions, state: z.output<typeof clockState>) {
+    this.#options = options;
+    this.#state = state;
+    this.#zone = zoneNamed(options.timeZone ?? 'UTC');
+  }
+
+  read(stamp: string): number {
+    const [, month, day, statedYear, hour, minute, second, ms, offset] = STAMP.exec(stamp) ?? refuse(stamp);
+    const time = { month: Number(month), day: Number(day), hour: Number(hour), minute: Number(minute) };
+    const year = statedYear ? Number(statedYear) : this.#yearOf(time);
+    const starts = this.#startsOfMinute(year, time, offset);
+    const { last } = this.#state;
+    // When clocks go back, an hour comes twice. The log has reached the second once the first would step back.
+    const start = starts.find((at) => !last || at > last.timestamp - 2 * MINUTE_MS) ?? starts.at(-1) ?? refuse(stamp);
+    const timestamp = start + Number(second) * 1000 + Number(ms);
+
+    if (!last && !statedYear && this.#options.year === undefined) this.#state.assumedYear = year;
+    if (!offset && this.#options.timeZone === undefined) this.#state.assumedUtc = true;
+    this.#state.last = { year, month: time.month, timestamp };
+    return timestamp;
+  }
+
+  notes(): string[] {
+    const { assumedYear, assumedUtc } = this.#state;
+    return [
+      assumedYear &&
+        `The log's dates have no year, so it was taken to start in ${assumedYear}. Set the year to change that.`,
+      assumedUtc && "The log's times have no zone, so they were taken as UTC. Set the time zone to change that.",
+    ].filter((note) => typeof note === 'string');
+  }
+
+  #yearOf(time: WallTime): number {
+    const { last } = this.#state;
+    if (!last) return this.#options.year ?? this.#latestPastYear(time);
+    const months = time.month - last.month;
+    if (months <= -6) return last.year + 1;
+    // A line written just out of order at New Year.
+    return months === 11 && time.day === 31 ? last.year - 1 : last.year;
+  }
+
+  #latestPastYear(time: WallTime): number {
+    // The writer's zone may be ahead of the one assumed.
+    const latest = this.#options.now + DAY_MS;
+    const thisYear = new Date(latest).getUTCFullYear();
+    // Leap days can be eight years apart.
+    const years = Array.from({ length: 9 }, (_, age) => thisYear - age);
+    const isPast = (year: number) => DateTime.fromObject({ year, ...time }, { zone: this.#zone }).toMillis() <= latest;
+    return years.find(isPast) ?? thisYear;
+  }
+
+  /** Earliest first. There are none for a date that does not exist. */
+  #startsOfMinute(year: number, time: WallTime, offset: string | undefined): number[] {
+    const key = `${year} ${time.month} ${time.day} ${time.hour} ${time.minute} ${offset}`;
+    if (key !== this.#minute.key) {
+      const start = DateTime.fromObject({ year, ...time }, { zone: offset ? offsetZone(offset) : this.#zone });
+      const startsAt = start.isValid ? start.getPossibleOffsets().map((possible) => possible.toMillis()) : [];
+      this.#minute = { key, startsAt: startsAt.sort((a, b) => a - b) };
+    }
+    return this.#minute.startsAt;
+  }
+}
+
+function refuse(stamp: string): never {
+  throw new AfterlogError('malformed_input', `${quote(stamp)} is not a date and time such as "7/28 14:36:49.528".`);
+}

@@ -1,0 +1,94 @@
+import { AfterlogError, quote } from '../../events/errors.js';
+import { STAMP, type WowClock } from './wow-clock.js';
+
+const SEPARATOR = '  ';
+const EVENT = /^[A-Z][A-Z_]{2,63}(?=,|$)/;
+const INTEGER = /^-?\d+$/;
+/** An emote's text follows these fields unquoted, commas and all. */
+const EMOTE_FIELDS = 5;
+
+export function looksLikeWowLine(text: string): boolean {
+  const stamp = STAMP.exec(text)?.[0];
+  return stamp !== undefined && EVENT.test(text.slice(stamp.length + SEPARATOR.length));
+}
+
+function closingQuote(text: string, opening: number): number {
+  for (let at = text.indexOf('"', opening + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    if (text[at - 1] !== '\\' && (at + 1 === text.length || text[at + 1] === ',')) return at;
+  }
+  throw new AfterlogError('malformed_input', `The name ${quote(text.slice(opening + 1))} has no closing quote.`);
+}
+
+function splitFields(text: string, maxSplits: number): string[] {
+  const fields: string[] = [];
+  let start = 0;
+  while (start <= text.length) {
+    if (fields.length === maxSplits) return [...fields, text.slice(start)];
+    if (text[start] === '"') {
+      const end = closingQuote(text, start);
+      fields.push(text.slice(start + 1, end).replaceAll('\\"', '"'));
+      start = end + 2;
+    } else {
+      const comma = text.indexOf(',', start);
+      const end = comma < 0 ? text.length : comma;
+      fields.push(text.slice(start, end));
+      start = end + 1;
+    }
+  }
+  return fields;
+}
+
+/** One line, split. Indexes count from 0 = the event's name. */
+export class WowLine {
+  readonly event: string;
+  readonly fields: string[];
+  readonly timestamp: number;
+
+  constructor(text: string, clock: WowClock) {
+    const gap = text.indexOf(SEPARATOR);
+    const body = text.slice(gap + SEPARATOR.length).trimEnd();
+    const event = gap < 0 ? undefined : EVENT.exec(body)?.[0];
+    if (!event) {
+      throw new AfterlogError(
+        'malformed_input',
+        `A combat log line is "date time  EVENT,fields", unlike ${quote(text)}.`,
+      );
+    }
+    this.event = event;
+    this.fields = splitFields(body, event === 'EMOTE' ? EMOTE_FIELDS : Number.POSITIVE_INFINITY);
+    this.timestamp = clock.read(text.slice(0, gap));
+  }
+
+  refuse(index: number, expected: string): never {
+    const found = this.fields[index];
+    const fault = found === undefined ? 'is missing' : `should be ${expected}, not ${quote(found)}`;
+    throw new AfterlogError('malformed_input', `Field ${index} of this ${this.event} line ${fault}.`);
+  }
+
+  text(index: number): string | undefined {
+    const text = this.fields[index] ?? this.refuse(index, 'text');
+    return text === 'nil' || text === '' ? undefined : text;
+  }
+
+  integer(index: number): number {
+    const text = this.fields[index] ?? '';
+    return INTEGER.test(text) ? Number(text) : this.refuse(index, 'a whole number');
+  }
+
+  /** For amounts where 0 and -1 mean none. */
+  positive(index: number): number | undefined {
+    const value = this.integer(index);
+    return value > 0 ? value : undefined;
+  }
+
+  flag(index: number): boolean {
+    const text = this.fields[index];
+    return text === '1' || text === 'nil' ? text === '1' : this.refuse(index, '1 or nil');
+  }
+
+  guid(index: number): string | undefined {
+    const text = this.text(index);
+    if (text === undefined || text === '0000000000000000') return undefined;
+    return text.includes('-') ? text : this.refuse(index, 'a GUID');
+  }
+}

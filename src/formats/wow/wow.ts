@@ -1,0 +1,33 @@
+import { AfterlogError } from '../../events/errors.js';
+import { savedState } from '../decoder-state.js';
+import type { LineFormat } from '../format.js';
+import { FIGHT_DECODERS } from './fight-lines.js';
+import { keepLine } from './kept-lines.js';
+import { decodeUnitLine } from './unit-lines.js';
+import { WowClock } from './wow-clock.js';
+import { looksLikeWowLine, WowLine } from './wow-line.js';
+import { wowState } from './wow-state.js';
+
+/** World of Warcraft's combat log, retail and Classic. Every line gives at least one event. */
+export const wow: LineFormat = {
+  name: 'wow',
+  recognises: looksLikeWowLine,
+  createDecoder(options, saved = {}) {
+    const state = wowState.parse(saved);
+    const clock = new WowClock(options, state.clock);
+    return {
+      decode(text, unterminated) {
+        if (unterminated && (text.endsWith(',') || !text.includes(','))) {
+          throw new AfterlogError(
+            'malformed_input',
+            'The last line was cut short: it ends where a field should start.',
+          );
+        }
+        const line = new WowLine(text, clock);
+        return FIGHT_DECODERS.get(line.event)?.(line, state) ?? decodeUnitLine(line, state) ?? [keepLine(line)];
+      },
+      save: () => savedState(state),
+      notes: () => clock.notes(),
+    };
+  },
+};
