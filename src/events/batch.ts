@@ -1,4 +1,5 @@
 import type { AfterlogError } from './errors.js';
+import type { Data } from './event.js';
 
 /** One run of a producer, and the number of this batch in it. */
 export interface ProducerSequence {
@@ -30,6 +31,8 @@ export interface Batch {
   draining?: boolean;
   /** The input ends here: held values follow, and open fights close. */
   last?: boolean;
+  /** With `last`: what the decoder knows of the input as a whole. */
+  about?: Data;
 }
 
 export interface Rejection {
@@ -46,9 +49,14 @@ export interface Ack {
   lastId: number;
 }
 
+export interface Receipt extends Ack {
+  /** The encounters and captures that it added to. */
+  archiveIds: string[];
+}
+
 /** A batch on its way, and the means to tell its sender how it ended. */
 export interface Delivery {
   batch: Batch;
-  accept(ack: Ack): void;
+  accept(receipt: Receipt): void;
   refuse(error: AfterlogError): void;
 }

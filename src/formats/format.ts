@@ -43,6 +43,8 @@ export interface Decoded {
   events: EventInput[];
   problems?: Problem[];
   notes?: string[];
+  /** What is known of the file as a whole. The last one given reaches the stages with the end of the input. */
+  about?: Data;
 }
 
 /**

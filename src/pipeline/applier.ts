@@ -1,4 +1,4 @@
-import type { Ack } from '../events/batch.js';
+import type { Receipt } from '../events/batch.js';
 import { type Commit, type CommitTarget, space } from '../events/commit.js';
 import { AfterlogError } from '../events/errors.js';
 import type { NewEvent } from '../events/event.js';
@@ -13,10 +13,17 @@ import { Throttle } from './throttle.js';
 
 export interface Outcome {
   ticket: number;
-  result: Ack | AfterlogError;
+  result: Receipt | AfterlogError;
 }
 
-const emptyAck = (): Ack => ({ stored: 0, throttled: 0, duplicates: 0, rejected: [], lastId: 0 });
+const emptyReceipt = (): Receipt => ({
+  stored: 0,
+  throttled: 0,
+  duplicates: 0,
+  rejected: [],
+  lastId: 0,
+  archiveIds: [],
+});
 
 /** The deterministic step: the same entries on the same stored state give the same commit. */
 export class Applier {
@@ -55,22 +62,23 @@ export class Applier {
     return Math.min(this.#throttle.deadline, ...this.#stages.map((stage) => stage.deadline(now)));
   }
 
-  #applyEntry(entry: Entry): Ack | AfterlogError {
-    const ack = emptyAck();
+  #applyEntry(entry: Entry): Receipt | AfterlogError {
+    const receipt = emptyReceipt();
     this.#draft.commit.receivedAt = entry.receivedAt;
     try {
       if (entry.op !== 'events') this.#applyCommand(entry);
-      else if (takeTurn(entry, this.#draft)) this.#applyEvents(entry, ack);
-      else ack.duplicates = entry.events.length;
+      else if (takeTurn(entry, this.#draft)) this.#applyEvents(entry, receipt);
+      else receipt.duplicates = entry.events.length;
     } catch (error) {
       if (error instanceof AfterlogError) return error;
       throw error;
     }
-    ack.lastId = this.#draft.lastId;
-    return ack;
+    receipt.lastId = this.#draft.lastId;
+    receipt.archiveIds = this.#draft.takeTouchedArchives();
+    return receipt;
   }
 
-  #applyEvents({ input, source, events, problems, draining, last }: EventsOperation, ack: Ack): void {
+  #applyEvents({ input, source, events, problems, draining, last, about }: EventsOperation, receipt: Receipt): void {
     const draft = this.#draft;
     this.#lanes.setDraining(input, draining === true);
     if (problems.count > 0) this.#countRejected(source, problems.count, problems.last);
@@ -82,19 +90,19 @@ export class Applier {
       lane.heardAt = draft.now;
       const message = this.#gate.objection(event);
       if (message) {
-        ack.rejected.push({ index, message });
+        receipt.rejected.push({ index, message });
         this.#countRejected(event.source, 1, message);
       } else if (this.#throttle.passes(event, lane, this.#gate.throttleMs, draft)) this.#record(event, lane);
       else this.#withheld.add(event);
     }
     if (last) {
       this.#throttle.flush(draft, input);
-      for (const stage of this.#stages) stage.endInput(input, draft);
+      for (const stage of this.#stages) stage.endInput(input, draft, about);
     }
 
     for (const event of this.#withheld) draft.source(event.source).throttled++;
-    ack.throttled = this.#withheld.size;
-    ack.stored = events.length - ack.throttled - ack.rejected.length;
+    receipt.throttled = this.#withheld.size;
+    receipt.stored = events.length - receipt.throttled - receipt.rejected.length;
   }
 
   #applyCommand(command: Command): void {

@@ -6,6 +6,7 @@ import { getOrCreate } from '../events/maps.js';
 export class Draft {
   readonly commit: Commit = { receivedAt: 0, events: [], state: new Map(), sources: new Map(), archives: new Map() };
   readonly #saved: SavedState;
+  readonly #touchedArchives = new Set<string>();
   #lastId: number;
 
   constructor(lastId: number, saved: SavedState) {
@@ -46,6 +47,14 @@ export class Draft {
   }
 
   archive(id: string): ArchiveWrite {
+    this.#touchedArchives.add(id);
     return getOrCreate(this.commit.archives, id, () => ({ eventIds: [], copies: [] }));
+  }
+
+  /** The archives written to since the last call. */
+  takeTouchedArchives(): string[] {
+    const ids = [...this.#touchedArchives];
+    this.#touchedArchives.clear();
+    return ids;
   }
 }

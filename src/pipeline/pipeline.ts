@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { lastValueFrom, map, merge, type Observable, Subject, tap } from 'rxjs';
-import type { Ack, Batch, Delivery } from '../events/batch.js';
+import type { Batch, Delivery, Receipt } from '../events/batch.js';
 import type { Commit, CommitTarget } from '../events/commit.js';
 import { AfterlogError } from '../events/errors.js';
 import { LIMITS } from '../events/limits.js';
@@ -56,7 +56,7 @@ export class Pipeline {
     else this.#deliveries.next(delivery);
   }
 
-  push(batch: Batch): Promise<Ack> {
+  push(batch: Batch): Promise<Receipt> {
     return new Promise((accept, refuse) => this.deliver({ batch, accept, refuse }));
   }
 
@@ -64,7 +64,13 @@ export class Pipeline {
   command(operation: Command, bytes = 0): Promise<number> {
     return new Promise((resolve, refuse) => {
       if (this.#closed) return refuse(stopping());
-      this.#commands.next({ operation, receivedAt: Date.now(), bytes, accept: (ack) => resolve(ack.lastId), refuse });
+      this.#commands.next({
+        operation,
+        receivedAt: Date.now(),
+        bytes,
+        accept: (receipt) => resolve(receipt.lastId),
+        refuse,
+      });
     });
   }
 

@@ -1,5 +1,5 @@
 import type { SavedState } from '../events/commit.js';
-import type { RecordedEvent } from '../events/event.js';
+import type { Data, RecordedEvent } from '../events/event.js';
 import type { Command } from './commands.js';
 import type { Draft } from './draft.js';
 import type { Lane, Lanes } from './lanes.js';
@@ -11,7 +11,7 @@ import type { Lane, Lanes } from './lanes.js';
 export interface Stage {
   /** Called for each event that was given an id, except those that stages append. */
   event(event: RecordedEvent, lane: Lane, draft: Draft): void;
-  endInput(input: string, draft: Draft): void;
+  endInput(input: string, draft: Draft, about?: Data): void;
   /** May refuse by throwing an `AfterlogError`, before it has changed anything. */
   command(command: Command, draft: Draft): void;
   /** Called last for each group, to write what has changed. */

@@ -1,5 +1,5 @@
 import { map, type OperatorFunction } from 'rxjs';
-import type { Ack, Delivery, Rejection } from '../events/batch.js';
+import type { Delivery, Receipt, Rejection } from '../events/batch.js';
 import { type AfterlogError, messageOf } from '../events/errors.js';
 import type { NewEvent } from '../events/event.js';
 import { validateEvent } from '../events/validate.js';
@@ -11,7 +11,7 @@ export interface Submission {
   receivedAt: number;
   /** An estimate of the memory that it holds. */
   bytes: number;
-  accept(ack: Ack): void;
+  accept(receipt: Receipt): void;
   refuse(error: AfterlogError): void;
 }
 
@@ -44,7 +44,7 @@ function check({ batch, accept, refuse }: Delivery, receivedAt: number): Submiss
     operation: { op: 'events', ...header, events, problems: turnedAway },
     receivedAt,
     bytes,
-    accept: (ack) => accept({ ...ack, rejected: mergeRejections(invalid, ack.rejected, inputs.length) }),
+    accept: (receipt) => accept({ ...receipt, rejected: mergeRejections(invalid, receipt.rejected, inputs.length) }),
     refuse,
   };
 }

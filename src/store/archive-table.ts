@@ -1,0 +1,129 @@
+import type { Database } from 'better-sqlite3';
+import type { ArchiveCategory, ArchiveHeader, Commit } from '../events/commit.js';
+import type { Kind } from '../events/event.js';
+import type { BodyTable } from './body-table.js';
+import type { SealedChunk } from './chunk-writer.js';
+import type { Disk } from './database.js';
+
+export interface ArchiveRecord extends ArchiveHeader {
+  id: string;
+  pinned: boolean;
+  /** Receipt time of its last change, from which its age counts. */
+  updatedAt: number;
+  /** Events in it, sealed or not. */
+  count: number;
+  /** Compressed, of what is sealed so far. */
+  bytes: number;
+}
+
+export interface PartRecord {
+  bodyId: number;
+  firstId: number;
+  lastId: number;
+  kind: Kind;
+  type: string;
+  minTime: number;
+  maxTime: number;
+  count: number;
+}
+
+export interface ArchiveUsage {
+  count: number;
+  diskBytes: number;
+}
+
+type Row = Omit<ArchiveRecord, 'open' | 'pinned' | 'summary'> & { open: number; pinned: number; summary: string };
+
+const COLUMNS = 'id, category, started_at AS startedAt, updated_at AS updatedAt, open, pinned, count, bytes, summary';
+
+function toRecord(row: Row): ArchiveRecord {
+  return { ...row, open: row.open === 1, pinned: row.pinned === 1, summary: JSON.parse(row.summary) };
+}
+
+export class ArchiveTable {
+  readonly #sql;
+  readonly #bodies: BodyTable;
+  readonly #disk: Disk;
+
+  constructor(db: Database, bodies: BodyTable, disk: Disk) {
+    this.#bodies = bodies;
+    this.#disk = disk;
+    this.#sql = {
+      put: db.prepare(`INSERT INTO archives (id, category, started_at, updated_at, open, summary) VALUES (?, ?, ?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET started_at = excluded.started_at, updated_at = excluded.updated_at,
+          open = excluded.open, summary = excluded.summary`),
+      count: db.prepare<[number, string]>('UPDATE archives SET count = count + ? WHERE id = ?'),
+      pin: db.prepare<[number, string]>('UPDATE archives SET pinned = ? WHERE id = ?'),
+      grow: db.prepare('UPDATE archives SET bytes = bytes + ?, disk_bytes = disk_bytes + ? WHERE id = ?'),
+      get: db.prepare<[string], Row>(`SELECT ${COLUMNS} FROM archives WHERE id = ?`),
+      list: db.prepare<[string], Row>(
+        `SELECT ${COLUMNS} FROM archives WHERE category = ? ORDER BY started_at DESC, rowid DESC`,
+      ),
+      // Summaries are small, but a thousand of them must not be charged to the event log.
+      usage: db.prepare<[string], ArchiveUsage>(`SELECT count(*) AS count,
+        total(disk_bytes + octet_length(summary)) AS diskBytes FROM archives WHERE category = ?`),
+      oldest: db.prepare<[string], Row>(`SELECT ${COLUMNS} FROM archives WHERE category = ? AND NOT open AND NOT pinned
+        ORDER BY updated_at, started_at LIMIT 1`),
+      remove: db.prepare<[string]>('DELETE FROM archives WHERE id = ?'),
+      addPart: db.prepare('INSERT INTO archive_parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)'),
+      parts: db.prepare<[string], PartRecord>(`SELECT body_id AS bodyId, first_id AS firstId, last_id AS lastId, kind,
+        type, min_time AS minTime, max_time AS maxTime, count FROM archive_parts WHERE archive_id = ? ORDER BY first_id`),
+      removeParts: db
+        .prepare<[string], number>('DELETE FROM archive_parts WHERE archive_id = ? RETURNING body_id')
+        .pluck(),
+    };
+  }
+
+  write({ archives, receivedAt }: Commit): void {
+    for (const [id, { header, eventIds, copies, pinned, discard }] of archives) {
+      if (header) {
+        const { category, startedAt, open, summary } = header;
+        this.#sql.put.run(id, category, startedAt, receivedAt, Number(open), JSON.stringify(summary));
+      }
+      this.#sql.count.run(eventIds.length + copies.length, id);
+      if (pinned !== undefined) this.#sql.pin.run(Number(pinned), id);
+      if (discard) this.remove(id);
+    }
+  }
+
+  addParts(id: string, chunks: SealedChunk[]): void {
+    // It may have been removed while its events were being sealed.
+    if (!this.#sql.get.get(id)) return;
+    const usedBefore = this.#disk.usedBytes;
+    let bytes = 0;
+    for (const { firstId, lastId, kind, type, minTime, maxTime, count, body } of chunks) {
+      this.#sql.addPart.run(id, this.#bodies.add(body), firstId, lastId, kind, type, minTime, maxTime, count);
+      bytes += body.length;
+    }
+    this.#sql.grow.run(bytes, this.#disk.usedBytes - usedBefore, id);
+  }
+
+  get(id: string): ArchiveRecord | undefined {
+    const row = this.#sql.get.get(id);
+    return row && toRecord(row);
+  }
+
+  /** Newest first, by event time. */
+  list(category: ArchiveCategory): ArchiveRecord[] {
+    return this.#sql.list.all(category).map(toRecord);
+  }
+
+  parts(id: string): PartRecord[] {
+    return this.#sql.parts.all(id);
+  }
+
+  usage(category: ArchiveCategory): ArchiveUsage {
+    return this.#sql.usage.get(category) ?? { count: 0, diskBytes: 0 };
+  }
+
+  /** The first that retention would remove. */
+  oldestRemovable(category: ArchiveCategory): ArchiveRecord | undefined {
+    const row = this.#sql.oldest.get(category);
+    return row && toRecord(row);
+  }
+
+  remove(id: string): void {
+    for (const bodyId of this.#sql.removeParts.all(id)) this.#bodies.remove(bodyId);
+    this.#sql.remove.run(id);
+  }
+}

@@ -1,0 +1,24 @@
+import type { RecordedEvent } from '../events/event.js';
+
+export type RowReader = (row: number) => RecordedEvent;
+
+/** Events ascending by id: a chunk or a raw row. They may be shared with a cache, so no reader may change them. */
+export interface Block {
+  readonly ids: readonly number[];
+  /** With `fields`, an event's `data` may lack every other key, which spares a chunk from parsing their columns. */
+  reader(fields?: readonly string[]): RowReader;
+}
+
+export function blockOf(events: readonly RecordedEvent[]): Block {
+  const read: RowReader = (row) => {
+    const event = events[row];
+    if (!event) throw new RangeError(`A block has no row ${row}`);
+    return event;
+  };
+  return { ids: events.map(({ id }) => id), reader: () => read };
+}
+
+export function eventsOf(block: Block, fields?: readonly string[]): RecordedEvent[] {
+  const read = block.reader(fields);
+  return block.ids.map((_, row) => read(row));
+}

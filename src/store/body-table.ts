@@ -1,0 +1,48 @@
+import type { Database } from 'better-sqlite3';
+import { LRUCache } from 'lru-cache';
+import { AfterlogError } from '../events/errors.js';
+import { KiB, MiB } from '../events/limits.js';
+import { ChunkReader } from './chunk-reader.js';
+
+/** Of decompressed content; parsed columns take a few times that. Paging returns to the same chunks again and again. */
+const CACHE_BYTES = 8 * MiB;
+const READER_OVERHEAD_BYTES = KiB;
+
+/** A body never changes and its id is never reused, so the cache cannot go stale. */
+export class BodyTable {
+  readonly #sql;
+  readonly #cache = new LRUCache<number, ChunkReader>({
+    maxSize: CACHE_BYTES,
+    sizeCalculation: (reader) => reader.contentBytes + READER_OVERHEAD_BYTES,
+  });
+
+  constructor(db: Database) {
+    this.#sql = {
+      add: db.prepare<[Uint8Array]>('INSERT INTO bodies (body) VALUES (?)'),
+      get: db.prepare<[number], Buffer>('SELECT body FROM bodies WHERE id = ?').pluck(),
+      remove: db.prepare<[number]>('DELETE FROM bodies WHERE id = ?'),
+    };
+  }
+
+  add(body: Uint8Array): number {
+    return Number(this.#sql.add.run(body).lastInsertRowid);
+  }
+
+  /** Throws `corrupt_data` for a damaged body. */
+  open(id: number): ChunkReader {
+    const reader = this.#cache.get(id) ?? this.openFromDisk(id);
+    this.#cache.set(id, reader);
+    return reader;
+  }
+
+  openFromDisk(id: number): ChunkReader {
+    const body = this.#sql.get.get(id);
+    if (!body) throw new AfterlogError('corrupt_data', 'its body is missing');
+    return new ChunkReader(body);
+  }
+
+  remove(id: number): void {
+    this.#cache.delete(id);
+    this.#sql.remove.run(id);
+  }
+}

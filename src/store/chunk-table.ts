@@ -1,0 +1,101 @@
+import type { Database } from 'better-sqlite3';
+import { codeOf } from '../events/errors.js';
+import type { Kind } from '../events/event.js';
+import type { Selection } from '../events/filter.js';
+import type { Block } from './block.js';
+import type { BodyTable } from './body-table.js';
+import type { SealedSegment } from './seal.js';
+import type { TypeTable } from './type-table.js';
+
+export interface ChunkRecord {
+  segment: number;
+  firstId: number;
+  lastId: number;
+  typeId: number;
+  maxTime: number;
+  receivedAt: number;
+  count: number;
+  bytes: number;
+  bodyId: number;
+}
+
+/** Ids strictly between these two. */
+export interface IdRange {
+  afterId: number;
+  beforeId: number;
+}
+
+type Pruning = IdRange & { since: number; before: number; typeIds: string | null };
+
+const COLUMNS = `segment, first_id AS firstId, last_id AS lastId, type_id AS typeId, max_time AS maxTime,
+  received_at AS receivedAt, count, bytes, body_id AS bodyId`;
+
+const MAY_MATCH = `last_id > :afterId AND first_id < :beforeId AND max_time >= :since AND min_time <= :before
+  AND (:typeIds IS NULL OR type_id IN (SELECT value FROM json_each(:typeIds)))`;
+
+/** No chunk below `beforeId` lies in a later segment than the first that reaches it. */
+const SEGMENTS_IN_RANGE = `segment > :afterId
+  AND segment <= coalesce((SELECT min(segment) FROM chunks WHERE segment >= :beforeId), :beforeId)`;
+
+export class ChunkTable {
+  readonly #sql;
+  readonly #bodies: BodyTable;
+  readonly #types: TypeTable;
+
+  constructor(db: Database, bodies: BodyTable, types: TypeTable) {
+    this.#bodies = bodies;
+    this.#types = types;
+    const inNextSegment = (order: string) =>
+      db.prepare<Pruning, ChunkRecord>(`SELECT ${COLUMNS} FROM chunks WHERE ${MAY_MATCH} AND segment =
+        (SELECT segment FROM chunks WHERE ${SEGMENTS_IN_RANGE} AND ${MAY_MATCH} ORDER BY segment ${order} LIMIT 1)`);
+    this.#sql = {
+      add: db.prepare('INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)'),
+      oldestFirst: inNextSegment('ASC'),
+      newestFirst: inNextSegment('DESC'),
+      oldest: db.prepare<{ kind: Kind }, ChunkRecord>(`SELECT ${COLUMNS} FROM chunks
+        WHERE segment = (SELECT min(segment) FROM chunks WHERE kind = :kind) AND kind = :kind`),
+      remove: db.prepare<[number, number]>('DELETE FROM chunks WHERE segment = ? AND first_id = ?'),
+    };
+  }
+
+  add({ lastId: segment, receivedAt, chunks }: SealedSegment): void {
+    for (const chunk of chunks) {
+      const { firstId, lastId, kind, minTime, maxTime, count, body } = chunk;
+      const typeId = this.#types.addChunk(chunk, receivedAt);
+      const size = [count, body.length, this.#bodies.add(body)];
+      this.#sql.add.run(segment, firstId, lastId, typeId, kind, minTime, maxTime, receivedAt, ...size);
+    }
+  }
+
+  /** The chunks that may match, of the first segment that has any, from the chosen end of the range. */
+  nextSegment(selection: Selection, range: IdRange, newestFirst: boolean): ChunkRecord[] {
+    const admitted = this.#types.admittedBy(selection);
+    if (admitted.length === 0) return [];
+    const typeIds = admitted.length < this.#types.list().length ? JSON.stringify(admitted.map(({ id }) => id)) : null;
+    const { since, before } = selection;
+    return (newestFirst ? this.#sql.newestFirst : this.#sql.oldestFirst).all({ ...range, since, before, typeIds });
+  }
+
+  /** A damaged chunk is passed over and counts as lost history. It stays on disk for `verify` to report. */
+  open(chunk: ChunkRecord): Block | undefined {
+    try {
+      return this.#bodies.open(chunk.bodyId);
+    } catch (error) {
+      if (codeOf(error) !== 'corrupt_data') throw error;
+      this.#types.recordLoss(chunk.typeId, chunk.lastId, chunk.maxTime);
+      return undefined;
+    }
+  }
+
+  /** A kind's chunks in its oldest segment: what retention removes in one step. */
+  oldestOf(kind: Kind): ChunkRecord[] {
+    return this.#sql.oldest.all({ kind });
+  }
+
+  remove({ segment, firstId, lastId, typeId, maxTime, count, bytes, bodyId }: ChunkRecord): void {
+    this.#sql.remove.run(segment, firstId);
+    this.#bodies.remove(bodyId);
+    this.#types.resize(typeId, -count, -bytes);
+    this.#types.recordLoss(typeId, lastId, maxTime);
+  }
+}

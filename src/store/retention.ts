@@ -1,0 +1,127 @@
+import { type ArchiveCategory, PRODUCERS } from '../events/commit.js';
+import { KINDS, type Kind } from '../events/event.js';
+import { DAY_MS } from '../events/limits.js';
+import { groupBy, sumOf } from '../events/maps.js';
+import type { Limits, RetentionPolicy, Sizing } from './policy.js';
+import type { Tables } from './tables.js';
+
+interface KindUsage {
+  kind: Kind;
+  count: number;
+  bytes: number;
+}
+
+const CATEGORIES: ArchiveCategory[] = ['encounters', 'captures'];
+/** Long past any retry. */
+const PRODUCER_MEMORY_MS = 30 * DAY_MS;
+/** How full the store may be before an import that would next evict its own events is stopped. */
+const NEARLY_FULL = 0.9;
+
+const exceeds = (amount: number, limit: number | undefined) => limit !== undefined && amount > limit;
+
+/** Names the limit that is passed, if one is. */
+function passedLimit(
+  limits: Limits,
+  usage: { ageMs?: number; count: number; bytes: number },
+): keyof Limits | undefined {
+  if (exceeds((usage.ageMs ?? 0) / DAY_MS, limits.maxAgeDays)) return 'maxAgeDays';
+  if (exceeds(usage.count, limits.maxCount)) return 'maxCount';
+  return exceeds(usage.bytes, limits.maxBytes) ? 'maxBytes' : undefined;
+}
+
+function largest(usage: KindUsage[], measure: 'count' | 'bytes'): KindUsage | undefined {
+  return usage.toSorted((a, b) => b[measure] - a[measure])[0];
+}
+
+/** Decides what must go, and removes it one small step at a time. */
+export class Retention {
+  /** The setting that last removed something of each kind or category. */
+  readonly lastCause = new Map<Kind | ArchiveCategory, string>();
+  readonly #tables: Tables;
+  readonly #policy: RetentionPolicy;
+  readonly #sizing: Sizing;
+
+  constructor(tables: Tables, policy: RetentionPolicy, sizing: Sizing) {
+    this.#tables = tables;
+    this.#policy = policy;
+    this.#sizing = sizing;
+  }
+
+  /** Returns false once everything is within its limits. */
+  removeOne(now: number): boolean {
+    return CATEGORIES.some((category) => this.#removeArchive(category, now)) || this.#removeSegment(now);
+  }
+
+  forgetIdleNames(now: number): void {
+    const oldestKeptDays = Math.max(...KINDS.map((kind) => this.#limitsOf(kind).maxAgeDays));
+    this.#tables.state.forget(PRODUCERS, now - PRODUCER_MEMORY_MS);
+    this.#tables.sources.forget(now - Math.max(oldestKeptDays * DAY_MS, PRODUCER_MEMORY_MS));
+  }
+
+  /** Of sealed events. */
+  usageByKind(): KindUsage[] {
+    return [...groupBy(this.#tables.types.list(), ({ kind }) => kind)]
+      .map(([kind, types]) => ({ kind, count: sumOf(types, (t) => t.count), bytes: sumOf(types, (t) => t.bytes) }))
+      .filter(({ count }) => count > 0);
+  }
+
+  /** The kind whose events after `afterId` are next to go for want of room, if that is close. */
+  threatened(afterId: number): Kind | undefined {
+    if (this.#sealedBytes() < this.#sizing.sealedBytes * NEARLY_FULL) return undefined;
+    const kind = largest(this.usageByKind(), 'bytes')?.kind;
+    return kind && this.#tables.chunks.oldestOf(kind).some(({ lastId }) => lastId > afterId) ? kind : undefined;
+  }
+
+  #limitsOf(kind: Kind): Limits & { maxAgeDays: number } {
+    const own = this.#policy.kinds[kind];
+    return { ...own, maxAgeDays: own?.maxAgeDays ?? this.#policy.maxAgeDays };
+  }
+
+  /** Real pages, indexes and slack included, less what has its own limit or its own reserve. */
+  #sealedBytes(): number {
+    const { disk, tail, archives } = this.#tables;
+    return disk.usedBytes - tail.bytes - sumOf(CATEGORIES, (category) => archives.usage(category).diskBytes);
+  }
+
+  #removeArchive(category: ArchiveCategory, now: number): boolean {
+    const { archives, transact } = this.#tables;
+    const oldest = archives.oldestRemovable(category);
+    if (!oldest) return false;
+    const { count, diskBytes } = archives.usage(category);
+    const limit = passedLimit(this.#policy[category], { ageMs: now - oldest.updatedAt, count, bytes: diskBytes });
+    if (!limit) return false;
+    transact(() => void archives.remove(oldest.id));
+    this.lastCause.set(category, `retention.${category}.${limit}`);
+    return true;
+  }
+
+  #removeSegment(now: number): boolean {
+    const victim = this.#findVictim(now);
+    if (!victim) return false;
+    const { chunks, gaps, transact } = this.#tables;
+    const oldest = chunks.oldestOf(victim.kind);
+    transact(() => {
+      for (const chunk of oldest) chunks.remove(chunk);
+      if (victim.kind === 'recorder') gaps.removeThrough(oldest[0]?.segment ?? 0);
+    });
+    this.lastCause.set(victim.kind, victim.setting);
+    return oldest.length > 0;
+  }
+
+  #findVictim(now: number): { kind: Kind; setting: string } | undefined {
+    const usage = this.usageByKind();
+    for (const { kind, count, bytes } of usage) {
+      const ageMs = now - (this.#tables.chunks.oldestOf(kind)[0]?.receivedAt ?? now);
+      const limit = passedLimit(this.#limitsOf(kind), { ageMs, count, bytes });
+      const scope = limit && this.#policy.kinds[kind]?.[limit] !== undefined ? `kinds.${kind}.` : '';
+      if (limit) return { kind, setting: `retention.${scope}${limit}` };
+    }
+    const limit = passedLimit(
+      { maxCount: this.#policy.maxCount, maxBytes: this.#sizing.sealedBytes },
+      { count: sumOf(usage, ({ count }) => count), bytes: this.#sealedBytes() },
+    );
+    // The kind that holds most pays, so that a flood of one kind does not evict the others.
+    const kind = limit && largest(usage, limit === 'maxCount' ? 'count' : 'bytes')?.kind;
+    return kind && { kind, setting: `retention.${limit}` };
+  }
+}

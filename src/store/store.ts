@@ -1,0 +1,125 @@
+import { join } from 'node:path';
+import type { Database } from 'better-sqlite3';
+import type { Commit, CommitTarget, SavedState } from '../events/commit.js';
+import { AfterlogError, messageOf } from '../events/errors.js';
+import type { Kind } from '../events/event.js';
+import { ArchiveReader } from './archive-reader.js';
+import { type Durability, openDatabase } from './database.js';
+import type { GapTable } from './gap-table.js';
+import { Housekeeper } from './housekeeper.js';
+import { inventory, type TypeSummary } from './inventory.js';
+import { LogReader } from './log-reader.js';
+import { type RetentionPolicy, sizingFor } from './policy.js';
+import { Retention } from './retention.js';
+import type { SourceTable } from './source-table.js';
+import { openTables, type Tables } from './tables.js';
+import { type Verification, verify } from './verify.js';
+
+export const DATABASE_FILE = 'afterlog.db';
+
+function writeFailure(cause: unknown): AfterlogError {
+  const message = `The store cannot be written (${messageOf(cause)}). Nothing was stored: free some disk space and send it again.`;
+  return new AfterlogError('storage_failed', message, { cause });
+}
+
+export class Store implements CommitTarget {
+  readonly log: LogReader;
+  readonly archives: ArchiveReader;
+  readonly retention: Retention;
+  readonly state: SavedState;
+  readonly gaps: Pick<GapTable, 'between'>;
+  readonly sources: Pick<SourceTable, 'get' | 'list'>;
+  readonly groupBytes: number;
+  readonly #db: Database;
+  readonly #tables: Tables;
+  readonly #housekeeper: Housekeeper;
+
+  /** Takes the directory's lock, and removes what has expired before anything can read it. */
+  static async open(directory: string, policy: RetentionPolicy, durability: Durability): Promise<Store> {
+    const store = new Store(directory, policy, durability);
+    await store.#housekeeper.run();
+    return store;
+  }
+
+  private constructor(directory: string, policy: RetentionPolicy, durability: Durability) {
+    const sizing = sizingFor(policy);
+    this.#db = openDatabase(join(directory, DATABASE_FILE), durability, sizing.walBytes);
+    const tables = openTables(this.#db);
+    this.#tables = tables;
+    this.state = tables.state;
+    this.gaps = tables.gaps;
+    this.sources = tables.sources;
+    this.groupBytes = sizing.segmentBytes / 2;
+    this.log = new LogReader(tables);
+    this.archives = new ArchiveReader(tables);
+    this.retention = new Retention(tables, policy, sizing);
+    this.#housekeeper = new Housekeeper(tables, this.retention, sizing);
+  }
+
+  get streamId(): string {
+    return this.#tables.tail.streamId;
+  }
+
+  get lastId(): number {
+    return this.#tables.tail.lastId;
+  }
+
+  get fileBytes(): number {
+    return this.#tables.disk.fileBytes;
+  }
+
+  /** Why sealing or retention is failing, if it is. */
+  get failure(): string | undefined {
+    return this.#housekeeper.failure === undefined ? undefined : messageOf(this.#housekeeper.failure);
+  }
+
+  *knownTypes(): Iterable<{ kind: Kind; type: string }> {
+    yield* this.#tables.types.list();
+    for (const row of this.#tables.tail.rows) yield* row.streams();
+  }
+
+  types(): TypeSummary[] {
+    return inventory(this.#tables);
+  }
+
+  behind(): Promise<void> | undefined {
+    return this.#housekeeper.isBehind ? this.#housekeeper.catchUp() : undefined;
+  }
+
+  commit(commit: Commit): void {
+    const { tail, state, sources, gaps, archives, transact } = this.#tables;
+    const { isBehind, failure } = this.#housekeeper;
+    if (isBehind && failure) throw writeFailure(failure);
+    try {
+      transact(() => {
+        state.write(commit);
+        sources.write(commit);
+        gaps.write(commit.events);
+        archives.write(commit);
+        return tail.write(commit);
+      });
+    } catch (error) {
+      throw writeFailure(error);
+    }
+    this.#housekeeper.afterCommit([...commit.archives.values()].some(({ header }) => header?.open === false));
+  }
+
+  /** Seals all that is committed, and brings the store within its limits. */
+  settle(): Promise<void> {
+    return this.#housekeeper.settle();
+  }
+
+  verify(): Promise<Verification> {
+    return verify(this.#db, this.#tables);
+  }
+
+  /** A consistent copy, made in steps while recording goes on. */
+  async backup(directory: string): Promise<void> {
+    await this.#db.backup(join(directory, DATABASE_FILE));
+  }
+
+  async close(): Promise<void> {
+    await this.#housekeeper.close();
+    this.#db.close();
+  }
+}
