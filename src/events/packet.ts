@@ -18,6 +18,15 @@ export const LAYOUT = {
   sent: 'zone_send_call_header32',
 } as const;
 
+export const BUNDLE_MAGIC = Buffer.from('5252a041ff5d46e27f2a644d7b99c475', 'hex');
+export const BUNDLE_HEADER_BYTES = 40;
+export const SEGMENT_HEADER_BYTES = 16;
+
+/** The addresses that stand for the two ends when bundles are sent over UDP for Wireshark to see. */
+export const FORWARDER = { client: '127.0.0.11', server: '127.0.0.12' };
+
+export const MAX_NOTE_LENGTH = 500;
+
 /** As base64, this many bytes leave room for the other keys in an event of 256 KiB. */
 export const MAX_PACKET_BYTES = 188 * KiB;
 
@@ -38,6 +47,8 @@ export type PacketFacts = {
   unscrambled?: boolean;
   /** Why the payload cannot be read, such as `oodle`. */
   opaque?: string;
+  /** How many segments an opaque bundle holds. */
+  segments?: number;
   note?: string;
   /** The record of the file, from 1, in which the packet was complete. */
   frame?: number;
@@ -65,6 +76,9 @@ export function packetEvent(bytes: Buffer, facts: PacketFacts, timestamp?: numbe
   data.base64 = bytes.toString('base64', 0, MAX_PACKET_BYTES);
   return { type: 'packet', timestamp, data };
 }
+
+/** The port of a packet's `from` or `to`, or NaN if it has none. */
+export const portOf = (end: string) => Number(/:(\d+)$/.exec(end)?.[1]);
 
 /** Reads pairs of hex digits, which may be set apart by spaces, colons or dashes. */
 export function parseHex(text: string): Buffer | undefined {
@@ -111,7 +125,8 @@ export function readPacket(data: unknown): Packet | undefined {
     targetId: text(data.targetId),
     unscrambled: flag(data.unscrambled),
     opaque: text(data.opaque),
-    note: text(data.note),
+    segments: natural(data.segments),
+    note: text(data.note)?.slice(0, MAX_NOTE_LENGTH),
     frame: natural(data.frame),
     nanos: natural(data.nanos),
     untimed: flag(data.untimed),

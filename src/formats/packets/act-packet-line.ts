@@ -1,6 +1,7 @@
 import { AfterlogError, quote } from '../../events/errors.js';
 import type { EventInput } from '../../events/event.js';
-import { SEGMENT_HEADER_BYTES, segmentEvent } from './ffxiv/segment.js';
+import { SEGMENT_HEADER_BYTES } from '../../events/packet.js';
+import { segmentEvent } from './ffxiv/segment.js';
 
 /** ACT line 252: one segment from the server, printed as 32-bit numbers. `words` lie between the time and the hash. */
 export function decodeActPacketLine(words: string[], timestamp: number): EventInput {

@@ -1,12 +1,12 @@
 import type { EventInput } from '../../../events/event.js';
-import { LAYOUT, type PacketFacts, packetEvent } from '../../../events/packet.js';
+import { LAYOUT, type PacketFacts, packetEvent, SEGMENT_HEADER_BYTES } from '../../../events/packet.js';
 
-export const SEGMENT_HEADER_BYTES = 16;
 const IPC_PAYLOAD_OFFSET = 32;
 const IPC_TYPE = 3;
 const IPC_MARKER = 0x14;
+const ENCRYPTION_TYPES = [9, 10];
 
-export const segmentType = (segment: Buffer) => segment.readUInt16LE(12);
+const segmentType = (segment: Buffer) => segment.readUInt16LE(12);
 
 /** Machina rebuilds segment headers and leaves their type at 0, so there the marker decides. */
 function isIpc(segment: Buffer): boolean {
@@ -14,6 +14,11 @@ function isIpc(segment: Buffer): boolean {
   const type = segmentType(segment);
   return type === IPC_TYPE || (type === 0 && segment.readUInt16LE(16) === IPC_MARKER);
 }
+
+export const startsEncryption = (segment: Buffer) => ENCRYPTION_TYPES.includes(segmentType(segment));
+
+/** Encryption covers the IPC header, and with it the marker. */
+export const isEncrypted = (segment: Buffer) => isIpc(segment) && segment.readUInt16LE(16) !== IPC_MARKER;
 
 const actorId = (segment: Buffer, offset: number) =>
   segment.readUInt32LE(offset).toString(16).toUpperCase().padStart(8, '0');

@@ -1,0 +1,67 @@
+import type { CaptureInfo, Hole } from '../../events/capture-info.js';
+import type { EventInput } from '../../events/event.js';
+import type { Decoded, Problem } from '../format.js';
+
+const MAX_LISTED_HOLES = 20;
+
+type Counter = 'untimedFrames' | 'bundles' | 'lobbyBundlesSkipped' | 'unreadBytes' | 'holeCount' | 'missingBytes';
+
+/** What a reader learns about a file besides its packets. */
+export class CaptureReport {
+  readonly info: CaptureInfo;
+  /** A note is a fixed sentence, so there are few. */
+  readonly #notes = new Set<string>();
+  #problems: Problem[] = [];
+
+  constructor(format: string) {
+    this.info = { format, frames: 0, frameBytes: 0, originalBytes: 0 };
+  }
+
+  /** Counts one of the file's own records, and returns its number. */
+  frame(capturedBytes: number, originalBytes: number, timestamp: number | undefined): number {
+    const { info } = this;
+    info.frameBytes += capturedBytes;
+    info.originalBytes += originalBytes;
+    if (timestamp === undefined) this.count('untimedFrames');
+    info.firstFrameAt ??= timestamp;
+    info.lastFrameAt = timestamp ?? info.lastFrameAt;
+    return ++info.frames;
+  }
+
+  count(counter: Counter, amount = 1): void {
+    this.info[counter] = (this.info[counter] ?? 0) + amount;
+  }
+
+  note(note: string): void {
+    this.#notes.add(note);
+  }
+
+  problem(message: string, position = `frame ${this.info.frames}`): void {
+    this.#problems.push({ position, message });
+  }
+
+  skipLobby(): void {
+    this.count('lobbyBundlesSkipped');
+    this.note('Lobby traffic was left out, as it holds the login token. Import with includeLobby to keep it.');
+  }
+
+  hole(hole: Hole): void {
+    this.count('holeCount');
+    this.count('missingBytes', hole.bytes);
+    this.info.holes ??= [];
+    if (this.info.holes.length < MAX_LISTED_HOLES) this.info.holes.push(hole);
+    this.note('A TCP stream has a hole: some of its bytes are missing from the capture.');
+  }
+
+  batch(events: EventInput[]): Decoded {
+    const problems = this.#problems;
+    this.#problems = [];
+    return { events, problems };
+  }
+
+  closingBatch(): Decoded & { closing: true } {
+    const notes = [...this.#notes];
+    const data = { ...this.info, notes };
+    return { ...this.batch([{ type: 'capture_info', kind: 'packet', data }]), notes, closing: true };
+  }
+}

@@ -1,0 +1,68 @@
+import { inflateSync } from 'node:zlib';
+import { MiB } from '../../../events/limits.js';
+import { BUNDLE_HEADER_BYTES, BUNDLE_MAGIC, SEGMENT_HEADER_BYTES } from '../../../events/packet.js';
+
+/** Stored or inflated. The game's own are far smaller. */
+const MAX_BUNDLE_BYTES = MiB;
+const ZERO_PREFIX = Buffer.alloc(BUNDLE_MAGIC.length);
+const COMPRESSION = { none: 0, zlib: 1, oodle: 2 };
+
+const startsWith = (bytes: Buffer, prefix: Buffer) => prefix.compare(bytes, 0, prefix.length) === 0;
+
+/** The size of the bundle that starts here, if one does. */
+export function bundleSize(bytes: Buffer): number | undefined {
+  if (bytes.length < BUNDLE_HEADER_BYTES) return undefined;
+  const size = bytes.readUInt32LE(24);
+  if (size < BUNDLE_HEADER_BYTES || size > MAX_BUNDLE_BYTES || bytes.readUInt8(33) > COMPRESSION.oodle)
+    return undefined;
+  return startsWith(bytes, BUNDLE_MAGIC) || startsWith(bytes, ZERO_PREFIX) ? size : undefined;
+}
+
+/** Keep-alives carry 0 and some writers a counter, neither of which is a date in the game's life. */
+export function realTime(unixMs: number): number | undefined {
+  return unixMs >= Date.UTC(2010, 0) && unixMs < Date.UTC(2200, 0) ? unixMs : undefined;
+}
+
+export const bundleTime = (bundle: Buffer) => realTime(bundle.readUInt32LE(16) + bundle.readUInt32LE(20) * 2 ** 32);
+
+export interface BundleBody {
+  segments: Buffer[];
+  /** Why the body, or what follows `segments` in it, cannot be read. */
+  opaque?: 'oodle' | 'damaged';
+}
+
+/** Goes by sizes: the UDP forwarder leaves the header's count at 0. */
+function walk(body: Buffer): BundleBody {
+  const segments: Buffer[] = [];
+  let at = 0;
+  while (at + SEGMENT_HEADER_BYTES <= body.length) {
+    const size = body.readUInt32LE(at);
+    if (size < SEGMENT_HEADER_BYTES || at + size > body.length) break;
+    segments.push(body.subarray(at, at + size));
+    at += size;
+  }
+  return at === body.length ? { segments } : { segments, opaque: 'damaged' };
+}
+
+export function openBundle(bundle: Buffer): BundleBody {
+  const body = bundle.subarray(BUNDLE_HEADER_BYTES);
+  const compression = bundle.readUInt8(33);
+  const plain = walk(body);
+  // A proxy writes the plain body under the header that it was given.
+  if (compression === COMPRESSION.none || !plain.opaque) return plain;
+  if (compression === COMPRESSION.oodle) return { segments: [], opaque: 'oodle' };
+  try {
+    return walk(inflateSync(body, { maxOutputLength: MAX_BUNDLE_BYTES }));
+  } catch {
+    return { segments: [], opaque: 'damaged' };
+  }
+}
+
+/** Zeros begin much else, so a bundle without the magic counts only if it is whole and holds segments. */
+export function holdsBundle(bytes: Buffer): boolean {
+  if (bytes.includes(BUNDLE_MAGIC)) return true;
+  const size = bundleSize(bytes);
+  if (size === undefined || size > bytes.length) return false;
+  const { segments, opaque } = openBundle(bytes.subarray(0, size));
+  return !opaque && segments.length > 0;
+}

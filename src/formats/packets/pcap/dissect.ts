@@ -1,0 +1,122 @@
+import { SocketAddress } from 'node:net';
+import { LRUCache } from 'lru-cache';
+import type { Direction } from '../../../events/packet.js';
+
+/** What a frame's headers say, as far as they were captured and are known here. */
+export interface Dissection {
+  payloadOffset: number;
+  /** Where the IP packet ends by its own account: before any padding, and perhaps past the captured bytes. */
+  payloadEnd?: number;
+  direction?: Direction;
+  protocol?: string;
+  from?: string;
+  to?: string;
+  /** One part of a fragmented IP packet. */
+  fragment?: 'first' | 'later';
+  tcp?: { sequence: number; flags: number };
+}
+
+const ETHER_TYPE = { ipv4: 0x0800, ipv6: 0x86dd };
+const VLAN_TAGS = new Set([0x8100, 0x88a8, 0x9100]);
+const COOKED_OUTGOING = 4;
+const PROTOCOL = { tcp: 6, udp: 17, fragment: 44, authentication: 51 };
+const IPV6_EXTENSIONS = new Set([0, 43, PROTOCOL.fragment, PROTOCOL.authentication, 60]);
+const PROTOCOL_NAMES = new Map([
+  [1, 'icmp'],
+  [PROTOCOL.tcp, 'tcp'],
+  [PROTOCOL.udp, 'udp'],
+  [58, 'icmpv6'],
+]);
+
+/** By link type. Without an EtherType, the IP header tells its own version. */
+const LINKS = new Map<number, { headerBytes: number; etherTypeAt?: number; packetTypeAt?: number }>([
+  [0, { headerBytes: 4 }],
+  [1, { headerBytes: 14, etherTypeAt: 12 }],
+  [12, { headerBytes: 0 }],
+  [101, { headerBytes: 0 }],
+  [108, { headerBytes: 4 }],
+  [113, { headerBytes: 16, etherTypeAt: 14, packetTypeAt: 1 }],
+  [228, { headerBytes: 0 }],
+  [229, { headerBytes: 0 }],
+  [276, { headerBytes: 20, etherTypeAt: 0, packetTypeAt: 10 }],
+]);
+
+/** Finding the shortest form of an address costs more than all the rest of a frame. */
+const shortIpv6 = new LRUCache<string, string>({
+  max: 4096,
+  memoMethod: (hex) => new SocketAddress({ address: hex.replace(/.{4}(?!$)/g, '$&:'), family: 'ipv6' }).address,
+});
+
+const ipv4Address = (frame: Buffer, at: number) => `${frame[at]}.${frame[at + 1]}.${frame[at + 2]}.${frame[at + 3]}`;
+const ipv6Address = (frame: Buffer, at: number) => `[${shortIpv6.memo(frame.toString('hex', at, at + 16))}]`;
+
+function readTransport(frame: Buffer, protocol: number, found: Dissection): void {
+  const at = found.payloadOffset;
+  found.protocol = PROTOCOL_NAMES.get(protocol) ?? `ip-${protocol}`;
+  const isTcp = protocol === PROTOCOL.tcp;
+  if ((!isTcp && protocol !== PROTOCOL.udp) || found.fragment === 'later' || at + 4 > frame.length) return;
+  found.from += `:${frame.readUInt16BE(at)}`;
+  found.to += `:${frame.readUInt16BE(at + 2)}`;
+  found.payloadOffset += isTcp ? 20 : 8;
+  if (!isTcp || at + 14 > frame.length) return;
+  found.payloadOffset = at + Math.max(20, (frame.readUInt8(at + 12) >> 4) * 4);
+  found.tcp = { sequence: frame.readUInt32BE(at + 4), flags: frame.readUInt8(at + 13) };
+}
+
+function readIpv4(frame: Buffer, found: Dissection): void {
+  const at = found.payloadOffset;
+  const headerBytes = (frame.readUInt8(at) & 15) * 4;
+  if (headerBytes < 20 || at + 20 > frame.length) return;
+  const totalBytes = frame.readUInt16BE(at + 2);
+  const fragmentBits = frame.readUInt16BE(at + 6);
+  // A network card that splits segments itself is handed them with a length of 0.
+  if (totalBytes > 0) found.payloadEnd = at + totalBytes;
+  if (fragmentBits & 0x3fff) found.fragment = fragmentBits & 0x1fff ? 'later' : 'first';
+  found.from = ipv4Address(frame, at + 12);
+  found.to = ipv4Address(frame, at + 16);
+  found.payloadOffset += headerBytes;
+  readTransport(frame, frame.readUInt8(at + 9), found);
+}
+
+function extensionBytes(type: number, lengthField: number): number {
+  if (type === PROTOCOL.fragment) return 8;
+  return type === PROTOCOL.authentication ? (lengthField + 2) * 4 : (lengthField + 1) * 8;
+}
+
+function readIpv6(frame: Buffer, found: Dissection): void {
+  const start = found.payloadOffset;
+  if (start + 40 > frame.length) return;
+  const payloadBytes = frame.readUInt16BE(start + 4);
+  if (payloadBytes > 0) found.payloadEnd = start + 40 + payloadBytes;
+  found.from = ipv6Address(frame, start + 8);
+  found.to = ipv6Address(frame, start + 24);
+  let next = frame.readUInt8(start + 6);
+  let at = start + 40;
+  while (IPV6_EXTENSIONS.has(next) && at + 8 <= frame.length && found.fragment !== 'later') {
+    if (next === PROTOCOL.fragment) found.fragment = frame.readUInt16BE(at + 2) >> 3 ? 'later' : 'first';
+    const length = extensionBytes(next, frame.readUInt8(at + 1));
+    next = frame.readUInt8(at);
+    at += length;
+  }
+  found.payloadOffset = at;
+  readTransport(frame, next, found);
+}
+
+/** Never throws: the payload of a frame that is cut or unknown starts where its readable headers end. */
+export function dissect(frame: Buffer, linkType: number): Dissection {
+  const link = LINKS.get(linkType);
+  if (!link || frame.length < link.headerBytes) return { payloadOffset: 0 };
+  const found: Dissection = { payloadOffset: link.headerBytes };
+  if (link.packetTypeAt) found.direction = frame[link.packetTypeAt] === COOKED_OUTGOING ? 'send' : 'receive';
+  if (link.etherTypeAt !== undefined) {
+    let etherType = frame.readUInt16BE(link.etherTypeAt);
+    for (; VLAN_TAGS.has(etherType) && found.payloadOffset + 4 <= frame.length; found.payloadOffset += 4) {
+      etherType = frame.readUInt16BE(found.payloadOffset + 2);
+    }
+    if (etherType !== ETHER_TYPE.ipv4 && etherType !== ETHER_TYPE.ipv6) return found;
+  }
+  const version = (frame[found.payloadOffset] ?? 0) >> 4;
+  if (version === 4) readIpv4(frame, found);
+  if (version === 6) readIpv6(frame, found);
+  return found;
+}

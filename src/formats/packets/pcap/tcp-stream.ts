@@ -1,0 +1,129 @@
+import type { EventInput } from '../../../events/event.js';
+import { KiB, MiB } from '../../../events/limits.js';
+import type { Direction } from '../../../events/packet.js';
+import type { CaptureReport } from '../capture-report.js';
+import { holdsBundle } from '../ffxiv/bundle.js';
+import { type Piece, reportUnread } from '../ffxiv/bundle-stream.js';
+import type { GameConnection } from '../ffxiv/connection.js';
+import { Coverage } from './coverage.js';
+import { guessDirection } from './game-ends.js';
+import { GameStream } from './game-stream.js';
+
+const FLAG = { fin: 1, syn: 2, ack: 16 };
+const MAX_OPEN_HOLES = 256;
+/** A game shows a bundle well within this much of its stream. */
+const SEARCHED_BYTES = 256 * KiB;
+const MAGIC_OVERLAP_BYTES = 15;
+
+export interface TcpHeader {
+  sequence: number;
+  flags: number;
+}
+
+/** One direction of a TCP connection: where each payload lies in it, and what is missing. */
+export class TcpStream {
+  readonly id: number;
+  readonly from: string;
+  readonly to: string;
+  /** Known once either end's handshake was seen. */
+  direction: Direction | undefined;
+  connection: GameConnection | undefined;
+  readonly #report: CaptureReport;
+  readonly #coverage = new Coverage();
+  #last: { sequence: number; offset: number } | undefined;
+  #startOffset: number | undefined;
+  #searchedBytes = 0;
+  #searchedTail: Buffer = Buffer.alloc(0);
+  #game: GameStream | undefined;
+
+  constructor(id: number, from: string, to: string, report: CaptureReport) {
+    this.id = id;
+    this.from = from;
+    this.to = to;
+    this.#report = report;
+  }
+
+  get isGame(): boolean {
+    return this.#game !== undefined;
+  }
+
+  /** Whether this opens another connection between the same ports, and is no repeated or late SYN of this one. */
+  isReplacedBy(header: TcpHeader): boolean {
+    if (!(header.flags & FLAG.syn)) return false;
+    const offset = this.#offsetOf(header);
+    if (this.#startOffset !== undefined) return offset !== this.#startOffset;
+    const ahead = (this.#coverage.start ?? offset) - offset;
+    return ahead < 0 || ahead > MiB;
+  }
+
+  /** Notes a frame. Returns its payload's offset, and the parts of the payload that are new. */
+  place(header: TcpHeader, payload: Buffer, declaredBytes: number): { offset: number; fresh: Piece[] } {
+    const offset = this.#offsetOf(header);
+    const opens = header.flags & FLAG.syn;
+    if (opens) {
+      this.#startOffset = offset;
+      this.direction = header.flags & FLAG.ack ? 'receive' : 'send';
+    }
+    // The sequence number of a bare reset or probe need not lie in the stream.
+    if (!opens && declaredBytes === 0 && !(header.flags & FLAG.fin)) return { offset, fresh: [] };
+    this.#last = { sequence: dataSequence(header), offset };
+    const fresh = this.#coverage
+      .add(offset, offset + payload.length)
+      .map(({ start, end }) => ({ offset: start, bytes: payload.subarray(start - offset, end - offset) }));
+    if (declaredBytes > payload.length) this.#coverage.add(offset + declaredBytes, offset + declaredBytes);
+    this.#reportHoles(MAX_OPEN_HOLES);
+    return { offset, fresh };
+  }
+
+  get undecided(): boolean {
+    return !this.#game && this.#searchedBytes < SEARCHED_BYTES;
+  }
+
+  /** Looks for a bundle, whose magic may lie across two payloads. */
+  showsGame(payload: Buffer): boolean {
+    const seam = Buffer.concat([this.#searchedTail, payload.subarray(0, MAGIC_OVERLAP_BYTES)]);
+    this.#searchedBytes += payload.length;
+    this.#searchedTail =
+      payload.length > MAGIC_OVERLAP_BYTES
+        ? Buffer.from(payload.subarray(-MAGIC_OVERLAP_BYTES))
+        : seam.subarray(-MAGIC_OVERLAP_BYTES);
+    return holdsBundle(payload) || holdsBundle(seam);
+  }
+
+  startGame(connection: GameConnection): void {
+    const { from, to } = this;
+    const { info } = this.#report;
+    const direction = this.direction ?? guessDirection(from, to);
+    const onBundle = (bundle: Buffer) =>
+      connection.packets(bundle, { direction, protocol: 'tcp', from, to, frame: info.frames }, info.lastFrameAt);
+    this.connection = connection;
+    this.#game = new GameStream(
+      { onBundle, onUnread: (piece) => reportUnread(this.#report, piece) },
+      this.#startOffset,
+    );
+  }
+
+  readGame(pieces: Piece[]): Iterable<EventInput> {
+    return this.#game?.add(pieces, this.#report.info.lastFrameAt ?? 0) ?? [];
+  }
+
+  end(): Iterable<EventInput> {
+    this.#reportHoles(0);
+    return this.#game?.end() ?? [];
+  }
+
+  /** Sequence numbers wrap at 2^32, so each is taken as a signed step from the one before. */
+  #offsetOf(header: TcpHeader): number {
+    return this.#last ? this.#last.offset + ((dataSequence(header) - this.#last.sequence) | 0) : 0;
+  }
+
+  #reportHoles(keep: number): void {
+    for (const { start, end } of this.#coverage.closeHoles(keep)) {
+      const offset = start - (this.#coverage.start ?? 0);
+      this.#report.hole({ from: this.from, to: this.to, stream: this.id, offset, bytes: end - start });
+    }
+  }
+}
+
+/** A SYN takes up one sequence number, before any data. */
+const dataSequence = ({ sequence, flags }: TcpHeader) => sequence + (flags & FLAG.syn ? 1 : 0);
