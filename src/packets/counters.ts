@@ -1,0 +1,83 @@
+import type { Endian } from './bytes.js';
+
+const MIN_RISES = 2;
+
+/** The guess that some bytes hold a number that only goes up, until a packet shows otherwise. */
+export class CounterGuess {
+  readonly offset: number;
+  readonly width: number;
+  readonly endian: Endian;
+  first: number | undefined;
+  last = 0;
+  #firstStep: number | undefined;
+  #steady = true;
+  #wrapped = false;
+  #rises = 0;
+
+  constructor(offset: number, width: number, endian: Endian) {
+    this.offset = offset;
+    this.width = width;
+    this.endian = endian;
+  }
+
+  static allAt(offset: number): CounterGuess[] {
+    const wide = [2, 4].flatMap((width) => [
+      new CounterGuess(offset, width, 'little'),
+      new CounterGuess(offset, width, 'big'),
+    ]);
+    return [new CounterGuess(offset, 1, 'little'), ...wide];
+  }
+
+  /** Returns whether the guess still stands. A fall counts as a wrap only in a number that always takes the same step. */
+  add(bytes: Buffer): boolean {
+    const { offset, width } = this;
+    if (offset + width > bytes.length) return true;
+    const value = this.endian === 'little' ? bytes.readUIntLE(offset, width) : bytes.readUIntBE(offset, width);
+    if (this.first !== undefined) {
+      const step = value >= this.last ? value - this.last : value - this.last + 256 ** width;
+      this.#firstStep ??= step;
+      this.#steady &&= step === this.#firstStep;
+      this.#wrapped ||= value < this.last;
+      if (value > this.last) this.#rises++;
+    }
+    this.first ??= value;
+    this.last = value;
+    return this.#steady || !this.#wrapped;
+  }
+
+  get counts(): boolean {
+    // Steps of half the range or more are a countdown, or two values in turn.
+    return this.#rises >= MIN_RISES && !(this.#wrapped && (this.#firstStep ?? 0) >= 256 ** this.width / 2);
+  }
+
+  /** The step between any two packets in a row, if it is always the same. */
+  get step(): number | undefined {
+    return this.#steady ? this.#firstStep : undefined;
+  }
+
+  /** From the least significant byte up. */
+  get byteOffsets(): number[] {
+    const offsets = Array.from({ length: this.width }, (_, index) => this.offset + index);
+    return this.endian === 'little' ? offsets : offsets.reverse();
+  }
+
+  /** Guesses overlap: the high half of a counter rises too. The simplest account of the bytes sorts first. */
+  static compare(a: CounterGuess, b: CounterGuess): number {
+    const [left, right] = [a.#rank(), b.#rank()];
+    return left.map((value, index) => value - (right[index] ?? 0)).find((difference) => difference !== 0) ?? 0;
+  }
+
+  #rank(): number[] {
+    const aligned = this.width > 1 && this.offset % this.width === 0;
+    const steadiness = this.#steady ? Number(this.#wrapped) : 2;
+    const wrappedWidth = this.#wrapped ? -this.width : 0;
+    return [
+      steadiness,
+      wrappedWidth,
+      this.step ?? -this.#rises,
+      Number(!aligned),
+      -this.width,
+      Number(this.endian === 'big'),
+    ];
+  }
+}

@@ -1,0 +1,114 @@
+import { z } from 'zod';
+import { AfterlogError, messageOf, quote } from '../events/errors.js';
+import { isData } from '../events/event.js';
+import { MiB } from '../events/limits.js';
+
+export const MAX_LAYOUT_FILE_BYTES = 4 * MiB;
+const MAX_DEFINITIONS = 512;
+
+const name = z.string().min(1).max(256);
+const size = z
+  .int()
+  .min(0)
+  .max(2 ** 31);
+
+// Loose objects: keys that mean nothing here are shown to the reader as they are.
+const format = z.looseObject({
+  enum: z.string().optional(),
+  divisor: z
+    .number()
+    .refine((divisor) => divisor !== 0, 'Cannot be 0')
+    .optional(),
+  addend: z.number().optional(),
+  add_le: z.boolean().optional(),
+});
+
+const field = z.looseObject({
+  name,
+  type: name,
+  offset: size,
+  length: size.optional(),
+  child: z.looseObject({ structure: name.optional(), type: name.optional(), byteLength: size.optional() }).optional(),
+  format: format.optional(),
+});
+
+/** An object whose keys are the user's, `__proto__` included. */
+const anyObject = z.custom<Record<string, unknown>>(isData, 'Expected an object');
+
+const structure = z.looseObject({
+  name: z.string().default(''),
+  minimumLength: size.default(0),
+  enums: z.array(z.looseObject({ name, values: anyObject })).default([]),
+  fields: z.array(field).max(8192),
+});
+
+const packetEntry = z.looseObject({
+  name,
+  category: z.string().optional(),
+  direction: z.enum(['send', 'receive', 'unavailable']).optional(),
+  aliases: z.array(name).default([]),
+  structure: name,
+});
+
+const layoutFile = z.object({
+  formatVersion: z.literal(1),
+  packets: z.array(packetEntry).max(MAX_DEFINITIONS),
+  structures: anyObject
+    .transform((structures) => new Map(Object.entries(structures)))
+    .pipe(z.map(z.string(), structure).max(MAX_DEFINITIONS)),
+});
+
+export type LayoutField = z.infer<typeof field>;
+export type Structure = z.infer<typeof structure>;
+export type Structures = Map<string, Structure>;
+
+/** How one kind of packet is laid out. Structure ids mean something only within its own file. */
+export interface Layout {
+  entry: z.infer<typeof packetEntry>;
+  root: Structure;
+  structures: Structures;
+}
+
+/** One structure alone, `{"fields": […]}`, stands for a file with just that packet. */
+function asFile(json: unknown): unknown {
+  if (!isData(json) || !('fields' in json)) return json;
+  const entry = { name: json.name || 'inline', aliases: json.name ? [json.name] : [], structure: 'root' };
+  return { formatVersion: 1, packets: [entry], structures: { root: json } };
+}
+
+const invalid = (reason: string) => new AfterlogError('invalid_argument', `Not a valid layout: ${reason}`);
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw invalid(messageOf(error));
+  }
+}
+
+export function parseLayouts(text: string): Layout[] {
+  const parsed = layoutFile.safeParse(asFile(parseJson(text)));
+  if (!parsed.success) {
+    const issues = parsed.error.issues.slice(0, 3);
+    throw invalid(issues.map(({ path, message }) => `${path.join('.') || 'top level'}: ${message}`).join('; '));
+  }
+  const { packets, structures } = parsed.data;
+  const find = (id: string, user: string) => {
+    const found = structures.get(id);
+    if (!found) throw invalid(`${quote(user)} refers to the structure ${quote(id)}, which "structures" lacks.`);
+    return found;
+  };
+  for (const { fields } of structures.values()) {
+    for (const { name, child } of fields) if (child?.structure) find(child.structure, name);
+  }
+  return packets.map((entry) => ({ entry, root: find(entry.structure, entry.name), structures }));
+}
+
+/** The ids of the layout's own structure and of all within it. */
+export function reachableStructures({ entry, structures }: Layout): Set<string> {
+  const ids = new Set([entry.structure]);
+  for (const id of ids) {
+    for (const { child } of structures.get(id)?.fields ?? []) if (child?.structure) ids.add(child.structure);
+  }
+  return ids;
+}

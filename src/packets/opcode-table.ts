@@ -1,0 +1,99 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { AfterlogError, messageOf } from '../events/errors.js';
+import { MiB } from '../events/limits.js';
+import { CHANNELS, type Channel, DIRECTIONS, type Direction } from '../events/packet.js';
+
+export const MAX_OPCODE_TABLE_BYTES = MiB;
+
+const text = z.string().min(1).max(128);
+const list = z.array(z.object({ name: text, opcode: z.int().min(0).max(0xffff) })).max(4096);
+const tableFile = z
+  .array(z.object({ region: text, version: z.string().max(128).nullish(), lists: z.record(z.string(), list) }))
+  .min(1)
+  .max(16);
+
+const SENDER = { send: 'Client', receive: 'Server' };
+const CHANNEL_NAME = { zone: 'Zone', chat: 'Chat', lobby: 'Lobby' };
+const listName = (channel: Channel, direction: Direction) => `${SENDER[direction]}${CHANNEL_NAME[channel]}IpcType`;
+
+/** The names of opcodes in one region's build of the game. */
+export class Region {
+  readonly name: string;
+  /** The table's own claim, which is often years out of date. */
+  readonly version: string | null;
+  readonly #lists = new Map<string, Map<number, string[]>>();
+
+  constructor({ region, version, lists }: z.infer<typeof tableFile>[number]) {
+    this.name = region;
+    this.version = version ?? null;
+    for (const [key, entries] of Object.entries(lists)) {
+      const names = new Map<number, string[]>();
+      for (const { name, opcode } of entries) names.set(opcode, [...new Set(names.get(opcode)).add(name)].slice(0, 8));
+      this.#lists.set(key, names);
+    }
+  }
+
+  opcodes(channel: Channel, direction: Direction): number[] {
+    return [...(this.#lists.get(listName(channel, direction))?.keys() ?? [])].sort((a, b) => a - b);
+  }
+
+  /** A capture seldom tells its channel, and nearly all traffic is the zone's. An unknown direction may be either. */
+  names({ opcode, channel = 'zone', direction }: Coded): string[] {
+    const directions = direction ? [direction] : DIRECTIONS;
+    return [...new Set(directions.flatMap((way) => this.#lists.get(listName(channel, way))?.get(opcode) ?? []))];
+  }
+}
+
+interface Coded {
+  opcode: number;
+  channel?: Channel;
+  direction?: Direction;
+}
+
+/** Known by the hash of its text, since its version cannot be trusted. */
+export interface OpcodeTable {
+  sha256: string;
+  regions: Region[];
+}
+
+function parseRegions(json: string): Region[] {
+  const parsed = tableFile.safeParse(JSON.parse(json));
+  if (!parsed.success) {
+    const [issue] = parsed.error.issues;
+    throw new Error(`${issue?.path.join('.') || 'top level'}: ${issue?.message}`);
+  }
+  const regions = parsed.data.map((region) => new Region(region));
+  const isEmpty = (region: Region) =>
+    CHANNELS.every((channel) => DIRECTIONS.every((way) => region.opcodes(channel, way).length === 0));
+  if (regions.every(isEmpty)) throw new Error('it names no opcode');
+  return regions;
+}
+
+export function parseOpcodeTable(bytes: Uint8Array): OpcodeTable {
+  try {
+    if (bytes.length > MAX_OPCODE_TABLE_BYTES) throw new Error('it is over the limit of 1 MiB');
+    const regions = parseRegions(new TextDecoder().decode(bytes));
+    return { sha256: createHash('sha256').update(bytes).digest('hex'), regions };
+  } catch (error) {
+    const expected = 'Expected the opcodes.json of FFXIVOpcodes: an array of {region, version, lists}.';
+    throw new AfterlogError('malformed_input', `Not an opcode table: ${messageOf(error)}. ${expected}`);
+  }
+}
+
+export const opcodeHex = (opcode: number) => `0x${opcode.toString(16).toUpperCase().padStart(4, '0')}`;
+
+function statusOf(names: string[] | undefined): string {
+  if (!names) return 'region_unavailable';
+  return ['unknown', 'named_unverified_version'][names.length] ?? 'ambiguous';
+}
+
+/** `region` is absent when there is no table, or the table lacks it. */
+export function opcodeLabel(region: Region | undefined, coded: Coded) {
+  const names = region?.names(coded);
+  return {
+    opcodeName: (names?.length === 1 ? names[0] : undefined) ?? null,
+    opcodeNames: names ?? [],
+    opcodeMappingStatus: statusOf(names),
+  };
+}

@@ -1,0 +1,45 @@
+import { AfterlogError } from '../events/errors.js';
+import { MiB } from '../events/limits.js';
+import type { Packet } from '../events/packet.js';
+import { declaredPayloadLength, payloadOf } from './bytes.js';
+
+const MAX_STREAM_BYTES = 64 * MiB;
+
+/** Puts the payloads of one TCP stream's frames in order, each byte once. */
+export class Reassembly {
+  readonly #pieces: { start: number; end: number; bytes: Buffer }[] = [];
+  #bytes = 0;
+
+  add(packet: Packet): void {
+    const length = declaredPayloadLength(packet);
+    if (packet.streamOffset === undefined || length === 0) return;
+    this.#bytes += packet.bytes.length;
+    if (this.#bytes > MAX_STREAM_BYTES) {
+      throw new AfterlogError(
+        'limit_exceeded',
+        'The stream is over 64 MiB. Read it by packet, or export the capture and follow it in Wireshark.',
+      );
+    }
+    this.#pieces.push({ start: packet.streamOffset, end: packet.streamOffset + length, bytes: payloadOf(packet) });
+  }
+
+  /** The captured stretches of the stream and the holes between them, with offsets from its earliest byte. */
+  result() {
+    const pieces = this.#pieces.toSorted((a, b) => a.start - b.start);
+    const origin = pieces[0]?.start ?? 0;
+    const length = pieces.reduce((longest, { end }) => Math.max(longest, end - origin), 0);
+    const runs: { offset: number; parts: Buffer[] }[] = [];
+    const holes: { offset: number; bytes: number }[] = [];
+    let next = 0;
+    for (const { start, bytes } of pieces) {
+      const offset = start - origin;
+      if (bytes.length === 0 || offset + bytes.length <= next) continue;
+      if (offset > next) holes.push({ offset: next, bytes: offset - next });
+      if (offset > next || runs.length === 0) runs.push({ offset, parts: [] });
+      runs.at(-1)?.parts.push(bytes.subarray(Math.max(0, next - offset)));
+      next = offset + bytes.length;
+    }
+    if (next < length) holes.push({ offset: next, bytes: length - next });
+    return { length, holes, runs: runs.map(({ offset, parts }) => ({ offset, bytes: Buffer.concat(parts) })) };
+  }
+}
