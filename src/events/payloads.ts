@@ -35,6 +35,16 @@ type Effect = Parties &
 
 type Status = Parties & { statusId: string; statusName?: string; stacks?: number; param?: number; debuff?: boolean };
 
+/** The rest of DalamudMCP's row for an action. The event made from any of its rows also has `rowId` and `prePull`. */
+type ActionRow = {
+  targetIds?: string[];
+  actionType?: number;
+  globalSequence?: number;
+  sourceSequence?: number;
+  /** In seconds. */
+  animationLock?: number;
+};
+
 type Text = {
   channel: string;
   message: string;
@@ -43,6 +53,9 @@ type Text = {
   /** The text as written, if more than glyphs was cleaned from it. */
   original?: string;
 };
+
+/** On the marks of a fight that another recorder has already cut out. */
+type Recorded = { encounterId?: string; rowId?: number };
 
 export type Outcome = 'kill' | 'wipe' | 'unknown';
 
@@ -58,9 +71,9 @@ export interface Payloads {
   /** A shield took damage: the source and action are the shield's. */
   absorb: Parties & Action & { amount: number; attackerId?: string; attackerName?: string };
   cast_start: Parties & Action & { durationMs?: number };
-  cast_stop: Parties & Action & { reason?: string };
+  cast_stop: Parties & Action & { reason?: string; durationMs?: number };
   /** One use of an action, however many it hit. */
-  cast: Parties & Action & { sequence?: string; targetCount?: number };
+  cast: Parties & Action & { sequence?: string; targetCount?: number } & ActionRow;
   /** Also a refresh. Without `durationMs` the status lasts until its `status_loss`. */
   status_gain: Status & { durationMs?: number };
   status_loss: Status;
@@ -80,6 +93,7 @@ export interface Payloads {
     level?: number;
     hp?: number;
     maxHp?: number;
+    dead?: boolean;
     world?: string;
     /** Shared by all NPCs of one kind. */
     npcId?: number;
@@ -110,8 +124,12 @@ export interface Payloads {
     bossId?: number;
     difficulty?: number;
     groupSize?: number;
-  };
-  combat_end: { mark?: Mark; name?: string; outcome?: Outcome };
+  } & Recorded & { partialStart?: boolean; jobId?: number; capture?: Record<string, unknown> };
+  combat_end: { mark?: Mark; name?: string; outcome?: Outcome } & Recorded & {
+      reason?: string;
+      droppedEvents?: number;
+      invalidRows?: number;
+    };
 
   /** A change of zone. `to` is the zone's id. */
   map_change: { from?: number; to: number; name?: string; game?: string };

@@ -1,8 +1,9 @@
 import { act } from './act/act.js';
+import { dalamudArchive } from './dalamud/dalamud-archive.js';
 import type { LineFormat, StreamFormat } from './format.js';
 import { ndjson } from './ndjson/ndjson.js';
 import { wow } from './wow/wow.js';
 
 export const LINE_FORMATS: LineFormat[] = [act, wow, ndjson];
 
-export const STREAM_FORMATS: StreamFormat[] = [];
+export const STREAM_FORMATS: StreamFormat[] = [dalamudArchive];

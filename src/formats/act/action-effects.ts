@@ -16,6 +16,8 @@ export interface EffectRules {
   /** Old logs add a large amount's high byte to its low half as well. */
   repeatsHighByte: boolean;
   marksRetaliation: boolean;
+  /** In the value. They make the target the effect's source. */
+  fromTargetBits?: number;
 }
 
 export const CURRENT_RULES: EffectRules = {
@@ -41,7 +43,6 @@ export interface Use {
   target: Combatant;
   action: Action;
   sequence?: string;
-  prePull?: true;
 }
 
 const EFFECT = { damage: 0x03, heal: 0x04, blocked: 0x05, parried: 0x06, retaliation: 0x1d };
@@ -84,14 +85,14 @@ function amountEvent(use: Use, { flags, value }: RawEffect, rules: EffectRules):
     hpBefore: use.target.hp,
     maxHp: use.target.maxHp,
     sequence: use.sequence,
-    prePull: use.prePull,
   });
   return neutralEvent(heals ? 'heal' : 'damage', use.timestamp, use.target.id, data);
 }
 
-function directed(use: Use, { value }: RawEffect, retaliating: boolean): Use {
-  if (retaliating) return { ...use, source: use.target, target: use.source };
-  return value & ON_SOURCE ? { ...use, target: use.source } : use;
+function directed(use: Use, { value }: RawEffect, retaliating: boolean, { fromTargetBits = 0 }: EffectRules): Use {
+  const source = retaliating || value & fromTargetBits ? use.target : use.source;
+  const target = retaliating || value & ON_SOURCE ? use.source : use.target;
+  return source === use.source && target === use.target ? use : { ...use, source, target };
 }
 
 /** A `damage`, `heal` or `miss` for each effect that is one. Statuses have records of their own. */
@@ -104,7 +105,7 @@ export function effectEvents(use: Use, effects: RawEffect[], rules: EffectRules)
     if (reason) {
       events.push(neutralEvent('miss', use.timestamp, use.target.id, { ...partiesOf(use), reason }));
     } else if (kind >= EFFECT.damage && kind <= EFFECT.parried) {
-      events.push(amountEvent(directed(use, effect, retaliating && kind !== EFFECT.heal), effect, rules));
+      events.push(amountEvent(directed(use, effect, retaliating && kind !== EFFECT.heal, rules), effect, rules));
     } else if (kind === EFFECT.retaliation) {
       retaliating = rules.marksRetaliation;
     }

@@ -1,0 +1,112 @@
+import type { EventInput } from '../../events/event.js';
+import { CURRENT_RULES, effectEvents, partiesOf, type RawEffect } from '../act/action-effects.js';
+import { actorIdOf, describeActor, hexId, stacksOf, statusDurationMs } from '../act/ffxiv.js';
+import { logEvent, neutralEvent } from '../neutral-event.js';
+import { actionSchema, castSchema, type Effect, type Row, snapshotSchema, statusSchema } from './document-schema.js';
+
+/** DalamudMCP's `fromTarget`. */
+const RULES = { ...CURRENT_RULES, fromTargetBits: 0x2000 };
+
+/** The rows' own `critical` reads a heal's bit from the wrong byte, so effects are decoded from their bytes. */
+function pack({ effectType, param0, param1, param2, param3, param4, value }: Effect): RawEffect {
+  return {
+    flags: effectType | (param0 << 8) | (param1 << 16) | (param2 << 24),
+    value: param3 | (param4 << 8) | (value << 16),
+  };
+}
+
+/** Decodes one encounter's rows, in order. A row of the wrong shape throws a `ZodError`. */
+export class RowDecoder {
+  readonly #actors = new Map<string, { ownerId?: string; dead?: boolean }>();
+  /** A removal does not say whose status it was. */
+  readonly #statusSources = new Map<string, string | undefined>();
+
+  decode(row: Row): EventInput[] {
+    switch (row.type) {
+      case 'action_effect':
+        return this.#action(row);
+      case 'actor_snapshot':
+        return this.#snapshot(row);
+      case 'cast_start_observed':
+      case 'cast_end_observed':
+        return [this.#cast(row)];
+      case 'status_observed':
+      case 'status_removed_observed':
+        return [this.#status(row)];
+      default:
+        return [logEvent('dalamud_row', row.timestamp, undefined, row)];
+    }
+  }
+
+  #action(row: Row): EventInput[] {
+    const { sourceId, ownerId = 0, actionId, actionName, globalSequence, targets, ...timing } = actionSchema.parse(row);
+    const id = actorIdOf(sourceId);
+    const known = this.#actors.get(id ?? '');
+    const use = {
+      timestamp: row.timestamp,
+      source: { id, ownerId: known ? known.ownerId : actorIdOf(ownerId) },
+      action: { actionId: hexId(actionId), actionName },
+      sequence: globalSequence === undefined ? undefined : hexId(globalSequence),
+    };
+    const targetIds = targets.flatMap((target) => actorIdOf(target.targetId) ?? []);
+    const cast = neutralEvent('cast', row.timestamp, id, {
+      ...partiesOf({ ...use, target: { id: targetIds[0] } }),
+      sequence: use.sequence,
+      targetCount: targets.length,
+      targetIds: targetIds.length > 1 ? targetIds : undefined,
+      globalSequence,
+      ...timing,
+    });
+    const effects = targets.flatMap(({ targetId, effects }) =>
+      effectEvents({ ...use, target: { id: actorIdOf(targetId) } }, effects.map(pack), RULES),
+    );
+    return [cast, ...effects];
+  }
+
+  #snapshot(row: Row): EventInput[] {
+    const { sourceId, ownerId = 0, hp, dead, jobId } = snapshotSchema.parse(row);
+    const actorId = actorIdOf(sourceId);
+    if (!actorId) return [logEvent('dalamud_row', row.timestamp, undefined, row)];
+    const actor = describeActor(actorId, actorIdOf(ownerId), jobId);
+    // One that is dead at first sight did not die in this fight.
+    const died = dead === true && this.#actors.get(actorId)?.dead === false;
+    this.#actors.set(actorId, { ownerId: actor.ownerId, dead });
+    const update = neutralEvent('actor', row.timestamp, actorId, { ...actor, hp, dead });
+    return died ? [update, neutralEvent('death', row.timestamp, actorId, { targetId: actorId })] : [update];
+  }
+
+  #cast(row: Row): EventInput {
+    const { sourceId, actionId, targetId = 0, totalCastTime } = castSchema.parse(row);
+    const durationMs = totalCastTime && Math.round(totalCastTime * 1000);
+    const data = {
+      sourceId: actorIdOf(sourceId),
+      targetId: actorIdOf(targetId),
+      actionId: hexId(actionId),
+      durationMs,
+    };
+    // The cast bar is sampled, which does not show whether the cast went off.
+    return row.type === 'cast_start_observed'
+      ? neutralEvent('cast_start', row.timestamp, data.sourceId, data)
+      : neutralEvent('cast_stop', row.timestamp, data.sourceId, { ...data, reason: 'ended' });
+  }
+
+  #status(row: Row): EventInput {
+    const { targetId, statusId, sourceId = 0, param, remainingTime } = statusSchema.parse(row);
+    const status = { targetId: actorIdOf(targetId), statusId: hexId(statusId) };
+    const key = `${targetId} ${statusId}`;
+    if (row.type === 'status_removed_observed') {
+      return neutralEvent('status_loss', row.timestamp, status.targetId, {
+        sourceId: this.#statusSources.get(key),
+        ...status,
+      });
+    }
+    this.#statusSources.set(key, actorIdOf(sourceId));
+    const gain = {
+      sourceId: actorIdOf(sourceId),
+      ...status,
+      durationMs: statusDurationMs(remainingTime),
+      ...stacksOf(param),
+    };
+    return neutralEvent('status_gain', row.timestamp, status.targetId, gain);
+  }
+}
