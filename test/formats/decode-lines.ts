@@ -28,3 +28,12 @@ export function tally(items, keyOf, amountOf = () => 1) {
   for (const item of items) totals[keyOf(item)] = (totals[keyOf(item)] ?? 0) + amountOf(item);
   return totals;
 }
+
+/** The code of what `run` throws, or the error itself if it has none. */
+export function faultOf(run) {
+  try {
+    run();
+  } catch (error) {
+    return error.code ?? error;
+  }
+}

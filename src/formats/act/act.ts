@@ -2,6 +2,7 @@ import { AfterlogError } from '../../events/errors.js';
 import type { EventInput } from '../../events/event.js';
 import { savedState } from '../decoder-state.js';
 import type { LineFormat } from '../format.js';
+import { decodeActPacketLine } from '../packets/act-packet-line.js';
 import { ActLine, looksLikeActLine } from './act-line.js';
 import { type ActState, actState } from './act-state.js';
 import { decodeAction, decodeCastStart, decodeCastStop, decodeDeath, decodeTick } from './action-lines.js';
@@ -38,6 +39,7 @@ const DECODERS = new Map<number, (line: ActLine, state: ActState) => EventInput[
   [37, decodeHp],
   [38, decodeHp],
   [39, decodeHp],
+  [252, (line) => [decodeActPacketLine(line.fields.slice(2), line.timestamp)]],
   [260, decodeCombatFlag],
   [261, decodeActorMemory],
   [262, decodeHiddenName],

@@ -4,7 +4,8 @@ import { AfterlogError, quote } from '../../events/errors.js';
 import { DAY_MS } from '../../events/limits.js';
 import type { DecodeOptions } from '../format.js';
 
-const MINUTE_MS = 60_000;
+/** How far out of order lines may be written. */
+const DISORDER_MS = 5000;
 // A positive offset has no sign, so it starts after exactly three digits of the fraction.
 export const STAMP =
   /^(\d\d?)\/(\d\d?)(?:\/(\d{4}))? (\d\d?):(\d\d):([0-5]\d)\.(\d{3})([+-]?\d\d?(?:\.\d+|:\d\d)?)?(?= {2}|$)/;
@@ -25,7 +26,8 @@ function offsetZone(text: string): Zone {
 }
 
 function zoneNamed(name: string): Zone {
-  const zone = /^[+-]?[01]?\d(\.\d+|:[0-5]\d)?$/.test(name) ? offsetZone(name) : Info.normalizeZone(name);
+  const offset = name.replace(/^([+-]\d\d)(\d\d)$/, '$1:$2');
+  const zone = /^[+-]?[01]?\d(\.\d+|:[0-5]\d)?$/.test(offset) ? offsetZone(offset) : Info.normalizeZone(name);
   if (zone.isValid) return zone;
   const remedy = 'Give an IANA name such as Europe/Paris or a UTC offset such as +02:00.';
   throw new AfterlogError('invalid_argument', `Unknown time zone ${quote(name)}. ${remedy}`);
@@ -49,11 +51,12 @@ export class WowClock {
     const [, month, day, statedYear, hour, minute, second, ms, offset] = STAMP.exec(stamp) ?? refuse(stamp);
     const time = { month: Number(month), day: Number(day), hour: Number(hour), minute: Number(minute) };
     const year = statedYear ? Number(statedYear) : this.#yearOf(time);
-    const starts = this.#startsOfMinute(year, time, offset);
+    const intoMinuteMs = Number(second) * 1000 + Number(ms);
+    const instants = this.#startsOfMinute(year, time, offset).map((start) => start + intoMinuteMs);
     const { last } = this.#state;
     // When clocks go back, an hour comes twice. The log has reached the second once the first would step back.
-    const start = starts.find((at) => !last || at > last.timestamp - 2 * MINUTE_MS) ?? starts.at(-1) ?? refuse(stamp);
-    const timestamp = start + Number(second) * 1000 + Number(ms);
+    const timestamp =
+      instants.find((at) => !last || at > last.timestamp - DISORDER_MS) ?? instants.at(-1) ?? refuse(stamp);
 
     if (!last && !statedYear && this.#options.year === undefined) this.#state.assumedYear = year;
     if (!offset && this.#options.timeZone === undefined) this.#state.assumedUtc = true;
