@@ -330,6 +330,10 @@ describe('ACT lines', () => {
     ]);
   });
 
+  it('decode alike with spaces after their hashes', () => {
+    expect(decode(...fight.map((line) => `${line}  `))).toEqual(decode(...fight));
+  });
+
   it('decode alike with their hashes stripped', () => {
     expect(decode(...fight.map((line) => line.slice(0, -17)))).toEqual(decode(...fight));
   });

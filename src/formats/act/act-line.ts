@@ -37,7 +37,7 @@ export class ActLine {
   readonly hashLength: number;
 
   constructor(text: string) {
-    this.fields = text.split('|');
+    this.fields = text.trimEnd().split('|');
     this.length = this.fields.length;
     const [type = '', time = ''] = this.fields;
     if (!TYPE.test(type) || this.length < 3) {
