@@ -5,9 +5,10 @@ const text = z.string().optional();
 
 const hole = z.object({ from: z.string(), to: z.string(), stream: z.number(), offset: z.number(), bytes: z.number() });
 
-/** The data of `capture_info`, the last event of a capture file: what its packets cannot tell of it. */
+/** What the reader of a capture file reports about it, once it has ended. */
 export const captureInfo = z.object({
   format: z.string(),
+  packets: z.number(),
   /** The file's own records, their bytes, and their size before any snap length. */
   frames: z.number(),
   frameBytes: z.number(),

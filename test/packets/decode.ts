@@ -12,22 +12,22 @@ export async function decode(file, { format = formatOf(file), pieceBytes = 65536
   const events = [];
   const problems = [];
   const errors = [];
+  const info = {};
   try {
     for await (const batch of format.decode(inPieces(file, pieceBytes), { now: 0, ...options })) {
       events.push(...batch.events);
+      Object.assign(info, batch.about);
       problems.push(...(batch.problems ?? []));
     }
   } catch (thrown) {
     errors.push(thrown);
   }
-  const packets = events
-    .filter(({ type }) => type === 'packet')
-    .map(({ data, timestamp }) => ({ ...readPacket(data), timestamp }));
+  const packets = events.map(({ data, timestamp }) => ({ ...readPacket(data), timestamp }));
   return {
     events,
     packets,
     opcodes: packets.map(({ opcode }) => opcode),
-    info: events.at(-1).data,
+    info,
     problems,
     error: errors[0],
   };

@@ -1,8 +1,8 @@
 import { messageOf } from '../../events/errors.js';
 import type { EventInput } from '../../events/event.js';
 import { MiB } from '../../events/limits.js';
+import { type ByteInput, CutShort, Feed, type Parser } from '../byte-input.js';
 import type { Decoded, DecodeOptions, StreamFormat } from '../format.js';
-import { type ByteInput, CutShort, Feed, type Parser } from './byte-input.js';
 import { CaptureReport } from './capture-report.js';
 
 const BATCH_EVENTS = 1000;
@@ -46,18 +46,18 @@ async function* decodeCapture(bytes: AsyncIterable<Buffer>, parse: Parse, readin
     failures.push(error);
   }
   try {
-    for (const batch of batches(feed.end(), report)) yield Object.assign(batch, { closing: true });
+    yield* batches(feed.end(), report);
   } catch (error) {
     failures.push(error);
   }
   const [failure] = failures;
   if (failure !== undefined) report.info.cut = messageOf(failure);
   if (failure instanceof CutShort) report.problem(failure.message, `after frame ${report.info.frames}`);
-  yield report.closingBatch();
+  yield report.lastBatch();
   if (failure !== undefined && !(failure instanceof CutShort)) throw failure;
 }
 
-/** A format whose file is one capture: its packets, then a `capture_info` event, however the reading ended. */
+/** A format whose file is one capture: its packets, then what is known about the file, however the reading ended. */
 export function captureFormat(name: string, recognises: (head: Buffer) => boolean, parse: Parse): StreamFormat {
   return {
     name,

@@ -14,7 +14,7 @@ export class CaptureReport {
   #problems: Problem[] = [];
 
   constructor(format: string) {
-    this.info = { format, frames: 0, frameBytes: 0, originalBytes: 0 };
+    this.info = { format, packets: 0, frames: 0, frameBytes: 0, originalBytes: 0 };
   }
 
   /** Counts one of the file's own records, and returns its number. */
@@ -56,12 +56,12 @@ export class CaptureReport {
   batch(events: EventInput[]): Decoded {
     const problems = this.#problems;
     this.#problems = [];
+    this.info.packets += events.length;
     return { events, problems };
   }
 
-  closingBatch(): Decoded & { closing: true } {
+  lastBatch(): Decoded {
     const notes = [...this.#notes];
-    const data = { ...this.info, notes };
-    return { ...this.batch([{ type: 'capture_info', kind: 'packet', data }]), notes, closing: true };
+    return { ...this.batch([]), notes, about: { ...this.info, notes } };
   }
 }

@@ -92,10 +92,10 @@ describe.each(WRITERS)('$name', ({ write }) => {
       fc.asyncProperty(someSegments, edits, async (segments, changes) => {
         const file = write(segments);
         const before = process.memoryUsage().arrayBuffers;
-        const { events, error } = await decode(changes.reduce(mutate, file), { format: formatOf(file) });
+        const { events, info, error } = await decode(changes.reduce(mutate, file), { format: formatOf(file) });
         expect(process.memoryUsage().arrayBuffers - before).toBeLessThan(70_000_000);
         if (error) expect(error).toBeInstanceOf(AfterlogError);
-        expect(events.at(-1).type).toBe('capture_info');
+        expect(info.packets).toBe(events.length);
       }),
       { seed: 2, numRuns: 600 },
     );

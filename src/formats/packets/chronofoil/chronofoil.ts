@@ -3,12 +3,12 @@ import { z } from 'zod';
 import type { EventInput } from '../../../events/event.js';
 import { MiB } from '../../../events/limits.js';
 import { CHANNELS, type Direction, type PacketFacts, packetEvent } from '../../../events/packet.js';
-import { type ByteInput, CutShort, Feed, type Parser } from '../byte-input.js';
+import { type ByteInput, CutShort, Feed, type Parser } from '../../byte-input.js';
+import { inflateZstd } from '../../zstd.js';
 import { captureFormat, type Reading } from '../capture-format.js';
 import { bundleSize, bundleTime, realTime } from '../ffxiv/bundle.js';
 import { GameConnection } from '../ffxiv/connection.js';
 import { firstEntryName, readZip } from './zip.js';
-import { inflateZstd } from './zstd.js';
 
 const { root } = protobuf.parse(`syntax = "proto3";
   message VersionInfo { repeated string gameVersions = 6; string writer = 7; string writerVersion = 8; }
@@ -31,6 +31,8 @@ const dataFrame = z.object({
 
 const DIRECTIONS: (Direction | undefined)[] = [undefined, 'receive', 'send'];
 const MAX_MESSAGE_BYTES = 2 * MiB;
+/** Chronofoil's own is 2 MiB. */
+const MAX_WINDOW_BYTES = 16 * MiB;
 
 function* readLength(input: ByteInput): Parser<never, number> {
   let length = 0;
@@ -66,7 +68,7 @@ function messages<Message>(
 class ChronofoilReader {
   readonly #reading: Reading;
   readonly #frames = messages('Data', dataFrame, (frame) => this.#packets(frame));
-  readonly #zstd = new Feed(inflateZstd);
+  readonly #zstd = new Feed((input) => inflateZstd(input, MAX_WINDOW_BYTES));
   readonly #entries = new Map([
     ['VersionInfo', messages('VersionInfo', versionInfo, (info) => this.#noteVersion(info))],
     ['CaptureInfo', messages('CaptureInfo', captureInfo, (info) => this.#noteCapture(info))],

@@ -1,6 +1,6 @@
 import type { EventInput } from '../../../events/event.js';
 import { BUNDLE_HEADER_BYTES, BUNDLE_MAGIC } from '../../../events/packet.js';
-import { type ByteInput, CutShort, type Parser } from '../byte-input.js';
+import { type ByteInput, CutShort, type Parser } from '../../byte-input.js';
 import { captureFormat, type Reading } from '../capture-format.js';
 import type { CaptureReport } from '../capture-report.js';
 import { bundleSize, bundleTime, holdsBundle } from './bundle.js';

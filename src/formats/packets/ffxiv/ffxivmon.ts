@@ -9,7 +9,7 @@ import {
   parseHex,
   SEGMENT_HEADER_BYTES,
 } from '../../../events/packet.js';
-import { type ByteInput, CutShort, type Parser } from '../byte-input.js';
+import { type ByteInput, CutShort, type Parser } from '../../byte-input.js';
 import { captureFormat, type Reading } from '../capture-format.js';
 import { realTime } from './bundle.js';
 import { segmentEvent } from './segment.js';

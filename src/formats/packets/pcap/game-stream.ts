@@ -1,6 +1,6 @@
 import type { EventInput } from '../../../events/event.js';
 import { MiB } from '../../../events/limits.js';
-import { Feed } from '../byte-input.js';
+import { Feed } from '../../byte-input.js';
 import { type Piece, splitBundles } from '../ffxiv/bundle-stream.js';
 
 /** A gap is waited for until this much lies behind it, or for this long by the capture's clock. */

@@ -1,5 +1,5 @@
 import type { EventInput } from '../../../events/event.js';
-import type { ByteInput, Parser } from '../byte-input.js';
+import type { ByteInput, Parser } from '../../byte-input.js';
 import { captureFormat } from '../capture-format.js';
 import { BYTE_ORDERS, MAX_RECORD_BYTES } from './byte-order.js';
 import { Traffic } from './traffic.js';

@@ -1,6 +1,6 @@
 import type { EventInput } from '../../../events/event.js';
 import { type Direction, MAX_NOTE_LENGTH } from '../../../events/packet.js';
-import type { ByteInput, Parser } from '../byte-input.js';
+import type { ByteInput, Parser } from '../../byte-input.js';
 import { captureFormat } from '../capture-format.js';
 import type { CaptureReport } from '../capture-report.js';
 import { BYTE_ORDERS, type ByteOrder, MAX_RECORD_BYTES } from './byte-order.js';

@@ -1,6 +1,6 @@
 import type { EventInput } from '../../../events/event.js';
 import { type Direction, LAYOUT, MAX_PACKET_BYTES, type PacketFacts, packetEvent } from '../../../events/packet.js';
-import type { Parser } from '../byte-input.js';
+import type { Parser } from '../../byte-input.js';
 import type { Reading } from '../capture-format.js';
 import { bundleSize, holdsBundle } from '../ffxiv/bundle.js';
 import type { Piece } from '../ffxiv/bundle-stream.js';
