@@ -1,0 +1,50 @@
+// Any producer may push the neutral types with keys missing or mistyped, so every read of `data` goes through here.
+import type { Data, NewEvent } from '../events/event.js';
+
+const NO_DATA: Data = Object.freeze({});
+const NAME_LENGTH = 128;
+
+export function dataOf(event: NewEvent | undefined): Data {
+  return event?.data ?? NO_DATA;
+}
+
+/** A name or an id. Numbers count, since many engines number their actors. */
+export function text(value: unknown): string | undefined {
+  if (typeof value === 'string') return value === '' ? undefined : value.slice(0, NAME_LENGTH);
+  return typeof value === 'number' ? String(value) : undefined;
+}
+
+export function numeric(value: unknown): number | undefined {
+  return typeof value === 'number' && Number.isFinite(value) ? value : undefined;
+}
+
+export function amountOf(data: Data): number {
+  return numeric(data.amount) ?? 0;
+}
+
+// Where a producer gives no id, the name stands in for it.
+export const sourceOf = (data: Data) => text(data.sourceId) ?? text(data.sourceName);
+export const targetOf = (data: Data) => text(data.targetId) ?? text(data.targetName);
+export const actorOf = (data: Data) => text(data.actorId) ?? text(data.name);
+export const actionOf = (data: Data) => text(data.actionId) ?? text(data.actionName);
+export const statusOf = (data: Data) => text(data.statusId) ?? text(data.statusName);
+
+/** When a gained status runs out by itself, on the clock of `gainedAt`. */
+export function expiryOf(data: Data, gainedAt: number): number {
+  const durationMs = numeric(data.durationMs) ?? 0;
+  return durationMs > 0 ? gainedAt + durationMs : Infinity;
+}
+
+/** The target's HP after a hit, worked out from the HP before it where the game gives only that. */
+export function hpAfterHit(data: Data): number | undefined {
+  const before = numeric(data.hpBefore);
+  return numeric(data.hpAfter) ?? (before === undefined ? undefined : Math.max(0, before - amountOf(data)));
+}
+
+export function rounded(value: number, decimals = 1): number {
+  return Number(value.toFixed(decimals));
+}
+
+export function percent(part: number, whole: number): number {
+  return whole > 0 ? rounded((100 * part) / whole) : 0;
+}

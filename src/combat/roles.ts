@@ -1,0 +1,40 @@
+import type { Data } from '../events/event.js';
+import { text } from './fields.js';
+
+export type Role = 'player' | 'pet' | 'npc';
+
+/** A log that starts in mid-zone announces nobody, but these games' ids say what they belong to. */
+const ID_SHAPES: { pattern: RegExp; game: string; role: Role }[] = [
+  { pattern: /^10[0-9A-F]{6}$/, game: 'ffxiv', role: 'player' },
+  { pattern: /^40[0-9A-F]{6}$/, game: 'ffxiv', role: 'npc' },
+  { pattern: /^Player-\d+-/, game: 'wow', role: 'player' },
+  { pattern: /^Pet-\d+-/, game: 'wow', role: 'pet' },
+  { pattern: /^(Creature|Vehicle)-\d+-/, game: 'wow', role: 'npc' },
+];
+
+const shapeOf = (id: string) => ID_SHAPES.find((shape) => shape.pattern.test(id));
+
+export function gameOfActor(id: string): string | undefined {
+  return shapeOf(id)?.game;
+}
+
+/** `announced` is what `actor` events said of it. Undefined means that nothing tells. */
+export function roleOf(id: string, announced: Data): Role | undefined {
+  const { role } = announced;
+  if (role === 'player' || role === 'pet' || role === 'npc') return role;
+  return text(announced.ownerId) === undefined ? shapeOf(id)?.role : 'pet';
+}
+
+/** An actor of unknown role may be a player, and is better shown than hidden. */
+export function mayBePlayer(role: Role | undefined): boolean {
+  return role === undefined || role === 'player';
+}
+
+export function memberIdsOf(partyChange: Data): string[] {
+  return Array.isArray(partyChange.memberIds) ? partyChange.memberIds.flatMap((id) => text(id) ?? []) : [];
+}
+
+/** Later announcements add to earlier ones: a key that they leave out keeps its value. */
+export function mergeAnnouncements(earlier: Data, later: Data): Data {
+  return { ...earlier, ...Object.fromEntries(Object.entries(later).filter(([, value]) => value !== undefined)) };
+}

@@ -1,0 +1,127 @@
+import type { Data, EventInput } from '../../events/event.js';
+import type { Payloads } from '../../events/payloads.js';
+import type { Ability, Fighter, Status } from './lore.js';
+import type { Random } from './random.js';
+
+export type SimulatedEvent = EventInput & { timestamp: number; data: Data };
+
+const CRITICAL_CHANCE = 0.22;
+const LOCAL_ID = 'P1';
+
+function partiesOf(source: Fighter, target: Fighter) {
+  return {
+    sourceId: source.id,
+    sourceName: source.name,
+    ownerId: source.ownerId,
+    targetId: target.id,
+    targetName: target.name,
+  };
+}
+
+/** Turns what fighters do into events, and keeps their HP and statuses true to those events. */
+export class Arena {
+  readonly random: Random;
+  now: number;
+  #events: SimulatedEvent[] = [];
+  readonly #statuses = new Map<string, { source: Fighter; target: Fighter; status: Status; endsAt: number }>();
+
+  constructor(random: Random, now: number) {
+    this.random = random;
+    this.now = now;
+  }
+
+  /** Moves the clock on, and hands over what happened before. */
+  advance(ms: number): SimulatedEvent[] {
+    const events = this.#events;
+    this.#events = [];
+    this.now += ms;
+    this.#dropStatuses(({ endsAt }) => endsAt <= this.now);
+    return events;
+  }
+
+  emit<Type extends keyof Payloads>(type: Type, subject: string | undefined, data: Payloads[Type]): void {
+    this.#events.push({ type, timestamp: this.now, subject, data });
+  }
+
+  announce({ id, name, job, ownerId, hp, maxHp }: Fighter): void {
+    const role = ownerId ? 'pet' : job ? 'player' : 'npc';
+    this.emit('actor', id, { actorId: id, name, role, job, ownerId, hp, maxHp, local: id === LOCAL_ID || undefined });
+  }
+
+  remove(fighter: Fighter): void {
+    this.#dropStatuses(({ target }) => target === fighter);
+    this.emit('actor_removed', fighter.id, { actorId: fighter.id, name: fighter.name });
+  }
+
+  cast(
+    type: 'cast' | 'cast_start',
+    source: Fighter,
+    target: Fighter,
+    { actionId, actionName }: Ability,
+    durationMs?: number,
+  ): void {
+    this.emit(type, source.id, { ...partiesOf(source, target), actionId, actionName, durationMs });
+  }
+
+  hit(source: Fighter, target: Fighter, { actionId, actionName, power }: Ability, scale = 1, periodic = false): void {
+    if (target.hp === 0) return;
+    const critical = target.job === undefined && this.random.chance(CRITICAL_CHANCE);
+    const amount = this.random.around(power * scale * (critical ? 1.5 : 1));
+    const overkill = amount > target.hp ? amount - target.hp : undefined;
+    const health = this.#changeHp(target, -amount);
+    const parties = partiesOf(source, target);
+    this.emit('damage', target.id, {
+      ...parties,
+      actionId,
+      actionName,
+      amount,
+      critical,
+      periodic,
+      overkill,
+      ...health,
+    });
+    if (target.hp > 0) return;
+    this.emit('death', target.id, parties);
+    this.#dropStatuses((held) => held.target === target);
+  }
+
+  heal(source: Fighter, target: Fighter, { actionId, actionName, power }: Ability): void {
+    const amount = this.random.around(power);
+    const overheal = Math.max(0, target.hp + amount - target.maxHp);
+    const effect = { actionId, actionName, amount, critical: false, periodic: false, overheal };
+    this.emit('heal', target.id, { ...partiesOf(source, target), ...effect, ...this.#changeHp(target, amount) });
+  }
+
+  apply(source: Fighter, target: Fighter, status: Status): void {
+    if (target.hp === 0) return;
+    this.#statuses.set(`${target.id} ${status.statusId}`, {
+      source,
+      target,
+      status,
+      endsAt: this.now + status.durationMs,
+    });
+    this.emit('status_gain', target.id, { ...partiesOf(source, target), ...status });
+  }
+
+  has(target: Fighter, status: Status): boolean {
+    return this.#statuses.has(`${target.id} ${status.statusId}`);
+  }
+
+  #changeHp(fighter: Fighter, change: number) {
+    const from = fighter.hp;
+    fighter.hp = Math.min(fighter.maxHp, Math.max(0, from + change));
+    if (fighter.id === LOCAL_ID && fighter.hp !== from) {
+      this.#events.push({ type: 'hp_change', timestamp: this.now, data: { from, to: fighter.hp, max: fighter.maxHp } });
+    }
+    return { hpAfter: fighter.hp, maxHp: fighter.maxHp };
+  }
+
+  #dropStatuses(isOver: (held: { target: Fighter; endsAt: number }) => boolean): void {
+    for (const [key, held] of this.#statuses) {
+      if (!isOver(held)) continue;
+      this.#statuses.delete(key);
+      const { statusId, statusName } = held.status;
+      this.emit('status_loss', held.target.id, { ...partiesOf(held.source, held.target), statusId, statusName });
+    }
+  }
+}

@@ -1,0 +1,109 @@
+import { z } from 'zod';
+import type { Outcome } from '../../events/payloads.js';
+import { OUTCOMES, type Participants, type Summary, segmentSchema, summarySchema, TRAIL_MS } from '../summary.js';
+import { bossSchema, lowestHpPercent } from './boss.js';
+
+export const fightStateSchema = z.object({
+  ...summarySchema.pick({
+    id: true,
+    source: true,
+    game: true,
+    zone: true,
+    name: true,
+    mark: true,
+    startedAt: true,
+    territoryId: true,
+    jobId: true,
+    partialStart: true,
+    deaths: true,
+    eventCount: true,
+    droppedEvents: true,
+    gaps: true,
+    imported: true,
+  }).shape,
+  givenId: z.string().optional(),
+  /** The game's combat flag, if it has shown one. */
+  flag: z.enum(['up', 'down']).optional(),
+  /** The time of the latest hit or mark. Heals, chat and the like keep no fight going. */
+  activeAt: z.number(),
+  latestAt: z.number(),
+  boss: bossSchema.optional(),
+  /** Our players who took part and are alive, and those who are not. */
+  standing: z.number(),
+  fallenIds: z.array(z.string()),
+  segments: z.array(segmentSchema),
+  /** The end that the game declared. The fight stays open a little longer for what trails it. */
+  end: z.object({ at: z.number(), reason: z.string(), outcome: z.enum(OUTCOMES), trailMs: z.number() }).optional(),
+});
+
+export type FightState = z.infer<typeof fightStateSchema>;
+
+export interface SplitSettings {
+  /** Without a hit for this long, a fight that nothing marks is over. Longer than a boss's longest transition. */
+  idleMs: number;
+  /** The same for a fight that the game says is still running, in case its end was lost. */
+  silenceMs: number;
+}
+
+export const DEFAULT_SPLIT_SETTINGS: SplitSettings = { idleMs: 120_000, silenceMs: 600_000 };
+
+/** What the deaths say, where the game declares nothing. */
+export function evidentOutcome(fight: FightState): Outcome {
+  if (fight.boss?.dead) return 'kill';
+  return fight.standing === 0 && fight.fallenIds.length > 0 ? 'wipe' : 'unknown';
+}
+
+const isHeldOpen = (fight: FightState) => fight.mark !== undefined || fight.flag === 'up';
+
+/** How long the fight stays open after its last activity. */
+export function patienceMs(fight: FightState, settings: SplitSettings): number {
+  if (fight.end) return fight.end.trailMs;
+  if (fight.mark === 'tracker') return Infinity;
+  if (isHeldOpen(fight)) return settings.silenceMs;
+  // A dropped flag with the boss alive may be a transition; with no boss there is nothing to come back to.
+  const looksOver = evidentOutcome(fight) !== 'unknown' || (fight.flag === 'down' && !fight.boss);
+  return looksOver ? Math.min(TRAIL_MS, settings.idleMs) : settings.idleMs;
+}
+
+export function reasonFor(outcome: Outcome): string {
+  return { kill: 'victory', wipe: 'wipe', unknown: 'combat_exit' }[outcome];
+}
+
+/** The end of a fight that the game did not declare over. `cause` is the reason unless the fight shows a better one. */
+export function impliedEnd(fight: FightState, cause: string): NonNullable<FightState['end']> {
+  // A dead boss settles nothing while the game says that the fight goes on.
+  const evident = evidentOutcome(fight);
+  const outcome = isHeldOpen(fight) && evident === 'kill' ? 'unknown' : evident;
+  const settled = !isHeldOpen(fight) && (outcome !== 'unknown' || fight.flag === 'down');
+  return { at: fight.activeAt, reason: settled ? reasonFor(outcome) : cause, outcome, trailMs: 0 };
+}
+
+export function summarise(fight: FightState, participants: Participants): Summary {
+  const { end, boss, startedAt } = fight;
+  return {
+    id: fight.id,
+    source: fight.source,
+    game: fight.game,
+    zone: fight.zone,
+    name: fight.name ?? boss?.name ?? fight.zone,
+    outcome: end?.outcome ?? 'unknown',
+    mark: fight.mark,
+    startedAt,
+    endedAt: end?.at,
+    durationMs: (end?.at ?? fight.latestAt) - startedAt,
+    endReason: end?.reason,
+    territoryId: fight.territoryId,
+    jobId: fight.jobId,
+    partialStart: fight.partialStart,
+    bossId: boss?.id,
+    bossHpPercent: lowestHpPercent(boss),
+    deaths: fight.deaths,
+    eventCount: fight.eventCount,
+    droppedEvents: fight.droppedEvents,
+    gaps: fight.gaps,
+    segments: fight.segments.length > 0 ? fight.segments.map((segment) => ({ ...segment })) : undefined,
+    imported: fight.imported,
+    players: [...participants.players],
+    enemyNames: [...participants.enemyNames],
+  };
+}

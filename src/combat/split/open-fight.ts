@@ -1,0 +1,186 @@
+import { z } from 'zod';
+import type { Data, RecordedEvent } from '../../events/event.js';
+import { actorOf, amountOf, dataOf, hpAfterHit, numeric, sourceOf, targetOf, text } from '../fields.js';
+import { gameOfActor, mayBePlayer } from '../roles.js';
+import { participantsSchema, type Summary } from '../summary.js';
+import { noteHp, outranks } from './boss.js';
+import { declareEnd, declareStart } from './declarations.js';
+import { type FightState, fightStateSchema, summarise } from './fight-state.js';
+import type { SavedParts, SavePart } from './saved-events.js';
+import type { Scene } from './scene.js';
+
+const LISTED = { players: 100, enemyNames: 30 };
+/** A first enemy already below this share of its HP was being fought before the recording began. */
+const FRESH_HP_SHARE = 0.9;
+
+const rollSchema = participantsSchema.extend({ ourIds: z.array(z.string()) });
+
+/** Whether a hit or miss is between our side and another, as far as anything tells. */
+export function isClash(event: RecordedEvent, scene: Scene): boolean {
+  if (event.type !== 'damage' && event.type !== 'miss') return false;
+  const data = dataOf(event);
+  const [sourceId, targetId] = [sourceOf(data), targetOf(data)];
+  if (sourceId === targetId) return false;
+  const sourceIsOurs = scene.isOurs(sourceId, text(data.ownerId));
+  return sourceIsOurs === undefined || sourceIsOurs !== scene.isOurs(targetId);
+}
+
+/** Keeps the running account of one fight. It holds none of the fight's events. */
+export class OpenFight {
+  readonly state: FightState;
+  readonly #scene: Scene;
+  /** Who took part. Saved apart from `state`, because it is larger and seldom changes. */
+  readonly #roll: z.infer<typeof rollSchema>;
+  readonly #playerIds: Set<string>;
+  #rollChanged = true;
+
+  constructor(state: FightState, scene: Scene, savedRoll: unknown = { players: [], enemyNames: [], ourIds: [] }) {
+    this.state = state;
+    this.#scene = scene;
+    this.#roll = rollSchema.parse(savedRoll);
+    this.#playerIds = new Set(this.#roll.players.map((player) => player.id));
+  }
+
+  static restore(saved: SavedParts, scene: Scene): OpenFight | undefined {
+    const state = saved.get('fight');
+    return state === undefined ? undefined : new OpenFight(fightStateSchema.parse(state), scene, saved.get('roll'));
+  }
+
+  static erase(savePart: SavePart): void {
+    savePart('fight', undefined);
+    savePart('roll', undefined);
+  }
+
+  save(savePart: SavePart): void {
+    savePart('fight', this.state);
+    if (this.#rollChanged) savePart('roll', this.#roll);
+    this.#rollChanged = false;
+  }
+
+  summary(): Summary {
+    return summarise(this.state, this.#roll);
+  }
+
+  add(event: RecordedEvent): void {
+    const { state } = this;
+    const data = dataOf(event);
+    state.eventCount++;
+    state.latestAt = Math.max(state.latestAt, event.timestamp);
+    if (state.mark === 'tracker' && event.kind === 'combat') this.#stayActive(event);
+    if (isClash(event, this.#scene)) this.#clash(event);
+    else if (event.type === 'heal') this.#heal(data);
+    else if (event.type === 'actor') this.#announced(data);
+    else if (event.type === 'hp') this.#hp(data);
+    else if (event.type === 'cast') this.#revive(sourceOf(data));
+    else if (event.type === 'death') this.#death(event);
+    else if (event.type === 'combat_start' || event.type === 'combat_end') this.#mark(event);
+    else if (event.type === 'gap') this.#gap(data);
+  }
+
+  #stayActive(event: RecordedEvent): void {
+    if (!this.state.end) this.state.activeAt = Math.max(this.state.activeAt, event.timestamp);
+  }
+
+  #clash(event: RecordedEvent): void {
+    const data = dataOf(event);
+    const [sourceId, targetId] = [sourceOf(data), targetOf(data)];
+    // A tick or a fall that names no attacker may be anybody's business, unless it strikes the boss.
+    if (sourceId === undefined && !this.state.mark && targetId !== this.state.boss?.id) return;
+    this.#stayActive(event);
+    if (sourceId !== undefined && data.ownerId === undefined) this.#enrol(sourceId, data.sourceName);
+    if (targetId === undefined) return;
+    this.#enrol(targetId, data.targetName);
+    if (event.type === 'damage') this.#weighAsBoss(targetId, data);
+  }
+
+  #heal(data: Data): void {
+    const healerId = sourceOf(data);
+    if (healerId === undefined || this.#playerIds.has(healerId)) return;
+    if (this.#playerIds.has(targetOf(data) ?? '') && data.ownerId === undefined) this.#enrol(healerId, data.sourceName);
+  }
+
+  /** Games list a marked fight's players as it starts. Another recorder's fight also names passers-by. */
+  #announced(data: Data): void {
+    const id = actorOf(data);
+    const { mark, givenId } = this.state;
+    if (id !== undefined && mark && !givenId && this.#scene.roleOf(id) !== 'npc') this.#enrol(id, data.name);
+  }
+
+  #enrol(id: string, givenName: unknown): void {
+    if (this.#playerIds.has(id)) return;
+    const { players, enemyNames, ourIds } = this.#roll;
+    const role = this.#scene.roleOf(id);
+    const name = text(givenName) ?? text(this.#scene.announced(id).name);
+    this.state.game ??= gameOfActor(id);
+    if (mayBePlayer(role) && players.length < LISTED.players) {
+      this.#playerIds.add(id);
+      players.push({ id, name });
+      if (this.#scene.isOurs(id)) {
+        ourIds.push(id);
+        this.state.standing++;
+      }
+      this.#rollChanged = true;
+    } else if (role === 'npc' && name && enemyNames.length < LISTED.enemyNames && !enemyNames.includes(name)) {
+      enemyNames.push(name);
+      this.#rollChanged = true;
+    }
+  }
+
+  #weighAsBoss(id: string, hit: Data): void {
+    const { state } = this;
+    const hp = hpAfterHit(hit);
+    if (state.boss?.id !== id) {
+      if (state.end || this.#scene.roleOf(id) !== 'npc' || this.#scene.isOurs(id)) return;
+      const announced = this.#scene.announced(id);
+      const maxHp = numeric(hit.maxHp) ?? numeric(announced.maxHp);
+      const enemy = { id, name: text(hit.targetName) ?? text(announced.name), maxHp };
+      if (!outranks(enemy, state.boss, state.name)) return;
+      const wounded = hp !== undefined && hp + amountOf(hit) < (maxHp ?? 0) * FRESH_HP_SHARE;
+      if (wounded && !state.boss && !state.mark) state.partialStart = true;
+      state.boss = enemy;
+    }
+    if (state.boss) noteHp(state.boss, hp, numeric(hit.maxHp));
+  }
+
+  #hp(data: Data): void {
+    const { boss, end } = this.state;
+    const [id, hp] = [actorOf(data), numeric(data.hp)];
+    // After a wipe the boss despawns, which can read as 0 HP.
+    if (boss && boss.id === id && end?.outcome !== 'wipe') noteHp(boss, hp, numeric(data.maxHp));
+    else if (hp !== undefined && hp > 0) this.#revive(id);
+  }
+
+  #revive(id: string | undefined): void {
+    const { state } = this;
+    // Once everyone is down, getting up is the respawn after a wipe.
+    if (id === undefined || !state.fallenIds.includes(id) || (state.standing === 0 && !state.mark)) return;
+    state.fallenIds = state.fallenIds.filter((fallenId) => fallenId !== id);
+    state.standing++;
+  }
+
+  #death(event: RecordedEvent): void {
+    const { state } = this;
+    const data = dataOf(event);
+    const id = targetOf(data);
+    if (id === undefined || data.feigned === true) return;
+    if (mayBePlayer(this.#scene.roleOf(id))) state.deaths++;
+    if (id === state.boss?.id && state.end?.outcome !== 'wipe') {
+      state.boss.dead = true;
+      this.#stayActive(event);
+    } else if (this.#roll.ourIds.includes(id) && !state.fallenIds.includes(id)) {
+      state.fallenIds.push(id);
+      state.standing--;
+      this.#stayActive(event);
+    }
+  }
+
+  #mark(event: RecordedEvent): void {
+    this.#stayActive(event);
+    (event.type === 'combat_start' ? declareStart : declareEnd)(this.state, event);
+  }
+
+  #gap(data: Data): void {
+    this.state.gaps = (this.state.gaps ?? 0) + 1;
+    this.state.droppedEvents += numeric(data.missed) ?? 0;
+  }
+}

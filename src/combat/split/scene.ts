@@ -1,0 +1,159 @@
+import type { Data, RecordedEvent } from '../../events/event.js';
+import { actorOf, dataOf, expiryOf, sourceOf, statusOf, targetOf, text } from '../fields.js';
+import { memberIdsOf, mergeAnnouncements, type Role, roleOf } from '../roles.js';
+import { SavedEvents, type SavedParts, type SavePart } from './saved-events.js';
+
+const PRE_PULL_MS = 15_000;
+const PRE_PULL_TYPES = new Set(['cast_start', 'cast_stop', 'cast', 'damage', 'heal', 'miss', 'absorb', 'hp']);
+/** A new zone's actors may be announced just before the zone is. */
+const ZONE_IN_MS = 10_000;
+
+/** What a source has said that a later fight will need: the zone, who is there, their statuses and latest actions. */
+export class Scene {
+  /** The latest event about each of `zone`, `party` and `local`. */
+  readonly #setting: SavedEvents;
+  /** Apart from the others, so that a stream of summons and trash cannot push the raid out. */
+  readonly #players: SavedEvents;
+  readonly #others: SavedEvents;
+  readonly #statuses: SavedEvents;
+  readonly #prePull: SavedEvents;
+  #partyIds: Set<string> | undefined;
+
+  constructor(saved: SavedParts) {
+    this.#setting = new SavedEvents('setting', 3, saved);
+    this.#players = new SavedEvents('player', 256, saved);
+    this.#others = new SavedEvents('actor', 512, saved);
+    this.#statuses = new SavedEvents('status', 2048, saved);
+    this.#prePull = new SavedEvents('prePull', 1024, saved);
+    this.#readParty();
+  }
+
+  get zone(): Data | undefined {
+    const event = this.#setting.get('zone');
+    return event && dataOf(event);
+  }
+
+  get localId(): string | undefined {
+    return actorOf(dataOf(this.#setting.get('local')));
+  }
+
+  announced(id: string): Data {
+    return dataOf(this.#players.get(id) ?? this.#others.get(id));
+  }
+
+  roleOf(id: string): Role | undefined {
+    return roleOf(id, this.announced(id));
+  }
+
+  /** Whether an actor fights for the recording player's group. Undefined means that nothing tells. */
+  isOurs(id: string | undefined, ownerId?: string): boolean | undefined {
+    if (id === undefined) return undefined;
+    const announced = this.announced(id);
+    if (announced.hostile === true) return false;
+    const leaderId = ownerId ?? text(announced.ownerId) ?? id;
+    if (this.#partyIds?.has(id) || this.#partyIds?.has(leaderId)) return true;
+    const leader = leaderId === id ? announced : this.announced(leaderId);
+    const role = roleOf(leaderId, leader);
+    if (role === 'npc' || leader.hostile === true) return false;
+    // Once the party is known, other players are bystanders, whose fights are their own.
+    if (role === 'player' && this.#partyIds && this.localId !== undefined) return leaderId === this.localId;
+    return role && true;
+  }
+
+  observe(event: RecordedEvent): void {
+    const data = dataOf(event);
+    switch (event.type) {
+      case 'map_change':
+        this.#enterZone(event);
+        break;
+      case 'party_change':
+        this.#setting.set('party', event);
+        this.#readParty();
+        break;
+      case 'actor':
+        this.#announce(event);
+        break;
+      case 'actor_removed':
+        this.#remove(actorOf(data));
+        break;
+      case 'status_gain':
+        this.#statuses.set(statusKey(data), event);
+        break;
+      case 'status_loss':
+        this.#loseStatus(data);
+        break;
+    }
+  }
+
+  /** Takes an event that belongs to no fight, in case one is about to begin. */
+  holdForPull(event: RecordedEvent): void {
+    if (!PRE_PULL_TYPES.has(event.type)) return;
+    this.#prePull.deleteOldestWhile((held) => held.timestamp < event.timestamp - PRE_PULL_MS);
+    this.#prePull.set(String(event.id), event);
+  }
+
+  /** The earlier events that make a fight starting now self-contained, in log order. */
+  handOver(startedAt: number): RecordedEvent[] {
+    this.#statuses.deleteWhere((gain) => expiryOf(dataOf(gain), gain.timestamp) <= startedAt);
+    this.#prePull.deleteWhere((held) => Math.abs(startedAt - held.timestamp) > PRE_PULL_MS);
+    const byId = new Map(this.#tables().flatMap((table) => table.values().map((event) => [event.id, event] as const)));
+    this.#prePull.deleteWhere(() => true);
+    return [...byId.values()].sort((a, b) => a.id - b.id);
+  }
+
+  save(savePart: SavePart): void {
+    for (const table of this.#tables()) table.save(savePart);
+  }
+
+  #tables(): SavedEvents[] {
+    return [this.#setting, this.#players, this.#others, this.#statuses, this.#prePull];
+  }
+
+  #readParty(): void {
+    const party = dataOf(this.#setting.get('party'));
+    this.#partyIds = Array.isArray(party.memberIds) ? new Set(memberIdsOf(party)) : undefined;
+  }
+
+  #enterZone(event: RecordedEvent): void {
+    const moved = this.zone !== undefined && !isSameZone(this.zone, dataOf(event));
+    this.#setting.set('zone', event);
+    if (!moved) return;
+    this.#prePull.deleteWhere(() => true);
+    for (const actor of this.#others.values()) {
+      const leftBehind = dataOf(actor).role === 'npc' && actor.timestamp < event.timestamp - ZONE_IN_MS;
+      if (leftBehind) this.#remove(actorOf(dataOf(actor)));
+    }
+  }
+
+  #announce(event: RecordedEvent): void {
+    const id = actorOf(dataOf(event));
+    if (id === undefined) return;
+    if (dataOf(event).local === true) this.#setting.set('local', event);
+    const data = mergeAnnouncements(this.announced(id), dataOf(event));
+    const isPlayer = roleOf(id, data) === 'player';
+    (isPlayer ? this.#others : this.#players).delete(id);
+    (isPlayer ? this.#players : this.#others).set(id, { ...event, data });
+  }
+
+  #remove(id: string | undefined): void {
+    if (id === undefined) return;
+    this.#players.delete(id);
+    this.#others.delete(id);
+    this.#statuses.deleteWhere((gain) => targetOf(dataOf(gain)) === id);
+  }
+
+  #loseStatus(data: Data): void {
+    const key = statusKey(data);
+    // A loss that names no source ends the status whoever gave it.
+    if (sourceOf(data) === undefined) this.#statuses.deleteWhere((_, heldKey) => heldKey.startsWith(key));
+    else this.#statuses.delete(key);
+  }
+}
+
+function statusKey(data: Data): string {
+  return `${targetOf(data)}|${statusOf(data)}|${sourceOf(data) ?? ''}`;
+}
+
+export function isSameZone(a: Data, b: Data): boolean {
+  return (text(a.to) ?? text(a.name)) === (text(b.to) ?? text(b.name));
+}

@@ -1,0 +1,180 @@
+import { createHash } from 'node:crypto';
+import type { Kind, RecordedEvent } from '../../events/event.js';
+import { dataOf, numeric, sourceOf, targetOf, text } from '../fields.js';
+import type { Summary } from '../summary.js';
+import { DEFAULT_SPLIT_SETTINGS, type FightState, impliedEnd, patienceMs, type SplitSettings } from './fight-state.js';
+import { firmMarkOf, givenIdOf, markOf } from './marks.js';
+import { isClash, OpenFight } from './open-fight.js';
+import type { SavedParts, SavePart } from './saved-events.js';
+import { isSameZone, Scene } from './scene.js';
+
+/** Hears what the splitter decides, in order. */
+export interface FightListener {
+  /** `copies` are earlier events that the fight needs. The event that opened it follows through `added`. */
+  opened(summary: Summary, copies: RecordedEvent[]): void;
+  added(encounterId: string, event: RecordedEvent): void;
+  closed(summary: Summary): void;
+  /** Whether a fight already has this id. A producer's own id is kept only if it is free. */
+  isTaken(encounterId: string): boolean;
+}
+
+/** A mark or a zone that arrives this soon after a fight's first hit describes that fight. */
+const LATE_MARK_MS = 5000;
+const ARCHIVED_KINDS = new Set<Kind>(['combat', 'state', 'log', 'chat', 'data']);
+
+/**
+ * Cuts one source's events into fights. It reads no clock and holds no fight's events, and what it decides depends only
+ * on the events and their order, however they were batched and wherever it was saved and restored.
+ */
+export class Splitter {
+  settings: SplitSettings = DEFAULT_SPLIT_SETTINGS;
+  readonly #listener: FightListener;
+  readonly #scene: Scene;
+  #fight: OpenFight | undefined;
+  #fightChanged = false;
+
+  constructor(listener: FightListener, saved: SavedParts = new Map()) {
+    this.#listener = listener;
+    this.#scene = new Scene(saved);
+    this.#fight = OpenFight.restore(saved, this.#scene);
+  }
+
+  /** The open fight so far. */
+  get summary(): Summary | undefined {
+    return this.#fight?.summary();
+  }
+
+  /**
+   * How long the source must now stay silent for `close('timeout')` to be due, if any silence would do. It is what is
+   * left of the fight's patience on event time, so a live source and an import of its log end the fight alike.
+   */
+  get silenceNeededMs(): number | undefined {
+    const state = this.#fight?.state;
+    const leftMs = state ? state.activeAt + patienceMs(state, this.settings) - state.latestAt : Infinity;
+    return leftMs === Infinity ? undefined : Math.max(0, leftMs);
+  }
+
+  push(event: RecordedEvent): void {
+    if (!isArchived(event)) return;
+    // IINACT has been seen to stamp lines with time zero. Such a time neither starts nor ends anything.
+    if (event.timestamp > 0) {
+      const cause = this.#fight && this.#causeToClose(this.#fight.state, event);
+      if (cause) this.close(cause);
+      if (!this.#fight && this.#opensFight(event)) this.#open(event);
+    }
+    this.#scene.observe(event);
+    if (this.#fight) this.#add(this.#fight, event);
+    else this.#scene.holdForPull(event);
+  }
+
+  /** Closes the open fight, if any. `cause` becomes its `endReason` unless the fight has shown a better one. */
+  close(cause: string): void {
+    const fight = this.#fight;
+    if (!fight) return;
+    fight.state.end ??= impliedEnd(fight.state, cause);
+    this.#fight = undefined;
+    this.#fightChanged = true;
+    this.#listener.closed(fight.summary());
+  }
+
+  /** Hands over the parts of the state that changed since the last call. Serialise them before the next event. */
+  save(savePart: SavePart): void {
+    this.#scene.save(savePart);
+    if (!this.#fightChanged) return;
+    if (this.#fight) this.#fight.save(savePart);
+    else OpenFight.erase(savePart);
+    this.#fightChanged = false;
+  }
+
+  #causeToClose(fight: FightState, event: RecordedEvent): string | undefined {
+    if (event.timestamp >= fight.activeAt + patienceMs(fight, this.settings)) return 'timeout';
+    if (event.type === 'combat_start' && startsAnother(fight, event)) return 'superseded';
+    if (fight.mark === 'tracker') return undefined;
+    if (event.type === 'map_change' && this.#leavesZone(fight, event)) return 'territory_changed';
+    // Logs joined out of order. A marked fight is left to its marks, which also see it through a change of the clocks.
+    const wentBack = !fight.mark && event.timestamp < fight.startedAt - this.settings.idleMs;
+    return wentBack && this.#opensFight(event) ? 'timeout' : undefined;
+  }
+
+  #leavesZone(fight: FightState, event: RecordedEvent): boolean {
+    const zone = this.#scene.zone ?? (fight.territoryId === undefined ? undefined : { to: fight.territoryId });
+    return zone ? !isSameZone(zone, dataOf(event)) : event.timestamp - fight.startedAt > LATE_MARK_MS;
+  }
+
+  #opensFight(event: RecordedEvent): boolean {
+    const data = dataOf(event);
+    if (event.type === 'combat_start') return markOf(data) !== 'duty';
+    // Ticks linger after a fight, and a fall is no fight.
+    const isDirect = data.periodic !== true && sourceOf(data) !== undefined && targetOf(data) !== undefined;
+    return isDirect && isClash(event, this.#scene);
+  }
+
+  #open(event: RecordedEvent): void {
+    const { source, timestamp, imported } = event;
+    const copies = this.#scene.handOver(timestamp);
+    const givenId = event.type === 'combat_start' ? givenIdOf(dataOf(event)) : undefined;
+    const { zone, localId } = this.#scene;
+    const state: FightState = {
+      id: givenId !== undefined && !this.#listener.isTaken(givenId) ? givenId : deriveId(event),
+      givenId,
+      source,
+      imported,
+      startedAt: timestamp,
+      activeAt: timestamp,
+      latestAt: timestamp,
+      jobId: localId === undefined ? undefined : numeric(this.#scene.announced(localId).jobId),
+      // With no zone, the recording began somewhere inside the instance.
+      partialStart: zone === undefined,
+      eventCount: copies.length,
+      droppedEvents: 0,
+      deaths: 0,
+      standing: 0,
+      fallenIds: [],
+      segments: [],
+    };
+    this.#locate(state);
+    // A rehearsal with the opening event, so that the start is announced with the name that it brings.
+    const preview = new OpenFight(structuredClone(state), this.#scene);
+    preview.add(event);
+    this.#fight = new OpenFight(state, this.#scene);
+    this.#listener.opened(preview.summary(), copies);
+  }
+
+  #locate(fight: FightState): void {
+    const { zone } = this.#scene;
+    fight.zone ??= text(zone?.name);
+    fight.game ??= text(zone?.game);
+    fight.territoryId ??= numeric(zone?.to);
+  }
+
+  #add(fight: OpenFight, event: RecordedEvent): void {
+    if (event.type === 'map_change') this.#locate(fight.state);
+    fight.add(event);
+    this.#fightChanged = true;
+    this.#listener.added(fight.state.id, event);
+    if (fight.state.end?.trailMs === 0) this.close(fight.state.end.reason);
+  }
+}
+
+/** Archives are made to be shared and outlive the log's retention, so private messages stay out of them. */
+function isArchived(event: RecordedEvent): boolean {
+  if (event.kind === 'chat') return dataOf(event).channel !== 'tell';
+  return ARCHIVED_KINDS.has(event.kind) || event.type === 'gap';
+}
+
+function startsAnother(fight: FightState, start: RecordedEvent): boolean {
+  const data = dataOf(start);
+  const mark = firmMarkOf(data);
+  if (fight.end) return markOf(data) !== 'duty';
+  if (!mark) return false;
+  const givenId = givenIdOf(data);
+  if (givenId !== undefined) return givenId !== fight.givenId;
+  if (!fight.mark) return start.timestamp - fight.startedAt > LATE_MARK_MS;
+  // A tracker is announced again after a reconnect, and a key holds its bosses.
+  if (fight.mark === 'tracker') return mark === 'tracker' && text(data.name) !== fight.name;
+  return !(fight.mark === 'key' && mark === 'encounter');
+}
+
+function deriveId({ source, id, timestamp }: RecordedEvent): string {
+  return createHash('sha256').update(`${source}\n${id}\n${timestamp}`).digest('hex').slice(0, 32);
+}

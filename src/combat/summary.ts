@@ -1,0 +1,76 @@
+import { z } from 'zod';
+import type { NewEvent } from '../events/event.js';
+import { FIRM_MARKS } from './split/marks.js';
+
+export const OUTCOMES = ['kill', 'wipe', 'unknown'] as const;
+
+/** How long after a fight's end its last hits and deaths may still arrive. FFXIV reports a death 2 s late. */
+export const TRAIL_MS = 5000;
+
+export const participantsSchema = z.object({
+  /** Players, and actors of unknown role. */
+  players: z.array(z.object({ id: z.string(), name: z.string().optional() })),
+  enemyNames: z.array(z.string()),
+});
+
+/** A boss fight inside a longer one, such as a Mythic+ key. */
+export const segmentSchema = z.object({
+  name: z.string().optional(),
+  fromMs: z.number(),
+  toMs: z.number().optional(),
+  outcome: z.enum(OUTCOMES).optional(),
+});
+
+export const summarySchema = z.object({
+  id: z.string(),
+  source: z.string(),
+  game: z.string().optional(),
+  zone: z.string().optional(),
+  name: z.string().optional(),
+  outcome: z.enum(OUTCOMES),
+  /** The game's own mark that bounds it, if any does. */
+  mark: z.enum(FIRM_MARKS).optional(),
+  startedAt: z.number(),
+  /** Absent, as is `endReason`, while the fight runs. */
+  endedAt: z.number().optional(),
+  durationMs: z.number(),
+  endReason: z.string().optional(),
+  territoryId: z.number().optional(),
+  jobId: z.number().optional(),
+  partialStart: z.boolean(),
+  bossId: z.string().optional(),
+  /** The lowest that the boss's HP fell. */
+  bossHpPercent: z.number().optional(),
+  deaths: z.number(),
+  eventCount: z.number(),
+  /** Events that the source said it had lost. Afterlog itself drops none. */
+  droppedEvents: z.number(),
+  /** Outages of the source during the fight. */
+  gaps: z.number().optional(),
+  segments: z.array(segmentSchema).optional(),
+  imported: z.literal(true).optional(),
+  ...participantsSchema.shape,
+});
+
+export type Participants = z.infer<typeof participantsSchema>;
+export type Summary = z.infer<typeof summarySchema>;
+
+/** The summary without its lists of actors, which serve searches and would swamp a page. */
+export function brief({ players, enemyNames: _, ...rest }: Summary) {
+  return { ...rest, playerCount: players.length };
+}
+
+export function encounterEvent(type: 'encounter_start' | 'encounter_end', summary: Summary): NewEvent {
+  const { id, source, imported, ...details } = brief(summary);
+  const { game, zone, name, territoryId, startedAt, partialStart } = details;
+  const data = type === 'encounter_end' ? details : { game, zone, name, territoryId, startedAt, partialStart };
+  return {
+    timestamp: type === 'encounter_end' ? startedAt + summary.durationMs : startedAt,
+    source,
+    kind: 'recorder',
+    type,
+    subject: id,
+    data: { encounterId: id, ...data },
+    ...(imported && { imported }),
+  };
+}
