@@ -1,0 +1,134 @@
+import { AfterlogError } from '../../events/errors.js';
+import { groupBy, sumOf } from '../../events/maps.js';
+import { percent } from '../fields.js';
+import { dimensionFor, type Grouping, type Label, resolveGrouping } from './dimensions.js';
+import { type Entry, type EntryFilter, type Side, selectEntries, sideOf } from './entries.js';
+import type { Fight } from './fight.js';
+import { untargetablePeriods } from './intervals.js';
+import { type Figures, MEASURES, uptimeMs } from './measures.js';
+import { labelOf } from './roster.js';
+
+const MAX_BUCKETS = 1000;
+const NESTED_ROWS = 25;
+
+export interface BreakdownQuery extends EntryFilter {
+  by: Grouping;
+  /** Splits each row again. */
+  thenBy?: Grouping;
+  side?: Side;
+  bucketMs?: number;
+}
+
+export type Row = Label & Figures;
+
+function defaultSide(fights: Fight[], { actor, source, target, abilities, metric }: BreakdownQuery): Side {
+  // A filter that names what is wanted should not be undone by a default, and a tabletop's foes are combatants too.
+  const named = actor ?? (metric === 'taken' ? target : (source ?? abilities));
+  const anyDebuff = metric === 'uptime' && target !== undefined;
+  return named !== undefined || anyDebuff || fights.every((fight) => fight.summary.mark === 'tracker')
+    ? 'all'
+    : 'players';
+}
+
+class Table {
+  readonly #fights: Fight[];
+  readonly #query: BreakdownQuery;
+
+  constructor(fights: Fight[], query: BreakdownQuery) {
+    this.#fights = fights;
+    this.#query = query;
+  }
+
+  durationMs(fights = this.#fights): number {
+    return sumOf(fights, (fight) => fight.running(this.#query).toMs - fight.running(this.#query).fromMs);
+  }
+
+  rows(entries: Entry[], [by, thenBy]: (Grouping | undefined)[], durationMs: number): Row[] {
+    if (!by) return [];
+    const { metric } = this.#query;
+    const dimension = dimensionFor(by, metric);
+    const whole = sumOf(entries, (entry) => entry.amount);
+    const rows = [...groupBy(entries, dimension.keyOf)].flatMap(([key, group]): Row[] => {
+      const [first] = group;
+      if (key === undefined || !first) return [];
+      const rowMs = by === 'encounter' ? this.durationMs([first.fight]) : durationMs;
+      const figures = MEASURES[metric](group, rowMs, resolveGrouping(by, metric));
+      const nested = this.rows(group, [thenBy], rowMs);
+      return [
+        {
+          ...dimension.label(first, group),
+          ...(by === 'cast' ? { total: figures.total } : figures),
+          percent: metric === 'uptime' || by === 'cast' ? undefined : percent(figures.total, whole),
+          durationMs: by === 'encounter' ? rowMs : undefined,
+          series: thenBy === this.#query.thenBy && by !== 'cast' ? this.series(group) : undefined,
+          rowsOmitted: Math.max(0, nested.length - NESTED_ROWS) || undefined,
+          rows: thenBy && nested.slice(0, NESTED_ROWS),
+        },
+      ];
+    });
+    return dimension.chronological ? rows : rows.sort((a, b) => b.total - a.total);
+  }
+
+  /** Totals by bucket, from the start of the slice. What came before the pull or trailed its end joins the nearest. */
+  series(entries: Entry[]): number[] | undefined {
+    const { bucketMs, metric, fromMs = 0 } = this.#query;
+    if (bucketMs === undefined) return undefined;
+    const startMs = Math.max(0, fromMs);
+    const spanMs = Math.max(...this.#fights.map((fight) => fight.running(this.#query).toMs)) - startMs;
+    const count = Math.max(1, Math.ceil(spanMs / bucketMs));
+    if (count > MAX_BUCKETS) {
+      const remedy = `Give a bucketMs of at least ${Math.ceil(spanMs / MAX_BUCKETS)}, or a shorter slice.`;
+      throw new AfterlogError('limit_exceeded', `A series holds at most ${MAX_BUCKETS} buckets. ${remedy}`);
+    }
+    const series = new Array<number>(count).fill(0);
+    if (metric === 'uptime') {
+      return series.map((_, index) =>
+        uptimeMs(entries, { fromMs: startMs + index * bucketMs, toMs: startMs + (index + 1) * bucketMs }),
+      );
+    }
+    for (const entry of entries) {
+      const index = Math.min(count - 1, Math.max(0, Math.floor((entry.fromMs - startMs) / bucketMs)));
+      series[index] = (series[index] ?? 0) + entry.amount;
+    }
+    return series;
+  }
+}
+
+/** Rows of nothing, for the players whom a status never reached. */
+function missedBy(fights: Fight[], rows: Row[]): Row[] {
+  const players = new Map(
+    fights.flatMap((fight) =>
+      fight.summary.players.map((player) => [player.id, fight.roster.get(player.id) ?? player] as const),
+    ),
+  );
+  for (const row of rows) players.delete(row.id);
+  return [...players.values()].map((player) => ({
+    ...('enemy' in player ? labelOf(player) : player),
+    total: 0,
+    uptimePercent: 0,
+  }));
+}
+
+/** Sums what happened in some fights, which should be different fights and not two recordings of one. */
+export function breakdown(fights: Fight[], query: BreakdownQuery) {
+  const { metric, by, thenBy } = query;
+  const side = query.side ?? defaultSide(fights, query);
+  const selected = selectEntries(fights, query);
+  const entries = side === 'all' ? selected : selected.filter((entry) => sideOf(entry, metric) === side);
+  const table = new Table(fights, query);
+  const durationMs = table.durationMs();
+  const rows = table.rows(entries, [by, thenBy], durationMs);
+  const isBuffCheck = metric === 'uptime' && by === 'target' && query.abilities && query.target === undefined;
+  if (isBuffCheck && !entries.some((entry) => entry.target?.enemy)) rows.push(...missedBy(fights, rows));
+  const [only, another] = fights;
+  const untargetable = metric === 'casts' && only && !another ? untargetablePeriods(only) : [];
+  return {
+    side,
+    ...MEASURES[metric](entries, durationMs),
+    unattributed: sumOf(entries, (entry) => (entry.source ? 0 : entry.amount)),
+    durationMs,
+    untargetable: untargetable.length > 0 ? untargetable : undefined,
+    series: table.series(entries),
+    rows,
+  };
+}

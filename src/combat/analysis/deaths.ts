@@ -1,0 +1,114 @@
+import type { RecordedEvent } from '../../events/event.js';
+import { groupBy } from '../../events/maps.js';
+import { actorOf, amountOf, dataOf, hpAfterHit, numeric, sourceOf, targetOf, text } from '../fields.js';
+import { mayBePlayer } from '../roles.js';
+import { type Fight, ROSTER_TYPES } from './fight.js';
+import { Recap } from './recap.js';
+import { type Actor, findActors, labelOf } from './roster.js';
+import { STATUS_TYPES, Statuses } from './statuses.js';
+
+const RECAP_TYPES = ['damage', 'miss', 'heal', 'absorb', 'hp', 'death'];
+export const DEATH_TYPES = [...ROSTER_TYPES, ...STATUS_TYPES, ...RECAP_TYPES];
+
+/** A hit older than this did not cause a death. FFXIV lands a hit up to 3 s late, and reports the death 2 s after that. */
+const BLOW_MS = 8000;
+
+export interface DeathQuery {
+  actor?: string;
+  includeNpcs: boolean;
+  /** How far back each recap goes. */
+  windowMs: number;
+}
+
+export interface Death {
+  event: RecordedEvent;
+  victim: Actor;
+}
+
+/** The deaths that a query means, in order. A feigned death is none. */
+export function findDeaths(fight: Fight, { actor, includeNpcs }: Omit<DeathQuery, 'windowMs'>): Death[] {
+  const asked = actor === undefined ? undefined : findActors([fight.roster], actor);
+  return fight.events.flatMap((event) => {
+    if (event.type !== 'death' || dataOf(event).feigned === true) return [];
+    const victim = fight.roster.get(targetOf(dataOf(event)));
+    return victim && (asked ? asked.has(victim) : includeNpcs || mayBePlayer(victim.role)) ? [{ event, victim }] : [];
+  });
+}
+
+/**
+ * The last hit is often not the one that killed: FFXIV announces hits that never land, and goes on hitting the body
+ * until it reports the death. So the best evidence is used, and `certain` tells whether there was any.
+ */
+function findKillingBlow(history: RecordedEvent[], death: RecordedEvent): { blow?: RecordedEvent; certain: boolean } {
+  const recent = history.filter((event) => event.timestamp >= death.timestamp - BLOW_MS);
+  const hits = recent.filter((event) => event.type === 'damage');
+  const lastAlive = recent.findLastIndex((event) => event.type === 'hp' && dataOf(event).hp !== 0);
+  const landing = recent.slice(lastAlive + 1).find((event) => event.type === 'hp');
+  const sequence = text(dataOf(landing).sequence);
+  const proven =
+    hits.findLast((hit) => sequence !== undefined && text(dataOf(hit).sequence) === sequence) ??
+    hits.findLast((hit) => (numeric(dataOf(hit).overkill) ?? 0) > 0) ??
+    hits.findLast((hit) => dataOf(hit).hpAfter === 0);
+  if (proven) return { blow: proven, certain: true };
+
+  const harmful = hits.filter((hit) => amountOf(dataOf(hit)) > 0 && dataOf(hit).hpBefore !== 0);
+  const killerId = sourceOf(dataOf(death));
+  const byKiller = harmful.filter((hit) => killerId !== undefined && sourceOf(dataOf(hit)) === killerId);
+  const isLethal = (hit: RecordedEvent) => hpAfterHit(dataOf(hit)) === 0;
+  const blow = byKiller.findLast(isLethal) ?? harmful.findLast(isLethal) ?? byKiller.at(-1) ?? harmful.at(-1);
+  return { blow, certain: false };
+}
+
+const UNEXPLAINED = 'No recorded hit took the last HP, as happens with a fall or an instant kill.';
+
+export type DeathReport = ReturnType<typeof explainDeaths>[number];
+
+function describeCause(recap: Recap, life: RecordedEvent[], death: RecordedEvent) {
+  const { blow, certain } = findKillingBlow(life, death);
+  if (!blow) return { note: UNEXPLAINED };
+  const described = recap.describeBlow(blow);
+  // The victim was seen to outlive it, though it may be what knocked them off the edge.
+  if (!certain && (described.hpAfter ?? 0) > 0) {
+    return {
+      note: UNEXPLAINED,
+      killingBlow: { ...described, overkill: undefined, overkillEstimated: undefined, lethal: false },
+    };
+  }
+  return { killingBlow: { ...described, inferred: !certain || undefined }, overkill: described.overkill };
+}
+
+export function explainDeaths(fight: Fight, deaths: Death[], windowMs: number) {
+  const victimIds = new Set(deaths.map(({ victim }) => victim.id));
+  const subjectOf = (event: RecordedEvent) => (event.type === 'hp' ? actorOf : targetOf)(dataOf(event));
+  const relevant = fight.events.filter(
+    (event) => RECAP_TYPES.includes(event.type) && victimIds.has(subjectOf(event) ?? ''),
+  );
+  const histories = groupBy(relevant, subjectOf);
+  const statuses = new Statuses(fight);
+  return deaths.map(({ event, victim }) => {
+    const life = lastLife(histories.get(victim.id) ?? [], event, Math.max(windowMs, BLOW_MS));
+    const recap = new Recap(fight, statuses, life);
+    return {
+      ...labelOf(victim),
+      elapsedMs: fight.elapsedMs(event),
+      killerName: text(dataOf(event).sourceName),
+      ...describeCause(recap, life, event),
+      recap: recap.rows(event.timestamp - windowMs),
+    };
+  });
+}
+
+/** What befell the victim in the time before a death, and not before an earlier one. */
+function lastLife(history: RecordedEvent[], death: RecordedEvent, spanMs: number): RecordedEvent[] {
+  const end = history.indexOf(death);
+  // WoW can write a killing blow just after the death, in the same millisecond.
+  const trailing = history
+    .slice(end + 1, end + 4)
+    .filter((event) => event.type === 'damage' && event.timestamp === death.timestamp);
+  const before = history.slice(0, end);
+  const previous = before.findLastIndex((event) => event.type === 'death' && dataOf(event).feigned !== true);
+  const life = before
+    .slice(previous + 1)
+    .filter((event) => event.type !== 'death' && event.timestamp >= death.timestamp - spanMs);
+  return [...life, ...trailing];
+}

@@ -1,0 +1,41 @@
+import type { RecordedEvent } from '../../events/event.js';
+import { type Summary, TRAIL_MS } from '../summary.js';
+import { Roster } from './roster.js';
+
+/** Every analysis needs these, to know who is who. */
+export const ROSTER_TYPES = ['actor', 'party_change'];
+
+/** A stretch of a fight, in ms from its start. Both ends are inclusive. */
+export interface Slice {
+  fromMs?: number;
+  toMs?: number;
+}
+
+/** A fight ready for analysis: its events, or those of the types that an analysis asked for, in log order. */
+export class Fight {
+  readonly summary: Summary;
+  readonly events: readonly RecordedEvent[];
+  readonly roster: Roster;
+
+  constructor(summary: Summary, events: readonly RecordedEvent[]) {
+    this.summary = summary;
+    this.events = events;
+    this.roster = new Roster(events);
+  }
+
+  /** Negative before the pull. */
+  elapsedMs(event: RecordedEvent): number {
+    return event.timestamp - this.summary.startedAt;
+  }
+
+  /** What was recorded while waiting to see whether the fight would resume is no part of it. */
+  get lastMs(): number {
+    return this.summary.durationMs + TRAIL_MS;
+  }
+
+  /** The part of a slice in which the fight was running, which is what rates are divided by. */
+  running({ fromMs = 0, toMs = Infinity }: Slice): Required<Slice> {
+    const start = Math.min(Math.max(fromMs, 0), this.summary.durationMs);
+    return { fromMs: start, toMs: Math.max(start, Math.min(toMs, this.summary.durationMs)) };
+  }
+}

@@ -1,0 +1,131 @@
+import type { RecordedEvent } from '../../events/event.js';
+import { amountOf, dataOf, numeric, sourceOf, targetOf, text } from '../fields.js';
+import type { Fight } from './fight.js';
+import { overhealOf } from './measures.js';
+import { type Actor, leaderOf } from './roster.js';
+import { type Statuses, type StatusSpan, statusName } from './statuses.js';
+
+/** A status that arrives this soon after a hit was probably meant for it. */
+const LATE_MS = 1500;
+
+export interface RecapRow {
+  elapsedMs: number;
+  type: string;
+  actionName?: string;
+  sourceName?: string;
+  amount?: number;
+  hpBefore?: number;
+  hpAfter?: number;
+  victimStatuses?: string[];
+  attackerStatuses?: string[];
+  [detail: string]: unknown;
+}
+
+const names = (spans: StatusSpan[]) => spans.map(statusName);
+
+/** Describes the hits, heals and HP of one victim's last seconds. */
+export class Recap {
+  readonly #fight: Fight;
+  readonly #statuses: Statuses;
+  readonly #life: RecordedEvent[];
+  /** For each effect that is seen to land, the `hp` event in which it does, and the reading before that. */
+  readonly #landings = new Map<RecordedEvent, { reading: RecordedEvent; previous?: RecordedEvent }>();
+
+  constructor(fight: Fight, statuses: Statuses, life: RecordedEvent[]) {
+    this.#fight = fight;
+    this.#statuses = statuses;
+    this.#life = life;
+    // One sequence can hold several hits on one target, which land in order.
+    const pending: RecordedEvent[] = [];
+    let previous: RecordedEvent | undefined;
+    for (const event of life) {
+      const sequence = text(dataOf(event).sequence);
+      if (event.type !== 'hp') {
+        if (sequence !== undefined) pending.push(event);
+        continue;
+      }
+      const index = pending.findIndex((effect) => text(dataOf(effect).sequence) === sequence);
+      for (const effect of index < 0 ? [] : pending.splice(index, 1))
+        this.#landings.set(effect, { reading: event, previous });
+      previous = event;
+    }
+  }
+
+  rows(sinceTimestamp: number): RecapRow[] {
+    const landed = new Set([...this.#landings.values()].map(({ reading }) => reading));
+    let lastHp: unknown;
+    return this.#life.flatMap((event) => {
+      const { hp } = dataOf(event);
+      const isNews = event.type !== 'hp' || (hp !== lastHp && !landed.has(event));
+      if (event.type === 'hp') lastHp = hp;
+      return isNews && event.timestamp >= sinceTimestamp ? [this.#row(event)] : [];
+    });
+  }
+
+  describeBlow(blow: RecordedEvent) {
+    const data = dataOf(blow);
+    const { type: _, ...row } = this.#row(blow);
+    const reported = numeric(data.overkill);
+    const hpBefore = numeric(dataOf(this.#landings.get(blow)?.previous).hp) ?? numeric(data.hpBefore);
+    // A game that gives the HP after a hit would have given the overkill too, had there been any.
+    const estimate =
+      reported === undefined && hpBefore !== undefined ? Math.max(0, amountOf(data) - hpBefore) : undefined;
+    return {
+      ...row,
+      actionName: row.actionName,
+      amount: amountOf(data),
+      actionId: text(data.actionId),
+      sourceId: sourceOf(data),
+      hpBefore,
+      maxHp: numeric(data.maxHp),
+      overkill: reported ?? estimate ?? (data.hpAfter === 0 ? 0 : undefined),
+      overkillEstimated: estimate === undefined ? undefined : true,
+      lateStatuses: this.#lateStatuses(blow),
+    };
+  }
+
+  #row(event: RecordedEvent): RecapRow {
+    const data = dataOf(event);
+    const { type } = event;
+    const elapsedMs = this.#fight.elapsedMs(event);
+    if (type === 'hp')
+      return { elapsedMs, type, hpAfter: numeric(data.hp), shieldPercent: numeric(data.shieldPercent) || undefined };
+    const landing = this.#landings.get(event);
+    const sourceId = data.unattributed === true ? undefined : sourceOf(data);
+    const isHit = type === 'damage' || type === 'miss';
+    return {
+      elapsedMs,
+      type,
+      actionName: text(data.actionName) ?? text(data.actionId),
+      sourceName: this.#fight.roster.get(sourceId)?.name ?? sourceId,
+      amount: numeric(data.amount),
+      critical: data.critical === true || undefined,
+      reason: text(data.reason),
+      absorbed: numeric(data.absorbed) || undefined,
+      overheal: (type === 'heal' && overhealOf(data)?.estimated === false && numeric(data.overheal)) || undefined,
+      hpBefore: numeric(data.hpBefore),
+      hpAfter: numeric(data.hpAfter) ?? numeric(dataOf(landing?.reading).hp),
+      landedMs: landing && this.#fight.elapsedMs(landing.reading),
+      shieldPercent: (isHit && numeric(dataOf(landing?.previous).shieldPercent)) || undefined,
+      victimStatuses: isHit ? names(this.#statuses.atHit(targetOf(data), event, elapsedMs)) : undefined,
+      attackerStatuses: isHit ? names(this.#statuses.atHit(sourceId, event, elapsedMs)) : undefined,
+    };
+  }
+
+  /** What the victim's side put on the victim or the attacker only after the server had fixed the damage. */
+  #lateStatuses(blow: RecordedEvent) {
+    const data = dataOf(blow);
+    const atMs = this.#fight.elapsedMs(blow);
+    const landing = this.#landings.get(blow)?.reading;
+    const untilMs = Math.max(atMs + LATE_MS, landing ? this.#fight.elapsedMs(landing) : 0);
+    const victim = this.#fight.roster.get(targetOf(data));
+    const isAlly = (giver?: Actor) => giver?.enemy === false && leaderOf(giver).hostile === victim?.hostile;
+    const late = Object.entries({ victim: targetOf(data), attacker: sourceOf(data) }).flatMap(([on, bearerId]) =>
+      this.#statuses
+        .gained(bearerId, atMs, untilMs)
+        .filter((span) => isAlly(this.#fight.roster.get(span.sourceId)))
+        .map((span) => ({ name: statusName(span), on, lateMs: span.fromMs - atMs })),
+    );
+    return late.length > 0 ? late : undefined;
+  }
+}

@@ -1,0 +1,165 @@
+import type { Data, RecordedEvent } from '../../events/event.js';
+import { spellingsOf } from '../../events/ids.js';
+import { groupBy, sumOf } from '../../events/maps.js';
+import { actionOf, actorOf, dataOf, numeric, rounded, sourceOf, text } from '../fields.js';
+import type { Summary } from '../summary.js';
+import type { Slice } from './fight.js';
+
+/** What DalamudMCP calls the rows that these types were made from. */
+const ROW_TYPES = new Map([
+  ['cast', 'action_effect'],
+  ['actor', 'actor_snapshot'],
+  ['cast_start', 'cast_start_observed'],
+  ['cast_stop', 'cast_end_observed'],
+  ['status_gain', 'status_observed'],
+  ['status_loss', 'status_removed_observed'],
+  ['combat_start', 'combat_start'],
+  ['combat_end', 'combat_end'],
+]);
+
+/** A log has several events for each of DalamudMCP's rows. These are the ones that tell the story. */
+const TIMELINE_TYPES = ['combat_start', 'combat_end', 'cast_start', 'cast_stop', 'cast', 'death', 'targetable'];
+const TIMELINE_KEYS = `sourceId sourceName ownerId targetId targetName actionId actionName actionType sourceSequence
+  globalSequence animationLock statusId statusName param amount hp dead jobId targetable partialStart outcome reason
+  targetCount`.split(/\s+/);
+const LISTED_TARGETS = 8;
+
+export interface RowQuery extends Slice {
+  sourceId?: string;
+  actionId?: string;
+  types?: string[];
+  maxTimelineEvents: number;
+  maxActions: number;
+}
+
+interface Row {
+  id: number;
+  type: string;
+  timestamp: number;
+  elapsedMs: number;
+  prePull: boolean;
+  isCast: boolean;
+  data: Data;
+}
+
+/** An event as DalamudMCP's readers expect it: flat, and on the fight's clock. */
+export function flatRow(event: RecordedEvent, { startedAt }: Summary): Data {
+  const { id, type, timestamp } = event;
+  const envelope = {
+    type,
+    id,
+    timestamp,
+    elapsedMs: timestamp - startedAt,
+    prePull: timestamp < startedAt || undefined,
+  };
+  return { ...envelope, ...event.data, ...envelope };
+}
+
+function rowOf(event: RecordedEvent, startedAt: number, inPluginTerms: boolean): Row {
+  const { id, timestamp } = event;
+  const data = dataOf(event);
+  return {
+    id,
+    type: inPluginTerms ? (ROW_TYPES.get(event.type) ?? 'unknown') : event.type,
+    timestamp,
+    elapsedMs: timestamp - startedAt,
+    prePull: timestamp < startedAt || data.prePull === true,
+    isCast: event.type === 'cast',
+    data: event.type === 'actor' ? { ...data, sourceId: actorOf(data) } : data,
+  };
+}
+
+function matcher({ fromMs = -Infinity, toMs = Infinity, sourceId, actionId, types }: RowQuery): (row: Row) => boolean {
+  const oneOf = (wanted: string | undefined) => {
+    const spellings = wanted === undefined ? undefined : spellingsOf(wanted).map((id) => id.toLowerCase());
+    return (...given: unknown[]) => !spellings || given.some((id) => spellings.includes(text(id)?.toLowerCase() ?? ''));
+  };
+  const [isSource, isAction] = [oneOf(sourceId), oneOf(actionId)];
+  return ({ elapsedMs, type, data }) =>
+    elapsedMs >= fromMs &&
+    elapsedMs <= toMs &&
+    (!types || types.includes(type)) &&
+    isSource(data.sourceId, data.sourceName) &&
+    isAction(data.actionId, data.actionName);
+}
+
+function describeAction(uses: Row[]) {
+  const data = uses[0]?.data ?? {};
+  const times = uses.map((use) => use.elapsedMs);
+  const gaps = times
+    .slice(1)
+    .map((time, index) => time - (times[index] ?? 0))
+    .sort((a, b) => a - b);
+  const mean = rounded(sumOf(gaps, (gap) => gap) / gaps.length, 3);
+  return {
+    sourceId: sourceOf(data) ?? null,
+    sourceName: text(data.sourceName),
+    actionType: numeric(data.actionType) ?? null,
+    actionId: actionOf(data) ?? null,
+    actionName: text(data.actionName) ?? null,
+    effectEvents: uses.length,
+    prePullEffects: uses.filter((use) => use.prePull).length,
+    firstElapsedMs: times[0],
+    lastElapsedMs: times.at(-1),
+    observedEffectGapMs: gaps.length === 0 ? null : { min: gaps[0], max: gaps.at(-1), mean },
+  };
+}
+
+/** Orders ids of any one radix by their value. */
+function compareIds(a: string | null, b: string | null): number {
+  const [left, right] = [a ?? '', b ?? ''];
+  return left.length - right.length || Number(left > right) - Number(left < right);
+}
+
+function actionsOf(rows: Row[]) {
+  const casts = rows.filter((row) => row.isCast);
+  return [...groupBy(casts, ({ data }) => `${sourceOf(data)} ${numeric(data.actionType)} ${actionOf(data)}`).values()]
+    .map(describeAction)
+    .sort(
+      (a, b) =>
+        b.effectEvents - a.effectEvents ||
+        compareIds(a.sourceId, b.sourceId) ||
+        (a.actionType ?? 0) - (b.actionType ?? 0) ||
+        compareIds(a.actionId, b.actionId),
+    );
+}
+
+function timelineRow({ data, isCast, ...row }: Row): Data {
+  const details = TIMELINE_KEYS.map((key) => [key, typeof data[key] === 'string' ? data[key].slice(0, 96) : data[key]]);
+  const durationMs = numeric(data.durationMs);
+  const secondsKey = data.statusId === undefined ? 'totalCastTime' : 'remainingTime';
+  const targetIds: unknown[] = Array.isArray(data.targetIds) ? data.targetIds : [data.targetId ?? []].flat();
+  const listsTargets = isCast && data.rowId !== undefined;
+  return {
+    ...row,
+    ...Object.fromEntries(details),
+    [secondsKey]: durationMs === undefined ? undefined : durationMs / 1000,
+    ...(listsTargets && {
+      targetIds: targetIds.slice(0, LISTED_TARGETS),
+      targetIdsTruncated: targetIds.length > LISTED_TARGETS,
+    }),
+  };
+}
+
+/** DalamudMCP's analysis. A fight that it recorded is counted by its own rows and in its terms, so the two agree. */
+export function analyseRows(summary: Summary, events: readonly RecordedEvent[], query: RowQuery) {
+  const original = events.filter((event) => dataOf(event).rowId !== undefined);
+  const isPlugins = original.length > 0;
+  const rows = (isPlugins ? original : events).map((event) => rowOf(event, summary.startedAt, isPlugins));
+  const matches = rows.filter(matcher(query)).sort((a, b) => a.elapsedMs - b.elapsedMs || a.id - b.id);
+  const counts = [...groupBy(matches, (row) => row.type)].map(([type, ofType]) => [type, ofType.length] as const);
+  const actions = actionsOf(matches);
+  const told = isPlugins || query.types ? matches : matches.filter((row) => TIMELINE_TYPES.includes(row.type));
+  return {
+    retainedRows: rows.length,
+    invalidRows: numeric(dataOf(events.findLast((event) => event.type === 'combat_end')).invalidRows) ?? 0,
+    matchedRows: matches.length,
+    prePullRows: matches.filter((row) => row.prePull).length,
+    eventCounts: Object.fromEntries(counts.sort(([a], [b]) => (a < b ? -1 : 1))),
+    actionGroupCount: actions.length,
+    actionsTruncated: actions.length > query.maxActions,
+    actions: actions.slice(0, query.maxActions),
+    timelineTruncated: told.length > query.maxTimelineEvents,
+    timeline: told.slice(0, query.maxTimelineEvents).map(timelineRow),
+  };
+}
