@@ -1,4 +1,4 @@
-import type { Kind, NewEvent } from './event.js';
+import type { Kind, RecordedEvent } from './event.js';
 import { spellingsOf } from './ids.js';
 import { holdsText } from './paths.js';
 import { type Condition, parseWhere } from './where.js';
@@ -27,9 +27,9 @@ export interface Selection {
   /** The keys of `data` that `matches` reads, or undefined for any. */
   readonly fields?: readonly string[];
   admits(stream: { kind: Kind; type: string }): boolean;
-  matches(event: NewEvent): boolean;
+  matches(event: RecordedEvent): boolean;
   /** True for a match that is left out, and counted, because it was imported. */
-  passesOver(event: NewEvent): boolean;
+  passesOver(event: RecordedEvent): boolean;
 }
 
 const setOf = <T>(values?: T[]) => (values?.length ? new Set(values) : undefined);

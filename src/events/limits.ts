@@ -9,6 +9,8 @@ export const LIMITS = {
   nameLength: 256,
   /** After decompression. */
   requestBytes: 16 * MiB,
+  /** More than this and the batch is refused whole, since listing them would take longer than storing it. */
+  badEventsPerBatch: 50_000,
   lineBytes: MiB,
   types: 10_000,
   parkedWaits: 10_000,

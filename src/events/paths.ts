@@ -1,10 +1,10 @@
-import type { NewEvent } from './event.js';
+import type { RecordedEvent } from './event.js';
 
 /** A value inside an event's `data`. */
 export interface DataPath {
   /** The top-level keys that reading may touch, so that a scan can leave the other columns packed. */
   fields: string[];
-  read(event: NewEvent): unknown;
+  read(event: RecordedEvent): unknown;
 }
 
 function child(value: unknown, key: string): unknown {

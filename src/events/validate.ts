@@ -42,6 +42,8 @@ function measure(value: unknown, depth: number): number {
 
 /** Throws `invalid_event` naming the fault. `bytes` estimates the event's size as JSON. */
 export function validateEvent(input: unknown, defaults: EventDefaults): { event: NewEvent; bytes: number } {
+  // A reader may stand an error in for a line that it could not parse, so that positions stay right.
+  if (input instanceof AfterlogError) throw input;
   if (!isData(input)) throw invalid('An event must be a JSON object with a "type".');
   const { type, subject, data } = input;
   if (!isName(type)) throw invalid(`"type" is required and must be ${NAME_RULE}.`);

@@ -1,11 +1,11 @@
 import { AfterlogError, quote } from './errors.js';
-import type { NewEvent } from './event.js';
+import type { RecordedEvent } from './event.js';
 import { dataPath, holdsText } from './paths.js';
 
 export interface Condition {
   /** The keys of `data` that `holds` reads, or undefined for any. */
   fields?: string[];
-  holds(event: NewEvent): boolean;
+  holds(event: RecordedEvent): boolean;
 }
 
 type Scalar = string | number;

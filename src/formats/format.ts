@@ -27,6 +27,8 @@ export interface LineDecoder {
 /** A log that grows by lines, and so can be followed. */
 export interface LineFormat {
   name: string;
+  /** Its events are its lines, so `keepRaw` has nothing to add. */
+  keepsLines?: true;
   /** Whether one line is unmistakably of this format. */
   recognises(line: string): boolean;
   createDecoder(options: DecodeOptions, saved?: Data): LineDecoder;

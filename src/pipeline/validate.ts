@@ -1,7 +1,8 @@
-import { map, type OperatorFunction } from 'rxjs';
+import { mergeMap, type OperatorFunction } from 'rxjs';
 import type { Delivery, Receipt, Rejection } from '../events/batch.js';
-import { type AfterlogError, messageOf } from '../events/errors.js';
+import { AfterlogError, messageOf } from '../events/errors.js';
 import type { NewEvent } from '../events/event.js';
+import { LIMITS } from '../events/limits.js';
 import { validateEvent } from '../events/validate.js';
 import type { Operation } from './journal.js';
 
@@ -24,7 +25,7 @@ function mergeRejections(invalid: Rejection[], turnedAway: Rejection[], size: nu
   return [...invalid, ...moved].sort((a, b) => a.index - b.index);
 }
 
-function check({ batch, accept, refuse }: Delivery, receivedAt: number): Submission {
+function check({ batch, accept, refuse }: Delivery, receivedAt: number): Submission[] {
   const { events: inputs, imported, problems = [], ...header } = batch;
   const defaults = { timestamp: receivedAt, source: batch.source, imported };
   const events: NewEvent[] = [];
@@ -36,20 +37,25 @@ function check({ batch, accept, refuse }: Delivery, receivedAt: number): Submiss
       events.push(valid.event);
       bytes += valid.bytes;
     } catch (error) {
-      invalid.push({ index, message: messageOf(error) });
+      if (invalid.push({ index, message: messageOf(error) }) > LIMITS.badEventsPerBatch) {
+        const message = `The batch has over ${LIMITS.badEventsPerBatch} bad events, so none of it was stored. The first: ${invalid[0]?.message}`;
+        refuse(new AfterlogError('limit_exceeded', message));
+        return [];
+      }
     }
   }
   const turnedAway = { count: problems.length + invalid.length, last: invalid.at(-1)?.message ?? problems.at(-1) };
-  return {
+  const submission: Submission = {
     operation: { op: 'events', ...header, events, problems: turnedAway },
     receivedAt,
     bytes,
     accept: (receipt) => accept({ ...receipt, rejected: mergeRejections(invalid, receipt.rejected, inputs.length) }),
     refuse,
   };
+  return [submission];
 }
 
 /** Fills in defaults and sets bad events aside, so that one of them never sinks its batch. */
 export function validate(now: () => number): OperatorFunction<Delivery, Submission> {
-  return map((delivery) => check(delivery, now()));
+  return mergeMap((delivery) => check(delivery, now()));
 }

@@ -21,6 +21,7 @@ function parseEvent(line: string): EventInput {
 
 export const ndjson: LineFormat = {
   name: 'ndjson',
+  keepsLines: true,
   recognises(line) {
     try {
       parseEvent(line);

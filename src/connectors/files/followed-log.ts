@@ -1,0 +1,108 @@
+import type { FileHandle } from 'node:fs/promises';
+import { KiB } from '../../events/limits.js';
+import type { DecodeOptions, LineFormat } from '../../formats/format.js';
+import type { Bytes } from '../../formats/peek.js';
+import { PIECE_BYTES } from '../../formats/unwrap.js';
+import type { Session } from '../connector.js';
+import type { Bookmark } from './bookmark.js';
+import { LineReading } from './line-reading.js';
+import { type Portion, sendPortion } from './reading.js';
+import { Recogniser } from './recognition.js';
+
+export interface LogOrigin {
+  /** The connector's. */
+  name: string;
+  fileName: string;
+  options: DecodeOptions;
+  /** What was in the file before the connector first started. */
+  backlogBytes: number;
+}
+
+/** Enough to notice a file that was truncated and has already grown past where it was. */
+const WITNESS_BYTES = 8 * KiB;
+
+export async function readAt(handle: FileHandle, position: number, length: number): Promise<Buffer> {
+  const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(length), 0, length, position);
+  return buffer.subarray(0, bytesRead);
+}
+
+export async function* contentOf(handle: FileHandle): Bytes {
+  for (let position = 0; ; ) {
+    const piece = await readAt(handle, position, PIECE_BYTES);
+    if (piece.length === 0) return;
+    position += piece.length;
+    yield piece;
+  }
+}
+
+/** A growing log. It is read through one handle, which keeps working if the file is renamed or deleted. */
+export class FollowedLog {
+  readonly #handle: FileHandle;
+  readonly #session: Session;
+  readonly #origin: LogOrigin;
+  readonly #bookmark: Bookmark;
+  readonly #reading: LineReading;
+  #offset: number;
+  /** The bytes just before the offset. */
+  #witness: Buffer = Buffer.alloc(0);
+  #finishedAt = -1;
+
+  static async open(handle: FileHandle, head: Buffer, format: LineFormat, origin: LogOrigin, session: Session) {
+    const { bookmark, outgrown } = await new Recogniser(head, session).recognise(contentOf(handle));
+    if (outgrown) return undefined;
+    const log = new FollowedLog(handle, session, origin, bookmark, format);
+    const length = Math.min(WITNESS_BYTES, log.#offset);
+    log.#witness = await readAt(handle, log.#offset - length, length);
+    return log;
+  }
+
+  private constructor(handle: FileHandle, session: Session, origin: LogOrigin, bookmark: Bookmark, format: LineFormat) {
+    this.#handle = handle;
+    this.#session = session;
+    this.#origin = origin;
+    this.#bookmark = bookmark;
+    this.#reading = new LineReading(format, origin.options, bookmark);
+    this.#offset = bookmark.fingerprint.offset;
+  }
+
+  /** Names the content, whatever the file is called. */
+  get key(): string {
+    return this.#bookmark.key;
+  }
+
+  /** Reads to the end. Returns false if the file no longer continues what was read. */
+  async catchUp(): Promise<boolean> {
+    for (let draining = false; ; ) {
+      const backlogLeft = this.#origin.backlogBytes - this.#offset;
+      const wanted = backlogLeft > 0 ? Math.min(backlogLeft, PIECE_BYTES) : PIECE_BYTES;
+      const known = this.#witness.length;
+      const bytes = await readAt(this.#handle, this.#offset - known, known + wanted);
+      const continues = bytes.subarray(0, known).equals(this.#witness);
+      if (!continues || bytes.length === known) {
+        if (draining) await this.#send(this.#reading.take(Buffer.alloc(0)), false, false);
+        return continues;
+      }
+      const piece = bytes.subarray(known);
+      this.#offset += piece.length;
+      this.#witness = bytes.subarray(-WITNESS_BYTES);
+      draining = piece.length === PIECE_BYTES;
+      await this.#send(this.#reading.take(piece), backlogLeft > 0, draining);
+    }
+  }
+
+  /** For when nothing more is expected: takes a last line that has no line break. */
+  async finish(): Promise<void> {
+    if (!this.#reading.hasUnfinishedLine || this.#finishedAt === this.#offset) return;
+    this.#finishedAt = this.#offset;
+    await this.#send(this.#reading.finish(), this.#offset <= this.#origin.backlogBytes, false);
+  }
+
+  async #send(portion: Portion, imported: boolean, draining: boolean): Promise<void> {
+    const { name, fileName } = this.#origin;
+    const header = { input: `connector:${name}`, source: name, imported, draining };
+    const position = this.#bookmark.advance(portion.progress);
+    const { problems } = await sendPortion(this.#session, { ...header, position }, portion);
+    const more = problems.length > 1 ? ` (and ${problems.length - 1} more)` : '';
+    if (problems[0]) this.#session.warn(`skipped ${fileName} ${problems[0]}${more}`);
+  }
+}

@@ -1,0 +1,76 @@
+import { messageOf } from '../../events/errors.js';
+import type { EventInput } from '../../events/event.js';
+import { LIMITS, MiB } from '../../events/limits.js';
+import type { DecodeOptions, LineDecoder, LineFormat, Problem } from '../../formats/format.js';
+import { cleanLine, LineSplitter } from '../../formats/lines.js';
+import type { Bookmark } from './bookmark.js';
+import type { Portion } from './reading.js';
+
+const TOO_LONG = `The line is longer than the limit of ${LIMITS.lineBytes / MiB} MiB.`;
+
+/** Decodes a log onwards from its bookmark, whose fingerprint it keeps at the end of the last whole line. */
+export class LineReading {
+  readonly #bookmark: Bookmark;
+  readonly #decoder: LineDecoder;
+  readonly #splitter: LineSplitter;
+  readonly #keepRaw: boolean;
+  #lines: number;
+
+  constructor(format: LineFormat, options: DecodeOptions, bookmark: Bookmark) {
+    this.#bookmark = bookmark;
+    this.#decoder = format.createDecoder(options, bookmark.mark?.decoder);
+    this.#splitter = new LineSplitter(bookmark.mark?.overlong);
+    this.#keepRaw = options.keepRaw === true && !format.keepsLines;
+    this.#lines = bookmark.mark?.lines ?? 0;
+  }
+
+  get hasUnfinishedLine(): boolean {
+    return this.#splitter.pending.length > 0;
+  }
+
+  get notes(): string[] {
+    return this.#decoder.notes?.() ?? [];
+  }
+
+  take(piece: Buffer): Portion {
+    const { consumed, lines } = this.#splitter.push(piece);
+    this.#bookmark.fingerprint.update(consumed);
+    const firstLine = this.#lines + 1;
+    this.#lines += lines.length;
+    return this.#decode(lines, firstLine, false);
+  }
+
+  /** Takes a last line that has no line break. If it is malformed it stays unread, since the rest may yet be written. */
+  finish(): Portion {
+    const { pending, overlong } = this.#splitter;
+    const portion = this.#decode([overlong ? undefined : cleanLine(pending.toString())], this.#lines + 1, true);
+    if (portion.events.length > 0) {
+      this.#bookmark.fingerprint.update(pending);
+      this.#splitter.dropPending();
+    }
+    return portion;
+  }
+
+  #decode(lines: (string | undefined)[], firstLine: number, unterminated: boolean): Portion {
+    const events: EventInput[] = [];
+    const lineOfEvent: number[] = [];
+    const problems: Problem[] = [];
+    for (const [index, line] of lines.entries()) {
+      if (line === '') continue;
+      const number = firstLine + index;
+      try {
+        if (line === undefined) throw new RangeError(TOO_LONG);
+        const decoded = this.#decoder.decode(line, unterminated);
+        if (this.#keepRaw && decoded[0]) decoded[0].data = { ...decoded[0].data, raw: line };
+        for (const event of decoded) {
+          events.push(event);
+          lineOfEvent.push(number);
+        }
+      } catch (error) {
+        problems.push({ position: `line ${number}`, message: messageOf(error) });
+      }
+    }
+    const progress = { lines: this.#lines, overlong: this.#splitter.overlong, decoder: this.#decoder.save?.() };
+    return { events, problems, progress, locate: (index) => `line ${lineOfEvent[index]}` };
+  }
+}

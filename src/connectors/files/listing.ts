@@ -1,0 +1,65 @@
+import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { detectFormat } from '../../formats/detect.js';
+import { isCompressed, PIECE_BYTES } from '../../formats/unwrap.js';
+
+export interface ListedFile {
+  path: string;
+  name: string;
+  /** Stays the same when the file is renamed, but a new file may reuse it. */
+  inode: string;
+  size: number;
+  modifiedAt: number;
+  /** Changes when the content does. */
+  version: string;
+}
+
+/** Synchronous, so that a connector knows what was already there by the time that the recorder says it is ready. */
+export interface Listing {
+  isFolder: boolean;
+  /** Oldest first. */
+  files: ListedFile[];
+}
+
+/** Hidden files, and those that are still being written under a temporary name. */
+const IGNORED_NAME = /^\.|\.(tmp|part)$|^afterlog\.db/i;
+
+function describe(path: string): ListedFile | undefined {
+  const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+  if (!stats?.isFile()) return undefined;
+  const [size, modifiedAt] = [Number(stats.size), Number(stats.mtimeNs) / 1e6];
+  const version = `${stats.ino}:${size}:${stats.mtimeNs}`;
+  return { path, name: basename(path), inode: String(stats.ino), size, modifiedAt, version };
+}
+
+function filesIn(folder: string): ListedFile[] {
+  return readdirSync(folder)
+    .filter((name) => !IGNORED_NAME.test(name))
+    .flatMap((name) => describe(join(folder, name)) ?? [])
+    .sort((a, b) => a.modifiedAt - b.modifiedAt || a.name.localeCompare(b.name, 'en', { numeric: true }));
+}
+
+export function list(path: string): Listing {
+  const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+  return { isFolder, files: isFolder ? filesIn(path) : [describe(path) ?? []].flat() };
+}
+
+/** Finds a file that was rotated away under another name. */
+export function siblingWithInode(path: string, inode: string): ListedFile | undefined {
+  return filesIn(dirname(path)).find((file) => file.inode === inode && file.path !== path);
+}
+
+/** Games keep other files beside their logs, and those must not count as the newest. */
+export function mayBeLog({ path, size }: ListedFile): boolean {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(path, 'r');
+    const buffer = Buffer.alloc(PIECE_BYTES);
+    const head = buffer.subarray(0, readSync(descriptor, buffer));
+    return isCompressed(head) || detectFormat(head, head.length >= size) !== undefined;
+  } catch {
+    return false;
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}

@@ -1,0 +1,55 @@
+import type { Data } from '../../events/event.js';
+import type { DecodeOptions, LineFormat, StreamFormat } from '../../formats/format.js';
+import type { Bytes } from '../../formats/peek.js';
+import type { Bookmark } from './bookmark.js';
+import { Fingerprint } from './fingerprint.js';
+import { LineReading } from './line-reading.js';
+import type { Portion } from './reading.js';
+import type { Spool } from './spool.js';
+
+/** What a decoder says beside its events. */
+export interface Remarks {
+  notes: Set<string>;
+  about?: Data;
+}
+
+export interface WholeFile {
+  spool: Spool;
+  bookmark: Bookmark;
+  options: DecodeOptions;
+  remarks: Remarks;
+}
+
+export async function* linePortions(format: LineFormat, file: WholeFile): AsyncIterable<Portion> {
+  const { spool, bookmark, options, remarks } = file;
+  const reading = new LineReading(format, options, bookmark);
+  for await (const piece of spool.secondReading(bookmark.fingerprint.offset)) yield reading.take(piece);
+  yield reading.finish();
+  for (const note of reading.notes) remarks.notes.add(note);
+}
+
+/** A stream format cannot resume in the middle, so it is decoded again and the events already stored are passed over. */
+export async function* streamPortions(format: StreamFormat, file: WholeFile): AsyncIterable<Portion> {
+  const { spool, bookmark, options, remarks } = file;
+  const { events: stored = 0, complete = false, end: [knownBytes] = [0] } = bookmark.mark ?? {};
+  const fingerprint = new Fingerprint();
+  async function* hashed(): Bytes {
+    for await (const piece of spool.secondReading(0)) {
+      fingerprint.update(piece);
+      if (fingerprint.offset >= knownBytes) bookmark.fingerprint = fingerprint;
+      yield piece;
+    }
+  }
+
+  let seen = 0;
+  for await (const { events, problems = [], notes = [], about } of format.decode(hashed(), options)) {
+    const first = Math.max(seen, stored);
+    const fresh = events.slice(first - seen);
+    const isNew = !complete || fingerprint.offset > knownBytes;
+    seen += events.length;
+    remarks.about = about ?? remarks.about;
+    for (const note of notes) remarks.notes.add(note);
+    if (!isNew || seen < stored) continue;
+    yield { events: fresh, problems, progress: { events: seen }, locate: (index) => `event ${first + index + 1}` };
+  }
+}

@@ -1,0 +1,30 @@
+import type { Batch, Receipt } from '../../events/batch.js';
+import type { EventInput } from '../../events/event.js';
+import type { Problem } from '../../formats/format.js';
+import type { Intake } from '../connector.js';
+import type { Mark } from './bookmark.js';
+
+/** What some bytes of a file gave. */
+export interface Portion {
+  events: EventInput[];
+  /** Where in the file an event came from, such as `line 12`. */
+  locate(index: number): string;
+  problems: Problem[];
+  progress: Partial<Mark>;
+}
+
+export type BatchHeader = Omit<Batch, 'events' | 'problems'>;
+
+const describe = ({ position, message }: Problem) => `${position}: ${message}`;
+
+/** Commits a portion. `problems` holds what the decoder and the pipeline turned away, each with its position. */
+export async function sendPortion(
+  intake: Intake,
+  header: BatchHeader,
+  { events, locate, problems }: Portion,
+): Promise<{ receipt: Receipt; problems: string[] }> {
+  const undecoded = problems.map(describe);
+  const receipt = await intake.send({ ...header, events, problems: undecoded });
+  const rejected = receipt.rejected.map(({ index, message }) => describe({ position: locate(index), message }));
+  return { receipt, problems: [...undecoded, ...rejected] };
+}

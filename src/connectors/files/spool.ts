@@ -1,0 +1,47 @@
+import { createReadStream } from 'node:fs';
+import { appendFile, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Bytes } from '../../formats/peek.js';
+import { PIECE_BYTES } from '../../formats/unwrap.js';
+
+/** Lets a stream that cannot be rewound be read twice, by keeping what the first reading took in a temporary file. */
+export class Spool {
+  readonly #input: AsyncIterator<Buffer>;
+  #folder: string | undefined;
+  /** An error of the input belongs to the second reading, which can still store what came before it. */
+  #failure: unknown;
+
+  constructor(input: Bytes) {
+    this.#input = input[Symbol.asyncIterator]();
+  }
+
+  async *firstReading(): Bytes {
+    for (let piece = await this.#next(); piece; piece = await this.#next()) {
+      this.#folder ??= await mkdtemp(join(tmpdir(), 'afterlog-'));
+      await appendFile(join(this.#folder, 'spool'), piece);
+      yield piece;
+    }
+  }
+
+  /** `start` must lie within what the first reading took. */
+  async *secondReading(start: number): Bytes {
+    if (this.#folder) yield* createReadStream(join(this.#folder, 'spool'), { start, highWaterMark: PIECE_BYTES });
+    for (let piece = await this.#next(); piece; piece = await this.#next()) yield piece;
+    if (this.#failure) throw this.#failure;
+  }
+
+  async dispose(): Promise<void> {
+    if (this.#folder) await rm(this.#folder, { recursive: true, force: true });
+  }
+
+  async #next(): Promise<Buffer | undefined> {
+    try {
+      const next = await this.#input.next();
+      return next.done ? undefined : next.value;
+    } catch (error) {
+      this.#failure = error;
+      return undefined;
+    }
+  }
+}

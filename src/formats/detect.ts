@@ -1,0 +1,32 @@
+import { AfterlogError } from '../events/errors.js';
+import { LIMITS } from '../events/limits.js';
+import type { LineFormat, StreamFormat } from './format.js';
+import { LINE_FORMATS, STREAM_FORMATS } from './formats.js';
+import { cleanLine } from './lines.js';
+
+export type Format = LineFormat | StreamFormat;
+
+/** Room for the longest line, after one that was too long. */
+export const DETECTION_BYTES = 2 * LIMITS.lineBytes;
+const STREAM_HEAD_BYTES = 16;
+const LINES_TRIED = 200;
+
+export const isLineFormat = (format: Format): format is LineFormat => 'createDecoder' in format;
+
+/** Finds the format from the start of the content. A few bad lines at the top do not hide it. */
+export function detectFormat(head: Buffer, ended: boolean): Format | undefined {
+  const whole = (ended || head.length >= STREAM_HEAD_BYTES) && STREAM_FORMATS.find((format) => format.recognises(head));
+  if (whole) return whole;
+  const lines = head.toString().split('\n');
+  if (!ended) lines.pop();
+  for (const line of lines.map(cleanLine).filter(Boolean).slice(0, LINES_TRIED)) {
+    const format = LINE_FORMATS.find((candidate) => candidate.recognises(line));
+    if (format) return format;
+  }
+  return undefined;
+}
+
+export function unknownFormat(): AfterlogError {
+  const names = [...LINE_FORMATS, ...STREAM_FORMATS].map(({ name }) => name).join(', ');
+  return new AfterlogError('unknown_format', `The format is unknown: Afterlog reads ${names}, with text as UTF-8.`);
+}
