@@ -91,3 +91,8 @@ export function chatChannel(chatType: number | string): ChatChannel {
   const code = CODE_OF_NAME.get(name);
   return code === undefined ? { type: 'chat', channel: name } : channelOfCode(code);
 }
+
+/** DalamudMCP's name for a channel. One that FFXIV lacks keeps its own. */
+export function xivChatType(channel: string, outgoing: boolean): string {
+  return ROWS.find(([code, , name]) => name === channel && (code === TELL_OUTGOING) === outgoing)?.[1] ?? channel;
+}

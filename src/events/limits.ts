@@ -14,6 +14,7 @@ export const LIMITS = {
   lineBytes: MiB,
   types: 10_000,
   parkedWaits: 10_000,
+  subscriptions: 1000,
   /** MCP clients give up on a call after 60 s. */
   waitMs: 50_000,
   resultBytes: MiB,

@@ -1,0 +1,112 @@
+import { readFileSync, unwatchFile, watchFile } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import envPaths from 'env-paths';
+import { BehaviorSubject, type Observable } from 'rxjs';
+import { z } from 'zod';
+import { AfterlogError, codeOf, messageOf } from '../events/errors.js';
+import { type Data, isData } from '../events/event.js';
+import { settingsFromEnvironment } from './environment.js';
+import { type Settings, type SettingsInput, settingsSchema } from './settings.js';
+
+export interface ConfigurationOptions {
+  /** The data directory. */
+  data?: string;
+  /** The configuration file, if it is not afterlog.json there. */
+  config?: string;
+  /** These win over `env`, which wins over the file. */
+  settings?: SettingsInput;
+  env?: NodeJS.ProcessEnv;
+}
+
+const WATCH_INTERVAL_MS = 500;
+
+function overlay(base: Data, top: Data): Data {
+  const merged = Object.entries(top)
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]) => [key, isData(value) && isData(base[key]) ? overlay(base[key], value) : value]);
+  return { ...base, ...Object.fromEntries(merged) };
+}
+
+function readSettingsFile(path: string, mustExist: boolean): Data {
+  const invalid = (reason: string) => new AfterlogError('invalid_config', `${path} ${reason}.`);
+  let text: string;
+  try {
+    text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' && !mustExist) return {};
+    throw invalid(`cannot be read as UTF-8 text: ${messageOf(error)}`);
+  }
+  let content: unknown;
+  try {
+    content = JSON.parse(text.trim() || '{}');
+  } catch (error) {
+    const cause = messageOf(error).replace(/\s+/g, ' ');
+    throw invalid(`is not valid JSON, which has no comments and needs each backslash doubled: ${cause}`);
+  }
+  if (!isData(content)) throw invalid('must hold a JSON object');
+  return content;
+}
+
+/** Where things are kept, and the settings in force. */
+export class Configuration {
+  readonly dataDirectory: string;
+  readonly file: string;
+  readonly #fileMustExist: boolean;
+  readonly #overrides: Data;
+  readonly #settings: BehaviorSubject<Settings>;
+
+  constructor({ data, config, settings = {}, env = {} }: ConfigurationOptions) {
+    const namedFile = config ?? (env.AFTERLOG_CONFIG || undefined);
+    this.dataDirectory = resolve(data ?? (env.AFTERLOG_DATA || envPaths('afterlog', { suffix: '' }).data));
+    this.file = resolve(namedFile ?? join(this.dataDirectory, 'afterlog.json'));
+    this.#fileMustExist = namedFile !== undefined;
+    this.#overrides = overlay(settingsFromEnvironment(env), settings);
+    this.#settings = new BehaviorSubject(this.#load());
+  }
+
+  get settings(): Settings {
+    return this.#settings.value;
+  }
+
+  /** The settings now, and again after each reload. */
+  get changes(): Observable<Settings> {
+    return this.#settings;
+  }
+
+  /** A path of the configuration is relative to its file, and may begin with `~`. */
+  readonly resolvePath = (path: string): string =>
+    resolve(
+      dirname(this.file),
+      path.replace(/^~(?=$|[\\/])/, () => homedir()),
+    );
+
+  /** Throws `invalid_config`, and keeps the settings that it had, if the file is now wrong. */
+  reload(): void {
+    this.#settings.next(this.#load());
+  }
+
+  /** Reloads whenever the file is saved. Returns the means to stop. */
+  watch(warn: (message: string) => void): () => void {
+    const onChange = () => {
+      try {
+        this.reload();
+      } catch (error) {
+        warn(`${messageOf(error)} The earlier settings stay in force.`);
+      }
+    };
+    watchFile(this.file, { interval: WATCH_INTERVAL_MS, persistent: false }, onChange);
+    return () => unwatchFile(this.file, onChange);
+  }
+
+  #load(): Settings {
+    const fromFile = readSettingsFile(this.file, this.#fileMustExist);
+    const result = settingsSchema.safeParse(overlay(fromFile, this.#overrides));
+    if (result.success) return result.data;
+    const faults = result.error.issues.map(({ path, message }) =>
+      [z.core.toDotPath(path), message].filter(Boolean).join(': '),
+    );
+    const place = settingsSchema.safeParse(fromFile).success ? 'a flag or an AFTERLOG_ variable' : this.file;
+    throw new AfterlogError('invalid_config', `Bad setting in ${place}: ${faults.join('; ')}.`);
+  }
+}

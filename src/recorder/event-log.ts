@@ -1,0 +1,141 @@
+import type { Commit } from '../events/commit.js';
+import { AfterlogError } from '../events/errors.js';
+import type { Selection } from '../events/filter.js';
+import type { TypeSummary } from '../store/inventory.js';
+import type { Store } from '../store/store.js';
+import type { ScanOptions, Visitor } from '../store/visit.js';
+import { type Page, type PageQuery, readPage } from './page.js';
+import { RecentHeads } from './recent-heads.js';
+import { Waiters, type Wakening } from './waiters.js';
+
+export interface Cursor {
+  afterId?: number;
+  streamId?: string;
+}
+
+export interface Waited {
+  page: Page;
+  /** The cursor that was used. */
+  afterId: number;
+  outcome: Wakening['reason'];
+  /** For a wait from "now" that timed out: what matched shortly before it began. */
+  matchedBefore?: { count: number; afterId: number };
+}
+
+export const LOOK_BACK_MS = 30_000;
+
+/** Reading the log: by page, by scan and by waiting. */
+export class EventLog {
+  readonly #store: Store;
+  readonly #waiters: Waiters;
+  readonly #recentHeads: RecentHeads;
+
+  constructor(store: Store) {
+    this.#store = store;
+    this.#waiters = new Waiters(store.lastId);
+    this.#recentHeads = new RecentHeads(store.lastId, LOOK_BACK_MS);
+  }
+
+  get streamId(): string {
+    return this.#store.streamId;
+  }
+
+  get lastId(): number {
+    return this.#store.lastId;
+  }
+
+  get parkedWaits(): number {
+    return this.#waiters.count;
+  }
+
+  types(): TypeSummary[] {
+    return this.#store.types();
+  }
+
+  /** Throws unless the cursor belongs to this log. */
+  check({ afterId, streamId }: Cursor): void {
+    if (streamId !== undefined && streamId !== this.streamId) {
+      throw new AfterlogError(
+        'stream_changed',
+        `That cursor belongs to another log; this one is ${this.streamId}. Start again with afterId 0, or with no cursor.`,
+      );
+    }
+    if (afterId !== undefined && afterId > this.lastId) {
+      throw new AfterlogError(
+        'invalid_cursor',
+        `afterId ${afterId} is past the newest event, ${this.lastId}. Use the lastId of an earlier result, or 0 for the oldest.`,
+      );
+    }
+  }
+
+  async page(query: PageQuery & Cursor): Promise<Page> {
+    this.check(query);
+    return readPage(this.#store, query);
+  }
+
+  /** Visits imported events too: it is for the visitor to ask `selection.passesOver`. */
+  scan(selection: Selection, options: ScanOptions, visit: Visitor): Promise<void> {
+    return this.#store.log.scan(selection, options, visit);
+  }
+
+  /** Whether anything that a scan might have found has been removed. */
+  lost(selection: Selection, afterId?: number): boolean {
+    return this.#store.log.lostAfter(selection, afterId ?? 0, afterId === undefined ? selection.since : undefined);
+  }
+
+  /** Without a cursor it waits from now, or from the selection's `since`. */
+  async wait(query: PageQuery & Cursor, timeoutMs: number): Promise<Waited> {
+    this.check(query);
+    const { selection, signal } = query;
+    const deadline = performance.now() + timeoutMs;
+    const fromNow = query.afterId === undefined && !Number.isFinite(selection.since);
+    const lookBackId = this.#recentHeads.earlier(performance.now());
+    const cursor = { ...query, afterId: fromNow ? this.lastId : query.afterId };
+    const afterId = cursor.afterId ?? 0;
+
+    let outcome: Waited['outcome'] = 'matched';
+    let page = await readPage(this.#store, cursor);
+    while (page.events.length === 0 && outcome === 'matched') {
+      const { lastId, historyLost, skippedImported = 0 } = page.position();
+      if (historyLost && cursor.afterId !== undefined) break;
+      const remainingMs = deadline - performance.now();
+      const headStart = { quietThrough: lastId, passedOver: skippedImported };
+      if (remainingMs <= 0) outcome = 'timeout';
+      // If commits landed during the scan, they are read before parking.
+      else if (lastId === this.lastId) {
+        const wakening = await this.#waiters.park(selection, remainingMs, signal);
+        outcome = wakening.reason;
+        headStart.quietThrough = wakening.quietThrough;
+        headStart.passedOver += wakening.passedOver;
+      }
+      page = await readPage(this.#store, cursor, headStart);
+    }
+
+    if (page.events.length > 0) return { page, afterId, outcome: 'matched' };
+    const matchedBefore = fromNow ? await this.#matchesBetween(selection, lookBackId, afterId) : undefined;
+    return { page, afterId, outcome, matchedBefore };
+  }
+
+  /** For the recorder: tells of each commit. */
+  onCommit(commit: Commit): void {
+    this.#recentHeads.advance(this.lastId, performance.now());
+    this.#waiters.notify(commit);
+  }
+
+  /** For the recorder: ends every wait. */
+  release(): void {
+    this.#waiters.release();
+  }
+
+  async #matchesBetween(selection: Selection, afterId: number, throughId: number): Promise<Waited['matchedBefore']> {
+    let count = 0;
+    let firstId = throughId;
+    await this.scan(selection, { afterId, beforeId: throughId + 1, order: 'any', fields: [] }, (event) => {
+      if (selection.passesOver(event)) return true;
+      count++;
+      firstId = Math.min(firstId, event.id);
+      return true;
+    });
+    return count > 0 ? { count, afterId: firstId - 1 } : undefined;
+  }
+}

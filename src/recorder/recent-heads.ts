@@ -1,0 +1,27 @@
+const STEP_MS = 250;
+
+/** Remembers for a short while where the head of the log was, since events carry no time of receipt. */
+export class RecentHeads {
+  readonly #spanMs: number;
+  /** The head just before the first commit of each step. */
+  readonly #steps: { at: number; head: number }[] = [];
+  #head: number;
+
+  constructor(head: number, spanMs: number) {
+    this.#head = head;
+    this.#spanMs = spanMs;
+  }
+
+  advance(head: number, now: number): void {
+    if (now - (this.#steps.at(-1)?.at ?? Number.NEGATIVE_INFINITY) >= STEP_MS) {
+      this.#steps.push({ at: now, head: this.#head });
+      while (now - (this.#steps[0]?.at ?? now) > this.#spanMs) this.#steps.shift();
+    }
+    this.#head = head;
+  }
+
+  /** The head as it was one span ago. */
+  earlier(now: number): number {
+    return this.#steps.find(({ at }) => now - at <= this.#spanMs)?.head ?? this.#head;
+  }
+}

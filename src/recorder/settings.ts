@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { connectorSettings } from '../connectors/connectors.js';
+import { KINDS } from '../events/event.js';
+import { KiB, MiB } from '../events/limits.js';
+
+const days = z.number().positive();
+const bytes = z.int().positive();
+const count = z.int().positive();
+
+const retention = z.strictObject({
+  maxAgeDays: days.default(7),
+  // Below this, SQLite's own tables leave no room for events.
+  maxBytes: bytes.min(256 * KiB).default(1024 * MiB),
+  maxCount: count.optional(),
+  kinds: z
+    .partialRecord(z.enum(KINDS), z.strictObject({ maxAgeDays: days, maxBytes: bytes, maxCount: count }).partial())
+    .default({})
+    .transform((kinds) => ({ ...kinds, chat: { maxAgeDays: 90, ...kinds.chat } })),
+  encounters: z
+    .strictObject({ maxAgeDays: days.default(7), maxCount: count.default(1000), maxBytes: bytes.default(100 * MiB) })
+    .prefault({}),
+  captures: z
+    .strictObject({ maxAgeDays: days.default(7), maxCount: count.optional(), maxBytes: bytes.default(2048 * MiB) })
+    .prefault({}),
+});
+
+const connectors = z.array(connectorSettings).superRefine((all, context) => {
+  for (const [index, { name }] of all.entries()) {
+    if (all.findIndex((other) => other.name === name) === index) continue;
+    context.addIssue({
+      code: 'custom',
+      path: [index, 'name'],
+      message: `another connector is already named "${name}"`,
+    });
+  }
+});
+
+const origin = z.url({ protocol: /^https?$/ }).transform((url) => new URL(url).origin);
+
+/** The content of afterlog.json. */
+export const settingsSchema = z.strictObject({
+  $schema: z.string().optional(),
+  host: z.string().min(1).default('127.0.0.1'),
+  port: z.int().min(0).max(65_535).default(18_778),
+  token: z.string().min(1).optional(),
+  allowedOrigins: z.array(origin).default([]),
+  allowMutatingTools: z.boolean().default(false),
+  durability: z.enum(['normal', 'full']).default('normal'),
+  throttleMs: z.int().min(0).max(60_000).default(500),
+  retention: retention.prefault({}),
+  connectors: connectors.default([]),
+});
+
+export type Settings = z.output<typeof settingsSchema>;
+export type SettingsInput = z.input<typeof settingsSchema>;

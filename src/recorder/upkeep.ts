@@ -1,0 +1,40 @@
+import { copyFile, mkdir, readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { AfterlogError, codeOf, messageOf } from '../events/errors.js';
+import { DATABASE_FILE } from '../store/store.js';
+import type { Verification } from '../store/verify.js';
+import type { Parts } from './parts.js';
+
+/** The owner's care of the data directory. */
+export class Upkeep {
+  readonly #parts: Parts;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  /** Seals all that is committed and applies retention now, instead of in the background. */
+  settle(): Promise<void> {
+    return this.#parts.store.settle();
+  }
+
+  verify(): Promise<Verification> {
+    return this.#parts.store.verify();
+  }
+
+  /** Makes `directory` a data directory of its own. The settings go along, or opening it would apply the default retention. */
+  async backup(directory: string): Promise<{ directory: string; bytes: number }> {
+    const { store, configuration } = this.#parts;
+    try {
+      await mkdir(directory, { recursive: true, mode: 0o700 });
+      if ((await readdir(directory)).length > 0) throw new Error('it is not empty, so choose a new folder');
+      await store.backup(directory);
+      await copyFile(configuration.file, join(directory, 'afterlog.json')).catch((error) => {
+        if (codeOf(error) !== 'ENOENT') throw error;
+      });
+      return { directory, bytes: (await stat(join(directory, DATABASE_FILE))).size };
+    } catch (error) {
+      throw new AfterlogError('invalid_argument', `Cannot back up to ${directory}: ${messageOf(error)}.`);
+    }
+  }
+}

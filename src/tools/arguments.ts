@@ -1,0 +1,108 @@
+import { z } from 'zod';
+import { AfterlogError, quote } from '../events/errors.js';
+import { type Data, isData } from '../events/event.js';
+import { decimalId } from '../events/ids.js';
+
+// Clients send lists as JSON text and unused options as null, "" or 0. All that is put right here, before validation.
+
+type JsonSchema = z.core.JSONSchema.JSONSchema;
+
+interface Traits {
+  /** Any text is a value, even "null". */
+  freeText?: true;
+  /** A JSON number is a decimal id. */
+  actorId?: true;
+  /** 0 means that the argument was not used. */
+  zeroIsAbsent?: true;
+}
+
+export const traits = z.registry<Traits>();
+
+interface Signature<Input extends z.ZodObject> {
+  name: string;
+  input: Input;
+  inputSchema: JsonSchema;
+  aliases: Record<string, string>;
+}
+
+function traitsOf(schema: unknown): Traits {
+  if (!(schema instanceof z.ZodType)) return {};
+  const isWrapper = schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodArray;
+  const inner = isWrapper ? schema.unwrap() : schema instanceof z.ZodPipe ? schema.in : undefined;
+  return traits.get(schema) ?? traitsOf(inner);
+}
+
+function decodeJson(value: unknown): unknown {
+  if (typeof value !== 'string') return value;
+  try {
+    return JSON.parse(value);
+  } catch {
+    return value;
+  }
+}
+
+function normaliseList(value: unknown, schema: JsonSchema, own: Traits): unknown {
+  const items = isData(schema.items) ? schema.items : {};
+  let list = typeof value === 'string' && /^\s*[[{]/.test(value) ? decodeJson(value) : value;
+  if (typeof list === 'string' && !own.freeText) list = list.split(',').map((item) => item.trim());
+  const kept = [list]
+    .flat()
+    .map((item) => normalise(item, items, { actorId: own.actorId }))
+    .filter((item) => item !== undefined);
+  return kept.length > 0 ? kept : undefined;
+}
+
+function normaliseText(value: unknown, schema: JsonSchema, own: Traits): unknown {
+  if (typeof value === 'number' && own.actorId) return value === 0 ? undefined : decimalId(value);
+  if (typeof value === 'number' || typeof value === 'boolean') return String(value);
+  if (typeof value !== 'string') return value;
+  return schema.enum?.find((member) => String(member).toLowerCase() === value.toLowerCase()) ?? value;
+}
+
+function normalise(value: unknown, schema: JsonSchema, own: Traits): unknown {
+  if (value === null || value === undefined || (Array.isArray(value) && value.length === 0)) return undefined;
+  if (typeof value === 'string' && (value.trim() === '' || (value === 'null' && !own.freeText))) return undefined;
+  if (own.zeroIsAbsent && (value === 0 || value === '0')) return undefined;
+  if (schema.type === 'array') return normaliseList(value, schema, own);
+  if (schema.type === 'string') return normaliseText(value, schema, own);
+  if (schema.type === 'boolean') return typeof value === 'string' ? decodeJson(value.toLowerCase()) : value;
+  if (schema.type !== 'object')
+    return typeof value === 'string' && Number.isFinite(Number(value)) ? Number(value) : value;
+  const object = decodeJson(value);
+  return isData(object) && schema.properties ? normaliseFields(object, schema) : object;
+}
+
+function normaliseFields(object: Data, schema: JsonSchema, shape: Data = {}): Data {
+  const fields = Object.entries(object).map(([key, value]) => {
+    const inner = schema.properties?.[key];
+    return [key, isData(inner) ? normalise(value, inner, traitsOf(shape[key])) : value];
+  });
+  return Object.fromEntries(fields.filter(([, value]) => value !== undefined));
+}
+
+export function parseArguments<Input extends z.ZodObject>(
+  given: unknown,
+  signature: Signature<Input>,
+): z.output<Input> {
+  const { name, input, inputSchema, aliases } = signature;
+  const invalid = (message: string) => new AfterlogError('invalid_argument', `${name}: ${message}.`);
+  const object = decodeJson(given ?? {});
+  if (!isData(object)) throw invalid('the arguments must be a JSON object');
+
+  const names = Object.keys(input.shape);
+  const renamed = Object.entries(object).map(([key, value]): [string, unknown] => [
+    Object.hasOwn(aliases, key) ? String(aliases[key]) : key,
+    value,
+  ]);
+  const [unknown] = renamed.find(([key]) => !names.includes(key)) ?? [];
+  if (unknown !== undefined) {
+    throw invalid(`there is no argument ${quote(unknown)}. It takes ${names.join(', ') || 'none'}`);
+  }
+
+  const result = input.safeParse(normaliseFields(Object.fromEntries(renamed), inputSchema, input.shape), {
+    error: (issue) => (issue.input === undefined ? 'required' : undefined),
+  });
+  if (result.success) return result.data;
+  const faults = result.error.issues.slice(0, 5).map(({ path, message }) => `${z.core.toDotPath(path)}: ${message}`);
+  throw invalid(faults.join('; '));
+}

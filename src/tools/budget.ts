@@ -1,0 +1,53 @@
+import { isData } from '../events/event.js';
+
+export const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? '');
+
+function clip(value: unknown, length: number): unknown {
+  if (typeof value === 'string') return value.length > length ? `${value.slice(0, length).toWellFormed()}…` : value;
+  const items = Math.ceil(length / 8);
+  if (Array.isArray(value)) {
+    const kept = value.slice(0, items).map((item) => clip(item, length));
+    return value.length > items ? [...kept, '…'] : kept;
+  }
+  if (!isData(value)) return value;
+  const entries = Object.entries(value).slice(0, items);
+  return Object.fromEntries(entries.map(([key, item]) => [clip(key, length), clip(item, length)]));
+}
+
+/** Cuts the long strings and lists inside a row, keeps all of its own keys, and says so. */
+function shorten<Row extends object>(row: Row, fits: (row: Row) => boolean, remedy: (bytes: number) => string): Row {
+  const bytes = jsonBytes(row);
+  const shortened = `cut from ${bytes} bytes; ${remedy(bytes)}`;
+  for (let length = 2 ** 16; ; length /= 2) {
+    const clipped = Object.fromEntries(Object.entries(row).map(([key, value]) => [key, clip(value, length)]));
+    const candidate = { ...row, ...clipped, shortened };
+    if (length <= 8 || fits(candidate)) return candidate;
+  }
+}
+
+/**
+ * Builds the result with as many rows as fit in `maxBytes`. It always has a row if there is one, shortened if need be,
+ * so that a cursor moves on. `reply` is called again with fewer rows until they fit, so it must have no side effects.
+ */
+export function fit<Row extends object, Result extends object>(
+  rows: Row[],
+  maxBytes: number,
+  reply: (rows: Row[]) => Result,
+  remedy: (row: Row, bytes: number) => string = () => 'raise maxBytes to read it whole',
+): Result {
+  const sizes: number[] = [];
+  for (let total = 0; sizes.length < rows.length && total <= maxBytes; total += sizes.at(-1) ?? 0) {
+    sizes.push(jsonBytes(rows[sizes.length]) + 1);
+  }
+  for (;;) {
+    const result = reply(rows.slice(0, sizes.length));
+    let excess = jsonBytes(result) - maxBytes;
+    const [first] = rows;
+    if (excess <= 0 || !first) return result;
+    if (sizes.length === 1) {
+      const fits = (row: Row) => jsonBytes(reply([row])) <= maxBytes;
+      return reply([shorten(first, fits, (bytes) => remedy(first, bytes))]);
+    }
+    while (excess > 0 && sizes.length > 1) excess -= sizes.pop() ?? 0;
+  }
+}

@@ -1,0 +1,6 @@
+import { eventTools } from './events/index.js';
+import { pushTools } from './push/index.js';
+import { recorderTools } from './recorder/index.js';
+import type { Tool } from './tool.js';
+
+export const TOOLS: Tool[] = [...eventTools, ...pushTools, ...recorderTools];

@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { type CollectionSettings, SWITCHES, type Switch } from '../../events/collection.js';
+import { AfterlogError } from '../../events/errors.js';
+import { sumOf } from '../../events/maps.js';
+import { traits } from '../arguments.js';
+import { defineTool } from '../tool.js';
+
+/** An empty list counts as no argument, so turning everything off needs a word. */
+const members = (name: Switch) =>
+  z
+    .array(z.enum([...Object.keys(SWITCHES[name]), 'none']))
+    .transform((list) => list.filter((member) => member !== 'none'))
+    .optional();
+
+function inFull(settings: CollectionSettings) {
+  const allOn = Object.entries(SWITCHES).map(([name, types]) => [name, Object.keys(types)]);
+  return { ...Object.fromEntries(allOn), ...settings };
+}
+
+export const getEventConfig = defineTool({
+  name: 'get_event_config',
+  module: 'events',
+  description: 'Which state events are collected, the throttle, and how many events are stored.',
+  input: {},
+  uses: ['log', 'status'],
+  handler: (_, { log, status }) => ({
+    config: inFull(status.collection),
+    bufferSize: sumOf(log.types(), ({ count }) => count),
+    maxBufferSize: status.disk().maxCount ?? null,
+  }),
+});
+
+export const configureEventCollection = defineTool({
+  name: 'configure_event_collection',
+  module: 'events',
+  description:
+    'Change the throttle of continuous state, or which state events are stored, for all clients. A list replaces the old one.',
+  input: {
+    throttleMs: z.int().min(50).max(60_000).register(traits, { zeroIsAbsent: true }).optional(),
+    playerStats: members('playerStats'),
+    targetStats: members('targetStats'),
+    objectTypes: members('objectTypes'),
+    combatEvents: members('combatEvents'),
+    systemEvents: members('systemEvents'),
+    objectRange: z.int().optional(),
+    nearbyPlayerRange: z.int().optional(),
+  },
+  uses: ['collection'],
+  async handler({ objectRange, nearbyPlayerRange, ...changes }, { collection }) {
+    if (objectRange !== undefined || nearbyPlayerRange !== undefined) {
+      throw new AfterlogError(
+        'invalid_argument',
+        'Only the game can apply objectRange and nearbyPlayerRange: set them in DalamudMCP, with its own configure_event_collection. Nothing was changed.',
+      );
+    }
+    await collection.change(changes);
+    return { success: true, config: inFull(collection.settings) };
+  },
+});

@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { AfterlogError, quote } from '../../events/errors.js';
+import { select } from '../../events/filter.js';
+import { fit } from '../budget.js';
+import { echo } from '../paging.js';
+import { filter, filterOf, includeImported, maxBytes, positive, rowCount } from '../parameters.js';
+import { defineTool } from '../tool.js';
+import { Aggregation } from './aggregation.js';
+
+const MAX_KEY_PARTS = 8;
+
+export const eventsStats = defineTool({
+  name: 'events_stats',
+  module: 'events',
+  description:
+    'Count matching events, and get sum, min, max and avg of a numeric field, by group. Largest first, or in time order with bucketMs.',
+  input: {
+    ...filter,
+    includeImported,
+    field: z.string().optional().describe('Path in data, such as amount'),
+    groupBy: z.array(z.string()).max(MAX_KEY_PARTS).optional().describe('type, kind, source, subject or paths in data'),
+    bucketMs: positive().optional(),
+    percentiles: z.array(z.number().min(0).max(100)).optional(),
+    count: rowCount(1000),
+    offset: positive().optional(),
+    maxBytes,
+  },
+  uses: ['log'],
+  async handler(args, { log, signal }) {
+    const { field, groupBy = [], bucketMs, percentiles, count, offset = 0, maxBytes } = args;
+    if (percentiles && field === undefined) {
+      throw new AfterlogError('invalid_argument', 'events_stats: percentiles need a field.');
+    }
+    const applied = filterOf(args);
+    const selection = select(applied);
+    const aggregation = new Aggregation({ field, groupBy, bucketMs, percentiles });
+    await log.scan(selection, { order: 'any', fields: aggregation.fields, signal }, (event) => {
+      if (!selection.passesOver(event)) aggregation.add(event);
+      return true;
+    });
+
+    const all = aggregation.groups();
+    const lacksField = field !== undefined && all.length > 0 && all.every(({ sum }) => sum === undefined);
+    const note = lacksField ? `No match has a number at ${quote(field)}; recorder_status lists fields.` : undefined;
+    const remarks = { historyLost: log.lost(selection), groupCount: all.length, note, filter: echo(applied, maxBytes) };
+    return fit(all.slice(offset, offset + count), maxBytes, (groups) => {
+      const hasMore = offset + groups.length < all.length;
+      const nextOffset = hasMore ? offset + groups.length : undefined;
+      return { matched: aggregation.matched, hasMore, nextOffset, ...remarks, groups };
+    });
+  },
+});

@@ -1,0 +1,84 @@
+import { z } from 'zod';
+import { select } from '../../events/filter.js';
+import { LIMITS } from '../../events/limits.js';
+import { LOOK_BACK_MS, type Waited } from '../../recorder/event-log.js';
+import type { Status } from '../../recorder/status.js';
+import { jsonBytes } from '../budget.js';
+import { asIs, echo, pageResult, UNTRUSTED } from '../paging.js';
+import { cursor, filter, filterOf, includeImported, maxBytes, name, rowCount } from '../parameters.js';
+import { defineTool } from '../tool.js';
+
+const SOURCES_SHOWN = 10;
+
+/** So that an agent can tell a quiet game from a dead connection. */
+function liveSources(status: Status, roomBytes: number) {
+  const sources = status
+    .sources()
+    .filter(({ via }) => via !== 'import')
+    .slice(0, SOURCES_SHOWN)
+    .map(({ name, connected, lastEventAt }) => ({
+      name,
+      connected,
+      lastEventAt,
+      silentMs: lastEventAt && Math.max(0, Date.now() - lastEventAt),
+    }));
+  while (jsonBytes(sources) > roomBytes) sources.pop();
+  return sources;
+}
+
+function noteOn({ outcome, matchedBefore, page }: Waited, askedMs: number): string | undefined {
+  const notes = [
+    outcome === 'stopping' && 'The recorder is stopping; call again with lastId once it is back.',
+    askedMs > LIMITS.waitMs && `timeoutMs was clamped to ${LIMITS.waitMs}.`,
+    matchedBefore &&
+      `${matchedBefore.count} matched in the ${LOOK_BACK_MS / 1000} s before this wait; read them with afterId ${matchedBefore.afterId}.`,
+    page.events.length === 0 && page.position().skippedImported && 'Set includeImported to get imported events.',
+  ];
+  return notes.filter(Boolean).join(' ') || undefined;
+}
+
+export const eventsWait = defineTool({
+  name: 'events_wait',
+  module: 'events',
+  description: `Wait for the next events matching a filter (see query_events), oldest first. Loop with each result's lastId as afterId and nothing is missed. To catch an action's effect, first take a cursor with timeoutMs 0. ${UNTRUSTED}`,
+  input: {
+    ...filter,
+    includeImported,
+    afterId: cursor.afterId.describe('Default: now, or since. 0: from the oldest'),
+    streamId: cursor.streamId,
+    subscription: name().optional().describe('Use its filter and position; afterId acknowledges'),
+    count: rowCount(100),
+    timeoutMs: z.int().default(10_000).describe('At most 50000'),
+    maxBytes,
+  },
+  uses: ['log', 'status', 'subscriptions'],
+  async handler(args, { log, status, subscriptions, signal }) {
+    const { subscription, streamId, count, timeoutMs, maxBytes } = args;
+    const saved = subscription === undefined ? undefined : subscriptions.get(subscription);
+    const applied = { ...saved?.filter, ...filterOf(args) };
+    const selection = select({ includeImported: false, ...applied });
+    if (subscription !== undefined && args.afterId !== undefined) {
+      log.check(args);
+      await subscriptions.acknowledge(subscription, args.afterId);
+    }
+
+    const query = { selection, afterId: args.afterId ?? saved?.afterId, streamId, count, maxBytes, signal };
+    const waited = await log.wait(query, Math.min(timeoutMs, LIMITS.waitMs));
+    const { page, afterId, outcome, matchedBefore } = waited;
+    const remarks = {
+      afterId,
+      matchedBefore,
+      note: noteOn(waited, timeoutMs),
+      sources: page.events.length === 0 ? liveSources(status, maxBytes / 4) : undefined,
+      filter: echo(applied, maxBytes),
+      config: status.collection,
+    };
+    return pageResult(page, maxBytes, asIs, (position, events) => ({
+      ...position,
+      timedOut: outcome !== 'matched',
+      count: events.length,
+      ...remarks,
+      events,
+    }));
+  },
+});

@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import { xivChatType } from '../../events/chat-channels.js';
+import type { RecordedEvent } from '../../events/event.js';
+import { select } from '../../events/filter.js';
+import type { Condition } from '../../events/where.js';
+import type { EventLog } from '../../recorder/event-log.js';
+import { pageResult, UNTRUSTED } from '../paging.js';
+import { cursor, filterOf, freeText, maxBytes, narrowing, positive, rowCount } from '../parameters.js';
+import { defineTool } from '../tool.js';
+import { containedIn, textAt } from './text-fields.js';
+
+const TYPE_FIELDS = ['chatType', 'channel', 'outgoing'];
+const MAX_CHAT_TYPES = 30;
+const MAX_CHAT_TYPE_LENGTH = 40;
+
+const chatTypeOf = (event: RecordedEvent) =>
+  textAt(event, 'chatType') || xivChatType(textAt(event, 'channel'), event.data?.outgoing === true);
+
+function ofChatType(name: string | undefined): Condition[] {
+  const wanted = name?.trim().toLowerCase();
+  const holds = (event: RecordedEvent) =>
+    [chatTypeOf(event), textAt(event, 'channel')].some((spelling) => spelling.toLowerCase() === wanted);
+  return wanted ? [{ fields: TYPE_FIELDS, holds }] : [];
+}
+
+function toLine(event: RecordedEvent) {
+  const { id, timestamp, source, data } = event;
+  return {
+    id,
+    timestamp,
+    gameTimestamp: data?.gameTimestamp ?? Math.floor(timestamp / 1000),
+    source,
+    chatType: chatTypeOf(event),
+    channel: data?.channel,
+    sender: textAt(event, 'sender'),
+    message: textAt(event, 'message'),
+    sourceKind: data?.sourceKind,
+    targetKind: data?.targetKind,
+  };
+}
+
+async function survey(log: EventLog, signal?: AbortSignal) {
+  const types = new Set<string>();
+  let bufferSize = 0;
+  await log.scan(select({ types: ['chat'] }), { order: 'any', fields: TYPE_FIELDS, signal }, (event) => {
+    bufferSize++;
+    if (types.size < MAX_CHAT_TYPES) types.add(chatTypeOf(event).slice(0, MAX_CHAT_TYPE_LENGTH));
+    return true;
+  });
+  return { bufferSize, maxBufferSize: null, chatTypes: [...types].filter(Boolean).sort() };
+}
+
+export const getChatLog = defineTool({
+  name: 'get_chat_log',
+  module: 'events',
+  description: `Chat lines in order: the latest ones, or those after afterId. ${UNTRUSTED}`,
+  input: {
+    chatType: z.string().optional().describe('A channel, such as say or party'),
+    sender: freeText().optional(),
+    ...narrowing,
+    ...cursor,
+    beforeId: positive().optional(),
+    count: rowCount(100),
+    maxBytes,
+  },
+  aliases: { channel: 'chatType' },
+  uses: ['log'],
+  async handler(args, { log, signal }) {
+    const { chatType, sender, contains, afterId, beforeId, streamId, count, maxBytes } = args;
+    const conditions = [
+      ...ofChatType(chatType),
+      ...containedIn(['sender'], sender),
+      ...containedIn(['message'], contains),
+    ];
+    const selection = select({ ...filterOf(args), contains: undefined, types: ['chat'] }, ...conditions);
+    const newestFirst = afterId === undefined;
+    const page = await log.page({ selection, newestFirst, afterId, beforeId, streamId, count, maxBytes, signal });
+    const buffer = await survey(log, signal);
+    return pageResult(page, maxBytes, toLine, (position, lines) => ({
+      ...position,
+      running: true,
+      count: lines.length,
+      ...buffer,
+      lines: newestFirst ? lines.toReversed() : lines,
+    }));
+  },
+});

@@ -1,0 +1,57 @@
+import type { Kind, RecordedEvent } from '../../events/event.js';
+import { type Filter, select } from '../../events/filter.js';
+import type { EventLog } from '../../recorder/event-log.js';
+import { asIs, echo, pageResult, UNTRUSTED } from '../paging.js';
+import { filter, filterOf, includeImported, instant, maxBytes, positive, rowCount } from '../parameters.js';
+import { defineTool } from '../tool.js';
+
+/** Kinds whose latest event is a current value, where the latest chat line or hit is not. */
+const STATEFUL_KINDS: Kind[] = ['state', 'data', 'telemetry'];
+
+const isLater = (a: RecordedEvent, b: RecordedEvent) => (a.timestamp - b.timestamp || a.id - b.id) > 0;
+
+async function latestIds(log: EventLog, filter: Filter, signal?: AbortSignal) {
+  const selection = select(filter);
+  const latest = new Map<string, RecordedEvent>();
+  let skippedImported = 0;
+  await log.scan(selection, { order: 'any', fields: [], signal }, (event) => {
+    const key = JSON.stringify([event.source, event.type, event.subject]);
+    const known = latest.get(key);
+    if (selection.passesOver(event)) skippedImported++;
+    else if (!known || isLater(event, known)) latest.set(key, event);
+    return true;
+  });
+  return { ids: new Set([...latest.values()].map(({ id }) => id)), skippedImported };
+}
+
+export const getState = defineTool({
+  name: 'get_state',
+  module: 'events',
+  description: `The latest event per source, type and subject, now or at a past instant. Covers kinds state, data and telemetry unless types or kinds is given. ${UNTRUSTED}`,
+  input: {
+    ...filter,
+    includeImported,
+    at: instant().optional(),
+    beforeId: positive().optional(),
+    count: rowCount(100),
+    maxBytes,
+  },
+  uses: ['log'],
+  async handler(args, { log, signal }) {
+    const { at = args.before, beforeId, count, maxBytes } = args;
+    const applied = filterOf({ ...args, before: at, kinds: args.kinds ?? (args.types ? undefined : STATEFUL_KINDS) });
+    // `where` and `contains` judge the latest value; applied first, they would bring back an outdated one.
+    const { where, contains, ...scope } = applied;
+    const { ids, skippedImported } = await latestIds(log, { includeImported: false, ...scope }, signal);
+
+    const selection = select(applied, { fields: [], holds: ({ id }) => ids.has(id) });
+    const page = await log.page({ selection, newestFirst: true, beforeId, count, maxBytes, signal });
+    const remarks = { skippedImported: skippedImported || undefined, filter: echo(applied, maxBytes) };
+    return pageResult(page, maxBytes, asIs, (position, events) => ({
+      ...position,
+      count: events.length,
+      ...remarks,
+      events,
+    }));
+  },
+});

@@ -1,0 +1,37 @@
+import { randomUUID } from 'node:crypto';
+import { select } from '../../events/filter.js';
+import { cursor, filter, filterOf, includeImported, name } from '../parameters.js';
+import { defineTool } from '../tool.js';
+
+export const eventsSubscribe = defineTool({
+  name: 'events_subscribe',
+  module: 'events',
+  description:
+    'Save a named filter with a position that survives restarts; read it with events_wait. An existing name keeps its position.',
+  input: { name: name().optional(), ...filter, includeImported, ...cursor },
+  aliases: { subscription: 'name' },
+  uses: ['log', 'subscriptions'],
+  async handler(args, { log, subscriptions }) {
+    const applied = filterOf(args);
+    // Compiling it refuses a bad comparison now, rather than at every wait.
+    select(applied);
+    log.check(args);
+    const subscription = args.name ?? `sub-${randomUUID().slice(0, 8)}`;
+    const start = applied.since === undefined ? log.lastId : 0;
+    const { created, afterId } = await subscriptions.subscribe(subscription, applied, args.afterId, start);
+    return { subscription, created, streamId: log.streamId, lastId: afterId, filter: applied };
+  },
+});
+
+export const eventsUnsubscribe = defineTool({
+  name: 'events_unsubscribe',
+  module: 'events',
+  description: 'Remove a subscription. Its events stay.',
+  input: { name: name() },
+  aliases: { subscription: 'name' },
+  uses: ['subscriptions'],
+  handler: async ({ name }, { subscriptions }) => ({
+    subscription: name,
+    removed: await subscriptions.unsubscribe(name),
+  }),
+});

@@ -1,0 +1,92 @@
+import { AfterlogError, quote } from '../../events/errors.js';
+import type { EventLog } from '../../recorder/event-log.js';
+import { checkRoomFor, type PushQueue } from '../../recorder/subscriptions.js';
+import { pageResult, UNTRUSTED } from '../paging.js';
+import { clamped, maxBytes, name, rowCount } from '../parameters.js';
+import { defineTool } from '../tool.js';
+import { pushedUnder, toEntry } from './entries.js';
+
+const liveUnder = (key: string) => pushedUnder(key, { includeImported: false });
+
+/** A queue is only a cursor into the log, so nothing overflows: what retention removed is lost, but not countable. */
+async function totalsOf(log: EventLog, key: string, { cursor, drained }: PushQueue) {
+  const selection = liveUnder(key);
+  let pending = 0;
+  await log.scan(selection, { afterId: cursor, order: 'any', fields: [] }, (event) => {
+    if (!selection.passesOver(event)) pending++;
+    return true;
+  });
+  return { received: drained + pending, dropped: log.lost(selection, cursor) ? null : 0, pending };
+}
+
+export const pluginDataSubscribe = defineTool({
+  name: 'plugin_data_subscribe',
+  module: 'push',
+  description: 'Start a queue of the data pushed under a key. It never overflows.',
+  input: { key: name(), capacity: clamped(1000, 16, 10_000) },
+  uses: ['log', 'subscriptions'],
+  handler: ({ key, capacity }, { log, subscriptions: { pushQueues } }) =>
+    pushQueues.inTurn(async () => {
+      const existing = pushQueues.get(key);
+      const queue = existing ?? { capacity, cursor: log.lastId, drained: 0 };
+      if (!existing) {
+        checkRoomFor(pushQueues);
+        await pushQueues.set(key, queue);
+      }
+      const status = existing ? 'already_subscribed' : 'subscribe_success';
+      const totals = await totalsOf(log, key, queue);
+      return { success: true, status, key, capacity: queue.capacity, cursor: queue.cursor, ...totals };
+    }),
+});
+
+export const pluginDataPoll = defineTool({
+  name: 'plugin_data_poll',
+  module: 'push',
+  description: `Drain a key's queue, oldest first. A lost reply is not repeated; events_wait is safer. ${UNTRUSTED}`,
+  input: { key: name(), maxItems: rowCount(200), maxBytes },
+  uses: ['log', 'subscriptions'],
+  handler: ({ key, maxItems, maxBytes }, { log, subscriptions: { pushQueues }, signal }) =>
+    pushQueues.inTurn(async () => {
+      const queue = pushQueues.get(key);
+      if (!queue) {
+        throw new AfterlogError(
+          'not_found',
+          `The key ${quote(key)} is not subscribed. Call plugin_data_subscribe first.`,
+        );
+      }
+      const selection = liveUnder(key);
+      const page = await log.page({ selection, afterId: queue.cursor, count: maxItems, maxBytes, signal });
+      const totals = await totalsOf(log, key, queue);
+      const result = pageResult(page, maxBytes, toEntry, (position, entries) => ({
+        success: true,
+        status: entries.length > 0 ? 'data_available' : 'no_data',
+        key,
+        count: entries.length,
+        // Past a loss or a gap, so that each is reported once; otherwise at the last entry, as in DalamudMCP.
+        cursor: position.historyLost || position.gaps ? position.lastId : (entries.at(-1)?.id ?? queue.cursor),
+        ...totals,
+        pending: Math.max(0, totals.pending - entries.length),
+        ...position,
+        entries,
+      }));
+      if (result.cursor !== queue.cursor) {
+        await pushQueues.set(key, { ...queue, cursor: result.cursor, drained: queue.drained + result.count });
+      }
+      return result;
+    }),
+});
+
+export const pluginDataUnsubscribe = defineTool({
+  name: 'plugin_data_unsubscribe',
+  module: 'push',
+  description: "End a key's queue. Its data stays.",
+  input: { key: name() },
+  uses: ['subscriptions'],
+  handler: ({ key }, { subscriptions: { pushQueues } }) =>
+    pushQueues.inTurn(async () => {
+      const success = pushQueues.get(key) !== undefined;
+      if (success) await pushQueues.set(key, undefined);
+      const status = success ? 'unsubscribe_success' : 'not_subscribed';
+      return { success, status, key, remainingSubscriptions: pushQueues.list().length };
+    }),
+});

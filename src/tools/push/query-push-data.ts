@@ -1,0 +1,28 @@
+import { sumOf } from '../../events/maps.js';
+import { pageResult, UNTRUSTED } from '../paging.js';
+import { cursor, filterOf, maxBytes, name, narrowing, positive, rowCount } from '../parameters.js';
+import { defineTool } from '../tool.js';
+import { pushedUnder, toEntry } from './entries.js';
+
+export const queryPushData = defineTool({
+  name: 'query_push_data',
+  module: 'push',
+  description: `Data that plugins pushed (type push), newest first. ${UNTRUSTED}`,
+  input: {
+    key: name().optional(),
+    ...narrowing,
+    ...cursor,
+    beforeId: positive().optional(),
+    count: rowCount(50),
+    maxBytes,
+  },
+  uses: ['log'],
+  async handler(args, { log, signal }) {
+    const { key, afterId, beforeId, streamId, count, maxBytes } = args;
+    const selection = pushedUnder(key, filterOf(args));
+    const newestFirst = afterId === undefined;
+    const page = await log.page({ selection, newestFirst, afterId, beforeId, streamId, count, maxBytes, signal });
+    const total = sumOf(log.types().filter(selection.admits), (type) => type.count);
+    return pageResult(page, maxBytes, toEntry, (position, entries) => ({ ...position, total, entries }));
+  },
+});

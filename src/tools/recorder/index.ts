@@ -1,0 +1,3 @@
+import { recorderStatus } from './recorder-status.js';
+
+export const recorderTools = [recorderStatus];

@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { select } from '../../events/filter.js';
+import { sumOf } from '../../events/maps.js';
+import { VERSION } from '../../recorder/version.js';
+import { fit, jsonBytes } from '../budget.js';
+import { maxBytes } from '../parameters.js';
+import { defineTool } from '../tool.js';
+
+/** The first rows that fit in a share of the result. */
+function leading<Row>(rows: Row[], roomBytes: number): Row[] {
+  let bytes = 0;
+  return rows.filter((row) => {
+    bytes += jsonBytes(row) + 1;
+    return bytes <= roomBytes;
+  });
+}
+
+export const recorderStatus = defineTool({
+  name: 'recorder_status',
+  module: 'recorder',
+  description:
+    'Start here: sources and when they last spoke, event types with counts and field names, subscriptions, and disk use against the limits.',
+  input: { types: z.array(z.string()).optional().describe('Describe only these'), maxBytes },
+  uses: ['log', 'status'],
+  handler({ types: wanted, maxBytes }, { log, status }) {
+    const stored = log.types();
+    const types = stored
+      .filter(select({ types: wanted }).admits)
+      .map(({ type, kind, count, lastReceivedAt, fields }) => ({
+        type,
+        kind,
+        count,
+        lastSeenAt: lastReceivedAt,
+        fields,
+      }));
+    const [allSources, allSubscriptions] = [status.sources(), status.subscriptions()];
+    const sources = leading(allSources, maxBytes / 4);
+    const subscriptions = leading(allSubscriptions, maxBytes / 8);
+    const header = {
+      version: VERSION,
+      now: Date.now(),
+      streamId: log.streamId,
+      lastId: log.lastId,
+      events: sumOf(stored, ({ count }) => count),
+      parkedWaits: log.parkedWaits,
+      disk: status.disk(),
+      moreSources: allSources.length - sources.length || undefined,
+      sources,
+      moreSubscriptions: allSubscriptions.length - subscriptions.length || undefined,
+      subscriptions,
+    };
+    return fit(types, maxBytes, (rows) => ({
+      ...header,
+      moreTypes: types.length - rows.length || undefined,
+      types: rows,
+    }));
+  },
+});

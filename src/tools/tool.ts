@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import type { Recorder } from '../recorder/recorder.js';
+import { parseArguments } from './arguments.js';
+import { type Capability, FACETS, type Facet } from './capabilities.js';
+
+export type Module = 'events' | 'push' | 'combat' | 'packets' | 'recorder';
+
+export interface CallContext {
+  /** Aborts when the caller cancels or goes away. */
+  signal?: AbortSignal;
+  progress?(done: number, total?: number): void;
+}
+
+interface Declaration<Shape extends z.ZodRawShape, Used extends Facet> {
+  name: string;
+  module: Module;
+  description: string;
+  /** Flat: strings, numbers, booleans, enums and typed lists. Rules between arguments belong in the handler. */
+  input: Shape;
+  /** Other names that callers use for an argument. They are accepted, but not listed. */
+  aliases?: Record<string, keyof Shape & string>;
+  /** The parts of the recorder that the handler is given. Its capabilities follow from these. */
+  uses: Used[];
+  handler(args: z.output<z.ZodObject<Shape>>, means: Pick<Recorder, Used> & CallContext): Promise<object> | object;
+}
+
+export type InputSchema = z.core.JSONSchema.ObjectSchema;
+
+export interface Tool {
+  name: string;
+  module: Module;
+  description: string;
+  inputSchema: InputSchema;
+  capabilities: Capability[];
+  /** Takes arguments as they came over the wire. */
+  run(args: unknown, recorder: Pick<Recorder, Facet>, context: CallContext): Promise<object>;
+}
+
+/** Leaves out what clients refuse, and the bounds that say nothing: an agent pays for every byte of this. */
+function publish(input: z.ZodObject): InputSchema {
+  const { properties = {}, required } = z.toJSONSchema(input, {
+    io: 'input',
+    override({ jsonSchema }) {
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+    },
+  });
+  return { type: 'object', properties, ...(required && { required }) };
+}
+
+export function defineTool<Shape extends z.ZodRawShape, Used extends Facet>(tool: Declaration<Shape, Used>): Tool {
+  const { name, module, description, aliases = {}, uses, handler } = tool;
+  const input = z.object(tool.input);
+  const inputSchema = publish(input);
+  return {
+    name,
+    module,
+    description,
+    inputSchema,
+    capabilities: [...new Set(uses.map((facet) => FACETS[facet]))],
+    async run(args, recorder, context) {
+      // Object.fromEntries forgets which keys it was given.
+      const means = Object.fromEntries(uses.map((facet) => [facet, recorder[facet]])) as Pick<Recorder, Used>;
+      return handler(parseArguments(args, { name, input, inputSchema, aliases }), { ...means, ...context });
+    },
+  };
+}
