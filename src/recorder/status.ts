@@ -56,6 +56,11 @@ export class Status {
     return this.#subjects.collection.settings;
   }
 
+  /** Why the store cannot seal or make room, if it cannot. */
+  get failure(): string | undefined {
+    return this.#subjects.store.failure;
+  }
+
   subscriptions(): ReturnType<Subscriptions['list']> {
     return this.#subjects.subscriptions.list();
   }

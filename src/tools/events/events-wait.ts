@@ -67,6 +67,7 @@ export const eventsWait = defineTool({
     const { page, afterId, outcome, matchedBefore } = waited;
     const remarks = {
       afterId,
+      stopping: outcome === 'stopping' || undefined,
       matchedBefore,
       note: noteOn(waited, timeoutMs),
       sources: page.events.length === 0 ? liveSources(status, maxBytes / 4) : undefined,

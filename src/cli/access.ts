@@ -1,0 +1,59 @@
+import { setTimeout } from 'node:timers/promises';
+import { codeOf } from '../events/errors.js';
+import { Configuration, type ConfigurationOptions } from '../recorder/configuration.js';
+import { Recorder } from '../recorder/recorder.js';
+import { Toolbox } from '../tools/toolbox.js';
+import { inform } from './output.js';
+import { reachRecorder } from './remote.js';
+
+/** What a command can do with a data directory, whether it holds the directory or a running recorder does. */
+export interface Access {
+  isRemote: boolean;
+  /** `Result` is the caller's word for the tool's JSON. */
+  call<Result>(tool: string, args: unknown, signal?: AbortSignal): Promise<Result>;
+  import: Recorder['importer']['import'];
+  verify: Recorder['upkeep']['verify'];
+  backup: Recorder['upkeep']['backup'];
+  close(): Promise<void>;
+}
+
+/** Another command may hold the directory for a moment, or a recorder may be starting. */
+const LOCK_PATIENCE_MS = 5000;
+const LOCK_RETRY_MS = 50;
+
+function direct(recorder: Recorder): Access {
+  const toolbox = new Toolbox(recorder);
+  return {
+    isRemote: false,
+    // Through JSON, so that a result is the same here as over the wire.
+    call: async (tool, args, signal) => JSON.parse(JSON.stringify(await toolbox.call('owner', tool, args, { signal }))),
+    import: (bytes, options) => recorder.importer.import(bytes, options),
+    verify: () => recorder.upkeep.verify(),
+    backup: (directory) => recorder.upkeep.backup(directory),
+    close: () => recorder.close(),
+  };
+}
+
+/** Opens the directory, or reaches the recorder that holds it. Throws `locked` if neither comes about. */
+export async function openOrReach(place: ConfigurationOptions): Promise<Recorder | Access> {
+  const { dataDirectory } = new Configuration(place);
+  for (const giveUpAt = performance.now() + LOCK_PATIENCE_MS; ; await setTimeout(LOCK_RETRY_MS)) {
+    try {
+      return await Recorder.open({ ...place, warn: inform });
+    } catch (error) {
+      if (codeOf(error) !== 'locked' || performance.now() > giveUpAt) throw error;
+    }
+    const remote = await reachRecorder(dataDirectory);
+    if (remote) return remote;
+  }
+}
+
+export async function withAccess<Result>(place: ConfigurationOptions, work: (access: Access) => Promise<Result>) {
+  const opened = await openOrReach(place);
+  const access = opened instanceof Recorder ? direct(opened) : opened;
+  try {
+    return await work(access);
+  } finally {
+    await access.close();
+  }
+}

@@ -1,0 +1,106 @@
+import { open } from 'node:fs/promises';
+import { addAbortSignal, type Readable } from 'node:stream';
+import { Presets, SingleBar } from 'cli-progress';
+import type { Command } from 'commander';
+import { AfterlogError, codeOf, messageOf } from '../../events/errors.js';
+import type { ImportOptions, ImportReport } from '../../recorder/importer.js';
+import { type Access, withAccess } from '../access.js';
+import { placeOf, stopSignal, wholeNumber } from '../options.js';
+import { complain, formatBytes, inform, plural, print, printable, printJson } from '../output.js';
+
+type Options = Omit<ImportOptions, 'name'> & { json?: boolean; source?: string };
+
+async function openInput(file: string): Promise<{ stream: Readable; totalBytes?: number }> {
+  if (file === '-') return { stream: process.stdin };
+  const handle = await open(file).catch((error) => {
+    throw new AfterlogError(
+      'not_found',
+      codeOf(error) === 'ENOENT' ? 'There is no such file.' : `${messageOf(error)}.`,
+    );
+  });
+  const stats = await handle.stat();
+  if (!stats.isDirectory()) return { stream: handle.createReadStream(), totalBytes: stats.size };
+  await handle.close();
+  throw new AfterlogError('invalid_argument', 'This is a folder: name its files, or follow it with a file connector.');
+}
+
+/** The bar is drawn on standard error, and only if that is a terminal. */
+function progressBar(file: string, totalBytes: number | undefined): SingleBar {
+  const format = totalBytes ? '{bar} {percentage}%  {value} of {total}  {file}' : '{value}  {file}';
+  const formatValue = (value: number, _: unknown, type: string) =>
+    type === 'percentage' ? String(value) : formatBytes(value);
+  const bar = new SingleBar(
+    { format, formatValue, clearOnComplete: true, gracefulExit: false },
+    Presets.shades_classic,
+  );
+  bar.start(totalBytes ?? 0, 0, { file: printable(file) });
+  return bar;
+}
+
+async function importFile(access: Access, file: string, options: Options, stop: AbortSignal): Promise<ImportReport> {
+  const { json, source = file === '-' ? 'stdin' : file, ...rest } = options;
+  const { stream, totalBytes } = await openInput(file);
+  const bar = progressBar(file, totalBytes);
+  async function* counted(): AsyncIterable<Buffer> {
+    try {
+      for await (const piece of addAbortSignal(stop, stream)) {
+        bar.increment(piece.length);
+        yield piece;
+      }
+    } catch (error) {
+      // Ctrl+C is how a live pipe ends.
+      if (stop.aborted && file === '-') return;
+      throw stop.aborted ? new AfterlogError('cancelled', 'Interrupted; import it again to store the rest.') : error;
+    }
+  }
+  try {
+    return await access.import(counted(), { ...rest, name: source });
+  } finally {
+    bar.stop();
+    stream.destroy();
+  }
+}
+
+function summary(file: string, { format, source, events, skipped, encounters, captures }: ImportReport): string {
+  const counts = [
+    plural(events, 'event'),
+    skipped > 0 && `${skipped} skipped`,
+    encounters.length > 0 && plural(encounters.length, 'fight'),
+    captures.length > 0 && plural(captures.length, 'capture'),
+  ];
+  return printable(`${file}: ${format}, ${counts.filter(Boolean).join(', ')}${source ? `, as source ${source}` : ''}`);
+}
+
+async function report(file: string, result: ImportReport, json: boolean | undefined): Promise<void> {
+  const { problems, notes, skipped } = result;
+  await (json ? printJson({ file, ...result }) : print(summary(file, result)));
+  for (const remark of [...problems, ...notes]) inform(`${file}: ${remark}`);
+  if (skipped > problems.length) inform(`${file}: ${skipped - problems.length} more were skipped.`);
+}
+
+export function importCommand(program: Command): void {
+  program
+    .command('import')
+    .description('store what is new in logs, archives and captures')
+    .argument('<files...>', 'the format is found from the content; - is standard input')
+    .option('--json', 'print a line of JSON for each file')
+    .option('--source <name>', "default: the file's name")
+    .option('--keep-raw', 'keep each original line of a game log as data.raw')
+    .option('--year <year>', 'for dates without one (default: the latest that is not in the future)', wholeNumber)
+    .option('--time-zone <zone>', 'for times without one (default: UTC)')
+    .option('--include-lobby', 'keep lobby packets, which hold the login token')
+    .option('--live', 'let waits see the events, for input that arrives as things happen')
+    .option('--again', 'store a file again even if it was read before')
+    .action((files: string[], options: Options, command: Command) => {
+      const stop = stopSignal();
+      return withAccess(placeOf(command), async (access) => {
+        for (const file of files) {
+          if (stop.aborted) break;
+          await importFile(access, file, options, stop).then(
+            (result) => report(file, result, options.json),
+            (error) => complain(`${file}: ${messageOf(error)}`),
+          );
+        }
+      });
+    });
+}

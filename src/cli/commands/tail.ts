@@ -1,0 +1,92 @@
+import { setTimeout } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { codeOf } from '../../events/errors.js';
+import type { RecordedEvent } from '../../events/event.js';
+import { Configuration } from '../../recorder/configuration.js';
+import { type Access, withAccess } from '../access.js';
+import { placeOf, stopSignal, wholeNumber, withFilter } from '../options.js';
+import { inform, print, printable, printJson } from '../output.js';
+import { type EventPage, WHOLE_EVENTS } from '../pages.js';
+import { reachRecorder } from '../remote.js';
+
+interface Options {
+  lines: number;
+  json?: boolean;
+  follow: boolean;
+  afterId?: number;
+  since?: string;
+}
+
+const POLL_MS = 25_000;
+const RECONNECT_MS = 250;
+
+function describe({ id, timestamp, source, type, subject, data }: RecordedEvent): string {
+  const parts = [id, new Date(timestamp).toISOString(), source, type, subject, data && JSON.stringify(data)];
+  return printable(parts.filter(Boolean).join('  '));
+}
+
+class Tail {
+  readonly #filter: object;
+  readonly #json: boolean;
+  #cursor: { afterId?: number; streamId?: string };
+
+  constructor(filter: object, json: boolean, afterId: number | undefined) {
+    this.#filter = filter;
+    this.#json = json;
+    this.#cursor = { afterId };
+  }
+
+  /** Puts the cursor before the last few events. */
+  async rewind(access: Access, count: number): Promise<void> {
+    const args = { includeImported: false, ...this.#filter, ...WHOLE_EVENTS, count };
+    const oldest = (await access.call<EventPage>('query_events', args)).events.at(-1);
+    if (oldest) this.#cursor.afterId = oldest.id - 1;
+  }
+
+  /** Prints all that there is, after waiting up to `timeoutMs` for some. */
+  async catchUp(access: Access, timeoutMs: number, signal: AbortSignal): Promise<void> {
+    for (let hasMore = true; hasMore && !signal.aborted; ) {
+      const args = { ...this.#filter, ...this.#cursor, ...WHOLE_EVENTS, timeoutMs };
+      const page = await access.call<EventPage>('events_wait', args, signal);
+      this.#cursor = { afterId: page.lastId, streamId: page.streamId };
+      hasMore = page.hasMore;
+      if (page.historyLost) inform('Some events after this point are no longer stored.');
+      if (page.skippedImported) inform(`Passed over ${page.skippedImported} imported events; see --include-imported.`);
+      for (const { source, reason } of page.gaps ?? []) inform(`Gap in ${source}: ${reason ?? 'events are missing'}`);
+      for (const event of page.events) await (this.#json ? printJson(event) : print(describe(event)));
+    }
+  }
+}
+
+/** It never holds the directory while it waits, or no recorder could start. */
+async function followRecorder(tail: Tail, dataDirectory: string, stop: AbortSignal): Promise<void> {
+  for (let wasRunning = true; !stop.aborted; await setTimeout(RECONNECT_MS)) {
+    const access = await reachRecorder(dataDirectory);
+    if (!access && wasRunning) inform('No recorder is running; waiting for one.');
+    wasRunning = access !== undefined;
+    try {
+      while (access && !stop.aborted) await tail.catchUp(access, POLL_MS, stop);
+    } catch (error) {
+      // A recorder that has restarted has a new owner's token.
+      if (codeOf(error) !== 'unavailable' && codeOf(error) !== 'unauthorized') throw error;
+    }
+  }
+}
+
+export function tailCommand(program: Command): void {
+  withFilter(program.command('tail').description('print events as they arrive, one a line'))
+    .option('-n, --lines <count>', 'begin with this many earlier events', wholeNumber, 10)
+    .option('--include-imported', 'also print imported events')
+    .option('--json', 'print each event as JSON')
+    .option('--no-follow', 'stop at the newest event')
+    .action(async ({ lines, json = false, follow, afterId, ...filter }: Options, command: Command) => {
+      const stop = stopSignal();
+      const place = placeOf(command);
+      const tail = new Tail(filter, json, afterId);
+      await withAccess(place, async (access) => {
+        if (afterId === undefined && filter.since === undefined && lines > 0) await tail.rewind(access, lines);
+        await tail.catchUp(access, 0, stop);
+      });
+      if (follow) await followRecorder(tail, new Configuration(place).dataDirectory, stop);
+    });
+}

@@ -1,0 +1,29 @@
+import { stringify } from 'csv-stringify/sync';
+import type { RecordedEvent } from '../events/event.js';
+import { dataPath } from '../events/paths.js';
+
+const ENVELOPE = ['id', 'timestamp', 'time', 'source', 'kind', 'type', 'subject', 'imported'];
+
+/** A spreadsheet runs a cell that begins like a formula, even after white space. */
+const asText = (text: string) => (/^\s*[=+\-@＝＋－＠]|^[\t\r\n]/.test(text) ? `'${text}` : text);
+
+function cell(value: unknown): string {
+  if (value === undefined || value === null) return '';
+  if (typeof value === 'number' || typeof value === 'boolean') return String(value);
+  return asText(typeof value === 'string' ? value : JSON.stringify(value));
+}
+
+const row = (values: unknown[]) =>
+  stringify([values.map(cell)], { record_delimiter: 'windows', quoted_match: /[\r\n;\t]/ });
+
+/** `fields` are paths in `data` that get columns of their own, before the whole of it as JSON. */
+export async function* toCsv(events: AsyncIterable<RecordedEvent>, fields: string[]): AsyncIterable<string> {
+  const paths = fields.map(dataPath);
+  // Without a BOM, Excel does not read the file as UTF-8.
+  yield `\uFEFF${row([...ENVELOPE, ...fields, 'data'])}`;
+  for await (const event of events) {
+    const { id, timestamp, source, kind, type, subject, imported, data } = event;
+    const envelope = [id, timestamp, new Date(timestamp).toISOString(), source, kind, type, subject, imported];
+    yield row([...envelope, ...paths.map((path) => path.read(event)), data]);
+  }
+}

@@ -1,0 +1,37 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { ConfigurationOptions } from '../recorder/configuration.js';
+
+/** Where a command's data and settings are. */
+export function placeOf(command: Command): ConfigurationOptions {
+  const { data, config } = command.optsWithGlobals<{ data?: string; config?: string }>();
+  return { data, config, env: process.env };
+}
+
+export function wholeNumber(text: string): number {
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number.');
+}
+
+const commaList = (text: string, earlier: string[] = []) => [...earlier, ...text.split(',').map((item) => item.trim())];
+const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
+
+/** Adds the shared filter. The options come out under the names that the tools use. */
+export function withFilter(command: Command): Command {
+  return command
+    .option('--types <list>', 'event types, separated by commas', commaList)
+    .option('--kinds <list>', 'event kinds', commaList)
+    .option('--sources <list>', 'sources', commaList)
+    .option('--subject <subject>', 'what the event is about')
+    .option('--contains <text>', 'text anywhere in the data, in any case')
+    .option('--since <time>', 'Unix ms, ISO 8601 or an age such as 5m')
+    .option('--before <time>', 'likewise')
+    .option('--where <comparison>', 'such as "amount > 50000"; may be repeated', repeated)
+    .option('--after-id <id>', 'only events after this id', wholeNumber);
+}
+
+/** Aborts on the first SIGINT or SIGTERM, so that the command can stop cleanly. Later ones are the same request. */
+export function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => controller.abort());
+  return controller.signal;
+}

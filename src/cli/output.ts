@@ -1,0 +1,48 @@
+import { once } from 'node:events';
+
+/** Recorded text is written by strangers, and must not be able to steer the terminal. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\u2028\u2029\u202A-\u202E\u2066-\u2069]/gu, (character) =>
+    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+export async function print(text: string): Promise<void> {
+  if (!process.stdout.write(`${text}\n`)) await once(process.stdout, 'drain');
+}
+
+/** Still the same JSON, with the control characters that `JSON.stringify` lets through escaped too. */
+export const printJson = (value: unknown) => print(printable(JSON.stringify(value)));
+
+/** To standard error, so that the output can be piped. */
+export function inform(message: string): void {
+  process.stderr.write(`${printable(message)}\n`);
+}
+
+export function complain(message: string): void {
+  inform(`afterlog: ${message}`);
+  process.exitCode = 1;
+}
+
+export const formatCount = (count: number) => count.toLocaleString('en-US');
+
+export const plural = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+export function formatBytes(bytes: number): string {
+  const power = Math.min(3, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${['B', 'KiB', 'MiB', 'GiB'][power]}`;
+}
+
+/** Numbers go to the right of their column, and text to the left. */
+export function table(head: string[], rows: (string | number)[][]): string {
+  const cells = [head, ...rows].map((row) =>
+    row.map((cell) => (typeof cell === 'number' ? formatCount(cell) : printable(cell))),
+  );
+  const columns = head.map((_, column) => ({
+    width: cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
+    isNumeric: typeof rows[0]?.[column] === 'number',
+  }));
+  const line = (row: string[]) =>
+    columns.map(({ width, isNumeric }, column) => (row[column] ?? '')[isNumeric ? 'padStart' : 'padEnd'](width));
+  return cells.map((row) => line(row).join('  ').trimEnd()).join('\n');
+}

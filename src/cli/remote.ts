@@ -1,0 +1,56 @@
+import { once } from 'node:events';
+import { type IncomingMessage, request } from 'node:http';
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { errorOf } from '../client/connection.js';
+import { AfterlogError, messageOf } from '../events/errors.js';
+import { type Address, readAddress } from '../server/address-file.js';
+import type { Access } from './access.js';
+
+const PROBE_TIMEOUT_MS = 2000;
+
+/** On node:http, because `fetch` gives up after five minutes and an import may take longer. */
+export async function post<Result>(
+  { url, ownerToken }: Address,
+  path: string,
+  body: string | AsyncIterable<Buffer>,
+  signal?: AbortSignal,
+): Promise<Result> {
+  const headers = { authorization: `Bearer ${ownerToken}`, 'content-type': 'application/octet-stream' };
+  const outgoing = request(url + path, { method: 'POST', headers, signal }).on('error', () => {});
+  Readable.from(body)
+    .on('error', (error) => outgoing.destroy(error))
+    .pipe(outgoing);
+  try {
+    // An error may be answered before the whole body is sent.
+    const response: IncomingMessage = (await once(outgoing, 'response'))[0];
+    const result: Result = JSON.parse(await text(response));
+    if (response.statusCode !== 200) throw errorOf(result, response.statusCode ?? 500);
+    return result;
+  } catch (error) {
+    if (error instanceof AfterlogError) throw error;
+    throw new AfterlogError('unavailable', `The recorder at ${url} stopped answering: ${messageOf(error)}.`);
+  } finally {
+    if (!outgoing.writableEnded) outgoing.destroy();
+  }
+}
+
+/** Undefined unless the recorder named in the directory answers to its owner's token. */
+export async function reachRecorder(dataDirectory: string): Promise<Access | undefined> {
+  const address = readAddress(dataDirectory);
+  if (!address) return undefined;
+  try {
+    await post(address, '/v1/owner/ping', '{}', AbortSignal.timeout(PROBE_TIMEOUT_MS));
+  } catch {
+    return undefined;
+  }
+  return {
+    isRemote: true,
+    call: (tool, args, signal) => post(address, `/v1/tools/${encodeURIComponent(tool)}`, JSON.stringify(args), signal),
+    import: (bytes, options) =>
+      post(address, `/v1/owner/import?options=${encodeURIComponent(JSON.stringify(options))}`, bytes),
+    verify: () => post(address, '/v1/owner/verify', '{}'),
+    backup: (directory) => post(address, '/v1/owner/backup', JSON.stringify({ directory })),
+    close: async () => {},
+  };
+}

@@ -1,0 +1,50 @@
+import { codeOf } from '../events/errors.js';
+import type { RecordedEvent } from '../events/event.js';
+import type { Filter } from '../events/filter.js';
+import { LIMITS } from '../events/limits.js';
+import { Connection } from './connection.js';
+
+export interface FollowOptions extends Omit<Filter, 'since' | 'before'> {
+  /** Unix ms, ISO 8601 or an age such as `5m`. */
+  since?: number | string;
+  before?: number | string;
+  /** By default, from now. */
+  afterId?: number;
+  streamId?: string;
+  /** A page is acknowledged when the next one is asked for. */
+  subscription?: string;
+  count?: number;
+  /** Ends the loop. */
+  signal?: AbortSignal;
+}
+
+export interface EventPage {
+  streamId: string;
+  lastId: number;
+  hasMore: boolean;
+  historyLost: boolean;
+  gaps?: { id: number; timestamp: number; source: string; reason?: string }[];
+  events: RecordedEvent[];
+}
+
+const POLL_MS = 25_000;
+
+export class Consumer extends Connection {
+  /**
+   * Yields each page that holds events or tells of a loss, and resumes from its cursor whenever the recorder comes
+   * back. To resume in another process, save a page's `lastId` and `streamId`.
+   */
+  async *follow({ signal, ...options }: FollowOptions = {}): AsyncGenerator<EventPage> {
+    // The first call returns at once: a cursor must be in hand before a connection can break.
+    let args = { count: 1000, ...options, maxBytes: LIMITS.resultBytes, timeoutMs: 0 };
+    try {
+      for (;;) {
+        const page = await this.retrying(() => this.call<EventPage>('events_wait', args, signal));
+        args = { ...args, afterId: page.lastId, streamId: page.streamId, timeoutMs: POLL_MS };
+        if (page.events.length > 0 || page.historyLost || page.gaps) yield page;
+      }
+    } catch (error) {
+      if (codeOf(error) !== 'cancelled') throw error;
+    }
+  }
+}

@@ -1,0 +1,117 @@
+import type { Ack } from '../events/batch.js';
+import { codeOf } from '../events/errors.js';
+import type { EventInput } from '../events/event.js';
+import { KiB, LIMITS, MiB } from '../events/limits.js';
+import { Connection, type ConnectionOptions } from './connection.js';
+
+export interface ProducerOptions extends ConnectionOptions {
+  /** For events that name none. */
+  source?: string;
+  /** Hears of each event that the recorder turned away. By default, `console.warn` does. */
+  onRejected?(event: EventInput, message: string): void;
+}
+
+export interface Totals {
+  stored: number;
+  throttled: number;
+  /** Stored by an attempt whose answer was lost. */
+  duplicates: number;
+  rejected: number;
+  lastId: number;
+}
+
+const BATCH_CHARS = 512 * KiB;
+const QUEUE_CHARS = 8 * MiB;
+
+/** Sends events in order, in batches, each exactly once however often it has to be retried. */
+export class Producer {
+  readonly #connection: Connection;
+  readonly #path: string;
+  readonly #onRejected: NonNullable<ProducerOptions['onRejected']>;
+  readonly #totals: Totals = { stored: 0, throttled: 0, duplicates: 0, rejected: 0, lastId: 0 };
+  /** As JSON, so that the caller may reuse its objects. */
+  readonly #queue: string[] = [];
+  #queuedChars = 0;
+  /** The batch that bears the current number. Once sent, it must never change. */
+  #batch: string[] = [];
+  #name = crypto.randomUUID();
+  #seq = 0;
+  #sending: Promise<void> | undefined;
+
+  constructor({ source, onRejected, ...connection }: ProducerOptions = {}) {
+    this.#connection = new Connection(connection);
+    this.#path = `/v1/events${source === undefined ? '' : `?source=${encodeURIComponent(source)}`}`;
+    this.#onRejected = onRejected ?? ((event, message) => console.warn(`afterlog rejected ${event.type}: ${message}`));
+  }
+
+  /** Queues an event. Resolves at once unless the queue is full, so awaiting it keeps memory flat. */
+  async push(event: EventInput): Promise<void> {
+    const json = JSON.stringify({ ...event, timestamp: event.timestamp ?? Date.now() });
+    // One this large could take its whole batch past the limit on a request.
+    if (json.length > LIMITS.eventBytes) {
+      return this.#reject(event, `The event is larger than the limit of ${LIMITS.eventBytes / KiB} KiB.`);
+    }
+    this.#queue.push(json);
+    this.#queuedChars += json.length;
+    const sending = this.#send();
+    if (this.#queuedChars > QUEUE_CHARS) await sending;
+  }
+
+  /** Resolves once all that was pushed is acknowledged. If it rejects, the events stay queued for another try. */
+  async flush(): Promise<Totals> {
+    while (this.#batch.length + this.#queue.length > 0) await this.#send();
+    return { ...this.#totals };
+  }
+
+  #send(): Promise<void> {
+    if (!this.#sending) {
+      // Starts after the caller's turn, so that a burst of pushes becomes one batch.
+      this.#sending = Promise.resolve().then(() => this.#drain());
+      // `flush` tries again, and reports the failure.
+      this.#sending.catch(() => {});
+    }
+    return this.#sending;
+  }
+
+  async #drain(): Promise<void> {
+    try {
+      while (this.#batch.length + this.#queue.length > 0) {
+        if (this.#batch.length === 0) this.#batch = this.#takeBatch();
+        const { stored, throttled, duplicates, rejected, lastId } = await this.#connection.retrying(() => this.#post());
+        const sent = this.#batch;
+        this.#batch = [];
+        this.#seq++;
+        this.#totals.stored += stored;
+        this.#totals.throttled += throttled;
+        this.#totals.duplicates += duplicates;
+        this.#totals.lastId = lastId;
+        for (const { index, message } of rejected) this.#reject(JSON.parse(sent[index] ?? '{}'), message);
+      }
+    } finally {
+      this.#sending = undefined;
+    }
+  }
+
+  #takeBatch(): string[] {
+    let [count, chars] = [0, 0];
+    while (count < this.#queue.length && chars < BATCH_CHARS) chars += this.#queue[count++]?.length ?? 0;
+    this.#queuedChars -= chars;
+    return this.#queue.splice(0, count);
+  }
+
+  async #post(): Promise<Ack> {
+    const headers = { 'afterlog-producer': this.#name, 'afterlog-seq': String(this.#seq) };
+    try {
+      return await this.#connection.post<Ack>(this.#path, { body: `[${this.#batch.join(',')}]`, headers });
+    } catch (error) {
+      // With one batch in flight, a gap means that the recorder was restored from a backup. A new run carries on.
+      if (codeOf(error) === 'sequence_gap') this.#name = crypto.randomUUID();
+      throw error;
+    }
+  }
+
+  #reject(event: EventInput, message: string): void {
+    this.#totals.rejected++;
+    this.#onRejected(event, message);
+  }
+}

@@ -1,0 +1,61 @@
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { AfterlogError, codeOf, messageOf, quote } from '../events/errors.js';
+import { LIMITS, MiB } from '../events/limits.js';
+
+const inflate = promisify(gunzip);
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+export const tooLarge = () =>
+  new AfterlogError(
+    'limit_exceeded',
+    `The request is larger than the limit of ${LIMITS.requestBytes / MiB} MiB, counted after decompression. Send smaller batches.`,
+  );
+
+export async function bytesOf({ body, headers }: FastifyRequest): Promise<Buffer> {
+  const bytes = Buffer.isBuffer(body) ? body : Buffer.alloc(0);
+  const encoding = headers['content-encoding']?.toLowerCase() ?? 'identity';
+  if (encoding === 'identity') return bytes;
+  if (encoding !== 'gzip') {
+    throw new AfterlogError(
+      'unsupported_media_type',
+      `Content-Encoding ${quote(encoding)} is not supported. Use gzip.`,
+    );
+  }
+  try {
+    return await inflate(bytes, { maxOutputLength: LIMITS.requestBytes });
+  } catch (error) {
+    if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') throw tooLarge();
+    throw new AfterlogError('invalid_body', `The body is not valid gzip: ${messageOf(error)}.`);
+  }
+}
+
+export function textOf(bytes: Buffer): string {
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    throw new AfterlogError('invalid_body', 'The body is not valid UTF-8. Send it in that encoding.');
+  }
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new AfterlogError('invalid_body', `The body is not valid JSON: ${messageOf(error)}.`);
+  }
+}
+
+/** An empty body is an empty object. */
+export async function jsonOf(request: FastifyRequest): Promise<unknown> {
+  return parseJson(textOf(await bytesOf(request)).trim() || '{}');
+}
+
+/** Aborts if the client goes away before it is answered. */
+export function disconnection({ raw }: FastifyReply): AbortSignal {
+  const controller = new AbortController();
+  if (raw.destroyed) controller.abort();
+  else raw.on('close', () => raw.writableFinished || controller.abort());
+  return controller.signal;
+}

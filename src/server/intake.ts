@@ -1,0 +1,61 @@
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { ProducerSequence } from '../events/batch.js';
+import { AfterlogError, messageOf } from '../events/errors.js';
+import { isData } from '../events/event.js';
+import { LIMITS } from '../events/limits.js';
+import type { Recorder } from '../recorder/recorder.js';
+import { bytesOf, parseJson, textOf } from './body.js';
+
+/** A line that is not JSON stays in the list as its error, so that the rest keep their positions. */
+function parseLines(text: string): unknown[] {
+  const events: unknown[] = [];
+  let faults = 0;
+  for (const [index, line] of text.split('\n').entries()) {
+    if (line.trim() === '') continue;
+    try {
+      events.push(JSON.parse(line));
+    } catch (error) {
+      events.push(new AfterlogError('invalid_event', `Line ${index + 1} is not JSON: ${messageOf(error)}`));
+      // The pipeline will refuse the batch, whatever follows.
+      if (++faults > LIMITS.badEventsPerBatch) break;
+    }
+  }
+  return events;
+}
+
+async function eventsOf(request: FastifyRequest): Promise<unknown[]> {
+  const text = textOf(await bytesOf(request));
+  if (/^application\/(x-)?(ndjson|jsonl)/i.test(request.headers['content-type'] ?? '')) return parseLines(text);
+  const body = parseJson(text);
+  return Array.isArray(body) ? body : [body];
+}
+
+/** Half of a pair is passed on as it is, for the recorder to refuse. */
+export function producerOf(name: unknown, seq: unknown): ProducerSequence | undefined {
+  if (name === undefined && seq === undefined) return undefined;
+  const isNumeric = typeof seq === 'number' || (typeof seq === 'string' && /^\d+$/.test(seq));
+  return { name: typeof name === 'string' ? name : '', seq: isNumeric ? Number(seq) : Number.NaN };
+}
+
+export function sourceOf({ query }: FastifyRequest, fallback: string): string {
+  return isData(query) && typeof query.source === 'string' ? query.source : fallback;
+}
+
+export function intakeRoutes(app: FastifyInstance, recorder: Recorder): void {
+  const options = { config: { access: 'intake' } } as const;
+  app.post('/v1/events', options, async (request) => {
+    const producer = producerOf(request.headers['afterlog-producer'], request.headers['afterlog-seq']);
+    return recorder.push(await eventsOf(request), { source: sourceOf(request, 'http'), producer });
+  });
+  app.options('/v1/events', options, (_, reply) =>
+    reply
+      .header('access-control-allow-methods', 'POST')
+      .header(
+        'access-control-allow-headers',
+        'authorization, content-type, content-encoding, afterlog-producer, afterlog-seq',
+      )
+      .header('access-control-allow-private-network', 'true')
+      .code(204)
+      .send(),
+  );
+}

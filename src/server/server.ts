@@ -1,0 +1,114 @@
+import { randomBytes } from 'node:crypto';
+import { isIP } from 'node:net';
+import websocket from '@fastify/websocket';
+import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
+import { AfterlogError, codeOf, messageOf, quote } from '../events/errors.js';
+import { LIMITS } from '../events/limits.js';
+import type { Recorder } from '../recorder/recorder.js';
+import { Toolbox } from '../tools/toolbox.js';
+import { removeAddress, writeAddress } from './address-file.js';
+import { tooLarge } from './body.js';
+import { guard, isLoopback } from './guard.js';
+import { intakeRoutes } from './intake.js';
+import { mcpRoutes } from './mcp.js';
+import { ownerRoutes } from './owner-routes.js';
+import { socketRoute } from './socket.js';
+import { statusRoutes } from './status-routes.js';
+import { toolRoutes } from './tool-routes.js';
+
+export interface RunningServer {
+  url: string;
+  /** Stops the recorder, answers what is in flight, and closes both. */
+  close(): Promise<void>;
+}
+
+/** How long replies in flight get before their connections are cut. */
+const GRACE_MS = 1000;
+const IDLE_SWEEP_MS = 20;
+
+function explain(error: FastifyError): AfterlogError {
+  if (error instanceof AfterlogError) return error;
+  if (error.statusCode === 413) return tooLarge();
+  if (error.statusCode && error.statusCode < 500) return new AfterlogError('invalid_body', error.message);
+  return AfterlogError.from(error);
+}
+
+async function buildApp(recorder: Recorder, ownerToken: string, heartbeatMs: number): Promise<FastifyInstance> {
+  const app = Fastify({ bodyLimit: LIMITS.requestBytes, return503OnClosing: false });
+  await app.register(websocket, { options: { maxPayload: LIMITS.requestBytes } });
+  guard(app, recorder.configuration, ownerToken);
+
+  // Routes decode bodies themselves: Fastify's JSON parser would refuse an event with a `__proto__` key.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+  app.setErrorHandler<FastifyError>((thrown, _request, reply) => {
+    const error = explain(thrown);
+    if (error.retryable) reply.header('retry-after', 1);
+    // Closing on a client that is still sending would cost it this answer.
+    reply.removeHeader('connection').code(error.status).send({ error });
+  });
+  app.setNotFoundHandler(({ method, url }) => {
+    throw new AfterlogError(
+      'not_found',
+      `There is no route ${method} ${quote(url.split('?')[0])}. GET / lists the main ones.`,
+    );
+  });
+
+  const toolbox = new Toolbox(recorder);
+  intakeRoutes(app, recorder);
+  socketRoute(app, { recorder, toolbox, heartbeatMs });
+  toolRoutes(app, toolbox);
+  mcpRoutes(app, toolbox);
+  statusRoutes(app, recorder);
+  ownerRoutes(app, recorder);
+  return app;
+}
+
+async function listen(app: FastifyInstance, host: string, port: number): Promise<string> {
+  try {
+    await app.listen({ host, port });
+  } catch (error) {
+    await app.close();
+    const reason =
+      codeOf(error) === 'EADDRINUSE' ? 'the port is in use, so choose another with --port' : messageOf(error);
+    throw new AfterlogError('invalid_config', `Cannot listen on ${host}:${port}: ${reason}.`);
+  }
+  const reachable = { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host;
+  return `http://${isIP(reachable) === 6 ? `[${reachable}]` : reachable}:${app.addresses()[0]?.port}`;
+}
+
+async function closeGracefully(app: FastifyInstance): Promise<void> {
+  const sweep = setInterval(() => app.server.closeIdleConnections(), IDLE_SWEEP_MS);
+  const cut = setTimeout(() => {
+    app.server.closeAllConnections();
+    for (const socket of app.websocketServer.clients) socket.terminate();
+  }, GRACE_MS);
+  await app.close();
+  clearInterval(sweep);
+  clearTimeout(cut);
+}
+
+/** Serves a recorder on the host and port of its settings, and starts its connectors. */
+export async function serve(recorder: Recorder, { heartbeatMs = 15_000 } = {}): Promise<RunningServer> {
+  const { dataDirectory, settings } = recorder.configuration;
+  if (!isLoopback(settings.host) && settings.token === undefined) {
+    throw new AfterlogError(
+      'invalid_config',
+      `Listening on ${settings.host}, beyond loopback, needs a token: set --token.`,
+    );
+  }
+  const ownerToken = randomBytes(24).toString('base64url');
+  const app = await buildApp(recorder, ownerToken, heartbeatMs);
+  const url = await listen(app, settings.host, settings.port);
+  recorder.startConnectors();
+  writeAddress(dataDirectory, { url, pid: process.pid, ownerToken });
+  return {
+    url,
+    async close() {
+      removeAddress(dataDirectory);
+      await recorder.stop();
+      await closeGracefully(app);
+      await recorder.close();
+    },
+  };
+}

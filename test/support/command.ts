@@ -1,0 +1,46 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { resolve } from 'node:path';
+import { expect, onTestFinished } from 'vitest';
+import { eventually, postJson } from './harness.js';
+
+const MAIN = resolve('dist/cli/main.js');
+
+/** Starts the built command, without the AFTERLOG_ variables of whoever runs the tests. */
+export function startCommand(args, { env = {} } = {}) {
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('AFTERLOG_'));
+  const child = spawn(process.execPath, [MAIN, ...args], { env: { ...Object.fromEntries(inherited), ...env } });
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr']) {
+    child[name].setEncoding('utf8').on('data', (text) => {
+      output[name] += text;
+    });
+  }
+  child.stdin.on('error', () => {});
+  const exited = once(child, 'close').then(([code]) => ({ code, ...output }));
+  const stop = (signal = 'SIGTERM') => {
+    child.kill(signal);
+    return exited;
+  };
+  onTestFinished(() => stop('SIGKILL'));
+  return { child, output, exited, stop };
+}
+
+export function runCommand(args, { input = '', ...options } = {}) {
+  const { child, exited } = startCommand(args, options);
+  child.stdin.end(input);
+  return exited;
+}
+
+/** `afterlog serve` in a process of its own, which a test can kill. */
+export async function spawnRecorder(data, args = [], options = {}) {
+  const command = startCommand(['serve', '--data', data, '--port', '0', ...args], options);
+  await eventually(() => expect(command.output.stdout, command.output.stderr).toMatch(/listening on \S+\n/));
+  const url = /listening on (\S+)/.exec(command.output.stdout)[1];
+  async function call(tool, toolArgs = {}) {
+    const { body } = await postJson(`${url}/v1/tools/${tool}`, toolArgs);
+    if (body.error) throw Object.assign(new Error(body.error.message), body.error);
+    return body;
+  }
+  return { ...command, url, call };
+}
