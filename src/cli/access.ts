@@ -12,6 +12,7 @@ export interface Access {
   /** `Result` is the caller's word for the tool's JSON. */
   call<Result>(tool: string, args: unknown, signal?: AbortSignal): Promise<Result>;
   import: Recorder['importer']['import'];
+  exportArchive: Recorder['exportArchive'];
   verify: Recorder['upkeep']['verify'];
   backup: Recorder['upkeep']['backup'];
   close(): Promise<void>;
@@ -28,6 +29,7 @@ function direct(recorder: Recorder): Access {
     // Through JSON, so that a result is the same here as over the wire.
     call: async (tool, args, signal) => JSON.parse(JSON.stringify(await toolbox.call('owner', tool, args, { signal }))),
     import: (bytes, options) => recorder.importer.import(bytes, options),
+    exportArchive: (request) => recorder.exportArchive(request),
     verify: () => recorder.upkeep.verify(),
     backup: (directory) => recorder.upkeep.backup(directory),
     close: () => recorder.close(),

@@ -1,9 +1,13 @@
 import { backupCommand } from './commands/backup.js';
 import { callCommand } from './commands/call.js';
+import { connectCommand } from './commands/connect.js';
 import { exportCommand } from './commands/export.js';
+import { fightsCommand } from './commands/fights.js';
 import { importCommand } from './commands/import.js';
 import { serveCommand } from './commands/serve.js';
+import { setupCommand } from './commands/setup.js';
 import { statusCommand } from './commands/status.js';
+import { stdioCommand } from './commands/stdio.js';
 import { tailCommand } from './commands/tail.js';
 import { verifyCommand } from './commands/verify.js';
 
@@ -13,7 +17,11 @@ export const COMMANDS = [
   callCommand,
   tailCommand,
   statusCommand,
+  fightsCommand,
   exportCommand,
   verifyCommand,
   backupCommand,
+  connectCommand,
+  setupCommand,
+  stdioCommand,
 ];

@@ -11,12 +11,11 @@ export interface ExportRequest {
 
 export type Exporter = (request: ExportRequest) => AsyncIterable<string | Uint8Array>;
 
+export async function* toNdjson({ access, filter }: ExportRequest): AsyncIterable<string> {
+  for await (const event of storedEvents(access, filter)) yield `${JSON.stringify(event)}\n`;
+}
+
 export const EXPORTERS = new Map<string, Exporter>([
-  [
-    'ndjson',
-    async function* ({ access, filter }) {
-      for await (const event of storedEvents(access, filter)) yield `${JSON.stringify(event)}\n`;
-    },
-  ],
+  ['ndjson', toNdjson],
   ['csv', ({ access, filter, fields }) => toCsv(storedEvents(access, filter), fields)],
 ]);

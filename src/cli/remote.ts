@@ -9,13 +9,15 @@ import type { Access } from './access.js';
 
 const PROBE_TIMEOUT_MS = 2000;
 
+type Body = string | AsyncIterable<Buffer>;
+
 /** On node:http, because `fetch` gives up after five minutes and an import may take longer. */
-export async function post<Result>(
+async function* exchange(
   { url, ownerToken }: Address,
   path: string,
-  body: string | AsyncIterable<Buffer>,
+  body: Body,
   signal?: AbortSignal,
-): Promise<Result> {
+): AsyncIterable<Buffer> {
   const headers = { authorization: `Bearer ${ownerToken}`, 'content-type': 'application/octet-stream' };
   const outgoing = request(url + path, { method: 'POST', headers, signal }).on('error', () => {});
   Readable.from(body)
@@ -24,15 +26,18 @@ export async function post<Result>(
   try {
     // An error may be answered before the whole body is sent.
     const response: IncomingMessage = (await once(outgoing, 'response'))[0];
-    const result: Result = JSON.parse(await text(response));
-    if (response.statusCode !== 200) throw errorOf(result, response.statusCode ?? 500);
-    return result;
+    if (response.statusCode !== 200) throw errorOf(JSON.parse(await text(response)), response.statusCode ?? 500);
+    yield* response;
   } catch (error) {
     if (error instanceof AfterlogError) throw error;
     throw new AfterlogError('unavailable', `The recorder at ${url} stopped answering: ${messageOf(error)}.`);
   } finally {
     if (!outgoing.writableEnded) outgoing.destroy();
   }
+}
+
+export async function post<Result>(address: Address, path: string, body: Body, signal?: AbortSignal): Promise<Result> {
+  return JSON.parse(await text(exchange(address, path, body, signal)));
 }
 
 /** Undefined unless the recorder named in the directory answers to its owner's token. */
@@ -49,6 +54,7 @@ export async function reachRecorder(dataDirectory: string): Promise<Access | und
     call: (tool, args, signal) => post(address, `/v1/tools/${encodeURIComponent(tool)}`, JSON.stringify(args), signal),
     import: (bytes, options) =>
       post(address, `/v1/owner/import?options=${encodeURIComponent(JSON.stringify(options))}`, bytes),
+    exportArchive: (wanted) => exchange(address, '/v1/owner/export', JSON.stringify(wanted)),
     verify: () => post(address, '/v1/owner/verify', '{}'),
     backup: (directory) => post(address, '/v1/owner/backup', JSON.stringify({ directory })),
     close: async () => {},

@@ -2,8 +2,9 @@ import { act } from './act/act.js';
 import { dalamudArchive } from './dalamud/dalamud-archive.js';
 import type { LineFormat, StreamFormat } from './format.js';
 import { ndjson } from './ndjson/ndjson.js';
+import { PACKET_FORMATS } from './packets/packet-formats.js';
 import { wow } from './wow/wow.js';
 
 export const LINE_FORMATS: LineFormat[] = [act, wow, ndjson];
 
-export const STREAM_FORMATS: StreamFormat[] = [dalamudArchive];
+export const STREAM_FORMATS: StreamFormat[] = [...PACKET_FORMATS, dalamudArchive];

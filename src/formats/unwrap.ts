@@ -2,6 +2,7 @@ import { createGunzip } from 'node:zlib';
 import { AfterlogError, messageOf } from '../events/errors.js';
 import { KiB, MiB } from '../events/limits.js';
 import { type Bytes, peek } from './peek.js';
+import { unzstd } from './zstd.js';
 
 /** Input is decoded and committed in pieces of this size, each a few milliseconds' work. */
 export const PIECE_BYTES = 64 * KiB;
@@ -27,7 +28,10 @@ async function* gunzip(bytes: Bytes): Bytes {
   if (error) throw new AfterlogError('malformed_input', `The gzip data is cut short or damaged: ${messageOf(error)}.`);
 }
 
-const WRAPPERS = [{ magic: Buffer.from([0x1f, 0x8b]), inflate: gunzip }];
+const WRAPPERS = [
+  { magic: Buffer.from([0x1f, 0x8b]), inflate: gunzip },
+  { magic: Buffer.from([0x28, 0xb5, 0x2f, 0xfd]), inflate: unzstd },
+];
 
 const wrapperOf = (head: Buffer) => WRAPPERS.find(({ magic }) => magic.equals(head.subarray(0, magic.length)));
 

@@ -1,4 +1,6 @@
 import type { CollectionSettings } from '../events/collection.js';
+import type { CaptureCommand } from './captures/capture-commands.js';
+import type { EncounterCommand } from './encounters/encounter-commands.js';
 
 /** Journal entries other than events. Each is plain JSON, and every stage sees each one. */
 export type Command =
@@ -12,4 +14,6 @@ export type Command =
   /** Saves a value that no stage owns, such as a subscription. Without `value`, deletes it. */
   | { op: 'set'; space: string; key: string; value?: unknown }
   | { op: 'pin'; archiveId: string; pinned: boolean }
-  | { op: 'discard'; archiveId: string };
+  | { op: 'discard'; archiveId: string }
+  | EncounterCommand
+  | CaptureCommand;

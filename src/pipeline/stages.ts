@@ -1,3 +1,5 @@
+import { captureStage } from './captures/capture-stage.js';
+import { encounterStage } from './encounters/encounter-stage.js';
 import type { StageFactory } from './stage.js';
 
-export const STAGES: StageFactory[] = [];
+export const STAGES: StageFactory[] = [encounterStage, captureStage];

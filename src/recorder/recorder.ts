@@ -1,14 +1,23 @@
 import { mkdirSync } from 'node:fs';
-import { Subscription } from 'rxjs';
+import { type Observable, Subscription } from 'rxjs';
 import type { Ack, ProducerSequence } from '../events/batch.js';
+import type { Commit } from '../events/commit.js';
 import { AfterlogError, messageOf } from '../events/errors.js';
 import { isName, NAME_RULE } from '../events/validate.js';
 import { Pipeline } from '../pipeline/pipeline.js';
 import { Store } from '../store/store.js';
+import { CaptureControl } from './captures/capture-control.js';
+import { Captures } from './captures/captures.js';
+import { OpcodeDownload } from './captures/opcode-download.js';
+import { PacketCatalog } from './captures/packet-catalog.js';
 import { Collection } from './collection.js';
 import { Configuration, type ConfigurationOptions } from './configuration.js';
+import { EncounterControl } from './encounters/encounter-control.js';
+import { EncounterFiles } from './encounters/encounter-files.js';
+import { Encounters } from './encounters/encounters.js';
 import { EventLog } from './event-log.js';
 import { Importer } from './importer.js';
+import { Inbox } from './inbox.js';
 import type { Parts } from './parts.js';
 import { RunningConnectors } from './running-connectors.js';
 import { Status } from './status.js';
@@ -25,6 +34,12 @@ export interface PushOptions {
   source?: string;
   /** Makes a retry of this batch safe. */
   producer?: ProducerSequence;
+}
+
+export interface ArchiveExport {
+  encounter?: string;
+  capture?: string;
+  anonymise?: boolean;
 }
 
 function checkPush({ source, producer }: PushOptions): void {
@@ -46,6 +61,14 @@ export class Recorder {
   readonly collection: Collection;
   readonly importer: Importer;
   readonly upkeep: Upkeep;
+  readonly encounters: Encounters;
+  readonly encounterControl: EncounterControl;
+  readonly encounterFiles: EncounterFiles;
+  readonly inbox: Inbox;
+  readonly captures: Captures;
+  readonly captureControl: CaptureControl;
+  readonly packetCatalog: PacketCatalog;
+  readonly opcodeDownload: OpcodeDownload;
   readonly #parts: Parts;
   readonly #connectors: RunningConnectors;
   readonly #following = new Subscription();
@@ -64,7 +87,13 @@ export class Recorder {
       );
     }
     const store = await Store.open(dataDirectory, settings.retention, settings.durability);
-    const recorder = new Recorder({ configuration, store, pipeline: new Pipeline(store), warn });
+    const recorder = new Recorder({
+      configuration,
+      store,
+      pipeline: new Pipeline(store),
+      log: new EventLog(store),
+      warn,
+    });
     // On a full disk these fail, and reading must still work.
     await recorder.#parts.pipeline.command({ op: 'start' }).catch(recorder.#report);
     await recorder.collection.followConfiguration(settings.throttleMs).catch(recorder.#report);
@@ -76,11 +105,19 @@ export class Recorder {
     this.#parts = parts;
     this.#connectors = new RunningConnectors(parts);
     this.configuration = configuration;
-    this.log = new EventLog(store);
+    this.log = parts.log;
     this.subscriptions = new Subscriptions(store.state, pipeline);
     this.collection = new Collection(store.state, pipeline);
     this.importer = new Importer(parts);
     this.upkeep = new Upkeep(parts);
+    this.encounters = new Encounters(parts);
+    this.encounterControl = new EncounterControl(parts, this.encounters);
+    this.encounterFiles = new EncounterFiles(parts, this.encounters);
+    this.inbox = new Inbox(parts, this.importer);
+    this.packetCatalog = new PacketCatalog(parts);
+    this.captures = new Captures(parts, this.packetCatalog);
+    this.captureControl = new CaptureControl(parts, this.packetCatalog);
+    this.opcodeDownload = new OpcodeDownload(parts, this.packetCatalog);
     this.status = new Status({
       store,
       policy: configuration.settings.retention,
@@ -89,6 +126,11 @@ export class Recorder {
       collection: this.collection,
     });
     pipeline.commits.subscribe((commit) => this.log.onCommit(commit));
+  }
+
+  /** Each commit, once it is on disk. For hints only: readers go through `log`. */
+  get commits(): Observable<Commit> {
+    return this.#parts.pipeline.commits;
   }
 
   /** Runs the configured connectors, and keeps them in step with the configuration file. */
@@ -108,6 +150,13 @@ export class Recorder {
     const { source = 'push', producer } = options;
     const { archiveIds, ...ack } = await this.#parts.pipeline.push({ input: 'push', source, events, producer });
     return ack;
+  }
+
+  /** A fight in our own export format, or a capture as pcapng. */
+  exportArchive({ encounter, capture, anonymise }: ArchiveExport): AsyncIterable<Uint8Array> {
+    return capture === undefined
+      ? this.encounters.export(encounter ?? '', { anonymise })
+      : this.captures.export(capture);
   }
 
   /** Takes no more events, commits what it has, and ends every wait. Reading works until `close`. */

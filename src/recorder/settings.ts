@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { connectorSettings } from '../connectors/connectors.js';
 import { KINDS } from '../events/event.js';
 import { KiB, MiB } from '../events/limits.js';
+import { packetSettings } from './captures/settings.js';
+import { combatSettings } from './encounters/settings.js';
 
 const days = z.number().positive();
 const bytes = z.int().positive();
@@ -49,6 +51,9 @@ export const settingsSchema = z.strictObject({
   throttleMs: z.int().min(0).max(60_000).default(500),
   retention: retention.prefault({}),
   connectors: connectors.default([]),
+  importDirs: z.array(z.string().min(1)).optional(),
+  combat: combatSettings.prefault({}),
+  packets: packetSettings.prefault({}),
 });
 
 export type Settings = z.output<typeof settingsSchema>;

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { AfterlogError } from '../events/errors.js';
@@ -14,6 +15,8 @@ const importOptions = z.strictObject({
   timeZone: z.string().optional(),
 });
 
+const archiveExport = z.object({ encounter: z.string(), capture: z.string(), anonymise: z.boolean() }).partial();
+
 function parse<Output>(schema: z.ZodType<Output>, value: unknown): Output {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
@@ -27,6 +30,11 @@ export function ownerRoutes(app: FastifyInstance, recorder: Recorder): void {
   app.post('/v1/owner/verify', options, () => recorder.upkeep.verify());
   app.post('/v1/owner/backup', options, async (request) =>
     recorder.upkeep.backup(parse(z.object({ directory: z.string() }), await jsonOf(request)).directory),
+  );
+  app.post('/v1/owner/export', options, async (request, reply) =>
+    reply.send(
+      Readable.from(recorder.exportArchive(parse(archiveExport, await jsonOf(request))), { objectMode: false }),
+    ),
   );
 
   app.register(async (streaming) => {

@@ -10,7 +10,8 @@ import { removeAddress, writeAddress } from './address-file.js';
 import { tooLarge } from './body.js';
 import { guard, isLoopback } from './guard.js';
 import { intakeRoutes } from './intake.js';
-import { mcpRoutes } from './mcp.js';
+import { mcpRoutes } from './mcp/routes.js';
+import { otlpRoutes } from './otlp.js';
 import { ownerRoutes } from './owner-routes.js';
 import { socketRoute } from './socket.js';
 import { statusRoutes } from './status-routes.js';
@@ -56,9 +57,10 @@ async function buildApp(recorder: Recorder, ownerToken: string, heartbeatMs: num
 
   const toolbox = new Toolbox(recorder);
   intakeRoutes(app, recorder);
+  otlpRoutes(app, recorder);
   socketRoute(app, { recorder, toolbox, heartbeatMs });
   toolRoutes(app, toolbox);
-  mcpRoutes(app, toolbox);
+  mcpRoutes(app, { recorder, toolbox });
   statusRoutes(app, recorder);
   ownerRoutes(app, recorder);
   return app;
@@ -73,8 +75,9 @@ async function listen(app: FastifyInstance, host: string, port: number): Promise
       codeOf(error) === 'EADDRINUSE' ? 'the port is in use, so choose another with --port' : messageOf(error);
     throw new AfterlogError('invalid_config', `Cannot listen on ${host}:${port}: ${reason}.`);
   }
+  const bound = app.server.address();
   const reachable = { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host;
-  return `http://${isIP(reachable) === 6 ? `[${reachable}]` : reachable}:${app.addresses()[0]?.port}`;
+  return `http://${isIP(reachable) === 6 ? `[${reachable}]` : reachable}:${typeof bound === 'object' ? bound?.port : port}`;
 }
 
 async function closeGracefully(app: FastifyInstance): Promise<void> {

@@ -22,6 +22,14 @@ export const FACETS = {
   status: 'read',
   subscriptions: 'subscribe',
   collection: 'tune',
+  encounters: 'read',
+  encounterControl: 'settings',
+  encounterFiles: 'writeFiles',
+  inbox: 'readFiles',
+  captures: 'read',
+  captureControl: 'capture',
+  packetCatalog: 'read',
+  opcodeDownload: 'network',
 } as const satisfies { [facet in keyof Recorder]?: Capability };
 
 export type Facet = keyof typeof FACETS;

@@ -1,3 +1,4 @@
+import { distinctUntilChanged, map, type Observable, skip } from 'rxjs';
 import { AfterlogError, quote } from '../events/errors.js';
 import type { Recorder } from '../recorder/recorder.js';
 import { isMutating } from './capabilities.js';
@@ -13,6 +14,15 @@ export class Toolbox {
 
   constructor(recorder: Recorder) {
     this.#recorder = recorder;
+  }
+
+  /** Emits when the policy changes which tools agents are offered. */
+  get listChanges(): Observable<unknown> {
+    const names = () =>
+      this.list('agent')
+        .map(({ name }) => name)
+        .join();
+    return this.#recorder.configuration.changes.pipe(map(names), distinctUntilChanged(), skip(1));
   }
 
   list(caller: Caller): Tool[] {

@@ -3,11 +3,12 @@ import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
 import type { FastifyInstance } from 'fastify';
-import { AfterlogError } from '../events/errors.js';
-import { VERSION } from '../recorder/version.js';
-import type { Caller, Toolbox } from '../tools/toolbox.js';
-import { jsonOf } from './body.js';
-import { callerOf } from './guard.js';
+import { AfterlogError } from '../../events/errors.js';
+import type { Recorder } from '../../recorder/recorder.js';
+import { VERSION } from '../../recorder/version.js';
+import type { Caller, Toolbox } from '../../tools/toolbox.js';
+import { jsonOf } from '../body.js';
+import { callerOf } from '../guard.js';
 
 // Shared, because the SDK would otherwise build one for every request.
 const jsonSchemaValidator = new AjvJsonSchemaValidator();
@@ -33,7 +34,7 @@ function mcpServer(toolbox: Toolbox, caller: Caller): Server {
 }
 
 /** Streamable HTTP without sessions, so that an agent carries on across a restart. */
-export function mcpRoutes(app: FastifyInstance, toolbox: Toolbox): void {
+export function mcpRoutes(app: FastifyInstance, { toolbox }: { recorder: Recorder; toolbox: Toolbox }): void {
   app.post('/mcp', async (request, reply) => {
     const body = await jsonOf(request);
     const server = mcpServer(toolbox, callerOf(request));

@@ -1,0 +1,9 @@
+import type { StageFactory } from '../stage.js';
+
+export const encounterStage: StageFactory = () => ({
+  event() {},
+  endInput() {},
+  command() {},
+  save() {},
+  deadline: () => Number.POSITIVE_INFINITY,
+});

@@ -1,0 +1,9 @@
+import type { Parts } from '../parts.js';
+import type { PacketCatalog } from './packet-catalog.js';
+
+export class CaptureControl {
+  constructor(
+    readonly parts: Parts,
+    readonly packetCatalog: PacketCatalog,
+  ) {}
+}

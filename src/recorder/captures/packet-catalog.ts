@@ -1,0 +1,5 @@
+import type { Parts } from '../parts.js';
+
+export class PacketCatalog {
+  constructor(readonly parts: Parts) {}
+}
