@@ -21,12 +21,16 @@ export function detectFormat(head: Buffer, ended: boolean): Format | undefined {
   if (!ended) lines.pop();
   for (const line of lines.map(cleanLine).filter(Boolean).slice(0, LINES_TRIED)) {
     const format = LINE_FORMATS.find((candidate) => candidate.recognises(line));
-    if (format) return format;
+    // With CR alone between its lines, a whole log would pass for one line.
+    if (format) return line.split('\r').filter(format.recognises).length > 1 ? undefined : format;
   }
   return undefined;
 }
 
 export function unknownFormat(): AfterlogError {
   const names = [...LINE_FORMATS, ...STREAM_FORMATS].map(({ name }) => name).join(', ');
-  return new AfterlogError('unknown_format', `The format is unknown: Afterlog reads ${names}, with text as UTF-8.`);
+  return new AfterlogError(
+    'unknown_format',
+    `The format is unknown: Afterlog reads ${names}, with text as UTF-8 and lines that end in LF or CRLF.`,
+  );
 }

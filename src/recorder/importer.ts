@@ -52,7 +52,7 @@ export class Importer {
         again,
         onCommitted: ({ archiveIds }) => {
           this.#noteCategories(archiveIds, categories);
-          if (!live) this.#stopIfFull(afterId);
+          if (!live) this.#stopIfFull(afterId, archiveIds);
         },
       },
       this.#intake,
@@ -82,8 +82,11 @@ export class Importer {
   }
 
   /** Stops while all of it is still there, so that importing again with more room completes it. */
-  #stopIfFull(afterId: number): void {
-    const kind = this.#parts.store.retention.threatened(afterId);
+  #stopIfFull(afterId: number, archiveIds: string[]): void {
+    const { retention } = this.#parts.store;
+    const outgrown = archiveIds.map((id) => retention.outgrownBy(id)).find(Boolean);
+    if (outgrown) throw doesNotFit(outgrown, 'so it stopped there: raise that setting and import it with --again');
+    const kind = retention.threatened(afterId);
     // A file's packets are kept in its capture, which has a limit of its own.
     if (kind && kind !== 'packet') {
       throw doesNotFit(

@@ -2,7 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 
-const address = z.object({ url: z.url(), pid: z.int(), ownerToken: z.string() });
+const address = z.object({ url: z.url(), pid: z.int(), ownerToken: z.string(), token: z.string().optional() });
 
 /** How a command finds the recorder that holds a data directory. Whoever can read it is the owner. */
 export type Address = z.output<typeof address>;

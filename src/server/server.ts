@@ -104,7 +104,7 @@ export async function serve(recorder: Recorder, { heartbeatMs = 15_000 } = {}): 
   const app = await buildApp(recorder, ownerToken, heartbeatMs);
   const url = await listen(app, settings.host, settings.port);
   recorder.startConnectors();
-  writeAddress(dataDirectory, { url, pid: process.pid, ownerToken });
+  writeAddress(dataDirectory, { url, pid: process.pid, ownerToken, token: settings.token });
   return {
     url,
     async close() {

@@ -72,6 +72,12 @@ export class Retention {
     return kind && this.#tables.chunks.oldestOf(kind).some(({ lastId }) => lastId > afterId) ? kind : undefined;
   }
 
+  /** The setting that one archive has passed all by itself, if it has. */
+  outgrownBy(archiveId: string): string | undefined {
+    const { category, bytes = 0 } = this.#tables.archives.get(archiveId) ?? {};
+    return category && exceeds(bytes, this.#policy[category].maxBytes) ? `retention.${category}.maxBytes` : undefined;
+  }
+
   #limitsOf(kind: Kind): Limits & { maxAgeDays: number } {
     const own = this.#policy.kinds[kind];
     return { ...own, maxAgeDays: own?.maxAgeDays ?? this.#policy.maxAgeDays };
