@@ -107,20 +107,34 @@ function bytesOf({ base64, hex }: Record<string, unknown>): Buffer | undefined {
   return typeof hex === 'string' ? parseHex(hex) : undefined;
 }
 
+const IPC_HEADERS = new Map<unknown, { opcodeAt: number; payloadOffset: number }>([
+  [LAYOUT.segment, { opcodeAt: 18, payloadOffset: 32 }],
+  [LAYOUT.received, { opcodeAt: 2, payloadOffset: 16 }],
+  [LAYOUT.sent, { opcodeAt: 0, payloadOffset: 32 }],
+]);
+
+/** A producer that names a layout of the game's need not say what the header says. */
+function implied({ layout, payloadOffset }: Record<string, unknown>, bytes: Buffer): PacketFacts {
+  const header = payloadOffset === undefined ? IPC_HEADERS.get(layout) : undefined;
+  if (!header || bytes.length < header.payloadOffset) return {};
+  return { opcode: bytes.readUInt16LE(header.opcodeAt), payloadOffset: header.payloadOffset };
+}
+
 /** Reads the data of anyone's `packet` event. A mistyped key is absent; without readable bytes there is no packet. */
 export function readPacket(data: unknown): Packet | undefined {
   if (!isData(data)) return undefined;
   const bytes = bytesOf(data);
   if (!bytes) return undefined;
+  const header = implied(data, bytes);
   return {
     bytes,
     length: Math.max(natural(data.length) ?? 0, bytes.length),
     layout: text(data.layout) ?? LAYOUT.raw,
-    payloadOffset: natural(data.payloadOffset) ?? 0,
+    payloadOffset: natural(data.payloadOffset) ?? header.payloadOffset ?? 0,
     payloadLength: natural(data.payloadLength),
     direction: DIRECTIONS.find((direction) => direction === data.direction),
     channel: CHANNELS.find((channel) => channel === data.channel),
-    opcode: natural(data.opcode),
+    opcode: natural(data.opcode) ?? header.opcode,
     sourceId: text(data.sourceId),
     targetId: text(data.targetId),
     unscrambled: flag(data.unscrambled),

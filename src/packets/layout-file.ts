@@ -3,7 +3,6 @@ import { AfterlogError, messageOf, quote } from '../events/errors.js';
 import { isData } from '../events/event.js';
 import { MiB } from '../events/limits.js';
 
-export const MAX_LAYOUT_FILE_BYTES = 4 * MiB;
 const MAX_DEFINITIONS = 512;
 
 const name = z.string().min(1).max(256);
@@ -86,7 +85,13 @@ function parseJson(text: string): unknown {
   }
 }
 
+export function checkLayoutSize(bytes: number): void {
+  if (bytes > 4 * MiB)
+    throw new AfterlogError('limit_exceeded', 'The layout is over the limit of 4 MiB. Split it into several files.');
+}
+
 export function parseLayouts(text: string): Layout[] {
+  checkLayoutSize(text.length);
   const parsed = layoutFile.safeParse(asFile(parseJson(text)));
   if (!parsed.success) {
     const issues = parsed.error.issues.slice(0, 3);

@@ -4,7 +4,9 @@ import { AfterlogError, messageOf } from '../events/errors.js';
 import { MiB } from '../events/limits.js';
 import { CHANNELS, type Channel, DIRECTIONS, type Direction } from '../events/packet.js';
 
-export const MAX_OPCODE_TABLE_BYTES = MiB;
+export function checkTableSize(bytes: number): void {
+  if (bytes > MiB) throw new AfterlogError('limit_exceeded', 'The opcode table is over the limit of 1 MiB.');
+}
 
 const text = z.string().min(1).max(128);
 const list = z.array(z.object({ name: text, opcode: z.int().min(0).max(0xffff) })).max(4096);
@@ -36,6 +38,12 @@ export class Region {
 
   opcodes(channel: Channel, direction: Direction): number[] {
     return [...(this.#lists.get(listName(channel, direction))?.keys() ?? [])].sort((a, b) => a - b);
+  }
+
+  hasName(lowerCase: string): boolean {
+    return [...this.#lists.values()].some((list) =>
+      [...list.values()].flat().some((name) => name.toLowerCase() === lowerCase),
+    );
   }
 
   /** A capture seldom tells its channel, and nearly all traffic is the zone's. An unknown direction may be either. */
@@ -72,7 +80,6 @@ function parseRegions(json: string): Region[] {
 
 export function parseOpcodeTable(bytes: Uint8Array): OpcodeTable {
   try {
-    if (bytes.length > MAX_OPCODE_TABLE_BYTES) throw new Error('it is over the limit of 1 MiB');
     const regions = parseRegions(new TextDecoder().decode(bytes));
     return { sha256: createHash('sha256').update(bytes).digest('hex'), regions };
   } catch (error) {

@@ -1,9 +1,77 @@
+import { randomBytes } from 'node:crypto';
+import type { CaptureWindow } from '../../events/capture.js';
+import type { RecordedEvent } from '../../events/event.js';
+import { select } from '../../events/filter.js';
+import { KiB } from '../../events/limits.js';
+import { readPacket } from '../../events/packet.js';
+import { offer, openSummary } from '../../packets/capture-summary.js';
 import type { Parts } from '../parts.js';
+import type { Opcodes } from './opcodes.js';
 import type { PacketCatalog } from './packet-catalog.js';
 
+/** Of one journal entry. */
+const FILL_BYTES = 512 * KiB;
+
+const newSessionId = () => randomBytes(6).toString('hex');
+
+/** Starting and stopping captures. They only select what is recorded anyway. */
 export class CaptureControl {
-  constructor(
-    readonly parts: Parts,
-    readonly packetCatalog: PacketCatalog,
-  ) {}
+  readonly #parts: Parts;
+  readonly #opcodes: Opcodes;
+
+  constructor(parts: Parts, { opcodes }: PacketCatalog) {
+    this.#parts = parts;
+    this.#opcodes = opcodes;
+  }
+
+  /** Returns the session id. */
+  async start(window: CaptureWindow, durationMs: number): Promise<string> {
+    await this.#opcodes.followFile();
+    const sessionId = newSessionId();
+    await this.#parts.pipeline.command({ op: 'capture_start', sessionId, durationMs, window });
+    return sessionId;
+  }
+
+  async stop(sessionId: string): Promise<void> {
+    await this.#parts.pipeline.command({ op: 'capture_stop', sessionId });
+  }
+
+  /** Makes a finished capture of packets that the log still has. Returns the session id. */
+  async cut(window: CaptureWindow, { since, before }: { since?: number; before?: number }): Promise<string> {
+    const { log, pipeline } = this.#parts;
+    const sessionId = newSessionId();
+    const createdAt = Date.now();
+    const opcodeTable = (await this.#opcodes.table())?.sha256;
+    const summary = openSummary({
+      origin: 'past',
+      createdAt,
+      startedAt: since ?? 0,
+      expiresAt: before ?? createdAt,
+      window,
+      opcodeTable,
+    });
+    const selection = select({ types: ['packet'], since, before });
+    const range = { afterId: 0, beforeId: log.lastId + 1 };
+    summary.historyLost = log.lost(selection) || undefined;
+    for (let full = true; full && !summary.stopReason; ) {
+      const events: RecordedEvent[] = [];
+      let bytes = 0;
+      await log.scan(selection, range, (event) => {
+        range.afterId = event.id;
+        const kept = offer(summary, event, readPacket(event.data));
+        if (kept) events.push(kept);
+        bytes += kept ? JSON.stringify(kept).length : 0;
+        return bytes < FILL_BYTES && !summary.stopReason;
+      });
+      full = bytes >= FILL_BYTES;
+      // Each part leaves it closed, so that a crash cannot leave it open for ever.
+      const stopReason = summary.stopReason ?? (full ? 'interrupted' : 'end_of_window');
+      const startedAt = since ?? summary.firstPacketAt ?? createdAt;
+      await pipeline.command(
+        { op: 'capture_fill', sessionId, summary: { ...summary, startedAt, stopReason }, events },
+        bytes,
+      );
+    }
+    return sessionId;
+  }
 }

@@ -1,14 +1,109 @@
-import { AfterlogError } from '../../events/errors.js';
+import type { CaptureSummary } from '../../events/capture.js';
+import { AfterlogError, quote } from '../../events/errors.js';
+import type { RecordedEvent } from '../../events/event.js';
+import { select } from '../../events/filter.js';
+import { MiB } from '../../events/limits.js';
+import { type Packet, readPacket } from '../../events/packet.js';
+import { PcapngWriter } from '../../packets/pcapng-writer.js';
+import type { ArchiveRecord } from '../../store/archive-table.js';
 import type { Parts } from '../parts.js';
-import type { PacketCatalog } from './packet-catalog.js';
 
+export type Capture = CaptureSummary & { sessionId: string; pinned: boolean };
+
+/** `packetId` is its place in its capture, from 1. */
+export type CapturedPacket = Packet & { packetId: number; eventId: number; timestamp: number };
+
+const EVERY_PACKET = select({});
+const EXPORT_PIECE_BYTES = 4 * MiB;
+
+// Only the capture stage writes the summary of an archive in this category.
+const toCapture = ({ id, pinned, summary }: ArchiveRecord): Capture => ({
+  ...(summary as CaptureSummary),
+  sessionId: id,
+  pinned,
+});
+
+function toPacket({ id, timestamp, data }: RecordedEvent, packetId: number): CapturedPacket {
+  const packet = readPacket(data);
+  if (!packet) throw new AfterlogError('corrupt_data', `Packet ${packetId} has lost its bytes. Run afterlog verify.`);
+  return Object.assign(packet, { packetId, eventId: id, timestamp });
+}
+
+/** Reading captures, active or finished. */
 export class Captures {
-  constructor(
-    readonly parts: Parts,
-    readonly packetCatalog: PacketCatalog,
-  ) {}
+  readonly #archives: Parts['store']['archives'];
 
-  export(id: string): AsyncIterable<Uint8Array> {
-    throw new AfterlogError('not_found', `There is no capture ${id}.`);
+  constructor({ store }: Parts, _catalog?: unknown) {
+    this.#archives = store.archives;
+  }
+
+  /** The last made comes first. */
+  list(): Capture[] {
+    return this.#archives
+      .list('captures')
+      .map(toCapture)
+      .sort((a, b) => b.createdAt - a.createdAt);
+  }
+
+  get(sessionId: string): Capture {
+    const record = this.#archives.get(sessionId);
+    if (record?.category === 'captures') return toCapture(record);
+    const message = `Unknown/replaced capture ${quote(sessionId)}. Retention may have removed it; network_capture_status lists those that exist.`;
+    throw new AfterlogError('not_found', message);
+  }
+
+  packet({ sessionId, packets }: Capture, packetId: number): CapturedPacket {
+    const event = packetId >= 1 ? this.#archives.at(sessionId, EVERY_PACKET, packetId - 1) : undefined;
+    if (event) return toPacket(event, packetId);
+    throw new AfterlogError(
+      'not_found',
+      `There is no packet ${packetId}: the capture has ${packets}, numbered from 1.`,
+    );
+  }
+
+  /** Visits the packets after a packet id, in order, until `visit` returns false. */
+  async scan(
+    capture: Capture,
+    { afterId = 0, signal }: { afterId?: number; signal?: AbortSignal },
+    visit: (packet: CapturedPacket) => boolean,
+  ): Promise<void> {
+    if (afterId > capture.packets) {
+      throw new AfterlogError(
+        'invalid_cursor',
+        `afterId ${afterId} is past the last packet, ${capture.packets}. Use the lastId of an earlier result, or 0.`,
+      );
+    }
+    const afterEventId = afterId > 0 ? this.packet(capture, afterId).eventId : 0;
+    let packetId = afterId;
+    await this.#archives.scan(
+      capture.sessionId,
+      EVERY_PACKET,
+      { afterId: afterEventId, signal },
+      (event) => ++packetId <= capture.packets && visit(toPacket(event, packetId)),
+    );
+  }
+
+  /** The capture as a pcapng file, in pieces. An unknown id throws at once. */
+  export(sessionId: string): AsyncIterable<Uint8Array> {
+    return this.#pcapng(this.get(sessionId));
+  }
+
+  async *#pcapng(capture: Capture): AsyncGenerator<Buffer> {
+    const writer = new PcapngWriter();
+    yield writer.header();
+    for (let afterId = 0; afterId < capture.packets; ) {
+      const blocks: Buffer[] = [];
+      let bytes = 0;
+      await this.scan(capture, { afterId }, (packet) => {
+        const block = writer.packet(packet, packet.timestamp);
+        blocks.push(block);
+        bytes += block.length;
+        return bytes < EXPORT_PIECE_BYTES;
+      });
+      if (blocks.length === 0)
+        throw new AfterlogError('not_found', 'The capture was removed while it was being exported.');
+      afterId += blocks.length;
+      yield Buffer.concat(blocks);
+    }
   }
 }

@@ -1,9 +1,58 @@
+import { AfterlogError, messageOf } from '../../events/errors.js';
+import { checkTableSize } from '../../packets/opcode-table.js';
 import type { Parts } from '../parts.js';
+import type { Opcodes } from './opcodes.js';
 import type { PacketCatalog } from './packet-catalog.js';
+import { installTable } from './saved-tables.js';
 
+const TIMEOUT_MS = 10_000;
+
+async function download(url: string): Promise<Buffer> {
+  const response = await fetch(url, { redirect: 'manual', signal: AbortSignal.timeout(TIMEOUT_MS) });
+  if (!response.ok) {
+    await response.body?.cancel();
+    throw new Error(
+      `The server answered ${response.status}${response.headers.has('location') ? ', and redirects are not followed' : ''}.`,
+    );
+  }
+  const pieces: Uint8Array[] = [];
+  let size = 0;
+  for await (const piece of response.body ?? []) {
+    size += piece.length;
+    checkTableSize(size);
+    pieces.push(piece);
+  }
+  return Buffer.concat(pieces);
+}
+
+/** Fetches the table from the URL in the settings. No caller can name another. */
 export class OpcodeDownload {
-  constructor(
-    readonly parts: Parts,
-    readonly packetCatalog: PacketCatalog,
-  ) {}
+  readonly #parts: Parts;
+  readonly #opcodes: Opcodes;
+
+  constructor(parts: Parts, { opcodes }: PacketCatalog) {
+    this.#parts = parts;
+    this.#opcodes = opcodes;
+  }
+
+  /** Returns whether the table changed. */
+  async refresh(): Promise<boolean> {
+    const url = this.#parts.configuration.settings.packets.opcodesUrl;
+    // A query may hold a key, and agents see the source.
+    const { origin, pathname } = new URL(url);
+    await this.#opcodes.followFile();
+    try {
+      const changed = await installTable(this.#parts, await download(url), {
+        source: origin + pathname,
+        origin: 'network',
+      });
+      this.#opcodes.lastRefreshError = undefined;
+      return changed;
+    } catch (error) {
+      const reason = messageOf(error instanceof TypeError && error.cause ? error.cause : error);
+      this.#opcodes.lastRefreshError = reason;
+      const message = `No opcode table came from ${origin}${pathname} (packets.opcodesUrl), so the last good one stays: ${reason}`;
+      throw new AfterlogError('upstream_failed', message);
+    }
+  }
 }

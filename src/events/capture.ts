@@ -1,0 +1,53 @@
+import type { CaptureInfo } from './capture-info.js';
+import { type ArchiveHeader, space } from './commit.js';
+import type { Direction } from './packet.js';
+
+export type StopReason =
+  'timeout' | 'requested' | 'packet_limit' | 'byte_limit' | 'end_of_input' | 'end_of_window' | 'interrupted';
+
+/** Which packets a capture takes, and how many. A file's capture takes them all. */
+export type CaptureWindow = {
+  direction: Direction | 'both';
+  opcodes: number[];
+  sources?: string[];
+  includeImported?: boolean;
+  maxPackets: number;
+  maxBytesPerPacket: number;
+  byteBudget: number;
+};
+
+/** The summary of a capture's archive. Times are Unix ms. */
+export type CaptureSummary = {
+  origin: 'file' | 'live' | 'past';
+  source?: string;
+  /** By the recorder's clock, whereas a file starts when its first packet says. */
+  createdAt: number;
+  startedAt: number;
+  expiresAt?: number;
+  /** Null while it is active. */
+  stopReason: StopReason | null;
+  window?: CaptureWindow;
+  packets: number;
+  capturedBytes: number;
+  opaquePackets: number;
+  filteredPackets: number;
+  invalidPackets: number;
+  /** The highest record number among its packets, which stands in for `file.frames` until the file ends. */
+  lastFrame?: number;
+  firstPacketAt?: number;
+  lastPacketAt?: number;
+  /** The hash of the opcode table that was current when it began. */
+  opcodeTable?: string;
+  /** Retention had removed packets of the time that it was cut from. */
+  historyLost?: true;
+  file?: CaptureInfo;
+};
+
+export type OpcodeTableOrigin = { sha256: string; source: string; origin: 'file' | 'network'; loadedAt: number };
+
+/** Under the key `current`, the table that new captures pin. */
+export const OPCODE_ORIGINS = space<OpcodeTableOrigin>('opcode-origin');
+
+export function captureHeader(summary: CaptureSummary): ArchiveHeader {
+  return { category: 'captures', startedAt: summary.startedAt, open: summary.stopReason === null, summary };
+}

@@ -1,0 +1,59 @@
+import type { CaptureSummary, CaptureWindow } from '../events/capture.js';
+import type { RecordedEvent } from '../events/event.js';
+import type { Packet } from '../events/packet.js';
+
+type Opening = Pick<
+  CaptureSummary,
+  'origin' | 'createdAt' | 'startedAt' | 'source' | 'expiresAt' | 'window' | 'opcodeTable'
+>;
+
+export function openSummary(opening: Opening): CaptureSummary {
+  const counts = { packets: 0, capturedBytes: 0, opaquePackets: 0, filteredPackets: 0, invalidPackets: 0 };
+  return { ...opening, stopReason: null, ...counts };
+}
+
+function isWanted(
+  { direction, opcodes, sources, includeImported }: CaptureWindow,
+  event: RecordedEvent,
+  packet: Packet,
+) {
+  return (
+    (sources ? sources.includes(event.source) : includeImported || !event.imported) &&
+    (direction === 'both' || direction === packet.direction) &&
+    (opcodes.length === 0 || (packet.opcode !== undefined && opcodes.includes(packet.opcode)))
+  );
+}
+
+function count(summary: CaptureSummary, timestamp: number, packet: Packet, bytes: number): void {
+  summary.packets++;
+  summary.capturedBytes += bytes;
+  if (packet.opaque) summary.opaquePackets++;
+  if (summary.origin === 'file') summary.lastFrame = packet.frame;
+  if (packet.untimed) return;
+  summary.firstPacketAt ??= timestamp;
+  summary.lastPacketAt = timestamp;
+}
+
+/**
+ * Offers a `packet` event to an active capture, whose summary counts it and may come to a stop. Returns what the
+ * capture keeps: the event, a copy with fewer bytes, or nothing.
+ */
+export function offer(
+  summary: CaptureSummary,
+  event: RecordedEvent,
+  packet: Packet | undefined,
+): RecordedEvent | undefined {
+  const { window } = summary;
+  if (!packet) return void summary.invalidPackets++;
+  if (window && !isWanted(window, event, packet)) return void summary.filteredPackets++;
+  const bytes = Math.min(packet.bytes.length, window?.maxBytesPerPacket ?? packet.length);
+  if (window && summary.capturedBytes + bytes > window.byteBudget) {
+    summary.stopReason = 'byte_limit';
+    return undefined;
+  }
+  count(summary, event.timestamp, packet, bytes);
+  if (window && summary.packets >= window.maxPackets) summary.stopReason = 'packet_limit';
+  if (bytes === packet.bytes.length) return event;
+  const base64 = packet.bytes.toString('base64', 0, bytes);
+  return { ...event, data: { ...event.data, hex: undefined, base64, length: packet.length } };
+}

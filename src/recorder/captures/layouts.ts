@@ -1,0 +1,59 @@
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { LRUCache } from 'lru-cache';
+import { codeOf, messageOf } from '../../events/errors.js';
+import { MiB } from '../../events/limits.js';
+import { LayoutCatalog, type LayoutSource, layoutSource } from '../../packets/layout-catalog.js';
+import { checkLayoutSize } from '../../packets/layout-file.js';
+import type { Configuration } from '../configuration.js';
+
+const SHIPPED_FOLDER = fileURLToPath(new URL('../../../schemas/packets', import.meta.url));
+
+/** The layouts that Afterlog ships and those in the user's folder, as they are on disk at each call. */
+export class Layouts {
+  readonly #configuration: Configuration;
+  /** By path, size and time of change. */
+  readonly #read = new LRUCache<string, LayoutSource>({ maxSize: 16 * MiB });
+
+  constructor(configuration: Configuration) {
+    this.#configuration = configuration;
+  }
+
+  get folder(): string {
+    return this.#configuration.resolvePath(this.#configuration.settings.packets.layoutsFolder);
+  }
+
+  /** A file that cannot be read is named in the catalog's errors, and hides no other. */
+  async catalog(inline?: string): Promise<LayoutCatalog> {
+    const errors: string[] = [];
+    const shipped = await this.#readFolder(SHIPPED_FOLDER, errors);
+    const own = await this.#readFolder(this.folder, errors);
+    return new LayoutCatalog([shipped, own, inline ? [layoutSource('inline', inline)] : []], errors);
+  }
+
+  async #readFolder(folder: string, errors: string[]): Promise<LayoutSource[]> {
+    const names = await readdir(folder).catch((error) => {
+      if (codeOf(error) !== 'ENOENT') errors.push(messageOf(error));
+      return [];
+    });
+    const sources: LayoutSource[] = [];
+    for (const name of names.filter((name) => /^[^.].*\.json$/i.test(name)).sort()) {
+      try {
+        sources.push(await this.#readFile(join(folder, name), name));
+      } catch (error) {
+        errors.push(`${name}: ${messageOf(error)}`);
+      }
+    }
+    return sources;
+  }
+
+  async #readFile(path: string, name: string): Promise<LayoutSource> {
+    const { size, mtimeMs, ctimeMs } = await stat(path);
+    checkLayoutSize(size);
+    const stamp = `${path} ${size} ${mtimeMs} ${ctimeMs}`;
+    const source = this.#read.get(stamp) ?? layoutSource(name, new TextDecoder().decode(await readFile(path)));
+    this.#read.set(stamp, source, { size });
+    return source;
+  }
+}

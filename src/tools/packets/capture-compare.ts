@@ -1,0 +1,123 @@
+import { z } from 'zod';
+import { AfterlogError } from '../../events/errors.js';
+import { differences, payloadOf } from '../../packets/bytes.js';
+import { OffsetProfile } from '../../packets/offset-profile.js';
+import { mayBeScrambled, SCRAMBLING_NOTE } from '../../packets/scrambling.js';
+import { fit } from '../budget.js';
+import { clamped, maxBytes, positive } from '../parameters.js';
+import { defineTool } from '../tool.js';
+import { checkOffset } from './capture-read.js';
+import { countPackets } from './counts.js';
+import { OpenedCapture } from './opened-capture.js';
+import { natural, packetFilter, sessionId } from './packet-filter.js';
+import { nextCursor } from './views.js';
+
+const input = {
+  sessionId,
+  leftPacketId: positive().optional(),
+  rightPacketId: positive().optional(),
+  rightSessionId: z.string().optional(),
+  offset: natural().default(0),
+  count: clamped(128, 1, 1024),
+  ...packetFilter,
+  maxBytes,
+};
+
+type Args = z.output<z.ZodObject<typeof input>>;
+
+function comparePackets(leftCapture: OpenedCapture, rightCapture: OpenedCapture, args: Args) {
+  const { leftPacketId, rightPacketId, offset } = args;
+  if (!leftPacketId || !rightPacketId)
+    throw new AfterlogError('invalid_argument', 'Give both leftPacketId and rightPacketId, or neither.');
+  const [left, right] = [leftCapture.packet(leftPacketId), rightCapture.packet(rightPacketId)];
+  const length = Math.max(left.bytes.length, right.bytes.length);
+  checkOffset(offset, length);
+  const end = Math.min(length, offset + args.count);
+  const all = differences(left.bytes, right.bytes, offset, end);
+  return fit(all, args.maxBytes, (shown) => {
+    const reached = all[shown.length]?.offset ?? end;
+    return {
+      offset,
+      count: reached - offset,
+      nextOffset: reached < length ? reached : null,
+      sameOpcodeAndDirection: left.opcode === right.opcode && left.direction === right.direction,
+      comparisonScope: 'captured_bytes_only',
+      left: leftCapture.naming.packet(left),
+      right: rightCapture.naming.packet(right),
+      differences: shown,
+    };
+  });
+}
+
+/** Kinds of packet that only one capture has come first: they are what an action added. */
+async function compareCounts(leftCapture: OpenedCapture, rightCapture: OpenedCapture, args: Args) {
+  const byOpcode = [
+    await countPackets(leftCapture, args, 'opcode'),
+    await countPackets(rightCapture, args, 'opcode'),
+  ] as const;
+  const hasOpcodes = byOpcode.some((groups) =>
+    [...groups.values()].some(({ about }) => 'opcode' in about && about.opcode !== null),
+  );
+  const [left, right] = hasOpcodes
+    ? byOpcode
+    : [await countPackets(leftCapture, args, 'flow'), await countPackets(rightCapture, args, 'flow')];
+  const contrast = (row: { left: number; right: number }) => Math.abs(row.left - row.right) / (row.left + row.right);
+  const all = [...new Map([...right, ...left])]
+    .map(([key, { about }]) => ({
+      ...about,
+      left: left.get(key)?.totals.count ?? 0,
+      right: right.get(key)?.totals.count ?? 0,
+    }))
+    .sort((a, b) => contrast(b) - contrast(a));
+  const { offset, count } = args;
+  return fit(all.slice(offset, offset + count), args.maxBytes, (groups) => ({
+    total: all.length,
+    nextOffset: nextCursor(offset, groups.length, all.length),
+    groups,
+  }));
+}
+
+async function profileOffsets(opened: OpenedCapture, args: Args) {
+  const { offset, count } = args;
+  const profile = new OffsetProfile();
+  const seen = { packets: 0, longest: 0, scrambled: false, kinds: new Set<string>() };
+  await opened.each(args, (packet) => {
+    if (packet.opaque) return;
+    const payload = payloadOf(packet);
+    profile.add(payload.subarray(offset, offset + count));
+    seen.packets++;
+    seen.longest = Math.max(seen.longest, payload.length);
+    seen.scrambled ||= mayBeScrambled(packet, packet.timestamp);
+    seen.kinds.add(`${packet.opcode} ${packet.direction}`);
+  });
+  const all = profile.spans().map((span) => ({ ...span, offset: offset + span.offset }));
+  const notes = [
+    ...(seen.kinds.size > 1
+      ? ['These packets differ in opcode or direction. Filter to one kind for a useful profile.']
+      : []),
+    ...(seen.scrambled ? [SCRAMBLING_NOTE] : []),
+  ];
+  return fit(all, args.maxBytes, (spans) => ({
+    packets: seen.packets,
+    offsetsFrom: 'payload',
+    nextOffset: all[spans.length]?.offset ?? nextCursor(offset, count, seen.longest),
+    note: notes.join(' ') || undefined,
+    spans,
+  }));
+}
+
+export const captureCompare = defineTool({
+  name: 'network_capture_compare',
+  module: 'packets',
+  description:
+    'The bytes in which two packets differ. Without packet ids: which payload offsets are constant, vary or count upwards over all matching packets; or with rightSessionId, the counts per opcode of two captures.',
+  input,
+  uses: ['captures', 'packetCatalog'],
+  async handler(args, means) {
+    const { leftPacketId, rightPacketId, rightSessionId, region } = args;
+    const left = await OpenedCapture.open(args, means);
+    const right = rightSessionId ? await OpenedCapture.open({ sessionId: rightSessionId, region }, means) : undefined;
+    if (leftPacketId || rightPacketId) return comparePackets(left, right ?? left, args);
+    return right ? compareCounts(left, right, args) : profileOffsets(left, args);
+  },
+});

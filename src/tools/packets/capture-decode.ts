@@ -1,0 +1,95 @@
+import { z } from 'zod';
+import { sumOf } from '../../events/maps.js';
+import { FIELD_TYPES, fieldBytes, readField } from '../../packets/fields.js';
+import { mayBeScrambled, SCRAMBLING_NOTE } from '../../packets/scrambling.js';
+import type { CapturedPacket } from '../../recorder/captures/captures.js';
+import { fit } from '../budget.js';
+import { maxBytes, name, positive, rowCount } from '../parameters.js';
+import { defineTool } from '../tool.js';
+import { OpenedCapture } from './opened-capture.js';
+import { natural, packetFilter, sessionId } from './packet-filter.js';
+import { isoTime } from './views.js';
+
+const MAX_FIELDS = 64;
+const MAX_DECODED_BYTES = 4096;
+
+const field = z.strictObject({
+  name: name(),
+  type: z.enum(FIELD_TYPES),
+  offset: natural(),
+  count: natural()
+    .default(1)
+    .transform((count) => count || 1),
+  endian: z.enum(['little', 'big']).default('little'),
+});
+
+export const captureDecode = defineTool({
+  name: 'network_capture_decode',
+  module: 'packets',
+  description:
+    'Read guessed fields from one packet, or without packetId from every matching packet as a table (null: unavailable).',
+  input: {
+    sessionId,
+    packetId: positive().optional(),
+    fields: z
+      .array(field)
+      .refine((fields) => fields.length <= MAX_FIELDS, `at most ${MAX_FIELDS}`)
+      .refine(
+        (fields) => sumOf(fields, fieldBytes) <= MAX_DECODED_BYTES,
+        `may cover ${MAX_DECODED_BYTES} bytes together`,
+      ),
+    baseOffset: natural().default(0),
+    fromPayload: z.boolean().default(false).describe('Offsets skip the headers'),
+    ...packetFilter,
+    afterId: natural().default(0),
+    count: rowCount(30),
+    maxBytes,
+  },
+  uses: ['captures', 'packetCatalog'],
+  async handler(args, means) {
+    const { fields, packetId, maxBytes } = args;
+    const opened = await OpenedCapture.open(args, means);
+    const baseOf = (packet: CapturedPacket) => args.baseOffset + (args.fromPayload ? packet.payloadOffset : 0);
+
+    if (packetId) {
+      const packet = opened.packet(packetId);
+      const baseOffset = baseOf(packet);
+      const scrambled = mayBeScrambled(packet, packet.timestamp);
+      const rows = fields.map((field) => ({
+        ...field,
+        offset: baseOffset + field.offset,
+        interpretation: 'caller_supplied',
+        ...readField(packet.bytes, field, baseOffset),
+        mayBeScrambled:
+          (scrambled && baseOffset + field.offset + fieldBytes(field) > packet.payloadOffset) || undefined,
+      }));
+      const head = {
+        packet: opened.naming.packet(packet),
+        baseOffset,
+        semanticsVerified: false,
+        note: scrambled ? SCRAMBLING_NOTE : undefined,
+      };
+      return fit(rows, maxBytes, (shown) => ({
+        ...head,
+        fieldsLeftOut: rows.length - shown.length || undefined,
+        fields: shown,
+      }));
+    }
+
+    const { rows, position } = await opened.page(args, (packet) => ({
+      packetId: packet.packetId,
+      timestamp: isoTime(packet.timestamp, packet.nanos),
+      values: fields
+        .map((field) => readField(packet.bytes, field, baseOf(packet)))
+        .map((reading) => (reading.available ? reading.value : null)),
+      mayBeScrambled: mayBeScrambled(packet, packet.timestamp) || undefined,
+    }));
+    return fit(rows, maxBytes, (shown) => ({
+      ...position(shown),
+      semanticsVerified: false,
+      note: shown.some((row) => row.mayBeScrambled) ? SCRAMBLING_NOTE : undefined,
+      columns: fields.map(({ name }) => name),
+      rows: shown,
+    }));
+  },
+});

@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import { AfterlogError } from '../../events/errors.js';
+import { select } from '../../events/filter.js';
+import { sumOf } from '../../events/maps.js';
+import { bytePattern } from '../../packets/byte-pattern.js';
+import type { EventLog } from '../../recorder/event-log.js';
+import { fit } from '../budget.js';
+import { maxBytes, positive, rowCount } from '../parameters.js';
+import { defineTool } from '../tool.js';
+import { countPackets } from './counts.js';
+import { OpenedCapture } from './opened-capture.js';
+import { natural, packetFilter, sessionId } from './packet-filter.js';
+import { nextCursor } from './views.js';
+
+async function timeOfEvent(log: EventLog, id: number): Promise<number> {
+  const { events } = await log.page({
+    selection: select({}),
+    afterId: id - 1,
+    beforeId: id + 1,
+    count: 1,
+    maxBytes: 0,
+  });
+  if (events[0]) return events[0].timestamp;
+  throw new AfterlogError(
+    'not_found',
+    `There is no event ${id}. nearEventId takes an id from query_events or events_wait.`,
+  );
+}
+
+export const captureList = defineTool({
+  name: 'network_capture_list',
+  module: 'packets',
+  description:
+    "List a capture's packets without their bytes (page with afterId = lastId), or count them with groupBy. Decode and compare share its filter.",
+  input: {
+    sessionId,
+    ...packetFilter,
+    opcodeName: packetFilter.opcodeName.describe('Whole or part'),
+    pattern: packetFilter.pattern.describe('Hex bytes, ?? for any'),
+    nearEventId: positive().optional().describe('Only within withinMs of this event'),
+    withinMs: positive().default(2000),
+    groupBy: z.enum(['none', 'opcode', 'flow']).default('none'),
+    afterId: natural().default(0),
+    cursor: natural().default(0).describe('Pages groups'),
+    count: rowCount(30),
+    maxBytes,
+  },
+  uses: ['captures', 'packetCatalog', 'log'],
+  async handler(args, means) {
+    const { sessionId, nearEventId, withinMs, groupBy, cursor, count, maxBytes } = args;
+    const opened = await OpenedCapture.open(args, means);
+    const near = nearEventId && (await timeOfEvent(means.log, nearEventId));
+    const filter = { ...args };
+    if (near !== undefined) {
+      filter.since = Math.max(args.since ?? 0, near - withinMs);
+      filter.before = Math.min(args.before ?? Number.POSITIVE_INFINITY, near + withinMs);
+    }
+    const head = { sessionId, active: opened.capture.stopReason === null };
+    const opcodeMapping = opened.naming.mapping;
+
+    if (groupBy !== 'none') {
+      const all = [...(await countPackets(opened, filter, groupBy)).values()]
+        .map(({ about, totals }) => ({ ...about, ...totals }))
+        .sort((a, b) => b.count - a.count);
+      const totals = { matched: sumOf(all, (group) => group.count), total: all.length };
+      return fit(all.slice(cursor, cursor + count), maxBytes, (groups) => {
+        const next = nextCursor(cursor, groups.length, all.length);
+        return { ...head, ...totals, nextCursor: next, hasMore: next !== null, opcodeMapping, groups };
+      });
+    }
+
+    const find = args.pattern ? bytePattern(args.pattern) : undefined;
+    const { rows, position } = await opened.page(filter, (packet) => ({
+      ...opened.naming.packet(packet),
+      deltaMs: near === undefined ? undefined : packet.timestamp - near,
+      patternOffset: find?.(packet.bytes),
+    }));
+    return fit(rows, maxBytes, (packets) => ({ ...head, ...position(packets), opcodeMapping, packets }));
+  },
+});

@@ -1,0 +1,62 @@
+import { AfterlogError } from '../../events/errors.js';
+import { getOrCreate } from '../../events/maps.js';
+import type { CapturedPacket } from '../../recorder/captures/captures.js';
+import type { OpenedCapture } from './opened-capture.js';
+import type { PacketFilter } from './packet-filter.js';
+import type { Naming } from './views.js';
+
+const MAX_GROUPS = 200_000;
+
+function opcodeGroup({ opcode, direction, channel, opaque }: CapturedPacket, naming: Naming) {
+  const label = opcode === undefined ? undefined : naming.label(opcode, { channel, direction });
+  return {
+    direction,
+    channel,
+    opcode: opcode ?? null,
+    opcodeHex: label?.opcodeHex,
+    opcodeName: label?.opcodeName ?? undefined,
+    opaque,
+  };
+}
+
+/** For each way of grouping: what sets a group apart, and how to show it. */
+const GROUPINGS = {
+  opcode: {
+    key: ({ opcode, direction, channel = 'zone', opaque }: CapturedPacket) =>
+      `${opcode} ${direction} ${channel} ${opaque}`,
+    describe: opcodeGroup,
+  },
+  flow: {
+    key: ({ protocol, from, to, stream }: CapturedPacket) => `${protocol} ${from} ${to} ${stream}`,
+    describe: ({ protocol, from, to, stream }: CapturedPacket) => ({ protocol, from, to, stream }),
+  },
+};
+
+interface Group {
+  about: object;
+  totals: { count: number; bytes: number; minLength: number; maxLength: number; firstPacketId: number };
+}
+
+/** Totals of the matching packets, by a key that means the same in any capture. */
+export async function countPackets(
+  opened: OpenedCapture,
+  filter: PacketFilter,
+  by: keyof typeof GROUPINGS,
+): Promise<Map<string, Group>> {
+  const { key, describe } = GROUPINGS[by];
+  const groups = new Map<string, Group>();
+  await opened.each(filter, (packet) => {
+    const { length, packetId } = packet;
+    const { totals } = getOrCreate(groups, key(packet), () => ({
+      about: describe(packet, opened.naming),
+      totals: { count: 0, bytes: 0, minLength: length, maxLength: length, firstPacketId: packetId },
+    }));
+    if (groups.size > MAX_GROUPS)
+      throw new AfterlogError('limit_exceeded', `There are over ${MAX_GROUPS} groups. Narrow the filter.`);
+    totals.count++;
+    totals.bytes += length;
+    totals.minLength = Math.min(totals.minLength, length);
+    totals.maxLength = Math.max(totals.maxLength, length);
+  });
+  return groups;
+}

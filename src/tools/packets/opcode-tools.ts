@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { CHANNELS, DIRECTIONS } from '../../events/packet.js';
+import { fit } from '../budget.js';
+import { freeText, maxBytes, rowCount } from '../parameters.js';
+import { defineTool } from '../tool.js';
+import { direction, natural, opcodeList, region } from './packet-filter.js';
+import { Naming, nextCursor, opcodeCatalog } from './views.js';
+
+export const opcodeLookup = defineTool({
+  name: 'network_opcode_lookup',
+  module: 'packets',
+  description:
+    'FFXIV opcode names, by number or by part of a name. Every patch renumbers them, so a name is unverified.',
+  input: {
+    region: region.describe('CN, Global, KR or TW'),
+    channel: z.enum(CHANNELS).default('zone'),
+    direction,
+    opcodes: opcodeList,
+    contains: freeText().optional(),
+    cursor: natural().default(0),
+    count: rowCount(30),
+    maxBytes,
+  },
+  uses: ['packetCatalog'],
+  async handler(args, { packetCatalog: { opcodes } }) {
+    const { channel, cursor, count } = args;
+    const naming = await Naming.of(opcodes, args.region);
+    const text = args.contains?.toLowerCase();
+    const all = DIRECTIONS.filter((direction) => args.direction === 'both' || args.direction === direction)
+      .flatMap((direction) => {
+        const numbers = new Set(args.opcodes ?? naming.region?.opcodes(channel, direction));
+        return [...numbers].map((opcode) => ({ direction, ...naming.label(opcode, { channel, direction }) }));
+      })
+      .filter(({ opcodeNames }) => !text || opcodeNames.some((name) => name.toLowerCase().includes(text)));
+    const { mapping } = naming;
+    const noTable = `There is no opcode table. Save the opcodes.json of FFXIVOpcodes as ${opcodes.filePath}, or run network_opcode_refresh.`;
+    return fit(all.slice(cursor, cursor + count), args.maxBytes, (entries) => ({
+      count: entries.length,
+      total: all.length,
+      nextCursor: nextCursor(cursor, entries.length, all.length),
+      mapping,
+      note: opcodes.fileError ?? (mapping.sha256 ? undefined : noTable),
+      entries,
+    }));
+  },
+});
+
+export const opcodeRefresh = defineTool({
+  name: 'network_opcode_refresh',
+  module: 'packets',
+  description:
+    'Download the opcode table from the configured URL. Existing captures keep theirs; a failure keeps the old one.',
+  input: {},
+  uses: ['opcodeDownload', 'packetCatalog'],
+  async handler(_, { opcodeDownload, packetCatalog: { opcodes } }) {
+    const changed = await opcodeDownload.refresh();
+    const outcome = { checked: true, updateAvailable: changed, applied: changed, refreshed: true, cacheSaved: true };
+    return { ...outcome, existingCapturesUnchanged: true, catalog: await opcodeCatalog(opcodes) };
+  },
+});

@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import { AfterlogError } from '../../events/errors.js';
+import { DIRECTIONS, portOf } from '../../events/packet.js';
+import { bytePattern } from '../../packets/byte-pattern.js';
+import type { CapturedPacket } from '../../recorder/captures/captures.js';
+import { freeText, instant, positive } from '../parameters.js';
+import type { Naming } from './views.js';
+
+const MAX_OPCODES = 64;
+
+export const natural = () => z.int().refine((value) => value >= 0, 'must be 0 or more');
+
+export const sessionId = z.string();
+export const region = z.string().optional();
+export const direction = z.enum([...DIRECTIONS, 'both']).default('both');
+export const opcodeList = z
+  .array(natural())
+  .refine((list) => list.length <= MAX_OPCODES, `at most ${MAX_OPCODES}`)
+  .optional();
+
+/** network_capture_list explains these once for all. */
+export const packetFilter = {
+  direction,
+  opcodes: opcodeList,
+  opcodeName: freeText().optional(),
+  port: positive().optional(),
+  minLength: positive().optional(),
+  maxLength: positive().optional(),
+  pattern: freeText().optional(),
+  since: instant().optional(),
+  before: instant().optional(),
+  region,
+};
+
+export type PacketFilter = z.output<z.ZodObject<typeof packetFilter>>;
+type Test = (packet: CapturedPacket) => boolean;
+
+/** A whole name means just that name, though others contain it: ActorControl is not ActorControlSelf. */
+function nameTest(text: string, { region, mapping }: Naming): Test {
+  if (!region) {
+    const message = `opcodeName needs an opcode table with the region ${mapping.region}. See network_opcode_lookup, or filter by opcodes.`;
+    throw new AfterlogError('invalid_argument', message);
+  }
+  const wanted = text.toLowerCase();
+  const whole = region.hasName(wanted);
+  const matches = (name: string) => (whole ? name.toLowerCase() === wanted : name.toLowerCase().includes(wanted));
+  return ({ opcode, channel, direction }) =>
+    opcode !== undefined && region.names({ opcode, channel, direction }).some(matches);
+}
+
+function patternTest(pattern: string): Test {
+  const find = bytePattern(pattern);
+  return ({ bytes }) => find(bytes) >= 0;
+}
+
+export function matcher(filter: PacketFilter, naming: Naming): Test {
+  const { direction, opcodes, opcodeName, port, pattern, minLength = 0, maxLength = Number.POSITIVE_INFINITY } = filter;
+  const { since = 0, before = Number.POSITIVE_INFINITY } = filter;
+  const tests: Test[] = [
+    ({ timestamp, length }) => timestamp >= since && timestamp <= before && length >= minLength && length <= maxLength,
+  ];
+  if (direction !== 'both') tests.push((packet) => packet.direction === direction);
+  if (opcodes) tests.push(({ opcode }) => opcode !== undefined && opcodes.includes(opcode));
+  if (port) tests.push(({ from = '', to = '' }) => portOf(from) === port || portOf(to) === port);
+  if (opcodeName) tests.push(nameTest(opcodeName, naming));
+  if (pattern) tests.push(patternTest(pattern));
+  return (packet) => tests.every((test) => test(packet));
+}
