@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { CaptureInfo } from '../../events/capture-info.js';
 import { AfterlogError } from '../../events/errors.js';
 import { select } from '../../events/filter.js';
 import { DAY_MS, MiB } from '../../events/limits.js';
@@ -18,32 +17,30 @@ const HOW_TO_GET_PACKETS =
   'To get some: add a deucalion connector, follow an ACT log with its network dump on, run `dumpcap -w - | afterlog import -`, ' +
   'push `packet` events, or import a capture file.';
 
+function notesOf({ file, packets }: Capture): string[] | undefined {
+  const earlier = (file?.packets ?? 0) - packets;
+  const resumed = `The file's first ${earlier} packets were imported earlier, into another capture. Import with --again for one of all.`;
+  const notes = [...(file?.notes ?? []), ...(earlier > 0 ? [resumed] : [])];
+  return notes.length > 0 ? notes : undefined;
+}
+
 /** What the file's reader said of it comes first, so that the capture's own counts stand. */
-function captureRow({ sessionId, file, window, lastFrame, createdAt, expiresAt, opcodeTable, ...capture }: Capture) {
-  const {
-    firstFrameAt,
-    lastFrameAt,
-    notes = [],
-    ...about
-  }: Partial<CaptureInfo> = file ?? { frames: lastFrame ?? capture.packets };
-  const earlier = (about.packets ?? 0) - capture.packets;
-  if (earlier > 0)
-    notes.push(
-      `The file's first ${earlier} packets were imported earlier, into another capture. Import with --again for one of all.`,
-    );
+function captureRow(capture: Capture) {
+  const { sessionId, file, window, lastFrame, createdAt, opcodeTable, ...summary } = capture;
   return {
     sessionId,
     active: capture.stopReason === null,
-    ...about,
+    frames: lastFrame ?? capture.packets,
+    ...file,
     ...window,
-    ...capture,
-    startedAt: isoTime(firstFrameAt ?? capture.startedAt),
-    expiresAt: optionalTime(expiresAt),
-    firstFrameAt: optionalTime(firstFrameAt),
-    lastFrameAt: optionalTime(lastFrameAt),
+    ...summary,
+    startedAt: isoTime(file?.firstFrameAt ?? capture.startedAt),
+    expiresAt: optionalTime(capture.expiresAt),
+    firstFrameAt: optionalTime(file?.firstFrameAt),
+    lastFrameAt: optionalTime(file?.lastFrameAt),
     firstPacketAt: optionalTime(capture.firstPacketAt),
     lastPacketAt: optionalTime(capture.lastPacketAt),
-    notes: notes.length > 0 ? notes : undefined,
+    notes: notesOf(capture),
   };
 }
 
