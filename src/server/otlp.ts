@@ -1,4 +1,56 @@
-import type { FastifyInstance } from 'fastify';
+import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { AfterlogError, quote } from '../events/errors.js';
 import type { Recorder } from '../recorder/recorder.js';
+import { type CounterDeltas, type Encoding, loadOtlp } from '../recorder/telemetry-formats.js';
+import { bytesOf, jsonOf, tooLarge } from './body.js';
+import { mediaTypeOf } from './cloud-events.js';
+import { sourceOf } from './intake.js';
 
-export function otlpRoutes(_app: FastifyInstance, _recorder: Recorder): void {}
+const MEDIA_TYPES: Record<Encoding, string> = { json: 'application/json', protobuf: 'application/x-protobuf' };
+
+const encodingOf = (request: FastifyRequest): Encoding =>
+  mediaTypeOf(request) === MEDIA_TYPES.protobuf ? 'protobuf' : 'json';
+
+/** Exporters drop a batch on a 500 and retry on a 503, so every failure on our side is a 503. */
+async function errorHandler(thrown: FastifyError, request: FastifyRequest, reply: FastifyReply): Promise<void> {
+  const { message } = thrown.code === 'FST_ERR_CTP_BODY_TOO_LARGE' ? tooLarge() : thrown;
+  const status = thrown.statusCode ?? AfterlogError.from(thrown).status;
+  const encoding = encodingOf(request);
+  const { failureBody } = await loadOtlp();
+  if (status >= 500) reply.code(503).header('retry-after', 1);
+  else reply.code(status);
+  await reply.removeHeader('connection').type(MEDIA_TYPES[encoding]).send(failureBody(encoding, message));
+}
+
+function checkMediaType(request: FastifyRequest): void {
+  const [given, known] = [mediaTypeOf(request), Object.values(MEDIA_TYPES)];
+  if (known.includes(given)) return;
+  throw new AfterlogError(
+    'unsupported_media_type',
+    `Content-Type ${quote(given)} is not OTLP. Use ${known.join(' or ')}.`,
+  );
+}
+
+export function otlpRoutes(app: FastifyInstance, recorder: Recorder): void {
+  const startedAt = Date.now();
+  let counters: CounterDeltas | undefined;
+  for (const signal of ['logs', 'metrics', 'traces'] as const) {
+    app.post(`/v1/${signal}`, { config: { access: 'intake' }, errorHandler }, async (request, reply) => {
+      checkMediaType(request);
+      const encoding = encodingOf(request);
+      const otlp = await loadOtlp();
+      const body = encoding === 'json' ? await jsonOf(request) : otlp.decodeRequest(signal, await bytesOf(request));
+      const events = otlp.eventsOfRequest(signal, body);
+      counters ??= new otlp.CounterDeltas(startedAt, Date.now);
+      const takeBack = counters.annotate(events);
+      try {
+        const { rejected } = await recorder.push(events, { source: sourceOf(request, 'otlp') });
+        reply.type(MEDIA_TYPES[encoding]);
+        return otlp.successBody(signal, encoding, rejected);
+      } catch (error) {
+        takeBack();
+        throw error;
+      }
+    });
+  }
+}

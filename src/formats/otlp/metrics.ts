@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import { type Origin, type Pending, read, type SignalReader } from './signal.js';
+import {
+  attributes,
+  double,
+  int32,
+  int64,
+  listOf,
+  maybe,
+  named,
+  nanoseconds,
+  orBlank,
+  text,
+  toUnixMs,
+} from './values.js';
+
+const count = orBlank(int64, 0);
+const amount = orBlank(double, 0);
+const buckets = orBlank(z.object({ offset: int32, bucketCounts: listOf(int64) }), {});
+
+const point = z.object({ startTimeUnixNano: nanoseconds, timeUnixNano: nanoseconds, attributes });
+const distribution = point.extend({ count, sum: maybe(double), min: maybe(double), max: maybe(double) });
+
+const numberPoint = point
+  .extend({ asDouble: maybe(double), asInt: maybe(int64) })
+  .transform(({ asDouble, asInt, ...rest }) => ({ value: asDouble ?? asInt, ...rest }));
+
+const POINTS = {
+  gauge: numberPoint,
+  sum: numberPoint,
+  histogram: distribution.extend({ bucketCounts: listOf(int64), explicitBounds: listOf(double) }),
+  exponentialHistogram: distribution.extend({
+    scale: int32,
+    zeroCount: count,
+    zeroThreshold: amount,
+    positive: buckets,
+    negative: buckets,
+  }),
+  summary: point.extend({ count, sum: amount, quantileValues: listOf(z.object({ quantile: amount, value: amount })) }),
+};
+
+const series = z
+  .object({
+    dataPoints: listOf(z.unknown()),
+    aggregationTemporality: named([undefined, 'delta', 'cumulative']),
+    isMonotonic: orBlank(z.boolean(), false),
+  })
+  .nullish();
+
+const metric = z.object({
+  name: orBlank(z.string(), '').pipe(z.string().min(1, 'a metric needs one')),
+  description: text,
+  unit: text,
+  gauge: series,
+  sum: series,
+  histogram: series,
+  exponentialHistogram: series,
+  summary: series,
+});
+
+function recordsOf(item: unknown, origin: Origin): Pending[] {
+  const { name, description, unit, ...choices } = read(metric, item, 'metric');
+  const chosen = new Map(Object.entries(choices));
+  return Object.entries(POINTS).flatMap(([metricType, schema]) => {
+    const { dataPoints = [], aggregationTemporality: temporality, isMonotonic } = chosen.get(metricType) ?? {};
+    const about = { unit, description, metricType, temporality, monotonic: isMonotonic || undefined };
+    return dataPoints.map((dataPoint) => () => {
+      const { timeUnixNano, startTimeUnixNano, ...values } = read(schema, dataPoint, 'data point');
+      const data = { name, ...values, startedAt: toUnixMs(startTimeUnixNano), ...about, ...origin };
+      return { type: 'metric', timestamp: toUnixMs(timeUnixNano), subject: name, data };
+    });
+  });
+}
+
+export const metrics: SignalReader = {
+  keys: { resources: 'resourceMetrics', scopes: 'scopeMetrics', items: 'metrics' },
+  rejectedKey: 'rejectedDataPoints',
+  recordsOf,
+};

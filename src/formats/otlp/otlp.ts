@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import type { Rejection } from '../../events/batch.js';
+import { AfterlogError } from '../../events/errors.js';
+import { type Data, type EventInput, isData } from '../../events/event.js';
+import { LIMITS, MiB } from '../../events/limits.js';
+import { isName } from '../../events/validate.js';
+import { logs } from './logs.js';
+import { metrics } from './metrics.js';
+import { encodeReply, type Signal } from './protobuf.js';
+import { type Origin, type Pending, read, type SignalReader } from './signal.js';
+import { traces } from './traces.js';
+import { attributes, listOf, orBlank, text } from './values.js';
+
+export { CounterDeltas } from './counter-deltas.js';
+export { decodeRequest } from './protobuf.js';
+
+export type Encoding = 'json' | 'protobuf';
+
+const READERS: Record<Signal, SignalReader> = { logs, metrics, traces };
+const MAX_RECORDS = 100_000;
+/** Every event repeats its resource, its scope and its metric's description, so a small request can unfold into a vast one. */
+const MAX_UNFOLDED_BYTES = 4 * LIMITS.requestBytes;
+
+const resourceSchema = orBlank(z.object({ attributes }), {});
+const scopeSchema = orBlank(z.object({ name: text, version: text, attributes }), {}).transform((scope) =>
+  Object.values(scope).some(Boolean) ? scope : undefined,
+);
+const groups = listOf(z.custom<Data>(isData, 'expected an object'));
+const items = listOf(z.unknown());
+
+function* itemsOf(request: Data, { keys }: SignalReader): Iterable<[item: unknown, origin: Origin]> {
+  for (const ofResource of read(groups, request[keys.resources], keys.resources)) {
+    const resource = read(resourceSchema, ofResource.resource, 'resource').attributes;
+    for (const ofScope of read(groups, ofResource[keys.scopes], keys.scopes)) {
+      const origin = { resource, scope: read(scopeSchema, ofScope.scope, 'scope') };
+      for (const item of read(items, ofScope[keys.items], keys.items)) yield [item, origin];
+    }
+  }
+}
+
+function orFault<Result>(attempt: () => Result): Result | AfterlogError {
+  try {
+    return attempt();
+  } catch (error) {
+    return AfterlogError.from(error);
+  }
+}
+
+function toEvent(record: Pending, { resource }: Origin): EventInput {
+  const service = resource?.['service.name'];
+  // An SDK that was told no name makes one up from its executable.
+  const isNamed = isName(service) && !service.startsWith('unknown_service');
+  return { ...record(), source: isNamed ? service : undefined };
+}
+
+/** One entry for each log record, data point or span: its event, or why it has none. */
+export function eventsOfRequest(signal: Signal, request: unknown): (EventInput | AfterlogError)[] {
+  if (!isData(request)) throw new AfterlogError('invalid_body', `An OTLP ${signal} request must be a JSON object.`);
+  const reader = READERS[signal];
+  const events: (EventInput | AfterlogError)[] = [];
+  let unfoldedBytes = 0;
+  const take = (event: EventInput | AfterlogError) => {
+    unfoldedBytes += JSON.stringify(event).length;
+    if (events.push(event) <= MAX_RECORDS && unfoldedBytes <= MAX_UNFOLDED_BYTES) return;
+    throw new AfterlogError(
+      'limit_exceeded',
+      `The request holds over ${MAX_RECORDS} records, or over ${MAX_UNFOLDED_BYTES / MiB} MiB as events. Send smaller batches.`,
+    );
+  };
+  for (const [item, origin] of itemsOf(request, reader)) {
+    const records = orFault(() => reader.recordsOf(item, origin));
+    if (records instanceof AfterlogError) take(records);
+    else for (const record of records) take(orFault(() => toEvent(record, origin)));
+  }
+  return events;
+}
+
+export function successBody(signal: Signal, encoding: Encoding, rejected: Rejection[]): string | Uint8Array {
+  const [first] = rejected;
+  if (!first) return encoding === 'json' ? '{}' : new Uint8Array();
+  const errorMessage = `Record ${first.index}: ${first.message}`;
+  return encoding === 'json'
+    ? JSON.stringify({ partialSuccess: { [READERS[signal].rejectedKey]: String(rejected.length), errorMessage } })
+    : encodeReply('response', { partialSuccess: { rejected: rejected.length, errorMessage } });
+}
+
+/** A `google.rpc.Status`. */
+export function failureBody(encoding: Encoding, message: string): string | Uint8Array {
+  return encoding === 'json' ? JSON.stringify({ message }) : encodeReply('status', { message });
+}

@@ -1,0 +1,70 @@
+import { isUtf8 } from 'node:buffer';
+import { unescape as percentDecode } from 'node:querystring';
+import type { FastifyRequest } from 'fastify';
+import { AfterlogError, quote } from '../events/errors.js';
+import type { Data } from '../events/event.js';
+import { LIMITS } from '../events/limits.js';
+import { fromCloudEvent } from '../recorder/telemetry-formats.js';
+import { bytesOf, parseJson, textOf } from './body.js';
+
+const PREFIX = 'ce-';
+
+export const mediaTypeOf = ({ headers }: FastifyRequest) =>
+  headers['content-type']?.split(';')[0]?.trim().toLowerCase() ?? '';
+
+const attributeHeaders = ({ headers }: FastifyRequest) =>
+  Object.entries(headers).filter(([name]) => name.startsWith(PREFIX));
+
+export function isCloudEvents(request: FastifyRequest): boolean {
+  return mediaTypeOf(request).startsWith('application/cloudevents') || attributeHeaders(request).length > 0;
+}
+
+function attributeOf(header: string): string {
+  const quoted = /^"(.*)"$/.exec(header)?.[1];
+  return percentDecode(quoted?.replace(/\\(.)/g, '$1') ?? header);
+}
+
+function payloadOf(mediaType: string, bytes: Buffer): Data {
+  if (bytes.length === 0) return {};
+  if (/[/+]json$/.test(mediaType)) return { data: parseJson(textOf(bytes)) };
+  const isText = /^text\/|[/+]xml$/.test(mediaType) && isUtf8(bytes);
+  return isText ? { data: textOf(bytes) } : { data_base64: bytes.toString('base64') };
+}
+
+/** In binary mode the attributes are headers, and the body is the payload. */
+function fromBinaryMode(request: FastifyRequest, bytes: Buffer): Data {
+  const attributes = attributeHeaders(request).map(([name, value]) => [
+    name.slice(PREFIX.length),
+    attributeOf(String(value)),
+  ]);
+  const datacontenttype = request.headers['content-type'];
+  return { ...Object.fromEntries(attributes), datacontenttype, ...payloadOf(mediaTypeOf(request), bytes) };
+}
+
+function unpack(request: FastifyRequest, bytes: Buffer): unknown[] {
+  const mediaType = mediaTypeOf(request);
+  if (!mediaType.startsWith('application/cloudevents')) return [fromBinaryMode(request, bytes)];
+  if (mediaType === 'application/cloudevents+json') return [parseJson(textOf(bytes))];
+  if (mediaType !== 'application/cloudevents-batch+json') {
+    throw new AfterlogError(
+      'unsupported_media_type',
+      `${quote(mediaType)} is not supported. Send CloudEvents as JSON.`,
+    );
+  }
+  const batch = parseJson(textOf(bytes));
+  if (Array.isArray(batch)) return batch;
+  throw new AfterlogError('invalid_body', 'A batch of CloudEvents must be a JSON array.');
+}
+
+/** A CloudEvent at fault stays in the list as its error, so that the rest keep their positions. */
+export async function cloudEventsOf(request: FastifyRequest): Promise<unknown[]> {
+  const events: unknown[] = [];
+  let faults = 0;
+  for (const input of unpack(request, await bytesOf(request))) {
+    const event = fromCloudEvent(input);
+    events.push(event);
+    // The pipeline will refuse the batch, whatever follows.
+    if (event instanceof AfterlogError && ++faults > LIMITS.badEventsPerBatch) break;
+  }
+  return events;
+}
