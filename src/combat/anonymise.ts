@@ -15,7 +15,7 @@ const ID_AND_NAME_KEYS = [
 const HARMLESS_KEYS = new Set(
   `actionId actionName actionType statusId statusName amount critical directHit periodic unattributed absorbed blocked
   parried environmental overkill overheal hp hpBefore hpAfter maxHp hpInPercent shieldPercent sequence reason durationMs
-  targetCount stacks param debuff feigned role hostile job jobId level local npcId targetable mark game outcome from to
+  targetCount stacks param debuff role hostile job jobId level local npcId targetable mark game outcome from to
   territoryId partialStart prePull round turn bossId difficulty groupSize missed`.split(/\s+/),
 );
 const KEPT_TYPES = new Set(['map_change', 'party_change', 'gap']);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { NewEvent } from '../events/event.js';
+import type { Data, NewEvent } from '../events/event.js';
 import { FIRM_MARKS } from './split/marks.js';
 
 export const OUTCOMES = ['kill', 'wipe', 'unknown'] as const;
@@ -54,6 +54,11 @@ export const summarySchema = z.object({
 
 export type Participants = z.infer<typeof participantsSchema>;
 export type Summary = z.infer<typeof summarySchema>;
+
+/** Checks only enough to tell a fight's summary from another archive's: a list reads a thousand of them. */
+export function isSummary(value: Data): value is Summary {
+  return typeof value.id === 'string' && typeof value.startedAt === 'number' && Array.isArray(value.players);
+}
 
 /** The summary without its lists of actors, which serve searches and would swamp a page. */
 export function brief({ players, enemyNames: _, ...rest }: Summary) {

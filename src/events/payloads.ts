@@ -78,7 +78,7 @@ export interface Payloads {
   status_gain: Status & { durationMs?: number };
   status_loss: Status;
   /** The victim is the target. */
-  death: Parties & { feigned?: true };
+  death: Parties;
   /** Not a death, so that counting `death` events is right. */
   feigned_death: Parties;
   /** Announces or updates an actor. */

@@ -1,5 +1,6 @@
 import { act } from './act/act.js';
 import { dalamudArchive } from './dalamud/dalamud-archive.js';
+import { fightExport } from './fight-export/fight-export.js';
 import type { LineFormat, StreamFormat } from './format.js';
 import { ndjson } from './ndjson/ndjson.js';
 import { PACKET_FORMATS } from './packets/packet-formats.js';
@@ -7,4 +8,4 @@ import { wow } from './wow/wow.js';
 
 export const LINE_FORMATS: LineFormat[] = [act, wow, ndjson];
 
-export const STREAM_FORMATS: StreamFormat[] = [...PACKET_FORMATS, dalamudArchive];
+export const STREAM_FORMATS: StreamFormat[] = [...PACKET_FORMATS, fightExport, dalamudArchive];

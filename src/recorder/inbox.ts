@@ -1,9 +1,135 @@
-import type { Importer } from './importer.js';
+import { constants } from 'node:fs';
+import { mkdir, open, readdir, realpath, stat } from 'node:fs/promises';
+import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { readWhole } from '../connectors/files/read-whole.js';
+import { AfterlogError, codeOf, messageOf, quote } from '../events/errors.js';
+import { DEFAULT_RECORDING, RECORDING } from '../pipeline/encounters/encounter-commands.js';
+import { Survey } from './encounters/survey.js';
+import type { Importer, ImportOptions } from './importer.js';
 import type { Parts } from './parts.js';
 
+export interface InboxFile {
+  path: string;
+  bytes: number;
+  modifiedAt: number;
+}
+
+export interface Reading extends Pick<ImportOptions, 'year' | 'timeZone' | 'keepRaw'> {
+  signal?: AbortSignal;
+  progress?(doneBytes: number, totalBytes: number): void;
+}
+
+function isWithin(root: string, path: string): boolean {
+  const rest = relative(root, path);
+  return rest !== '..' && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
+}
+
+const realOrNothing = (path: string) => realpath(path).catch(() => undefined);
+
+/** The files that an agent may import: those under `importDirs`, wherever their links lead. */
 export class Inbox {
-  constructor(
-    readonly parts: Parts,
-    readonly importer: Importer,
-  ) {}
+  readonly #parts: Parts;
+  readonly #importer: Importer;
+
+  constructor(parts: Parts, importer: Importer) {
+    this.#parts = parts;
+    this.#importer = importer;
+  }
+
+  /** By default the inbox, and whatever is being followed, be it a folder or one file. */
+  get places(): string[] {
+    const { settings, resolvePath } = this.#parts.configuration;
+    const followed = settings.connectors.flatMap((connector) => (connector.type === 'file' ? [connector.path] : []));
+    return settings.importDirs?.map(resolvePath) ?? [this.#inbox, ...followed.map(resolvePath)];
+  }
+
+  /** Newest first. It does not look into subfolders, though their files may be imported. */
+  async list(): Promise<InboxFile[]> {
+    // Made here so that there is somewhere to put a file.
+    if (this.places.includes(this.#inbox)) await mkdir(this.#inbox, { recursive: true, mode: 0o700 });
+    const inPlace = (place: string) =>
+      readdir(place).then(
+        (names) => names.map((name) => join(place, name)),
+        () => [place],
+      );
+    const roots = await this.#roots();
+    const files: InboxFile[] = [];
+    for (const path of new Set((await Promise.all(this.places.map(inPlace))).flat())) {
+      const real = await realOrNothing(path);
+      if (!real || !roots.some((root) => isWithin(root, real))) continue;
+      const stats = await stat(real).catch(() => undefined);
+      if (stats?.isFile()) files.push({ path, bytes: stats.size, modifiedAt: Math.round(stats.mtimeMs) });
+    }
+    return files.sort((a, b) => b.modifiedAt - a.modifiedAt);
+  }
+
+  async import(given: string, { signal, progress, ...decoding }: Reading) {
+    const path = await this.#locate(given);
+    return {
+      path,
+      ...(await this.#importer.import(contentOf(path, { signal, progress }), { ...decoding, name: path })),
+    };
+  }
+
+  /** Says what a file holds, and stores none of it. */
+  async survey(given: string, { signal, progress, ...decoding }: Reading) {
+    const path = await this.#locate(given);
+    const survey = new Survey(this.#parts.store.state.get(RECORDING, '') ?? DEFAULT_RECORDING);
+    const reading = { options: { ...decoding, now: Date.now() }, source: () => basename(path), imported: true };
+    const { archiveIds, source, ...report } = await readWhole(contentOf(path, { signal, progress }), reading, survey);
+    const { firstTimestamp, lastTimestamp, eventCounts, fights } = survey;
+    return { path, ...report, firstTimestamp, lastTimestamp, eventCounts: Object.fromEntries(eventCounts), fights };
+  }
+
+  get #inbox(): string {
+    return join(this.#parts.configuration.dataDirectory, 'inbox');
+  }
+
+  async #roots(): Promise<string[]> {
+    return (await Promise.all(this.places.map(realOrNothing))).filter((root) => root !== undefined);
+  }
+
+  /** A path outside is refused in the same words whether or not anything is there. */
+  async #locate(given: string): Promise<string> {
+    const { places } = this;
+    const roots = await this.#roots();
+    let isMissing = false;
+    for (const candidate of places.map((place) => (basename(place) === given ? place : resolve(place, given)))) {
+      const real = await realOrNothing(candidate);
+      if (real && roots.some((root) => isWithin(root, real))) return real;
+      isMissing ||= !real && [...places, ...roots].some((root) => isWithin(root, candidate));
+    }
+    if (isMissing)
+      throw new AfterlogError('not_found', `There is no file ${quote(given)}. Call without a path to list them.`);
+    const allowed = places.join(', ') || 'none';
+    throw new AfterlogError(
+      'forbidden',
+      `${quote(given)} is outside importDirs (${allowed}). Move it there, or use afterlog import.`,
+    );
+  }
+}
+
+async function* contentOf(path: string, { signal, progress }: Reading): AsyncIterable<Buffer> {
+  // The path has no links left in it, so one that is there now was swapped in. Opening a pipe would block.
+  const handle = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK).catch((error) => {
+    throw new AfterlogError(
+      codeOf(error) === 'ENOENT' ? 'not_found' : 'forbidden',
+      `Cannot read ${path}: ${messageOf(error)}.`,
+    );
+  });
+  try {
+    const stats = await handle.stat();
+    if (!stats.isFile())
+      throw new AfterlogError('invalid_argument', `${path} is not a file. Call without a path to list them.`);
+    let doneBytes = 0;
+    for await (const piece of handle.createReadStream({ autoClose: false })) {
+      if (signal?.aborted)
+        throw new AfterlogError('cancelled', 'The import was cancelled; import it again to store the rest.');
+      yield piece;
+      doneBytes += piece.length;
+      progress?.(doneBytes, Math.max(doneBytes, stats.size));
+    }
+  } finally {
+    await handle.close();
+  }
 }

@@ -3,7 +3,8 @@ import { breakdown } from '../../src/combat/analysis/breakdown.js';
 import { actor, at, cast, end, fightsOf, gain, heal, hit, loss, SCENE, start } from './split.js';
 
 const fought = (events, seconds = 100) => fightsOf([...SCENE, start(0), ...events, end(seconds)]);
-const sum = (fights, query = {}) => breakdown(fights, { metric: 'damage', by: 'actor', mergePets: true, ...query });
+const sum = (fights, query = {}) =>
+  breakdown(fights, { metric: 'damage', by: 'actor', mergePets: true, maxBuckets: 1000, ...query });
 const totals = (result) => Object.fromEntries(result.rows.map((row) => [row.id, row.total]));
 
 describe('damage', () => {

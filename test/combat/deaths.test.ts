@@ -84,7 +84,7 @@ describe('deaths', () => {
     const events = [
       actor('Turret', 'pet', { ownerId: 'Ann' }),
       death(1, 'Turret'),
-      death(2, 'Bo', { feigned: true }),
+      at(2, 'feigned_death', { targetId: 'Bo' }),
       death(3, 'Ogre'),
     ];
     expect(deathsIn(events)).toEqual([]);

@@ -1,6 +1,7 @@
 import { Fight } from '../../src/combat/analysis/fight.js';
 import { Splitter } from '../../src/combat/split/splitter.js';
 import { kindOf } from '../../src/events/catalog.js';
+import { DEFAULT_RECORDING } from '../../src/pipeline/encounters/encounter-commands.js';
 import { stored } from '../formats/decode-lines.js';
 
 export const T0 = Date.UTC(2026, 2, 1, 19);
@@ -50,8 +51,8 @@ export class Recording {
   closed(summary) {
     this.fights.at(-1).summary = stored(summary);
   }
-  isTaken(id) {
-    return this.fights.some((fight) => fight.opening.id === id);
+  claim(id) {
+    return !this.fights.some((fight) => fight.opening.id === id);
   }
   save() {
     const keys = [];
@@ -67,7 +68,7 @@ export class Recording {
     this.splitter = new Splitter(this, new Map([...this.saved].sort()));
   }
   push(inputs) {
-    for (const event of recorded(inputs)) this.splitter.push(event);
+    for (const event of recorded(inputs)) this.splitter.push(event, DEFAULT_RECORDING);
     return this;
   }
 }
@@ -75,7 +76,7 @@ export class Recording {
 export function split(inputs, { source, restartsAfter = () => false } = {}) {
   const recording = new Recording();
   for (const event of recorded(inputs, source)) {
-    recording.splitter.push(event);
+    recording.splitter.push(event, DEFAULT_RECORDING);
     if (restartsAfter(event.id)) recording.restart();
   }
   recording.splitter.close('end_of_input');

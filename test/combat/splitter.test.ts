@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { simulateRaid } from '../../src/combat/simulator/raid.js';
+import { DEFAULT_RECORDING } from '../../src/pipeline/encounters/encounter-commands.js';
 import {
   actor,
   at,
@@ -243,7 +244,7 @@ describe('what a fight holds', () => {
       actor('Turret', 'pet', { ownerId: 'Ann' }),
       hit(0, 'Ann', 'Ogre'),
       death(1, 'Turret'),
-      death(2, 'Ann', { feigned: true }),
+      at(2, 'feigned_death', { targetId: 'Ann' }),
     ];
     expect(summariesOf([...SCENE, ...events])).toMatchObject([{ deaths: 0, outcome: 'unknown' }]);
   });
@@ -256,12 +257,12 @@ describe('what a fight holds', () => {
 
 describe('the silence that would end a fight', () => {
   it.each([
-    ['none without a fight', [], undefined],
+    ['none without a fight', [], Infinity],
     ['seconds after a kill', [hit(0, 'Ann', 'Ogre'), end(9, 'duty', 'kill'), death(11, 'Ogre')], 3000],
     ['the rest of the idle time in a lull', [hit(0, 'Ann', 'Ogre'), heal(20, 'Bo', 'Ann')], 100_000],
-    ['none for a tracker', [start(0, 'tracker')], undefined],
+    ['none for a tracker', [start(0, 'tracker')], Infinity],
   ])('is %s', (_, events, expected) => {
-    expect(new Recording().push([...SCENE, ...events]).splitter.silenceNeededMs).toBe(expected);
+    expect(new Recording().push([...SCENE, ...events]).splitter.silenceNeededMs(DEFAULT_RECORDING)).toBe(expected);
   });
 });
 
@@ -282,7 +283,7 @@ describe('saved state', () => {
     const recording = new Recording();
     const events = recorded([...SCENE, hit(0, 'Ann', 'Ogre'), hit(1, 'Ann', 'Ogre')]);
     const written = events.map((event) => {
-      recording.splitter.push(event);
+      recording.splitter.push(event, DEFAULT_RECORDING);
       return recording.save();
     });
     expect(written.at(-1)).toEqual(['fight']);

@@ -1,5 +1,162 @@
 import type { Command } from 'commander';
+import { type Access, withAccess } from '../access.js';
+import { placeOf, wholeNumber } from '../options.js';
+import { plural, print, printable, printJson, table } from '../output.js';
+
+interface Listed {
+  id: string;
+  startedAt: number;
+  durationMs: number;
+  endedAt?: number;
+  zone?: string;
+  name?: string;
+  outcome: string;
+  bossHpPercent?: number;
+  deaths: number;
+  partialStart: boolean;
+  pinned?: boolean;
+}
+
+interface Row {
+  id: string;
+  name?: string;
+  job?: string;
+  total: number;
+  perSecond?: number;
+  percent: number;
+  critPercent: number;
+  overhealPercent?: number;
+  overhealEstimated?: boolean;
+}
+
+interface Breakdown {
+  unattributed: number;
+  rows: Row[];
+}
+
+interface Death {
+  id: string;
+  name?: string;
+  elapsedMs: number;
+  killingBlow?: { actionName?: string; sourceName?: string; amount: number; lethal?: boolean };
+}
+
+const SHORT_ID_LENGTH = 8;
+const WHOLE = { maxBytes: 1 << 20 };
+
+function clock(ms: number): string {
+  const seconds = Math.floor(Math.abs(ms) / 1000);
+  return `${ms < 0 ? '-' : ''}${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')}`;
+}
+
+const share = (percent: number | undefined) => (percent === undefined ? '' : `${percent.toFixed(1)}%`.padStart(6));
+// Swedish is the locale that writes local time as ISO 8601 does.
+const localTime = (timestamp: number) =>
+  new Date(timestamp).toLocaleString('sv-SE', { dateStyle: 'short', timeStyle: 'short' });
+
+function outcomeOf({ endedAt, outcome, partialStart, pinned }: Listed): string {
+  return [endedAt === undefined ? 'running' : outcome, partialStart && 'partial', pinned && 'pinned']
+    .filter(Boolean)
+    .join(', ');
+}
+
+async function listFights(access: Access, { json, ...filter }: { json?: boolean }): Promise<void> {
+  const list = await access.call<{ matched: number; encounters: Listed[] }>('combat_recording_list', {
+    ...filter,
+    ...WHOLE,
+  });
+  if (json) return printJson(list);
+  if (list.matched === 0)
+    return print('No fights. Record some with afterlog serve, or read a log with afterlog import.');
+  const rows = list.encounters.map((fight) => [
+    fight.id.slice(0, SHORT_ID_LENGTH),
+    localTime(fight.startedAt),
+    clock(fight.durationMs),
+    outcomeOf(fight),
+    share(fight.bossHpPercent),
+    fight.deaths,
+    fight.name ?? '',
+    fight.zone ?? '',
+  ]);
+  await print(table(['Id', 'Started', 'Length', 'Outcome', 'Boss HP', 'Deaths', 'Fight', 'Zone'], rows));
+  await print(`\n${rows.length} of ${plural(list.matched, 'fight')}. For one fight's tables: afterlog fights ID`);
+}
+
+function metricTable(title: string, { rows, unattributed }: Breakdown, last: [string, (row: Row) => string]): string[] {
+  if (rows.length === 0 && unattributed === 0) return [];
+  const cells = rows.map((row) => [
+    row.name ?? row.id,
+    row.job ?? '',
+    row.total,
+    Math.round(row.perSecond ?? 0),
+    share(row.percent),
+    last[1](row),
+  ]);
+  if (unattributed > 0) cells.push(['(unattributed)', '', unattributed]);
+  return [table([title, 'Job', 'Total', 'Per second', 'Share', last[0]], cells)];
+}
+
+function deathTable(deaths: Death[]): string[] {
+  const cells = deaths.map(({ id, name, elapsedMs, killingBlow: blow }) => [
+    clock(elapsedMs),
+    name ?? id,
+    blow?.amount ?? 0,
+    blow?.lethal === false
+      ? `(no lethal hit; last: ${blow.actionName})`
+      : blow
+        ? (blow.actionName ?? '')
+        : '(no lethal hit)',
+    blow?.sourceName ?? '',
+  ]);
+  return deaths.length > 0 ? [table(['Death', 'Who', 'Amount', 'Killing blow', 'From'], cells)] : [];
+}
+
+async function showFight(access: Access, id: string, json: boolean | undefined): Promise<void> {
+  const wanted = { encounterId: id === 'last' ? undefined : id, count: 1 };
+  const { encounter } = await access.call<{ encounter: Listed }>('combat_recording_read', wanted);
+  const about = { encounterId: encounter.id, ...WHOLE };
+  const sum = (metric: string) => access.call<Breakdown>('combat_breakdown', { ...about, metric });
+  const [damage, healing, taken] = [await sum('damage'), await sum('healing'), await sum('taken')];
+  const { deaths } = await access.call<{ deaths: Death[] }>('combat_deaths', about);
+  if (json) return printJson({ encounter, damage, healing, taken, deaths });
+  const { name = 'Fight', zone, startedAt, durationMs, bossHpPercent } = encounter;
+  const facts = [
+    zone,
+    localTime(startedAt),
+    clock(durationMs),
+    outcomeOf(encounter),
+    bossHpPercent && `boss at ${bossHpPercent}%`,
+  ];
+  const sections = [
+    printable(`${name}: ${facts.filter(Boolean).join(', ')}`),
+    ...metricTable('Damage', damage, ['Crit', (row) => share(row.critPercent)]),
+    ...metricTable('Healing', healing, [
+      'Overheal',
+      (row) => share(row.overhealPercent) + (row.overhealEstimated ? ' est.' : ''),
+    ]),
+    ...metricTable('Damage taken', { ...taken, unattributed: 0 }, ['', () => '']),
+    ...deathTable(deaths),
+    `Raw figures with pets merged, divided by the whole ${clock(durationMs)}.`,
+  ];
+  await print(sections.join('\n\n'));
+}
 
 export function fightsCommand(program: Command): void {
-  program.command('fights');
+  program
+    .command('fights')
+    .description("list pulls, or print one fight's tables")
+    .argument('[id]', "a fight's id or its first characters, or last")
+    .option('--zone <text>', "part of the zone's name")
+    .option('--name <text>', "part of the fight's name")
+    .option('--outcome <outcome>', 'kill, wipe or unknown')
+    .option('--actor <text>', 'a player or an enemy who took part')
+    .option('--since <time>', 'Unix ms, ISO 8601 or an age such as 4h')
+    .option('--before <time>', 'likewise')
+    .option('--count <count>', 'how many to list', wholeNumber, 50)
+    .option('--json', 'print JSON')
+    .action((id: string | undefined, options: { json?: boolean }, command: Command) =>
+      withAccess(placeOf(command), (access) =>
+        id ? showFight(access, id, options.json) : listFights(access, options),
+      ),
+    );
 }

@@ -1,17 +1,51 @@
 import { once } from 'node:events';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import type { Command } from 'commander';
-import { AfterlogError } from '../../events/errors.js';
-import { Configuration } from '../../recorder/configuration.js';
+import { AfterlogError, messageOf } from '../../events/errors.js';
+import { Configuration, type ConfigurationOptions } from '../../recorder/configuration.js';
+import { startDemo } from '../../recorder/demo.js';
 import { Recorder } from '../../recorder/recorder.js';
 import { openOrReach } from '../access.js';
 import { placeOf, stopSignal, wholeNumber } from '../options.js';
-import { print } from '../output.js';
+import { inform, print } from '../output.js';
 
 interface Options {
   port?: number;
   host?: string;
   token?: string;
   allowMutating?: boolean;
+  demo?: boolean;
+}
+
+const DEMO_NOTICE = '\n  Demo  The raid is simulated: none of it comes from a game, and its data is removed on exit.';
+
+async function serveUntilStopped(place: ConfigurationOptions, isDemo: boolean): Promise<void> {
+  const stop = stopSignal();
+  const recorder = await openOrReach(place);
+  if (!(recorder instanceof Recorder)) {
+    const { dataDirectory } = new Configuration(place);
+    throw new AfterlogError(
+      'locked',
+      `${dataDirectory} is locked by a running recorder: stop it, or choose another --data.`,
+    );
+  }
+  try {
+    // Loaded here, so that other commands start without it.
+    const { serve } = await import('../../server/server.js');
+    const server = await serve(recorder);
+    const demo = isDemo ? await startDemo(recorder, stop) : undefined;
+    const { dataDirectory } = recorder.configuration;
+    await print(
+      `Afterlog is listening on ${server.url}\n  MCP   ${server.url}/mcp\n  Data  ${dataDirectory}${demo ? DEMO_NOTICE : ''}`,
+    );
+    demo?.playing.catch((error) => inform(`The demo has stopped: ${messageOf(error)}`));
+    if (!stop.aborted) await once(stop, 'abort');
+    await server.close();
+  } finally {
+    await recorder.close();
+  }
 }
 
 export function serveCommand(program: Command): void {
@@ -22,28 +56,12 @@ export function serveCommand(program: Command): void {
     .option('--host <host>', 'default: 127.0.0.1; anything beyond loopback needs a token')
     .option('--token <token>', 'require this bearer token')
     .option('--allow-mutating', 'offer agents the tools that change settings or discard data')
-    .action(async ({ allowMutating, ...settings }: Options, command: Command) => {
-      const stop = stopSignal();
-      const place = { ...placeOf(command), settings: { ...settings, allowMutatingTools: allowMutating } };
-      const recorder = await openOrReach(place);
-      if (!(recorder instanceof Recorder)) {
-        const { dataDirectory } = new Configuration(place);
-        throw new AfterlogError(
-          'locked',
-          `${dataDirectory} is locked by a running recorder: stop it, or choose another --data.`,
-        );
-      }
-      try {
-        // Loaded here, so that other commands start without it.
-        const { serve } = await import('../../server/server.js');
-        const server = await serve(recorder);
-        await print(
-          `Afterlog is listening on ${server.url}\n  MCP   ${server.url}/mcp\n  Data  ${recorder.configuration.dataDirectory}`,
-        );
-        if (!stop.aborted) await once(stop, 'abort');
-        await server.close();
-      } finally {
-        await recorder.close();
-      }
+    .option('--demo', 'play a simulated raid into a scratch directory, which is removed afterwards')
+    .action(async ({ allowMutating, demo, ...flags }: Options, command: Command) => {
+      const settings = { ...flags, allowMutatingTools: allowMutating };
+      if (!demo) return serveUntilStopped({ ...placeOf(command), settings }, false);
+      const data = await mkdtemp(join(tmpdir(), 'afterlog-demo-'));
+      // Nothing of the user's own configuration, so that no real source is mixed in.
+      await serveUntilStopped({ data, settings }, true).finally(() => rm(data, { recursive: true, force: true }));
     });
 }

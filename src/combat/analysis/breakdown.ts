@@ -8,7 +8,6 @@ import { untargetablePeriods } from './intervals.js';
 import { type Figures, MEASURES, uptimeMs } from './measures.js';
 import { labelOf } from './roster.js';
 
-const MAX_BUCKETS = 1000;
 const NESTED_ROWS = 25;
 
 export interface BreakdownQuery extends EntryFilter {
@@ -17,13 +16,14 @@ export interface BreakdownQuery extends EntryFilter {
   thenBy?: Grouping;
   side?: Side;
   bucketMs?: number;
+  maxBuckets: number;
 }
 
 export type Row = Label & Figures;
 
-function defaultSide(fights: Fight[], { actor, source, target, abilities, metric }: BreakdownQuery): Side {
+function defaultSide(fights: Fight[], { actor, target, abilities, metric }: BreakdownQuery): Side {
   // A filter that names what is wanted should not be undone by a default, and a tabletop's foes are combatants too.
-  const named = actor ?? (metric === 'taken' ? target : (source ?? abilities));
+  const named = actor ?? (metric === 'taken' ? target : abilities);
   const anyDebuff = metric === 'uptime' && target !== undefined;
   return named !== undefined || anyDebuff || fights.every((fight) => fight.summary.mark === 'tracker')
     ? 'all'
@@ -71,14 +71,17 @@ class Table {
 
   /** Totals by bucket, from the start of the slice. What came before the pull or trailed its end joins the nearest. */
   series(entries: Entry[]): number[] | undefined {
-    const { bucketMs, metric, fromMs = 0 } = this.#query;
+    const { bucketMs, maxBuckets, metric, fromMs = 0 } = this.#query;
     if (bucketMs === undefined) return undefined;
     const startMs = Math.max(0, fromMs);
     const spanMs = Math.max(...this.#fights.map((fight) => fight.running(this.#query).toMs)) - startMs;
     const count = Math.max(1, Math.ceil(spanMs / bucketMs));
-    if (count > MAX_BUCKETS) {
-      const remedy = `Give a bucketMs of at least ${Math.ceil(spanMs / MAX_BUCKETS)}, or a shorter slice.`;
-      throw new AfterlogError('limit_exceeded', `A series holds at most ${MAX_BUCKETS} buckets. ${remedy}`);
+    if (count > maxBuckets) {
+      const remedy = `Give a bucketMs of at least ${Math.ceil(spanMs / maxBuckets)}, or a shorter slice.`;
+      throw new AfterlogError(
+        'limit_exceeded',
+        `A series of ${count} buckets passes the limit of ${maxBuckets}. ${remedy}`,
+      );
     }
     const series = new Array<number>(count).fill(0);
     if (metric === 'uptime') {

@@ -2,13 +2,17 @@ import type { RecordedEvent } from '../../events/event.js';
 import { groupBy } from '../../events/maps.js';
 import { actorOf, amountOf, dataOf, hpAfterHit, numeric, sourceOf, targetOf, text } from '../fields.js';
 import { mayBePlayer } from '../roles.js';
-import { type Fight, ROSTER_TYPES } from './fight.js';
+import { type Fight, needing } from './fight.js';
 import { Recap } from './recap.js';
 import { type Actor, findActors, labelOf } from './roster.js';
-import { STATUS_TYPES, Statuses } from './statuses.js';
+import { STATUS_FIELDS, STATUS_TYPES, Statuses } from './statuses.js';
 
 const RECAP_TYPES = ['damage', 'miss', 'heal', 'absorb', 'hp', 'death'];
-export const DEATH_TYPES = [...ROSTER_TYPES, ...STATUS_TYPES, ...RECAP_TYPES];
+export const DEATH_NEEDS = needing(
+  [...STATUS_TYPES, ...RECAP_TYPES],
+  `${STATUS_FIELDS} actionId actionName amount critical unattributed reason absorbed overheal overkill sequence hp hpBefore
+  hpAfter maxHp hpInPercent shieldPercent`,
+);
 
 /** A hit older than this did not cause a death. FFXIV lands a hit up to 3 s late, and reports the death 2 s after that. */
 const BLOW_MS = 8000;
@@ -16,8 +20,6 @@ const BLOW_MS = 8000;
 export interface DeathQuery {
   actor?: string;
   includeNpcs: boolean;
-  /** How far back each recap goes. */
-  windowMs: number;
 }
 
 export interface Death {
@@ -25,11 +27,11 @@ export interface Death {
   victim: Actor;
 }
 
-/** The deaths that a query means, in order. A feigned death is none. */
-export function findDeaths(fight: Fight, { actor, includeNpcs }: Omit<DeathQuery, 'windowMs'>): Death[] {
+/** The deaths that a query means, in order. A feigned death has a type of its own. */
+export function findDeaths(fight: Fight, { actor, includeNpcs }: DeathQuery): Death[] {
   const asked = actor === undefined ? undefined : findActors([fight.roster], actor);
   return fight.events.flatMap((event) => {
-    if (event.type !== 'death' || dataOf(event).feigned === true) return [];
+    if (event.type !== 'death') return [];
     const victim = fight.roster.get(targetOf(dataOf(event)));
     return victim && (asked ? asked.has(victim) : includeNpcs || mayBePlayer(victim.role)) ? [{ event, victim }] : [];
   });
@@ -106,7 +108,7 @@ function lastLife(history: RecordedEvent[], death: RecordedEvent, spanMs: number
     .slice(end + 1, end + 4)
     .filter((event) => event.type === 'damage' && event.timestamp === death.timestamp);
   const before = history.slice(0, end);
-  const previous = before.findLastIndex((event) => event.type === 'death' && dataOf(event).feigned !== true);
+  const previous = before.findLastIndex((event) => event.type === 'death');
   const life = before
     .slice(previous + 1)
     .filter((event) => event.type !== 'death' && event.timestamp >= death.timestamp - spanMs);

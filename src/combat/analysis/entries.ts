@@ -1,9 +1,9 @@
 import type { Data, RecordedEvent } from '../../events/event.js';
 import { spellingsOf } from '../../events/ids.js';
 import { actionOf, amountOf, dataOf, sourceOf, targetOf, text } from '../fields.js';
-import { type Fight, ROSTER_TYPES, type Slice } from './fight.js';
+import { type Fight, type Needs, needing, type Slice } from './fight.js';
 import { type Actor, findActors, leaderOf } from './roster.js';
-import { STATUS_TYPES, Statuses } from './statuses.js';
+import { STATUS_FIELDS, STATUS_TYPES, Statuses } from './statuses.js';
 
 export const METRICS = ['damage', 'healing', 'taken', 'casts', 'uptime'] as const;
 export type Metric = (typeof METRICS)[number];
@@ -18,8 +18,12 @@ const COUNTED: Record<Metric, string[]> = {
   uptime: STATUS_TYPES,
 };
 
-export function breakdownTypes(metric: Metric): string[] {
-  return [...ROSTER_TYPES, ...COUNTED[metric], ...(metric === 'casts' ? ['targetable'] : [])];
+export function breakdownNeeds(metric: Metric): Needs {
+  const use = 'actionId actionName statusId sequence round';
+  const effect = `${use} amount critical directHit unattributed`;
+  if (metric === 'casts') return needing(['cast', 'targetable'], `${use} targetCount targetable`);
+  if (metric === 'uptime') return needing(STATUS_TYPES, `${STATUS_FIELDS} round`);
+  return needing(COUNTED[metric], metric === 'healing' ? `${effect} overheal hpBefore maxHp` : effect);
 }
 
 export interface EntryFilter extends Slice {
@@ -27,7 +31,6 @@ export interface EntryFilter extends Slice {
   mergePets: boolean;
   /** The victim for `taken`, else the source. */
   actor?: string;
-  source?: string;
   target?: string;
   /** Actions or statuses, by id or name. */
   abilities?: string[];
@@ -116,10 +119,9 @@ function abilityTest(abilities: string[]): (entry: Entry) => boolean {
 }
 
 export function selectEntries(fights: Fight[], filter: EntryFilter): Entry[] {
-  const { metric, actor, source, target, abilities, round } = filter;
+  const { metric, actor, target, abilities, round } = filter;
   const tests = [
     actor !== undefined && actorTest(fights, actor, metric === 'taken' ? 'target' : 'source'),
-    source !== undefined && actorTest(fights, source, 'source'),
     target !== undefined && actorTest(fights, target, 'target'),
     abilities !== undefined && abilityTest(abilities),
     round !== undefined && ((entry: Entry) => entry.data.round === round),

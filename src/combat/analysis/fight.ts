@@ -2,8 +2,17 @@ import type { RecordedEvent } from '../../events/event.js';
 import { type Summary, TRAIL_MS } from '../summary.js';
 import { Roster } from './roster.js';
 
-/** Every analysis needs these, to know who is who. */
-export const ROSTER_TYPES = ['actor', 'party_change'];
+/** The events that an analysis reads. Archives are stored by type and column, so asking for less is faster. */
+export interface Needs {
+  types?: string[];
+  fields?: string[];
+}
+
+/** Adds to an analysis's own types and keys those that tell who is who. */
+export function needing(types: string[], fields: string): Needs {
+  const roster = 'sourceId sourceName ownerId targetId targetName actorId name role job hostile local memberIds';
+  return { types: ['actor', 'party_change', ...types], fields: `${roster} ${fields}`.split(/\s+/) };
+}
 
 /** A stretch of a fight, in ms from its start. Both ends are inclusive. */
 export interface Slice {

@@ -78,6 +78,7 @@ export class Recap {
       sourceId: sourceOf(data),
       hpBefore,
       maxHp: numeric(data.maxHp),
+      hpInPercent: data.hpInPercent === true || undefined,
       overkill: reported ?? estimate ?? (data.hpAfter === 0 ? 0 : undefined),
       overkillEstimated: estimate === undefined ? undefined : true,
       lateStatuses: this.#lateStatuses(blow),

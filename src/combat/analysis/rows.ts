@@ -22,6 +22,10 @@ const TIMELINE_TYPES = ['combat_start', 'combat_end', 'cast_start', 'cast_stop',
 const TIMELINE_KEYS = `sourceId sourceName ownerId targetId targetName actionId actionName actionType sourceSequence
   globalSequence animationLock statusId statusName param amount hp dead jobId targetable partialStart outcome reason
   targetCount`.split(/\s+/);
+export const ROW_FIELDS = [
+  ...TIMELINE_KEYS,
+  ...'actorId durationMs targetIds rowId prePull invalidRows capture'.split(' '),
+];
 const LISTED_TARGETS = 8;
 
 export interface RowQuery extends Slice {
@@ -50,7 +54,7 @@ export function flatRow(event: RecordedEvent, { startedAt }: Summary): Data {
     id,
     timestamp,
     elapsedMs: timestamp - startedAt,
-    prePull: timestamp < startedAt || undefined,
+    prePull: timestamp < startedAt || dataOf(event).prePull === true || undefined,
   };
   return { ...envelope, ...event.data, ...envelope };
 }

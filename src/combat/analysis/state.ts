@@ -1,21 +1,14 @@
 import type { Data } from '../../events/event.js';
 import { getOrCreate } from '../../events/maps.js';
 import { actionOf, actorOf, dataOf, hpAfterHit, numeric, sourceOf, targetOf, text } from '../fields.js';
-import { type Fight, ROSTER_TYPES } from './fight.js';
+import { type Fight, needing } from './fight.js';
 import { type Actor, findActors, labelOf } from './roster.js';
-import { STATUS_TYPES, Statuses, type StatusSpan } from './statuses.js';
+import { STATUS_FIELDS, STATUS_TYPES, Statuses, type StatusSpan } from './statuses.js';
 
-const CAST_TYPES = ['cast_start', 'cast_stop', 'cast'];
-export const STATE_TYPES = [
-  ...ROSTER_TYPES,
-  ...STATUS_TYPES,
-  ...CAST_TYPES,
-  'hp',
-  'damage',
-  'heal',
-  'death',
-  'targetable',
-];
+export const STATE_NEEDS = needing(
+  [...STATUS_TYPES, 'cast_start', 'cast_stop', 'cast', 'hp', 'damage', 'heal', 'death', 'targetable'],
+  `${STATUS_FIELDS} actionId actionName amount hp hpBefore hpAfter maxHp hpInPercent shieldPercent targetable`,
+);
 
 /** An HP that the game reported is trusted over one worked out from a hit for this long. */
 const FRESH_MS = 5000;
@@ -29,6 +22,7 @@ interface Condition {
   /** When `hp` was read. */
   hpAtMs?: number;
   hpEstimated?: true;
+  hpInPercent?: true;
   shieldPercent?: number;
   dead?: true;
   untargetable?: true;
@@ -43,6 +37,7 @@ function readHp(condition: Condition, hp: number | undefined, data: Data, atMs: 
   condition.hp = hp;
   condition.hpAtMs = atMs;
   condition.hpEstimated = estimated;
+  condition.hpInPercent = data.hpInPercent === true || undefined;
   if (hp > 0) condition.dead = undefined;
 }
 
@@ -76,9 +71,8 @@ const CHANGES = new Map<string, Change>(
     heal: [targetOf, (condition, data, atMs) => readEffect(condition, data, atMs, false)],
     death: [
       targetOf,
-      (condition, data, atMs) => {
-        if (data.feigned !== true)
-          Object.assign(condition, { dead: true, hp: 0, hpAtMs: atMs, hpEstimated: undefined, casting: undefined });
+      (condition, _, atMs) => {
+        Object.assign(condition, { dead: true, hp: 0, hpAtMs: atMs, hpEstimated: undefined, casting: undefined });
       },
     ],
     targetable: [

@@ -4,6 +4,7 @@ import { actorOf, dataOf, expiryOf, numeric, sourceOf, statusOf, targetOf, text 
 import type { Fight } from './fight.js';
 
 export const STATUS_TYPES = ['status_gain', 'status_loss', 'actor_removed'];
+export const STATUS_FIELDS = 'statusId statusName durationMs stacks debuff';
 
 /** One status on one bearer from one source, from a gain or refresh to the next refresh, its loss or its expiry. */
 export interface StatusSpan {

@@ -45,8 +45,6 @@ export interface SplitSettings {
   silenceMs: number;
 }
 
-export const DEFAULT_SPLIT_SETTINGS: SplitSettings = { idleMs: 120_000, silenceMs: 600_000 };
-
 /** What the deaths say, where the game declares nothing. */
 export function evidentOutcome(fight: FightState): Outcome {
   if (fight.boss?.dead) return 'kill';

@@ -162,7 +162,7 @@ export class OpenFight {
     const { state } = this;
     const data = dataOf(event);
     const id = targetOf(data);
-    if (id === undefined || data.feigned === true) return;
+    if (id === undefined) return;
     if (mayBePlayer(this.#scene.roleOf(id))) state.deaths++;
     if (id === state.boss?.id && state.end?.outcome !== 'wipe') {
       state.boss.dead = true;

@@ -101,6 +101,10 @@ export class Scene {
     return [...byId.values()].sort((a, b) => a.id - b.id);
   }
 
+  clear(): void {
+    for (const table of this.#tables()) table.deleteWhere(() => true);
+  }
+
   save(savePart: SavePart): void {
     for (const table of this.#tables()) table.save(savePart);
   }

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Kind, RecordedEvent } from '../../events/event.js';
 import { dataOf, numeric, sourceOf, targetOf, text } from '../fields.js';
 import type { Summary } from '../summary.js';
-import { DEFAULT_SPLIT_SETTINGS, type FightState, impliedEnd, patienceMs, type SplitSettings } from './fight-state.js';
+import { type FightState, impliedEnd, patienceMs, type SplitSettings } from './fight-state.js';
 import { firmMarkOf, givenIdOf, markOf } from './marks.js';
 import { isClash, OpenFight } from './open-fight.js';
 import type { SavedParts, SavePart } from './saved-events.js';
@@ -14,8 +14,8 @@ export interface FightListener {
   opened(summary: Summary, copies: RecordedEvent[]): void;
   added(encounterId: string, event: RecordedEvent): void;
   closed(summary: Summary): void;
-  /** Whether a fight already has this id. A producer's own id is kept only if it is free. */
-  isTaken(encounterId: string): boolean;
+  /** Takes the id that a producer gave its fight. Returns false if another fight has it. */
+  claim(encounterId: string): boolean;
 }
 
 /** A mark or a zone that arrives this soon after a fight's first hit describes that fight. */
@@ -27,7 +27,6 @@ const ARCHIVED_KINDS = new Set<Kind>(['combat', 'state', 'log', 'chat', 'data'])
  * on the events and their order, however they were batched and wherever it was saved and restored.
  */
 export class Splitter {
-  settings: SplitSettings = DEFAULT_SPLIT_SETTINGS;
   readonly #listener: FightListener;
   readonly #scene: Scene;
   #fight: OpenFight | undefined;
@@ -39,32 +38,45 @@ export class Splitter {
     this.#fight = OpenFight.restore(saved, this.#scene);
   }
 
+  get isFighting(): boolean {
+    return this.#fight !== undefined;
+  }
+
   /** The open fight so far. */
   get summary(): Summary | undefined {
     return this.#fight?.summary();
   }
 
   /**
-   * How long the source must now stay silent for `close('timeout')` to be due, if any silence would do. It is what is
+   * How long the source must now stay silent for `close('timeout')` to be due; infinite if none would do. It is what is
    * left of the fight's patience on event time, so a live source and an import of its log end the fight alike.
    */
-  get silenceNeededMs(): number | undefined {
+  silenceNeededMs(settings: SplitSettings): number {
     const state = this.#fight?.state;
-    const leftMs = state ? state.activeAt + patienceMs(state, this.settings) - state.latestAt : Infinity;
-    return leftMs === Infinity ? undefined : Math.max(0, leftMs);
+    return state ? state.activeAt + patienceMs(state, settings) - state.latestAt : Infinity;
   }
 
-  push(event: RecordedEvent): void {
+  push(event: RecordedEvent, settings: SplitSettings): void {
     if (!isArchived(event)) return;
     // IINACT has been seen to stamp lines with time zero. Such a time neither starts nor ends anything.
     if (event.timestamp > 0) {
-      const cause = this.#fight && this.#causeToClose(this.#fight.state, event);
+      const cause = this.#fight && this.#causeToClose(this.#fight.state, event, settings);
       if (cause) this.close(cause);
       if (!this.#fight && this.#opensFight(event)) this.#open(event);
     }
     this.#scene.observe(event);
     if (this.#fight) this.#add(this.#fight, event);
     else this.#scene.holdForPull(event);
+  }
+
+  /** Takes an event while fights are not being recorded, so that the next one that is knows who is there. */
+  watch(event: RecordedEvent): void {
+    this.#scene.observe(event);
+  }
+
+  /** The next `save` deletes all that was saved of the scene. */
+  forgetScene(): void {
+    this.#scene.clear();
   }
 
   /** Closes the open fight, if any. `cause` becomes its `endReason` unless the fight has shown a better one. */
@@ -86,13 +98,13 @@ export class Splitter {
     this.#fightChanged = false;
   }
 
-  #causeToClose(fight: FightState, event: RecordedEvent): string | undefined {
-    if (event.timestamp >= fight.activeAt + patienceMs(fight, this.settings)) return 'timeout';
+  #causeToClose(fight: FightState, event: RecordedEvent, settings: SplitSettings): string | undefined {
+    if (event.timestamp >= fight.activeAt + patienceMs(fight, settings)) return 'timeout';
     if (event.type === 'combat_start' && startsAnother(fight, event)) return 'superseded';
     if (fight.mark === 'tracker') return undefined;
     if (event.type === 'map_change' && this.#leavesZone(fight, event)) return 'territory_changed';
     // Logs joined out of order. A marked fight is left to its marks, which also see it through a change of the clocks.
-    const wentBack = !fight.mark && event.timestamp < fight.startedAt - this.settings.idleMs;
+    const wentBack = !fight.mark && event.timestamp < fight.startedAt - settings.idleMs;
     return wentBack && this.#opensFight(event) ? 'timeout' : undefined;
   }
 
@@ -115,7 +127,7 @@ export class Splitter {
     const givenId = event.type === 'combat_start' ? givenIdOf(dataOf(event)) : undefined;
     const { zone, localId } = this.#scene;
     const state: FightState = {
-      id: givenId !== undefined && !this.#listener.isTaken(givenId) ? givenId : deriveId(event),
+      id: givenId !== undefined && this.#listener.claim(givenId) ? givenId : deriveId(event),
       givenId,
       source,
       imported,
@@ -154,6 +166,11 @@ export class Splitter {
     this.#listener.added(fight.state.id, event);
     if (fight.state.end?.trailMs === 0) this.close(fight.state.end.reason);
   }
+}
+
+/** Whether an event is reason for its source to have a splitter. */
+export function concernsCombat({ kind, type }: RecordedEvent): boolean {
+  return kind === 'combat' || type === 'map_change' || type === 'party_change';
 }
 
 /** Archives are made to be shared and outlive the log's retention, so private messages stay out of them. */

@@ -1,10 +1,123 @@
-import { AfterlogError } from '../../events/errors.js';
+import { Fight, type Needs } from '../../combat/analysis/fight.js';
+import { isSummary, type Summary } from '../../combat/summary.js';
+import { AfterlogError, quote } from '../../events/errors.js';
+import type { RecordedEvent } from '../../events/event.js';
+import { type Filter, select } from '../../events/filter.js';
+import { sumOf } from '../../events/maps.js';
+import { DEFAULT_RECORDING, RECORDING, type RecordingSettings } from '../../pipeline/encounters/encounter-commands.js';
+import type { ArchiveRecord } from '../../store/archive-table.js';
 import type { Parts } from '../parts.js';
+import { type ExportOptions, exportFight } from './export.js';
 
+/** One recording of a fight, as it stands in the store. */
+export interface Encounter {
+  summary: Summary;
+  open: boolean;
+  pinned: boolean;
+  /** Compressed, of what is sealed so far. */
+  bytes: number;
+}
+
+const SHORTEST_ID_PREFIX = 6;
+/** An analysis holds its events in memory. */
+const MAX_LOADED_EVENTS = 2_000_000;
+
+function encounterOf(record: ArchiveRecord | undefined): Encounter | undefined {
+  if (record?.category !== 'encounters') return undefined;
+  const { summary, open, pinned, bytes } = record;
+  return isSummary(summary) ? { summary, open, pinned, bytes } : undefined;
+}
+
+/** Reads fights, running or finished. */
 export class Encounters {
-  constructor(readonly parts: Parts) {}
+  readonly #parts: Parts;
 
-  export(id: string, _options: { anonymise?: boolean }): AsyncIterable<Uint8Array> {
-    throw new AfterlogError('not_found', `There is no fight ${id}.`);
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  get settings(): RecordingSettings {
+    return this.#parts.store.state.get(RECORDING, '') ?? DEFAULT_RECORDING;
+  }
+
+  usage() {
+    const { store, configuration } = this.#parts;
+    const { dataDirectory, settings } = configuration;
+    return { directory: dataDirectory, ...store.archives.usage('encounters'), limits: settings.retention.encounters };
+  }
+
+  /** Newest first, by event time. */
+  list(): Encounter[] {
+    return this.#parts.store.archives.list('encounters').flatMap((record) => encounterOf(record) ?? []);
+  }
+
+  /** By its id in any case, or by the start of it if no other begins so. */
+  find(id: string): Encounter | undefined {
+    const wanted = id.trim().toLowerCase();
+    const exact = encounterOf(this.#parts.store.archives.get(wanted));
+    if (exact || wanted.length < SHORTEST_ID_PREFIX) return exact;
+    const [only, another] = this.list().filter(({ summary }) => summary.id.startsWith(wanted));
+    return another ? undefined : only;
+  }
+
+  get(id: string): Encounter {
+    const encounter = this.find(id);
+    if (encounter) return encounter;
+    const remedy = 'It may have expired; combat_recording_list shows those that are kept.';
+    throw new AfterlogError('not_found', `There is no fight ${quote(id)}. ${remedy}`);
+  }
+
+  /** Up to `count` matches after a cursor, in log order. */
+  async page(
+    id: string,
+    filter: Filter,
+    afterId: number,
+    count: number,
+    signal?: AbortSignal,
+  ): Promise<RecordedEvent[]> {
+    const events: RecordedEvent[] = [];
+    const options = { afterId, limit: count, signal };
+    await this.#parts.store.archives.scan(id, select(filter), options, (event) => events.push(event) < count);
+    return events;
+  }
+
+  /** In log order. */
+  async events(id: string, { types, fields }: Needs = {}, signal?: AbortSignal): Promise<RecordedEvent[]> {
+    const events: RecordedEvent[] = [];
+    await this.#parts.store.archives.scan(
+      id,
+      select({ types }),
+      { order: 'any', fields, signal },
+      (event) => events.push(event) > 0,
+    );
+    return events.sort((a, b) => a.id - b.id);
+  }
+
+  async load(summary: Summary, needs: Needs, signal?: AbortSignal): Promise<Fight> {
+    return new Fight(summary, await this.events(summary.id, needs, signal));
+  }
+
+  async loadAll(summaries: Summary[], needs: Needs, signal?: AbortSignal): Promise<Fight[]> {
+    const fights: Fight[] = [];
+    for (const summary of summaries) {
+      if (sumOf(fights, (fight) => fight.events.length) > MAX_LOADED_EVENTS) {
+        const limit = `the limit of ${MAX_LOADED_EVENTS} events in one analysis`;
+        throw new AfterlogError(
+          'limit_exceeded',
+          `These fights pass ${limit}. Ask for ${fights.length} or fewer at a time.`,
+        );
+      }
+      fights.push(await this.load(summary, needs, signal));
+    }
+    return fights;
+  }
+
+  /** Throws at once if there is no such fight. */
+  export(id: string, options: ExportOptions): AsyncIterable<Uint8Array> {
+    const { summary } = this.get(id);
+    const read = () => this.events(summary.id);
+    return (async function* () {
+      yield* exportFight(summary, await read(), options).pieces;
+    })();
   }
 }

@@ -1,0 +1,88 @@
+// Afterlog's own file for one fight: a header line with the summary, then a line of JSON for each event.
+import { z } from 'zod';
+import { AfterlogError, messageOf } from '../../events/errors.js';
+import type { Data, EventInput, RecordedEvent } from '../../events/event.js';
+import { MiB } from '../../events/limits.js';
+import { validateEvent } from '../../events/validate.js';
+import type { StreamFormat } from '../format.js';
+import { cleanLine, LineSplitter } from '../lines.js';
+
+const VERSION = 1;
+/** The file is held in memory while it is checked. This is room for a million events or so. */
+const MAX_BYTES = 256 * MiB;
+
+const headerSchema = z.object({
+  afterlogFight: z.literal(VERSION, `only version ${VERSION} is known, so upgrade Afterlog`),
+  encounter: z.object({ eventCount: z.int().nonnegative(), endReason: z.string().optional() }),
+});
+
+export function* exportLines(encounter: z.input<typeof headerSchema>['encounter'] & Data, events: RecordedEvent[]) {
+  yield JSON.stringify({ afterlogFight: VERSION, encounter });
+  // With no source of their own, the events take the name of the file, as every import's do.
+  for (const { timestamp, kind, type, subject, data } of events)
+    yield JSON.stringify({ timestamp, kind, type, subject, data });
+}
+
+function refuse(fault: string): never {
+  throw new AfterlogError(
+    'malformed_input',
+    `This fight export is truncated or corrupt (${fault}). Copy or export it again.`,
+  );
+}
+
+/** The lines that are not blank, a piece's worth at a time. */
+async function* linesOf(pieces: AsyncIterable<Buffer> | Buffer[]): AsyncIterable<string[]> {
+  const splitter = new LineSplitter();
+  for await (const piece of pieces)
+    yield splitter
+      .push(piece)
+      .lines.map((line) => line ?? refuse('a line is too long'))
+      .filter(Boolean);
+  yield [cleanLine(splitter.pending.toString())].filter(Boolean);
+}
+
+async function* keeping(bytes: AsyncIterable<Buffer>, kept: Buffer[]): AsyncIterable<Buffer> {
+  let length = 0;
+  for await (const piece of bytes) {
+    length += piece.length;
+    if (length > MAX_BYTES) {
+      const remedy = 'Remove its first line to import the rest as plain events.';
+      throw new AfterlogError('limit_exceeded', `A fight export is at most ${MAX_BYTES / MiB} MiB. ${remedy}`);
+    }
+    kept.push(piece);
+    yield piece;
+  }
+}
+
+async function check(bytes: AsyncIterable<Buffer>) {
+  let header: z.output<typeof headerSchema> | undefined;
+  let eventCount = 0;
+  for await (const lines of linesOf(bytes)) {
+    try {
+      for (const line of lines) {
+        if (header) validateEvent(JSON.parse(line), { timestamp: ++eventCount, source: 'export' });
+        else header = headerSchema.parse(JSON.parse(line));
+      }
+    } catch (error) {
+      refuse(error instanceof z.ZodError ? `its header: ${error.issues[0]?.message}` : messageOf(error));
+    }
+  }
+  if (eventCount !== header?.encounter.eventCount)
+    refuse(`it has ${eventCount} events of ${header?.encounter.eventCount}`);
+  return header.encounter;
+}
+
+/** It is checked whole first, so a broken one yields nothing. */
+export const fightExport: StreamFormat = {
+  name: 'afterlog-fight',
+  recognises: (head) => /^\s*\{\s*"afterlogFight"/.test(head.toString('utf8', 0, 64)),
+  async *decode(bytes) {
+    const pieces: Buffer[] = [];
+    const { endReason } = await check(keeping(bytes, pieces));
+    let headerLines = 1;
+    for await (const lines of linesOf(pieces)) {
+      yield { events: lines.slice(headerLines).map((line): EventInput => JSON.parse(line)), about: { endReason } };
+      if (lines.length > 0) headerLines = 0;
+    }
+  },
+};

@@ -1,0 +1,39 @@
+import type { FightListener } from '../../combat/split/splitter.js';
+import { encounterEvent, type Summary } from '../../combat/summary.js';
+import { space } from '../../events/commit.js';
+import type { RecordedEvent } from '../../events/event.js';
+import type { Draft } from '../draft.js';
+
+/** Ids that producers gave their fights. One fight may arrive twice, and each recording needs an archive of its own. */
+const GIVEN_IDS = space<true>('encounter-id');
+
+/** Puts what the splitters decide into the commit that is being drafted. */
+export class ArchiveWriter implements FightListener {
+  /** Set before a splitter is called. */
+  draft: Draft | undefined;
+
+  opened(summary: Summary, copies: RecordedEvent[]): void {
+    this.draft?.archive(summary.id).copies.push(...copies);
+    this.draft?.append(encounterEvent('encounter_start', summary));
+  }
+
+  added(encounterId: string, event: RecordedEvent): void {
+    this.draft?.archive(encounterId).eventIds.push(event.id);
+  }
+
+  closed(summary: Summary): void {
+    this.describe(summary, false);
+    this.draft?.append(encounterEvent('encounter_end', summary));
+  }
+
+  claim(encounterId: string): boolean {
+    if (this.draft?.get(GIVEN_IDS, encounterId)) return false;
+    this.draft?.set(GIVEN_IDS, encounterId, true);
+    return true;
+  }
+
+  describe(summary: Summary, open: boolean): void {
+    if (!this.draft) return;
+    this.draft.archive(summary.id).header = { category: 'encounters', startedAt: summary.startedAt, open, summary };
+  }
+}

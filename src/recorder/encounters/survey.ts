@@ -1,0 +1,58 @@
+import type { SplitSettings } from '../../combat/split/fight-state.js';
+import { Splitter } from '../../combat/split/splitter.js';
+import type { Summary } from '../../combat/summary.js';
+import type { Intake } from '../../connectors/connector.js';
+import type { Batch, Receipt, Rejection } from '../../events/batch.js';
+import { messageOf } from '../../events/errors.js';
+import type { NewEvent } from '../../events/event.js';
+import { LIMITS } from '../../events/limits.js';
+import { validateEvent } from '../../events/validate.js';
+
+/** Stands in for the pipeline, to tell what a file holds without storing any of it. */
+export class Survey implements Intake {
+  readonly eventCounts = new Map<string, number>();
+  readonly fights: Summary[] = [];
+  firstTimestamp: number | undefined;
+  lastTimestamp: number | undefined;
+  readonly #settings: SplitSettings;
+  readonly #splitter = new Splitter({
+    opened() {},
+    added() {},
+    claim: () => true,
+    closed: (summary) => this.fights.push(summary),
+  });
+  #lastId = 0;
+
+  constructor(settings: SplitSettings) {
+    this.#settings = settings;
+  }
+
+  position(): undefined {
+    return undefined;
+  }
+
+  async send({ events, source, last }: Batch): Promise<Receipt> {
+    const defaults = { timestamp: Date.now(), source };
+    const rejected: Rejection[] = [];
+    for (const [index, input] of events.entries()) {
+      try {
+        this.#count(validateEvent(input, defaults).event);
+      } catch (error) {
+        rejected.push({ index, message: messageOf(error) });
+      }
+    }
+    if (last) this.#splitter.close('end_of_input');
+    const stored = events.length - rejected.length;
+    return { stored, throttled: 0, duplicates: 0, rejected, lastId: this.#lastId, archiveIds: [] };
+  }
+
+  #count(event: NewEvent): void {
+    const { type, timestamp } = event;
+    if (this.eventCounts.size < LIMITS.types || this.eventCounts.has(type)) {
+      this.eventCounts.set(type, (this.eventCounts.get(type) ?? 0) + 1);
+    }
+    this.firstTimestamp = Math.min(timestamp, this.firstTimestamp ?? timestamp);
+    this.lastTimestamp = Math.max(timestamp, this.lastTimestamp ?? timestamp);
+    this.#splitter.push({ id: ++this.#lastId, ...event }, this.#settings);
+  }
+}

@@ -1,0 +1,95 @@
+import { z } from 'zod';
+import { breakdown } from '../../combat/analysis/breakdown.js';
+import { GROUPINGS } from '../../combat/analysis/dimensions.js';
+import { breakdownNeeds, METRICS, type Metric, SIDES } from '../../combat/analysis/entries.js';
+import type { Recordings } from '../../combat/recordings.js';
+import type { Encounters } from '../../recorder/encounters/encounters.js';
+import { fit } from '../budget.js';
+import { actorId, maxBytes, positive, rowCount } from '../parameters.js';
+import { defineTool } from '../tool.js';
+import { checkSlice, type FightFilter, fightFilter, findFights, heading, noSuchFight, slice } from './choosing.js';
+import { offset, paged } from './recordings.js';
+
+const RATE = 'perSecond is total over durationMs, downtime included.';
+const BASIS: Record<Metric, string> = {
+  damage: `Raw DPS, not FFLogs' rDPS: no buff's gain is reassigned, and overkill counts. ${RATE} unattributed (summed ticks, no known source) is in total but in no actor's row.`,
+  healing: `Raw healing with overheal; what shields absorbed is apart. ${RATE} unattributed (summed ticks) is in total but in no actor's row.`,
+  taken: `Damage after mitigation and shields, with overkill. ${RATE}`,
+  casts: "Gaps run from one cast to its caster's next, so they include cast times.",
+  uptime: "total is the ms for which any of a row's statuses was up.",
+};
+
+/** Bytes that one bucket may take, in the whole's series and in a row's. */
+const BUCKET_BYTES = 24;
+const IDS_SHOWN = 10;
+
+/** Oldest first. */
+function chooseFights(encounters: Encounters, ids: string[] | undefined, filter: FightFilter): Recordings[] {
+  const named = ids && [...new Map(ids.map((id) => encounters.get(id)).map((one) => [one.summary.id, one])).values()];
+  const found = findFights(named ?? encounters.list(), filter);
+  if (found.length === 0) throw noSuchFight();
+  const isFiltered = Object.values(filter).some((value) => value !== undefined && value !== 'any');
+  return named || isFiltered ? found.reverse() : found.slice(0, 1);
+}
+
+export const combatBreakdown = defineTool({
+  name: 'combat_breakdown',
+  module: 'combat',
+  description:
+    "Totals and rates for fights, chosen by encounterIds or as in combat_recording_list. casts gives gaps and times; uptime is of statuses; by cast shows whom each cast hit. Actors are ids, names or 'me'.",
+  input: {
+    encounterIds: z.array(z.string()).optional(),
+    metric: z.enum(METRICS).default('damage'),
+    by: z.enum(GROUPINGS).optional(),
+    thenBy: z.enum([...GROUPINGS, 'none']).optional(),
+    mergePets: z.boolean().default(true),
+    side: z.enum(SIDES).optional(),
+    actor: actorId().optional().describe('The victim for taken, else the source'),
+    target: actorId().optional(),
+    abilities: z.array(actorId()).optional().describe('Ids or names of actions or statuses'),
+    round: positive().optional(),
+    ...slice,
+    bucketMs: positive().optional().describe('Adds a time series'),
+    ...fightFilter,
+    count: rowCount(100),
+    offset,
+    maxBytes,
+  },
+  aliases: {
+    encounterId: 'encounterIds',
+    ability: 'abilities',
+    actorId: 'actor',
+    targetId: 'target',
+    actionId: 'abilities',
+  },
+  uses: ['encounters'],
+  async handler(args, { encounters, signal }) {
+    const { encounterIds, zone, name, outcome, since, before, count, offset, maxBytes, ...query } = args;
+    const { metric, by = metric === 'uptime' ? 'ability' : 'actor' } = query;
+    checkSlice(query);
+    const chosen = chooseFights(encounters, encounterIds, { zone, name, outcome, since, before });
+    const summaries = chosen.map(({ primary }) => primary);
+    const fights = await encounters.loadAll(summaries, breakdownNeeds(metric), signal);
+    // The time for which any status at all was up says nothing.
+    const byStatus = metric === 'uptime' && by !== 'ability' && !query.abilities ? 'ability' : undefined;
+    const thenBy = query.thenBy === 'none' ? undefined : (query.thenBy ?? byStatus);
+    const maxBuckets = Math.min(1000, Math.floor(maxBytes / BUCKET_BYTES));
+    const { rows, ...totals } = breakdown(fights, { ...query, by, thenBy, maxBuckets });
+    const repeats = encounterIds ? chosen.flatMap(({ others }) => others.map(({ id }) => id)) : [];
+    const [only, another] = summaries;
+    const about =
+      only && !another
+        ? heading(only)
+        : { encounterCount: summaries.length, encounterIds: summaries.slice(0, IDS_SHOWN).map(({ id }) => id) };
+    return fit(rows.slice(offset, offset + count), maxBytes, (shown) => ({
+      ...paged(offset, shown.length, rows.length),
+      ...about,
+      skippedAsDuplicates: repeats.length > 0 ? repeats.slice(0, IDS_SHOWN) : undefined,
+      metric,
+      by,
+      basis: BASIS[metric],
+      ...totals,
+      rows: shown,
+    }));
+  },
+});

@@ -1,0 +1,81 @@
+import { z } from 'zod';
+import { mergeRecordings, type Recordings } from '../../combat/recordings.js';
+import { OUTCOMES, type Summary } from '../../combat/summary.js';
+import { AfterlogError } from '../../events/errors.js';
+import { spellingsOf } from '../../events/ids.js';
+import type { Encounter, Encounters } from '../../recorder/encounters/encounters.js';
+import { traits } from '../arguments.js';
+import { freeText, instant } from '../parameters.js';
+
+export const encounterId = z.string().optional();
+
+/** In ms from the pull. A `toMs` of 0 is what clients send for an option that they did not use. */
+export const slice = {
+  fromMs: z.number().optional(),
+  toMs: z.number().register(traits, { zeroIsAbsent: true }).optional(),
+};
+
+export function checkSlice({ fromMs = -Infinity, toMs = Infinity }: { fromMs?: number; toMs?: number }): void {
+  if (fromMs > toMs) throw new AfterlogError('invalid_argument', 'fromMs must not be after toMs.');
+}
+
+export const fightFilter = {
+  zone: freeText().optional(),
+  name: freeText().optional(),
+  outcome: z.enum([...OUTCOMES, 'any']).optional(),
+  since: instant().optional(),
+  before: instant().optional(),
+};
+
+export type FightFilter = z.output<z.ZodObject<typeof fightFilter>> & { actor?: string; source?: string };
+
+const holds = (text: string | undefined, part: string) => text?.toLowerCase().includes(part.toLowerCase()) === true;
+
+function tookPart({ players, enemyNames, bossId }: Summary, actor: string): boolean {
+  const ids = spellingsOf(actor).map((id) => id.toLowerCase());
+  const hasId = [bossId, ...players.map(({ id }) => id)].some(
+    (id) => id !== undefined && ids.includes(id.toLowerCase()),
+  );
+  return hasId || [...players.map(({ name }) => name), ...enemyNames].some((name) => holds(name, actor));
+}
+
+function matches(
+  summary: Summary,
+  { zone, name, outcome = 'any', actor, source, since, before }: FightFilter,
+): boolean {
+  return (
+    (zone === undefined || holds(summary.zone, zone) || String(summary.territoryId) === zone) &&
+    (name === undefined || holds(summary.name, name)) &&
+    (outcome === 'any' || summary.outcome === outcome) &&
+    (source === undefined || summary.source === source) &&
+    summary.startedAt + summary.durationMs >= (since ?? -Infinity) &&
+    summary.startedAt <= (before ?? Infinity) &&
+    (actor === undefined || tookPart(summary, actor))
+  );
+}
+
+/** Newest first. A fight matches if any recording of it does. */
+export function findFights(all: Encounter[], filter: FightFilter = {}): Recordings[] {
+  const fights = mergeRecordings(all.map(({ summary }) => summary));
+  return fights.filter(({ primary, others }) => [primary, ...others].some((summary) => matches(summary, filter)));
+}
+
+export function noSuchFight(): AfterlogError {
+  return new AfterlogError(
+    'not_found',
+    'No recorded fight matches. See combat_recording_list, or import a log with archive_import.',
+  );
+}
+
+/** The fight with this id, or else the newest. */
+export function chooseFight(encounters: Encounters, id: string | undefined): Encounter {
+  const chosenId = id ?? findFights(encounters.list())[0]?.primary.id;
+  if (chosenId === undefined) throw noSuchFight();
+  return encounters.get(chosenId);
+}
+
+/** What an analysis says of the fight that it is about, and of why its figures might be short. */
+export function heading({ id, name, outcome, durationMs, endedAt, partialStart, gaps, droppedEvents }: Summary) {
+  const doubts = { partialStart: partialStart || undefined, gaps, droppedEvents: droppedEvents || undefined };
+  return { encounterId: id, name, outcome, durationMs, running: endedAt === undefined || undefined, ...doubts };
+}

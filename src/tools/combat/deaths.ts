@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import { DEATH_NEEDS, type DeathReport, explainDeaths, findDeaths } from '../../combat/analysis/deaths.js';
+import { fit, jsonBytes } from '../budget.js';
+import { actorId, clamped, maxBytes, rowCount } from '../parameters.js';
+import { defineTool } from '../tool.js';
+import { chooseFight, encounterId, heading } from './choosing.js';
+import { offset, paged } from './recordings.js';
+
+const ROOM_FOR_HEADER_BYTES = 600;
+const RECAP_LENGTHS = [Infinity, 200, 100, 50, 30, 20, 12, 8, 5, 3, 2, 1, 0];
+
+function withRecapOf(length: number) {
+  return ({ recap, ...death }: DeathReport) => {
+    const omitted = Math.max(0, recap.length - length);
+    return { ...death, recapOmitted: omitted || undefined, recap: recap.slice(omitted) };
+  };
+}
+
+function inOutline({ id, name, elapsedMs, killingBlow, overkill, note }: DeathReport) {
+  const { actionName, sourceName, amount } = killingBlow ?? {};
+  return {
+    id,
+    name,
+    elapsedMs,
+    killingBlow: killingBlow && { actionName, sourceName, amount, overkill },
+    overkill,
+    note,
+  };
+}
+
+/** Every death matters more than any one's detail, so detail gives way until all of them fit. */
+function asMuchAsFits(deaths: DeathReport[], maxBytes: number): { rows: object[]; abridged: boolean } {
+  for (const length of RECAP_LENGTHS) {
+    const rows = deaths.map(withRecapOf(length));
+    if (jsonBytes(rows) <= maxBytes - ROOM_FOR_HEADER_BYTES)
+      return { rows, abridged: rows.some((row) => row.recapOmitted) };
+  }
+  return { rows: deaths.map(inOutline), abridged: deaths.length > 0 };
+}
+
+export const combatDeaths = defineTool({
+  name: 'combat_deaths',
+  module: 'combat',
+  description:
+    "Players' deaths in order: killing blow, overkill, and the last hits, heals and HP with the statuses on victim and attacker.",
+  input: {
+    encounterId,
+    actor: actorId().optional().describe("Id, name or 'me'"),
+    includeNpcs: z.boolean().default(false),
+    windowMs: clamped(15_000, 1, 120_000),
+    count: rowCount(100),
+    offset,
+    maxBytes,
+  },
+  aliases: { actorId: 'actor' },
+  uses: ['encounters'],
+  async handler({ encounterId, windowMs, count, offset, maxBytes, ...query }, { encounters, signal }) {
+    const { summary } = chooseFight(encounters, encounterId);
+    const fight = await encounters.load(summary, DEATH_NEEDS, signal);
+    const deaths = findDeaths(fight, query);
+    const { rows, abridged } = asMuchAsFits(
+      explainDeaths(fight, deaths.slice(offset, offset + count), windowMs),
+      maxBytes,
+    );
+    return fit(rows, maxBytes, (shown) => ({
+      ...paged(offset, shown.length, deaths.length),
+      ...heading(summary),
+      deathCount: deaths.length,
+      note: abridged
+        ? 'Recaps are cut to fit. For a whole one, give actor, or offset with count 1, or raise maxBytes.'
+        : undefined,
+      deaths: shown,
+    }));
+  },
+});

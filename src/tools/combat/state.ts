@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { STATE_NEEDS, stateAt } from '../../combat/analysis/state.js';
+import { TRAIL_MS } from '../../combat/summary.js';
+import { AfterlogError, quote } from '../../events/errors.js';
+import { fit } from '../budget.js';
+import { actorId, freeText, maxBytes } from '../parameters.js';
+import { defineTool } from '../tool.js';
+import { chooseFight, encounterId, heading } from './choosing.js';
+import { offset, paged } from './recordings.js';
+
+const clockTime = z.string().transform((text, context) => {
+  if (!/^(\d+:){1,2}\d\d(\.\d+)?$/.test(text)) context.addIssue(`${quote(text)} is not a time such as 3:12`);
+  return Math.round(1000 * text.split(':').reduce((seconds, part) => seconds * 60 + Number(part), 0));
+});
+
+export const combatState = defineTool({
+  name: 'combat_state',
+  module: 'combat',
+  description: "Everyone's HP, statuses and casts at an instant of a fight; by default its last.",
+  input: {
+    encounterId,
+    atMs: z.number().optional(),
+    at: clockTime.optional().describe('Or as 3:12'),
+    actor: actorId().optional(),
+    status: freeText().optional().describe('Only its bearers'),
+    offset,
+    maxBytes,
+  },
+  aliases: { elapsedMs: 'atMs', actorId: 'actor' },
+  uses: ['encounters'],
+  async handler({ encounterId, at, actor, status, offset, maxBytes, ...args }, { encounters, signal }) {
+    const { summary } = chooseFight(encounters, encounterId);
+    const atMs = at ?? args.atMs ?? summary.durationMs;
+    if (atMs > summary.durationMs + TRAIL_MS) {
+      const remedy = `Give a time from the pull, up to ${summary.durationMs} ms.`;
+      throw new AfterlogError('invalid_argument', `${atMs} ms is past the end of this fight. ${remedy}`);
+    }
+    const actors = stateAt(await encounters.load(summary, STATE_NEEDS, signal), { atMs, actor, status });
+    return fit(actors.slice(offset), maxBytes, (shown) => ({
+      ...paged(offset, shown.length, actors.length),
+      ...heading(summary),
+      atMs,
+      actors: shown,
+    }));
+  },
+});

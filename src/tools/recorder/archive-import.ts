@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { brief } from '../../combat/summary.js';
+import { fit } from '../budget.js';
+import { DEFAULT_RESULT_BYTES, freeText, positive } from '../parameters.js';
+import { defineTool } from '../tool.js';
+
+export const archiveImport = defineTool({
+  name: 'archive_import',
+  module: 'recorder',
+  description:
+    'Import a game log, fight archive or capture from the allowed folders. Without a path, list what is there.',
+  input: {
+    path: freeText().optional(),
+    dryRun: z.boolean().optional().describe('Only say what it holds'),
+    year: positive().optional().describe('For WoW logs that lack it'),
+    timeZone: z.string().optional(),
+    keepRaw: z.boolean().optional(),
+  },
+  aliases: { file: 'path' },
+  uses: ['inbox'],
+  async handler({ path, dryRun, ...decoding }, { inbox, signal, progress }) {
+    if (path === undefined) {
+      const files = await inbox.list();
+      return fit(files, DEFAULT_RESULT_BYTES, (shown) => ({
+        hasMore: shown.length < files.length,
+        importDirs: inbox.places,
+        files: shown,
+      }));
+    }
+    const reading = { ...decoding, signal, progress };
+    if (dryRun) {
+      const { fights, ...survey } = await inbox.survey(path, reading);
+      // A fight gets its id when it is stored.
+      const rows = fights.map(brief).map(({ id, source, ...fight }) => fight);
+      return fit(rows, DEFAULT_RESULT_BYTES, (shown) => ({
+        dryRun,
+        ...survey,
+        fightCount: rows.length,
+        fights: shown,
+      }));
+    }
+    const { encounters, ...report } = await inbox.import(path, reading);
+    return { ...report, encounterCount: encounters.length, encounters: encounters.slice(-200) };
+  },
+});
