@@ -8,14 +8,16 @@ export interface Recordings {
 
 /** Two machines' clocks, and two recorders' ideas of when a pull begins, differ by up to about this much. */
 const SKEW_MS = 2000;
+/** A recording this long, next to the longest, has the whole fight. */
+const WHOLE_SHARE = 0.8;
 
 const endOf = (summary: Summary) => summary.startedAt + summary.durationMs;
 const agree = <Value>(a: Value | undefined, b: Value | undefined) => a === undefined || b === undefined || a === b;
 
-function isSameFight(a: Summary, b: Summary): boolean {
-  if (a.source === b.source || !agree(a.game, b.game) || !agree(a.territoryId, b.territoryId)) return false;
-  const overlapMs = Math.min(endOf(a), endOf(b)) - Math.max(a.startedAt, b.startedAt);
-  if (overlapMs + SKEW_MS < Math.min(a.durationMs, b.durationMs) / 2) return false;
+function isSameFight(a: Summary, b: Summary, skewMs: number): boolean {
+  const overlapMs = Math.min(endOf(a), endOf(b)) - Math.max(a.startedAt, b.startedAt) + skewMs;
+  if (overlapMs <= 0 || overlapMs < Math.min(a.durationMs, b.durationMs) / 2) return false;
+  if (!agree(a.game, b.game) || !agree(a.territoryId, b.territoryId)) return false;
   if (a.bossId !== undefined && a.bossId === b.bossId) return true;
   // Two groups can be in the same duty at the same time, so whoever is named must be shared.
   if (a.players.length > 0 && b.players.length > 0)
@@ -23,20 +25,27 @@ function isSameFight(a: Summary, b: Summary): boolean {
   return a.territoryId !== undefined && a.territoryId === b.territoryId;
 }
 
-function fullestFirst(a: Summary, b: Summary): number {
-  return Number(a.partialStart) - Number(b.partialStart) || b.eventCount - a.eventCount || (a.id < b.id ? -1 : 1);
+/** A source may add a second recording: it cut the fight in two, or was given it twice. Its own clock has no skew. */
+function belongsIn(group: Summary[], summary: Summary): boolean {
+  const skewMs = group.some((other) => other.source === summary.source) ? 0 : SKEW_MS;
+  return group.some((other) => isSameFight(other, summary, skewMs));
 }
 
-/** Groups recordings by fight, newest fight first. A source adds at most one recording to a fight. */
+/** First those that span the fight, then those that saw its start, then by how much they hold. */
+function fullestFirst(group: Summary[]): Summary[] {
+  const longestMs = Math.max(...group.map((summary) => summary.durationMs));
+  const lack = ({ durationMs, partialStart }: Summary) =>
+    2 * Number(durationMs + SKEW_MS < longestMs * WHOLE_SHARE) + Number(partialStart);
+  return group.sort((a, b) => lack(a) - lack(b) || b.eventCount - a.eventCount || (a.id < b.id ? -1 : 1));
+}
+
+/** Groups recordings by fight, newest fight first. */
 export function mergeRecordings(summaries: Summary[]): Recordings[] {
   const groups: Summary[][] = [];
   let overlapping: Summary[][] = [];
   for (const summary of summaries.toSorted((a, b) => a.startedAt - b.startedAt || (a.id < b.id ? -1 : 1))) {
     overlapping = overlapping.filter((group) => group.some((other) => endOf(other) + SKEW_MS >= summary.startedAt));
-    const group = overlapping.find(
-      (others) =>
-        others.every((other) => other.source !== summary.source) && others.some((other) => isSameFight(other, summary)),
-    );
+    const group = overlapping.find((others) => belongsIn(others, summary));
     if (group) group.push(summary);
     else {
       const alone = [summary];
@@ -45,7 +54,7 @@ export function mergeRecordings(summaries: Summary[]): Recordings[] {
     }
   }
   return groups.reverse().flatMap((group) => {
-    const [primary, ...others] = group.sort(fullestFirst);
+    const [primary, ...others] = fullestFirst(group);
     return primary ? [{ primary, others }] : [];
   });
 }

@@ -16,6 +16,20 @@ describe('recordings of one fight', () => {
     expect(sourcesOf([...thin, ...full])).toEqual([['full'], ['full', 'thin']]);
   });
 
+  it('include both halves from a source that cut it in two', () => {
+    const halves = [start(0), hit(1, 'Ann', 'Ogre'), end(20), start(40), hit(41, 'Ann', 'Ogre'), end(60)];
+    const summaries = [
+      ...summariesOf([...SCENE, ...halves], { source: 'cut' }),
+      ...summariesOf(pull(0), { source: 'whole' }),
+    ];
+    expect(sourcesOf(summaries)).toEqual([['whole', 'cut', 'cut']]);
+  });
+
+  it("are not confused with one source's fights in quick succession", () => {
+    const brawl = [start(0), hit(0, 'Ann', 'Ogre'), end(0)];
+    expect(sourcesOf(summariesOf([...brawl, ...brawl]))).toHaveLength(2);
+  });
+
   it('are not confused with another group fighting at the same time', () => {
     const summaries = [
       ...summariesOf(pull(0), { source: 'us' }),
