@@ -1,0 +1,89 @@
+// Times the analyses of one long fight and the listing of many, and measures the memory of importing a large log.
+// FIGHT_EVENTS, FIGHT_COUNT and LOG_MB set the sizes.
+import { spawnSync } from 'node:child_process';
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { simulateRaid } from '../../src/combat/simulator/raid.js';
+import { logOf, SETTING } from '../combat/act-night.js';
+import { T0 } from '../combat/split.js';
+import * as act from '../support/act-lines.js';
+import { spawnRecorder } from '../support/command.js';
+import { openRecorder, scratchFolder } from '../support/harness.js';
+
+const FIGHT_EVENTS = Number(process.env.FIGHT_EVENTS ?? 100_000);
+const FIGHT_COUNT = Number(process.env.FIGHT_COUNT ?? 1000);
+const LOG_MB = Number(process.env.LOG_MB ?? 1000);
+const RUNS = 15;
+const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
+
+/** A recorder in a process of its own, newly started on the sealed events. */
+async function serving(events) {
+  const { push, recorder, data } = await openRecorder();
+  for (let start = 0; start < events.length; start += 5000) await push(events.slice(start, start + 5000));
+  await recorder.upkeep.settle();
+  await recorder.close();
+  return spawnRecorder(data);
+}
+
+async function time(call, tool, args = {}) {
+  const timesMs = [];
+  for (let run = 0; run < RUNS; run++) {
+    const start = performance.now();
+    await call(tool, args);
+    timesMs.push(Math.round(10 * (performance.now() - start)) / 10);
+  }
+  return {
+    call: `${tool} ${JSON.stringify(args)}`,
+    firstMs: timesMs[0],
+    medianMs: timesMs.sort((a, b) => a - b)[RUNS >> 1],
+  };
+}
+
+it('analyses a long fight', async () => {
+  const wipeOf = (pullMs) => [...simulateRaid({ startAt: T0, pulls: 1, raiderCount: 24, pullMs })];
+  const { call } = await serving(wipeOf((1.02 * 600_000 * FIGHT_EVENTS) / wipeOf(600_000).length));
+  const [{ eventCount, deaths }] = (await call('combat_recording_list')).encounters;
+  const rows = [];
+  for (const metric of ['damage', 'healing', 'taken', 'casts', 'uptime'])
+    rows.push(await time(call, 'combat_breakdown', { metric }));
+  for (const tool of ['combat_deaths', 'combat_state', 'analyze_combat_recording']) rows.push(await time(call, tool));
+  console.log(`A fight of ${eventCount} events and ${deaths} deaths, over HTTP:`);
+  console.table(rows);
+  expect(eventCount).toBeGreaterThan(0.9 * FIGHT_EVENTS);
+});
+
+it('lists many fights', async () => {
+  const { call } = await serving([...simulateRaid({ startAt: T0, pulls: FIGHT_COUNT, pullMs: 3000 })]);
+  console.table([
+    await time(call, 'combat_recording_list'),
+    await time(call, 'combat_recording_list', { maxBytes: 1 << 20 }),
+  ]);
+  expect((await call('combat_recording_list')).matched).toBe(FIGHT_COUNT);
+});
+
+it('imports a large log', () => {
+  const [path, data] = [join(scratchFolder(), 'Network.log'), scratchFolder()];
+  appendFileSync(path, logOf(SETTING));
+  let pulls = 0;
+  for (let bytes = 0; bytes < LOG_MB * 1e6; pulls++) {
+    const from = pulls * 700_000;
+    const lines = Array.from({ length: 10_000 }, (_, step) => [
+      act.damageLine(from + step * 60, act.TANK, act.BOSS, 1 + Math.floor(Math.random() * 90_000)),
+      step % 4
+        ? act.hpLine(from + step * 60, act.BOSS, 5_000_000 - step * 400)
+        : act.statusLine(from + step * 60, act.HEALER, act.TANK),
+    ]);
+    const text = logOf([...lines.flat(), act.wipeLine(from + 600_000)]);
+    appendFileSync(path, text);
+    bytes += text.length;
+  }
+  const start = performance.now();
+  const args = ['--import', PRINT_PEAK, 'dist/cli/main.js', 'import', path, '--json', '--data', data];
+  const { stdout, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8' });
+  expect(JSON.parse(stdout || '{}').encounters, stderr).toHaveLength(pulls);
+  const [seconds, peakMb] = [(performance.now() - start) / 1000, (Number(/peak (\d+)/.exec(stderr)[1]) * 1024) / 1e6];
+  console.log(
+    `${LOG_MB} MB of ACT lines, ${pulls} pulls: ${seconds.toFixed(1)} s, ${Math.round(peakMb)} MB of memory at most.`,
+  );
+}, 3_600_000);
