@@ -1,0 +1,150 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { chatLine, zoneLine } from '../support/act-lines.js';
+import { runCommand, spawnRecorder, startCommand } from '../support/command.js';
+import { connectMcp, eventually, openRecorder, postJson, scratchFolder, startServer } from '../support/harness.js';
+
+const LOG = `${zoneLine(0)}\n${chatLine(1000, 'Tarn Oakheart', 'ready')}\n`;
+
+function fileWith(content, name = 'my log é.log') {
+  const path = join(scratchFolder(), name);
+  writeFileSync(path, content);
+  return path;
+}
+
+async function succeed(args, options) {
+  const { code, stdout, stderr } = await runCommand(args, options);
+  expect(code, stderr).toBe(0);
+  return stdout;
+}
+
+function expectOneSentence({ code, stderr }, pattern) {
+  expect(code).not.toBe(0);
+  expect(stderr.trimEnd().split('\n')).toEqual([expect.stringMatching(pattern)]);
+}
+
+describe.each([
+  ['on its own', async () => scratchFolder()],
+  ['through a running recorder', async () => (await startServer({ token: 'secret' })).data],
+])('a command %s', (_, dataDirectory) => {
+  it('imports, queries, reports, verifies and backs up', async () => {
+    const at = ['--data', await dataDirectory()];
+    const file = fileWith(LOG);
+    const imported = await succeed(['import', file, '-', '--json', ...at], { input: '{"type":"note"}\nbad\n' });
+    expect(imported.trim().split('\n').map(JSON.parse)).toMatchObject([
+      { file, format: 'act', events: 2, skipped: 0, encounters: [], captures: [] },
+      { file: '-', format: 'ndjson', events: 1, skipped: 1 },
+    ]);
+    const page = JSON.parse(await succeed(['call', 'query_events', 'types=chat', 'where=message ~ READY', ...at]));
+    expect(page.events).toMatchObject([{ source: 'my log é.log', imported: true }]);
+    expect(await succeed(['status', ...at])).toMatch(/3 events[\s\S]*my log é.log +import/);
+    expect(await succeed(['verify', ...at])).toContain('3 events intact, 0 problems');
+
+    const copy = join(scratchFolder(), 'copy');
+    await succeed(['backup', copy, ...at]);
+    const restored = await openRecorder({}, copy);
+    expect([restored.recorder.log.streamId, (await restored.all()).length]).toEqual([page.streamId, 3]);
+    expectOneSentence(await runCommand(['backup', copy, ...at]), /not empty/);
+  });
+
+  it('names each file that it cannot import, and imports the others', async () => {
+    const unknown = fileWith('Dear diary\n'.repeat(500_000));
+    const args = ['import', 'missing.log', unknown, fileWith(LOG), '--data', await dataDirectory()];
+    const { code, stdout, stderr } = await runCommand(args);
+    expect(code).toBe(1);
+    expect(stderr.trim().split('\n')).toEqual([
+      'afterlog: missing.log: There is no such file.',
+      expect.stringContaining('The format is unknown'),
+    ]);
+    expect(stdout).toContain('act, 2 events');
+  });
+});
+
+describe('call', () => {
+  it('takes JSON, a file and pairs together, and fails with the error code', async () => {
+    const { data, push } = await startServer();
+    await push([{ type: 'a' }, { type: 'b' }, { type: 'c' }]);
+    const words = ['{"count":1}', `@${fileWith('\uFEFF{"afterId": 0}\r\n')}`, 'types=b', 'types=c'];
+    expect(JSON.parse(await succeed(['call', 'query_events', ...words, '--data', data])).events).toMatchObject([
+      { id: 2 },
+    ]);
+    expectOneSentence(await runCommand(['call', 'query_events', 'afterId=9', '--data', data]), /invalid_cursor/);
+    expectOneSentence(await runCommand(['call', 'query_events', '{types:[a]}', '--data', data]), /key=value/);
+  });
+});
+
+describe('export', () => {
+  it('writes NDJSON that imports again unchanged', async () => {
+    const { data, push, all } = await startServer();
+    await push([
+      { type: 'a', subject: null, data: { text: 'x'.repeat(200_000), none: null } },
+      { type: 'b', kind: 'log' },
+    ]);
+    const copy = await openRecorder();
+    await copy.importBytes(await succeed(['export', '--data', data]));
+    expect(await copy.all()).toEqual((await all()).map((event) => ({ ...event, imported: true })));
+  });
+
+  it("writes CSV in which users' text stays text", async () => {
+    const { data, push } = await startServer();
+    await push([
+      { type: 'chat', timestamp: 0, subject: '=1+1', data: { message: '@SUM(A1), "hi"\nthere', n: -5 } },
+      { type: 'b' },
+    ]);
+    const output = join(scratchFolder(), 'out.csv');
+    await succeed(['export', '-o', output, '--types', 'chat', '--fields', 'message,n', '--data', data]);
+    expect(readFileSync(output, 'utf8').split('\r\n')).toEqual([
+      '\uFEFFid,timestamp,time,source,kind,type,subject,imported,message,n,data',
+      `1,0,1970-01-01T00:00:00.000Z,push,chat,chat,'=1+1,,"'@SUM(A1), ""hi""\nthere",-5,"{""message"":""@SUM(A1), \\""hi\\""\\nthere"",""n"":-5}"`,
+      '',
+    ]);
+  });
+});
+
+describe('tail', () => {
+  it('prints earlier and new events, across a restart, without letting them steer the terminal', async () => {
+    const first = await startServer();
+    await first.push([{ type: 'old' }, { type: 'recent' }]);
+    const { output, stop } = startCommand(['tail', '-n', '1', '--data', first.data]);
+    await eventually(() => expect(output.stdout).toContain('recent'));
+    await (await first.restart()).push([{ type: 'new', subject: '\u001b[2Jwiped\nforged' }]);
+    await eventually(() => expect(output.stdout).toContain('new  \\u001b[2Jwiped\\nforged\n'));
+    expect(await stop('SIGINT')).toMatchObject({ code: 0, stdout: expect.not.stringContaining('old') });
+  });
+});
+
+describe('serve', () => {
+  it.each(['SIGINT', 'SIGTERM'])('flushes and releases waiters on %s', async (signal) => {
+    const data = scratchFolder();
+    const recorder = await spawnRecorder(data, [], { env: { AFTERLOG_THROTTLE_MS: '60000' } });
+    await postJson(
+      `${recorder.url}/v1/events`,
+      [1, 2].map((to) => ({ type: 'hp_change', data: { to } })),
+    );
+    const { call } = await connectMcp(recorder.url);
+    const waiting = call('events_wait', { types: ['never'], timeoutMs: 50_000 });
+    await eventually(async () => expect((await recorder.call('recorder_status')).parkedWaits).toBe(1));
+    expect(await recorder.stop(signal)).toMatchObject({ code: 0, stderr: '' });
+    expect(await waiting).toMatchObject({ timedOut: true, stopping: true, lastId: 2 });
+    expect(await (await openRecorder({}, data)).all()).toHaveLength(2);
+  });
+
+  it('refuses a locked directory and a busy port', async () => {
+    const { data, url } = await startServer();
+    expectOneSentence(await runCommand(['serve', '--port', '0', '--data', data]), /locked by a running recorder/);
+    expectOneSentence(
+      await runCommand(['serve', '--port', new URL(url).port, '--data', scratchFolder()]),
+      /port is in use/,
+    );
+  });
+
+  it('refuses a bad setting and a bad flag', async () => {
+    const config = fileWith('{"retention": {"maxBytes": "lots"}}');
+    expectOneSentence(
+      await runCommand(['serve', '--port', '0', '--data', scratchFolder(), '--config', config]),
+      /retention\.maxBytes/,
+    );
+    expectOneSentence(await runCommand(['serve', '--port', 'high', '--data', scratchFolder()]), /whole number/);
+  });
+});

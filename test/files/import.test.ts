@@ -1,0 +1,178 @@
+import { createHash } from 'node:crypto';
+import { Readable } from 'node:stream';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, it } from 'vitest';
+import { actLine, BOSS, chatLine, damageLine, TANK, zoneLine } from '../support/act-lines.js';
+import { openRecorder } from '../support/harness.js';
+
+const LINES = [
+  zoneLine(0),
+  chatLine(1, 'Tarn Oakheart', 'héllo 世界'),
+  damageLine(2, TANK, BOSS, 70_000),
+  chatLine(3, 'Mira', 'bye'),
+];
+const LOG = `${LINES.join('\n')}\n`;
+const GAME_KINDS = { kinds: ['chat', 'combat', 'state', 'log', 'data'] };
+
+const notes = (from, to, pad = () => '') =>
+  Array.from(
+    { length: to - from },
+    (_, n) => `${JSON.stringify({ type: 'note', data: { n: from + n, pad: pad(from + n) } })}\n`,
+  ).join('');
+const numbers = async (all) => (await all({ types: ['note'] })).map(({ data }) => data.n);
+const upTo = (count) => Array.from({ length: count }, (_, n) => n);
+
+async function eventsOf(live, pieces) {
+  const afterId = live.recorder.log.lastId;
+  const report = await live.recorder.importer.import(Readable.from(pieces), { name: 'a.log', again: true });
+  const { events } = await live.call('query_events', { ...GAME_KINDS, afterId });
+  return { skipped: report.skipped, events: events.map(({ id, source, ...rest }) => rest) };
+}
+
+describe('reading a log', () => {
+  it('gives the same events wherever the bytes are split', async () => {
+    const live = await openRecorder();
+    const bytes = Buffer.from(`${LINES.slice(0, 2).join('\r\n')}\r\n`);
+    const whole = await eventsOf(live, [bytes]);
+    expect(whole.events.at(-1).data.message).toBe('héllo 世界');
+    for (let at = 1; at < bytes.length; at++) {
+      expect(await eventsOf(live, [bytes.subarray(0, at), bytes.subarray(at)])).toEqual(whole);
+    }
+    expect(
+      await eventsOf(
+        live,
+        [...bytes].map((byte) => Buffer.of(byte)),
+      ),
+    ).toEqual(whole);
+  });
+
+  it.each([
+    ['CRLF', LOG.replaceAll('\n', '\r\n')],
+    ['a BOM', `\uFEFF${LOG}`],
+    ['blank lines', `\n \r\n${LOG.replaceAll('\n', '\n\n')}`],
+    ['no final newline', LOG.trimEnd()],
+    ['gzip', gzipSync(LOG)],
+    ['gzip in several members', Buffer.concat(LINES.map((line) => gzipSync(`${line}\n`)))],
+  ])('is not changed by %s', async (_, variant) => {
+    const live = await openRecorder();
+    expect(await eventsOf(live, [Buffer.from(variant)])).toEqual(await eventsOf(live, [Buffer.from(LOG)]));
+  });
+
+  it('reports each bad line by its number, counts it, and stores the rest', async () => {
+    const { importBytes, all, call } = await openRecorder();
+    const lines = [
+      'title',
+      '{"type":"note","data":{"n":0}}',
+      '',
+      '{"type":"note",',
+      '{"type":"note","kind":"?"}',
+      'x'.repeat(3 << 20),
+    ];
+    const report = await importBytes(`${lines.join('\n')}\n${notes(1, 2)}`);
+    expect(report).toMatchObject({ format: 'ndjson', events: 2, skipped: 4 });
+    expect(report.problems.map((problem) => problem.split(':')[0])).toEqual(['line 1', 'line 4', 'line 5', 'line 6']);
+    expect(report.problems[3]).toMatch(/limit of 1 MiB/);
+    expect(await numbers(all)).toEqual([0, 1]);
+    expect((await call('recorder_status')).sources).toMatchObject([{ name: 'test.log', via: 'import', rejected: 4 }]);
+  });
+
+  it('keeps original lines on request', async () => {
+    const { importBytes, all } = await openRecorder();
+    await importBytes(LOG.replaceAll('\n', '\r\n'), { keepRaw: true });
+    expect((await all(GAME_KINDS)).flatMap(({ data }) => data.raw ?? [])).toEqual(LINES);
+  });
+
+  it('keeps a line type that it does not know, and shows when each type was last seen', async () => {
+    const { importBytes, all, call } = await openRecorder();
+    await importBytes(`${LOG}${actLine(999, 4, 'brand', 'new')}\n`);
+    const [unknown] = await all({ contains: 'brand' });
+    expect(unknown.kind).toBe('log');
+    const { types } = await call('recorder_status');
+    expect(types).toContainEqual(
+      expect.objectContaining({ type: unknown.type, count: 1, lastSeenAt: expect.any(Number) }),
+    );
+  });
+
+  it.each([
+    ['prose', 'Dear diary,\ntoday was fine.\n'],
+    ['UTF-16', Buffer.from(`\uFEFF${LOG}`, 'utf16le')],
+    ['lines that end in CR alone', LOG.replaceAll('\n', '\r')],
+    ['a gzip bomb of zeros', gzipSync(Buffer.alloc(100 << 20))],
+  ])('refuses %s as an unknown format', async (_, content) => {
+    const { importBytes, all } = await openRecorder();
+    await expect(importBytes(content)).rejects.toMatchObject({ code: 'unknown_format' });
+    expect(await all()).toEqual([]);
+  });
+
+  it('stops a gzip bomb that begins like a log', async () => {
+    const { importBytes } = await openRecorder();
+    const bomb = gzipSync(Buffer.concat([Buffer.from(LOG), Buffer.alloc(100 << 20)]));
+    await expect(importBytes(bomb)).rejects.toMatchObject({ code: 'limit_exceeded' });
+  });
+
+  it('keeps the whole lines of a cut gzip, and completes them from the whole one', async () => {
+    const { importBytes, all } = await openRecorder();
+    const packed = gzipSync(notes(0, 5000));
+    await expect(importBytes(packed.subarray(0, packed.length / 2))).rejects.toThrow(/gzip data is cut short/);
+    expect((await numbers(all)).length).toBeGreaterThan(1000);
+    await importBytes(packed);
+    expect(await numbers(all)).toEqual(upTo(5000));
+  });
+});
+
+describe('importing again', () => {
+  it('stores only what is new, whatever the file is called and however it is packed', async () => {
+    const first = await openRecorder();
+    await first.importBytes(notes(0, 3000));
+    const { importBytes, all } = await first.reopen();
+    expect(await importBytes(gzipSync(notes(0, 3000)), { name: 'copy.gz' })).toMatchObject({ events: 0 });
+    expect(await importBytes(notes(0, 3005), { name: 'grown' })).toMatchObject({ events: 5, source: 'test.log' });
+    expect(await importBytes(notes(0, 3000))).toMatchObject({ events: 0 });
+    expect(await numbers(all)).toEqual(upTo(3005));
+  });
+
+  it('goes on after a last line that had no newline, and after one that was half written', async () => {
+    const { importBytes, all } = await openRecorder();
+    await importBytes(notes(0, 2).trimEnd());
+    expect(await importBytes(notes(0, 4).slice(0, -9))).toMatchObject({
+      events: 1,
+      problems: [expect.stringMatching(/^line 4/)],
+    });
+    expect(await importBytes(notes(0, 5))).toMatchObject({ events: 2, skipped: 0 });
+    expect(await numbers(all)).toEqual(upTo(5));
+  });
+
+  it('reads another file that begins the same from its start, as a source of its own', async () => {
+    const { importBytes } = await openRecorder();
+    await importBytes(notes(0, 3));
+    expect(await importBytes(notes(0, 1) + notes(7, 12))).toMatchObject({ events: 6, source: 'test.log#2' });
+  });
+
+  it('stores a file once when two imports of it race', async () => {
+    const { importBytes, all } = await openRecorder();
+    const results = await Promise.allSettled([importBytes(notes(0, 4000)), importBytes(notes(0, 4000))]);
+    expect(results.map(({ status }) => status)).toContain('fulfilled');
+    expect(await numbers(all)).toEqual(upTo(4000));
+  });
+});
+
+describe('an import that cannot fit', () => {
+  const noise = (n) => createHash('shake256', { outputLength: 300 }).update(String(n)).digest('base64');
+
+  it('names maxBytes, loses nothing, and is completed once there is room', async () => {
+    const small = await openRecorder({ retention: { maxBytes: 4 << 20 } });
+    const content = notes(0, 20_000, noise);
+    await expect(small.importBytes(content)).rejects.toMatchObject({
+      code: 'does_not_fit',
+      message: expect.stringContaining('retention.maxBytes'),
+    });
+    const { importBytes, all } = await small.reopen({});
+    await importBytes(content);
+    expect(await numbers(all)).toEqual(upTo(20_000));
+  });
+
+  it('names a limit on the count', async () => {
+    const { importBytes } = await openRecorder({ retention: { kinds: { data: { maxCount: 10 } } } });
+    await expect(importBytes(notes(0, 50))).rejects.toThrow('retention.kinds.data.maxCount');
+  });
+});

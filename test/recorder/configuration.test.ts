@@ -1,0 +1,63 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { Configuration } from '../../src/recorder/configuration.js';
+import { scratchFolder } from '../support/harness.js';
+
+function configured(content, options = {}) {
+  const data = scratchFolder();
+  writeFileSync(join(data, 'afterlog.json'), content);
+  return new Configuration({ data, ...options });
+}
+
+it('has the documented defaults', () => {
+  expect(new Configuration({ data: scratchFolder() }).settings).toMatchObject({
+    host: '127.0.0.1',
+    port: 18778,
+    connectors: [],
+    retention: {
+      maxAgeDays: 7,
+      maxBytes: 1073741824,
+      kinds: { chat: { maxAgeDays: 90 } },
+      encounters: { maxAgeDays: 7, maxCount: 1000, maxBytes: 104857600 },
+      captures: { maxAgeDays: 7, maxBytes: 2147483648 },
+    },
+  });
+});
+
+it('lets flags win over variables, and variables over the file', () => {
+  const file = '\uFEFF{\r\n"port": 1, "token": "file", "retention": {"maxAgeDays": 2}}\r\n';
+  const env = {
+    AFTERLOG_PORT: '2',
+    AFTERLOG_TOKEN: '123',
+    AFTERLOG_RETENTION_MAX_BYTES: '5000000',
+    AFTERLOG_ALLOW_MUTATING_TOOLS: '1',
+  };
+  expect(configured(file, { env, settings: { port: 3, token: undefined } }).settings).toMatchObject({
+    port: 3,
+    token: '123',
+    allowMutatingTools: true,
+    retention: { maxAgeDays: 2, maxBytes: 5_000_000 },
+  });
+});
+
+it("resolves a path from the file's folder", () => {
+  const { resolvePath, dataDirectory } = configured('{}');
+  expect(resolvePath('logs')).toBe(join(dataDirectory, 'logs'));
+});
+
+it.each([
+  ['{"prot": 1}', /afterlog\.json.*"prot"/],
+  ['{"retention": {"kinds": {"gossip": {}}}}', /retention\.kinds.*gossip/],
+  ['{"connectors": [{"type": "file"}]}', /connectors\[0\]\.path/],
+  ['{"connectors": [{"type": "file", "path": "a"}, {"type": "file", "path": "b"}]}', /already named "file"/],
+  ['{"connectors": [{"type": "file", "path": "C:\\Users"}]}', /backslash doubled/],
+  ['[]', /must hold a JSON object/],
+  [Buffer.from('\uFEFF{}', 'utf16le'), /UTF-8/],
+])('names what is wrong with %s', (content, message) => {
+  expect(() => configured(content)).toThrow(message);
+});
+
+it('blames a variable, not the file, for a bad variable', () => {
+  expect(() => configured('{}', { env: { AFTERLOG_PORT: 'high' } })).toThrow(/AFTERLOG_ variable: port/);
+});
