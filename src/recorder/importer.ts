@@ -28,8 +28,10 @@ const doesNotFit = (setting: string, outcome: string) =>
 export class Importer {
   readonly #parts: Parts;
   readonly #intake: Intake;
+  readonly #prepare: () => Promise<void>;
 
-  constructor(parts: Parts) {
+  constructor(parts: Parts, prepare: () => Promise<void>) {
+    this.#prepare = prepare;
     this.#parts = parts;
     this.#intake = {
       send: patiently((batch) => parts.pipeline.push(batch)),
@@ -40,6 +42,7 @@ export class Importer {
   /** Streams a file of any known format into the log. What was stored before an error stays. */
   async import(bytes: AsyncIterable<Buffer>, { name, live, again, ...decoding }: ImportOptions): Promise<ImportReport> {
     const { store } = this.#parts;
+    await this.#prepare();
     const afterId = store.lastId;
     const categories = new Map<string, ArchiveCategory>();
     const { archiveIds, ...report } = await readWhole(

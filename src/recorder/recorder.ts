@@ -97,6 +97,7 @@ export class Recorder {
     // On a full disk these fail, and reading must still work.
     await recorder.#parts.pipeline.command({ op: 'start' }).catch(recorder.#report);
     await recorder.collection.followConfiguration(settings.throttleMs).catch(recorder.#report);
+    await recorder.packetCatalog.opcodes.followFile();
     return recorder;
   }
 
@@ -108,14 +109,15 @@ export class Recorder {
     this.log = parts.log;
     this.subscriptions = new Subscriptions(store.state, pipeline);
     this.collection = new Collection(store.state, pipeline);
-    this.importer = new Importer(parts);
+    // A capture pins the opcode table that is current when it opens.
+    this.importer = new Importer(parts, () => this.packetCatalog.opcodes.followFile());
     this.upkeep = new Upkeep(parts);
     this.encounters = new Encounters(parts);
     this.encounterControl = new EncounterControl(parts, this.encounters);
     this.encounterFiles = new EncounterFiles(parts, this.encounters);
     this.inbox = new Inbox(parts, this.importer);
     this.packetCatalog = new PacketCatalog(parts);
-    this.captures = new Captures(parts, this.packetCatalog);
+    this.captures = new Captures(parts);
     this.captureControl = new CaptureControl(parts, this.packetCatalog);
     this.opcodeDownload = new OpcodeDownload(parts, this.packetCatalog);
     this.status = new Status({

@@ -5,6 +5,7 @@ import { isData } from '../events/event.js';
 import { LIMITS } from '../events/limits.js';
 import type { Recorder } from '../recorder/recorder.js';
 import { bytesOf, parseJson, textOf } from './body.js';
+import { cloudEventsOf, isCloudEvents } from './cloud-events.js';
 
 /** A line that is not JSON stays in the list as its error, so that the rest keep their positions. */
 function parseLines(text: string): unknown[] {
@@ -24,6 +25,7 @@ function parseLines(text: string): unknown[] {
 }
 
 async function eventsOf(request: FastifyRequest): Promise<unknown[]> {
+  if (isCloudEvents(request)) return cloudEventsOf(request);
   const text = textOf(await bytesOf(request));
   if (/^application\/(x-)?(ndjson|jsonl)/i.test(request.headers['content-type'] ?? '')) return parseLines(text);
   const body = parseJson(text);
@@ -47,15 +49,15 @@ export function intakeRoutes(app: FastifyInstance, recorder: Recorder): void {
     const producer = producerOf(request.headers['afterlog-producer'], request.headers['afterlog-seq']);
     return recorder.push(await eventsOf(request), { source: sourceOf(request, 'http'), producer });
   });
-  app.options('/v1/events', options, (_, reply) =>
-    reply
-      .header('access-control-allow-methods', 'POST')
-      .header(
-        'access-control-allow-headers',
-        'authorization, content-type, content-encoding, afterlog-producer, afterlog-seq',
-      )
-      .header('access-control-allow-private-network', 'true')
-      .code(204)
-      .send(),
-  );
+  // The guard has already checked the origin of a browser's preflight.
+  for (const path of ['/v1/events', '/v1/logs', '/v1/metrics', '/v1/traces']) {
+    app.options(path, options, ({ headers }, reply) =>
+      reply
+        .header('access-control-allow-methods', 'POST')
+        .header('access-control-allow-headers', headers['access-control-request-headers'] ?? '')
+        .header('access-control-allow-private-network', 'true')
+        .code(204)
+        .send(),
+    );
+  }
 }

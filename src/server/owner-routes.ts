@@ -44,7 +44,13 @@ export function ownerRoutes(app: FastifyInstance, recorder: Recorder): void {
     streaming.post<{ Querystring: { options?: string } }>('/v1/owner/import', options, async ({ raw, query }) => {
       const settings = parse(importOptions, parseJson(query.options ?? '{}'));
       // Destroying the request would cut the connection before an error could be sent.
-      return recorder.importer.import(raw.iterator({ destroyOnReturn: false }), settings);
+      const bytes = raw.iterator({ destroyOnReturn: false });
+      try {
+        return await recorder.importer.import(bytes, settings);
+      } finally {
+        // What an early error left unread would block the connection's next request.
+        void bytes.return?.().then(() => raw.resume());
+      }
     });
   });
 }

@@ -33,7 +33,7 @@ function toPacket({ id, timestamp, data }: RecordedEvent, packetId: number): Cap
 export class Captures {
   readonly #archives: Parts['store']['archives'];
 
-  constructor({ store }: Parts, _catalog?: unknown) {
+  constructor({ store }: Parts) {
     this.#archives = store.archives;
   }
 
