@@ -28,6 +28,13 @@ const PAYLOADS = {
     ),
 };
 
+/** Without these, tshark keeps every segment on a list, and is far slower than on real traffic. */
+function acknowledgement(client, sequence) {
+  const packet = tcp(client, SERVER, 0, zeros(0));
+  packet.writeUInt32BE(sequence, 28);
+  return packet;
+}
+
 function generate(path) {
   writeFileSync(path, pcapFile([], { linkType: 1 }));
   const sequences = Array(FLOWS).fill(0);
@@ -36,9 +43,10 @@ function generate(path) {
       const flow = ++index % FLOWS;
       const client = `192.168.0.9:${40_000 + flow}`;
       const payload = PAYLOADS[TRAFFIC](index);
-      const packet = flow % 2 ? udp(SERVER, client, payload) : tcp(SERVER, client, sequences[flow], payload);
+      const packets = flow % 2 ? [udp(SERVER, client, payload)] : [tcp(SERVER, client, sequences[flow], payload)];
       sequences[flow] += payload.length;
-      return pcapRecord(ethernet(packet), T0 + index);
+      if (flow % 2 === 0 && index % (4 * FLOWS) < FLOWS) packets.push(acknowledgement(client, sequences[flow]));
+      return join(...packets.map((packet) => pcapRecord(ethernet(packet), T0 + index)));
     });
     const bytes = Buffer.concat(records);
     appendFileSync(path, bytes);

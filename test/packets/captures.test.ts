@@ -74,6 +74,13 @@ describe('an imported capture', () => {
     expect((await cut.importBytes(file)).captures).toEqual([]);
   });
 
+  it('outlives its events in the log', async () => {
+    const { sessionId, reopen } = await importCapture(pcapFile(datagrams(3)));
+    const { all, call } = await reopen({ retention: { maxAgeDays: 1e-9 } });
+    expect(await all()).toEqual([]);
+    expect((await call('network_capture_list', { sessionId })).count).toBe(3);
+  });
+
   it('is removed by its own retention', async () => {
     const first = await importCapture(
       pcapFile(datagrams(1)),
@@ -81,6 +88,7 @@ describe('an imported capture', () => {
     );
     await first.importBytes(join(bundle([ipc(1)])));
     await expect(first.ask('list')).rejects.toThrow(/^Unknown\/replaced capture/);
+    expect(await first.all()).toHaveLength(2);
   });
 });
 

@@ -44,6 +44,25 @@ function captureRow(capture: Capture) {
   };
 }
 
+/** Without the details, and without counts of nothing, so that dozens fit a page. */
+function briefRow(capture: Capture) {
+  const {
+    holes,
+    firstFrameAt,
+    firstPacketAt,
+    lastPacketAt,
+    filteredPackets,
+    invalidPackets,
+    opaquePackets,
+    pinned,
+    ...row
+  } = captureRow(capture);
+  const notable = Object.entries({ filteredPackets, invalidPackets, opaquePackets, pinned }).filter(
+    ([, value]) => value,
+  );
+  return { ...row, ...Object.fromEntries(notable) };
+}
+
 type Means = Pick<Recorder, 'captures' | 'packetCatalog'>;
 
 async function statusOf(capture: Capture | undefined, { packetCatalog: { opcodes, layouts } }: Means) {
@@ -60,13 +79,13 @@ export const captureStatus = defineTool({
   name: 'network_capture_status',
   module: 'packets',
   description:
-    'The stored packet captures, imported and recorded, newest first. `capture` is the newest, or that of sessionId.',
-  input: { sessionId: z.string().optional(), cursor: natural().default(0), count: rowCount(30), maxBytes },
+    'The stored packet captures, imported and recorded, newest first. `capture` has the details of the newest, or of sessionId.',
+  input: { sessionId: z.string().optional(), cursor: natural().default(0), count: rowCount(100), maxBytes },
   uses: ['captures', 'packetCatalog'],
   async handler({ sessionId, cursor, count, maxBytes }, means) {
     const all = sessionId ? [means.captures.get(sessionId)] : means.captures.list();
     const status = await statusOf(all[0], means);
-    return fit(all.slice(cursor, cursor + count).map(captureRow), maxBytes, (captures) => ({
+    return fit(all.slice(cursor, cursor + count).map(briefRow), maxBytes, (captures) => ({
       total: all.length,
       nextCursor: nextCursor(cursor, captures.length, all.length),
       ...status,
