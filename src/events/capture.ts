@@ -48,6 +48,9 @@ export type OpcodeTableOrigin = { sha256: string; source: string; origin: 'file'
 /** Under the key `current`, the table that new captures pin. */
 export const OPCODE_ORIGINS = space<OpcodeTableOrigin>('opcode-origin');
 
+/** The prefix keeps a shell or a client from taking the id for a number. */
+export const sessionIdOf = (bytes: Buffer) => `cap-${bytes.toString('hex', 0, 5)}`;
+
 export function captureHeader(summary: CaptureSummary): ArchiveHeader {
   return { category: 'captures', startedAt: summary.startedAt, open: summary.stopReason === null, summary };
 }

@@ -81,6 +81,24 @@ describe('an imported capture', () => {
     expect((await call('network_capture_list', { sessionId })).count).toBe(3);
   });
 
+  it('can be pinned, within the limits', async () => {
+    const first = await importCapture(
+      pcapFile(datagrams(1)),
+      await openRecorder({ retention: { captures: { maxCount: 1 } } }),
+    );
+    await first.ask('stop', { pinned: true });
+    const sessionId = await start(first);
+    await expect(first.call('network_capture_stop', { sessionId, pinned: true })).rejects.toMatchObject({
+      code: 'does_not_fit',
+    });
+    await first.recorder.captureControl.stop(sessionId);
+    await eventually(async () =>
+      expect((await first.call('network_capture_status')).captures).toMatchObject([
+        { sessionId: first.sessionId, pinned: true },
+      ]),
+    );
+  });
+
   it('is removed by its own retention', async () => {
     const first = await importCapture(
       pcapFile(datagrams(1)),

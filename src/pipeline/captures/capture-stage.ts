@@ -5,6 +5,7 @@ import {
   captureHeader,
   OPCODE_ORIGINS,
   type StopReason,
+  sessionIdOf,
 } from '../../events/capture.js';
 import { captureInfo } from '../../events/capture-info.js';
 import { type SavedState, space } from '../../events/commit.js';
@@ -123,7 +124,7 @@ class CaptureStage implements Stage {
   }
 
   #openFile({ input, source }: Pick<Lane, 'input' | 'source'>, startedAt: number, draft: Draft): OpenCapture {
-    const sessionId = createHash('sha256').update(`${input} ${draft.lastId} ${draft.now}`).digest('hex').slice(0, 12);
+    const sessionId = sessionIdOf(createHash('sha256').update(`${input} ${draft.lastId} ${draft.now}`).digest());
     const summary = openSummary({ origin: 'file', source: source || undefined, startedAt, ...openedBy(draft) });
     return this.#keep({ sessionId, summary, lane: { input, source } });
   }

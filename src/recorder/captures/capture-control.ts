@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import type { CaptureWindow } from '../../events/capture.js';
+import { type CaptureWindow, sessionIdOf } from '../../events/capture.js';
+import { AfterlogError } from '../../events/errors.js';
 import type { RecordedEvent } from '../../events/event.js';
 import { select } from '../../events/filter.js';
 import { KiB } from '../../events/limits.js';
+import { sumOf } from '../../events/maps.js';
 import { readPacket } from '../../events/packet.js';
 import { offer, openSummary } from '../../packets/capture-summary.js';
 import type { Parts } from '../parts.js';
@@ -12,7 +14,7 @@ import type { PacketCatalog } from './packet-catalog.js';
 /** Of one journal entry. */
 const FILL_BYTES = 512 * KiB;
 
-const newSessionId = () => randomBytes(6).toString('hex');
+const newSessionId = () => sessionIdOf(randomBytes(8));
 
 /** Starting and stopping captures. They only select what is recorded anyway. */
 export class CaptureControl {
@@ -34,6 +36,21 @@ export class CaptureControl {
 
   async stop(sessionId: string): Promise<void> {
     await this.#parts.pipeline.command({ op: 'capture_stop', sessionId });
+  }
+
+  /** Retention leaves a pinned capture alone, so the pinned ones together must fit its limits. */
+  async setPinned(sessionId: string, pinned: boolean): Promise<void> {
+    const { store, configuration, pipeline } = this.#parts;
+    const { maxBytes, maxCount = Number.POSITIVE_INFINITY } = configuration.settings.retention.captures;
+    await store.settle();
+    const kept = store.archives.list('captures').filter((archive) => archive.pinned || archive.id === sessionId);
+    if (pinned && (kept.length > maxCount || sumOf(kept, ({ bytes }) => bytes) > maxBytes)) {
+      throw new AfterlogError(
+        'does_not_fit',
+        'The pinned captures would exceed retention.captures. Unpin one, or raise that setting.',
+      );
+    }
+    await pipeline.command({ op: 'pin', archiveId: sessionId, pinned });
   }
 
   /** Makes a finished capture of packets that the log still has. Returns the session id. */

@@ -154,10 +154,13 @@ export const captureStop = defineTool({
   name: 'network_capture_stop',
   module: 'packets',
   description: 'End a capture now. It stays stored.',
-  input: { sessionId },
+  input: { sessionId, pinned: z.boolean().optional().describe('Keeps it past retention, or no longer') },
   uses: ['captureControl', 'captures', 'packetCatalog'],
-  async handler({ sessionId }, means) {
-    if (means.captures.get(sessionId).stopReason === null) await means.captureControl.stop(sessionId);
+  async handler({ sessionId, pinned }, means) {
+    const { stopReason } = means.captures.get(sessionId);
+    // Pinned first, or retention could take it the moment that it stops.
+    if (pinned !== undefined) await means.captureControl.setPinned(sessionId, pinned);
+    if (stopReason === null) await means.captureControl.stop(sessionId);
     return statusOf(means.captures.get(sessionId), means);
   },
 });
