@@ -54,6 +54,8 @@ function anonymousData(event: RecordedEvent, aliases: Map<string, Alias>): Data 
   const data = dataOf(event);
   const kept = Object.fromEntries(Object.entries(data).filter(([key]) => HARMLESS_KEYS.has(key)));
   if (event.type === 'party_change') return { memberIds: memberIdsOf(data).map((id) => aliases.get(id)?.id ?? id) };
+  // Its reason may name a file or a host.
+  if (event.type === 'gap') return { ...kept, reason: 'source outage' };
   if (NAMED_AFTER_PLACE.has(event.type)) return { ...kept, name: data.name };
   for (const [idKey, nameKey] of ID_AND_NAME_KEYS) {
     const id = text(data[idKey]) ?? text(data[nameKey]);

@@ -34,7 +34,11 @@ export function memberIdsOf(partyChange: Data): string[] {
   return Array.isArray(partyChange.memberIds) ? partyChange.memberIds.flatMap((id) => text(id) ?? []) : [];
 }
 
-/** Later announcements add to earlier ones: a key that they leave out keeps its value. */
+const LASTING_KEYS = 'name role ownerId hostile job jobId level hp maxHp local world npcId raw'.split(' ');
+
+/** Later announcements add to earlier ones. Only known keys carry over, so that an actor's record cannot grow for ever. */
 export function mergeAnnouncements(earlier: Data, later: Data): Data {
-  return { ...earlier, ...Object.fromEntries(Object.entries(later).filter(([, value]) => value !== undefined)) };
+  const merged = { ...later };
+  for (const key of LASTING_KEYS) if (earlier[key] !== undefined) merged[key] ??= earlier[key];
+  return merged;
 }

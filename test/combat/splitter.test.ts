@@ -78,6 +78,19 @@ describe('where a fight begins and ends', () => {
       ],
     ],
     [
+      'a boss that respawns after the flag dropped is a new pull',
+      [
+        start(0, 'flag'),
+        hit(1, 'Ann', 'Ogre'),
+        end(9, 'flag'),
+        hit(40, 'Ann', 'Ogre2', 1, { targetName: 'Ogre', hpBefore: 1000 }),
+      ],
+      [
+        [0, 9, 'unknown', 'combat_exit'],
+        [40, 0, 'unknown', 'end_of_input'],
+      ],
+    ],
+    [
       'a raised player keeps the pull alive',
       [
         hit(0, 'Ann', 'Ogre'),
@@ -304,11 +317,13 @@ describe('saved state', () => {
 
   it('survives any payload, and restores from it alike', () => {
     const value = fc.oneof(
-      fc.constantFrom('Ann', 'Ogre', 'flag', 'key', 'kill', 'npc', '__proto__'),
+      fc.constantFrom('Ann', 'Ogre', 'flag', 'key', 'kill', 'npc', '__proto__', 1e308, -1e308),
       fc.jsonValue({ maxDepth: 1 }),
     );
     const keys =
-      'sourceId targetId actorId ownerId role mark outcome amount hp maxHp hpAfter name to memberIds missed'.split(' ');
+      'sourceId targetId actorId ownerId role mark outcome amount hp maxHp hpBefore hpAfter name to memberIds missed'.split(
+        ' ',
+      );
     const types =
       'damage heal death actor actor_removed hp cast status_gain status_loss combat_start combat_end map_change party_change gap';
     const event = fc.record({

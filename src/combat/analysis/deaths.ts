@@ -1,18 +1,19 @@
-import type { RecordedEvent } from '../../events/event.js';
+import type { NewEvent, RecordedEvent } from '../../events/event.js';
 import { groupBy } from '../../events/maps.js';
 import { actorOf, amountOf, dataOf, hpAfterHit, numeric, sourceOf, targetOf, text } from '../fields.js';
 import { mayBePlayer } from '../roles.js';
-import { type Fight, needing } from './fight.js';
+import { type Fight, type Needs, needing } from './fight.js';
 import { Recap } from './recap.js';
 import { type Actor, findActors, labelOf } from './roster.js';
 import { STATUS_FIELDS, STATUS_TYPES, Statuses } from './statuses.js';
 
-const RECAP_TYPES = ['damage', 'miss', 'heal', 'absorb', 'hp', 'death'];
-export const DEATH_NEEDS = needing(
-  [...STATUS_TYPES, ...RECAP_TYPES],
-  `${STATUS_FIELDS} actionId actionName amount critical unattributed reason absorbed overheal overkill sequence hp hpBefore
-  hpAfter maxHp hpInPercent shieldPercent`,
-);
+const EFFECT_TYPES = ['damage', 'miss', 'heal', 'absorb', 'hp'];
+const EFFECT_FIELDS = `actionId actionName amount critical unattributed reason absorbed overheal overkill sequence hp
+  hpBefore hpAfter maxHp hpInPercent shieldPercent`;
+const RECAP_TYPES = [...EFFECT_TYPES, 'death'];
+
+/** Enough for `findDeaths`. Explaining them takes `recapNeeds` as well. */
+export const DEATH_NEEDS = needing([...STATUS_TYPES, 'death'], STATUS_FIELDS);
 
 /** A hit older than this did not cause a death. FFXIV lands a hit up to 3 s late, and reports the death 2 s after that. */
 const BLOW_MS = 8000;
@@ -35,6 +36,25 @@ export function findDeaths(fight: Fight, { actor, includeNpcs }: DeathQuery): De
     const victim = fight.roster.get(targetOf(dataOf(event)));
     return victim && (asked ? asked.has(victim) : includeNpcs || mayBePlayer(victim.role)) ? [{ event, victim }] : [];
   });
+}
+
+const subjectOf = (event: NewEvent) => (event.type === 'hp' ? actorOf : targetOf)(dataOf(event));
+
+/** Few of a fight's hits and heals are on someone who is about to die. */
+export function recapNeeds(deaths: Death[], windowMs: number): Needs {
+  const spanMs = Math.max(windowMs, BLOW_MS);
+  const byVictim = groupBy(deaths, ({ victim }) => victim.id);
+  const holds = (effect: NewEvent) =>
+    byVictim
+      .get(subjectOf(effect) ?? '')
+      ?.some(({ event }) => effect.timestamp <= event.timestamp && effect.timestamp >= event.timestamp - spanMs) ===
+    true;
+  return {
+    ...needing([], EFFECT_FIELDS),
+    types: EFFECT_TYPES,
+    since: Math.min(...deaths.map(({ event }) => event.timestamp)) - spanMs,
+    only: { fields: ['targetId', 'targetName', 'actorId', 'name'], holds },
+  };
 }
 
 /**
@@ -81,7 +101,6 @@ function describeCause(recap: Recap, life: RecordedEvent[], death: RecordedEvent
 
 export function explainDeaths(fight: Fight, deaths: Death[], windowMs: number) {
   const victimIds = new Set(deaths.map(({ victim }) => victim.id));
-  const subjectOf = (event: RecordedEvent) => (event.type === 'hp' ? actorOf : targetOf)(dataOf(event));
   const relevant = fight.events.filter(
     (event) => RECAP_TYPES.includes(event.type) && victimIds.has(subjectOf(event) ?? ''),
   );

@@ -1,4 +1,5 @@
 import type { RecordedEvent } from '../../events/event.js';
+import type { Condition } from '../../events/where.js';
 import { type Summary, TRAIL_MS } from '../summary.js';
 import { Roster } from './roster.js';
 
@@ -6,6 +7,10 @@ import { Roster } from './roster.js';
 export interface Needs {
   types?: string[];
   fields?: string[];
+  /** Tells from a few keys whether an event is wanted at all. */
+  only?: Condition;
+  /** Unix ms. */
+  since?: number;
 }
 
 /** Adds to an analysis's own types and keys those that tell who is who. */
@@ -30,6 +35,14 @@ export class Fight {
     this.summary = summary;
     this.events = events;
     this.roster = new Roster(events);
+  }
+
+  /** The same fight with more of its events. */
+  with(more: RecordedEvent[]): Fight {
+    return new Fight(
+      this.summary,
+      this.events.concat(more).sort((a, b) => a.id - b.id),
+    );
   }
 
   /** Negative before the pull. */

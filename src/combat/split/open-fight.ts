@@ -4,6 +4,7 @@ import { actorOf, amountOf, dataOf, hpAfterHit, numeric, sourceOf, targetOf, tex
 import { gameOfActor, mayBePlayer } from '../roles.js';
 import { participantsSchema, type Summary } from '../summary.js';
 import { noteHp, outranks } from './boss.js';
+import { isClash } from './boundaries.js';
 import { declareEnd, declareStart } from './declarations.js';
 import { type FightState, fightStateSchema, summarise } from './fight-state.js';
 import type { SavedParts, SavePart } from './saved-events.js';
@@ -14,16 +15,6 @@ const LISTED = { players: 100, enemyNames: 30 };
 const FRESH_HP_SHARE = 0.9;
 
 const rollSchema = participantsSchema.extend({ ourIds: z.array(z.string()) });
-
-/** Whether a hit or miss is between our side and another, as far as anything tells. */
-export function isClash(event: RecordedEvent, scene: Scene): boolean {
-  if (event.type !== 'damage' && event.type !== 'miss') return false;
-  const data = dataOf(event);
-  const [sourceId, targetId] = [sourceOf(data), targetOf(data)];
-  if (sourceId === targetId) return false;
-  const sourceIsOurs = scene.isOurs(sourceId, text(data.ownerId));
-  return sourceIsOurs === undefined || sourceIsOurs !== scene.isOurs(targetId);
-}
 
 /** Keeps the running account of one fight. It holds none of the fight's events. */
 export class OpenFight {

@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import type { Kind, RecordedEvent } from '../../events/event.js';
-import { dataOf, numeric, sourceOf, targetOf, text } from '../fields.js';
+import { dataOf, numeric, text } from '../fields.js';
 import type { Summary } from '../summary.js';
+import { causeToClose, opensFight } from './boundaries.js';
 import { type FightState, impliedEnd, patienceMs, type SplitSettings } from './fight-state.js';
-import { firmMarkOf, givenIdOf, markOf } from './marks.js';
-import { isClash, OpenFight } from './open-fight.js';
+import { givenIdOf } from './marks.js';
+import { OpenFight } from './open-fight.js';
 import type { SavedParts, SavePart } from './saved-events.js';
-import { isSameZone, Scene } from './scene.js';
+import { Scene } from './scene.js';
 
 /** Hears what the splitter decides, in order. */
 export interface FightListener {
@@ -18,8 +19,6 @@ export interface FightListener {
   claim(encounterId: string): boolean;
 }
 
-/** A mark or a zone that arrives this soon after a fight's first hit describes that fight. */
-const LATE_MARK_MS = 5000;
 const ARCHIVED_KINDS = new Set<Kind>(['combat', 'state', 'log', 'chat', 'data']);
 
 /**
@@ -60,9 +59,9 @@ export class Splitter {
     if (!isArchived(event)) return;
     // IINACT has been seen to stamp lines with time zero. Such a time neither starts nor ends anything.
     if (event.timestamp > 0) {
-      const cause = this.#fight && this.#causeToClose(this.#fight.state, event, settings);
+      const cause = this.#fight && causeToClose(this.#fight.state, event, this.#scene, settings);
       if (cause) this.close(cause);
-      if (!this.#fight && this.#opensFight(event)) this.#open(event);
+      if (!this.#fight && opensFight(event, this.#scene)) this.#open(event);
     }
     this.#scene.observe(event);
     if (this.#fight) this.#add(this.#fight, event);
@@ -96,29 +95,6 @@ export class Splitter {
     if (this.#fight) this.#fight.save(savePart);
     else OpenFight.erase(savePart);
     this.#fightChanged = false;
-  }
-
-  #causeToClose(fight: FightState, event: RecordedEvent, settings: SplitSettings): string | undefined {
-    if (event.timestamp >= fight.activeAt + patienceMs(fight, settings)) return 'timeout';
-    if (event.type === 'combat_start' && startsAnother(fight, event)) return 'superseded';
-    if (fight.mark === 'tracker') return undefined;
-    if (event.type === 'map_change' && this.#leavesZone(fight, event)) return 'territory_changed';
-    // Logs joined out of order. A marked fight is left to its marks, which also see it through a change of the clocks.
-    const wentBack = !fight.mark && event.timestamp < fight.startedAt - settings.idleMs;
-    return wentBack && this.#opensFight(event) ? 'timeout' : undefined;
-  }
-
-  #leavesZone(fight: FightState, event: RecordedEvent): boolean {
-    const zone = this.#scene.zone ?? (fight.territoryId === undefined ? undefined : { to: fight.territoryId });
-    return zone ? !isSameZone(zone, dataOf(event)) : event.timestamp - fight.startedAt > LATE_MARK_MS;
-  }
-
-  #opensFight(event: RecordedEvent): boolean {
-    const data = dataOf(event);
-    if (event.type === 'combat_start') return markOf(data) !== 'duty';
-    // Ticks linger after a fight, and a fall is no fight.
-    const isDirect = data.periodic !== true && sourceOf(data) !== undefined && targetOf(data) !== undefined;
-    return isDirect && isClash(event, this.#scene);
   }
 
   #open(event: RecordedEvent): void {
@@ -177,19 +153,6 @@ export function concernsCombat({ kind, type }: RecordedEvent): boolean {
 function isArchived(event: RecordedEvent): boolean {
   if (event.kind === 'chat') return dataOf(event).channel !== 'tell';
   return ARCHIVED_KINDS.has(event.kind) || event.type === 'gap';
-}
-
-function startsAnother(fight: FightState, start: RecordedEvent): boolean {
-  const data = dataOf(start);
-  const mark = firmMarkOf(data);
-  if (fight.end) return markOf(data) !== 'duty';
-  if (!mark) return false;
-  const givenId = givenIdOf(data);
-  if (givenId !== undefined) return givenId !== fight.givenId;
-  if (!fight.mark) return start.timestamp - fight.startedAt > LATE_MARK_MS;
-  // A tracker is announced again after a reconnect, and a key holds its bosses.
-  if (fight.mark === 'tracker') return mark === 'tracker' && text(data.name) !== fight.name;
-  return !(fight.mark === 'key' && mark === 'encounter');
 }
 
 function deriveId({ source, id, timestamp }: RecordedEvent): string {

@@ -9,31 +9,30 @@ const GIVEN_IDS = space<true>('encounter-id');
 
 /** Puts what the splitters decide into the commit that is being drafted. */
 export class ArchiveWriter implements FightListener {
-  /** Set before a splitter is called. */
-  draft: Draft | undefined;
+  /** `draft` is replaced before a splitter is called. */
+  constructor(public draft: Draft) {}
 
   opened(summary: Summary, copies: RecordedEvent[]): void {
-    this.draft?.archive(summary.id).copies.push(...copies);
-    this.draft?.append(encounterEvent('encounter_start', summary));
+    this.draft.archive(summary.id).copies.push(...copies);
+    this.draft.append(encounterEvent('encounter_start', summary));
   }
 
   added(encounterId: string, event: RecordedEvent): void {
-    this.draft?.archive(encounterId).eventIds.push(event.id);
+    this.draft.archive(encounterId).eventIds.push(event.id);
   }
 
   closed(summary: Summary): void {
     this.describe(summary, false);
-    this.draft?.append(encounterEvent('encounter_end', summary));
+    this.draft.append(encounterEvent('encounter_end', summary));
   }
 
   claim(encounterId: string): boolean {
-    if (this.draft?.get(GIVEN_IDS, encounterId)) return false;
-    this.draft?.set(GIVEN_IDS, encounterId, true);
+    if (this.draft.get(GIVEN_IDS, encounterId)) return false;
+    this.draft.set(GIVEN_IDS, encounterId, true);
     return true;
   }
 
   describe(summary: Summary, open: boolean): void {
-    if (!this.draft) return;
     this.draft.archive(summary.id).header = { category: 'encounters', startedAt: summary.startedAt, open, summary };
   }
 }

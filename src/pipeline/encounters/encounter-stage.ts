@@ -3,7 +3,7 @@ import { concernsCombat } from '../../combat/split/splitter.js';
 import type { SavedState } from '../../events/commit.js';
 import type { Data, RecordedEvent } from '../../events/event.js';
 import type { Command } from '../commands.js';
-import type { Draft } from '../draft.js';
+import { Draft } from '../draft.js';
 import type { Lane, Lanes } from '../lanes.js';
 import type { Stage, StageFactory } from '../stage.js';
 import { ArchiveWriter } from './archive-writer.js';
@@ -16,7 +16,7 @@ const SHORTEST_SILENCE_MS = 1000;
 /** Runs a splitter for each lane, and ends the fights of sources that fall silent. */
 class EncounterStage implements Stage {
   readonly #lanes: Lanes;
-  readonly #writer = new ArchiveWriter();
+  readonly #writer: ArchiveWriter;
   readonly #splitters: LaneSplitters;
   /** Those that may have a fight open, so that a commit need not look at the rest. */
   readonly #fighting: Set<LaneSplitter>;
@@ -24,6 +24,7 @@ class EncounterStage implements Stage {
 
   constructor(saved: SavedState, lanes: Lanes) {
     this.#lanes = lanes;
+    this.#writer = new ArchiveWriter(new Draft(0, saved));
     this.#settings = saved.get(RECORDING, '') ?? DEFAULT_RECORDING;
     this.#splitters = new LaneSplitters(saved, lanes, this.#writer);
     this.#fighting = new Set(this.#splitters.where(({ splitter }) => splitter.isFighting));

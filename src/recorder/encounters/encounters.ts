@@ -82,14 +82,12 @@ export class Encounters {
   }
 
   /** In log order. */
-  async events(id: string, { types, fields }: Needs = {}, signal?: AbortSignal): Promise<RecordedEvent[]> {
+  async events(id: string, { types, fields, since, only }: Needs = {}, signal?: AbortSignal): Promise<RecordedEvent[]> {
     const events: RecordedEvent[] = [];
-    await this.#parts.store.archives.scan(
-      id,
-      select({ types }),
-      { order: 'any', fields, signal },
-      (event) => events.push(event) > 0,
-    );
+    const selection = select({ types, since }, ...(only ? [only] : []));
+    // An ordered scan tests an event before it builds the rest of its data, which pays when most are passed over.
+    const options = { order: only ? 'oldest' : 'any', fields, signal } as const;
+    await this.#parts.store.archives.scan(id, selection, options, (event) => events.push(event) > 0);
     return events.sort((a, b) => a.id - b.id);
   }
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DEATH_NEEDS, type DeathReport, explainDeaths, findDeaths } from '../../combat/analysis/deaths.js';
+import { DEATH_NEEDS, type DeathReport, explainDeaths, findDeaths, recapNeeds } from '../../combat/analysis/deaths.js';
 import { fit, jsonBytes } from '../budget.js';
 import { actorId, clamped, maxBytes, rowCount } from '../parameters.js';
 import { defineTool } from '../tool.js';
@@ -7,7 +7,7 @@ import { chooseFight, encounterId, heading } from './choosing.js';
 import { offset, paged } from './recordings.js';
 
 const ROOM_FOR_HEADER_BYTES = 600;
-const RECAP_LENGTHS = [Infinity, 200, 100, 50, 30, 20, 12, 8, 5, 3, 2, 1, 0];
+const RECAP_LENGTHS = [0, 1, 2, 3, 5, 8, 12, 20, 30, 50, 100, 200, Infinity];
 
 function withRecapOf(length: number) {
   return ({ recap, ...death }: DeathReport) => {
@@ -30,12 +30,13 @@ function inOutline({ id, name, elapsedMs, killingBlow, overkill, note }: DeathRe
 
 /** Every death matters more than any one's detail, so detail gives way until all of them fit. */
 function asMuchAsFits(deaths: DeathReport[], maxBytes: number): { rows: object[]; abridged: boolean } {
+  let best: ReturnType<typeof asMuchAsFits> = { rows: deaths.map(inOutline), abridged: true };
   for (const length of RECAP_LENGTHS) {
     const rows = deaths.map(withRecapOf(length));
-    if (jsonBytes(rows) <= maxBytes - ROOM_FOR_HEADER_BYTES)
-      return { rows, abridged: rows.some((row) => row.recapOmitted) };
+    if (!best.abridged || jsonBytes(rows) > maxBytes - ROOM_FOR_HEADER_BYTES) break;
+    best = { rows, abridged: rows.some((row) => row.recapOmitted) };
   }
-  return { rows: deaths.map(inOutline), abridged: deaths.length > 0 };
+  return best;
 }
 
 export const combatDeaths = defineTool({
@@ -58,10 +59,9 @@ export const combatDeaths = defineTool({
     const { summary } = chooseFight(encounters, encounterId);
     const fight = await encounters.load(summary, DEATH_NEEDS, signal);
     const deaths = findDeaths(fight, query);
-    const { rows, abridged } = asMuchAsFits(
-      explainDeaths(fight, deaths.slice(offset, offset + count), windowMs),
-      maxBytes,
-    );
+    const shownDeaths = deaths.slice(offset, offset + count);
+    const effects = await encounters.events(summary.id, recapNeeds(shownDeaths, windowMs), signal);
+    const { rows, abridged } = asMuchAsFits(explainDeaths(fight.with(effects), shownDeaths, windowMs), maxBytes);
     return fit(rows, maxBytes, (shown) => ({
       ...paged(offset, shown.length, deaths.length),
       ...heading(summary),

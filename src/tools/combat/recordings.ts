@@ -7,6 +7,8 @@ import { actorId, maxBytes, rowCount } from '../parameters.js';
 import { defineTool } from '../tool.js';
 import { chooseFight, encounterId, fightFilter, findFights } from './choosing.js';
 
+const SMALLEST_ROW_BYTES = 200;
+
 export const offset = z
   .int()
   .refine((value) => value >= 0, 'must be 0 or more')
@@ -117,12 +119,14 @@ export const recordingList = defineTool({
     const all = encounters.list();
     const byId = new Map(all.map((encounter) => [encounter.summary.id, encounter]));
     const fights = findFights(all, filter);
-    const rows = fights.slice(offset, offset + count).flatMap(({ primary, others }) => {
-      const encounter = byId.get(primary.id);
-      const alsoRecordedBy =
-        others.length > 0 ? others.map(({ id, source, eventCount }) => ({ id, source, eventCount })) : undefined;
-      return encounter ? [Object.assign(describe(encounter), { alsoRecordedBy })] : [];
-    });
+    const rows = fights
+      .slice(offset, offset + Math.min(count, Math.ceil(maxBytes / SMALLEST_ROW_BYTES)))
+      .flatMap(({ primary, others }) => {
+        const encounter = byId.get(primary.id);
+        const alsoRecordedBy =
+          others.length > 0 ? others.map(({ id, source, eventCount }) => ({ id, source, eventCount })) : undefined;
+        return encounter ? [Object.assign(describe(encounter), { alsoRecordedBy })] : [];
+      });
     return fit(rows, maxBytes, (shown) => ({
       ...paged(offset, shown.length, fights.length),
       matched: fights.length,
