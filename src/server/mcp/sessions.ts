@@ -1,0 +1,59 @@
+import { randomUUID } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import { isName } from '../../events/validate.js';
+import type { Change } from './changes.js';
+import type { Gate } from './service.js';
+import { Session } from './session.js';
+
+const MAX_SESSIONS = 20_000;
+const IDLE_MS = 30 * 60_000;
+const HEARTBEAT_MS = 15_000;
+
+/** The sessions, by id. Forgetting one costs its client nothing but its resource subscriptions. */
+export class Sessions {
+  readonly #toolbox: Gate;
+  readonly #heartbeat = setInterval(() => this.#beat(), HEARTBEAT_MS).unref();
+  readonly #byId = new LRUCache<string, Session>({
+    max: MAX_SESSIONS,
+    ttl: IDLE_MS,
+    updateAgeOnGet: true,
+    perf: { now: () => performance.now() },
+    dispose: (session) => session.close(),
+  });
+
+  constructor(toolbox: Gate) {
+    this.#toolbox = toolbox;
+  }
+
+  open(id: string = randomUUID(), options?: { isStranger: boolean }): { id: string; session: Session } {
+    const session = new Session(this.#toolbox, options);
+    this.#byId.set(id, session);
+    return { id, session };
+  }
+
+  /** Takes up an id that it does not know: many clients never recover from the 404 that the protocol prescribes. */
+  resume(id: unknown): Session {
+    if (!isName(id)) return new Session(this.#toolbox);
+    return this.#byId.get(id) ?? this.open(id, { isStranger: true }).session;
+  }
+
+  end(id: string): void {
+    this.#byId.delete(id);
+  }
+
+  announce(change: Change): void {
+    for (const session of this.#byId.values()) session.announce(change);
+  }
+
+  close(): void {
+    clearInterval(this.#heartbeat);
+    this.#byId.clear();
+  }
+
+  #beat(): void {
+    for (const [id, session] of [...this.#byId.entries()]) {
+      if (session.isActive) this.#byId.get(id)?.heartbeat();
+    }
+    this.#byId.purgeStale();
+  }
+}

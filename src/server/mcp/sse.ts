@@ -1,0 +1,45 @@
+import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
+import type { FastifyInstance } from 'fastify';
+import { AfterlogError } from '../../events/errors.js';
+import { jsonOf } from '../body.js';
+import { callerOf } from '../guard.js';
+import { sendEvent } from './event-stream.js';
+import type { Sessions } from './sessions.js';
+
+const RETRY_MS = 500;
+
+/** The HTTP+SSE transport of 2024-11-05, where every answer travels on the stream that `/sse` opens. */
+export function sseRoutes(app: FastifyInstance, sessions: Sessions): void {
+  // By caller and session id, so that an agent cannot post to a stream that the owner opened.
+  const transports = new Map<string, SSEServerTransport>();
+
+  app.get<{ Querystring: { token?: string } }>('/sse', { exposeHeadRoute: false }, async (request, reply) => {
+    const caller = callerOf(request);
+    const { token } = request.query;
+    const { raw } = reply.hijack();
+    // A client that cannot set headers needs its token in the address that it posts to as well.
+    const transport = new SSEServerTransport(`/messages?${new URLSearchParams(token ? { token } : {})}`, raw);
+    const { id, session } = sessions.open(transport.sessionId);
+    transports.set(`${caller} ${id}`, transport);
+    transport.onclose = () => {
+      transports.delete(`${caller} ${id}`);
+      sessions.end(id);
+    };
+    transport.onmessage = async (message) => {
+      const response = await session.receive(message, { caller, notify: (note) => sendEvent(raw, note) });
+      if (response) sendEvent(raw, response);
+    };
+    await transport.start();
+    raw.write(`retry: ${RETRY_MS}\n\n`);
+    session.listen(raw);
+  });
+
+  app.post<{ Querystring: { sessionId?: string } }>('/messages', async (request, reply) => {
+    const body = await jsonOf(request);
+    const transport = transports.get(`${callerOf(request)} ${request.query.sessionId}`);
+    if (!transport) {
+      throw new AfterlogError('not_found', 'The stream of this sessionId has ended. Open /sse again for a new one.');
+    }
+    await transport.handlePostMessage(request.raw, reply.hijack().raw, body ?? {});
+  });
+}

@@ -1,0 +1,100 @@
+import {
+  ErrorCode,
+  type JSONRPCMessage,
+  JSONRPCMessageSchema,
+  RequestIdSchema,
+  SUPPORTED_PROTOCOL_VERSIONS,
+} from '@modelcontextprotocol/sdk/types.js';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { quote } from '../../events/errors.js';
+import { isName } from '../../events/validate.js';
+import { disconnection } from '../body.js';
+import { callerOf } from '../guard.js';
+import { beginStream, sendEvent } from './event-stream.js';
+import type { Sessions } from './sessions.js';
+import { failureOf, interrupted } from './tools.js';
+
+// Streamable HTTP up to 2025-11-25. The SDK's transport does not suit a long poll: with sessions it refuses a client from
+// before a restart and does not notice a disconnection, and without them it cannot cancel.
+
+const SESSION_HEADER = 'mcp-session-id';
+const MAX_BATCH = 100;
+
+const batch = z.array(JSONRPCMessageSchema).max(MAX_BATCH);
+
+export function refuse(reply: FastifyReply, status: number, code: number, message: string): FastifyReply {
+  return reply.code(status).send({ jsonrpc: '2.0', id: null, error: { code, message } });
+}
+
+/** An event's id is that of its request, so that even the next run of the recorder knows which call a client lost. */
+const eventIdOf = (message: JSONRPCMessage) =>
+  'id' in message ? Buffer.from(JSON.stringify(message.id)).toString('base64url') : undefined;
+
+function requestIdIn(eventId: unknown) {
+  try {
+    return RequestIdSchema.parse(JSON.parse(Buffer.from(String(eventId), 'base64url').toString()));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Answers in plain JSON unless there is progress to report, because a client notices sooner when that is cut off. */
+export async function post(sessions: Sessions, request: FastifyRequest, reply: FastifyReply, body: unknown) {
+  const { data: messages } = batch.safeParse([body].flat());
+  if (!messages) {
+    return refuse(
+      reply,
+      400,
+      ErrorCode.InvalidRequest,
+      `Send one JSON-RPC message, or a list of at most ${MAX_BATCH}.`,
+    );
+  }
+  const isOpening = messages.some((message) => 'method' in message && message.method === 'initialize');
+  const revision = request.headers['mcp-protocol-version'];
+  if (!isOpening && revision !== undefined && !SUPPORTED_PROTOCOL_VERSIONS.includes(String(revision))) {
+    const message = `Revision ${quote(revision)} is not supported. Use the one that initialize returned.`;
+    return refuse(reply, 400, ErrorCode.InvalidRequest, message);
+  }
+
+  const opened = isOpening ? sessions.open() : undefined;
+  const session = opened?.session ?? sessions.resume(request.headers[SESSION_HEADER]);
+  const [caller, signal] = [callerOf(request), disconnection(reply)];
+  const { raw } = reply.hijack();
+  if (opened) raw.setHeader(SESSION_HEADER, opened.id);
+  const received = messages.map((message) =>
+    session.receive(message, { caller, signal, notify: (note) => sendEvent(raw, note, eventIdOf(message)) }),
+  );
+  const responses = (await Promise.all(received)).filter((response) => response !== undefined);
+
+  if (raw.headersSent) {
+    for (const response of responses) sendEvent(raw, response);
+    raw.end();
+  } else if (responses.length === 0) raw.writeHead(202).end();
+  else
+    raw
+      .setHeader('content-type', 'application/json')
+      .end(JSON.stringify(Array.isArray(body) ? responses : responses[0]));
+  return reply;
+}
+
+/** Opens a session's stream of hints; or, for a client that resumes a call's stream, says that the call is over. */
+export function get(sessions: Sessions, { headers }: FastifyRequest, reply: FastifyReply): void {
+  const lostCall = requestIdIn(headers['last-event-id']);
+  if (lostCall !== undefined) {
+    const { raw } = reply.hijack();
+    sendEvent(raw, { jsonrpc: '2.0', id: lostCall, result: failureOf(interrupted()) });
+    raw.end();
+  } else if (isName(headers[SESSION_HEADER])) {
+    beginStream(reply.hijack().raw);
+    sessions.resume(headers[SESSION_HEADER]).listen(reply.raw);
+  } else {
+    const message = 'POST MCP messages here. A client of the older HTTP+SSE transport connects to /sse.';
+    refuse(reply.header('allow', 'POST'), 405, ErrorCode.InvalidRequest, message);
+  }
+}
+
+export function remove(sessions: Sessions, { headers }: FastifyRequest, reply: FastifyReply): void {
+  sessions.end(String(headers[SESSION_HEADER]));
+  reply.send();
+}

@@ -1,0 +1,36 @@
+import type { CallToolResult, ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
+import { AfterlogError } from '../../events/errors.js';
+import type { Capability } from '../../tools/capabilities.js';
+import type { Tool } from '../../tools/tool.js';
+
+/** Only the hints that differ from the protocol's defaults, which assume the worst. */
+function annotationsOf({ name, capabilities }: Tool): ToolAnnotations {
+  const has = (...wanted: Capability[]) => capabilities.some((capability) => wanted.includes(capability));
+  // A wait moves nothing but its caller's own bookmark, and clients ask their user before each call that is not read-only.
+  const onlyReads = name === 'events_wait' || capabilities.every((capability) => capability === 'read');
+  return {
+    ...(onlyReads && { readOnlyHint: true }),
+    ...(!onlyReads && !has('discard', 'settings') && { destructiveHint: false }),
+    ...(!has('network') && { openWorldHint: false }),
+  };
+}
+
+export function listingOf(
+  tool: Tool,
+): Pick<Tool, 'name' | 'description' | 'inputSchema'> & { annotations: ToolAnnotations } {
+  const { name, description, inputSchema } = tool;
+  return { name, description, inputSchema, annotations: annotationsOf(tool) };
+}
+
+/** One text block and no structured form: clients disagree on which of the two the model gets to see. */
+export const resultOf = (value: object): CallToolResult => ({
+  content: [{ type: 'text', text: JSON.stringify(value) }],
+});
+
+export const failureOf = (error: AfterlogError): CallToolResult => ({ ...resultOf({ error }), isError: true });
+
+export const interrupted = () =>
+  new AfterlogError(
+    'unavailable',
+    'The connection to the recorder broke during this call. Repeat a read or a wait with the same cursor; check whether a change took effect first.',
+  );

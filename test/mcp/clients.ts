@@ -1,0 +1,65 @@
+import { resolve } from 'node:path';
+import * as newer from '@modelcontextprotocol/client';
+import * as newerStdio from '@modelcontextprotocol/client/stdio';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { expect, onTestFinished } from 'vitest';
+import { eventually } from '../support/harness.js';
+
+const identity = { name: 'test', version: '1' };
+
+/** Port 0, so that no recorder that a bridge starts can take the default one. */
+const bridge = ({ data, flags = ['--no-start'] }) => ({
+  command: process.execPath,
+  args: [resolve('dist/cli/main.js'), 'stdio', '--data', data, ...flags],
+  env: { AFTERLOG_PORT: '0' },
+  stderr: 'ignore',
+});
+
+const addressOf = ({ url, token }, path) => new URL(token ? `${path}?token=${token}` : path, url);
+
+async function connect(client, transport) {
+  const isNewer = client instanceof newer.Client;
+  const hints = [];
+  client.fallbackNotificationHandler = async ({ method, params }) => hints.push(params?.uri ?? method);
+  onTestFinished(() => client.close());
+  await client.connect(transport);
+  return {
+    client,
+    hints,
+    /** Parses a result, and throws a tool's error with its code. */
+    async call(name, args = {}, options = {}) {
+      const params = { name, arguments: args };
+      const { content, isError } = await (isNewer
+        ? client.callTool(params, options)
+        : client.callTool(params, undefined, options));
+      const result = JSON.parse(content[0].text);
+      if (isError) throw Object.assign(new Error(result.error.message), result.error);
+      return result;
+    },
+    read: async (uri) => JSON.parse((await client.readResource({ uri })).contents[0].text),
+    /** Asks for changes to the list of tools and to these resources, as the revision does it. */
+    async watch(uris) {
+      if (isNewer) await client.listen({ toolsListChanged: true, resourceSubscriptions: uris });
+      else for (const uri of uris) await client.subscribeResource({ uri });
+    },
+  };
+}
+
+const older = (transport) => connect(new Client(identity), transport);
+const pinned = (transport) =>
+  connect(new newer.Client(identity, { versionNegotiation: { mode: { pin: '2026-07-28' } } }), transport);
+
+/** Each takes a recorder's `url` and `data`, and its `token` if it has one. */
+export const CLIENTS = {
+  'Streamable HTTP': (place, options) => older(new StreamableHTTPClientTransport(addressOf(place, '/mcp'), options)),
+  SSE: (place) => older(new SSEClientTransport(addressOf(place, '/sse'))),
+  stdio: (place) => older(new StdioClientTransport(bridge(place))),
+  '2026-07-28 over HTTP': (place) => pinned(new newer.StreamableHTTPClientTransport(addressOf(place, '/mcp'))),
+  '2026-07-28 over stdio': (place) => pinned(new newerStdio.StdioClientTransport(bridge(place))),
+};
+
+export const untilParked = ({ call }, count) =>
+  eventually(async () => expect((await call('recorder_status')).parkedWaits).toBe(count));
