@@ -1,0 +1,69 @@
+import { once } from 'node:events';
+import { type IncomingMessage, type OutgoingHttpHeaders, request } from 'node:http';
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
+import type { JSONRPCMessage, JSONRPCRequest } from '@modelcontextprotocol/sdk/types.js';
+import { errorOf } from '../../client/connection.js';
+import type { Endpoint } from './locator.js';
+
+export interface Outgoing {
+  /** Without one, the request is a GET of the session's stream. */
+  message?: JSONRPCRequest;
+  sessionId?: string;
+  signal: AbortSignal;
+}
+
+const REVISION_KEY = 'io.modelcontextprotocol/protocolVersion';
+
+const asHeader = (value: string) =>
+  /^[!-<>-~]+$/.test(value) ? value : `=?base64?${Buffer.from(value).toString('base64')}?=`;
+
+/** Only from 2026-07-28 does a request name its revision. */
+export function revisionOf({ params }: JSONRPCRequest): string | undefined {
+  const revision = params?._meta?.[REVISION_KEY];
+  return typeof revision === 'string' ? revision : undefined;
+}
+
+/** Over HTTP, such a request must repeat parts of itself in headers. */
+function repeatedIn(message: JSONRPCRequest): OutgoingHttpHeaders {
+  const revision = revisionOf(message);
+  if (revision === undefined) return {};
+  const subject = message.params?.name ?? message.params?.uri;
+  return {
+    'mcp-protocol-version': asHeader(revision),
+    'mcp-method': asHeader(message.method),
+    ...(typeof subject === 'string' && { 'mcp-name': asHeader(subject) }),
+  };
+}
+
+/** On node:http, because `fetch` gives up on a long call and is slower to answer a short one. */
+export async function send(
+  { url, token }: Endpoint,
+  { message, sessionId, signal }: Outgoing,
+): Promise<IncomingMessage> {
+  const headers = {
+    accept: 'application/json, text/event-stream',
+    'content-type': 'application/json',
+    ...(token && { authorization: `Bearer ${token}` }),
+    ...(sessionId && { 'mcp-session-id': sessionId }),
+    ...(message && repeatedIn(message)),
+  };
+  const outgoing = request(`${url}/mcp`, { method: message ? 'POST' : 'GET', headers, signal }).on('error', () => {});
+  outgoing.end(message && JSON.stringify(message));
+  return (await once(outgoing, 'response'))[0];
+}
+
+/** The recorder writes each message of a stream on one line. A refusal from outside MCP is thrown. */
+export async function* messagesOf(response: IncomingMessage): AsyncIterable<JSONRPCMessage> {
+  if (response.headers['content-type'] === 'text/event-stream') {
+    for await (const line of createInterface({ input: response })) {
+      if (line.startsWith('data: ')) yield JSON.parse(line.slice('data: '.length));
+    }
+    return;
+  }
+  const body = await text(response);
+  if (response.statusCode === 202) return;
+  const message = JSON.parse(body);
+  if (!message.jsonrpc) throw errorOf(message, response.statusCode ?? 500);
+  yield message;
+}

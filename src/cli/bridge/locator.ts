@@ -1,0 +1,101 @@
+import { spawn } from 'node:child_process';
+import { closeSync, mkdirSync, openSync, readFileSync } from 'node:fs';
+import { join, parse } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { AfterlogError, codeOf } from '../../events/errors.js';
+import { Configuration, type ConfigurationOptions } from '../../recorder/configuration.js';
+import { readAddress } from '../../server/address-file.js';
+import { inform } from '../output.js';
+import { ownCommand } from '../own-command.js';
+
+/** Where a recorder is, and the agents' credential. The owner's token goes no further than this file. */
+export interface Endpoint {
+  url: string;
+  pid: number;
+  token?: string;
+}
+
+const POLL_MS = 50;
+const START_TIMEOUT_MS = 30_000;
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
+  }
+}
+
+/** Finds or starts the recorder of one data directory. */
+export class Locator {
+  readonly #configuration: Configuration;
+  #starting: Promise<void> | undefined;
+
+  constructor(place: ConfigurationOptions) {
+    this.#configuration = new Configuration(place);
+  }
+
+  /** Read afresh for each request, because a recorder may come back on another port or with another token. */
+  find(): Endpoint | undefined {
+    const address = readAddress(this.#configuration.dataDirectory);
+    return address && isRunning(address.pid) ? { url: address.url, pid: address.pid, token: address.token } : undefined;
+  }
+
+  /** The address holds the token that the recorder started with, and the settings may have changed since. */
+  configuredToken(): string | undefined {
+    this.#configuration.reload();
+    return this.#configuration.settings.token;
+  }
+
+  /** Resolves once a recorder is listening, be it this one or that of a bridge that was quicker. */
+  start(): Promise<void> {
+    this.#starting ??= this.#launch().finally(() => {
+      this.#starting = undefined;
+    });
+    return this.#starting;
+  }
+
+  /** Resolves once no start is under way, however it went. */
+  async started(): Promise<void> {
+    await Promise.allSettled([this.#starting]);
+  }
+
+  async #launch(): Promise<void> {
+    const { dataDirectory } = this.#configuration;
+    const stalePid = this.find()?.pid;
+    const logPath = join(dataDirectory, 'recorder.log');
+    const child = this.#spawn(logPath).on('error', (error) => inform(error.message));
+    for (
+      const giveUpAt = performance.now() + START_TIMEOUT_MS;
+      performance.now() < giveUpAt;
+      await setTimeout(POLL_MS)
+    ) {
+      const hasExited = child.exitCode !== null || child.signalCode !== null;
+      const found = this.find();
+      if (found && found.pid !== stalePid)
+        return inform(`A recorder is now running at ${found.url} as process ${found.pid}.`);
+      if (hasExited) break;
+    }
+    const output = readFileSync(logPath, 'utf8').trim().slice(-1000);
+    throw new AfterlogError(
+      'unavailable',
+      `No recorder could be started on ${dataDirectory}. ${output || 'Try afterlog serve.'}`,
+    );
+  }
+
+  /** In a process group of its own and holding none of the client's pipes, so that it outlives the client. */
+  #spawn(logPath: string) {
+    mkdirSync(this.#configuration.dataDirectory, { recursive: true, mode: 0o700 });
+    const log = openSync(logPath, 'w', 0o600);
+    const { command, args } = ownCommand('serve', this.#configuration);
+    const child = spawn(command, args, {
+      cwd: parse(command).root,
+      detached: true,
+      windowsHide: true,
+      stdio: ['ignore', log, log],
+    });
+    closeSync(log);
+    child.unref();
+    return child;
+  }
+}

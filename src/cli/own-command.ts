@@ -1,0 +1,16 @@
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { Configuration } from '../recorder/configuration.js';
+
+export interface CommandLine {
+  command: string;
+  args: string[];
+}
+
+/** Runs this installation on the same data and settings, whatever the PATH and the working directory. */
+export function ownCommand(subcommand: string, { dataDirectory, file }: Configuration): CommandLine {
+  const main = fileURLToPath(new URL('main.js', import.meta.url));
+  // A file that is named must exist, and the usual one need not.
+  const config = file === join(dataDirectory, 'afterlog.json') ? [] : ['--config', file];
+  return { command: process.execPath, args: [main, subcommand, '--data', dataDirectory, ...config] };
+}
