@@ -1,5 +1,21 @@
-import type { Command } from 'commander';
+import { Argument, type Command } from 'commander';
+import { Configuration } from '../../recorder/configuration.js';
+import { placeOf } from '../options.js';
+import { inform, print } from '../output.js';
+import { ownCommand } from '../own-command.js';
+import { autostart } from '../setup/autostart.js';
+import { CLIENTS } from '../setup/clients.js';
 
 export function setupCommand(program: Command): void {
-  program.command('setup');
+  program
+    .command('setup')
+    .description("print an MCP client's configuration, or a start-at-login entry; it changes nothing")
+    .addArgument(new Argument('<client>', 'what to set up').choices([...Object.keys(CLIENTS), 'autostart']))
+    .action(async (name: string, _options: object, command: Command) => {
+      const client = CLIENTS[name];
+      const line = ownCommand(client ? 'stdio' : 'serve', new Configuration(placeOf(command)));
+      const { advice, text } = (client ?? autostart)(line, process.platform);
+      inform(advice);
+      await print(text);
+    });
 }

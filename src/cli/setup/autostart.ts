@@ -1,0 +1,62 @@
+import type { CommandLine } from '../own-command.js';
+import { type Recipe, type Writer, windowsWord, wordsOf } from './recipe.js';
+
+/** systemd expands `%` everywhere, and `$` in arguments but not in the program's path. */
+function systemdWord(word: string, index: number): string {
+  const quoted = JSON.stringify(word).replaceAll('%', '%%');
+  return index === 0 ? quoted : quoted.replaceAll('$', '$$$$');
+}
+
+const systemd = (line: CommandLine): Recipe => ({
+  advice: 'Save this as ~/.config/systemd/user/afterlog.service, then run: systemctl --user enable --now afterlog',
+  text: `[Unit]
+Description=Afterlog recorder
+
+[Service]
+ExecStart=${wordsOf(line).map(systemdWord).join(' ')}
+Restart=on-failure
+
+[Install]
+WantedBy=default.target`,
+});
+
+const xmlText = (text: string) => text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
+
+function launchd(line: CommandLine): Recipe {
+  const words = wordsOf(line).map((word) => `    <string>${xmlText(word)}</string>`);
+  return {
+    advice: 'Save this as ~/Library/LaunchAgents/afterlog.plist. It takes effect at the next login:',
+    text: `<?xml version="1.0" encoding="UTF-8"?>
+<plist version="1.0">
+<dict>
+  <key>Label</key>
+  <string>afterlog</string>
+  <key>ProgramArguments</key>
+  <array>
+${words.join('\n')}
+  </array>
+  <key>RunAtLoad</key>
+  <true/>
+  <key>KeepAlive</key>
+  <dict>
+    <key>SuccessfulExit</key>
+    <false/>
+  </dict>
+</dict>
+</plist>`,
+  };
+}
+
+function startupScript(line: CommandLine): Recipe {
+  const words = wordsOf(line).map((word) => windowsWord(word).replaceAll('%', '%%'));
+  return {
+    advice: 'Save this, as UTF-8, as afterlog.cmd in the Startup folder (Win+R, shell:startup):',
+    // The code page comes first, so that a path outside ASCII is read as it was written.
+    text: ['@chcp 65001 >nul', `@start "Afterlog" /min ${words.join(' ')}`].join('\r\n'),
+  };
+}
+
+export const autostart: Writer = (line, platform) => {
+  if (platform === 'win32') return startupScript(line);
+  return platform === 'darwin' ? launchd(line) : systemd(line);
+};
