@@ -7,7 +7,9 @@ import type { Tool } from '../../tools/tool.js';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 
-const INTRODUCTION = `# Tools
+const INTRODUCTION = `<!-- biome-ignore-all format: generated -->
+
+# Tools
 
 Generated from the tools' declarations by \`npm run generate\`. Call a tool over [MCP](mcp.md), with
 \`POST /v1/tools/<name>\`, or with \`afterlog call <name>\`. The same arguments are in
