@@ -51,6 +51,13 @@ describe('an exported fight', () => {
     expect(await fightsAndTotals(call)).toEqual([fight]);
   });
 
+  it('imports after an editor has added a BOM, changed its line breaks and reordered its header', async () => {
+    const [header, ...events] = (await exported()).text.trim().split('\n');
+    const { afterlogFight, encounter } = JSON.parse(header);
+    const edited = `\uFEFF${[JSON.stringify({ encounter, afterlogFight }), ...events].join('\r\n')}`;
+    expect(await (await openRecorder()).importBytes(edited)).toMatchObject({ events: events.length, skipped: 0 });
+  });
+
   it('keeps its figures, and no name, when anonymised', async () => {
     const { text, fight } = await exported({ anonymise: true });
     expect(text).not.toMatch(/Tarn|Mira|10000A0|Lich|test\.log/);

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { AfterlogError, messageOf } from '../../events/errors.js';
 import type { Data, EventInput, RecordedEvent } from '../../events/event.js';
-import { MiB } from '../../events/limits.js';
+import { KiB, MiB } from '../../events/limits.js';
 import { validateEvent } from '../../events/validate.js';
 import type { StreamFormat } from '../format.js';
 import { cleanLine, LineSplitter } from '../lines.js';
@@ -10,6 +10,9 @@ import { cleanLine, LineSplitter } from '../lines.js';
 const VERSION = 1;
 /** The file is held in memory while it is checked. This is room for a million events or so. */
 const MAX_BYTES = 256 * MiB;
+/** With its keys in either order. */
+const HEADER = /^\s*\{\s*("encounter".*)?"afterlogFight"/;
+const HEADER_BYTES = 16 * KiB;
 
 const headerSchema = z.object({
   afterlogFight: z.literal(VERSION, `only version ${VERSION} is known, so upgrade Afterlog`),
@@ -75,7 +78,7 @@ async function check(bytes: AsyncIterable<Buffer>) {
 /** It is checked whole first, so a broken one yields nothing. */
 export const fightExport: StreamFormat = {
   name: 'afterlog-fight',
-  recognises: (head) => /^\s*\{\s*"afterlogFight"/.test(head.toString('utf8', 0, 64)),
+  recognises: (head) => HEADER.test(head.toString('utf8', 0, HEADER_BYTES)),
   async *decode(bytes) {
     const pieces: Buffer[] = [];
     const { endReason } = await check(keeping(bytes, pieces));
