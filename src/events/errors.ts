@@ -9,6 +9,7 @@ const STATUS = {
   unknown_format: 400,
   unauthorized: 401,
   forbidden: 403,
+  suspended: 403,
   not_found: 404,
   unknown_tool: 404,
   stream_changed: 409,

@@ -1,5 +1,6 @@
 import type { Receipt } from '../events/batch.js';
 import { type Commit, type CommitTarget, space } from '../events/commit.js';
+import { ERASURES } from '../events/erasure.js';
 import { AfterlogError } from '../events/errors.js';
 import type { NewEvent } from '../events/event.js';
 import type { Command } from './commands.js';
@@ -113,7 +114,8 @@ export class Applier {
     else if (command.op === 'pin') draft.archive(command.archiveId).pinned = command.pinned;
     else if (command.op === 'discard') draft.archive(command.archiveId).discard = true;
     else if (command.op === 'collect') this.#gate.configure(command.settings, draft);
-    if (command.op === 'stop' || command.op === 'collect') this.#throttle.flush(draft);
+    if (command.op === 'stop' || command.op === 'collect' || command.op === 'erase') this.#throttle.flush(draft);
+    if (command.op === 'erase') draft.set(ERASURES, command.id, { ...command.erasure, throughId: draft.lastId });
     for (const stage of this.#stages) stage.command(command, draft);
   }
 

@@ -1,4 +1,5 @@
 import type { CollectionSettings } from '../events/collection.js';
+import type { Erasure } from '../events/erasure.js';
 import type { CaptureCommand } from './captures/capture-commands.js';
 import type { EncounterCommand } from './encounters/encounter-commands.js';
 
@@ -13,6 +14,8 @@ export type Command =
   | { op: 'collect'; settings: Partial<CollectionSettings> }
   /** Saves a value that no stage owns, such as a subscription. Without `value`, deletes it. */
   | { op: 'set'; space: string; key: string; value?: unknown }
+  /** Stages forget what they hold of these events; the store then removes them from the disk. */
+  | { op: 'erase'; id: string; erasure: Erasure }
   | { op: 'pin'; archiveId: string; pinned: boolean }
   | { op: 'discard'; archiveId: string }
   | EncounterCommand

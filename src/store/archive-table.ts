@@ -1,6 +1,7 @@
 import type { Database } from 'better-sqlite3';
 import type { ArchiveCategory, ArchiveHeader, Commit } from '../events/commit.js';
 import type { Kind } from '../events/event.js';
+import { sumOf } from '../events/maps.js';
 import type { BodyTable } from './body-table.js';
 import type { SealedChunk } from './chunk-writer.js';
 import type { Disk } from './database.js';
@@ -12,6 +13,8 @@ export interface ArchiveRecord extends ArchiveHeader {
   updatedAt: number;
   /** Events in it, sealed or not. */
   count: number;
+  /** Events that were deleted from it. Its summary still counts them. */
+  deleted: number;
   /** Compressed, of what is sealed so far. */
   bytes: number;
 }
@@ -34,7 +37,8 @@ export interface ArchiveUsage {
 
 type Row = Omit<ArchiveRecord, 'open' | 'pinned' | 'summary'> & { open: number; pinned: number; summary: string };
 
-const COLUMNS = 'id, category, started_at AS startedAt, updated_at AS updatedAt, open, pinned, count, bytes, summary';
+const COLUMNS =
+  'id, category, started_at AS startedAt, updated_at AS updatedAt, open, pinned, count, deleted, bytes, summary';
 
 function toRecord(row: Row): ArchiveRecord {
   return { ...row, open: row.open === 1, pinned: row.pinned === 1, summary: JSON.parse(row.summary) };
@@ -68,6 +72,10 @@ export class ArchiveTable {
       addPart: db.prepare('INSERT INTO archive_parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)'),
       parts: db.prepare<[string], PartRecord>(`SELECT body_id AS bodyId, first_id AS firstId, last_id AS lastId, kind,
         type, min_time AS minTime, max_time AS maxTime, count FROM archive_parts WHERE archive_id = ? ORDER BY first_id`),
+      removePart: db.prepare<[string, number]>('DELETE FROM archive_parts WHERE archive_id = ? AND body_id = ?'),
+      noteDeleted: db.prepare<{ id: string; count: number }>(
+        'UPDATE archives SET count = count - :count, deleted = deleted + :count WHERE id = :id',
+      ),
       removeParts: db
         .prepare<[string], number>('DELETE FROM archive_parts WHERE archive_id = ? RETURNING body_id')
         .pluck(),
@@ -96,6 +104,19 @@ export class ArchiveTable {
       bytes += body.length;
     }
     this.#sql.grow.run(bytes, this.#disk.usedBytes - usedBefore, id);
+  }
+
+  /** A finished archive that is left with no events goes too, since its summary was made of them. */
+  replacePart(id: string, part: PartRecord, kept: SealedChunk[]): void {
+    const usedBefore = this.#disk.usedBytes;
+    const bytes = this.#bodies.bytesOf(part.bodyId);
+    this.#sql.removePart.run(id, part.bodyId);
+    this.#bodies.remove(part.bodyId);
+    this.#sql.grow.run(-bytes, this.#disk.usedBytes - usedBefore, id);
+    this.#sql.noteDeleted.run({ id, count: part.count - sumOf(kept, ({ count }) => count) });
+    this.addParts(id, kept);
+    const left = this.get(id);
+    if (left?.count === 0 && !left.open) this.remove(id);
   }
 
   get(id: string): ArchiveRecord | undefined {

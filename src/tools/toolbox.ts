@@ -1,8 +1,10 @@
 import { distinctUntilChanged, map, type Observable, skip } from 'rxjs';
 import { AfterlogError, quote } from '../events/errors.js';
+import { LIMITS } from '../events/limits.js';
 import type { Recorder } from '../recorder/recorder.js';
-import { isMutating } from './capabilities.js';
+import { riskOf } from './capabilities.js';
 import { TOOLS } from './catalog.js';
+import { Gate } from './permissions/gate.js';
 import type { CallContext, Tool } from './tool.js';
 
 /** The owner is whoever can read the data directory; everyone else is an agent. */
@@ -10,34 +12,57 @@ export type Caller = 'owner' | 'agent';
 
 /** The one way in to the tools, whatever carried the call. */
 export class Toolbox {
+  readonly gate: Gate;
   readonly #recorder: Recorder;
 
   constructor(recorder: Recorder) {
     this.#recorder = recorder;
+    this.gate = new Gate(recorder, TOOLS);
   }
 
   /** Emits when the policy changes which tools agents are offered. */
   get listChanges(): Observable<unknown> {
-    const names = () =>
-      this.list('agent')
-        .map(({ name }) => name)
-        .join();
-    return this.#recorder.configuration.changes.pipe(map(names), distinctUntilChanged(), skip(1));
+    const names = () => this.list('agent').map(({ name }) => name);
+    return this.#recorder.configuration.changes.pipe(map(names), map(String), distinctUntilChanged(), skip(1));
   }
 
   list(caller: Caller): Tool[] {
-    const mayMutate = caller === 'owner' || this.#recorder.configuration.settings.allowMutatingTools;
-    return TOOLS.filter((tool) => mayMutate || !isMutating(tool));
+    return TOOLS.filter((tool) => caller === 'owner' || this.gate.ruling(tool).decision !== 'off');
   }
 
   async call(caller: Caller, name: string, args: unknown, context: CallContext = {}): Promise<object> {
-    const listed = this.list(caller);
-    const tool = listed.find((candidate) => candidate.name === name);
-    if (tool) return tool.run(args, this.#recorder, context);
-    if (TOOLS.some((candidate) => candidate.name === name)) {
-      throw new AfterlogError('forbidden', `${name} is disabled. The owner can set allowMutatingTools to turn it on.`);
+    const tool = TOOLS.find((candidate) => candidate.name === name);
+    if (!tool) {
+      const names = this.list(caller).map((candidate) => candidate.name);
+      throw new AfterlogError('unknown_tool', `There is no tool ${quote(name)}. The tools are ${names.join(', ')}.`);
     }
-    const names = listed.map((candidate) => candidate.name).join(', ');
-    throw new AfterlogError('unknown_tool', `There is no tool ${quote(name)}. The tools are ${names}.`);
+    const startedAt = performance.now();
+    let outcome = 'ok';
+    try {
+      return await this.#run(caller, tool, args, context, startedAt);
+    } catch (error) {
+      outcome = AfterlogError.from(error).code;
+      throw error;
+    } finally {
+      if (this.#recorder.configuration.settings.requestLog) {
+        const durationMs = Math.round(performance.now() - startedAt);
+        this.#recorder.warn(JSON.stringify({ at: new Date(), caller, tool: name, outcome, durationMs }));
+      }
+    }
+  }
+
+  async #run(caller: Caller, tool: Tool, given: unknown, context: CallContext, startedAt: number): Promise<object> {
+    const isGated = caller === 'agent';
+    if (isGated) this.gate.check(tool);
+    const { args, run } = tool.prepare(given);
+    if (isGated && this.gate.ruling(tool).decision === 'ask') {
+      await this.gate.approve(tool, args, context.signal);
+      // The wait for approval has used up some of the client's patience.
+      const leftMs = Math.max(0, Math.floor(LIMITS.waitMs - (performance.now() - startedAt)));
+      if (typeof args.timeoutMs === 'number') args.timeoutMs = Math.min(args.timeoutMs, leftMs);
+    }
+    const result = await run(isGated ? this.#recorder.forAgents : this.#recorder.forOwner, context);
+    if (riskOf(tool) !== 'none') this.#recorder.audit.note(caller, 'changed', tool.name);
+    return result;
   }
 }

@@ -1,0 +1,44 @@
+import { createInterface } from 'node:readline/promises';
+import { Argument, type Command } from 'commander';
+import { ANSWERS, type Answer, type PendingApproval } from '../../tools/permissions/approvals.js';
+import { type Access, withAccess } from '../access.js';
+import { placeOf } from '../options.js';
+import { print, printable, printJson } from '../output.js';
+
+function describe({ id, tool, risk, args, expiresAt }: PendingApproval): string {
+  const secondsLeft = Math.max(0, Math.round((expiresAt - Date.now()) / 1000));
+  return printable(`${id}  ${tool}  risk ${risk}  ${secondsLeft} s left  ${JSON.stringify(args)}`);
+}
+
+async function askEach(access: Access, approvals: PendingApproval[]): Promise<void> {
+  const terminal = createInterface(process.stdin, process.stdout);
+  try {
+    for (const approval of approvals) {
+      const choices = approval.risk === 'critical' ? '[o]nce or [n]o' : '[o]nce, this [s]ession, [a]lways or [n]o';
+      const typed = (await terminal.question(`${describe(approval)}\nAllow ${choices}? `)).trim().toLowerCase();
+      const answer = ANSWERS.find((candidate) => typed !== '' && candidate.startsWith(typed)) ?? 'no';
+      await access.owner('answer', { id: approval.id, answer });
+    }
+  } finally {
+    terminal.close();
+  }
+}
+
+export function approvalsCommand(program: Command): void {
+  program
+    .command('approvals')
+    .description('list the calls that wait for your approval, or answer one')
+    .argument('[id]')
+    .addArgument(new Argument('[answer]', 'session lasts until the recorder restarts').choices(ANSWERS))
+    .option('--json', 'print the list as JSON')
+    .action((id: string | undefined, answer: Answer | undefined, { json }: { json?: boolean }, command: Command) =>
+      withAccess(placeOf(command), async (access) => {
+        if (id && answer) return print(`Answered ${(await access.owner('answer', { id, answer })).answer}.`);
+        const approvals = (await access.owner('approvals', {})).approvals.filter((waiting) => !id || waiting.id === id);
+        if (json) return printJson({ approvals });
+        if (approvals.length === 0) return print('No call is waiting for approval.');
+        if (process.stdin.isTTY) return askEach(access, approvals);
+        await print(`${approvals.map(describe).join('\n')}\nAnswer with: afterlog approvals <id> ${ANSWERS.join('|')}`);
+      }),
+    );
+}

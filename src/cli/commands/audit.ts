@@ -1,0 +1,29 @@
+import type { Command } from 'commander';
+import { withAccess } from '../access.js';
+import { placeOf, wholeNumber } from '../options.js';
+import { print, printJson, table } from '../output.js';
+
+export function auditCommand(program: Command): void {
+  program
+    .command('audit')
+    .description('show recent changes, asks and refusals, newest first')
+    .option('-n, --lines <count>', 'how many', wholeNumber, 50)
+    .option('--json', 'print them as JSON')
+    .action(({ lines, json }: { lines: number; json?: boolean }, command: Command) =>
+      withAccess(placeOf(command), async (access) => {
+        const { entries } = await access.owner('audit', { count: lines });
+        if (json) return printJson({ entries });
+        const rows = entries.map(({ at, actor, action, target, times, detail }) => [
+          new Date(at).toISOString(),
+          actor,
+          action,
+          target,
+          times,
+          detail,
+        ]);
+        await print(
+          rows.length > 0 ? table(['Time', 'Who', 'What', 'Target', 'Times', 'Detail'], rows) : 'Nothing yet.',
+        );
+      }),
+    );
+}

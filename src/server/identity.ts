@@ -1,0 +1,35 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import type { FastifyRequest } from 'fastify';
+import { AfterlogError } from '../events/errors.js';
+import { isData } from '../events/event.js';
+import type { ProducerSettings } from '../recorder/permission-settings.js';
+import type { Settings } from '../recorder/settings.js';
+import type { Caller } from '../tools/toolbox.js';
+
+/** A producer, or a web page on a configured origin, may push and nothing else. */
+export type Identity = { role: Caller } | { role: 'pusher'; producer?: ProducerSettings };
+
+export function isSameSecret(given: string, expected: string): boolean {
+  const digest = (text: string) => createHash('sha256').update(text).digest();
+  return timingSafeEqual(digest(given), digest(expected));
+}
+
+function tokenOf({ headers, query }: FastifyRequest): string | undefined {
+  const bearer = /^Bearer (.+)$/i.exec(headers.authorization ?? '')?.[1];
+  return bearer ?? (isData(query) && typeof query.token === 'string' ? query.token : undefined);
+}
+
+export function identify(request: FastifyRequest, settings: Settings, ownerToken: string): Identity {
+  const { token, producers, allowedOrigins } = settings;
+  const isPage = allowedOrigins.includes(request.headers.origin ?? '');
+  const given = tokenOf(request);
+  if (given !== undefined) {
+    const producer = producers.find((candidate) => isSameSecret(given, candidate.token));
+    if (producer) return { role: 'pusher', producer };
+    if (!isPage && isSameSecret(given, ownerToken)) return { role: 'owner' };
+  }
+  // Where no token is needed, a producer's that was revoked or mistyped must not pass as an agent without one.
+  const passes = token === undefined ? given === undefined || producers.length === 0 : isSameSecret(given ?? '', token);
+  if (passes) return { role: isPage ? 'pusher' : 'agent' };
+  throw new AfterlogError('unauthorized', 'The token is missing or wrong. Send it as "Authorization: Bearer <token>".');
+}

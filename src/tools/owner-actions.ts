@@ -1,0 +1,119 @@
+import { randomBytes } from 'node:crypto';
+import { z } from 'zod';
+import { AfterlogError, quote } from '../events/errors.js';
+import { isData, KINDS } from '../events/event.js';
+import { DECISIONS, MODULES, moduleRule } from '../recorder/permission-settings.js';
+import type { Recorder } from '../recorder/recorder.js';
+import { isMutating, riskOf } from './capabilities.js';
+import { ANSWERS } from './permissions/approvals.js';
+import type { Toolbox } from './toolbox.js';
+
+// What the owner can do that no tool can, and so no agent. The command line and the dashboard both come here.
+
+interface Powers {
+  recorder: Recorder;
+  toolbox: Toolbox;
+}
+
+export function parseRequest<Output>(schema: z.ZodType<Output>, value: unknown): Output {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  throw new AfterlogError('invalid_argument', z.prettifyError(result.error).replace(/\s+/g, ' '));
+}
+
+function action<Shape extends z.ZodRawShape, Result extends object>(
+  shape: Shape,
+  run: (args: z.output<z.ZodObject<Shape>>, powers: Powers) => Result | Promise<Result>,
+) {
+  return async (args: z.input<z.ZodObject<Shape>>, powers: Powers) =>
+    run(parseRequest(z.strictObject(shape), args), powers);
+}
+
+function describePolicy({ recorder, toolbox }: Powers) {
+  const { allowMutatingTools, permissions } = recorder.configuration.settings;
+  const tools = toolbox.list('owner').map((tool) => {
+    const { name, module, description } = tool;
+    const own = permissions.tools[name];
+    return {
+      name,
+      module,
+      description,
+      risk: riskOf(tool),
+      mutating: isMutating(tool),
+      own,
+      ...toolbox.gate.ruling(tool),
+    };
+  });
+  return { allowMutatingTools, ...permissions, tools };
+}
+
+/** `undefined` takes the setting out of the file. */
+function changePolicy(powers: Powers, path: string[], value: unknown) {
+  powers.recorder.configuration.edit(path, () => value);
+  powers.recorder.audit.note('owner', 'changed', path.join('.'), JSON.stringify(value) ?? 'default');
+  return describePolicy(powers);
+}
+
+export const OWNER_ACTIONS = {
+  ping: action({}, () => ({})),
+  verify: action({}, (_, { recorder }) => recorder.upkeep.verify()),
+  backup: action({ directory: z.string() }, ({ directory }, { recorder }) => recorder.upkeep.backup(directory)),
+  audit: action({ count: z.int().positive() }, ({ count }, { recorder }) => ({ entries: recorder.audit.list(count) })),
+
+  approvals: action({}, (_, { toolbox }) => ({ approvals: toolbox.gate.approvals.list() })),
+  answer: action({ id: z.string(), answer: z.enum(ANSWERS) }, ({ id, answer }, { toolbox }) => {
+    toolbox.gate.answer(id, answer);
+    return { id, answer };
+  }),
+
+  policy: action({}, (_, powers) => describePolicy(powers)),
+  setModule: action({ module: z.enum(MODULES), rule: moduleRule.optional() }, ({ module, rule }, powers) =>
+    changePolicy(powers, ['permissions', 'modules', module], rule),
+  ),
+  setTool: action({ tool: z.string(), decision: z.enum(DECISIONS).optional() }, ({ tool, decision }, powers) =>
+    changePolicy(powers, ['permissions', 'tools', tool], decision),
+  ),
+  setMutating: action({ allow: z.boolean() }, ({ allow }, powers) =>
+    changePolicy(powers, ['allowMutatingTools'], allow),
+  ),
+
+  producers: action({}, (_, { recorder }) => ({ producers: recorder.producers.list() })),
+  addProducer: action(
+    { name: z.string(), kinds: z.array(z.enum(KINDS)), suspendOnViolation: z.boolean().optional() },
+    (producer, { recorder }) => {
+      const token = randomBytes(24).toString('base64url');
+      recorder.configuration.edit(['producers'], (others) => [
+        ...(Array.isArray(others) ? others : []),
+        { ...producer, token },
+      ]);
+      recorder.audit.note('owner', 'changed', 'producers', `added ${producer.name}`);
+      return { name: producer.name, token };
+    },
+  ),
+  removeProducer: action({ name: z.string() }, ({ name }, { recorder }) => {
+    recorder.configuration.edit(['producers'], (all) => {
+      const isNamed = (producer: unknown) => isData(producer) && producer.name === name;
+      if (Array.isArray(all) && all.some(isNamed)) return all.filter((producer) => !isNamed(producer));
+      throw new AfterlogError('not_found', `The configuration file has no producer ${quote(name)}.`);
+    });
+    recorder.audit.note('owner', 'changed', 'producers', `removed ${name}`);
+    return { name };
+  }),
+  resumeProducer: action({ name: z.string() }, async ({ name }, { recorder }) => {
+    await recorder.producers.resume(name);
+    return { name };
+  }),
+};
+
+type Actions = typeof OWNER_ACTIONS;
+export type OwnerAction = keyof Actions;
+export type ArgumentsOf<Name extends OwnerAction> = Parameters<Actions[Name]>[0];
+export type ResultOf<Name extends OwnerAction> = Awaited<ReturnType<Actions[Name]>>;
+
+/** Takes a name and arguments as they came over the wire. */
+export function runOwnerAction(name: string, args: unknown, powers: Powers): Promise<object> {
+  const run = Object.entries(OWNER_ACTIONS).find(([candidate]) => candidate === name)?.[1];
+  if (!run) throw new AfterlogError('not_found', `There is no action ${quote(name)}.`);
+  // Each action validates its own arguments.
+  return run(args as never, powers);
+}

@@ -1,0 +1,80 @@
+import { AfterlogError } from '../../events/errors.js';
+import type { Data } from '../../events/event.js';
+import type { Recorder } from '../../recorder/recorder.js';
+import { riskOf } from '../capabilities.js';
+import type { Tool } from '../tool.js';
+import { type Answer, Approvals } from './approvals.js';
+import { checkToolRules, type Ruling, rulingOn } from './policy.js';
+
+/** Decides, for each call by an agent, whether it may go ahead. */
+export class Gate {
+  readonly approvals = new Approvals();
+  readonly #recorder: Recorder;
+  /** Tools that the owner allowed until the recorder restarts, or the policy changes. */
+  readonly #granted = new Set<string>();
+
+  constructor(recorder: Recorder, tools: Tool[]) {
+    this.#recorder = recorder;
+    const { configuration } = recorder;
+    configuration.addCheck((settings) => checkToolRules(settings, tools));
+    configuration.changes.subscribe(() => {
+      for (const tool of tools) {
+        const { decision } = rulingOn(tool, configuration.settings);
+        if (decision === 'ask') continue;
+        this.#granted.delete(tool.name);
+        this.approvals.settle((waiting) => waiting.tool === tool.name, decision === 'allow' ? 'once' : 'no');
+      }
+    });
+    recorder.commits.subscribe({ complete: () => this.approvals.settle(() => true) });
+  }
+
+  ruling(tool: Tool): Ruling {
+    const ruling = rulingOn(tool, this.#recorder.configuration.settings);
+    return ruling.decision === 'ask' && this.#granted.has(tool.name) ? { ...ruling, decision: 'allow' } : ruling;
+  }
+
+  /** Throws if the policy refuses the tool outright. */
+  check(tool: Tool): void {
+    const { decision, setting } = this.ruling(tool);
+    if (decision !== 'off' && decision !== 'deny') return;
+    const state = decision === 'off' ? 'disabled' : 'denied';
+    throw this.#refusal(tool, setting, `${tool.name} is ${state} by ${setting}, which only the owner can change.`);
+  }
+
+  /** Parks the call if the owner must be asked, and throws unless they approve. */
+  async approve(tool: Tool, args: Data, signal?: AbortSignal): Promise<void> {
+    if (this.ruling(tool).decision !== 'ask') return;
+    const { audit, configuration, warn } = this.#recorder;
+    const { approvalSeconds } = configuration.settings.permissions;
+    const asking = this.approvals.ask({ tool: tool.name, risk: riskOf(tool), args }, approvalSeconds * 1000, signal);
+    audit.note('agent', 'asked', tool.name, Object.keys(args).join(', '));
+    warn(`An agent asks to run ${tool.name}. Answer within ${approvalSeconds} s with: afterlog approvals`);
+    const answer = await asking;
+    if (answer === 'no') throw this.#refusal(tool, 'the owner said no', `The owner refused this call of ${tool.name}.`);
+    if (answer === undefined) {
+      const remedy = 'Ask them to answer with "afterlog approvals" or in the dashboard, and call again.';
+      throw this.#refusal(tool, 'no answer', `${tool.name} needs the owner's approval, and none came. ${remedy}`);
+    }
+    audit.note('owner', 'approved', tool.name, answer);
+  }
+
+  /** For the owner only. */
+  answer(id: string, answer: Answer): void {
+    const { tool, risk } = this.approvals.get(id);
+    const isLasting = answer === 'session' || answer === 'always';
+    if (isLasting && risk === 'critical') {
+      throw new AfterlogError('invalid_argument', `${tool} discards data, so it always asks: answer once or no.`);
+    }
+    if (answer === 'session') this.#granted.add(tool);
+    if (answer === 'always') {
+      this.#recorder.configuration.edit(['permissions', 'tools', tool], () => 'allow');
+      this.#recorder.audit.note('owner', 'changed', `permissions.tools.${tool}`, 'allow');
+    }
+    this.approvals.settle((waiting) => (isLasting ? waiting.tool === tool : waiting.id === id), answer);
+  }
+
+  #refusal(tool: Tool, reason: string, message: string): AfterlogError {
+    this.#recorder.audit.note('agent', 'refused', tool.name, reason);
+    return new AfterlogError('forbidden', message);
+  }
+}
