@@ -36,6 +36,11 @@ CREATE TABLE bodies (
   body BLOB NOT NULL
 ) STRICT;
 
+-- A row for each user of a body beyond the first.
+CREATE TABLE body_shares (body_id INTEGER NOT NULL) STRICT;
+
+CREATE INDEX body_shares_by_body ON body_shares (body_id);
+
 -- A segment is a run of consecutive events, named by its last id and cut into chunks by type.
 CREATE TABLE chunks (
   segment INTEGER NOT NULL,

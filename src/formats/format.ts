@@ -45,6 +45,8 @@ export interface Decoded {
   events: EventInput[];
   problems?: Problem[];
   notes?: string[];
+  /** The end of the input forced these events out early, so a reading of the grown file must not pass over as many. */
+  forced?: boolean;
   /** What is known of the file as a whole. The last one given reaches the stages with the end of the input. */
   about?: Data;
 }

@@ -99,8 +99,9 @@ export class ArchiveTable {
     if (!this.#sql.get.get(id)) return;
     const usedBefore = this.#disk.usedBytes;
     let bytes = 0;
-    for (const { firstId, lastId, kind, type, minTime, maxTime, count, body } of chunks) {
-      this.#sql.addPart.run(id, this.#bodies.add(body), firstId, lastId, kind, type, minTime, maxTime, count);
+    for (const chunk of chunks) {
+      const { firstId, lastId, kind, type, minTime, maxTime, count, body } = chunk;
+      this.#sql.addPart.run(id, this.#bodies.add(chunk), firstId, lastId, kind, type, minTime, maxTime, count);
       bytes += body.length;
     }
     this.#sql.grow.run(bytes, this.#disk.usedBytes - usedBefore, id);

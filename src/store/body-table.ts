@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { AfterlogError } from '../events/errors.js';
 import { KiB, MiB } from '../events/limits.js';
 import { ChunkReader } from './chunk-reader.js';
+import type { SealedChunk } from './chunk-writer.js';
 
 /** Of decompressed content; parsed columns take a few times that. Paging returns to the same chunks again and again. */
 const CACHE_BYTES = 8 * MiB;
@@ -16,16 +17,27 @@ export class BodyTable {
     sizeCalculation: (reader) => reader.contentBytes + READER_OVERHEAD_BYTES,
   });
 
+  readonly #added = new WeakMap<Uint8Array, number>();
+
   constructor(db: Database) {
     this.#sql = {
       add: db.prepare<[Uint8Array]>('INSERT INTO bodies (body) VALUES (?)'),
       get: db.prepare<[number], Buffer>('SELECT body FROM bodies WHERE id = ?').pluck(),
+      share: db.prepare<[number]>('INSERT INTO body_shares VALUES (?)'),
+      unshare: db.prepare<[number]>(
+        'DELETE FROM body_shares WHERE rowid = (SELECT rowid FROM body_shares WHERE body_id = ?)',
+      ),
       remove: db.prepare<[number]>('DELETE FROM bodies WHERE id = ?'),
     };
   }
 
-  add(body: Uint8Array): number {
-    return Number(this.#sql.add.run(body).lastInsertRowid);
+  /** A capture takes whole chunks of packets, which are large, so the log and the capture share one body. */
+  add({ kind, body }: SealedChunk): number {
+    const twin = kind === 'packet' ? this.#added.get(body) : undefined;
+    if (twin !== undefined) this.#sql.share.run(twin);
+    const id = twin ?? Number(this.#sql.add.run(body).lastInsertRowid);
+    this.#added.set(body, id);
+    return id;
   }
 
   /** Throws `corrupt_data` for a damaged body. */
@@ -42,6 +54,7 @@ export class BodyTable {
   }
 
   remove(id: number): void {
+    if (this.#sql.unshare.run(id).changes > 0) return;
     this.#cache.delete(id);
     this.#sql.remove.run(id);
   }

@@ -62,7 +62,7 @@ export class ChunkTable {
     for (const chunk of chunks) {
       const { firstId, lastId, kind, minTime, maxTime, count, body } = chunk;
       const typeId = this.#types.addChunk(chunk, receivedAt);
-      const size = [count, body.length, this.#bodies.add(body)];
+      const size = [count, body.length, this.#bodies.add(chunk)];
       this.#sql.add.run(segment, firstId, lastId, typeId, kind, minTime, maxTime, receivedAt, ...size);
     }
   }

@@ -1,5 +1,6 @@
 import type { Data, Kind, RecordedEvent } from '../events/event.js';
-import { getOrCreate } from '../events/maps.js';
+import { KiB } from '../events/limits.js';
+import { getOrCreate, sumOf } from '../events/maps.js';
 import { type ChunkHeader, NO_DATA, NO_SUBJECT, WHOLE } from './chunk-layout.js';
 import { packColumn, packRising } from './column.js';
 import { MAX_FRAME_CONTENT_BYTES, packFrame } from './frame.js';
@@ -17,6 +18,8 @@ export interface SealedChunk {
 }
 
 const MAX_ROWS = 8192;
+/** Packets are read one at a time, and their size is known without encoding them first. */
+const MAX_PACKET_CHUNK_BYTES = 256 * KiB;
 /** Payloads with few keys in common gain nothing from columns, and past this many are kept whole. */
 const MAX_SHAPE_NODES = 512;
 
@@ -87,12 +90,16 @@ function encode(events: RecordedEvent[], kind: Kind, type: string): { content: B
   return { content: Buffer.from(lines.map((line) => `${JSON.stringify(line)}\n`).join('')), fields: header.fields };
 }
 
+const packetBytes = (events: RecordedEvent[]) =>
+  sumOf(events, ({ data }) => (typeof data?.base64 === 'string' ? data.base64.length : 0));
+
 /** Takes events of one kind and type, ascending by id, and halves them until each part fits a frame. */
 export function sealChunks(events: RecordedEvent[]): SealedChunk[] {
   const [first, last] = [events[0], events.at(-1)];
   if (!first || !last) return [];
   const { kind, type } = first;
-  const encoded = events.length <= MAX_ROWS ? encode(events, kind, type) : undefined;
+  const small = events.length <= MAX_ROWS && (events.length === 1 || packetBytes(events) <= MAX_PACKET_CHUNK_BYTES);
+  const encoded = small ? encode(events, kind, type) : undefined;
   if (!encoded || (encoded.content.length > MAX_FRAME_CONTENT_BYTES && events.length > 1)) {
     const half = Math.ceil(events.length / 2);
     return [...sealChunks(events.slice(0, half)), ...sealChunks(events.slice(half))];

@@ -154,8 +154,9 @@ export class Housekeeper {
     const job = { rows: rows.map(({ body, receivedAt }) => ({ body, receivedAt })), segmentBytes, segmentEvents };
     const { segments, parts } = await this.#sealer.seal(job);
     transact(() => {
-      for (const segment of segments) chunks.add(segment);
+      // Archives go first, so that a shared body counts towards their limit.
       for (const part of parts) archives.addParts(part.archiveId, part.chunks);
+      for (const segment of segments) chunks.add(segment);
       return tail.removeThrough(last);
     });
     this.#sealedAt = performance.now();

@@ -1,5 +1,6 @@
 import type { Data } from '../../events/event.js';
 import type { DecodeOptions, LineFormat, StreamFormat } from '../../formats/format.js';
+import { gather } from '../../formats/gather.js';
 import type { Bytes } from '../../formats/peek.js';
 import type { Bookmark } from './bookmark.js';
 import { Fingerprint } from './fingerprint.js';
@@ -42,11 +43,11 @@ export async function* streamPortions(format: StreamFormat, file: WholeFile): As
   }
 
   let seen = 0;
-  for await (const { events, problems = [], notes = [], about } of format.decode(hashed(), options)) {
+  for await (const { events, problems = [], notes = [], about, forced } of format.decode(gather(hashed()), options)) {
     const first = Math.max(seen, stored);
-    const fresh = events.slice(first - seen);
+    const fresh = forced ? events : events.slice(first - seen);
     const isNew = !complete || fingerprint.offset > knownBytes;
-    seen += events.length;
+    if (!forced) seen += events.length;
     remarks.about = about ?? remarks.about;
     for (const note of notes) remarks.notes.add(note);
     if (!isNew || seen < stored) continue;

@@ -46,7 +46,7 @@ async function* decodeCapture(bytes: AsyncIterable<Buffer>, parse: Parse, readin
     failures.push(error);
   }
   try {
-    yield* batches(feed.end(), report);
+    for (const batch of batches(feed.end(), report)) yield { ...batch, forced: true };
   } catch (error) {
     failures.push(error);
   }
