@@ -2,6 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { codeOf } from '../events/errors.js';
 import { Configuration, type ConfigurationOptions } from '../recorder/configuration.js';
 import { Recorder } from '../recorder/recorder.js';
+import { type ArgumentsOf, type OwnerAction, type ResultOf, runOwnerAction } from '../tools/owner-actions.js';
 import { Toolbox } from '../tools/toolbox.js';
 import { inform } from './output.js';
 import { reachRecorder } from './remote.js';
@@ -13,26 +14,23 @@ export interface Access {
   call<Result>(tool: string, args: unknown, signal?: AbortSignal): Promise<Result>;
   import: Recorder['importer']['import'];
   exportArchive: Recorder['exportArchive'];
-  verify: Recorder['upkeep']['verify'];
-  backup: Recorder['upkeep']['backup'];
-  close(): Promise<void>;
+  owner<Name extends OwnerAction>(action: Name, args: ArgumentsOf<Name>): Promise<ResultOf<Name>>;
 }
 
 /** Another command may hold the directory for a moment, or a recorder may be starting. */
 const LOCK_PATIENCE_MS = 5000;
 const LOCK_RETRY_MS = 50;
 
+const asOverTheWire = (result: object) => JSON.parse(JSON.stringify(result));
+
 function direct(recorder: Recorder): Access {
   const toolbox = new Toolbox(recorder);
   return {
     isRemote: false,
-    // Through JSON, so that a result is the same here as over the wire.
-    call: async (tool, args, signal) => JSON.parse(JSON.stringify(await toolbox.call('owner', tool, args, { signal }))),
+    call: (tool, args, signal) => toolbox.call('owner', tool, args, { signal }).then(asOverTheWire),
     import: (bytes, options) => recorder.importer.import(bytes, options),
     exportArchive: (request) => recorder.exportArchive(request),
-    verify: () => recorder.upkeep.verify(),
-    backup: (directory) => recorder.upkeep.backup(directory),
-    close: () => recorder.close(),
+    owner: (action, args) => runOwnerAction(action, args, { recorder, toolbox }).then(asOverTheWire),
   };
 }
 
@@ -52,10 +50,9 @@ export async function openOrReach(place: ConfigurationOptions): Promise<Recorder
 
 export async function withAccess<Result>(place: ConfigurationOptions, work: (access: Access) => Promise<Result>) {
   const opened = await openOrReach(place);
-  const access = opened instanceof Recorder ? direct(opened) : opened;
   try {
-    return await work(access);
+    return await work(opened instanceof Recorder ? direct(opened) : opened);
   } finally {
-    await access.close();
+    if (opened instanceof Recorder) await opened.close();
   }
 }

@@ -1,9 +1,12 @@
+import { approvalsCommand } from './commands/approvals.js';
+import { auditCommand } from './commands/audit.js';
 import { backupCommand } from './commands/backup.js';
 import { callCommand } from './commands/call.js';
 import { connectCommand } from './commands/connect.js';
 import { exportCommand } from './commands/export.js';
 import { fightsCommand } from './commands/fights.js';
 import { importCommand } from './commands/import.js';
+import { producersCommand } from './commands/producers.js';
 import { serveCommand } from './commands/serve.js';
 import { setupCommand } from './commands/setup.js';
 import { statusCommand } from './commands/status.js';
@@ -22,6 +25,9 @@ export const COMMANDS = [
   verifyCommand,
   backupCommand,
   connectCommand,
+  approvalsCommand,
+  auditCommand,
+  producersCommand,
   setupCommand,
   stdioCommand,
 ];

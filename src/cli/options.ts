@@ -12,7 +12,10 @@ export function wholeNumber(text: string): number {
   throw new InvalidArgumentError('It must be a whole number.');
 }
 
-const commaList = (text: string, earlier: string[] = []) => [...earlier, ...text.split(',').map((item) => item.trim())];
+export const commaList = (text: string, earlier: string[] = []) => [
+  ...earlier,
+  ...text.split(',').map((item) => item.trim()),
+];
 const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
 
 /** Adds the shared filter. The options come out under the names that the tools use. */

@@ -55,8 +55,6 @@ export async function reachRecorder(dataDirectory: string): Promise<Access | und
     import: (bytes, options) =>
       post(address, `/v1/owner/import?options=${encodeURIComponent(JSON.stringify(options))}`, bytes),
     exportArchive: (wanted) => exchange(address, '/v1/owner/export', JSON.stringify(wanted)),
-    verify: () => post(address, '/v1/owner/verify', '{}'),
-    backup: (directory) => post(address, '/v1/owner/backup', JSON.stringify({ directory })),
-    close: async () => {},
+    owner: (action, args) => post(address, `/v1/owner/${action}`, JSON.stringify(args)),
   };
 }

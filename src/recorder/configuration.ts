@@ -1,4 +1,4 @@
-import { readFileSync, unwatchFile, watchFile } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, unwatchFile, watchFile, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import envPaths from 'env-paths';
@@ -28,6 +28,13 @@ function overlay(base: Data, top: Data): Data {
   return { ...base, ...Object.fromEntries(merged) };
 }
 
+function edited(value: unknown, [key, ...rest]: string[], change: (value: unknown) => unknown): unknown {
+  if (key === undefined) return change(value);
+  const { [key]: inner, ...others } = isData(value) ? value : {};
+  const result = edited(inner, rest, change);
+  return result === undefined ? others : { ...(isData(value) && value), [key]: result };
+}
+
 function readSettingsFile(path: string, mustExist: boolean): Data {
   const invalid = (reason: string) => new AfterlogError('invalid_config', `${path} ${reason}.`);
   let text: string;
@@ -54,6 +61,7 @@ export class Configuration {
   readonly file: string;
   readonly #fileMustExist: boolean;
   readonly #overrides: Data;
+  readonly #checks: ((settings: Settings) => void)[] = [];
   readonly #settings: BehaviorSubject<Settings>;
 
   constructor({ data, config, settings = {}, env = {} }: ConfigurationOptions) {
@@ -86,6 +94,27 @@ export class Configuration {
     this.#settings.next(this.#load());
   }
 
+  /** Adds a rule that the settings must keep, now and after every change. `check` throws `invalid_config`. */
+  addCheck(check: (settings: Settings) => void): void {
+    check(this.settings);
+    this.#checks.push(check);
+  }
+
+  /** Changes one value in the file, and applies it. If the result is not valid, the file stays as it is. */
+  edit(path: string[], change: (value: unknown) => unknown): void {
+    const content = edited(readSettingsFile(this.file, false), path, change);
+    const settings = this.#parse(isData(content) ? content : {});
+    const partial = `${this.file}.${process.pid}.part`;
+    try {
+      mkdirSync(dirname(this.file), { recursive: true, mode: 0o700 });
+      writeFileSync(partial, `${JSON.stringify(content, null, 2)}\n`, { mode: 0o600 });
+      renameSync(partial, this.file);
+    } catch (error) {
+      throw new AfterlogError('storage_failed', `Cannot save ${this.file}: ${messageOf(error)}.`);
+    }
+    this.#settings.next(settings);
+  }
+
   /** Reloads whenever the file is saved. Returns the means to stop. */
   watch(warn: (message: string) => void): () => void {
     const onChange = () => {
@@ -100,9 +129,15 @@ export class Configuration {
   }
 
   #load(): Settings {
-    const fromFile = readSettingsFile(this.file, this.#fileMustExist);
+    return this.#parse(readSettingsFile(this.file, this.#fileMustExist));
+  }
+
+  #parse(fromFile: Data): Settings {
     const result = settingsSchema.safeParse(overlay(fromFile, this.#overrides));
-    if (result.success) return result.data;
+    if (result.success) {
+      for (const check of this.#checks) check(result.data);
+      return result.data;
+    }
     const faults = result.error.issues.map(({ path, message }) =>
       [z.core.toDotPath(path), message].filter(Boolean).join(': '),
     );

@@ -1,11 +1,13 @@
 import type { Commit } from '../events/commit.js';
 import { AfterlogError } from '../events/errors.js';
 import type { Selection } from '../events/filter.js';
+import { type Hiding, NOTHING_HIDDEN, restrict } from '../events/hiding.js';
 import type { TypeSummary } from '../store/inventory.js';
 import type { Store } from '../store/store.js';
 import type { ScanOptions, Visitor } from '../store/visit.js';
 import { type Page, type PageQuery, readPage } from './page.js';
 import { RecentHeads } from './recent-heads.js';
+import { visibleTypes } from './visible-types.js';
 import { Waiters, type Wakening } from './waiters.js';
 
 export interface Cursor {
@@ -29,11 +31,22 @@ export class EventLog {
   readonly #store: Store;
   readonly #waiters: Waiters;
   readonly #recentHeads: RecentHeads;
+  readonly #hiding: (() => Hiding) | undefined;
 
-  constructor(store: Store) {
+  constructor(store: Store, whole?: EventLog, hiding?: () => Hiding) {
     this.#store = store;
-    this.#waiters = new Waiters(store.lastId);
-    this.#recentHeads = new RecentHeads(store.lastId, LOOK_BACK_MS);
+    this.#waiters = whole ? whole.#waiters : new Waiters(store.lastId);
+    this.#recentHeads = whole ? whole.#recentHeads : new RecentHeads(store.lastId, LOOK_BACK_MS);
+    this.#hiding = hiding;
+  }
+
+  /** The same log without the events that are hidden. */
+  hiding(hiding: () => Hiding): EventLog {
+    return new EventLog(this.#store, this, hiding);
+  }
+
+  get hidden(): Hiding {
+    return this.#hiding?.() ?? NOTHING_HIDDEN;
   }
 
   get streamId(): string {
@@ -48,8 +61,8 @@ export class EventLog {
     return this.#waiters.count;
   }
 
-  types(): TypeSummary[] {
-    return this.#store.types();
+  types(): Promise<TypeSummary[]> {
+    return visibleTypes(this, this.#store.types(), this.hidden);
   }
 
   /** Throws unless the cursor belongs to this log. */
@@ -70,27 +83,32 @@ export class EventLog {
 
   async page(query: PageQuery & Cursor): Promise<Page> {
     this.check(query);
-    return readPage(this.#store, query);
+    return readPage(this.#store, { ...query, selection: this.#visible(query.selection) });
   }
 
   /** Visits imported events too: it is for the visitor to ask `selection.passesOver`. */
   scan(selection: Selection, options: ScanOptions, visit: Visitor): Promise<void> {
-    return this.#store.log.scan(selection, options, visit);
+    return this.#store.log.scan(this.#visible(selection), options, visit);
   }
 
   /** Whether anything that a scan might have found has been removed. */
   lost(selection: Selection, afterId?: number): boolean {
-    return this.#store.log.lostAfter(selection, afterId ?? 0, afterId === undefined ? selection.since : undefined);
+    return this.#store.log.lostAfter(
+      this.#visible(selection),
+      afterId ?? 0,
+      afterId === undefined ? selection.since : undefined,
+    );
   }
 
   /** Without a cursor it waits from now, or from the selection's `since`. */
   async wait(query: PageQuery & Cursor, timeoutMs: number): Promise<Waited> {
     this.check(query);
-    const { selection, signal } = query;
+    const { signal } = query;
+    const selection = this.#visible(query.selection);
     const deadline = performance.now() + timeoutMs;
     const fromNow = query.afterId === undefined && !Number.isFinite(selection.since);
     const lookBackId = this.#recentHeads.earlier(performance.now());
-    const cursor = { ...query, afterId: fromNow ? this.lastId : query.afterId };
+    const cursor = { ...query, selection, afterId: fromNow ? this.lastId : query.afterId };
     const afterId = cursor.afterId ?? 0;
 
     let outcome: Waited['outcome'] = 'matched';
@@ -125,6 +143,10 @@ export class EventLog {
   /** For the recorder: ends every wait. */
   release(): void {
     this.#waiters.release();
+  }
+
+  #visible(selection: Selection): Selection {
+    return this.#hiding ? restrict(selection, this.#hiding) : selection;
   }
 
   async #matchesBetween(selection: Selection, afterId: number, throughId: number): Promise<Waited['matchedBefore']> {

@@ -2,13 +2,16 @@ import type { Pipeline } from '../pipeline/pipeline.js';
 import type { Store } from '../store/store.js';
 import type { Configuration } from './configuration.js';
 import type { EventLog } from './event-log.js';
+import type { Archives } from './visible-archives.js';
 
 /** What the recorder's facets are built from. */
 export interface Parts {
   configuration: Configuration;
   store: Store;
   pipeline: Pipeline;
+  /** Events are read through these two, from which something may be hidden. */
   log: EventLog;
+  archives: Archives;
   /** Tells the owner of something that went wrong in the background. */
   warn(message: string): void;
 }

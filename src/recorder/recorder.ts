@@ -6,22 +6,16 @@ import { AfterlogError, messageOf } from '../events/errors.js';
 import { isName, NAME_RULE } from '../events/validate.js';
 import { Pipeline } from '../pipeline/pipeline.js';
 import { Store } from '../store/store.js';
-import { CaptureControl } from './captures/capture-control.js';
-import { Captures } from './captures/captures.js';
-import { OpcodeDownload } from './captures/opcode-download.js';
-import { PacketCatalog } from './captures/packet-catalog.js';
-import { Collection } from './collection.js';
+import { Audit } from './audit.js';
 import { Configuration, type ConfigurationOptions } from './configuration.js';
-import { EncounterControl } from './encounters/encounter-control.js';
-import { EncounterFiles } from './encounters/encounter-files.js';
-import { Encounters } from './encounters/encounters.js';
+import { Connections } from './connections.js';
+import { Deletions } from './deletions.js';
 import { EventLog } from './event-log.js';
+import { buildFacets, type Facets } from './facets.js';
 import { Importer } from './importer.js';
-import { Inbox } from './inbox.js';
 import type { Parts } from './parts.js';
+import { Producers } from './producers.js';
 import { RunningConnectors } from './running-connectors.js';
-import { Status } from './status.js';
-import { Subscriptions } from './subscriptions.js';
 import { Upkeep } from './upkeep.js';
 
 export interface RecorderOptions extends ConfigurationOptions {
@@ -56,21 +50,18 @@ function checkPush({ source, producer }: PushOptions): void {
 export class Recorder {
   readonly configuration: Configuration;
   readonly log: EventLog;
-  readonly status: Status;
-  readonly subscriptions: Subscriptions;
-  readonly collection: Collection;
   readonly importer: Importer;
   readonly upkeep: Upkeep;
-  readonly encounters: Encounters;
-  readonly encounterControl: EncounterControl;
-  readonly encounterFiles: EncounterFiles;
-  readonly inbox: Inbox;
-  readonly captures: Captures;
-  readonly captureControl: CaptureControl;
-  readonly packetCatalog: PacketCatalog;
-  readonly opcodeDownload: OpcodeDownload;
+  readonly audit: Audit;
+  readonly producers: Producers;
+  readonly connections = new Connections();
+  /** What tools are given. Agents get the same facets, less the events that are hidden from them. */
+  readonly forOwner: Facets;
+  readonly forAgents: Facets;
+  readonly warn: Parts['warn'];
   readonly #parts: Parts;
   readonly #connectors: RunningConnectors;
+  readonly #deletions: Deletions;
   readonly #following = new Subscription();
   #closing: Promise<void> | undefined;
 
@@ -92,42 +83,40 @@ export class Recorder {
       store,
       pipeline: new Pipeline(store),
       log: new EventLog(store),
+      archives: store.archives,
       warn,
     });
     // On a full disk these fail, and reading must still work.
     await recorder.#parts.pipeline.command({ op: 'start' }).catch(recorder.#report);
-    await recorder.collection.followConfiguration(settings.throttleMs).catch(recorder.#report);
-    await recorder.packetCatalog.opcodes.followFile();
+    await recorder.forOwner.collection.followConfiguration(settings.throttleMs).catch(recorder.#report);
+    await recorder.forOwner.packetCatalog.opcodes.followFile();
+    // Nothing that was promised to be deleted may be read.
+    await recorder.#deletions.finished;
     return recorder;
   }
 
   private constructor(parts: Parts) {
-    const { configuration, store, pipeline } = parts;
     this.#parts = parts;
     this.#connectors = new RunningConnectors(parts);
-    this.configuration = configuration;
+    this.#deletions = new Deletions(parts);
+    this.configuration = parts.configuration;
     this.log = parts.log;
-    this.subscriptions = new Subscriptions(store.state, pipeline);
-    this.collection = new Collection(store.state, pipeline);
+    this.warn = parts.warn;
     // A capture pins the opcode table that is current when it opens.
-    this.importer = new Importer(parts, () => this.packetCatalog.opcodes.followFile());
+    this.importer = new Importer(parts, () => this.forOwner.packetCatalog.opcodes.followFile());
     this.upkeep = new Upkeep(parts);
-    this.encounters = new Encounters(parts);
-    this.encounterControl = new EncounterControl(parts, this.encounters);
-    this.encounterFiles = new EncounterFiles(parts, this.encounters);
-    this.inbox = new Inbox(parts, this.importer);
-    this.packetCatalog = new PacketCatalog(parts);
-    this.captures = new Captures(parts);
-    this.captureControl = new CaptureControl(parts, this.packetCatalog);
-    this.opcodeDownload = new OpcodeDownload(parts, this.packetCatalog);
-    this.status = new Status({
-      store,
-      policy: configuration.settings.retention,
+    this.audit = new Audit(parts);
+    this.producers = new Producers(parts, this.audit, (events, options) => this.push(events, options));
+    const { importer, connections } = this;
+    const facets = buildFacets(parts, {
+      importer,
+      connections,
       connectors: this.#connectors,
-      subscriptions: this.subscriptions,
-      collection: this.collection,
+      deletions: this.#deletions,
     });
-    pipeline.commits.subscribe((commit) => this.log.onCommit(commit));
+    this.forOwner = facets.forOwner;
+    this.forAgents = facets.forAgents;
+    parts.pipeline.commits.subscribe((commit) => this.log.onCommit(commit));
   }
 
   /** Each commit, once it is on disk. For hints only: readers go through `log`. */
@@ -141,7 +130,7 @@ export class Recorder {
     this.#following.add(
       this.configuration.changes.subscribe(({ connectors, throttleMs }) => {
         this.#connectors.match(connectors);
-        this.collection.followConfiguration(throttleMs).catch(this.#report);
+        this.forOwner.collection.followConfiguration(throttleMs).catch(this.#report);
       }),
     );
   }
@@ -157,8 +146,8 @@ export class Recorder {
   /** A fight in our own export format, or a capture as pcapng. */
   exportArchive({ encounter, capture, anonymise }: ArchiveExport): AsyncIterable<Uint8Array> {
     return capture === undefined
-      ? this.encounters.export(encounter ?? '', { anonymise })
-      : this.captures.export(capture);
+      ? this.forOwner.encounters.export(encounter ?? '', { anonymise })
+      : this.forOwner.captures.export(capture);
   }
 
   /** Takes no more events, commits what it has, and ends every wait. Reading works until `close`. */
@@ -167,6 +156,7 @@ export class Recorder {
     this.#connectors.match([]);
     await this.#parts.pipeline.close();
     this.log.release();
+    await this.#deletions.finished;
   }
 
   close(): Promise<void> {

@@ -4,6 +4,7 @@ import { KINDS } from '../events/event.js';
 import { KiB, MiB } from '../events/limits.js';
 import { packetSettings } from './captures/settings.js';
 import { combatSettings } from './encounters/settings.js';
+import { permissionSettings, producerSettings } from './permission-settings.js';
 
 const days = z.number().positive();
 const bytes = z.int().positive();
@@ -26,16 +27,12 @@ const retention = z.strictObject({
     .prefault({}),
 });
 
-const connectors = z.array(connectorSettings).superRefine((all, context) => {
+function namedApart(all: { name: string }[], context: z.RefinementCtx): void {
   for (const [index, { name }] of all.entries()) {
     if (all.findIndex((other) => other.name === name) === index) continue;
-    context.addIssue({
-      code: 'custom',
-      path: [index, 'name'],
-      message: `another connector is already named "${name}"`,
-    });
+    context.addIssue({ code: 'custom', path: [index, 'name'], message: `another is already named "${name}"` });
   }
-});
+}
 
 const origin = z.url({ protocol: /^https?$/ }).transform((url) => new URL(url).origin);
 
@@ -47,10 +44,13 @@ export const settingsSchema = z.strictObject({
   token: z.string().min(1).optional(),
   allowedOrigins: z.array(origin).default([]),
   allowMutatingTools: z.boolean().default(false),
+  permissions: permissionSettings.prefault({}),
+  producers: z.array(producerSettings).superRefine(namedApart).default([]),
+  requestLog: z.boolean().default(false),
   durability: z.enum(['normal', 'full']).default('normal'),
   throttleMs: z.int().min(0).max(60_000).default(500),
   retention: retention.prefault({}),
-  connectors: connectors.default([]),
+  connectors: z.array(connectorSettings).superRefine(namedApart).default([]),
   importDirs: z.array(z.string().min(1)).optional(),
   combat: combatSettings.prefault({}),
   packets: packetSettings.prefault({}),

@@ -1,8 +1,10 @@
 import type { CollectionSettings } from '../events/collection.js';
 import type { ArchiveCategory } from '../events/commit.js';
+import type { TypeSummary } from '../store/inventory.js';
 import type { Limits, RetentionPolicy } from '../store/policy.js';
-import type { Store } from '../store/store.js';
 import type { Collection } from './collection.js';
+import type { Connections } from './connections.js';
+import type { Parts } from './parts.js';
 import type { RunningConnectors } from './running-connectors.js';
 import type { Subscriptions } from './subscriptions.js';
 
@@ -35,20 +37,21 @@ export interface DiskStatus {
 }
 
 interface Subjects {
-  store: Store;
+  /** As it was when the store opened. */
   policy: RetentionPolicy;
   connectors: RunningConnectors;
   subscriptions: Subscriptions;
   collection: Collection;
+  connections: Connections;
 }
 
 /** How the recorder is doing. */
 export class Status {
+  readonly #parts: Parts;
   readonly #subjects: Subjects;
-  /** Open connections of producers, by source. */
-  readonly #connections = new Map<string, number>();
 
-  constructor(subjects: Subjects) {
+  constructor(parts: Parts, subjects: Subjects) {
+    this.#parts = parts;
     this.#subjects = subjects;
   }
 
@@ -56,37 +59,30 @@ export class Status {
     return this.#subjects.collection.settings;
   }
 
+  get maxCount(): number | undefined {
+    return this.#subjects.policy.maxCount;
+  }
+
   /** Why the store cannot seal or make room, if it cannot. */
   get failure(): string | undefined {
-    return this.#subjects.store.failure;
+    return this.#parts.store.failure;
   }
 
   subscriptions(): ReturnType<Subscriptions['list']> {
     return this.#subjects.subscriptions.list();
   }
 
-  /** Shows a source as connected until the result is called. */
-  noteConnection(source: string): () => void {
-    const change = (step: number) => {
-      const count = (this.#connections.get(source) ?? 0) + step;
-      if (count > 0) this.#connections.set(source, count);
-      else this.#connections.delete(source);
-    };
-    change(1);
-    return () => change(-1);
-  }
-
   /** Connectors first, then the most recently heard. */
   sources(): SourceStatus[] {
-    const { store, connectors } = this.#subjects;
-    const records = new Map(store.sources.list().map((record) => [record.name, record]));
+    const { connectors, connections } = this.#subjects;
+    const records = new Map(this.#parts.store.sources.list().map((record) => [record.name, record]));
     const running = new Map(connectors.statuses.map((status) => [status.name, status]));
-    return [...new Set([...running.keys(), ...this.#connections.keys(), ...records.keys()])].map((name) => {
+    return [...new Set([...running.keys(), ...connections.sources, ...records.keys()])].map((name) => {
       const [record, connector] = [records.get(name), running.get(name)];
       return {
         name,
         via: connector?.type ?? (record?.stored && !record.live ? 'import' : 'push'),
-        connected: connector?.connected ?? (this.#connections.has(name) || undefined),
+        connected: connector?.connected ?? (connections.sources.includes(name) || undefined),
         lastEventAt: record?.lastReceivedAt,
         stored: record?.stored ?? 0,
         throttled: record?.throttled || undefined,
@@ -96,15 +92,17 @@ export class Status {
     });
   }
 
-  disk(): DiskStatus {
-    const { store, policy } = this.#subjects;
+  /** `types` is what the reader can see of the log. */
+  disk(types: TypeSummary[]): DiskStatus {
+    const { store } = this.#parts;
+    const { policy } = this.#subjects;
     const archives = (category: ArchiveCategory) => {
-      const { count, diskBytes } = store.archives.usage(category);
+      const { count, diskBytes } = this.#parts.archives.usage(category);
       return { count, bytes: diskBytes, ...policy[category] };
     };
     const [encounters, captures] = [archives('encounters'), archives('captures')];
     const kinds: DiskStatus['kinds'] = {};
-    for (const { kind, count, bytes } of store.types()) {
+    for (const { kind, count, bytes } of types) {
       const total = kinds[kind] ?? { count: 0, bytes: 0, ...policy.kinds[kind] };
       kinds[kind] = { ...total, count: total.count + count, bytes: total.bytes + bytes };
     }

@@ -23,6 +23,9 @@ export function checkRoomFor(values: Pick<SavedValues<unknown>, 'list'>): void {
   throw new AfterlogError('limit_exceeded', `The limit of ${LIMITS.subscriptions} subscriptions is reached. End one.`);
 }
 
+/** Enough to read a subscription. Moving its position on is part of reading, not a change. */
+export type Bookmarks = Pick<Subscriptions, 'get' | 'acknowledge'>;
+
 export class Subscriptions {
   readonly pushQueues: SavedValues<PushQueue>;
   readonly #saved: SavedValues<Subscription>;

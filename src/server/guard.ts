@@ -1,17 +1,14 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { AfterlogError, quote } from '../events/errors.js';
-import { isData } from '../events/event.js';
 import type { Configuration } from '../recorder/configuration.js';
 import type { Caller } from '../tools/toolbox.js';
-
-/** A web page on a configured origin may push, and nothing else. */
-export type Role = Caller | 'page';
+import { type Identity, identify } from './identity.js';
 
 declare module 'fastify' {
   interface FastifyRequest {
-    role: Role;
+    /** By the settings of this moment, since a socket outlives a revoked token. Throws `unauthorized`. */
+    identify(): Identity;
   }
   interface FastifyContextConfig {
     /** Who may reach a route. By default, agents and the owner. */
@@ -34,33 +31,30 @@ function isOwnHost(header: string | undefined, boundTo: string): boolean {
   return !isLoopback(boundTo) && (hostname === boundTo.toLowerCase() || isIP(hostname.replace(/^\[|\]$/g, '')) !== 0);
 }
 
-function isSameSecret(given: string, expected: string): boolean {
-  const digest = (text: string) => createHash('sha256').update(text).digest();
-  return timingSafeEqual(digest(given), digest(expected));
-}
-
-function tokenOf({ headers, query }: FastifyRequest): string | undefined {
-  const bearer = /^Bearer (.+)$/i.exec(headers.authorization ?? '')?.[1];
-  return bearer ?? (isData(query) && typeof query.token === 'string' ? query.token : undefined);
-}
+const onlyPushes = () => new AfterlogError('forbidden', 'This token or origin may only push events.');
 
 /** Checks Host, Origin and token before every route, unknown ones and upgrades included. */
 export function guard(app: FastifyInstance, configuration: Configuration, ownerToken: string): void {
-  const { host: boundTo, token: tokenAtStart } = configuration.settings;
-  app.decorateRequest('role', 'agent');
+  const { host: boundTo } = configuration.settings;
+  configuration.addCheck(({ token, producers }) => {
+    const refuse = (reason: string) => new AfterlogError('invalid_config', reason);
+    if (!isLoopback(boundTo) && token === undefined)
+      throw refuse(`Listening on ${boundTo}, beyond loopback, needs a token: set --token.`);
+    const tokens = [token, ...producers.map((producer) => producer.token)];
+    if (new Set(tokens).size < tokens.length) throw refuse('Each of the producers needs a token of its own.');
+  });
+  app.decorateRequest('identify', function (this: FastifyRequest) {
+    return identify(this, configuration.settings, ownerToken);
+  });
+
   app.addHook('onRequest', async (request, reply) => {
-    // Taking the token out of the file must not open a listener that is reachable from outside.
-    const { token = isLoopback(boundTo) ? undefined : tokenAtStart, allowedOrigins } = configuration.settings;
     const { host, origin } = request.headers;
     const { access } = request.routeOptions.config;
     if (!isOwnHost(host, boundTo)) {
       throw new AfterlogError('forbidden', `The Host ${quote(host)} is refused. Use 127.0.0.1 or localhost.`);
     }
-
-    if (origin !== undefined && allowedOrigins.includes(origin)) {
-      if (access !== 'intake')
-        throw new AfterlogError('forbidden', `The Origin ${quote(origin)} may only push events.`);
-      request.role = 'page';
+    if (origin !== undefined && configuration.settings.allowedOrigins.includes(origin)) {
+      if (access !== 'intake') throw onlyPushes();
       reply.headers({ 'access-control-allow-origin': origin, vary: 'origin' });
       // A browser sends no credentials with its preflight.
       if (request.method === 'OPTIONS') return;
@@ -71,22 +65,15 @@ export function guard(app: FastifyInstance, configuration: Configuration, ownerT
       );
     }
 
-    const given = tokenOf(request);
-    if (given !== undefined && request.role !== 'page' && isSameSecret(given, ownerToken)) request.role = 'owner';
-    else if (token !== undefined && !isSameSecret(given ?? '', token)) {
-      reply.header('www-authenticate', 'Bearer');
-      throw new AfterlogError(
-        'unauthorized',
-        'The token is missing or wrong. Send it as "Authorization: Bearer <token>".',
-      );
-    }
-    if (access === 'owner' && request.role !== 'owner') {
-      throw new AfterlogError('forbidden', "Only the owner's command line may use this route.");
-    }
+    const { role } = request.identify();
+    if (role === 'pusher' && access !== 'intake') throw onlyPushes();
+    if (role !== 'owner' && access === 'owner')
+      throw new AfterlogError('forbidden', 'Only the owner may use this route.');
   });
 }
 
-export function callerOf({ role }: FastifyRequest): Caller {
-  if (role === 'page') throw new AfterlogError('forbidden', 'This origin may only push events.');
+export function callerOf(request: FastifyRequest): Caller {
+  const { role } = request.identify();
+  if (role === 'pusher') throw onlyPushes();
   return role;
 }

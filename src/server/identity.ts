@@ -7,7 +7,10 @@ import type { Settings } from '../recorder/settings.js';
 import type { Caller } from '../tools/toolbox.js';
 
 /** A producer, or a web page on a configured origin, may push and nothing else. */
-export type Identity = { role: Caller } | { role: 'pusher'; producer?: ProducerSettings };
+export interface Identity {
+  role: Caller | 'pusher';
+  producer?: ProducerSettings;
+}
 
 export function isSameSecret(given: string, expected: string): boolean {
   const digest = (text: string) => createHash('sha256').update(text).digest();

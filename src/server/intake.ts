@@ -1,9 +1,9 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import type { ProducerSequence } from '../events/batch.js';
+import type { Ack, ProducerSequence } from '../events/batch.js';
 import { AfterlogError, messageOf } from '../events/errors.js';
 import { isData } from '../events/event.js';
 import { LIMITS } from '../events/limits.js';
-import type { Recorder } from '../recorder/recorder.js';
+import type { PushOptions, Recorder } from '../recorder/recorder.js';
 import { bytesOf, parseJson, textOf } from './body.js';
 import { cloudEventsOf, isCloudEvents } from './cloud-events.js';
 
@@ -39,15 +39,31 @@ export function producerOf(name: unknown, seq: unknown): ProducerSequence | unde
   return { name: typeof name === 'string' ? name : '', seq: isNumeric ? Number(seq) : Number.NaN };
 }
 
-export function sourceOf({ query }: FastifyRequest, fallback: string): string {
-  return isData(query) && typeof query.source === 'string' ? query.source : fallback;
+/** A producer's token decides the source; otherwise `?source=` does. */
+export function sourceOf(request: FastifyRequest, fallback: string): string {
+  const { query } = request;
+  return (
+    request.identify().producer?.name ?? (isData(query) && typeof query.source === 'string' ? query.source : fallback)
+  );
+}
+
+/** Every push over the network comes through here, to be held to what its token allows. */
+export function pushAs(
+  request: FastifyRequest,
+  recorder: Recorder,
+  events: unknown[],
+  options: PushOptions & { source: string },
+): Promise<Ack> {
+  const { producer } = request.identify();
+  if (producer) return recorder.producers.push(producer, events, options.producer);
+  return recorder.push(events, { ...options, source: sourceOf(request, options.source) });
 }
 
 export function intakeRoutes(app: FastifyInstance, recorder: Recorder): void {
   const options = { config: { access: 'intake' } } as const;
   app.post('/v1/events', options, async (request) => {
     const producer = producerOf(request.headers['afterlog-producer'], request.headers['afterlog-seq']);
-    return recorder.push(await eventsOf(request), { source: sourceOf(request, 'http'), producer });
+    return pushAs(request, recorder, await eventsOf(request), { source: 'http', producer });
   });
   // The guard has already checked the origin of a browser's preflight.
   for (const path of ['/v1/events', '/v1/logs', '/v1/metrics', '/v1/traces']) {

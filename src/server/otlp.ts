@@ -4,7 +4,7 @@ import type { Recorder } from '../recorder/recorder.js';
 import { type CounterDeltas, type Encoding, loadOtlp } from '../recorder/telemetry-formats.js';
 import { bytesOf, jsonOf, tooLarge } from './body.js';
 import { mediaTypeOf } from './cloud-events.js';
-import { sourceOf } from './intake.js';
+import { pushAs } from './intake.js';
 
 const MEDIA_TYPES: Record<Encoding, string> = { json: 'application/json', protobuf: 'application/x-protobuf' };
 
@@ -44,7 +44,7 @@ export function otlpRoutes(app: FastifyInstance, recorder: Recorder): void {
       counters ??= new otlp.CounterDeltas(startedAt, Date.now);
       const takeBack = counters.annotate(events);
       try {
-        const { rejected } = await recorder.push(events, { source: sourceOf(request, 'otlp') });
+        const { rejected } = await pushAs(request, recorder, events, { source: 'otlp' });
         reply.type(MEDIA_TYPES[encoding]);
         return otlp.successBody(signal, encoding, rejected);
       } catch (error) {

@@ -1,8 +1,9 @@
 import { Readable } from 'node:stream';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
-import { AfterlogError } from '../events/errors.js';
 import type { Recorder } from '../recorder/recorder.js';
+import { parseRequest, runOwnerAction } from '../tools/owner-actions.js';
+import type { Toolbox } from '../tools/toolbox.js';
 import { jsonOf, parseJson } from './body.js';
 
 const importOptions = z.strictObject({
@@ -17,23 +18,16 @@ const importOptions = z.strictObject({
 
 const archiveExport = z.object({ encounter: z.string(), capture: z.string(), anonymise: z.boolean() }).partial();
 
-function parse<Output>(schema: z.ZodType<Output>, value: unknown): Output {
-  const result = schema.safeParse(value);
-  if (result.success) return result.data;
-  throw new AfterlogError('invalid_argument', z.prettifyError(result.error));
-}
-
-/** What the command line asks of a running recorder. */
-export function ownerRoutes(app: FastifyInstance, recorder: Recorder): void {
+/** What the command line and the dashboard ask of a running recorder. */
+export function ownerRoutes(app: FastifyInstance, powers: { recorder: Recorder; toolbox: Toolbox }): void {
+  const { recorder } = powers;
   const options = { config: { access: 'owner' } } as const;
-  app.post('/v1/owner/ping', options, () => ({}));
-  app.post('/v1/owner/verify', options, () => recorder.upkeep.verify());
-  app.post('/v1/owner/backup', options, async (request) =>
-    recorder.upkeep.backup(parse(z.object({ directory: z.string() }), await jsonOf(request)).directory),
+  app.post<{ Params: { action: string } }>('/v1/owner/:action', options, async (request) =>
+    runOwnerAction(request.params.action, await jsonOf(request), powers),
   );
   app.post('/v1/owner/export', options, async (request, reply) =>
     reply.send(
-      Readable.from(recorder.exportArchive(parse(archiveExport, await jsonOf(request))), { objectMode: false }),
+      Readable.from(recorder.exportArchive(parseRequest(archiveExport, await jsonOf(request))), { objectMode: false }),
     ),
   );
 
@@ -42,7 +36,7 @@ export function ownerRoutes(app: FastifyInstance, recorder: Recorder): void {
     streaming.removeAllContentTypeParsers();
     streaming.addContentTypeParser('*', (_request, _body, done) => done(null));
     streaming.post<{ Querystring: { options?: string } }>('/v1/owner/import', options, async ({ raw, query }) => {
-      const settings = parse(importOptions, parseJson(query.options ?? '{}'));
+      const settings = parseRequest(importOptions, parseJson(query.options ?? '{}'));
       // Destroying the request would cut the connection before an error could be sent.
       const bytes = raw.iterator({ destroyOnReturn: false });
       try {

@@ -8,7 +8,7 @@ import type { Recorder } from '../recorder/recorder.js';
 import { Toolbox } from '../tools/toolbox.js';
 import { removeAddress, writeAddress } from './address-file.js';
 import { tooLarge } from './body.js';
-import { guard, isLoopback } from './guard.js';
+import { guard } from './guard.js';
 import { intakeRoutes } from './intake.js';
 import { mcpRoutes } from './mcp/routes.js';
 import { otlpRoutes } from './otlp.js';
@@ -44,6 +44,7 @@ async function buildApp(recorder: Recorder, ownerToken: string, heartbeatMs: num
   app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
   app.setErrorHandler<FastifyError>((thrown, _request, reply) => {
     const error = explain(thrown);
+    if (error.code === 'unauthorized') reply.header('www-authenticate', 'Bearer');
     if (error.retryable) reply.header('retry-after', 1);
     // Closing on a client that is still sending would cost it this answer.
     reply.removeHeader('connection').code(error.status).send({ error });
@@ -62,7 +63,7 @@ async function buildApp(recorder: Recorder, ownerToken: string, heartbeatMs: num
   toolRoutes(app, toolbox);
   mcpRoutes(app, { recorder, toolbox });
   statusRoutes(app, recorder);
-  ownerRoutes(app, recorder);
+  ownerRoutes(app, { recorder, toolbox });
   return app;
 }
 
@@ -94,12 +95,6 @@ async function closeGracefully(app: FastifyInstance): Promise<void> {
 /** Serves a recorder on the host and port of its settings, and starts its connectors. */
 export async function serve(recorder: Recorder, { heartbeatMs = 15_000 } = {}): Promise<RunningServer> {
   const { dataDirectory, settings } = recorder.configuration;
-  if (!isLoopback(settings.host) && settings.token === undefined) {
-    throw new AfterlogError(
-      'invalid_config',
-      `Listening on ${settings.host}, beyond loopback, needs a token: set --token.`,
-    );
-  }
   const ownerToken = randomBytes(24).toString('base64url');
   const app = await buildApp(recorder, ownerToken, heartbeatMs);
   const url = await listen(app, settings.host, settings.port);

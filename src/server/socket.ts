@@ -7,7 +7,7 @@ import type { Recorder } from '../recorder/recorder.js';
 import type { Toolbox } from '../tools/toolbox.js';
 import { parseJson, textOf } from './body.js';
 import { callerOf } from './guard.js';
-import { producerOf, sourceOf } from './intake.js';
+import { producerOf, pushAs, sourceOf } from './intake.js';
 
 interface Services {
   recorder: Recorder;
@@ -90,9 +90,8 @@ class Connection {
     if (!Array.isArray(events)) throw new AfterlogError('invalid_body', 'A push needs "events", a list.');
     const { recorder } = this.#services;
     const source = sourceOf(this.#request, 'ws');
-    const ack = await recorder.push(events, { source, producer: producerOf(producer, seq) });
-    if (this.#socket.readyState === this.#socket.OPEN)
-      this.#noteDisconnected ??= recorder.status.noteConnection(source);
+    const ack = await pushAs(this.#request, recorder, events, { source, producer: producerOf(producer, seq) });
+    if (this.#socket.readyState === this.#socket.OPEN) this.#noteDisconnected ??= recorder.connections.add(source);
     return { seq, ...ack };
   }
 
@@ -102,14 +101,13 @@ class Connection {
    */
   async #follow(id: unknown, args: Data): Promise<void> {
     const { toolbox, heartbeatMs } = this.#services;
-    const caller = callerOf(this.#request);
     this.#following.abort();
     this.#following = new AbortController();
     const { signal } = this.#following;
     let next: Data = { ...FOLLOW_PAGE, ...args, timeoutMs: 0 };
     try {
       while (!signal.aborted) {
-        const page = await toolbox.call(caller, 'events_wait', next, { signal });
+        const page = await toolbox.call(callerOf(this.#request), 'events_wait', next, { signal });
         if (signal.aborted || !isData(page)) return;
         await this.#send({ op: 'events', id, ...page });
         if (page.stopping) return;

@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify';
+import type { Facets } from '../recorder/facets.js';
 import type { Recorder } from '../recorder/recorder.js';
 import type { SourceStatus } from '../recorder/status.js';
 import { VERSION } from '../recorder/version.js';
@@ -11,9 +12,9 @@ function metric(name: string, help: string, samples: [labels: string, value: num
   return `# HELP afterlog_${name} ${help}\n# TYPE afterlog_${name} ${type}\n${lines.join('')}`;
 }
 
-function prometheusText({ log, status }: Recorder): string {
+function prometheusText({ log, status }: Facets): string {
   const sources = status.sources();
-  const disk = status.disk();
+  const disk = status.disk([]);
   const bySource = (read: (source: SourceStatus) => number | boolean | undefined, of = sources) =>
     of.map((source): [string, number] => [`{source="${escapeLabel(source.name)}"}`, Number(read(source) ?? 0)]);
   const connectable = sources.filter(({ connected }) => connected !== undefined);
@@ -50,8 +51,8 @@ export function statusRoutes(app: FastifyInstance, recorder: Recorder): void {
   app.get('/', () => ({ ...identity, mcp: '/mcp', events: '/v1/events', tools: '/tools', health: '/health' }));
   app.get('/health', () => {
     const { streamId, lastId } = recorder.log;
-    const error = recorder.status.failure;
+    const error = recorder.forOwner.status.failure;
     return { status: error ? 'degraded' : 'ok', ...identity, streamId, lastId, error };
   });
-  app.get('/metrics', (_, reply) => reply.type('text/plain; version=0.0.4').send(prometheusText(recorder)));
+  app.get('/metrics', (_, reply) => reply.type('text/plain; version=0.0.4').send(prometheusText(recorder.forAgents)));
 }

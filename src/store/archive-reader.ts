@@ -103,7 +103,8 @@ export class ArchiveReader {
       return this.#tables.bodies.open(part.bodyId);
     } catch (error) {
       if (codeOf(error) !== 'corrupt_data') throw error;
-      if (!this.get(id)) throw new AfterlogError('not_found', `The archive ${id} was removed while it was being read.`);
+      if (!this.#tables.archives.parts(id).some(({ bodyId }) => bodyId === part.bodyId))
+        throw new AfterlogError('not_found', `The archive ${id} was removed or changed while it was being read.`);
       throw new AfterlogError(
         'corrupt_data',
         `A part of the archive ${id}, with ${part.count} ${part.type} events, is damaged: ${messageOf(error)}. Run afterlog verify.`,

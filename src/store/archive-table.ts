@@ -1,6 +1,6 @@
 import type { Database } from 'better-sqlite3';
 import type { ArchiveCategory, ArchiveHeader, Commit } from '../events/commit.js';
-import type { Kind } from '../events/event.js';
+import type { Data, Kind } from '../events/event.js';
 import { sumOf } from '../events/maps.js';
 import type { BodyTable } from './body-table.js';
 import type { SealedChunk } from './chunk-writer.js';
@@ -40,14 +40,12 @@ type Row = Omit<ArchiveRecord, 'open' | 'pinned' | 'summary'> & { open: number; 
 const COLUMNS =
   'id, category, started_at AS startedAt, updated_at AS updatedAt, open, pinned, count, deleted, bytes, summary';
 
-function toRecord(row: Row): ArchiveRecord {
-  return { ...row, open: row.open === 1, pinned: row.pinned === 1, summary: JSON.parse(row.summary) };
-}
-
 export class ArchiveTable {
   readonly #sql;
   readonly #bodies: BodyTable;
   readonly #disk: Disk;
+  /** Checked against their JSON, so never stale. Parsing is half the cost of listing a thousand fights. */
+  readonly #summaries = new Map<string, { json: string; summary: Data }>();
 
   constructor(db: Database, bodies: BodyTable, disk: Disk) {
     this.#bodies = bodies;
@@ -122,16 +120,25 @@ export class ArchiveTable {
 
   get(id: string): ArchiveRecord | undefined {
     const row = this.#sql.get.get(id);
-    return row && toRecord(row);
+    return row && this.#toRecord(row);
   }
 
   /** Newest first, by event time. */
   list(category: ArchiveCategory): ArchiveRecord[] {
-    return this.#sql.list.all(category).map(toRecord);
+    return this.#sql.list.all(category).map((row) => this.#toRecord(row));
   }
 
   parts(id: string): PartRecord[] {
     return this.#sql.parts.all(id);
+  }
+
+  #toRecord(row: Row): ArchiveRecord {
+    let parsed = this.#summaries.get(row.id);
+    if (parsed?.json !== row.summary) {
+      parsed = { json: row.summary, summary: JSON.parse(row.summary) };
+      this.#summaries.set(row.id, parsed);
+    }
+    return { ...row, open: row.open === 1, pinned: row.pinned === 1, summary: parsed.summary };
   }
 
   usage(category: ArchiveCategory): ArchiveUsage {
@@ -141,11 +148,12 @@ export class ArchiveTable {
   /** The first that retention would remove. */
   oldestRemovable(category: ArchiveCategory): ArchiveRecord | undefined {
     const row = this.#sql.oldest.get(category);
-    return row && toRecord(row);
+    return row && this.#toRecord(row);
   }
 
   remove(id: string): void {
     for (const bodyId of this.#sql.removeParts.all(id)) this.#bodies.remove(bodyId);
     this.#sql.remove.run(id);
+    this.#summaries.delete(id);
   }
 }

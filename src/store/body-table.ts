@@ -23,6 +23,7 @@ export class BodyTable {
     this.#sql = {
       add: db.prepare<[Uint8Array]>('INSERT INTO bodies (body) VALUES (?)'),
       get: db.prepare<[number], Buffer>('SELECT body FROM bodies WHERE id = ?').pluck(),
+      bytes: db.prepare<[number], number>('SELECT length(body) FROM bodies WHERE id = ?').pluck(),
       share: db.prepare<[number]>('INSERT INTO body_shares VALUES (?)'),
       unshare: db.prepare<[number]>(
         'DELETE FROM body_shares WHERE rowid = (SELECT rowid FROM body_shares WHERE body_id = ?)',
@@ -51,6 +52,10 @@ export class BodyTable {
     const body = this.#sql.get.get(id);
     if (!body) throw new AfterlogError('corrupt_data', 'its body is missing');
     return new ChunkReader(body);
+  }
+
+  bytesOf(id: number): number {
+    return this.#sql.bytes.get(id) ?? 0;
   }
 
   remove(id: number): void {

@@ -1,9 +1,10 @@
 import type { Database } from 'better-sqlite3';
 import { codeOf } from '../events/errors.js';
-import type { Kind } from '../events/event.js';
+import type { Kind, RecordedEvent } from '../events/event.js';
 import type { Selection } from '../events/filter.js';
 import type { Block } from './block.js';
 import type { BodyTable } from './body-table.js';
+import type { SealedChunk } from './chunk-writer.js';
 import type { SealedSegment } from './seal.js';
 import type { TypeTable } from './type-table.js';
 
@@ -92,10 +93,21 @@ export class ChunkTable {
     return this.#sql.oldest.all({ kind });
   }
 
-  remove({ segment, firstId, lastId, typeId, maxTime, count, bytes, bodyId }: ChunkRecord): void {
+  remove(chunk: ChunkRecord): void {
+    this.#drop(chunk);
+    this.#types.recordLoss(chunk.typeId, chunk.lastId, chunk.maxTime);
+  }
+
+  /** Puts what is left of a chunk in its place. */
+  replace(chunk: ChunkRecord, kept: SealedChunk[], gone: RecordedEvent[]): void {
+    this.#drop(chunk);
+    this.add({ lastId: chunk.segment, receivedAt: chunk.receivedAt, chunks: kept });
+    this.#types.recordLoss(chunk.typeId, gone.at(-1)?.id ?? 0, Math.max(...gone.map(({ timestamp }) => timestamp)));
+  }
+
+  #drop({ segment, firstId, typeId, count, bytes, bodyId }: ChunkRecord): void {
     this.#sql.remove.run(segment, firstId);
     this.#bodies.remove(bodyId);
     this.#types.resize(typeId, -count, -bytes);
-    this.#types.recordLoss(typeId, lastId, maxTime);
   }
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import Sqlite, { type Database } from 'better-sqlite3';
 import { AfterlogError, codeOf, messageOf } from '../events/errors.js';
 
@@ -43,10 +43,14 @@ function explain(error: unknown, path: string): AfterlogError {
 export function openDatabase(path: string, durability: Durability, walBytes: number): Database {
   let db: Database | undefined;
   try {
+    // Made here to be readable by its owner only; the write-ahead log takes the same mode.
+    if (!existsSync(path)) closeSync(openSync(path, 'a', 0o600));
     db = new Sqlite(path, { timeout: 0 });
     db.pragma('locking_mode = EXCLUSIVE');
     migrate(db);
     db.exec('BEGIN EXCLUSIVE; COMMIT');
+    // Or the text of a sealed raw row would linger in reused pages, out of any deletion's reach.
+    db.pragma('secure_delete = ON');
     db.pragma(`synchronous = ${durability}`);
     db.pragma(`wal_autocheckpoint = ${Math.ceil(walBytes / pragmaNumber(db, 'page_size'))}`);
     db.pragma(`journal_size_limit = ${walBytes}`);

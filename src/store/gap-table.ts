@@ -30,7 +30,7 @@ export class GapTable {
       add: db.prepare<[number, string]>('INSERT INTO gaps VALUES (?, ?)'),
       list: db.prepare<[number, number], string>(`SELECT gap ${between} ORDER BY id LIMIT ${GAPS_PER_PAGE}`).pluck(),
       count: db.prepare<[number, number], number>(`SELECT count(*) ${between}`).pluck(),
-      remove: db.prepare<[number]>('DELETE FROM gaps WHERE id <= ?'),
+      remove: db.prepare<[number, number]>('DELETE FROM gaps WHERE id BETWEEN ? AND ?'),
     };
   }
 
@@ -48,6 +48,10 @@ export class GapTable {
   }
 
   removeThrough(id: number): void {
-    this.#sql.remove.run(id);
+    this.#sql.remove.run(0, id);
+  }
+
+  remove(id: number): void {
+    this.#sql.remove.run(id, id);
   }
 }

@@ -32,6 +32,10 @@ export class StateTable implements SavedState {
     }
   }
 
+  remove(space: Space<unknown>, key: string): void {
+    this.#sql.remove.run(space.name, key);
+  }
+
   forget(space: Space<unknown>, unchangedSince: number): void {
     this.#sql.forget.run(space.name, unchangedSince);
   }

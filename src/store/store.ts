@@ -1,10 +1,15 @@
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Database } from 'better-sqlite3';
 import type { Commit, CommitTarget, SavedState } from '../events/commit.js';
+import { ERASURES } from '../events/erasure.js';
 import { AfterlogError, messageOf } from '../events/errors.js';
 import type { Kind } from '../events/event.js';
+import type { Selection } from '../events/filter.js';
 import { ArchiveReader } from './archive-reader.js';
+import type { AuditTable } from './audit-table.js';
 import { type Durability, openDatabase } from './database.js';
+import { type Erased, Eraser } from './eraser.js';
 import type { GapTable } from './gap-table.js';
 import { Housekeeper } from './housekeeper.js';
 import { inventory, type TypeSummary } from './inventory.js';
@@ -29,6 +34,7 @@ export class Store implements CommitTarget {
   readonly state: SavedState;
   readonly gaps: Pick<GapTable, 'between'>;
   readonly sources: Pick<SourceTable, 'get' | 'list'>;
+  readonly audit: AuditTable;
   readonly groupBytes: number;
   readonly #db: Database;
   readonly #tables: Tables;
@@ -48,6 +54,7 @@ export class Store implements CommitTarget {
     this.#tables = tables;
     this.state = tables.state;
     this.gaps = tables.gaps;
+    this.audit = tables.audit;
     this.sources = tables.sources;
     this.groupBytes = sizing.segmentBytes / 2;
     this.log = new LogReader(tables);
@@ -109,13 +116,28 @@ export class Store implements CommitTarget {
     return this.#housekeeper.settle();
   }
 
+  /** Removes matching events from the log, the archives and the write-ahead log, and then the record of that promise. */
+  async erase(erasureId: string, selection: Selection, throughId: number): Promise<Erased> {
+    const { tail, state, disk } = this.#tables;
+    await this.settle();
+    if (tail.sealedThrough < throughId && this.#housekeeper.failure) throw writeFailure(this.#housekeeper.failure);
+    const eraser = new Eraser(this.#tables, selection, throughId);
+    await eraser.eraseFromLog();
+    await eraser.eraseFromArchives();
+    state.remove(ERASURES, erasureId);
+    disk.emptyLog();
+    return eraser.result;
+  }
+
   verify(): Promise<Verification> {
     return verify(this.#db, this.#tables);
   }
 
   /** A consistent copy, made in steps while recording goes on. */
   async backup(directory: string): Promise<void> {
-    await this.#db.backup(join(directory, DATABASE_FILE));
+    const path = join(directory, DATABASE_FILE);
+    await writeFile(path, '', { mode: 0o600, flag: 'wx' });
+    await this.#db.backup(path);
   }
 
   async close(): Promise<void> {

@@ -1,5 +1,6 @@
 import type { Database } from 'better-sqlite3';
 import { ArchiveTable } from './archive-table.js';
+import { AuditTable } from './audit-table.js';
 import { BodyTable } from './body-table.js';
 import { ChunkTable } from './chunk-table.js';
 import { Disk } from './database.js';
@@ -21,6 +22,7 @@ export function openTables(db: Database) {
     tail: new Tail(db),
     chunks: new ChunkTable(db, bodies, types),
     archives: new ArchiveTable(db, bodies, disk),
+    audit: new AuditTable(db),
     gaps: new GapTable(db),
     sources: new SourceTable(db),
     state: new StateTable(db),

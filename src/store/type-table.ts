@@ -38,7 +38,9 @@ export class TypeTable {
       ensure: db.prepare<[Kind, string], TypeRecord>(
         `INSERT INTO types (kind, type) VALUES (?, ?) ON CONFLICT DO UPDATE SET kind = kind RETURNING ${COLUMNS}`,
       ),
-      seen: db.prepare<[string, number, number]>('UPDATE types SET fields = ?, last_received_at = ? WHERE id = ?'),
+      seen: db.prepare<[string, number, number]>(
+        'UPDATE types SET fields = ?, last_received_at = max(last_received_at, ?) WHERE id = ?',
+      ),
       resize: db.prepare<[number, number, number]>(
         'UPDATE types SET count = count + ?, bytes = bytes + ? WHERE id = ?',
       ),

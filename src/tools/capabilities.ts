@@ -1,6 +1,7 @@
-import type { Recorder } from '../recorder/recorder.js';
+import type { Facets } from '../recorder/facets.js';
 
-export type Risk = 'none' | 'low' | 'medium' | 'high' | 'critical';
+const RISKS_RISING = ['none', 'low', 'medium', 'high', 'critical'] as const;
+export type Risk = (typeof RISKS_RISING)[number];
 
 export const RISKS = {
   read: 'none',
@@ -20,6 +21,7 @@ export type Capability = keyof typeof RISKS;
 export const FACETS = {
   log: 'read',
   status: 'read',
+  bookmarks: 'read',
   subscriptions: 'subscribe',
   collection: 'tune',
   encounters: 'read',
@@ -30,10 +32,18 @@ export const FACETS = {
   captureControl: 'capture',
   packetCatalog: 'read',
   opcodeDownload: 'network',
-} as const satisfies { [facet in keyof Recorder]?: Capability };
+  deleter: 'discard',
+} as const satisfies Record<keyof Facets, Capability>;
 
 export type Facet = keyof typeof FACETS;
 
-export function isMutating({ capabilities }: { capabilities: Capability[] }): boolean {
-  return capabilities.some((capability) => RISKS[capability] === 'high' || RISKS[capability] === 'critical');
+type Capable = { capabilities: Capability[] };
+
+/** That of its riskiest capability. */
+export function riskOf({ capabilities }: Capable): Risk {
+  return RISKS_RISING.findLast((risk) => capabilities.some((capability) => RISKS[capability] === risk)) ?? 'none';
+}
+
+export function isMutating(tool: Capable): boolean {
+  return riskOf(tool) === 'high' || riskOf(tool) === 'critical';
 }

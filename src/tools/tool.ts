@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { Recorder } from '../recorder/recorder.js';
+import type { Data } from '../events/event.js';
+import type { Facets } from '../recorder/facets.js';
+import type { Module } from '../recorder/permission-settings.js';
 import { parseArguments } from './arguments.js';
 import { type Capability, FACETS, type Facet } from './capabilities.js';
-
-export type Module = 'events' | 'push' | 'combat' | 'packets' | 'recorder';
 
 export interface CallContext {
   /** Aborts when the caller cancels or goes away. */
@@ -21,7 +21,7 @@ interface Declaration<Shape extends z.ZodRawShape, Used extends Facet> {
   aliases?: Record<string, keyof Shape & string>;
   /** The parts of the recorder that the handler is given. Its capabilities follow from these. */
   uses: Used[];
-  handler(args: z.output<z.ZodObject<Shape>>, means: Pick<Recorder, Used> & CallContext): Promise<object> | object;
+  handler(args: z.output<z.ZodObject<Shape>>, means: Pick<Facets, Used> & CallContext): Promise<object> | object;
 }
 
 export type InputSchema = z.core.JSONSchema.ObjectSchema;
@@ -32,8 +32,8 @@ export interface Tool {
   description: string;
   inputSchema: InputSchema;
   capabilities: Capability[];
-  /** Takes arguments as they came over the wire. */
-  run(args: unknown, recorder: Pick<Recorder, Facet>, context: CallContext): Promise<object>;
+  /** Takes arguments as they came over the wire, and gives them back as the handler will get them. */
+  prepare(given: unknown): { args: Data; run(facets: Facets, context: CallContext): Promise<object> };
 }
 
 /** Leaves out what clients refuse, and the bounds that say nothing: an agent pays for every byte of this. */
@@ -58,10 +58,16 @@ export function defineTool<Shape extends z.ZodRawShape, Used extends Facet>(tool
     description,
     inputSchema,
     capabilities: [...new Set(uses.map((facet) => FACETS[facet]))],
-    async run(args, recorder, context) {
-      // Object.fromEntries forgets which keys it was given.
-      const means = Object.fromEntries(uses.map((facet) => [facet, recorder[facet]])) as Pick<Recorder, Used>;
-      return handler(parseArguments(args, { name, input, inputSchema, aliases }), { ...means, ...context });
+    prepare(given) {
+      const args = parseArguments(given, { name, input, inputSchema, aliases });
+      return {
+        args,
+        async run(facets, context) {
+          // Object.fromEntries forgets which keys it was given.
+          const means = Object.fromEntries(uses.map((facet) => [facet, facets[facet]])) as Pick<Facets, Used>;
+          return handler(args, { ...means, ...context });
+        },
+      };
     },
   };
 }

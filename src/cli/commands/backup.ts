@@ -11,7 +11,7 @@ export function backupCommand(program: Command): void {
     .argument('<folder>', 'a new or empty folder, which --data can then open')
     .action((folder: string, _: unknown, command: Command) =>
       withAccess(placeOf(command), async (access) => {
-        const { directory, bytes } = await access.backup(resolve(folder));
+        const { directory, bytes } = await access.owner('backup', { directory: resolve(folder) });
         await print(`Copied ${formatBytes(bytes)} to ${directory}`);
       }),
     );

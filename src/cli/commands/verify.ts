@@ -10,7 +10,7 @@ export function verifyCommand(program: Command): void {
     .option('--json', 'print the result as JSON')
     .action(({ json }: { json?: boolean }, command: Command) =>
       withAccess(placeOf(command), async (access) => {
-        const result = await access.verify();
+        const result = await access.owner('verify', {});
         const { events, chunks, archiveParts, problems } = result;
         const checked = `Checked ${plural(chunks, 'chunk')} and ${plural(archiveParts, 'archive part')}`;
         if (json) await printJson({ ok: problems.length === 0, ...result });

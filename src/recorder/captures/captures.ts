@@ -17,8 +17,10 @@ const EVERY_PACKET = select({});
 const EXPORT_PIECE_BYTES = 4 * MiB;
 
 // Only the capture stage writes the summary of an archive in this category.
-const toCapture = ({ id, pinned, summary }: ArchiveRecord): Capture => ({
+const toCapture = ({ id, pinned, count, summary }: ArchiveRecord): Capture => ({
   ...(summary as CaptureSummary),
+  // Some may have been deleted since.
+  packets: count,
   sessionId: id,
   pinned,
 });
@@ -31,10 +33,10 @@ function toPacket({ id, timestamp, data }: RecordedEvent, packetId: number): Cap
 
 /** Reading captures, active or finished. */
 export class Captures {
-  readonly #archives: Parts['store']['archives'];
+  readonly #archives: Parts['archives'];
 
-  constructor({ store }: Parts) {
-    this.#archives = store.archives;
+  constructor({ archives }: Parts) {
+    this.#archives = archives;
   }
 
   /** The last made comes first. */

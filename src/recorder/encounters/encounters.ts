@@ -41,20 +41,20 @@ export class Encounters {
   }
 
   usage() {
-    const { store, configuration } = this.#parts;
+    const { archives, configuration } = this.#parts;
     const { dataDirectory, settings } = configuration;
-    return { directory: dataDirectory, ...store.archives.usage('encounters'), limits: settings.retention.encounters };
+    return { directory: dataDirectory, ...archives.usage('encounters'), limits: settings.retention.encounters };
   }
 
   /** Newest first, by event time. */
   list(): Encounter[] {
-    return this.#parts.store.archives.list('encounters').flatMap((record) => encounterOf(record) ?? []);
+    return this.#parts.archives.list('encounters').flatMap((record) => encounterOf(record) ?? []);
   }
 
   /** By its id in any case, or by the start of it if no other begins so. */
   find(id: string): Encounter | undefined {
     const wanted = id.trim().toLowerCase();
-    const exact = encounterOf(this.#parts.store.archives.get(wanted));
+    const exact = encounterOf(this.#parts.archives.get(wanted));
     if (exact || wanted.length < SHORTEST_ID_PREFIX) return exact;
     const [only, another] = this.list().filter(({ summary }) => summary.id.startsWith(wanted));
     return another ? undefined : only;
@@ -77,7 +77,7 @@ export class Encounters {
   ): Promise<RecordedEvent[]> {
     const events: RecordedEvent[] = [];
     const options = { afterId, limit: count, signal };
-    await this.#parts.store.archives.scan(id, select(filter), options, (event) => events.push(event) < count);
+    await this.#parts.archives.scan(id, select(filter), options, (event) => events.push(event) < count);
     return events;
   }
 
@@ -87,7 +87,7 @@ export class Encounters {
     const selection = select({ types, since }, ...(only ? [only] : []));
     // An ordered scan tests an event before it builds the rest of its data, which pays when most are passed over.
     const options = { order: only ? 'oldest' : 'any', fields, signal } as const;
-    await this.#parts.store.archives.scan(id, selection, options, (event) => events.push(event) > 0);
+    await this.#parts.archives.scan(id, selection, options, (event) => events.push(event) > 0);
     return events.sort((a, b) => a.id - b.id);
   }
 

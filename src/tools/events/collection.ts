@@ -23,10 +23,10 @@ export const getEventConfig = defineTool({
   description: 'Which state events are collected, the throttle, and how many events are stored.',
   input: {},
   uses: ['log', 'status'],
-  handler: (_, { log, status }) => ({
+  handler: async (_, { log, status }) => ({
     config: inFull(status.collection),
-    bufferSize: sumOf(log.types(), ({ count }) => count),
-    maxBufferSize: status.disk().maxCount ?? null,
+    bufferSize: sumOf(await log.types(), ({ count }) => count),
+    maxBufferSize: status.maxCount ?? null,
   }),
 });
 

@@ -51,15 +51,15 @@ export const eventsWait = defineTool({
     timeoutMs: z.int().default(10_000).describe('At most 50000'),
     maxBytes,
   },
-  uses: ['log', 'status', 'subscriptions'],
-  async handler(args, { log, status, subscriptions, signal }) {
+  uses: ['log', 'status', 'bookmarks'],
+  async handler(args, { log, status, bookmarks, signal }) {
     const { subscription, streamId, count, timeoutMs, maxBytes } = args;
-    const saved = subscription === undefined ? undefined : subscriptions.get(subscription);
+    const saved = subscription === undefined ? undefined : bookmarks.get(subscription);
     const applied = { ...saved?.filter, ...filterOf(args) };
     const selection = select({ includeImported: false, ...applied });
     if (subscription !== undefined && args.afterId !== undefined) {
       log.check(args);
-      await subscriptions.acknowledge(subscription, args.afterId);
+      await bookmarks.acknowledge(subscription, args.afterId);
     }
 
     const query = { selection, afterId: args.afterId ?? saved?.afterId, streamId, count, maxBytes, signal };

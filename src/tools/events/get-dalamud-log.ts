@@ -34,7 +34,7 @@ const toLine = (event: RecordedEvent) => ({
 async function survey(log: EventLog, signal?: AbortSignal) {
   const all = select({ types: ['log'] });
   const { events } = await log.page({ selection: all, count: 1, maxBytes: 0, signal });
-  const bufferSize = sumOf(log.types().filter(all.admits), ({ count }) => count);
+  const bufferSize = sumOf((await log.types()).filter(all.admits), ({ count }) => count);
   return { bufferSize, maxBufferSize: null, oldestId: events[0]?.id ?? log.lastId + 1 };
 }
 

@@ -22,7 +22,7 @@ export const queryPushData = defineTool({
     const selection = pushedUnder(key, filterOf(args));
     const newestFirst = afterId === undefined;
     const page = await log.page({ selection, newestFirst, afterId, beforeId, streamId, count, maxBytes, signal });
-    const total = sumOf(log.types().filter(selection.admits), (type) => type.count);
+    const total = sumOf((await log.types()).filter(selection.admits), (type) => type.count);
     return pageResult(page, maxBytes, toEntry, (position, entries) => ({ ...position, total, entries }));
   },
 });

@@ -22,8 +22,8 @@ export const recorderStatus = defineTool({
     'Start here: sources and when they last spoke, event types with counts and field names, subscriptions, and disk use against the limits.',
   input: { types: z.array(z.string()).optional().describe('Describe only these'), maxBytes },
   uses: ['log', 'status'],
-  handler({ types: wanted, maxBytes }, { log, status }) {
-    const stored = log.types();
+  async handler({ types: wanted, maxBytes }, { log, status }) {
+    const stored = await log.types();
     const types = stored
       .filter(select({ types: wanted }).admits)
       .map(({ type, kind, count, lastReceivedAt, fields }) => ({
@@ -43,7 +43,7 @@ export const recorderStatus = defineTool({
       lastId: log.lastId,
       events: sumOf(stored, ({ count }) => count),
       parkedWaits: log.parkedWaits,
-      disk: status.disk(),
+      disk: status.disk(stored),
       moreSources: allSources.length - sources.length || undefined,
       sources,
       moreSubscriptions: allSubscriptions.length - subscriptions.length || undefined,
