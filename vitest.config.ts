@@ -8,6 +8,7 @@ export default defineConfig({
     projects: [
       { test: { ...shared, name: 'main', include: ['test/**/*.test.ts'], exclude: ['test/corpus/**'] } },
       { test: { ...shared, name: 'corpus', include: ['test/corpus/**/*.test.ts'] } },
+      { test: { name: 'bench', include: ['test/bench/{fights,captures}.ts'], testTimeout: 0, fileParallelism: false } },
     ],
   },
 });

@@ -14,6 +14,7 @@ import {
   pcapRecord,
   SERVER,
   T0,
+  tcpPackets,
   u32,
   udp,
   zeros,
@@ -72,6 +73,13 @@ describe('an imported capture', () => {
       notes: [expect.stringContaining('first 4')],
     });
     expect((await cut.importBytes(file)).captures).toEqual([]);
+  });
+
+  it('misses no bundle that fills a hole after the file was first read', async () => {
+    const [a, b, c] = tcpPackets(join(...[1, 2, 3].map((opcode) => bundle([ipc(opcode)]))), 80);
+    const { importBytes, all } = await importCapture(pcapFile([a, c]));
+    await importBytes(pcapFile([a, c, b]));
+    expect(new Set((await all()).map(({ data }) => data.opcode))).toEqual(new Set([1, 2, 3]));
   });
 
   it('outlives its events in the log', async () => {

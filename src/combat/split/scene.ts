@@ -101,8 +101,9 @@ export class Scene {
     return [...byId.values()].sort((a, b) => a.id - b.id);
   }
 
-  clear(): void {
-    for (const table of this.#tables()) table.deleteWhere(() => true);
+  forget(test: (event: RecordedEvent) => boolean): void {
+    for (const table of this.#tables()) table.deleteWhere(test);
+    this.#readParty();
   }
 
   save(savePart: SavePart): void {

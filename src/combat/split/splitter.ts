@@ -73,9 +73,9 @@ export class Splitter {
     this.#scene.observe(event);
   }
 
-  /** The next `save` deletes all that was saved of the scene. */
-  forgetScene(): void {
-    this.#scene.clear();
+  /** Drops earlier events that it holds for a later fight: by default, all. The next `save` deletes them. */
+  forgetScene(test: (event: RecordedEvent) => boolean = () => true): void {
+    this.#scene.forget(test);
   }
 
   /** Closes the open fight, if any. `cause` becomes its `endReason` unless the fight has shown a better one. */

@@ -1,7 +1,9 @@
 import { text } from '../../combat/fields.js';
 import { concernsCombat } from '../../combat/split/splitter.js';
 import type { SavedState } from '../../events/commit.js';
+import { erasedBy } from '../../events/erasure.js';
 import type { Data, RecordedEvent } from '../../events/event.js';
+import type { Selection } from '../../events/filter.js';
 import type { Command } from '../commands.js';
 import { Draft } from '../draft.js';
 import type { Lane, Lanes } from '../lanes.js';
@@ -49,6 +51,7 @@ class EncounterStage implements Stage {
 
   command(command: Command, draft: Draft): void {
     if (command.op === 'recordFights') this.#configure(command.settings, draft);
+    else if (command.op === 'erase') this.#forget(erasedBy(command.erasure), draft);
     else if (command.op === 'discard')
       this.#close(({ splitter }) => splitter.summary?.id === command.archiveId, 'deleted', draft);
     else if (command.op === 'tick') {
@@ -74,6 +77,11 @@ class EncounterStage implements Stage {
       else this.#fighting.delete(entry);
     }
     return deadline;
+  }
+
+  #forget({ matches }: Selection, draft: Draft): void {
+    for (const { lane } of this.#splitters.where(() => true))
+      this.#splitters.use(lane, draft).splitter.forgetScene(matches);
   }
 
   #silentEnoughAt({ lane, splitter }: LaneSplitter, now: number): number {

@@ -34,7 +34,7 @@ export const recordingWait = defineTool({
     encounterId,
     phase: z.enum(['ended', 'archived']).default('archived'),
     timeoutMs: z.int().default(10_000),
-    outcome: z.looseObject({}).optional().describe('Ignored'),
+    outcome: z.string().optional().catch(undefined).describe('Ignored'),
   },
   uses: ['encounters', 'log'],
   async handler({ encounterId, phase, timeoutMs }, { encounters, log, signal }) {

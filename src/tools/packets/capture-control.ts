@@ -5,7 +5,7 @@ import { DAY_MS, MiB } from '../../events/limits.js';
 import { MAX_PACKET_BYTES } from '../../events/packet.js';
 import type { Capture } from '../../recorder/captures/captures.js';
 import type { EventLog } from '../../recorder/event-log.js';
-import type { Recorder } from '../../recorder/recorder.js';
+import type { Facets } from '../../recorder/facets.js';
 import { fit } from '../budget.js';
 import { clamped, includeImported, instant, maxBytes, narrowing, rowCount } from '../parameters.js';
 import { defineTool } from '../tool.js';
@@ -63,7 +63,7 @@ function briefRow(capture: Capture) {
   return { ...row, ...Object.fromEntries(notable) };
 }
 
-type Means = Pick<Recorder, 'captures' | 'packetCatalog'>;
+type Means = Pick<Facets, 'captures' | 'packetCatalog'>;
 
 async function statusOf(capture: Capture | undefined, { packetCatalog: { opcodes, layouts } }: Means) {
   return {

@@ -1,11 +1,11 @@
 import type { Capture, CapturedPacket } from '../../recorder/captures/captures.js';
-import type { Recorder } from '../../recorder/recorder.js';
+import type { Facets } from '../../recorder/facets.js';
 import { jsonBytes } from '../budget.js';
 import type { CallContext } from '../tool.js';
 import { matcher, type PacketFilter } from './packet-filter.js';
 import { Naming } from './views.js';
 
-export type Means = Pick<Recorder, 'captures' | 'packetCatalog'> & CallContext;
+export type Means = Pick<Facets, 'captures' | 'packetCatalog'> & CallContext;
 
 /** A capture, with the names of its opcodes. */
 export class OpenedCapture {
