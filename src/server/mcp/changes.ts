@@ -20,7 +20,7 @@ function* archivesChanged({ archives }: Commit): Iterable<string> {
 }
 
 /** No hint depends on an event's type or content: one that followed a filter would tell of hidden events. */
-function staleResources({ commits, status }: Recorder, toolbox: Toolbox): Observable<string> {
+function staleResources({ commits, forAgents: { status } }: Recorder, toolbox: Toolbox): Observable<string> {
   const archives = new Set<string>();
   return commits.pipe(
     tap((commit) => {

@@ -4,10 +4,9 @@ import type { Capability } from '../../tools/capabilities.js';
 import type { Tool } from '../../tools/tool.js';
 
 /** Only the hints that differ from the protocol's defaults, which assume the worst. */
-function annotationsOf({ name, capabilities }: Tool): ToolAnnotations {
+function annotationsOf({ capabilities }: Tool): ToolAnnotations {
   const has = (...wanted: Capability[]) => capabilities.some((capability) => wanted.includes(capability));
-  // A wait moves nothing but its caller's own bookmark, and clients ask their user before each call that is not read-only.
-  const onlyReads = name === 'events_wait' || capabilities.every((capability) => capability === 'read');
+  const onlyReads = capabilities.every((capability) => capability === 'read');
   return {
     ...(onlyReads && { readOnlyHint: true }),
     ...(!onlyReads && !has('discard', 'settings') && { destructiveHint: false }),
