@@ -62,6 +62,8 @@ export class Toolbox {
       if (typeof args.timeoutMs === 'number') args.timeoutMs = Math.min(args.timeoutMs, leftMs);
     }
     const result = await run(isGated ? this.#recorder.forAgents : this.#recorder.forOwner, context);
+    // A wait that was parked when its tool was denied must not deliver.
+    if (isGated && riskOf(tool) === 'none') this.gate.check(tool);
     if (riskOf(tool) !== 'none') this.#recorder.audit.note(caller, 'changed', tool.name);
     return result;
   }
