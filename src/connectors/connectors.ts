@@ -1,11 +1,20 @@
 import { z } from 'zod';
-import type { Connector } from './connector.js';
-import { fileConnector, fileSettings } from './files/file-connector.js';
+import { AfterlogError, quote } from '../events/errors.js';
+import type { ConnectorType } from './connector.js';
+import { fileConnector } from './files/file-connector.js';
 
-export const connectorSettings = z.discriminatedUnion('type', [fileSettings]);
+const CONNECTORS = [fileConnector] as const;
+
+const [first, ...others] = CONNECTORS;
+export const connectorSettings = z.discriminatedUnion('type', [
+  first.settings,
+  ...others.map((type: typeof first) => type.settings),
+]);
 export type ConnectorSettings = z.output<typeof connectorSettings>;
 
-/** `resolvePath` makes a path of the configuration absolute. */
-export function createConnector(settings: ConnectorSettings, resolvePath: (path: string) => string): Connector {
-  return fileConnector({ ...settings, path: resolvePath(settings.path) });
+export function connectorType(name: string): ConnectorType {
+  const found = CONNECTORS.find(({ type }) => type === name);
+  if (found) return found;
+  const known = CONNECTORS.map(({ type }) => type).join(', ');
+  throw new AfterlogError('invalid_argument', `${quote(name)} is no type of connector. Use one of ${known}.`);
 }

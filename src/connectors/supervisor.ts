@@ -1,71 +1,166 @@
-import { setTimeout } from 'node:timers/promises';
-import { Observable } from 'rxjs';
+import { setMaxListeners } from 'node:events';
+import { defer, ignoreElements, merge, type Observable, Subject } from 'rxjs';
 import type { Delivery } from '../events/batch.js';
 import { AfterlogError, messageOf } from '../events/errors.js';
-import type { Connector, Intake, Session } from './connector.js';
-import { patiently } from './patience.js';
+import { Backoff } from './backoff.js';
+import type { CommonSettings, ConnectorType, Intake, Run, Session } from './connector.js';
+import { Outages } from './outages.js';
+import { Outbox, type Parcel } from './outbox.js';
+import { pause } from './peer.js';
+import { Secrets } from './secrets.js';
 
-export interface ConnectorStatus {
-  name: string;
-  type: string;
+export interface ConnectorStatus extends CommonSettings {
   connected: boolean;
   lastError?: string;
 }
 
-const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 15_000;
+/** What a supervisor needs of the recorder. */
+export interface Host extends Pick<Session, 'position' | 'resolvePath' | 'warn'> {
+  /** When the source's last event was stored. */
+  lastHeardAt(source: string): number | undefined;
+}
 
-/** Keeps one connector running for as long as its deliveries are subscribed to. */
+/** A source's own words can end up in a message. */
+const LONGEST_MESSAGE = 500;
+
+/** Keeps one connector running, and its outages on record. */
 export class Supervisor {
   readonly status: ConnectorStatus;
+  /** Subscribing starts the connector. */
   readonly deliveries: Observable<Delivery>;
-  readonly #connector: Connector;
-  readonly #warn: (message: string) => void;
-  #retryMs = FIRST_RETRY_MS;
+  readonly #run: Run;
+  readonly #host: Host;
+  readonly #positionKey: string;
+  readonly #outbox: Outbox;
+  readonly #outages: Outages;
+  readonly #secrets = new Secrets();
+  readonly #backoff = new Backoff();
+  readonly #stopping = new AbortController();
+  readonly #skipped: string[] = [];
+  #connectedAt = 0;
+  #heardAt = 0;
 
-  constructor(connector: Connector, position: Intake['position'], warn: (message: string) => void) {
-    this.#connector = connector;
-    this.#warn = warn;
-    this.status = { name: connector.name, type: connector.type, connected: false };
-    this.deliveries = new Observable((subscriber) => {
-      const stop = new AbortController();
-      const send: Intake['send'] = (batch) =>
-        new Promise((accept, refuse) => {
-          if (subscriber.closed) refuse(new AfterlogError('cancelled', 'The connector was stopped.'));
-          else subscriber.next({ batch, accept, refuse });
-        });
-      void this.#keepRunning({ send: patiently(send), position }, stop.signal);
-      return () => stop.abort();
-    });
+  constructor(type: ConnectorType, settings: CommonSettings, host: Host) {
+    const { name } = settings;
+    const deliveries = new Subject<Delivery>();
+    const send: Intake['send'] = (batch) => new Promise((accept, refuse) => deliveries.next({ batch, accept, refuse }));
+    this.status = { name, type: type.type, connected: false };
+    this.deliveries = merge(deliveries, defer(() => this.#keepRunning()).pipe(ignoreElements()));
+    this.#run = type.create(settings);
+    this.#host = host;
+    this.#positionKey = JSON.stringify(['connector', type.type, name]);
+    this.#outbox = new Outbox(name, { send, position: host.position }, this.#secrets);
+    this.#outages = new Outages(name, type.continuity, host.position);
   }
 
-  async #keepRunning(intake: Intake, signal: AbortSignal): Promise<void> {
-    const session: Session = {
-      ...intake,
-      signal,
-      up: () => {
-        this.status.connected = true;
-        this.#retryMs = FIRST_RETRY_MS;
-      },
-      down: (reason) => {
-        this.status.connected = false;
-        this.#report(reason);
-      },
-      warn: (message) => this.#report(message),
-    };
+  /** Resolves once all that the connector had taken in is committed, and its going is on record. */
+  async stop(reason: string): Promise<void> {
+    this.#stopping.abort();
+    const now = Date.now();
+    if (this.status.connected) this.#note(() => this.#outages.leave(reason, now));
+    await this.#outbox.emptied;
+  }
+
+  async #keepRunning(): Promise<void> {
+    const { signal } = this.#stopping;
+    if (signal.aborted) return;
+    const lastHeardAt = this.#host.lastHeardAt(this.status.name) ?? 0;
+    this.#note(() => this.#outages.leave('The recorder ended without warning.', lastHeardAt));
     while (!signal.aborted) {
-      try {
-        await this.#connector.run(session);
-      } catch (error) {
-        if (!signal.aborted) session.down(messageOf(error));
-      }
-      await setTimeout(this.#retryMs, undefined, { signal }).catch(() => {});
-      this.#retryMs = Math.min(2 * this.#retryMs, LONGEST_RETRY_MS);
+      const reason = await this.#runOnce();
+      if (signal.aborted) return;
+      this.#down(reason);
+      await this.#outbox.emptied;
+      await pause(this.#backoff.nextMs(), signal);
     }
   }
 
-  #report(message: string): void {
-    if (message !== this.status.lastError) this.#warn(`${this.status.name}: ${message}`);
-    this.status.lastError = message;
+  /** Resolves with why the run ended. */
+  async #runOnce(): Promise<string> {
+    const run = new AbortController();
+    const end = () => run.abort(new AfterlogError('cancelled', 'The connector was stopped.'));
+    this.#stopping.signal.addEventListener('abort', end, { signal: run.signal });
+    setMaxListeners(0, run.signal);
+    try {
+      await this.#run(this.#session(run.signal));
+      return 'The source closed the connection.';
+    } catch (error) {
+      return messageOf(error);
+    } finally {
+      end();
+    }
+  }
+
+  /** A session that has ended is deaf, so that what is left of its run cannot disturb the next. */
+  #session(signal: AbortSignal): Session {
+    const { position, resolvePath } = this.#host;
+    const unlessEnded =
+      <Args extends unknown[]>(act: (...args: Args) => void) =>
+      (...args: Args) => {
+        if (!signal.aborted) act(...args);
+      };
+    return {
+      signal,
+      position,
+      resolvePath,
+      reveal: this.#secrets.reveal,
+      saved: () => position(this.#positionKey)?.value,
+      send: async (batch) => {
+        signal.throwIfAborted();
+        return this.#outbox.send(batch);
+      },
+      record: async (events, { position: value, ...flags } = {}) => {
+        signal.throwIfAborted();
+        this.#heardAt = Date.now();
+        if (events.length === 0 && value === undefined && !flags.problems?.length) return;
+        const parcel = { ...flags, events, position: value === undefined ? value : { key: this.#positionKey, value } };
+        await this.#outbox.post(() => parcel);
+      },
+      up: unlessEnded(() => this.#up()),
+      down: unlessEnded((reason: string) => this.#down(reason)),
+      skip: unlessEnded((problem: string) => this.#skip(problem)),
+      warn: unlessEnded((message: string) => this.#report(message)),
+    };
+  }
+
+  #up(): void {
+    const now = Date.now();
+    this.#heardAt = now;
+    if (this.status.connected) return;
+    this.#connectedAt = now;
+    Object.assign(this.status, { connected: true, lastError: undefined });
+    this.#note(() => this.#outages.up(now));
+  }
+
+  /** The outage is dated from the last sign of life, since a dead peer is noticed only later. */
+  #down(reason: string): void {
+    const heardAt = this.#heardAt;
+    if (this.status.connected) this.#backoff.connectionEnded(Date.now() - this.#connectedAt);
+    this.status.connected = false;
+    const told = this.#report(reason);
+    this.#note(() => this.#outages.down(told, heardAt));
+  }
+
+  /** Problems that come together are committed together. */
+  #skip(problem: string): void {
+    if (this.#skipped.push(this.#presentable(problem)) > 1) return;
+    this.#note(() => ({ events: [], problems: this.#skipped.splice(0) }));
+  }
+
+  #note(pack: () => Parcel | undefined): void {
+    this.#outbox.post(pack).catch((error) => {
+      if (!this.#stopping.signal.aborted) this.#report(messageOf(error));
+    });
+  }
+
+  #report(message: string): string {
+    const told = this.#presentable(message);
+    if (told !== this.status.lastError) this.#host.warn(`${this.status.name}: ${told}`);
+    this.status.lastError = told;
+    return told;
+  }
+
+  #presentable(message: string): string {
+    return this.#secrets.redact(message).slice(0, LONGEST_MESSAGE);
   }
 }

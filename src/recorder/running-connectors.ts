@@ -1,36 +1,54 @@
-import type { Subscription } from 'rxjs';
-import { type ConnectorSettings, createConnector } from '../connectors/connectors.js';
-import { type ConnectorStatus, Supervisor } from '../connectors/supervisor.js';
+import { type ConnectorSettings, connectorType } from '../connectors/connectors.js';
+import { type ConnectorStatus, type Host, Supervisor } from '../connectors/supervisor.js';
 import { POSITIONS } from '../events/commit.js';
 import type { Parts } from './parts.js';
 
 /** Keeps the connectors that run the same as those that are configured. */
 export class RunningConnectors {
   readonly #parts: Parts;
+  readonly #host: Host;
   /** By their settings as JSON, so that an edited connector is a new one. */
-  readonly #running = new Map<string, { status: ConnectorStatus; subscription: Subscription }>();
+  readonly #running = new Map<string, Supervisor>();
+  /** By name. An edited connector starts once its earlier self has committed its last position. */
+  readonly #stopping = new Map<string, Promise<unknown>>();
 
   constructor(parts: Parts) {
+    const { configuration, store, warn } = parts;
     this.#parts = parts;
+    this.#host = {
+      warn,
+      resolvePath: configuration.resolvePath,
+      position: (key) => store.state.get(POSITIONS, key),
+      lastHeardAt: (source) => store.sources.get(source)?.lastReceivedAt,
+    };
   }
 
   get statuses(): ConnectorStatus[] {
     return [...this.#running.values()].map(({ status }) => status);
   }
 
-  match(configured: ConnectorSettings[]): void {
-    const { configuration, store, pipeline, warn } = this.#parts;
+  match(configured: ConnectorSettings[], reason = 'The connector was changed or removed.'): void {
     const wanted = new Map(configured.map((settings) => [JSON.stringify(settings), settings]));
-    for (const [key, { subscription }] of this.#running) {
+    for (const [key, supervisor] of this.#running) {
       if (wanted.has(key)) continue;
-      subscription.unsubscribe();
+      const { name } = supervisor.status;
+      this.#stopping.set(name, Promise.all([this.#stopping.get(name), supervisor.stop(reason)]));
       this.#running.delete(key);
     }
-    for (const [key, settings] of wanted) {
-      if (this.#running.has(key)) continue;
-      const connector = createConnector(settings, configuration.resolvePath);
-      const { status, deliveries } = new Supervisor(connector, (name) => store.state.get(POSITIONS, name), warn);
-      this.#running.set(key, { status, subscription: deliveries.subscribe((delivery) => pipeline.deliver(delivery)) });
-    }
+    for (const [key, settings] of wanted) if (!this.#running.has(key)) this.#running.set(key, this.#start(settings));
+  }
+
+  async stop(): Promise<void> {
+    this.match([], 'The recorder was stopped.');
+    await Promise.all(this.#stopping.values());
+  }
+
+  #start(settings: ConnectorSettings): Supervisor {
+    const supervisor = new Supervisor(connectorType(settings.type), settings, this.#host);
+    const start = () => supervisor.deliveries.subscribe((delivery) => this.#parts.pipeline.deliver(delivery));
+    const predecessor = this.#stopping.get(settings.name);
+    if (predecessor) void predecessor.then(start);
+    else start();
+    return supervisor;
   }
 }

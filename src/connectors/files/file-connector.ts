@@ -2,13 +2,14 @@ import { statSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
 import { firstValueFrom, fromEvent, merge, Subject, timer } from 'rxjs';
 import { z } from 'zod';
-import { LIMITS } from '../../events/limits.js';
-import type { Connector, Session } from '../connector.js';
+import { AfterlogError } from '../../events/errors.js';
+import { defineConnector, identity, type Session } from '../connector.js';
+import { pollSetting } from '../peer.js';
 import { Follower } from './follower.js';
+import { list, mayBeLog } from './listing.js';
 
-export const fileSettings = z.strictObject({
-  type: z.literal('file'),
-  name: z.string().min(1).max(LIMITS.nameLength).default('file'),
+const fileSettings = z.strictObject({
+  ...identity('file'),
   path: z.string().min(1),
   from: z.enum(['newest', 'all']).default('newest'),
   keepRaw: z.boolean().optional(),
@@ -16,7 +17,7 @@ export const fileSettings = z.strictObject({
   timeZone: z.string().optional(),
   includeLobby: z.boolean().optional(),
   watch: z.boolean().default(true),
-  pollMs: z.int().min(10).max(60_000).default(500),
+  pollMs: pollSetting(500),
 });
 
 type FileSettings = z.output<typeof fileSettings>;
@@ -53,6 +54,20 @@ async function follow({ type, watch: watching, pollMs, ...settings }: FileSettin
   }
 }
 
-export function fileConnector(settings: FileSettings): Connector {
-  return { name: settings.name, type: settings.type, run: (session) => follow(settings, session) };
+function describeLogs(path: string): string {
+  const { isFolder, files } = list(path);
+  const newest = files.findLast(mayBeLog);
+  if (isFolder) return newest ? `The newest log in ${path} is ${newest.name}.` : `${path} holds no log yet.`;
+  if (!files[0]) throw new AfterlogError('not_found', `${path} does not exist. Give a log, or the folder of the logs.`);
+  if (newest || files[0].size === 0) return `${path} can be followed.`;
+  throw new AfterlogError('unknown_format', `${path} is in no format that Afterlog reads. See docs/formats.md.`);
 }
+
+export const fileConnector = defineConnector({
+  type: 'file',
+  settings: fileSettings,
+  addressKey: 'path',
+  continuity: 'stored',
+  create: (settings) => (session) => follow({ ...settings, path: session.resolvePath(settings.path) }, session),
+  probe: async ({ path }, { resolvePath }) => describeLogs(resolvePath(path)),
+});

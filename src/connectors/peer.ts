@@ -1,0 +1,49 @@
+import { setTimeout } from 'node:timers/promises';
+import { z } from 'zod';
+import { AfterlogError, messageOf } from '../events/errors.js';
+
+/** How long a source may leave a request unanswered before it counts as dead. */
+export const timeoutSetting = z.int().min(50).max(600_000).default(10_000);
+export const pollSetting = (defaultMs: number) => z.int().min(10).max(600_000).default(defaultMs);
+
+/** An address is shown in messages, so a secret has no place in it. */
+export function urlSetting(scheme: 'http' | 'ws', defaultUrl: string) {
+  const isBare = (url: URL | null) => !(url?.username || url?.password || url?.search || url?.hash);
+  return z
+    .url({ protocol: new RegExp(`^${scheme}s?$`), error: `must be an address such as ${defaultUrl}` })
+    .refine((url) => isBare(URL.parse(url)), 'must hold no password, query or fragment; a secret has its own setting')
+    .default(defaultUrl);
+}
+
+export const sourceFailure = (message: string, cause?: unknown) =>
+  new AfterlogError('upstream_failed', message, { cause });
+
+/** `fetch` and dual-stack sockets keep the telling part of an error one level down. */
+export function causeOf(error: unknown): string {
+  if (error instanceof AggregateError) return causeOf(error.errors[0]);
+  return error instanceof TypeError && error.cause ? causeOf(error.cause) : messageOf(error);
+}
+
+/** A frozen peer closes nothing, so every wait for one needs an end. `who` begins the sentence that says so. */
+export async function answerWithin<Answer>(timeoutMs: number, who: string, answer: Promise<Answer>): Promise<Answer> {
+  const answered = new AbortController();
+  const silence = setTimeout(timeoutMs, undefined, { signal: answered.signal, ref: false }).then(() => {
+    throw sourceFailure(`${who} did not answer within ${timeoutMs} ms.`);
+  });
+  try {
+    return await Promise.race([answer, silence]);
+  } finally {
+    answered.abort();
+  }
+}
+
+/** Ends early, and quietly, if the signal aborts. */
+export const pause = (ms: number, signal: AbortSignal) => setTimeout(ms, undefined, { signal }).catch(() => {});
+
+/** Looks at once, and then again after each pause, until the signal aborts or a look throws. */
+export async function poll(pauseMs: number, signal: AbortSignal, look: () => Promise<unknown>): Promise<void> {
+  while (!signal.aborted) {
+    await look();
+    await pause(pauseMs, signal);
+  }
+}
