@@ -1,0 +1,23 @@
+import { ZodError } from 'zod';
+import { messageOf } from '../events/errors.js';
+import type { Session } from './connector.js';
+
+/** Runs a step that a source's data can make throw. A failure is counted, and gives nothing. */
+export type Attempt = <Result>(what: string, step: () => Result[]) => Result[];
+
+function faultOf(error: unknown): string {
+  const issue = error instanceof ZodError ? error.issues[0] : undefined;
+  return issue ? [issue.path.join('.'), issue.message].filter(Boolean).join(': ') : messageOf(error);
+}
+
+export function attemptIn({ skip }: Pick<Session, 'skip'>): Attempt {
+  return (what, step) => {
+    try {
+      return step();
+    } catch (error) {
+      // The parser's message would quote the text, which may be private.
+      skip(`${what} was skipped: ${error instanceof SyntaxError ? 'it is not JSON' : faultOf(error)}.`);
+      return [];
+    }
+  };
+}

@@ -1,0 +1,117 @@
+import { z } from 'zod';
+import { type Data, isData } from '../../events/event.js';
+import { documentsIn, merge, numberIn, textIn, valueAt } from './changes.js';
+import type { World } from './world.js';
+
+const OWNER = 3;
+const ASSISTANT_GM = 3;
+
+/** `buffer` is what damage takes before `value`: temporary HP, and pf2e's stamina. */
+export const hpSchema = z.object({ value: z.number(), buffer: z.number(), max: z.number().optional() });
+export type Hp = z.output<typeof hpSchema>;
+
+/** A world actor, or a token on a scene. A combatant has the same keys. */
+export const referenceSchema = z.object({
+  actorId: z.string().optional().catch(undefined),
+  sceneId: z.string().optional().catch(undefined),
+  tokenId: z.string().optional().catch(undefined),
+});
+export type Reference = z.output<typeof referenceSchema>;
+
+export interface Creature {
+  /** The token's if that is unlinked, since many goblins share one actor. Otherwise the actor's. */
+  id: string;
+  reference: Reference;
+  name?: string;
+  role: 'player' | 'npc';
+  hidden: boolean;
+  hp?: Hp;
+}
+
+/** Takes a system's HP object, or a bare number. */
+export function hpIn(pool: unknown): Hp | undefined {
+  const value = numberIn(isData(pool) ? pool.value : pool);
+  if (value === undefined) return undefined;
+  const buffer = (numberIn(valueAt(pool, 'temp')) ?? 0) + (numberIn(valueAt(pool, 'sp.value')) ?? 0);
+  return { value, buffer, max: numberIn(valueAt(pool, 'max')) };
+}
+
+/** Answers who an actor, token or combatant is. */
+export class Creatures {
+  readonly #world: World;
+  readonly #hpPath: string;
+
+  constructor(world: World, hpPath: string) {
+    this.#world = world;
+    this.#hpPath = hpPath;
+  }
+
+  find(reference: Reference): Creature | undefined {
+    const token = this.#world.find('Token', reference.tokenId, reference.sceneId);
+    const base = this.#world.find('Actor', token?.actorId ?? reference.actorId);
+    const isOwnActor = token !== undefined && token.actorLink !== true;
+    const id = textIn(isOwnActor ? token._id : base?._id);
+    if (id === undefined) return undefined;
+    const actor = isOwnActor && isData(token.delta) ? merge(base, withoutNulls(token.delta)) : base;
+    const role = actor && this.#isPlayers(actor) ? 'player' : 'npc';
+    return {
+      id,
+      reference,
+      name: textIn(token?.name) ?? textIn(actor?.name),
+      role,
+      hidden: token ? token.hidden === true : role === 'npc' && this.#hasOnlyHiddenTokens(id),
+      hp: hpIn(valueAt(actor, this.#hpPath)),
+    };
+  }
+
+  /** A combatant's own name and `hidden` come first. One with neither token nor actor is a placeholder, such as a lair. */
+  ofCombatant(combatant: Data, combat: Data): Creature {
+    const reference = referenceSchema.parse({ ...combatant, sceneId: combatant.sceneId ?? combat.scene });
+    const creature = this.find(reference) ?? { id: String(combatant._id), reference, role: 'npc', hidden: false };
+    return {
+      ...creature,
+      name: textIn(combatant.name) ?? creature.name,
+      hidden: creature.hidden || combatant.hidden === true,
+    };
+  }
+
+  /** Those of every tracker, started or not. */
+  combatants(): Creature[] {
+    return this.#world
+      .all('Combat')
+      .flatMap((combat) => documentsIn(combat.combatants).map((combatant) => this.ofCombatant(combatant, combat)));
+  }
+
+  players(): Creature[] {
+    const actors = this.#world.all('Actor').filter((actor) => this.#isPlayers(actor));
+    return actors.flatMap(({ _id }) => this.find({ actorId: textIn(_id) }) ?? []);
+  }
+
+  /** Whether a change of an actor or a token touches its HP. */
+  touchesHp(change: Data): boolean {
+    const expanded = merge({}, change);
+    return valueAt(expanded.delta ?? expanded, this.#hpPath) !== undefined;
+  }
+
+  #hasOnlyHiddenTokens(id: string): boolean {
+    const tokens = this.#world
+      .all('Scene')
+      .flatMap((scene) => documentsIn(scene.tokens))
+      .filter(({ actorId }) => actorId === id);
+    return tokens.length > 0 && tokens.every(({ hidden }) => hidden === true);
+  }
+
+  #isPlayers(actor: Data): boolean {
+    if (actor.type === 'character') return true;
+    const ownership = new Map<unknown, unknown>(Object.entries(isData(actor.ownership) ? actor.ownership : {}));
+    return this.#world
+      .all('User')
+      .some(
+        ({ _id, role, character }) =>
+          Number(role) < ASSISTANT_GM && (character === actor._id || ownership.get(_id) === OWNER),
+      );
+  }
+}
+
+/** A delta's null fields are those that it leaves to the base actor. */
+const withoutNulls = (delta: Data) => Object.fromEntries(Object.entries(delta).filter(([, value]) => value !== null));

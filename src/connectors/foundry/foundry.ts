@@ -1,0 +1,11 @@
+import { defineConnector } from '../connector.js';
+import { foundrySettings } from './settings.js';
+
+export const foundryConnector = defineConnector({
+  type: 'foundry',
+  settings: foundrySettings,
+  addressKey: 'url',
+  continuity: 'live',
+  create: (settings) => async (session) => (await import('./follow.js')).follow(settings, session),
+  probe: async (settings, surroundings) => (await import('./follow.js')).describe(settings, surroundings),
+});

@@ -1,0 +1,133 @@
+import { EventEmitter, on } from 'node:events';
+import { io, type Socket } from 'socket.io-client';
+import { z } from 'zod';
+import { quote } from '../../events/errors.js';
+import { isData } from '../../events/event.js';
+import type { Surroundings } from '../connector.js';
+import { HttpPeer } from '../http-peer.js';
+import { answerWithin, sourceFailure } from '../peer.js';
+import { textIn, valueAt } from './changes.js';
+import type { FoundrySettings } from './settings.js';
+import { type Snapshot, snapshotSchema } from './world.js';
+
+const WHO = 'Foundry';
+/** A large world takes the server a while to gather. */
+const SNAPSHOT_PATIENCE = 6;
+
+const joinData = z.object({ users: z.array(z.object({ _id: z.string(), name: z.string() })) });
+
+/** A name, then its arguments. */
+export type Broadcast = unknown[];
+
+export interface Link {
+  snapshot: Snapshot;
+  /** Those that came before the snapshot, which may or may not reflect them. */
+  early: Broadcast[];
+  /** The later ones, with `ping` and `disconnect` among them. */
+  broadcasts: AsyncIterable<Broadcast>;
+}
+
+/** One socket, which the supervisor replaces when it fails. */
+class Line {
+  readonly socket: Socket;
+  readonly #timeoutMs: number;
+  readonly #session: Promise<unknown>;
+
+  constructor({ base, cookie = '' }: HttpPeer, timeoutMs: number, signal: AbortSignal) {
+    signal.throwIfAborted();
+    this.#timeoutMs = timeoutMs;
+    const socket = io(base.origin, {
+      path: `${base.pathname}socket.io`,
+      transports: ['websocket'],
+      // Some builds read only the query, and some only the cookie.
+      query: { session: cookie },
+      extraHeaders: { cookie: `session=${cookie}` },
+      reconnection: false,
+      forceNew: true,
+    });
+    this.socket = socket;
+    signal.addEventListener('abort', () => socket.disconnect());
+    this.#session = new Promise((resolve, reject) => {
+      const fail = (why: unknown) =>
+        reject(sourceFailure(`Foundry's socket failed: ${why}. A proxy must pass WebSockets.`));
+      socket.once('session', resolve).once('connect_error', fail).once('disconnect', fail);
+    });
+  }
+
+  /** The id of the user that the server takes this socket for, if any. */
+  async userId(): Promise<string | undefined> {
+    return textIn(valueAt(await answerWithin(this.#timeoutMs, WHO, this.#session), 'userId'));
+  }
+
+  /** `onAnswer` runs before any later broadcast is delivered. */
+  ask(request: 'getJoinData' | 'world', patience = 1, onAnswer = () => {}): Promise<unknown> {
+    const answer = new Promise((resolve, reject) => {
+      this.socket.once('disconnect', (why) => reject(sourceFailure(`Foundry closed the connection: ${why}.`)));
+      this.socket.emit(request, (reply: unknown) => {
+        onAnswer();
+        resolve(reply);
+      });
+    });
+    return answerWithin(patience * this.#timeoutMs, WHO, answer);
+  }
+}
+
+async function findUser(line: Line, name: string): Promise<string> {
+  await line.userId();
+  const users = joinData.safeParse(await line.ask('getJoinData')).data?.users;
+  line.socket.disconnect();
+  if (!users) throw sourceFailure('Foundry listed no users. Launch a world.');
+  const user =
+    users.find((one) => one.name === name || one._id === name) ??
+    users.find((one) => one.name.toLowerCase() === name.toLowerCase());
+  if (user) return user._id;
+  const names = users.map((one) => quote(one.name)).join(', ');
+  throw sourceFailure(`This world has no user ${quote(name)}. Create it, or set "user" to one of ${names}.`);
+}
+
+async function logIn(
+  { url, user, password, timeoutMs }: FoundrySettings,
+  { signal, reveal }: Surroundings,
+): Promise<HttpPeer> {
+  const remedy = 'Start it, or correct "url".';
+  // People copy the address from their browser.
+  const root = url.replace(/\/(game|join)\/?$/, '');
+  const http = new HttpPeer({ url: root, cookieName: 'session', who: WHO, remedy, timeoutMs, signal });
+  const { json: status } = await http.request('api/status');
+  if (isData(status) && status.active === false) throw sourceFailure('Foundry has no world running. Launch one.');
+  await http.request('join');
+  if (!http.cookie)
+    throw sourceFailure(
+      `${url} gave no session cookie. Check that it is Foundry's address, with https and any route prefix.`,
+    );
+
+  const userId = await findUser(new Line(http, timeoutMs, signal), user);
+  // Builds disagree on the spelling.
+  const reply = await http.request('join', { action: 'join', userid: userId, userId, password: reveal(password) });
+  if (reply.status < 400) return http;
+  throw sourceFailure(`Foundry refused to log in ${quote(user)} (HTTP ${reply.status}). Check "password".`);
+}
+
+/** Logs in and takes the world's snapshot. Nothing is ever written. The link closes when the signal aborts. */
+export async function openLink(settings: FoundrySettings, surroundings: Surroundings): Promise<Link> {
+  const { signal } = surroundings;
+  const line = new Line(await logIn(settings, surroundings), settings.timeoutMs, signal);
+  const early: Broadcast[] = [];
+  const later = new EventEmitter();
+  const broadcasts: AsyncIterable<Broadcast> = on(later, 'broadcast', { signal });
+  let hasSnapshot = false;
+  const hear = (...broadcast: Broadcast) =>
+    hasSnapshot ? later.emit('broadcast', ...broadcast) : early.push(broadcast);
+  line.socket.onAny(hear).on('disconnect', (why) => hear('disconnect', why));
+  line.socket.io.on('ping', () => hear('ping'));
+
+  const userId = await line.userId();
+  if (!userId) throw sourceFailure(`Foundry did not accept the login of ${quote(settings.user)}. Check "password".`);
+  const world = await line.ask('world', SNAPSHOT_PATIENCE, () => {
+    hasSnapshot = true;
+  });
+  const snapshot = snapshotSchema.safeParse(world).data;
+  if (!snapshot)
+    throw sourceFailure("Foundry's snapshot of the world cannot be read. Versions 12 to 14 are supported.");
+  return { snapshot: { ...snapshot, userId }, early, broadcasts };
+}

@@ -1,0 +1,17 @@
+import { z } from 'zod';
+import { identity } from '../connector.js';
+import { timeoutSetting, urlSetting } from '../peer.js';
+import { secretSetting } from '../secrets.js';
+
+export const foundrySettings = z.strictObject({
+  ...identity('foundry'),
+  url: urlSetting('http', 'http://127.0.0.1:30000'),
+  user: z.string().min(1).default('Afterlog'),
+  password: secretSetting.default(''),
+  /** Whispers, blind rolls, GM-only text, hidden combatants and monsters' HP totals. */
+  includePrivate: z.boolean().default(false),
+  /** Within an actor: a number, or an object with `value` and perhaps `temp` and `max`. */
+  hpPath: z.string().min(1).default('system.attributes.hp'),
+  timeoutMs: timeoutSetting,
+});
+export type FoundrySettings = z.output<typeof foundrySettings>;

@@ -1,0 +1,122 @@
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
+import { type Data, isData } from '../../events/event.js';
+import { documentsIn, merge, textIn, valueAt } from './changes.js';
+
+const data = z.custom<Data>(isData, 'expected an object');
+const documents = z.unknown().optional().transform(documentsIn);
+
+export const snapshotSchema = z.object({
+  userId: z.string().optional(),
+  world: z.object({ id: z.string().default(''), title: z.string().optional() }).prefault({}),
+  release: z.object({ generation: z.number() }).optional().catch(undefined),
+  system: z.object({ id: z.string() }).optional().catch(undefined),
+  paused: z.boolean().catch(false),
+  activeUsers: z.array(z.string()).catch([]),
+  users: z.array(data),
+  actors: documents,
+  scenes: documents,
+  combats: documents,
+  messages: documents,
+});
+export type Snapshot = z.output<typeof snapshotSchema>;
+
+export const envelopeSchema = z.object({
+  type: z.string(),
+  action: z.enum(['create', 'update', 'delete']),
+  /** Whole documents, changes or ids, by `action`. */
+  result: z.array(z.union([z.string(), data])),
+  operation: data.default({}),
+});
+export type Envelope = z.output<typeof envelopeSchema>;
+
+/** Where a document of one type is kept: in a list of the snapshot, or in a list of its parent. */
+const PLACES = new Map<string, { list: string; parent?: string }>([
+  ['User', { list: 'users' }],
+  ['Actor', { list: 'actors' }],
+  ['Scene', { list: 'scenes' }],
+  ['Combat', { list: 'combats' }],
+  ['ChatMessage', { list: 'messages' }],
+  ['Token', { list: 'tokens', parent: 'Scene' }],
+  ['Combatant', { list: 'combatants', parent: 'Combat' }],
+]);
+
+/** Most of a world's bulk, and of no use here. */
+const BULK = ['items', 'effects', 'walls', 'lights', 'tiles', 'drawings'];
+
+export const isFollowed = ({ type, operation }: Envelope) => PLACES.has(type) && !operation.pack;
+
+/** The name that players see, where the GM has given them another. */
+export const sceneName = (scene: Data | undefined) => textIn(scene?.navName) ?? textIn(scene?.name);
+
+export const parentIdOf = ({ operation }: Envelope) => textIn(operation.parentUuid)?.split('.')[1];
+
+/** An unlinked token's actor is changed through the token's `delta`, so this words it as a change of the token. */
+export function asTokenChange(envelope: Envelope): Envelope {
+  if (envelope.type !== 'ActorDelta' || envelope.action === 'delete') return envelope;
+  const tokenId = textIn(envelope.operation.parentUuid)?.split('.')[3];
+  const key = envelope.action === 'create' || envelope.operation.recursive === false ? '==delta' : 'delta';
+  const result = documentsIn(envelope.result).map(({ _id, ...delta }) => ({ _id: tokenId, [key]: delta }));
+  return { type: 'Token', action: 'update', result, operation: { ...envelope.operation, recursive: true } };
+}
+
+/** The documents that give broadcasts their names and old values. */
+export class World {
+  readonly #lists: Data;
+
+  constructor({ users, actors, scenes, combats, messages }: Snapshot) {
+    for (const document of [...actors, ...scenes]) for (const key of BULK) delete document[key];
+    this.#lists = { users, actors, scenes, combats, messages };
+  }
+
+  all(type: string, parentId?: unknown): Data[] {
+    const place = PLACES.get(type);
+    return place ? documentsIn(this.#holder(place.parent, parentId)?.[place.list]) : [];
+  }
+
+  find(type: string, id: unknown, parentId?: unknown): Data | undefined {
+    return id ? this.all(type, parentId).find(({ _id }) => _id === id) : undefined;
+  }
+
+  nameOf(type: string, id: unknown): string | undefined {
+    return textIn(this.find(type, id)?.name);
+  }
+
+  /** Whether an update would change nothing. */
+  reflects(envelope: Envelope): boolean {
+    return documentsIn(envelope.result).every((change) => {
+      const document = this.find(envelope.type, change._id, parentIdOf(envelope));
+      return isDeepStrictEqual(document, merge(document, change));
+    });
+  }
+
+  apply(envelope: Envelope): void {
+    const place = PLACES.get(envelope.type);
+    const holder = place && this.#holder(place.parent, parentIdOf(envelope));
+    if (!place || !holder) return;
+    holder[place.list] = changed(documentsIn(holder[place.list]), envelope);
+    const turn = valueAt(envelope, 'operation.combatTurn');
+    // A new initiative reorders the tracker, and this keeps the turn with whoever had it.
+    if (envelope.type === 'Combatant' && typeof turn === 'number') holder.turn = turn;
+  }
+
+  #holder(parent: string | undefined, parentId: unknown): Data | undefined {
+    return parent ? this.find(parent, parentId) : this.#lists;
+  }
+}
+
+function changed(list: Data[], { action, result, operation }: Envelope): Data[] {
+  if (action === 'delete') {
+    const ids = new Set<unknown>(result);
+    return operation.deleteAll === true ? [] : list.filter(({ _id }) => !ids.has(_id));
+  }
+  const given = new Map(documentsIn(result).map((document) => [document._id, document]));
+  if (action === 'create') {
+    for (const { _id } of list) given.delete(_id);
+    return [...list, ...given.values()];
+  }
+  return list.map((document) => {
+    const change = given.get(document._id);
+    return change ? merge(document, change, operation.recursive !== false) : document;
+  });
+}
