@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { defineConnector, identity } from '../connector.js';
+import { poll, pollSetting, sourceFailure, timeoutSetting, urlSetting } from '../peer.js';
+import { NO_CLIENT, Utility, WHO } from './utility.js';
+
+export const agentBridgeConnector = defineConnector({
+  type: 'agent-bridge',
+  settings: z.strictObject({
+    ...identity('agent-bridge'),
+    url: urlSetting('http', 'http://127.0.0.1:45831'),
+    logs: z.boolean().default(true),
+    state: z.boolean().default(true),
+    pollMs: pollSetting(1000),
+    timeoutMs: timeoutSetting,
+  }),
+  addressKey: 'url',
+  // Chat and logs are buffered, but the state changes of an outage are lost.
+  continuity: 'live',
+
+  create(settings) {
+    let hasLooked = false;
+    return async (session) => {
+      const { BridgeReader } = await import('./bridge-reader.js');
+      const reader = new BridgeReader(new Utility(settings, session.signal), session, settings);
+      return poll(settings.pollMs, session.signal, () => {
+        const isFirstLook = !hasLooked && session.saved() === undefined;
+        hasLooked = true;
+        return reader.look(isFirstLook);
+      });
+    };
+  },
+
+  async probe(settings, { signal }) {
+    const { length } = await new Utility(settings, signal).instances();
+    if (length === 0) throw sourceFailure(NO_CLIENT);
+    return `${WHO} sees ${length} game ${length === 1 ? 'client' : 'clients'}.`;
+  },
+});

@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import { chatChannel } from '../../events/chat-channels.js';
+import type { EventInput } from '../../events/event.js';
+import { parseInstant } from '../../events/time.js';
+import type { Attempt } from '../attempt.js';
+import { gapEvent } from '../connector.js';
+
+export const CHAT_PAGE = 500;
+
+export const chatReadSchema = z.object({
+  nextCursor: z.number(),
+  reset: z.boolean().catch(false),
+  entries: z.array(z.unknown()),
+});
+
+const numbered = z.looseObject({ sequence: z.int().positive() });
+
+const entrySchema = z.object({
+  observedAtUtc: z.unknown().optional().transform(parseInstant),
+  typeId: z.number().optional(),
+  typeName: z.string().default(''),
+  sender: z.string().nullish(),
+  message: z.string(),
+});
+
+function toEvent(entry: unknown): EventInput {
+  const { observedAtUtc, typeId, typeName, sender, message } = entrySchema.parse(entry);
+  const { type, ...channel } = chatChannel(typeId ?? typeName);
+  return { type, timestamp: observedAtUtc, data: { ...channel, sender: sender ?? '', message } };
+}
+
+/** The cursor follows the last line received, because after a reset `nextCursor` jumps over lines not yet sent. */
+export function readChat(read: z.output<typeof chatReadSchema>, cursor: number, attempt: Attempt) {
+  const entries = read.entries.flatMap((entry) => attempt('A chat line', () => [numbered.parse(entry)]));
+  const first = entries[0]?.sequence;
+  // Only a plugin too old to name its loads gets here after a reload.
+  const wasRenumbered = first === undefined ? read.nextCursor < cursor : read.reset && first <= cursor;
+  const from = wasRenumbered ? 0 : cursor;
+  const fresh = entries.filter(({ sequence }) => sequence > from);
+  const unnumbered = read.entries.length - entries.length;
+  const missed = first === undefined ? 0 : first - from - 1 - unnumbered;
+  const last = fresh.at(-1)?.sequence ?? from;
+  return {
+    cursor: unnumbered > 0 && !read.reset ? Math.max(last, read.nextCursor) : last,
+    gaps: [
+      ...(wasRenumbered ? [gapEvent({ reason: 'The plugin was reloaded.' })] : []),
+      ...(missed > 0
+        ? [gapEvent({ reason: "Chat lines left the plugin's buffer before they were read.", missed })]
+        : []),
+    ],
+    events: fresh.flatMap((entry) => attempt('A chat line', () => [toEvent(entry)])),
+  };
+}

@@ -1,0 +1,143 @@
+// Turns two looks at the game into DalamudMCP's collector events, so that one prompt serves every source.
+import { isDeepStrictEqual } from 'node:util';
+import type { Data, EventInput } from '../../events/event.js';
+import { ENEMY_RANGE, type GameState, type Unit } from './game-state.js';
+
+const GAME = 'ffxiv';
+const LEAST_MOVE_YALMS = 0.5;
+
+type Rule = (before: GameState, after: GameState) => EventInput[];
+
+const change = (type: string, data: Data): EventInput[] => [{ type, kind: 'state', data }];
+const oneDecimal = (value: number) => Math.round(value * 10) / 10;
+const idsOf = (list: { id: number }[] = []) => list.map(({ id }) => id);
+const isSameUnit = (a: Unit | null, b: Unit | null) => a?.id === b?.id && a?.name === b?.name;
+
+function difference<Item>(before: Item[], after: Item[]): { added: Item[]; removed: Item[] } | undefined {
+  const added = after.filter((item) => !before.includes(item));
+  const removed = before.filter((item) => !after.includes(item));
+  return added.length + removed.length > 0 ? { added, removed } : undefined;
+}
+
+/** A rule for one part, once it has been seen twice. The first sight is only a baseline. */
+function onChange<Part extends keyof GameState>(
+  part: Part,
+  rule: (from: Exclude<GameState[Part], undefined>, to: Exclude<GameState[Part], undefined>) => EventInput[],
+): Rule {
+  const isKnown = (value: GameState[Part]): value is Exclude<GameState[Part], undefined> => value !== undefined;
+  return ({ [part]: from }, { [part]: to }) =>
+    isKnown(from) && isKnown(to) && !isDeepStrictEqual(from, to) ? rule(from, to) : [];
+}
+
+const login: Rule = (before, { loggedIn, character, job, level, hp }) =>
+  loggedIn === undefined || (loggedIn === before.loggedIn && character === before.character)
+    ? []
+    : change('login_change', { loggedIn, name: character, jobId: job?.id, level, hp: hp?.current, maxHp: hp?.max });
+
+const zone: Rule = ({ territory: from }, { territory: to }) =>
+  to && to.id !== from?.id ? change('map_change', { from: from?.id, to: to.id, name: to.name, game: GAME }) : [];
+
+const party: Rule = (before, { party: members }) => {
+  if (!members || !difference(idsOf(before.party), idsOf(members))) return [];
+  const memberIds = members.map(({ id }) => id.toString(16).toUpperCase().padStart(8, '0'));
+  return change('party_change', { memberIds, names: members.map(({ name }) => name ?? null) });
+};
+
+const combat: Rule = (before, after) => {
+  const [was, inCombat] = [before, after].map(({ conditions = [] }) => conditions.includes('InCombat'));
+  if (was === inCombat) return [];
+  return [{ type: inCombat ? 'combat_start' : 'combat_end', data: { inCombat, mark: 'flag', game: GAME } }];
+};
+
+const poolRule = (part: 'hp' | 'mp' | 'gp') =>
+  onChange(part, (from, to) => change(`${part}_change`, { from: from.current, to: to.current, max: to.max }));
+
+const RULES: Rule[] = [
+  login,
+  zone,
+  party,
+  onChange('dutyStarted', (_, isDutyStarted) => change('duty_update', { isDutyStarted })),
+  combat,
+  onChange('conditions', (from, to) => {
+    const mounted = to.includes('Mounted');
+    const flags = difference(from, to);
+    return [
+      ...(flags ? change('condition_change', { ...flags, conditions: to }) : []),
+      ...(mounted === from.includes('Mounted') ? [] : change('mount_change', { mounted })),
+    ];
+  }),
+  onChange('job', (from, to) =>
+    from.id === to.id ? [] : change('job_change', { from: from.id, to: to.id, name: to.name ?? null }),
+  ),
+  onChange('level', (from, to) => change('level_change', { from, to })),
+  poolRule('hp'),
+  // A lower maximum, as from level sync or another job, takes HP without any damage.
+  onChange('hp', (from, { current, max }) =>
+    current < Math.min(from.current, max)
+      ? change('combat_damage', {
+          source: 'player',
+          amount: Math.min(from.current, max) - current,
+          currentHp: current,
+          maxHp: max,
+        })
+      : [],
+  ),
+  poolRule('mp'),
+  poolRule('gp'),
+  onChange('position', (from, to) => change('player_move', { ...to, distance: oneDecimal(yalmsBetween(from, to)) })),
+  onChange('statuses', (from, to) => {
+    const ids = difference(idsOf(from), idsOf(to));
+    return ids ? change('status_change', { ...ids, statuses: to }) : [];
+  }),
+  onChange('target', (from, to) => {
+    if (!isSameUnit(from, to)) {
+      return change('target_change', {
+        from: from?.id ?? null,
+        to: to?.id ?? null,
+        name: to?.name ?? null,
+        kind: to?.kind ?? null,
+      });
+    }
+    if (!from?.hp || !to?.hp || from.hp.current === to.hp.current) return [];
+    return change('target_hp_change', { targetId: to.id, from: from.hp.current, to: to.hp.current, max: to.hp.max });
+  }),
+  onChange('focusTarget', (from, to) =>
+    isSameUnit(from, to) ? [] : change('focus_target_change', { from: from?.id ?? null, to: to?.id ?? null }),
+  ),
+  onChange('enemies', (from, to) => {
+    const ids = difference(idsOf(from), idsOf(to));
+    const enemies = to.map(({ id, name, hp, distance }) => ({
+      id,
+      name,
+      currentHp: hp?.current,
+      maxHp: hp?.max,
+      distance: distance && oneDecimal(distance),
+    }));
+    return ids ? change('nearby_enemy', { range: ENEMY_RANGE, count: to.length, ...ids, enemies }) : [];
+  }),
+  onChange('fates', (from, to) => {
+    const fates = to.map(({ id, name, progress }) => ({ fateId: id, name, progress }));
+    return change('fate_update', { added: [], removed: [], ...difference(idsOf(from), idsOf(to)), fates });
+  }),
+];
+
+type Position = NonNullable<GameState['position']>;
+
+function yalmsBetween(a: Position, b: Position): number {
+  return Math.hypot(a.x - b.x, a.y - b.y, a.z - b.z);
+}
+
+/** `state` is the baseline for the next look. */
+export function compareStates(before: GameState, seen: GameState): { state: GameState; events: EventInput[] } {
+  // Another character's HP and job are no change of this one's.
+  const isAnother = (seen.character ?? before.character) !== (before.character ?? seen.character);
+  const baseline = isAnother ? { conditions: before.conditions } : before;
+  // Through JSON, as a saved state has been, so that a key without a value is neither a difference nor a sighting.
+  const state: GameState =
+    seen.loggedIn === false ? { loggedIn: false } : { ...baseline, ...JSON.parse(JSON.stringify(seen)) };
+  // Small steps add up, since the distance is from the last position recorded.
+  if (baseline.position && state.position && yalmsBetween(baseline.position, state.position) <= LEAST_MOVE_YALMS) {
+    state.position = baseline.position;
+  }
+  return { state, events: RULES.flatMap((rule) => rule(baseline, state)) };
+}

@@ -1,0 +1,113 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import type { EventInput } from '../../events/event.js';
+import { type Attempt, attemptIn } from '../attempt.js';
+import type { Session } from '../connector.js';
+import { poll } from '../peer.js';
+import { type GameState, gameStateSchema } from '../polled/game-state.js';
+import { compareStates } from '../polled/state-changes.js';
+import { seenSchema } from '../seen.js';
+import type { Permissions } from './permissions.js';
+import { Plugin } from './plugin.js';
+import { newSales, noSalesSeen, salesSchema, salesWindow } from './sales.js';
+import type { XivMcpSettings } from './settings.js';
+import { CHARACTER_TOOLS, GAME_STATUS } from './state-tools.js';
+
+const positionSchema = z.object({
+  state: gameStateSchema.default({}),
+  sales: seenSchema.optional(),
+  /** A hash of each cache's content as last recorded. Versions start again when the plugin reloads. */
+  caches: z.array(z.tuple([z.string(), z.string()])).default([]),
+});
+
+const cacheListSchema = z.object({
+  caches: z.array(z.object({ cache: z.string(), uri: z.string(), version: z.number() })),
+});
+const cacheSchema = z.object({ version: z.number().optional(), data: z.unknown() });
+
+/** One connection's polling. */
+class Watcher {
+  readonly #plugin: Plugin;
+  readonly #session: Session;
+  readonly #attempt: Attempt;
+  readonly #cacheVersions = new Map<string, number>();
+  #position: z.output<typeof positionSchema>;
+
+  constructor(plugin: Plugin, session: Session) {
+    this.#plugin = plugin;
+    this.#session = session;
+    this.#attempt = attemptIn(session);
+    this.#position = positionSchema.safeParse(session.saved()).data ?? positionSchema.parse({});
+  }
+
+  get isLoggedOut(): boolean {
+    return this.#position.state.loggedIn === false;
+  }
+
+  async readState(): Promise<void> {
+    const seen: GameState = (await this.#plugin.read(GAME_STATUS)) ?? {};
+    if (seen.loggedIn !== false) {
+      for (const tool of CHARACTER_TOOLS) Object.assign(seen, await this.#plugin.read(tool));
+      if (seen.character !== undefined) seen.loggedIn = true;
+    }
+    const { state, events } = compareStates(this.#position.state, seen);
+    this.#position = { ...this.#position, state };
+    if (events.length > 0) await this.#record(events);
+  }
+
+  async readSales(): Promise<void> {
+    const imported = this.#position.sales === undefined;
+    const before = this.#position.sales ?? noSalesSeen(Date.now());
+    const reply = await this.#plugin.read({
+      name: 'get_sales',
+      args: salesWindow(before, Date.now()),
+      schema: salesSchema,
+    });
+    if (!reply) return;
+    const { seen, events } = newSales(before, reply.notices, this.#attempt);
+    this.#position = { ...this.#position, sales: seen };
+    if (imported || events.length > 0) await this.#record(events, imported);
+  }
+
+  /** Reading a resource passes no permission check, so the player's setting for `get_cache_status` stands in for one. */
+  async readCaches(): Promise<void> {
+    const list = await this.#plugin.read({ name: 'get_cache_status', schema: cacheListSchema });
+    for (const { cache, uri, version } of list?.caches ?? []) {
+      if (this.#cacheVersions.get(cache) === version) continue;
+      const content = await this.#plugin.readResource(uri, cacheSchema);
+      if (!content) continue;
+      this.#cacheVersions.set(cache, version);
+      const hashes = new Map(this.#position.caches);
+      const [hash] = this.#attempt('A cache', () => [
+        createHash('sha256')
+          .update(JSON.stringify([content.data]))
+          .digest('base64'),
+      ]);
+      if (hash === undefined || hashes.get(cache) === hash) continue;
+      this.#position = { ...this.#position, caches: [...hashes.set(cache, hash)] };
+      await this.#record([
+        { type: 'cache', subject: cache, data: { cache, version: content.version, content: content.data } },
+      ]);
+    }
+  }
+
+  #record(events: EventInput[], imported = false): Promise<void> {
+    return this.#session.record(events, { imported, position: this.#position });
+  }
+}
+
+export async function watch(settings: XivMcpSettings, session: Session, permissions: Permissions): Promise<void> {
+  const plugin = await Plugin.connect(settings, session, permissions);
+  const watcher = new Watcher(plugin, session);
+  let slowDueAt = 0;
+  await poll(settings.pollMs, session.signal, async () => {
+    const isSlowDue = performance.now() >= slowDueAt;
+    // This is also the sign of life when no tool may be called.
+    if (isSlowDue) await plugin.listTools();
+    await watcher.readState();
+    if (!isSlowDue) return;
+    if (!watcher.isLoggedOut) await watcher.readSales();
+    if (settings.caches) await watcher.readCaches();
+    slowDueAt = performance.now() + settings.slowPollMs;
+  });
+}
