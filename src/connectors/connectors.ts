@@ -1,15 +1,22 @@
 import { z } from 'zod';
 import { AfterlogError, quote } from '../events/errors.js';
+import { BRIDGES } from './bridges.js';
 import type { ConnectorType } from './connector.js';
+import { dalamudMcpConnector } from './dalamud-mcp/dalamud-mcp.js';
+import { deucalionConnector } from './deucalion/deucalion.js';
 import { fileConnector } from './files/file-connector.js';
+import { overlayPluginConnector } from './overlayplugin/overlayplugin.js';
 
-const CONNECTORS = [fileConnector] as const;
+const CONNECTORS = [
+  fileConnector,
+  overlayPluginConnector,
+  dalamudMcpConnector,
+  deucalionConnector,
+  ...BRIDGES,
+] as const;
 
 const [first, ...others] = CONNECTORS;
-export const connectorSettings = z.discriminatedUnion('type', [
-  first.settings,
-  ...others.map((type: typeof first) => type.settings),
-]);
+export const connectorSettings = z.discriminatedUnion('type', [first.settings, ...others.map((type) => type.settings)]);
 export type ConnectorSettings = z.output<typeof connectorSettings>;
 
 export function connectorType(name: string): ConnectorType {

@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import { defineConnector, gapEvent, identity, type Run, type Surroundings } from '../connector.js';
+import { openMcpSession } from '../mcp-session.js';
+import { poll, pollSetting, sourceFailure, timeoutSetting, urlSetting } from '../peer.js';
+import { secretSetting } from '../secrets.js';
+import { copyCapture } from './capture.js';
+import { Fights } from './fights.js';
+import { Plugin } from './plugin.js';
+import { copyRing, RINGS } from './rings.js';
+
+const settingsSchema = z.strictObject({
+  ...identity('dalamud-mcp'),
+  url: urlSetting('http', 'http://127.0.0.1:18777/mcp'),
+  token: secretSetting.optional(),
+  pollMs: pollSetting(500),
+  timeoutMs: timeoutSetting,
+});
+type Settings = z.output<typeof settingsSchema>;
+
+const headReply = z.object({ streamId: z.string().optional(), lastId: z.number() });
+
+async function open(settings: Settings, surroundings: Surroundings) {
+  const url = new URL(settings.url).pathname === '/' ? new URL('/mcp', settings.url).href : settings.url;
+  const tokenRemedy = 'Set "token" to the one in the settings of the plugin.';
+  const mcp = await openMcpSession({ ...settings, url, who: 'DalamudMCP', tokenRemedy }, surroundings);
+  const tools = await mcp.toolNames();
+  if (tools.has('events_wait') || tools.has('query_events')) return { mcp, tools };
+  throw sourceFailure(`${url} has no event tools. Check that it is DalamudMCP, and a recent version.`);
+}
+
+/** A reload ends the MCP session, so asking once a connection is enough. */
+async function identifyLoad(plugin: Plugin): Promise<{ epoch?: string; reloaded: boolean }> {
+  const { cursors } = plugin;
+  const log = await plugin.ask('get_dalamud_log', { count: 1 }, headReply);
+  if (!log && plugin.tools.has('get_dalamud_log')) throw sourceFailure('DalamudMCP did not say which load it is.');
+  const chat = await plugin.ask('get_chat_log', { count: 1 }, headReply);
+  const epoch = log?.streamId ?? chat?.streamId;
+  if (epoch && cursors.epoch) return { epoch, reloaded: epoch !== cursors.epoch };
+
+  // Without a stream id, a reload shows only while the new ids are behind the old.
+  const newestReply = z.object({ events: z.array(z.object({ id: z.number().optional(), Id: z.number().optional() })) });
+  const newest = await plugin.ask('query_events', { count: 1 }, newestReply);
+  const eventsHead = newest && (newest.events[0]?.id ?? newest.events[0]?.Id ?? 0);
+  const isBehind = (head: number | undefined, cursor = 0) => head !== undefined && head < cursor;
+  return { epoch, reloaded: isBehind(eventsHead, cursors.events) || isBehind(chat?.lastId, cursors.chat) };
+}
+
+/** `lostAt` is when the last connection was last good. The plugin collects nothing while its listener is down. */
+async function resume(plugin: Plugin, lostAt: number | undefined): Promise<void> {
+  const { epoch, reloaded } = await identifyLoad(plugin);
+  const span = { from: lostAt ?? plugin.cursors.readAt, to: Date.now() };
+  if (reloaded) {
+    const gap = gapEvent({ reason: 'DalamudMCP was reloaded, which emptied its buffers.', ...span });
+    return plugin.record([gap], { epoch, events: 0, chat: 0, log: 0, push: 0 });
+  }
+  const reason = 'DalamudMCP was not listening, and collects no events or chat meanwhile.';
+  return plugin.record(lostAt === undefined ? [] : [gapEvent({ reason, ...span })], { epoch });
+}
+
+function create(settings: Settings): Run {
+  let goodAt: number | undefined;
+  return async (session) => {
+    const { mcp, tools } = await open(settings, session);
+    const plugin = new Plugin(mcp, tools, session);
+    const fights = new Fights(plugin);
+    let isFirstLook = session.saved() === undefined;
+    await resume(plugin, goodAt);
+    goodAt = Date.now();
+    await poll(settings.pollMs, session.signal, async () => {
+      const startedAt = Date.now();
+      const recordsFights = await fights.areRecorded();
+      // Fights first: a change of zone that followed one would otherwise end it before its last rows.
+      await fights.copy();
+      for (const ring of RINGS) await copyRing(plugin, ring, recordsFights);
+      await copyCapture(plugin, isFirstLook);
+      isFirstLook = false;
+      goodAt = startedAt;
+    });
+  };
+}
+
+export const dalamudMcpConnector = defineConnector({
+  type: 'dalamud-mcp',
+  settings: settingsSchema,
+  addressKey: 'url',
+  continuity: 'buffered',
+  create,
+  async probe(settings, surroundings) {
+    const { tools } = await open(settings, surroundings);
+    return `DalamudMCP answers at ${settings.url}, with ${tools.size} tools.`;
+  },
+});

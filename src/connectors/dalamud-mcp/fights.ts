@@ -1,0 +1,95 @@
+import { z } from 'zod';
+import { decodeEncounterDocument } from '../../formats/dalamud/encounter-document.js';
+import { gapEvent } from '../connector.js';
+import type { Plugin } from './plugin.js';
+
+const PAGE_ROWS = 500;
+/** Above the most that the plugin keeps of one fight. */
+const MAX_ROWS = 60_000;
+
+const endedAt = z.number().nullish();
+const listReply = z.object({
+  encounters: z.array(z.object({ id: z.string(), endedAt })),
+  archives: z.array(z.object({ encounterId: z.string(), endedAt: z.number() })).catch([]),
+});
+const readReply = z.looseObject({
+  encounter: z.looseObject({ endedAt }),
+  events: z.array(z.unknown()),
+  lastId: z.number(),
+  hasMore: z.boolean(),
+});
+const statusReply = z.object({ enabled: z.boolean(), pausedByMutationGate: z.boolean().catch(false) });
+
+/** Copies the fights that the plugin records, the running one as it grows. */
+export class Fights {
+  #held = { id: '', lastId: 0, rows: [] as unknown[] };
+
+  constructor(private readonly plugin: Plugin) {}
+
+  async areRecorded(): Promise<boolean> {
+    const status = await this.plugin.ask('combat_recording_status', {}, statusReply);
+    return status?.enabled === true && !status.pausedByMutationGate;
+  }
+
+  async copy(): Promise<void> {
+    const { plugin } = this;
+    const list = await plugin.ask('combat_recording_list', {}, listReply);
+    if (!list) return;
+    const isFirstLook = plugin.cursors.fightsEndedBy === undefined;
+    const inMemory = new Map(list.encounters.map(({ id, endedAt }) => [id, endedAt ?? Number.MAX_SAFE_INTEGER]));
+    const archived = list.archives.filter(({ encounterId }) => !inMemory.has(encounterId));
+    // Up to a thousand old archives would crowd out the rest. They can be imported as files.
+    const floor = plugin.cursors.fightsEndedBy ?? archived.reduce((latest, it) => Math.max(latest, it.endedAt), 0);
+    const all = [...inMemory, ...archived.map(({ encounterId, endedAt }) => [encounterId, endedAt] as const)];
+    const due = all.filter(([, endedAt]) => endedAt > floor).sort((a, b) => a[1] - b[1]);
+
+    await plugin.record([], { fightsEndedBy: floor });
+    const begun = plugin.cursors.fight?.id;
+    if (begun !== undefined && !due.some(([id]) => id === begun)) await this.#abandon(begun);
+    for (const [id] of due) if (!(await this.#copyOne(id, isFirstLook))) return;
+  }
+
+  /** Resolves with whether the fight is over and done with. */
+  async #copyOne(id: string, isFirstLook: boolean): Promise<boolean> {
+    const { plugin } = this;
+    const heldRows = this.#held.id === id ? this.#held.rows.length : -1;
+    const document = await this.#read(id);
+    const endedAt = document?.encounter.endedAt ?? undefined;
+    if (!document || (endedAt === undefined && document.events.length === heldRows)) return false;
+
+    const [decoded] = plugin.attempt('A fight', () => [decodeEncounterDocument(document)]);
+    const { events = [], problems = [] } = decoded ?? {};
+    const done = plugin.cursors.fight?.id === id ? plugin.cursors.fight : { events: 0, problems: 0 };
+    // The decoder ends every fight, even one that is still going on.
+    const known = endedAt === undefined ? events.slice(0, -1) : events;
+    const fight = { id, events: Math.max(done.events, known.length), problems: problems.length };
+    await plugin.record(
+      known.slice(done.events),
+      endedAt === undefined ? { fight } : { fight: undefined, fightsEndedBy: endedAt },
+      {
+        imported: isFirstLook && endedAt !== undefined,
+        problems: problems.slice(done.problems).map(({ position, message }) => `Fight ${id}, ${position}: ${message}`),
+      },
+    );
+    return endedAt !== undefined;
+  }
+
+  async #read(id: string) {
+    if (this.#held.id !== id) this.#held = { id, lastId: 0, rows: [] };
+    const held = this.#held;
+    for (;;) {
+      const args = { encounterId: id, afterId: held.lastId, count: PAGE_ROWS };
+      const page = await this.plugin.ask('combat_recording_read', args, readReply);
+      if (!page) return undefined;
+      const moved = page.lastId > held.lastId;
+      if (moved) Object.assign(held, { lastId: page.lastId, rows: held.rows.concat(page.events) });
+      if (!(moved && page.hasMore && held.rows.length < MAX_ROWS)) return { ...page, events: held.rows };
+    }
+  }
+
+  #abandon(encounterId: string): Promise<void> {
+    const end = { type: 'combat_end', data: { mark: 'encounter', encounterId, reason: 'unfinished' } };
+    const gap = gapEvent({ reason: 'DalamudMCP no longer has the rest of the fight.' });
+    return this.plugin.record([gap, end], { fight: undefined });
+  }
+}

@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import { quote } from '../../events/errors.js';
+import { type Data, type EventInput, isData } from '../../events/event.js';
+import { LIMITS } from '../../events/limits.js';
+import { type Attempt, attemptIn } from '../attempt.js';
+import type { Session } from '../connector.js';
+import type { McpSession } from '../mcp-session.js';
+
+/** How far each of the plugin's buffers has been read. Ids count from 1 within one `epoch`, a load of the plugin. */
+export const cursorsSchema = z.object({
+  epoch: z.string().optional(),
+  readAt: z.number().optional(),
+  events: z.number().optional(),
+  chat: z.number().optional(),
+  log: z.number().optional(),
+  push: z.number().optional(),
+  fightsEndedBy: z.number().optional(),
+  fight: z.object({ id: z.string(), events: z.number(), problems: z.number() }).optional(),
+  capture: z.object({ id: z.string(), packetId: z.number(), dropped: z.number(), isWhole: z.boolean() }).optional(),
+});
+export type Cursors = z.output<typeof cursorsSchema>;
+
+const resultSchema = z.object({
+  content: z.tuple([z.object({ text: z.string().max(LIMITS.requestBytes) })], z.unknown()),
+  isError: z.boolean().default(false),
+});
+
+/** One connection to the plugin: its tools, and the cursors that are committed with what they give. */
+export class Plugin {
+  readonly attempt: Attempt;
+  cursors: Cursors;
+
+  constructor(
+    private readonly mcp: McpSession,
+    readonly tools: Set<string>,
+    private readonly session: Session,
+  ) {
+    this.attempt = attemptIn(session);
+    this.cursors = cursorsSchema.parse(session.saved() ?? {});
+  }
+
+  /** Undefined if the plugin lacks the tool or gave no usable answer. Throws only if the plugin is gone. */
+  async ask<Reply>(name: string, args: Data, schema: z.ZodType<Reply>): Promise<Reply | undefined> {
+    if (!this.tools.has(name)) return undefined;
+    const { client, promptly } = this.mcp;
+    // A ping tells one bad reply from an outage.
+    const result = await promptly(client.callTool({ name, arguments: args }).catch(() => client.ping()));
+    this.session.up();
+    return this.attempt(`A reply of ${name}`, () => {
+      const { content, isError } = resultSchema.parse(result);
+      const reply: unknown = isError ? { error: content[0].text } : JSON.parse(content[0].text);
+      if (!(isData(reply) && reply.error)) return [schema.parse(reply)];
+      this.session.warn(`${name} failed: ${quote(reply.error)}.`);
+      return [];
+    })[0];
+  }
+
+  async record(events: EventInput[], moved: Cursors, options: { imported?: boolean; problems?: string[] } = {}) {
+    const cursors = { ...this.cursors, ...moved };
+    if (events.length === 0 && JSON.stringify(cursors) === JSON.stringify(this.cursors)) return;
+    this.cursors = { ...cursors, readAt: Date.now() };
+    await this.session.record(events, { ...options, position: this.cursors });
+  }
+}

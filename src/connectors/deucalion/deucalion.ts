@@ -1,0 +1,79 @@
+import { once } from 'node:events';
+import { readdir } from 'node:fs/promises';
+import { connect, type Socket } from 'node:net';
+import { z } from 'zod';
+import type { EventInput } from '../../events/event.js';
+import { CHANNELS } from '../../events/packet.js';
+import { attemptIn } from '../attempt.js';
+import { defineConnector, identity, type Session, type Surroundings } from '../connector.js';
+import { answerWithin, causeOf, sourceFailure, timeoutSetting } from '../peer.js';
+import { decodeMessage, filterMessage, MessageSplitter } from './messages.js';
+
+const settingsSchema = z.strictObject({
+  ...identity('deucalion'),
+  path: z.string().min(1).default('\\\\.\\pipe\\deucalion-*'),
+  // The lobby carries the login token, and the chat channel carries tells.
+  channels: z.array(z.enum(CHANNELS)).min(1).default(['zone']),
+  timeoutMs: timeoutSetting,
+});
+type Settings = z.output<typeof settingsSchema>;
+
+/** The pipe is named after the game's process, so a closing `*` stands for any ending. */
+async function findPipe(path: string): Promise<string> {
+  const [, folder, prefix = ''] = /^(.*[\\/])(.*)\*$/.exec(path) ?? [];
+  if (!folder) return path;
+  const name = (await readdir(folder)).sort().find((entry) => entry.startsWith(prefix));
+  if (name) return folder + name;
+  throw sourceFailure('there is no such pipe');
+}
+
+/** Resolves once Deucalion has greeted, with the greeting still unread. */
+async function openPipe({ path, timeoutMs }: Settings, { signal, resolvePath }: Surroundings): Promise<Socket> {
+  try {
+    const pipe = connect({ path: await findPipe(path.startsWith('\\\\') ? path : resolvePath(path)), signal });
+    pipe.on('error', () => {});
+    await answerWithin(timeoutMs, 'it', once(pipe, 'readable'));
+    if (pipe.readableLength > 0) return pipe;
+    throw sourceFailure('it closed without a greeting');
+  } catch (error) {
+    const remedy = 'Start the game and the tool that loads Deucalion; Afterlog does not load it.';
+    throw sourceFailure(
+      `Deucalion cannot be reached at ${path}: ${causeOf(error).replace(/\.$/, '')}. ${remedy}`,
+      error,
+    );
+  }
+}
+
+async function listen(settings: Settings, session: Session): Promise<void> {
+  const pipe = await openPipe(settings, session);
+  const splitter = new MessageSplitter();
+  const attempt = attemptIn(session);
+  pipe.write(filterMessage(settings.channels));
+  for await (const piece of pipe) {
+    const events: EventInput[] = [];
+    try {
+      for (const message of splitter.push(piece)) {
+        session.up();
+        events.push(...attempt('A message', () => decodeMessage(message, settings.channels)));
+      }
+    } catch (error) {
+      session.skip(causeOf(error));
+      throw error;
+    } finally {
+      await session.record(events);
+    }
+  }
+}
+
+export const deucalionConnector = defineConnector({
+  type: 'deucalion',
+  settings: settingsSchema,
+  addressKey: 'path',
+  continuity: 'live',
+  create: (settings) => (session) => listen(settings, session),
+  async probe(settings, surroundings) {
+    const pipe = await openPipe(settings, surroundings);
+    Array.from(new MessageSplitter().push(pipe.read()));
+    return `Deucalion answers at ${settings.path}.`;
+  },
+});

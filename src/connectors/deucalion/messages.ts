@@ -1,0 +1,69 @@
+import type { EventInput } from '../../events/event.js';
+import { LIMITS } from '../../events/limits.js';
+import { type Channel, MAX_PACKET_BYTES, SEGMENT_HEADER_BYTES } from '../../events/packet.js';
+import { ipcSegment, segmentEvent } from '../../formats/packets/ffxiv/segment.js';
+import { sourceFailure } from '../peer.js';
+
+const HEADER_BYTES = 9;
+const OPERATION = { text: 0, ping: 1, received: 3, sent: 4, filter: 5, otherReceived: 6, otherSent: 7 };
+/** By Deucalion's own numbers. */
+const CHANNEL_ORDER: Channel[] = ['lobby', 'zone', 'chat'];
+const SENT_BITS_SHIFT = 3;
+/** Two actors, the time and the IPC header. */
+const IPC_PREFIX_BYTES = 32;
+
+/** The only message that is ever sent. Other operations would set up hooks, or unload Deucalion for everyone. */
+export function filterMessage(channels: Channel[]): Buffer {
+  const received = channels.reduce((mask, channel) => mask | (1 << CHANNEL_ORDER.indexOf(channel)), 0);
+  const message = Buffer.alloc(HEADER_BYTES);
+  message.writeUInt32LE(HEADER_BYTES, 0);
+  message.writeUInt8(OPERATION.filter, 4);
+  message.writeUInt32LE(received | (received << SENT_BITS_SHIFT), 5);
+  return message;
+}
+
+/** Cuts the pipe's bytes into messages. */
+export class MessageSplitter {
+  #pieces: Buffer[] = [];
+  #heldBytes = 0;
+  #neededBytes = HEADER_BYTES;
+
+  /** Throws at a length that no message has: nothing marks where the next one begins. */
+  *push(piece: Buffer): Generator<Buffer> {
+    this.#pieces.push(piece);
+    this.#heldBytes += piece.length;
+    if (this.#heldBytes < this.#neededBytes) return;
+    let rest = Buffer.concat(this.#pieces);
+    for (;;) {
+      const length = rest.length < HEADER_BYTES ? HEADER_BYTES : rest.readUInt32LE(0);
+      if (length < HEADER_BYTES || length > LIMITS.requestBytes) {
+        throw sourceFailure(`The pipe announced a message of ${length} bytes, which Deucalion never sends.`);
+      }
+      [this.#pieces, this.#heldBytes, this.#neededBytes] = [[rest], rest.length, length];
+      if (rest.length < length) return;
+      yield rest.subarray(0, length);
+      rest = rest.subarray(length);
+    }
+  }
+}
+
+/** Throws if the message is malformed. Gives nothing for one that holds no packet of the wanted channels. */
+export function decodeMessage(message: Buffer, wanted: Channel[]): EventInput[] {
+  const operation = message.readUInt8(4);
+  const channel = CHANNEL_ORDER[message.readUInt32LE(5)];
+  const data = message.subarray(HEADER_BYTES);
+  if (operation === OPERATION.text || operation === OPERATION.ping) return [];
+  const isIpc = operation === OPERATION.received || operation === OPERATION.sent;
+  const isOther = operation === OPERATION.otherReceived || operation === OPERATION.otherSent;
+  if (!(isIpc || isOther) || !channel) throw sourceFailure('its operation or channel is unknown');
+  if (data.length < (isIpc ? IPC_PREFIX_BYTES : SEGMENT_HEADER_BYTES)) throw sourceFailure('it lacks a whole header');
+  if (data.length > MAX_PACKET_BYTES) throw sourceFailure(`it is larger than ${MAX_PACKET_BYTES} bytes`);
+  if (!wanted.includes(channel)) return [];
+
+  const direction = operation === OPERATION.sent || operation === OPERATION.otherSent ? 'send' : 'receive';
+  if (isOther) return [segmentEvent(data, { direction, channel })];
+  const segment = ipcSegment(data.readUInt32LE(0), data.readUInt32LE(4), data.subarray(16));
+  return [
+    segmentEvent(segment, { direction, channel, unscrambled: true }, Number(data.readBigUInt64LE(8)) || undefined),
+  ];
+}

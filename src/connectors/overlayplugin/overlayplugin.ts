@@ -1,0 +1,105 @@
+import { once } from 'node:events';
+import type { RawData, WebSocket } from 'ws';
+import { z } from 'zod';
+import { type Data, isData } from '../../events/event.js';
+import { LIMITS, MiB } from '../../events/limits.js';
+import { attemptIn } from '../attempt.js';
+import { defineConnector, identity, type Session, type Surroundings } from '../connector.js';
+import { causeOf, pause, sourceFailure, timeoutSetting, urlSetting } from '../peer.js';
+import { Relay } from '../relay.js';
+import { STATES } from './frames.js';
+import { Translator } from './translator.js';
+
+const settingsSchema = z.strictObject({
+  ...identity('overlayplugin'),
+  url: urlSetting('ws', 'ws://127.0.0.1:10501/ws'),
+  keepRaw: z.boolean().default(false),
+  timeoutMs: timeoutSetting,
+});
+type Settings = z.output<typeof settingsSchema>;
+
+/** A log line travels twice in its message, whole and split. */
+const MAX_MESSAGE_BYTES = 2 * LIMITS.lineBytes;
+const ASK_VERSION = JSON.stringify({ call: 'getVersion', rseq: 1 });
+const ASK_ROSTER = JSON.stringify({ call: 'getCombatants', rseq: 2 });
+const SUBSCRIBE = JSON.stringify({ call: 'subscribe', events: ['LogLine', 'CombatData', ...STATES.keys()] });
+
+const silence = ({ url }: Settings) =>
+  sourceFailure(`OverlayPlugin does not answer at ${url}. Check that it runs, and that the address ends in /ws.`);
+
+/** Sends `greeting` once open. Listen before yielding, since the first message can come with the handshake. */
+async function dial({ url, timeoutMs }: Settings, { signal }: Surroundings, greeting: string[]) {
+  const { WebSocket } = await import('ws');
+  signal.throwIfAborted();
+  // Bad text would otherwise cost the connection, and not only its own message.
+  const socket = new WebSocket(url, { handshakeTimeout: timeoutMs, skipUTF8Validation: true });
+  signal.addEventListener('abort', () => socket.terminate());
+  socket.on('error', () => {});
+  socket.on('open', () => {
+    for (const message of greeting) socket.send(message);
+  });
+  const closed = once(socket, 'close').catch((error) => {
+    const remedy = 'Start IINACT, or in ACT start the server under Plugins, OverlayPlugin WSServer.';
+    throw sourceFailure(`OverlayPlugin cannot be reached at ${url}: ${causeOf(error)}. ${remedy}`, error);
+  });
+  return { socket, closed };
+}
+
+function parseMessage(frame: RawData): Data {
+  if (!Buffer.isBuffer(frame) || frame.length > MAX_MESSAGE_BYTES) {
+    throw sourceFailure(`it is larger than ${MAX_MESSAGE_BYTES / MiB} MiB`);
+  }
+  const message: unknown = JSON.parse(frame.toString());
+  if (isData(message) && ('type' in message || 'rseq' in message)) return message;
+  throw sourceFailure('it is neither an event nor a reply');
+}
+
+/** The protocol has no heartbeat, so a question is asked now and then. Any message counts as its answer. */
+async function watchForSilence(socket: WebSocket, settings: Settings, signal: AbortSignal): Promise<void> {
+  let heard = false;
+  socket.on('message', () => {
+    heard = true;
+  });
+  while (!signal.aborted) {
+    heard = socket.isPaused;
+    if (socket.readyState === socket.OPEN) socket.send(ASK_VERSION);
+    await pause(settings.timeoutMs, signal);
+    if (!heard && !socket.isPaused) throw silence(settings);
+  }
+}
+
+async function listen(settings: Settings, session: Session): Promise<void> {
+  const attempt = attemptIn(session);
+  const translator = new Translator(session.saved(), settings.keepRaw, attempt);
+  const { socket, closed } = await dial(settings, session, [SUBSCRIBE, ASK_ROSTER, ASK_VERSION]);
+  const fail = (error: unknown) => socket.emit('error', error);
+  const relay = new Relay(session, socket, fail, () => translator.save());
+  const take = (frame: RawData) => {
+    session.up();
+    relay.add(attempt('A message', () => translator.translate(parseMessage(frame))));
+  };
+  socket.on('message', take);
+  try {
+    await Promise.race([closed, watchForSilence(socket, settings, session.signal)]);
+  } finally {
+    socket.off('message', take);
+    await relay.drain();
+  }
+}
+
+async function probe(settings: Settings, surroundings: Surroundings): Promise<string> {
+  const { socket, closed } = await dial(settings, surroundings, [ASK_VERSION, ASK_ROSTER]);
+  const answered = new Promise<boolean>((resolve) => socket.once('message', () => resolve(true)));
+  const gaveUp = Promise.race([closed, pause(settings.timeoutMs, surroundings.signal)]).then(() => false);
+  if (await Promise.race([answered, gaveUp])) return `OverlayPlugin answers at ${settings.url}.`;
+  throw silence(settings);
+}
+
+export const overlayPluginConnector = defineConnector({
+  type: 'overlayplugin',
+  settings: settingsSchema,
+  addressKey: 'url',
+  continuity: 'live',
+  create: (settings) => (session) => listen(settings, session),
+  probe,
+});

@@ -1,0 +1,37 @@
+import type { EventInput } from '../events/event.js';
+import type { Session } from './connector.js';
+
+const MAX_WAITING_EVENTS = 5000;
+
+/** Records what a socket pushes, a commit at a time, and holds the socket back while the store is behind. */
+export class Relay {
+  readonly #waiting: EventInput[] = [];
+  #flushing: Promise<void> | undefined;
+
+  constructor(
+    private readonly session: Session,
+    private readonly socket: { pause(): unknown; resume(): unknown },
+    private readonly fail: (error: unknown) => void,
+    private readonly position: () => unknown = () => undefined,
+  ) {}
+
+  add(events: EventInput[]): void {
+    if (events.length === 0) return;
+    for (const event of events) this.#waiting.push(event);
+    if (this.#waiting.length >= MAX_WAITING_EVENTS) this.socket.pause();
+    this.#flushing ??= this.#flush().catch(this.fail);
+  }
+
+  /** Resolves once all that was added is committed, so that an outage is stored after the events before it. */
+  async drain(): Promise<void> {
+    await this.#flushing;
+  }
+
+  async #flush(): Promise<void> {
+    while (this.#waiting.length > 0) {
+      await this.session.record(this.#waiting.splice(0), { position: this.position() });
+      this.socket.resume();
+    }
+    this.#flushing = undefined;
+  }
+}
