@@ -1,0 +1,249 @@
+// Afterlog beside Redis Streams, JetStream and a plain SQLite table. BENCH_EVENTS and BENCH_RUNS set the size; -t picks a part.
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { expect, it } from 'vitest';
+import { runCommand, startCommand } from '../support/command.js';
+import { connectMcp, eventually, scratchFolder } from '../support/harness.js';
+import {
+  afterlogOverHttp,
+  afterlogOverSocket,
+  ceiling,
+  httpPoster,
+  isInstalled,
+  jetStream,
+  redis,
+} from './support/contenders.js';
+import { directoryBytes, median, medianMs, processUse, report, round, throughput, timed } from './support/measure.js';
+import { plainTable } from './support/plain-table.js';
+import { blockingRead, waitLoop, wakeLatency } from './support/wake.js';
+import { HARD_SHAPES, inBatches, raidLines } from './support/workload.js';
+
+const EVENTS = Number(process.env.BENCH_EVENTS ?? 1_000_000);
+const RUNS = Number(process.env.BENCH_RUNS ?? 3);
+const QUERY_RUNS = 21;
+const WAKE_SECONDS = 10;
+const RARE_TYPE = 'death';
+const ABSENT_TEXT = 'no such phrase';
+
+const lines = [...raidLines(EVENTS)];
+const batches = [...inBatches(lines)];
+const [firstTime, lastTime] = [lines[0], lines.at(-1)].map((line) => JSON.parse(line).timestamp);
+const hasRedis = isInstalled('redis-server');
+
+const toolsOf = ({ url }) => {
+  const post = httpPoster(url);
+  return (tool, args) => post(`/v1/tools/${tool}`, JSON.stringify(args));
+};
+
+async function filled(content = batches) {
+  const writer = await afterlogOverHttp();
+  await throughput(content, writer.send);
+  const { peakMb } = processUse(writer.child.pid);
+  await writer.stop();
+  return { data: writer.data, peakMb };
+}
+
+/** Each run asks for another window, so that no cache holds its chunks. */
+function windowOf(run) {
+  const since = Math.round(firstTime + ((run + 0.5) / QUERY_RUNS) * (lastTime - firstTime));
+  return { since, before: since + 10_000 };
+}
+
+const QUERIES = {
+  'last 100 of a rare type': {
+    tool: (call) => call('query_events', { types: [RARE_TYPE], count: 100, maxBytes: 1 << 20 }),
+    sql: (all) => all('SELECT * FROM events WHERE type = ? ORDER BY id DESC LIMIT 100', RARE_TYPE),
+  },
+  'a 10-second window': {
+    tool: (call, run) => call('query_events', { ...windowOf(run), count: 10_000, maxBytes: 1 << 20 }),
+    sql: (all, run) => all('SELECT * FROM events WHERE timestamp BETWEEN ? AND ?', ...Object.values(windowOf(run))),
+  },
+  'a chat substring': {
+    tool: (call) => call('query_events', { types: ['chat'], contains: ABSENT_TEXT }),
+    sql: (all) => all("SELECT * FROM events WHERE type = 'chat' AND data LIKE ?", `%${ABSENT_TEXT}%`),
+  },
+  'group-by sum': {
+    tool: (call) => call('events_stats', { field: 'amount', groupBy: ['sourceId'], maxBytes: 1 << 20 }),
+    sql: (all) =>
+      all("SELECT data ->> 'sourceId' AS id, count(*), sum(data ->> 'amount') AS sum FROM events GROUP BY 1"),
+  },
+};
+
+it('ingest and disk', async () => {
+  const contenders = {
+    'Afterlog, HTTP': afterlogOverHttp,
+    'Afterlog, WebSocket': afterlogOverSocket,
+    ...(hasRedis && { Redis: redis }),
+    ...(isInstalled('nats-server') && { JetStream: jetStream }),
+    'HTTP and JSON.parse only': ceiling,
+  };
+  const results = Object.fromEntries(Object.keys(contenders).map((name) => [name, { rates: [], sizes: [] }]));
+  for (let run = 0; run < RUNS; run++) {
+    for (const [name, start] of Object.entries(contenders)) {
+      const { send, stop, data } = await start();
+      results[name].rates.push(await throughput(batches, send));
+      await stop();
+      if (data) results[name].sizes.push(directoryBytes(data) / EVENTS);
+    }
+  }
+  const ours = median(results['Afterlog, HTTP'].rates);
+  const rows = Object.entries(results).map(([name, { rates, sizes }]) => ({
+    name,
+    'k events/s': round(median(rates)),
+    runs: rates.map(round).join(' '),
+    'Afterlog over HTTP is': `${round(ours / median(rates))}x`,
+    'bytes an event': sizes.length > 0 ? round(median(sizes)) : '',
+  }));
+  report(`${EVENTS} events of ${Math.round(lines.reduce((sum, line) => sum + line.length, 0) / EVENTS)} bytes`, rows);
+  expect(ours).toBeGreaterThan(0);
+});
+
+it('wake latency', async () => {
+  const recorder = await afterlogOverHttp((await filled()).data);
+  const { call } = await connectMcp(recorder.url);
+  const measure = async (through) =>
+    wakeLatency(WAKE_SECONDS, (line) => recorder.send([line]), await waitLoop(through));
+  const rows = {
+    'events_wait, MCP SDK client': await measure(call),
+    'events_wait, plain HTTP': await measure(toolsOf(recorder)),
+  };
+  if (hasRedis) {
+    const { client, reader, stop } = await redis();
+    rows['Redis XREAD BLOCK'] = await wakeLatency(
+      WAKE_SECONDS,
+      (line) => client.xadd('events', '*', 'json', line),
+      blockingRead(reader),
+    );
+    await stop();
+  }
+
+  const file = join(scratchFolder(), 'import.ndjson');
+  writeFileSync(file, lines.join('\n'));
+  let busy = true;
+  const keepDoing = async (work) => {
+    while (busy) await work();
+  };
+  const load = [
+    keepDoing(() => toolsOf(recorder)('events_stats', { contains: ABSENT_TEXT })),
+    keepDoing(async () =>
+      expect((await runCommand(['import', '--again', file, '--data', recorder.data])).code).toBe(0),
+    ),
+  ];
+  rows['MCP, during a full scan and an import'] = await measure(call);
+  busy = false;
+  await Promise.all(load);
+  report('From push to wake, in ms, at 200 events/s', rows);
+});
+
+it('parked waits', async () => {
+  const filters = [
+    (n) => ({ types: [`custom_${n}`] }),
+    (n) => ({ types: ['damage'], subject: `actor ${n}` }),
+    (n) => ({ types: ['chat'], contains: `phrase ${n}` }),
+    (n) => ({ types: ['damage'], where: [`amount > ${1e9 + n}`] }),
+    (n) => ({ sources: [`plugin ${n}`] }),
+  ];
+  const rates = { 0: [], 1000: [] };
+  for (let run = 0; run < 2 * RUNS; run++) {
+    const count = run % 2 ? 1000 : 0;
+    const recorder = await afterlogOverHttp();
+    const call = toolsOf(recorder);
+    const waits = Array.from({ length: count }, (_, n) =>
+      call('events_wait', { ...filters[n % filters.length](n), timeoutMs: 50_000 }),
+    );
+    const expectParked = async () => expect((await recorder.call('recorder_status')).parkedWaits).toBe(count);
+    await eventually(expectParked);
+    rates[count].push(await throughput(batches, recorder.send));
+    await expectParked();
+    await Promise.all([recorder.stop(), ...waits]);
+  }
+  const [without, parked] = [median(rates[0]), median(rates[1000])];
+  report('Ingest, k events/s', [
+    { 'no waits': round(without), '1,000 waits': round(parked), 'slower by %': round(100 - (100 * parked) / without) },
+  ]);
+});
+
+it('queries', async () => {
+  const call = toolsOf(await afterlogOverHttp((await filled()).data));
+  const all = plainTable(lines);
+  const total = (groups) => groups.reduce((sum, group) => sum + (group.sum ?? 0), 0);
+  expect(total((await QUERIES['group-by sum'].tool(call)).groups)).toBe(total(QUERIES['group-by sum'].sql(all)));
+  const rows = {};
+  for (const [name, { tool, sql }] of Object.entries(QUERIES)) {
+    const firstMs = round(await timed(() => tool(call, 0)));
+    const ours = await medianMs(QUERY_RUNS, (run) => tool(call, run));
+    const table = await medianMs(name === 'group-by sum' ? 3 : QUERY_RUNS, (run) => sql(all, run));
+    rows[name] = {
+      'Afterlog over HTTP': ours,
+      'its first call': firstMs,
+      'table in process': table,
+      'Afterlog is': `${round(table / ours)}x`,
+    };
+  }
+  report('Queries, median ms', rows);
+});
+
+it('ten times the events', async () => {
+  const { data, peakMb } = await filled(inBatches(raidLines(10 * EVENTS)));
+  const starting = startCommand(['serve', '--port', '0', '--data', data]);
+  const startMs = await timed(() => once(starting.child.stdout, 'data'));
+  await starting.stop();
+  const recorder = await afterlogOverHttp(data);
+  const call = toolsOf(recorder);
+  const row = { 'peak MB writing': peakMb, 'start-up ms': round(startMs) };
+  for (const [name, { tool }] of Object.entries(QUERIES)) {
+    row[name] = await medianMs(name === 'group-by sum' ? 1 : QUERY_RUNS, (run) => tool(call, run));
+  }
+  const { events } = await call('recorder_status', {});
+  report(`${events} events stored`, [{ ...row, 'peak MB reading': processUse(recorder.child.pid).peakMb }]);
+  expect(events).toBeGreaterThan(9 * EVENTS);
+});
+
+it('idle', async () => {
+  const [data, folder] = [scratchFolder(), scratchFolder()];
+  for (let n = 0; n < 20; n++)
+    writeFileSync(join(folder, `${n}.ndjson`), `${batches[n % batches.length].join('\n')}\n`);
+  writeFileSync(join(data, 'afterlog.json'), JSON.stringify({ connectors: [{ type: 'file', path: folder }] }));
+  const { child, call } = await afterlogOverHttp(data);
+  await setTimeout(40_000);
+  const before = processUse(child.pid);
+  const elapsedMs = await timed(() => setTimeout(20_000));
+  const { cpuMs, memoryMb } = processUse(child.pid);
+  report('Idle, following a folder of 20 logs', [
+    { '% of a core': round((100 * (cpuMs - before.cpuMs)) / elapsedMs), MB: memoryMb },
+  ]);
+  expect((await call('recorder_status')).sources).toMatchObject([{ connected: true }]);
+});
+
+it('shapes that hurt', async () => {
+  const some = lines.slice(0, EVENTS / 4);
+  const reshaped = (change) => [...inBatches(some.map((line, n) => JSON.stringify(change(JSON.parse(line), n))))];
+  const shapes = {
+    'as they are': () => [...inBatches(some)],
+    'one event a request': () => [...inBatches(some.slice(0, some.length / 10), 1)],
+    ...Object.fromEntries(Object.entries(HARD_SHAPES).map(([name, change]) => [name, () => reshaped(change)])),
+  };
+  const rows = {};
+  for (const [name, make] of Object.entries(shapes)) {
+    const content = make();
+    const inFlight = content[0].length === 1 ? 32 : 4;
+    const recorder = await afterlogOverHttp();
+    const rate = round(await throughput(content, recorder.send, inFlight));
+    const windowMs = await medianMs(3, () =>
+      toolsOf(recorder)('query_events', { since: firstTime + 60_000, before: firstTime + 70_000 }),
+    );
+    expect((await recorder.stop()).code).toBe(0);
+    rows[name] = {
+      'k events/s': rate,
+      'bytes an event': round(directoryBytes(recorder.data) / content.flat().length),
+      'window ms': windowMs,
+    };
+    if (!hasRedis) continue;
+    const peer = await redis();
+    rows[name]['Redis k events/s'] = round(await throughput(content, peer.send, inFlight));
+    await peer.stop();
+  }
+  report('Shapes that hurt', rows);
+});

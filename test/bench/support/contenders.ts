@@ -1,0 +1,133 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { Agent, request } from 'node:http';
+import { createServer } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { jetstream, jetstreamManager } from '@nats-io/jetstream';
+import { connect } from '@nats-io/transport-node';
+import { Redis } from 'ioredis';
+import { expect, onTestFinished } from 'vitest';
+import { spawnRecorder } from '../../support/command.js';
+import { eventually, scratchFolder } from '../../support/harness.js';
+import { openSocket } from '../../support/socket.js';
+
+// Each contender starts empty on loopback, and gives `send(lines)`, which resolves on acknowledgement, and `stop()`.
+
+const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin` };
+const CEILING = `require('node:http').createServer((request, response) => {
+  const pieces = [];
+  request.on('data', (piece) => pieces.push(piece)).on('end', () =>
+    response.end(JSON.stringify({ stored: JSON.parse(Buffer.concat(pieces).toString()).length, throttled: 0 })));
+}).listen(Number(process.argv[1]), '127.0.0.1', () => console.log('ready'))`;
+
+export const isInstalled = (program) => spawnSync(program, ['--version'], { env }).status === 0;
+
+async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
+}
+
+async function startProgram(program, args, ready) {
+  const child = spawn(program, args.map(String), { env });
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on('data', (piece) => {
+      output += piece;
+    });
+  }
+  const exited = once(child, 'close');
+  onTestFinished(() => child.kill('SIGKILL'));
+  await eventually(() => expect(output).toMatch(ready));
+  return () => child.kill() && exited;
+}
+
+export function httpPoster(url) {
+  const agent = new Agent({ keepAlive: true });
+  onTestFinished(() => agent.destroy());
+  return async (path, body) => {
+    const [response] = await once(request(url + path, { method: 'POST', agent }).end(body), 'response');
+    const result = JSON.parse(await text(response));
+    if (response.statusCode !== 200) throw new Error(JSON.stringify(result));
+    return result;
+  };
+}
+
+function checked(ack, lines) {
+  if (ack.stored + ack.throttled !== lines.length)
+    throw new Error(`Not all were taken: ${JSON.stringify(ack).slice(0, 300)}`);
+}
+
+function overHttp(url) {
+  const post = httpPoster(url);
+  return async (lines) => checked(await post('/v1/events', `[${lines.join(',')}]`), lines);
+}
+
+export async function afterlogOverHttp(data = scratchFolder()) {
+  const recorder = await spawnRecorder(data);
+  return { ...recorder, data, send: overHttp(recorder.url) };
+}
+
+export async function afterlogOverSocket() {
+  const recorder = await afterlogOverHttp();
+  const { socket, next } = await openSocket(recorder.url);
+  async function send(lines) {
+    socket.send(`{"op":"push","events":[${lines.join(',')}]}`);
+    checked(await next(), lines);
+  }
+  return { ...recorder, send };
+}
+
+export async function ceiling() {
+  const port = await freePort();
+  const stop = await startProgram(process.execPath, ['-e', CEILING, port], /ready/);
+  return { stop, send: overHttp(`http://127.0.0.1:${port}`) };
+}
+
+export async function redis() {
+  const [port, data] = [await freePort(), scratchFolder()];
+  const flags = [
+    '--bind',
+    '127.0.0.1',
+    '--port',
+    port,
+    '--dir',
+    data,
+    '--save',
+    '',
+    '--appendonly',
+    'yes',
+    '--appendfsync',
+    'everysec',
+  ];
+  const stopServer = await startProgram('redis-server', flags, /Ready to accept/);
+  const [client, reader] = [new Redis(port, '127.0.0.1'), new Redis(port, '127.0.0.1')];
+  async function send(lines) {
+    const results = await client.pipeline(lines.map((line) => ['xadd', 'events', '*', 'json', line])).exec();
+    for (const [error] of results) if (error) throw error;
+  }
+  function stop() {
+    for (const connection of [client, reader]) connection.disconnect();
+    return stopServer();
+  }
+  return { data, send, stop, client, reader };
+}
+
+export async function jetStream() {
+  const [port, data] = [await freePort(), scratchFolder()];
+  const stopServer = await startProgram(
+    'nats-server',
+    ['-a', '127.0.0.1', '-p', port, '-js', '-sd', data],
+    /Server is ready/,
+  );
+  const connection = await connect({ servers: `127.0.0.1:${port}` });
+  await (await jetstreamManager(connection)).streams.add({ name: 'events', subjects: ['events'], storage: 'file' });
+  const stream = jetstream(connection, { timeout: 60_000 });
+  return {
+    data,
+    send: (lines) => Promise.all(lines.map((line) => stream.publish('events', line))),
+    stop: () => connection.close().then(stopServer),
+  };
+}

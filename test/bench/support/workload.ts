@@ -1,0 +1,35 @@
+import { simulateRaid } from '../../../src/combat/simulator/raid.js';
+
+export const START = Date.UTC(2026, 0, 1);
+export const BATCH_EVENTS = 1000;
+
+/** A seeded raid night that goes on for as long as is needed. Every peer gets these same lines of JSON. */
+export function* raidLines(count) {
+  let made = 0;
+  for (const event of simulateRaid({ seed: 1, startAt: START, pulls: Number.MAX_SAFE_INTEGER })) {
+    if (made++ === count) return;
+    yield JSON.stringify(event);
+  }
+}
+
+export function* inBatches(lines, size = BATCH_EVENTS) {
+  let batch = [];
+  for (const line of lines) {
+    if (batch.push(line) < size) continue;
+    yield batch;
+    batch = [];
+  }
+  if (batch.length > 0) yield batch;
+}
+
+/** The same events, changed in a way that hurts. */
+export const HARD_SHAPES = {
+  '5,000 types': (event, n) => ({ ...event, type: `type_${(n * 7919) % 5000}` }),
+  'no common keys': (event, n) => ({
+    ...event,
+    data: Object.fromEntries(
+      Object.entries(event.data ?? {}).map(([key, value]) => [`${key}${n.toString(36)}`, value]),
+    ),
+  }),
+  'timestamps out of order': (event, n) => ({ ...event, timestamp: START + ((n * 2654435761) % 86_400_000) }),
+};
