@@ -7,7 +7,7 @@ CREATE TABLE log (
 
 INSERT INTO log VALUES (lower(hex(randomblob(16))), 0, 0);
 
--- One row a group commit, as JSON, until it is sealed into chunks.
+-- One row a group commit, uncompressed, until it is sealed into chunks.
 CREATE TABLE raw_rows (
   seq INTEGER PRIMARY KEY,
   last_id INTEGER NOT NULL,
@@ -96,11 +96,12 @@ CREATE TABLE archives (
   deleted INTEGER NOT NULL DEFAULT 0,
   bytes INTEGER NOT NULL DEFAULT 0,
   disk_bytes INTEGER NOT NULL DEFAULT 0,
-  summary TEXT NOT NULL
+  summary TEXT NOT NULL,
+  summary_bytes INTEGER NOT NULL AS (octet_length(summary)) STORED
 ) STRICT;
 
 CREATE INDEX archives_by_start ON archives (category, started_at);
-CREATE INDEX archives_by_age ON archives (category, updated_at, open, pinned, disk_bytes);
+CREATE INDEX archives_by_age ON archives (category, updated_at, open, pinned, disk_bytes, summary_bytes);
 
 CREATE TABLE archive_parts (
   archive_id TEXT NOT NULL,

@@ -1,3 +1,4 @@
+import type { Digest } from './digest.js';
 import type { Kind, RecordedEvent } from './event.js';
 import { spellingsOf } from './ids.js';
 import { holdsText } from './paths.js';
@@ -28,6 +29,8 @@ export interface Selection {
   readonly fields?: readonly string[];
   admits(stream: { kind: Kind; type: string }): boolean;
   matches(event: RecordedEvent): boolean;
+  /** False only if none of the events matches. */
+  mayMatch(digest: Digest): boolean;
   /** True for a match that is left out, and counted, because it was imported. */
   passesOver(event: RecordedEvent): boolean;
 }
@@ -36,7 +39,10 @@ const setOf = <T>(values?: T[]) => (values?.length ? new Set(values) : undefined
 
 function containing(text: string): Condition {
   const needle = text.toLowerCase();
-  return { holds: (event) => holdsText(event.data, needle) || holdsText(event.subject, needle) };
+  return {
+    holds: (event) => holdsText(event.data, needle) || holdsText(event.subject, needle),
+    mayHold: ({ text }) => text.includes(needle),
+  };
 }
 
 export function select(filter: Filter, ...extra: Condition[]): Selection {
@@ -63,6 +69,10 @@ export function select(filter: Filter, ...extra: Condition[]): Selection {
       (!sources || sources.has(event.source)) &&
       admits(event) &&
       conditions.every((condition) => condition.holds(event)),
+    mayMatch: (digest) =>
+      (!subjects || subjects.some((subject) => digest.hasSubject(subject))) &&
+      (!sources || [...sources].some((source) => digest.hasSource(source))) &&
+      conditions.every((condition) => condition.mayHold?.(digest) !== false),
     passesOver: (event) => liveOnly && event.imported === true,
   };
 }

@@ -9,7 +9,8 @@ export function getOrCreate<Key, Value>(map: Map<Key, Value>, key: Key, create: 
 
 export function groupBy<Key, Value>(values: Iterable<Value>, keyOf: (value: Value) => Key): Map<Key, Value[]> {
   const groups = new Map<Key, Value[]>();
-  for (const value of values) getOrCreate(groups, keyOf(value), () => []).push(value);
+  const newGroup = (): Value[] => [];
+  for (const value of values) getOrCreate(groups, keyOf(value), newGroup).push(value);
   return groups;
 }
 

@@ -1,3 +1,4 @@
+import type { Digest, Values } from './digest.js';
 import { AfterlogError, quote } from './errors.js';
 import type { RecordedEvent } from './event.js';
 import { dataPath, holdsText } from './paths.js';
@@ -6,6 +7,8 @@ export interface Condition {
   /** The keys of `data` that `holds` reads, or undefined for any. */
   fields?: string[];
   holds(event: RecordedEvent): boolean;
+  /** False only if it holds for none of the events. */
+  mayHold?(digest: Digest): boolean;
 }
 
 type Scalar = string | number;
@@ -45,12 +48,21 @@ export function parseWhere(comparison: string): Condition {
     );
   }
   const path = dataPath(left.trim());
-  const accepts = comparer(operator, operand.replace(/^(["'])(.*)\1$/s, '$2'));
+  const text = operand.replace(/^(["'])(.*)\1$/s, '$2');
+  const accepts = comparer(operator, text);
+  const telling = ({ numbers, extremes }: Values) => {
+    if (operator === '~') return [...numbers];
+    return operator.startsWith('=') ? [Number(text)].filter((number) => numbers.has(number)) : extremes;
+  };
   return {
     fields: path.fields,
     holds(event) {
       const stored = path.read(event);
       return stored !== undefined && accepts(stored);
+    },
+    mayHold(digest) {
+      const values = digest.valuesAt(left, path);
+      return telling(values).some(accepts) || [...values.others].some(accepts);
     },
   };
 }

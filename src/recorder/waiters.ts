@@ -1,4 +1,5 @@
 import type { Commit } from '../events/commit.js';
+import { Digest } from '../events/digest.js';
 import { AfterlogError } from '../events/errors.js';
 import type { RecordedEvent } from '../events/event.js';
 import type { Selection } from '../events/filter.js';
@@ -79,8 +80,10 @@ export class Waiters {
 
     const passedOver = new Map<Waiter, number>();
     const offer = (type: string | typeof ANY_TYPE, offered: RecordedEvent[]) => {
+      const digest = new Digest(offered);
       for (const waiter of this.#byType.get(type) ?? []) {
-        const { matches, passesOver } = waiter.selection;
+        const { mayMatch, matches, passesOver } = waiter.selection;
+        if (!mayMatch(digest)) continue;
         for (const event of offered) {
           if (!matches(event)) continue;
           if (!passesOver(event)) {

@@ -63,7 +63,7 @@ export class ArchiveTable {
       ),
       // Summaries are small, but a thousand of them must not be charged to the event log.
       usage: db.prepare<[string], ArchiveUsage>(`SELECT count(*) AS count,
-        total(disk_bytes + octet_length(summary)) AS diskBytes FROM archives WHERE category = ?`),
+        total(disk_bytes + summary_bytes) AS diskBytes FROM archives INDEXED BY archives_by_age WHERE category = ?`),
       oldest: db.prepare<[string], Row>(`SELECT ${COLUMNS} FROM archives WHERE category = ? AND NOT open AND NOT pinned
         ORDER BY updated_at, started_at LIMIT 1`),
       remove: db.prepare<[string]>('DELETE FROM archives WHERE id = ?'),

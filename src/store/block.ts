@@ -2,10 +2,13 @@ import type { RecordedEvent } from '../events/event.js';
 
 export type RowReader = (row: number) => RecordedEvent;
 
-/** Events ascending by id: a chunk or a raw row. They may be shared with a cache, so no reader may change them. */
+/**
+ * Events ascending by id: a chunk or a raw row. They may be shared with a cache, so no reader may change them. With
+ * `fields`, an event's `data` may lack every other key, which spares the parsing of their columns.
+ */
 export interface Block {
   readonly ids: readonly number[];
-  /** With `fields`, an event's `data` may lack every other key, which spares a chunk from parsing their columns. */
+  /** Quickest when rows are read in rising order. */
   reader(fields?: readonly string[]): RowReader;
 }
 

@@ -2,8 +2,9 @@ import type { Database } from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
 import { AfterlogError } from '../events/errors.js';
 import { KiB, MiB } from '../events/limits.js';
-import { ChunkReader } from './chunk-reader.js';
 import type { SealedChunk } from './chunk-writer.js';
+import { ColumnBlock } from './column-block.js';
+import { unpackFrame } from './frame.js';
 
 /** Of decompressed content; parsed columns take a few times that. Paging returns to the same chunks again and again. */
 const CACHE_BYTES = 8 * MiB;
@@ -12,7 +13,7 @@ const READER_OVERHEAD_BYTES = KiB;
 /** A body never changes and its id is never reused, so the cache cannot go stale. */
 export class BodyTable {
   readonly #sql;
-  readonly #cache = new LRUCache<number, ChunkReader>({
+  readonly #cache = new LRUCache<number, ColumnBlock>({
     maxSize: CACHE_BYTES,
     sizeCalculation: (reader) => reader.contentBytes + READER_OVERHEAD_BYTES,
   });
@@ -32,9 +33,9 @@ export class BodyTable {
     };
   }
 
-  /** A capture takes whole chunks of packets, which are large, so the log and the capture share one body. */
-  add({ kind, body }: SealedChunk): number {
-    const twin = kind === 'packet' ? this.#added.get(body) : undefined;
+  /** A chunk that the sealer gave to both the log and an archive is stored once. */
+  add({ body }: SealedChunk): number {
+    const twin = this.#added.get(body);
     if (twin !== undefined) this.#sql.share.run(twin);
     const id = twin ?? Number(this.#sql.add.run(body).lastInsertRowid);
     this.#added.set(body, id);
@@ -42,16 +43,16 @@ export class BodyTable {
   }
 
   /** Throws `corrupt_data` for a damaged body. */
-  open(id: number): ChunkReader {
+  open(id: number): ColumnBlock {
     const reader = this.#cache.get(id) ?? this.openFromDisk(id);
     this.#cache.set(id, reader);
     return reader;
   }
 
-  openFromDisk(id: number): ChunkReader {
+  openFromDisk(id: number): ColumnBlock {
     const body = this.#sql.get.get(id);
     if (!body) throw new AfterlogError('corrupt_data', 'its body is missing');
-    return new ChunkReader(body);
+    return new ColumnBlock(unpackFrame(body));
   }
 
   bytesOf(id: number): number {

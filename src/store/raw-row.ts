@@ -1,5 +1,8 @@
 import type { Commit } from '../events/commit.js';
 import type { RecordedEvent } from '../events/event.js';
+import { eventsOf } from './block.js';
+import { ColumnBlock } from './column-block.js';
+import { writeColumns } from './column-writer.js';
 
 /** The events that a commit gave to one archive. */
 interface Membership {
@@ -9,18 +12,27 @@ interface Membership {
   copies: RecordedEvent[];
 }
 
-/** The JSON body of a raw row. Its events have consecutive ids. */
+/** What a raw row holds. On disk: `archived` as a line of JSON, then the events, whose ids are consecutive, as columns. */
 export interface RawBody {
   events: RecordedEvent[];
   archived: Membership[];
 }
 
+/** Columns are compact, but an event takes about this much more once it is read. */
+const BYTES_PER_EVENT = 200;
+
+/** A row's size as sealing and backpressure count it. */
+export const weightOf = (body: Uint8Array, count: number) => body.length + count * BYTES_PER_EVENT;
+
 function toRuns(ids: number[]): Membership['runs'] {
   const runs: Membership['runs'] = [];
+  let run: Membership['runs'][number] | undefined;
   for (const id of ids) {
-    const run = runs.at(-1);
     if (run?.[1] === id - 1) run[1] = id;
-    else runs.push([id, id]);
+    else {
+      run = [id, id];
+      runs.push(run);
+    }
   }
   return runs;
 }
@@ -32,14 +44,29 @@ export function rawBodyOf({ events, archives }: Commit): RawBody {
   return { events, archived };
 }
 
+export function writeRawBody({ events, archived }: RawBody): Buffer {
+  return Buffer.from(`${JSON.stringify(archived)}\n${writeColumns(events).text}`);
+}
+
 export function parseRawBody(body: Uint8Array): RawBody {
-  return JSON.parse(Buffer.from(body.buffer, body.byteOffset, body.length).toString());
+  const bytes = Buffer.from(body.buffer, body.byteOffset, body.length);
+  const columnsAt = bytes.indexOf('\n') + 1;
+  return {
+    archived: JSON.parse(bytes.toString('utf8', 0, columnsAt)),
+    events: eventsOf(new ColumnBlock(bytes.subarray(columnsAt))),
+  };
+}
+
+/** Those of the row's own events that belong in an archive. */
+export function membersOf(events: RecordedEvent[], { runs }: Membership): RecordedEvent[] {
+  const base = events[0]?.id ?? 0;
+  const members: RecordedEvent[] = [];
+  for (const [first, last] of runs)
+    for (const event of events.slice(first - base, last - base + 1)) members.push(event);
+  return members;
 }
 
 export function archivedEvents({ events, archived }: RawBody, archiveId: string): RecordedEvent[] {
   const membership = archived.find((candidate) => candidate.archiveId === archiveId);
-  if (!membership) return [];
-  const base = events[0]?.id ?? 0;
-  const members = membership.runs.flatMap(([first, last]) => events.slice(first - base, last - base + 1));
-  return membership.copies.concat(members);
+  return membership ? membership.copies.concat(membersOf(events, membership)) : [];
 }

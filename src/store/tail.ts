@@ -4,7 +4,7 @@ import type { Commit } from '../events/commit.js';
 import type { Kind } from '../events/event.js';
 import { getOrCreate } from '../events/maps.js';
 import { type Block, blockOf } from './block.js';
-import { parseRawBody, type RawBody, rawBodyOf } from './raw-row.js';
+import { parseRawBody, type RawBody, rawBodyOf, weightOf, writeRawBody } from './raw-row.js';
 
 /** A committed group that is not sealed yet. It is kept as bytes, and parsed only if someone reads it. */
 export class RawRow {
@@ -24,7 +24,8 @@ export class RawRow {
   ) {
     this.count = events.length;
     this.archiveIds = archived.map(({ archiveId }) => archiveId);
-    for (const { kind, type } of events) getOrCreate(this.types, kind, () => new Set()).add(type);
+    const newSet = () => new Set<string>();
+    for (const { kind, type } of events) getOrCreate(this.types, kind, newSet).add(type);
   }
 
   get firstId(): number {
@@ -65,7 +66,9 @@ export class Tail {
   readonly streamId: string;
   readonly rows: RawRow[] = [];
   readonly damaged: DamagedRow[] = [];
+  /** By `weightOf`. */
   bytes = 0;
+  diskBytes = 0;
   count = 0;
   lastId: number;
   sealedThrough: number;
@@ -98,9 +101,19 @@ export class Tail {
     const content = rawBodyOf(commit);
     if (content.events.length === 0 && content.archived.length === 0) return () => {};
     const lastId = this.lastId + content.events.length;
-    const body = Buffer.from(JSON.stringify(content));
+    const body = writeRawBody(content);
     const seq = Number(this.#sql.add.run(lastId, commit.receivedAt, crc32(body), body).lastInsertRowid);
     return () => this.#push(new RawRow(seq, lastId, commit.receivedAt, body, content));
+  }
+
+  /** The oldest rows, until they weigh `bytes`. */
+  oldest(bytes: number): RawRow[] {
+    let weight = 0;
+    const last = this.rows.findIndex(({ body, count }) => {
+      weight += weightOf(body, count);
+      return weight >= bytes;
+    });
+    return this.rows.slice(0, last === -1 ? undefined : last + 1);
   }
 
   /** Removes the oldest rows, up to one that has been sealed. */
@@ -109,7 +122,8 @@ export class Tail {
     this.#sql.advance.run(row.lastId, this.damagedThrough);
     return () => {
       for (const { body, count } of this.rows.splice(0, this.rows.indexOf(row) + 1)) {
-        this.bytes -= body.length;
+        this.bytes -= weightOf(body, count);
+        this.diskBytes -= body.length;
         this.count -= count;
       }
       this.sealedThrough = row.lastId;
@@ -118,7 +132,8 @@ export class Tail {
 
   #push(row: RawRow): void {
     this.rows.push(row);
-    this.bytes += row.body.length;
+    this.bytes += weightOf(row.body, row.count);
+    this.diskBytes += row.body.length;
     this.count += row.count;
     this.lastId = row.lastId;
   }

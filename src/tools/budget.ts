@@ -1,5 +1,7 @@
 import { isData } from '../events/event.js';
 
+const ROWS_TRIED_WHOLE = 500;
+
 export const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? '');
 
 function clip(value: unknown, length: number): unknown {
@@ -35,6 +37,9 @@ export function fit<Row extends object, Result extends object>(
   reply: (rows: Row[]) => Result,
   remedy: (row: Row, bytes: number) => string = () => 'raise maxBytes to read it whole',
 ): Result {
+  // The usual case, which needs no row to be measured alone.
+  const whole = rows.length <= ROWS_TRIED_WHOLE ? reply(rows) : undefined;
+  if (whole && jsonBytes(whole) <= maxBytes) return whole;
   const sizes: number[] = [];
   for (let total = 0; sizes.length < rows.length && total <= maxBytes; total += sizes.at(-1) ?? 0) {
     sizes.push(jsonBytes(rows[sizes.length]) + 1);

@@ -3,10 +3,10 @@ import { simulateRaid } from '../../../src/combat/simulator/raid.js';
 export const START = Date.UTC(2026, 0, 1);
 export const BATCH_EVENTS = 1000;
 
-/** A seeded raid night that goes on for as long as is needed. Every peer gets these same lines of JSON. */
+/** A seeded raid night of eight-minute kills and shorter wipes, that goes on for as long as is needed. Every peer gets these same lines of JSON. */
 export function* raidLines(count) {
   let made = 0;
-  for (const event of simulateRaid({ seed: 1, startAt: START, pulls: Number.MAX_SAFE_INTEGER })) {
+  for (const event of simulateRaid({ seed: 1, startAt: START, pulls: Number.POSITIVE_INFINITY, pullMs: 480_000 })) {
     if (made++ === count) return;
     yield JSON.stringify(event);
   }

@@ -1,11 +1,7 @@
-import type { Kind } from '../events/event.js';
+// Events are stored as lines of JSON: a header, the envelope's columns, and then one column for each key of `data`, with
+// values only for the rows whose shape has that key.
 
-// A chunk holds events of one kind and type as lines of JSON: a header, the envelope's columns, and then one column for
-// each key of `data`, with values only for the rows whose shape has that key.
-
-export interface ChunkHeader {
-  kind: Kind;
-  type: string;
+export interface Header {
   /** The keys of `data`, in the order of their columns. */
   fields: string[];
   /** Each distinct list of keys, as indexes into `fields`. */
@@ -17,11 +13,13 @@ export const LINE = {
   id: 1,
   timestamp: 2,
   source: 3,
-  subject: 4,
-  imported: 5,
-  shape: 6,
-  whole: 7,
-  fields: 8,
+  kind: 4,
+  type: 5,
+  subject: 6,
+  imported: 7,
+  shape: 8,
+  whole: 9,
+  fields: 10,
 };
 
 /** In the shape column: `data` is kept in one piece in the `whole` column. */
