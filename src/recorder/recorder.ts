@@ -153,7 +153,7 @@ export class Recorder {
   /** Takes no more events, commits what it has, and ends every wait. Reading works until `close`. */
   async stop(): Promise<void> {
     this.#following.unsubscribe();
-    this.#connectors.match([]);
+    await this.#connectors.stop();
     await this.#parts.pipeline.close();
     this.log.release();
     await this.#deletions.finished;
