@@ -1,12 +1,11 @@
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport, StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { quote } from '../../events/errors.js';
 import { LIMITS } from '../../events/limits.js';
 import { attemptIn } from '../attempt.js';
 import type { Session, Surroundings } from '../connector.js';
-import { answerWithin, causeOf, pause, sourceFailure } from '../peer.js';
+import { type McpSession, openMcpSession } from '../mcp-session.js';
+import { causeOf, pause, sourceFailure } from '../peer.js';
 import { failureOf, type Permissions } from './permissions.js';
 import type { XivMcpSettings } from './settings.js';
 
@@ -24,35 +23,12 @@ export interface Query<Result> {
   schema: z.ZodType<Result>;
 }
 
-function explain(error: unknown, url: string) {
-  const status = error instanceof StreamableHTTPError ? error.code : undefined;
-  if (status === 401) return sourceFailure(`${WHO} refused the token. Copy "token" from /xivmcp, under Connect.`);
-  return sourceFailure(
-    `${WHO} cannot be used at ${url}: ${causeOf(error)}. Check that the game and the plugin run.`,
-    error,
-  );
-}
-
-async function openClient(
-  { url, token, timeoutMs }: XivMcpSettings,
-  { signal, reveal }: Surroundings,
-): Promise<Client> {
-  signal.throwIfAborted();
-  const client = new Client({ name: 'afterlog', version: '1' });
-  signal.addEventListener('abort', () => client.close().catch(() => {}));
-  const headers = new Headers(token === undefined ? {} : { authorization: `Bearer ${reveal(token)}` });
-  const transport = new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers, redirect: 'error' } });
-  await answerWithin(
-    timeoutMs,
-    WHO,
-    client.connect(transport).catch((error) => Promise.reject(explain(error, url))),
-  );
-  return client;
-}
+const open = (settings: XivMcpSettings, surroundings: Surroundings) =>
+  openMcpSession({ ...settings, who: WHO, tokenRemedy: 'Copy "token" from /xivmcp, under Connect.' }, surroundings);
 
 /** The plugin's tools, called one at a time and only while the player allows them. */
 export class Plugin {
-  readonly #client: Client;
+  readonly #mcp: McpSession;
   readonly #settings: XivMcpSettings;
   readonly #session: Session;
   readonly #permissions: Permissions;
@@ -60,11 +36,11 @@ export class Plugin {
 
   static async connect(settings: XivMcpSettings, session: Session, permissions: Permissions): Promise<Plugin> {
     permissions.reconnected();
-    return new Plugin(await openClient(settings, session), settings, session, permissions);
+    return new Plugin(await open(settings, session), settings, session, permissions);
   }
 
-  private constructor(client: Client, settings: XivMcpSettings, session: Session, permissions: Permissions) {
-    this.#client = client;
+  private constructor(mcp: McpSession, settings: XivMcpSettings, session: Session, permissions: Permissions) {
+    this.#mcp = mcp;
     this.#settings = settings;
     this.#session = session;
     this.#permissions = permissions;
@@ -72,15 +48,15 @@ export class Plugin {
 
   /** A tool of a module that is switched off is not listed. */
   async listTools(): Promise<void> {
-    const { tools } = await this.#promptly(this.#client.listTools());
-    this.#listed = new Set(tools.map(({ name }) => name));
+    this.#listed = await this.#mcp.toolNames();
+    this.#session.up();
   }
 
   /** Undefined if the tool may not be called, or had nothing usable to say. */
   async read<Result>({ name, args, schema }: Query<Result>): Promise<Result | undefined> {
     if (!this.#listed.has(name) || !this.#permissions.allows(name)) return undefined;
     const startedAt = performance.now();
-    const call = this.#client.callTool({ name, arguments: args ?? {} }, undefined, { timeout: CALL_TIMEOUT_MS });
+    const call = this.#mcp.client.callTool({ name, arguments: args ?? {} }, undefined, { timeout: CALL_TIMEOUT_MS });
     const reply = await this.#patiently(name, call);
     this.#permissions.answered(name, performance.now() - startedAt > this.#settings.approvalMs);
     const [result] = attemptIn(this.#session)(`A reply of ${name}`, () => {
@@ -101,22 +77,16 @@ export class Plugin {
   }
 
   async readResource<Result>(uri: string, schema: z.ZodType<Result>): Promise<Result | undefined> {
-    const reply = await this.#patiently(uri, this.#client.readResource({ uri }));
+    const reply = await this.#patiently(uri, this.#mcp.client.readResource({ uri }));
     if (reply === undefined) return undefined;
     return attemptIn(this.#session)('A cache', () => [
       schema.parse(JSON.parse(resourceSchema.parse(reply).contents[0].text)),
     ])[0];
   }
 
-  async #promptly<Answer>(request: Promise<Answer>): Promise<Answer> {
-    const { timeoutMs, url } = this.#settings;
-    const answer = await answerWithin(
-      timeoutMs,
-      WHO,
-      request.catch((error) => Promise.reject(explain(error, url))),
-    );
+  async #ping(): Promise<void> {
+    await this.#mcp.promptly(this.#mcp.client.ping());
     this.#session.up();
-    return answer;
   }
 
   /** A ping opens no window, so it tells a waiting player from a dead plugin, and one bad reply from an outage. */
@@ -130,14 +100,14 @@ export class Plugin {
     for (;;) {
       await pause(this.#settings.timeoutMs, settled.signal);
       if (settled.signal.aborted) break;
-      await this.#promptly(this.#client.ping());
+      await this.#ping();
     }
     const result = await outcome;
     if ('reply' in result) {
       this.#session.up();
       return result.reply;
     }
-    await this.#promptly(this.#client.ping());
+    await this.#ping();
     if (result.error instanceof McpError && result.error.code === ErrorCode.RequestTimeout)
       this.#permissions.refuse(what);
     else this.#session.skip(`A reply of ${what} was skipped: ${causeOf(result.error)}.`);
@@ -147,8 +117,7 @@ export class Plugin {
 
 /** Calls no tool, since any of them might open a window. */
 export async function describe(settings: XivMcpSettings, surroundings: Surroundings): Promise<string> {
-  const client = await openClient(settings, surroundings);
-  const { tools } = await answerWithin(settings.timeoutMs, WHO, client.listTools());
-  if (tools.some(({ name }) => name === 'get_game_status')) return `${WHO} offers ${tools.length} tools.`;
+  const tools = await (await open(settings, surroundings)).toolNames();
+  if (tools.has('get_game_status')) return `${WHO} offers ${tools.size} tools.`;
   throw sourceFailure(`${settings.url} has no get_game_status. Check that it is ${WHO}, with its game data module on.`);
 }
