@@ -1,4 +1,5 @@
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { LIMITS, MiB } from '../events/limits.js';
 import type { Surroundings } from './connector.js';
 import { answerWithin, causeOf, sourceFailure } from './peer.js';
 import type { Secret } from './secrets.js';
@@ -22,6 +23,26 @@ export interface McpSession {
 
 const MAX_TOOL_PAGES = 100;
 
+/** Reads a reply up to the size limit, under a signal of its own: `fetch` leaves a listener on the one it is given. */
+async function post(url: string | URL, init: RequestInit, signal: AbortSignal): Promise<Response> {
+  signal.throwIfAborted();
+  const done = new AbortController();
+  signal.addEventListener('abort', () => done.abort(), { signal: done.signal });
+  try {
+    const response = await fetch(url, { ...init, signal: done.signal });
+    const pieces: Uint8Array[] = [];
+    let bytes = 0;
+    for await (const piece of response.body ?? []) {
+      bytes += piece.length;
+      if (bytes > LIMITS.requestBytes) throw sourceFailure(`its reply is larger than ${LIMITS.requestBytes / MiB} MiB`);
+      pieces.push(piece);
+    }
+    return new Response(bytes > 0 ? Buffer.concat(pieces) : null, response);
+  } finally {
+    done.abort();
+  }
+}
+
 /** Connects to a game plugin's MCP server, until the signal aborts. */
 export async function openMcpSession(peer: McpPeer, { signal, reveal }: Surroundings): Promise<McpSession> {
   const { url, token, timeoutMs, who, tokenRemedy } = peer;
@@ -44,8 +65,7 @@ export async function openMcpSession(peer: McpPeer, { signal, reveal }: Surround
   const headers = new Headers(token === undefined ? {} : { authorization: `Bearer ${reveal(token)}` });
   const transport = new StreamableHTTPClientTransport(new URL(url), {
     requestInit: { headers, redirect: 'error' },
-    // `fetch` leaves a listener on each signal that it is given, and the transport has one for all its requests.
-    fetch: (input, init) => fetch(input, { ...init, signal: AbortSignal.any([signal]) }),
+    fetch: (input, init) => (init?.method === 'POST' ? post(input, init, signal) : fetch(input, init)),
   });
   await promptly(client.connect(transport));
 

@@ -37,6 +37,8 @@ export class Supervisor {
   readonly #backoff = new Backoff();
   readonly #stopping = new AbortController();
   readonly #skipped: string[] = [];
+  /** Words the outage that is going on. It is noted again at its end, in case a failing store was its cause. */
+  #outage: (() => Parcel | undefined) | undefined;
   #connectedAt = 0;
   #heardAt = 0;
 
@@ -129,6 +131,13 @@ export class Supervisor {
     if (this.status.connected) return;
     this.#connectedAt = now;
     Object.assign(this.status, { connected: true, lastError: undefined });
+    const outage = this.#outage;
+    this.#outage = undefined;
+    if (outage) {
+      this.#outbox.post(outage).catch(() => {
+        this.#outage = outage;
+      });
+    }
     this.#note(() => this.#outages.up(now));
   }
 
@@ -138,7 +147,8 @@ export class Supervisor {
     if (this.status.connected) this.#backoff.connectionEnded(Date.now() - this.#connectedAt);
     this.status.connected = false;
     const told = this.#report(reason);
-    this.#note(() => this.#outages.down(told, heardAt));
+    this.#outage ??= () => this.#outages.down(told, heardAt);
+    this.#note(this.#outage);
   }
 
   /** Problems that come together are committed together. */

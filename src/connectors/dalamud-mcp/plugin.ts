@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { quote } from '../../events/errors.js';
 import { type Data, type EventInput, isData } from '../../events/event.js';
-import { LIMITS } from '../../events/limits.js';
 import { type Attempt, attemptIn } from '../attempt.js';
 import type { Session } from '../connector.js';
 import type { McpSession } from '../mcp-session.js';
@@ -21,7 +20,7 @@ export const cursorsSchema = z.object({
 export type Cursors = z.output<typeof cursorsSchema>;
 
 const resultSchema = z.object({
-  content: z.tuple([z.object({ text: z.string().max(LIMITS.requestBytes) })], z.unknown()),
+  content: z.tuple([z.object({ text: z.string() })], z.unknown()),
   isError: z.boolean().default(false),
 });
 
@@ -44,9 +43,11 @@ export class Plugin {
     if (!this.tools.has(name)) return undefined;
     const { client, promptly } = this.mcp;
     // A ping tells one bad reply from an outage.
-    const result = await promptly(client.callTool({ name, arguments: args }).catch(() => client.ping()));
+    const call = client.callTool({ name, arguments: args }).catch((error) => client.ping().then(() => error));
+    const result: unknown = await promptly(call);
     this.session.up();
     return this.attempt(`A reply of ${name}`, () => {
+      if (result instanceof Error) throw result;
       const { content, isError } = resultSchema.parse(result);
       const reply: unknown = isError ? { error: content[0].text } : JSON.parse(content[0].text);
       if (!(isData(reply) && reply.error)) return [schema.parse(reply)];

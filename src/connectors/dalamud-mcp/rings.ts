@@ -106,7 +106,9 @@ async function readPushed(plugin: Plugin, afterId: number) {
     return reply && rowsAfter(afterId, reply.entries, plugin);
   };
   const rows = await newest(PUSH_GLANCE_ROWS);
-  return rows && lacksRows(rows, afterId) ? newest(PUSH_RING_ROWS) : rows;
+  if (!rows || !lacksRows(rows, afterId)) return rows;
+  // The whole ring may be too large for one reply. Then the rest is a gap, rather than a request that fails for ever.
+  return (await newest(PUSH_RING_ROWS)) ?? (await newest(PAGE_ROWS)) ?? rows;
 }
 
 export const RINGS: Ring[] = [

@@ -1,0 +1,80 @@
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { chatLine } from '../support/act-lines.js';
+import { runCommand, spawnRecorder } from '../support/command.js';
+import { eventually, scratchFolder } from '../support/harness.js';
+import { dalamudMcpStandIn } from '../support/stand-ins/dalamud-mcp.js';
+import { deucalionStandIn } from '../support/stand-ins/deucalion.js';
+import { overlayPluginStandIn } from '../support/stand-ins/overlayplugin.js';
+import { FAILING, recording } from './running.js';
+
+const saved = (data) => JSON.parse(readFileSync(join(data, 'afterlog.json'), 'utf8')).connectors;
+const connect = (data, args, env = {}) => runCommand(['connect', ...args, '--data', data], { env });
+
+test('a source that answers is saved once, and a running recorder takes it up', async () => {
+  const [plugin, pipe, data] = [await overlayPluginStandIn(), deucalionStandIn(), scratchFolder()];
+  await Promise.all([plugin.start(), pipe.start()]);
+  const { call } = await spawnRecorder(data);
+  expect((await connect(data, ['overlayplugin', plugin.url])).stdout).toContain(
+    `OverlayPlugin answers at ${plugin.url}`,
+  );
+  await connect(data, ['overlayplugin', plugin.url, '--set', 'keepRaw=true']);
+  await connect(data, ['deucalion', pipe.path, '--name', 'wire']);
+  expect(saved(data)).toEqual([
+    { type: 'overlayplugin', name: 'overlayplugin', url: plugin.url, keepRaw: true },
+    { type: 'deucalion', name: 'wire', path: pipe.path },
+  ]);
+  await eventually(async () =>
+    expect((await call('recorder_status')).sources).toMatchObject([{ connected: true }, { connected: true }]),
+  );
+});
+
+test('a source that does not answer gets a remedy, and is saved only by force', async () => {
+  const [plugin, data] = [await overlayPluginStandIn(), scratchFolder()];
+  expect(await connect(data, ['overlayplugin', plugin.url])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('Start IINACT'),
+  });
+  await plugin.start();
+  const wrongPath = ['overlayplugin', `${plugin.url}x`, '--set', 'timeoutMs=1000'];
+  expect((await connect(data, wrongPath)).stderr).toContain('ends in /ws');
+  expect(existsSync(join(data, 'afterlog.json'))).toBe(false);
+  expect((await connect(data, [...wrongPath, '--force'])).code).toBe(0);
+  expect(saved(data)).toHaveLength(1);
+});
+
+test('a secret is saved as the name of its variable', async () => {
+  const [plugin, data] = [await dalamudMcpStandIn({ token: 'moonlit-heron' }), scratchFolder()];
+  await plugin.start();
+  expect((await connect(data, ['dalamud-mcp', plugin.url])).stderr).toContain('refused the token');
+  await connect(data, ['dalamud-mcp', plugin.url, '--env', 'token=GAME_TOKEN'], { GAME_TOKEN: 'moonlit-heron' });
+  expect(saved(data)).toMatchObject([{ token: { env: 'GAME_TOKEN' } }]);
+});
+
+test.skipIf(process.platform === 'darwin')('alone, it saves the usual folders that exist', async () => {
+  const [home, data] = [scratchFolder(), scratchFolder()];
+  const env = { HOME: home, USERPROFILE: home, APPDATA: home, ProgramFiles: home, 'ProgramFiles(x86)': home };
+  expect((await connect(data, [], env)).stderr).toContain('No log folder');
+  const folders = [join(home, 'Documents', 'IINACT'), join(home, 'World of Warcraft', '_retail_', 'Logs')];
+  for (const folder of folders) mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folders[0], 'Network.log'), `${chatLine(0, 'Tarn Oakheart', 'hello')}\n`);
+  expect((await connect(data, [], env)).stdout).toContain('is Network.log');
+  expect(saved(data)).toEqual([
+    { type: 'file', name: 'iinact', path: folders[0] },
+    { type: 'file', name: 'wow-retail', path: folders[1] },
+  ]);
+});
+
+test('a folder has no outage on a restart of the recorder, and no gap when it was away', async () => {
+  const path = scratchFolder();
+  const connectors = [{ type: 'file', path, pollMs: 20 }];
+  const first = await recording(connectors);
+  await first.untilStatus({ connected: true });
+  await first.recorder.close();
+  const { untilStatus, untilStory } = await recording(connectors, first.data);
+  rmSync(path, { recursive: true });
+  await untilStatus(FAILING);
+  mkdirSync(path);
+  await untilStory(['source_down', 'source_up']);
+});

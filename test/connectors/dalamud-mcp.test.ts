@@ -1,0 +1,167 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { eventually } from '../support/harness.js';
+import { dalamudMcpStandIn } from '../support/stand-ins/dalamud-mcp.js';
+import { FAILING, OUTAGE, recording } from './running.js';
+
+const live = ({ url }, more = {}) => [{ type: 'dalamud-mcp', url, pollMs: 20, ...more }];
+const ROWS = {
+  events: (n) => ({ type: 'job_change', data: { to: n } }),
+  chat: (n) => ({ chatType: 'Party', sender: 'Tarn Oakheart', message: String(n) }),
+  log: (n) => ({ level: 'Warning', source: 'Plugin', message: String(n), exception: '' }),
+  push: (n) => ({ key: 'score', data: n }),
+};
+const TYPES = { events: 'job_change', chat: 'chat', log: 'log', push: 'push' };
+const numbers = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => from + index);
+const numberOf = ({ data }) => Number(data.to ?? data.message ?? data.value);
+
+function fill(plugin, ring, from, to) {
+  for (const n of numbers(from, to)) plugin.add(ring, ROWS[ring](n));
+}
+
+/** Resolves once the first look, which takes in what was already there, is over. */
+async function connected(options = {}, more = {}) {
+  const plugin = await dalamudMcpStandIn(options);
+  const recorder = await recording(live(plugin, more));
+  await recorder.untilStatus(FAILING);
+  await plugin.start();
+  await eventually(() => expect(plugin.called).toContain('network_capture_status'));
+  return { plugin, ...recorder };
+}
+
+test.each([
+  ['events', 2000],
+  ['chat', 1000],
+  ['log', 1000],
+  ['push', 2000],
+])('the %s ring is stored once through a backlog, an overflow, a restart and a reload', async (ring, size) => {
+  const type = TYPES[ring];
+  const { plugin, recorder, data, untilCount } = await connected();
+  fill(plugin, ring, 1, 900);
+  await untilCount(type, 900);
+  await recorder.close();
+  fill(plugin, ring, 901, 907 + size);
+  const again = await recording(live(plugin), data);
+  await again.untilCount(type, 900 + size);
+  plugin.reload();
+  fill(plugin, ring, 5001, 5003);
+  await again.untilCount(type, 903 + size);
+
+  const stored = await again.all({ types: [type] });
+  expect(stored.map(numberOf)).toEqual([...numbers(1, 900), ...numbers(908, 907 + size), ...numbers(5001, 5003)]);
+  expect(stored.filter(({ imported }) => imported)).toEqual([]);
+  expect((await again.all({ types: ['gap'] })).map(({ data }) => data)).toMatchObject([
+    { missed: 7 },
+    { reason: 'DalamudMCP was reloaded, which emptied its buffers.' },
+  ]);
+  expect([...plugin.called].filter((name) => /poll|start/.test(name))).toEqual([]);
+});
+
+test('a reload is noticed even when the new ids have overtaken the old, and a first backlog is imported', async () => {
+  const plugin = await dalamudMcpStandIn();
+  fill(plugin, 'events', 1, 2);
+  await plugin.start();
+  const first = await recording(live(plugin));
+  await first.untilCount('job_change', 2);
+  await first.recorder.close();
+  plugin.reload();
+  fill(plugin, 'events', 3, 5);
+  const { untilCount, all } = await recording(live(plugin), first.data);
+  await untilCount('job_change', 5);
+  expect((await all({ types: ['job_change'] })).map((event) => event.imported)).toEqual([
+    true,
+    true,
+    undefined,
+    undefined,
+    undefined,
+  ]);
+});
+
+test('a restart of the listener is a gap, since the plugin collects nothing meanwhile', async () => {
+  const { plugin, untilStory, untilCount, story } = await connected();
+  await plugin.stop();
+  await untilStory(['source_up', 'source_down']);
+  await plugin.start();
+  await untilCount('gap', 1);
+  expect((await story()).sort()).toEqual(['source_up', ...OUTAGE].sort());
+});
+
+test('the lower-case dialect without events_wait is read too', async () => {
+  const { plugin, untilCount, all } = await connected({ lowerCase: true });
+  fill(plugin, 'events', 1, 1200);
+  await untilCount('job_change', 1200);
+  expect((await all({ kinds: ['state'] })).map(numberOf)).toEqual(numbers(1, 1200));
+});
+
+test('a fight is copied as it runs, once, across a restart of the recorder', async () => {
+  const { plugin, recorder, data, untilCount } = await connected();
+  const [id, startedAt] = ['ab'.repeat(16), Date.now()];
+  const effects = [{ effectType: 3, param0: 0, param1: 0, param2: 0, param3: 0, param4: 0, value: 10 }];
+  const hit = {
+    type: 'action_effect',
+    sourceId: 0x10000a01,
+    actionId: 9,
+    targets: [{ targetId: 0x40000b01, effects }],
+  };
+  const hits = (from, to) => numbers(from, to).map((id) => ({ ...hit, id, timestamp: startedAt + id }));
+  const fight = { encounter: { id, startedAt }, rows: hits(1, 600) };
+  plugin.load.fights.push(fight);
+  await untilCount('damage', 600);
+  await recorder.close();
+  plugin.add('events', { type: 'combat_start', data: { inCombat: true } });
+  fight.rows.push(...hits(601, 700));
+  Object.assign(fight.encounter, { endedAt: startedAt + 701, endReason: 'combat_exit' });
+  fill(plugin, 'chat', 1, 1);
+  const again = await recording(live(plugin), data);
+  await again.untilCount('chat', 1);
+  expect((await again.call('combat_recording_list')).encounters).toMatchObject([{ id, endReason: 'combat_exit' }]);
+  expect((await again.call('combat_breakdown', { encounterIds: [id], metric: 'damage' })).total).toBe(7000);
+});
+
+test('the packets of a capture are copied whole, and one that is replaced unread is a gap', async () => {
+  const { plugin, untilStory, all } = await connected();
+  const bytes = Buffer.from(numbers(1, 2500));
+  const facts = {
+    timestamp: '2026-01-10T20:00:00.1230000+00:00',
+    direction: 'receive',
+    opcode: 7,
+    declaredLength: 3000,
+  };
+  const packets = [{ ...facts, layout: 'zone_received_ipc_header16', bytes }];
+  plugin.load.capture = { sessionId: 'one', active: true, packets };
+  await untilStory(['source_up', 'packet']);
+  plugin.load.capture = { sessionId: 'two', active: false, packets };
+  await untilStory(['source_up', 'packet', 'gap', 'packet']);
+  expect((await all({ types: ['packet'] }))[0]).toMatchObject({
+    timestamp: Date.UTC(2026, 0, 10, 20, 0, 0, 123),
+    data: { opcode: 7, length: 3000, payloadOffset: 16, base64: bytes.toString('base64') },
+  });
+});
+
+test('garbage and oversized rows are counted, and a __proto__ key stays data', async () => {
+  const { plugin, untilCount, untilStatus, all } = await connected();
+  plugin.spoiled.set('get_chat_log', '{"lines":');
+  plugin.add('events', { type: 7 });
+  plugin.add('push', { key: 'big', data: 'x'.repeat(300_000) });
+  plugin.add('push', { key: '__proto__', data: JSON.parse('{"__proto__":{"polluted":1}}') });
+  await untilCount('push', 1);
+  await untilStatus({ connected: true, rejected: 3 });
+  expect(JSON.stringify((await all({ types: ['push'] }))[0].data)).toBe('{"__proto__":{"polluted":1}}');
+});
+
+test('a reply past the size limit is counted, and is no outage', async () => {
+  const { plugin, untilStatus, untilStory } = await connected();
+  plugin.spoiled.set('get_chat_log', 'x'.repeat(17 << 20));
+  await untilStatus({ rejected: 1, lastError: expect.stringContaining('larger than 16 MiB') });
+  fill(plugin, 'chat', 1, 1);
+  await untilStory(['source_up', 'chat']);
+});
+
+test('a token comes from the environment, and is blanked out where the source echoes it', async () => {
+  const token = 'moonlit-heron-42';
+  vi.stubEnv('STAND_IN_TOKEN', token);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { plugin, untilCount, all } = await connected({ token }, { token: { env: 'STAND_IN_TOKEN' } });
+  plugin.add('log', ROWS.log(`listening with ${token}`));
+  await untilCount('log', 1);
+  expect((await all({ types: ['log'] }))[0].data.message).toBe('listening with [secret]');
+});
