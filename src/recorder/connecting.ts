@@ -34,7 +34,7 @@ export class Connecting {
     const { addressKey } = connectorType(type);
     // A path that was typed is relative to where it was typed, unlike one in the file.
     const isRelative = addressKey === 'path' && address && !/^(~|\\\\)/.test(address);
-    const entry = { type, ...given, ...(address && { [addressKey]: isRelative ? resolve(address) : address }) };
+    const entry = { ...given, type, ...(address && { [addressKey]: isRelative ? resolve(address) : address }) };
     const addressOf = (settings: Data) => settings[addressKey];
     const configured = this.configuration.settings.connectors;
     const wanted = addressOf(entry) ?? this.#defaultAddress(type);
@@ -42,7 +42,7 @@ export class Connecting {
       (other) => other.type === type && (given.name ? other.name === given.name : addressOf(other) === wanted),
     );
     const name = same?.name ?? given.name ?? this.#freeName(nameStem);
-    return { entry: { ...entry, name }, settings: parse({ ...same, name, ...entry }) };
+    return { entry: Object.assign({ type, name }, entry), settings: parse({ ...same, name, ...entry }) };
   }
 
   /** Says what is there. Throws, naming the remedy, if it cannot be used. */

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { eventually } from '../support/harness.js';
 import { dalamudMcpStandIn } from '../support/stand-ins/dalamud-mcp.js';
-import { FAILING, OUTAGE, recording } from './running.js';
+import { FAILING, recording } from './running.js';
 
 const live = ({ url }, more = {}) => [{ type: 'dalamud-mcp', url, pollMs: 20, ...more }];
 const ROWS = {
@@ -76,13 +76,26 @@ test('a reload is noticed even when the new ids have overtaken the old, and a fi
   ]);
 });
 
-test('a restart of the listener is a gap, since the plugin collects nothing meanwhile', async () => {
-  const { plugin, untilStory, untilCount, story } = await connected();
+test('an outage of the listener is one gap, even if the recorder restarts during it', async () => {
+  const { plugin, recorder, data, untilStory } = await connected();
   await plugin.stop();
   await untilStory(['source_up', 'source_down']);
+  await recorder.close();
   await plugin.start();
-  await untilCount('gap', 1);
-  expect((await story()).sort()).toEqual(['source_up', ...OUTAGE].sort());
+  await (await recording(live(plugin), data)).untilStory(['source_up', 'source_down', 'source_up', 'gap']);
+});
+
+test('a fight that cannot be read, or that vanishes unfinished, is a gap and holds up no other', async () => {
+  const { plugin, untilStory } = await connected();
+  const marks = { types: ['gap', 'combat_start', 'combat_end'] };
+  const startedAt = Date.now();
+  plugin.load.fights.push(
+    { encounter: { id: 'aa'.repeat(16), startedAt, endedAt: startedAt + 1 }, rows: null },
+    { encounter: { id: 'bb'.repeat(16), startedAt: startedAt + 2 }, rows: [] },
+  );
+  await untilStory(['gap', 'combat_start'], marks);
+  plugin.load.fights.pop();
+  await untilStory(['gap', 'combat_start', 'gap', 'combat_end'], marks);
 });
 
 test('the lower-case dialect without events_wait is read too', async () => {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { defineConnector, gapEvent, identity, type Run, type Surroundings } from '../connector.js';
+import { codeOf } from '../../events/errors.js';
+import { defineConnector, gapEvent, identity, type Session, type Surroundings } from '../connector.js';
 import { openMcpSession } from '../mcp-session.js';
 import { poll, pollSetting, sourceFailure, timeoutSetting, urlSetting } from '../peer.js';
 import { secretSetting } from '../secrets.js';
@@ -45,27 +46,28 @@ async function identifyLoad(plugin: Plugin): Promise<{ epoch?: string; reloaded:
   return { epoch, reloaded: isBehind(eventsHead, cursors.events) || isBehind(chat?.lastId, cursors.chat) };
 }
 
-/** `lostAt` is when the last connection was last good. The plugin collects nothing while its listener is down. */
-async function resume(plugin: Plugin, lostAt: number | undefined): Promise<void> {
+/** Records what was lost since the last connection, apart from overflows, which the ids show. */
+async function resume(plugin: Plugin): Promise<void> {
   const { epoch, reloaded } = await identifyLoad(plugin);
-  const span = { from: lostAt ?? plugin.cursors.readAt, to: Date.now() };
+  const { lostAt, readAt } = plugin.cursors;
+  const span = { from: lostAt ?? readAt, to: Date.now() };
+  const resumed = { epoch, lostAt: undefined };
   if (reloaded) {
     const gap = gapEvent({ reason: 'DalamudMCP was reloaded, which emptied its buffers.', ...span });
-    return plugin.record([gap], { epoch, events: 0, chat: 0, log: 0, push: 0 });
+    return plugin.record([gap], { ...resumed, events: 0, chat: 0, log: 0, push: 0 });
   }
-  const reason = 'DalamudMCP was not listening, and collects no events or chat meanwhile.';
-  return plugin.record(lostAt === undefined ? [] : [gapEvent({ reason, ...span })], { epoch });
+  const reason = 'DalamudMCP did not answer. It collects no events or chat while it is not listening.';
+  return plugin.record(lostAt === undefined ? [] : [gapEvent({ reason, ...span })], resumed);
 }
 
-function create(settings: Settings): Run {
-  let goodAt: number | undefined;
-  return async (session) => {
-    const { mcp, tools } = await open(settings, session);
-    const plugin = new Plugin(mcp, tools, session);
-    const fights = new Fights(plugin);
-    let isFirstLook = session.saved() === undefined;
-    await resume(plugin, goodAt);
-    goodAt = Date.now();
+async function follow(settings: Settings, session: Session): Promise<void> {
+  const { mcp, tools } = await open(settings, session);
+  const plugin = new Plugin(mcp, tools, session);
+  const fights = new Fights(plugin);
+  let isFirstLook = session.saved() === undefined;
+  await resume(plugin);
+  let goodAt = Date.now();
+  try {
     await poll(settings.pollMs, session.signal, async () => {
       const startedAt = Date.now();
       const recordsFights = await fights.areRecorded();
@@ -76,7 +78,10 @@ function create(settings: Settings): Run {
       isFirstLook = false;
       goodAt = startedAt;
     });
-  };
+  } catch (error) {
+    if (codeOf(error) === 'upstream_failed') await plugin.record([], { lostAt: goodAt });
+    throw error;
+  }
 }
 
 export const dalamudMcpConnector = defineConnector({
@@ -84,7 +89,7 @@ export const dalamudMcpConnector = defineConnector({
   settings: settingsSchema,
   addressKey: 'url',
   continuity: 'buffered',
-  create,
+  create: (settings) => (session) => follow(settings, session),
   async probe(settings, surroundings) {
     const { tools } = await open(settings, surroundings);
     return `DalamudMCP answers at ${settings.url}, with ${tools.size} tools.`;

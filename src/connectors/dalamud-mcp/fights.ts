@@ -6,6 +6,9 @@ import type { Plugin } from './plugin.js';
 const PAGE_ROWS = 500;
 /** Above the most that the plugin keeps of one fight. */
 const MAX_ROWS = 60_000;
+/** An archive that cannot be read must not hold up the fights after it. */
+const MAX_FAILED_READS = 3;
+const STILL_RUNNING = Number.MAX_SAFE_INTEGER;
 
 const endedAt = z.number().nullish();
 const listReply = z.object({
@@ -22,7 +25,7 @@ const statusReply = z.object({ enabled: z.boolean(), pausedByMutationGate: z.boo
 
 /** Copies the fights that the plugin records, the running one as it grows. */
 export class Fights {
-  #held = { id: '', lastId: 0, rows: [] as unknown[] };
+  #held: { id: string; lastId: number; rows: unknown[]; failedReads: number } | undefined;
 
   constructor(private readonly plugin: Plugin) {}
 
@@ -36,7 +39,7 @@ export class Fights {
     const list = await plugin.ask('combat_recording_list', {}, listReply);
     if (!list) return;
     const isFirstLook = plugin.cursors.fightsEndedBy === undefined;
-    const inMemory = new Map(list.encounters.map(({ id, endedAt }) => [id, endedAt ?? Number.MAX_SAFE_INTEGER]));
+    const inMemory = new Map(list.encounters.map(({ id, endedAt }) => [id, endedAt ?? STILL_RUNNING]));
     const archived = list.archives.filter(({ encounterId }) => !inMemory.has(encounterId));
     // Up to a thousand old archives would crowd out the rest. They can be imported as files.
     const floor = plugin.cursors.fightsEndedBy ?? archived.reduce((latest, it) => Math.max(latest, it.endedAt), 0);
@@ -45,14 +48,18 @@ export class Fights {
 
     await plugin.record([], { fightsEndedBy: floor });
     const begun = plugin.cursors.fight?.id;
-    if (begun !== undefined && !due.some(([id]) => id === begun)) await this.#abandon(begun);
-    for (const [id] of due) if (!(await this.#copyOne(id, isFirstLook))) return;
+    if (begun !== undefined && !due.some(([id]) => id === begun)) await this.#abandon(floor);
+    for (const [id, endedAt] of due) {
+      if (await this.#copyOne(id, isFirstLook)) continue;
+      if (endedAt === STILL_RUNNING || (this.#held?.failedReads ?? 0) < MAX_FAILED_READS) return;
+      await this.#abandon(endedAt);
+    }
   }
 
   /** Resolves with whether the fight is over and done with. */
   async #copyOne(id: string, isFirstLook: boolean): Promise<boolean> {
     const { plugin } = this;
-    const heldRows = this.#held.id === id ? this.#held.rows.length : -1;
+    const heldRows = this.#held?.id === id ? this.#held.rows.length : -1;
     const document = await this.#read(id);
     const endedAt = document?.encounter.endedAt ?? undefined;
     if (!document || (endedAt === undefined && document.events.length === heldRows)) return false;
@@ -75,11 +82,12 @@ export class Fights {
   }
 
   async #read(id: string) {
-    if (this.#held.id !== id) this.#held = { id, lastId: 0, rows: [] };
+    if (this.#held?.id !== id) this.#held = { id, lastId: 0, rows: [], failedReads: 0 };
     const held = this.#held;
     for (;;) {
       const args = { encounterId: id, afterId: held.lastId, count: PAGE_ROWS };
       const page = await this.plugin.ask('combat_recording_read', args, readReply);
+      held.failedReads = page ? 0 : held.failedReads + 1;
       if (!page) return undefined;
       const moved = page.lastId > held.lastId;
       if (moved) Object.assign(held, { lastId: page.lastId, rows: held.rows.concat(page.events) });
@@ -87,9 +95,10 @@ export class Fights {
     }
   }
 
-  #abandon(encounterId: string): Promise<void> {
+  #abandon(fightsEndedBy: number): Promise<void> {
+    const encounterId = this.plugin.cursors.fight?.id;
+    const gap = gapEvent({ reason: 'DalamudMCP could not give a fight, or the rest of one.' });
     const end = { type: 'combat_end', data: { mark: 'encounter', encounterId, reason: 'unfinished' } };
-    const gap = gapEvent({ reason: 'DalamudMCP no longer has the rest of the fight.' });
-    return this.plugin.record([gap, end], { fight: undefined });
+    return this.plugin.record(encounterId ? [gap, end] : [gap], { fight: undefined, fightsEndedBy });
   }
 }

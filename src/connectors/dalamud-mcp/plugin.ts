@@ -9,6 +9,8 @@ import type { McpSession } from '../mcp-session.js';
 export const cursorsSchema = z.object({
   epoch: z.string().optional(),
   readAt: z.number().optional(),
+  /** When the plugin last answered, if it then stopped. No hole in the ids shows what it did not collect. */
+  lostAt: z.number().optional(),
   events: z.number().optional(),
   chat: z.number().optional(),
   log: z.number().optional(),

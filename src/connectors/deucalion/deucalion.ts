@@ -73,7 +73,8 @@ export const deucalionConnector = defineConnector({
   create: (settings) => (session) => listen(settings, session),
   async probe(settings, surroundings) {
     const pipe = await openPipe(settings, surroundings);
-    Array.from(new MessageSplitter().push(pipe.read()));
+    // Throws if the first bytes cannot begin a message.
+    new MessageSplitter().push(pipe.read()).next();
     return `Deucalion answers at ${settings.path}.`;
   },
 });
