@@ -42,11 +42,11 @@ export class BodyTable {
     return id;
   }
 
-  /** Throws `corrupt_data` for a damaged body. */
-  open(id: number): ColumnBlock {
-    const reader = this.#cache.get(id) ?? this.openFromDisk(id);
-    this.#cache.set(id, reader);
-    return reader;
+  /** Throws `corrupt_data` for a damaged body. A scan that passes `once` would only churn the cache, so it adds nothing. */
+  open(id: number, once = false): ColumnBlock {
+    const block = this.#cache.get(id) ?? this.openFromDisk(id);
+    if (!once) this.#cache.set(id, block);
+    return block;
   }
 
   openFromDisk(id: number): ColumnBlock {

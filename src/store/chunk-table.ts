@@ -78,9 +78,9 @@ export class ChunkTable {
   }
 
   /** A damaged chunk is passed over and counts as lost history. It stays on disk for `verify` to report. */
-  open(chunk: ChunkRecord): Block | undefined {
+  open(chunk: ChunkRecord, once: boolean): Block | undefined {
     try {
-      return this.#bodies.open(chunk.bodyId);
+      return this.#bodies.open(chunk.bodyId, once);
     } catch (error) {
       if (codeOf(error) !== 'corrupt_data') throw error;
       this.#types.recordLoss(chunk.typeId, chunk.lastId, chunk.maxTime);

@@ -32,8 +32,8 @@ export class LogReader {
     const pause = pacer(options.signal);
     for (;;) {
       const step = newestFirst
-        ? (this.#rawStep(selection, range, true) ?? this.#sealedStep(selection, range, true))
-        : (this.#sealedStep(selection, range, false) ?? this.#rawStep(selection, range, false));
+        ? (this.#rawStep(selection, range, true) ?? this.#sealedStep(selection, range, options))
+        : (this.#sealedStep(selection, range, options) ?? this.#rawStep(selection, range, false));
       if (!step || !visitBlocks(step.blocks, selection, range, options, visit)) return;
       if (newestFirst) range.beforeId = step.firstId;
       else range.afterId = step.lastId;
@@ -49,15 +49,15 @@ export class LogReader {
     return types.list().some((type) => type.lostThrough > afterId && type.lostUntil >= since && selection.admits(type));
   }
 
-  #sealedStep(selection: Selection, range: IdRange, newestFirst: boolean): Step | undefined {
+  #sealedStep(selection: Selection, range: IdRange, { order }: ScanOptions): Step | undefined {
     const { tail, chunks } = this.#tables;
     if (range.afterId >= tail.sealedThrough) return undefined;
-    const found = chunks.nextSegment(selection, range, newestFirst);
+    const found = chunks.nextSegment(selection, range, order === 'newest');
     if (!found[0]) return undefined;
     return {
       firstId: found.reduce((first, chunk) => Math.min(first, chunk.firstId), found[0].firstId),
       lastId: found[0].segment,
-      blocks: found.flatMap((chunk) => chunks.open(chunk) ?? []),
+      blocks: found.flatMap((chunk) => chunks.open(chunk, order === 'any') ?? []),
     };
   }
 

@@ -1,4 +1,7 @@
+import { setMaxListeners } from 'node:events';
+import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { select } from '../../src/recorder/index.js';
 import { connectMcp, eventually, openRecorder, startServer } from '../support/harness.js';
 
 const chat = (message, more = {}) => ({ type: 'chat', data: { message }, ...more });
@@ -105,4 +108,48 @@ describe('subscriptions', () => {
     await expect(call('events_subscribe', { name: 'bad', where: ['amount'] })).rejects.toThrow(/comparison/);
     expect((await call('recorder_status')).subscriptions).toEqual([{ name: 'all', filter: {}, afterId: 0 }]);
   });
+});
+
+it('wakes a parked wait for exactly the commits that a query would match', async () => {
+  const { call, push, recorder } = await openRecorder();
+  const value = fc.constantFrom(1, 5, 9.5, '5', 'ΟΔΟΣ', 'Abc', true, null, ['abc'], { a: 5 });
+  const event = fc.record({
+    type: fc.constant('note'),
+    subject: fc.constantFrom('a', 'B'),
+    data: fc.record({ v: value }, { requiredKeys: [] }),
+  });
+  const comparisons = ['=', '!=', '>', '>=', '<', '<=', '~'].flatMap((op) =>
+    ['5', 'abc', 'true'].map((operand) => `v ${op} ${operand}`),
+  );
+  const filters = [
+    ...comparisons.map((where) => ({ where })),
+    { contains: 'οδος' },
+    { contains: 'b' },
+    { subject: 'a' },
+    { sources: 'other' },
+  ];
+  for (const events of fc.sample(fc.array(event, { minLength: 1, maxLength: 3 }), { seed: 3, numRuns: 40 })) {
+    const afterId = recorder.log.lastId;
+    const leave = new AbortController();
+    setMaxListeners(0, leave.signal);
+    const woken = new Set();
+    for (const filter of filters) {
+      const selection = select({
+        ...filter,
+        where: filter.where && [filter.where],
+        sources: filter.sources && [filter.sources],
+      });
+      recorder.log.wait({ selection, count: 1, maxBytes: 1000, signal: leave.signal }, 50_000).then(
+        () => woken.add(filter),
+        () => {},
+      );
+    }
+    await parked(recorder, filters.length);
+    await push(events);
+    const matching = [];
+    for (const filter of filters)
+      if ((await call('query_events', { ...filter, afterId })).count > 0) matching.push(filter);
+    await eventually(() => expect(filters.filter((filter) => woken.has(filter))).toEqual(matching));
+    leave.abort();
+  }
 });
