@@ -2,13 +2,30 @@ import { defineConfig } from 'vitest/config';
 
 const shared = { testTimeout: 120_000, hookTimeout: 60_000 };
 
+/** Suites that need more than Node, or much time, and so are no part of `npm test`. */
+const apart = {
+  corpus: {},
+  browser: { fileParallelism: false },
+  cluster: { fileParallelism: false },
+  faults: { testTimeout: 0 },
+};
+
 export default defineConfig({
   test: {
     globalSetup: 'test/support/build.ts',
     projects: [
-      { test: { ...shared, name: 'main', include: ['test/**/*.test.ts'], exclude: ['test/corpus/**'] } },
-      { test: { ...shared, name: 'corpus', include: ['test/corpus/**/*.test.ts'] } },
-      { test: { name: 'bench', include: ['test/bench/{fights,captures}.ts'], testTimeout: 0, fileParallelism: false } },
+      {
+        test: {
+          ...shared,
+          name: 'main',
+          include: ['test/**/*.test.ts'],
+          exclude: Object.keys(apart).map((name) => `test/${name}/**`),
+        },
+      },
+      ...Object.entries(apart).map(([name, options]) => ({
+        test: { ...shared, ...options, name, include: [`test/${name}/**/*.test.ts`] },
+      })),
+      { test: { name: 'bench', include: ['test/bench/*.ts'], testTimeout: 0, fileParallelism: false } },
     ],
   },
 });

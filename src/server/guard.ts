@@ -4,6 +4,7 @@ import { AfterlogError, quote } from '../events/errors.js';
 import type { Configuration } from '../recorder/configuration.js';
 import type { Caller } from '../tools/toolbox.js';
 import { type Identity, identify } from './identity.js';
+import { cookieSecret, isSameOrigin } from './owner-cookie.js';
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -12,7 +13,7 @@ declare module 'fastify' {
   }
   interface FastifyContextConfig {
     /** Who may reach a route. By default, agents and the owner. */
-    access?: 'intake' | 'owner';
+    access?: 'anyone' | 'intake' | 'owner';
   }
 }
 
@@ -31,6 +32,10 @@ function isOwnHost(header: string | undefined, boundTo: string): boolean {
   return !isLoopback(boundTo) && (hostname === boundTo.toLowerCase() || isIP(hostname.replace(/^\[|\]$/g, '')) !== 0);
 }
 
+/** At `/`, a browser gets the dashboard, and a program the list of routes. */
+export const asksForPage = ({ routeOptions, headers }: FastifyRequest) =>
+  routeOptions.url === '/' && headers.accept?.includes('text/html') === true;
+
 const onlyPushes = () => new AfterlogError('forbidden', 'This token or origin may only push events.');
 
 /** Checks Host, Origin and token before every route, unknown ones and upgrades included. */
@@ -43,8 +48,9 @@ export function guard(app: FastifyInstance, configuration: Configuration, ownerT
     const tokens = [token, ...producers.map((producer) => producer.token)];
     if (new Set(tokens).size < tokens.length) throw refuse('Each of the producers needs a token of its own.');
   });
+  const owner = { token: ownerToken, cookie: cookieSecret(configuration.dataDirectory) };
   app.decorateRequest('identify', function (this: FastifyRequest) {
-    return identify(this, configuration.settings, ownerToken);
+    return identify(this, configuration.settings, owner);
   });
 
   app.addHook('onRequest', async (request, reply) => {
@@ -58,13 +64,14 @@ export function guard(app: FastifyInstance, configuration: Configuration, ownerT
       reply.headers({ 'access-control-allow-origin': origin, vary: 'origin' });
       // A browser sends no credentials with its preflight.
       if (request.method === 'OPTIONS') return;
-    } else if (origin !== undefined && !isLoopback(hostnameOf(origin))) {
+    } else if (origin !== undefined && !isLoopback(hostnameOf(origin)) && !isSameOrigin(request)) {
       throw new AfterlogError(
         'forbidden',
         `The Origin ${quote(origin)} is refused. To let it push, add it to allowedOrigins.`,
       );
     }
 
+    if (access === 'anyone' || asksForPage(request)) return;
     const { role } = request.identify();
     if (role === 'pusher' && access !== 'intake') throw onlyPushes();
     if (role !== 'owner' && access === 'owner')

@@ -5,11 +5,17 @@ import { isData } from '../events/event.js';
 import type { ProducerSettings } from '../recorder/permission-settings.js';
 import type { Settings } from '../recorder/settings.js';
 import type { Caller } from '../tools/toolbox.js';
+import { cookiesOf } from './owner-cookie.js';
 
 /** A producer, or a web page on a configured origin, may push and nothing else. */
 export interface Identity {
   role: Caller | 'pusher';
   producer?: ProducerSettings;
+}
+
+interface OwnerSecrets {
+  token: string;
+  cookie: string;
 }
 
 export function isSameSecret(given: string, expected: string): boolean {
@@ -22,14 +28,16 @@ function tokenOf({ headers, query }: FastifyRequest): string | undefined {
   return bearer ?? (isData(query) && typeof query.token === 'string' ? query.token : undefined);
 }
 
-export function identify(request: FastifyRequest, settings: Settings, ownerToken: string): Identity {
+export function identify(request: FastifyRequest, settings: Settings, owner: OwnerSecrets): Identity {
   const { token, producers, allowedOrigins } = settings;
   const isPage = allowedOrigins.includes(request.headers.origin ?? '');
   const given = tokenOf(request);
   if (given !== undefined) {
     const producer = producers.find((candidate) => isSameSecret(given, candidate.token));
     if (producer) return { role: 'pusher', producer };
-    if (!isPage && isSameSecret(given, ownerToken)) return { role: 'owner' };
+    if (!isPage && isSameSecret(given, owner.token)) return { role: 'owner' };
+  } else if (!isPage && cookiesOf(request).some((cookie) => isSameSecret(cookie, owner.cookie))) {
+    return { role: 'owner' };
   }
   // Where no token is needed, a producer's that was revoked or mistyped must not pass as an agent without one.
   const passes = token === undefined ? given === undefined || producers.length === 0 : isSameSecret(given ?? '', token);

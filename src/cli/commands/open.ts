@@ -1,0 +1,36 @@
+import { spawn } from 'node:child_process';
+import type { Command } from 'commander';
+import { AfterlogError } from '../../events/errors.js';
+import { Configuration } from '../../recorder/configuration.js';
+import { readAddress } from '../../server/address-file.js';
+import { ownerLink } from '../../server/owner-cookie.js';
+import { placeOf } from '../options.js';
+import { inform, print } from '../output.js';
+import { reachRecorder } from '../remote.js';
+
+function opener(): [command: string, ...args: string[]] {
+  if (process.env.BROWSER) return [process.env.BROWSER];
+  if (process.platform === 'win32') return ['rundll32', 'url.dll,FileProtocolHandler'];
+  return [process.platform === 'darwin' ? 'open' : 'xdg-open'];
+}
+
+export function openCommand(program: Command): void {
+  program
+    .command('open')
+    .description("open the dashboard with the owner's powers")
+    .option('--no-browser', 'only print the link')
+    .action(async ({ browser }: { browser: boolean }, command: Command) => {
+      const { dataDirectory } = new Configuration(placeOf(command));
+      const address = (await reachRecorder(dataDirectory)) && readAddress(dataDirectory);
+      if (!address) {
+        throw new AfterlogError('unavailable', `No recorder runs on ${dataDirectory}. Start one with afterlog serve.`);
+      }
+      const link = ownerLink(address);
+      await print(link);
+      if (!browser) return;
+      const [launcher, ...args] = opener();
+      spawn(launcher, [...args, link], { stdio: 'ignore', detached: true })
+        .on('error', () => inform(`Cannot run ${launcher}. Paste the link into a browser.`))
+        .unref();
+    });
+}
