@@ -11,7 +11,8 @@ const LIFETIME_SECONDS = 90 * 86_400;
 /** Good until the recorder stops. It ends up in browser history, so it does not give away the token that it is made from. */
 export const linkKey = (ownerToken: string) => createHmac('sha256', ownerToken).update('link').digest('base64url');
 
-export const ownerLink = ({ url, ownerToken }: Address) => `${url}/open?key=${linkKey(ownerToken)}`;
+export const ownerLink = ({ url, ownerToken }: Pick<Address, 'url' | 'ownerToken'>) =>
+  `${url}/open?key=${linkKey(ownerToken)}`;
 
 /** Kept in the data directory, so that an open page carries on after a restart. */
 export function cookieSecret(dataDirectory: string): string {
