@@ -1,4 +1,5 @@
 import type { Data, Kind, RecordedEvent } from './event.js';
+import { DAY_MS } from './limits.js';
 
 /** A named collection of JSON values in the saved state. `Value` only types what is read and written. */
 export interface Space<Value> {
@@ -22,6 +23,20 @@ export interface SavedPosition {
 export const POSITIONS = space<SavedPosition>('position');
 /** The number of each producer's last batch. */
 export const PRODUCERS = space<number>('producer');
+
+/** Long past any retry. */
+export const PRODUCER_MEMORY_MS = 30 * DAY_MS;
+
+/** How far a node of a cluster has applied the shared journal. A store of one machine has none. */
+export interface JournalPlace {
+  seq: number;
+  /** The time that the stream gave that message. */
+  stampedAt: number;
+  /** The latest such time so far, which is the cluster's clock. */
+  now: number;
+}
+
+export const JOURNAL_PLACE = space<JournalPlace>('journal');
 
 export type ArchiveCategory = 'encounters' | 'captures';
 
@@ -61,6 +76,8 @@ export interface Commit {
   events: RecordedEvent[];
   /** By space and key. `undefined` deletes. */
   state: Map<string, Map<string, unknown>>;
+  /** Spaces to clear of the values that have not changed for `PRODUCER_MEMORY_MS`. */
+  forget?: Space<unknown>[];
   sources: Map<string, SourceActivity>;
   archives: Map<string, ArchiveWrite>;
 }

@@ -1,4 +1,4 @@
-import { type ArchiveCategory, PRODUCERS } from '../events/commit.js';
+import { type ArchiveCategory, JOURNAL_PLACE, PRODUCER_MEMORY_MS, PRODUCERS } from '../events/commit.js';
 import { KINDS, type Kind } from '../events/event.js';
 import { DAY_MS } from '../events/limits.js';
 import { groupBy, sumOf } from '../events/maps.js';
@@ -12,8 +12,6 @@ interface KindUsage {
 }
 
 const CATEGORIES: ArchiveCategory[] = ['encounters', 'captures'];
-/** Long past any retry. */
-const PRODUCER_MEMORY_MS = 30 * DAY_MS;
 /** How full the store may be before an import that would next evict its own events is stopped. */
 const NEARLY_FULL = 0.9;
 
@@ -54,7 +52,8 @@ export class Retention {
 
   forgetIdleNames(now: number): void {
     const oldestKeptDays = Math.max(...KINDS.map((kind) => this.#limitsOf(kind).maxAgeDays));
-    this.#tables.state.forget(PRODUCERS, now - PRODUCER_MEMORY_MS);
+    // The nodes of a cluster must all forget at the same point of the journal, so there a commit says when.
+    if (!this.#tables.state.get(JOURNAL_PLACE, '')) this.#tables.state.forget(PRODUCERS, now - PRODUCER_MEMORY_MS);
     this.#tables.sources.forget(now - Math.max(oldestKeptDays * DAY_MS, PRODUCER_MEMORY_MS));
   }
 

@@ -1,5 +1,5 @@
 import type { Database } from 'better-sqlite3';
-import type { Commit, SavedState, Space } from '../events/commit.js';
+import { type Commit, PRODUCER_MEMORY_MS, type SavedState, type Space } from '../events/commit.js';
 
 export class StateTable implements SavedState {
   readonly #sql;
@@ -23,7 +23,8 @@ export class StateTable implements SavedState {
     return this.#sql.list.all(space.name).map(([key, value]) => [key, JSON.parse(value)]);
   }
 
-  write({ state, receivedAt }: Commit): void {
+  write({ state, receivedAt, forget = [] }: Commit): void {
+    for (const space of forget) this.forget(space, receivedAt - PRODUCER_MEMORY_MS);
     for (const [space, values] of state) {
       for (const [key, value] of values) {
         if (value === undefined) this.#sql.remove.run(space, key);

@@ -16,6 +16,7 @@ import { inventory, type TypeSummary } from './inventory.js';
 import { LogReader } from './log-reader.js';
 import { type RetentionPolicy, sizingFor } from './policy.js';
 import { Retention } from './retention.js';
+import { type Snapshot, takeSnapshot } from './snapshot.js';
 import type { SourceTable } from './source-table.js';
 import { openTables, type Tables } from './tables.js';
 import { type Verification, verify } from './verify.js';
@@ -127,6 +128,10 @@ export class Store implements CommitTarget {
     state.remove(ERASURES, erasureId);
     disk.emptyLog();
     return eraser.result;
+  }
+
+  snapshot(): Snapshot {
+    return takeSnapshot(this.#db, this);
   }
 
   verify(): Promise<Verification> {
