@@ -5,6 +5,7 @@ import type { ConnectorType } from './connector.js';
 import { dalamudMcpConnector } from './dalamud-mcp/dalamud-mcp.js';
 import { deucalionConnector } from './deucalion/deucalion.js';
 import { fileConnector } from './files/file-connector.js';
+import { natsConnector } from './nats/nats.js';
 import { overlayPluginConnector } from './overlayplugin/overlayplugin.js';
 
 const CONNECTORS = [
@@ -12,6 +13,7 @@ const CONNECTORS = [
   overlayPluginConnector,
   dalamudMcpConnector,
   deucalionConnector,
+  natsConnector,
   ...BRIDGES,
 ] as const;
 

@@ -11,7 +11,7 @@ export interface EventDefaults {
 }
 
 // `id` and `imported` are allowed so that an export can be fed back in.
-const ENVELOPE_KEYS = new Set(['type', 'timestamp', 'source', 'kind', 'subject', 'data', 'id', 'imported']);
+export const ENVELOPE_KEYS = new Set(['type', 'timestamp', 'source', 'kind', 'subject', 'data', 'id', 'imported']);
 const ENVELOPE_BYTES = 90;
 /** No JSON text is longer than this many times the estimate of it: `\u0000` is the worst case. */
 const WORST_EXPANSION = 6;

@@ -1,6 +1,8 @@
-import { type Observable, Subject } from 'rxjs';
 import type { Batch } from '../events/batch.js';
+import type { Commit } from '../events/commit.js';
+import type { AfterlogError } from '../events/errors.js';
 import type { NewEvent } from '../events/event.js';
+import type { Outcome } from './applier.js';
 import type { Command } from './commands.js';
 
 export interface EventsOperation extends Omit<Batch, 'events' | 'imported' | 'problems'> {
@@ -15,14 +17,25 @@ export type Operation = EventsOperation | Command;
 /** Apply reads no clock: `receivedAt` is all that it knows of the time. */
 export type Entry = Operation & { ticket: number; receivedAt: number };
 
-/** Puts groups of entries in the one order in which they are applied. */
-export interface Journal {
-  append(group: Entry[]): void;
-  readonly groups: Observable<Entry[]>;
+export interface JournalListener {
+  /** A group is on disk, whoever appended it. `deadline` is when apply next needs a `tick`. */
+  committed(commit: Commit, deadline: number): void;
+  /** Only ever of entries that were appended here. */
+  answer(outcomes: Outcome[]): void;
 }
 
-/** On one machine, the order of arrival is the order. */
-export function memoryJournal(): Journal {
-  const groups = new Subject<Entry[]>();
-  return { append: (group) => groups.next(group), groups };
+/** Puts groups of entries in one order, and applies them to the store in that order. */
+export interface Journal {
+  /** Tells this recorder from the others, if the journal is shared. */
+  readonly node?: string;
+  /** Called once, before the rest. */
+  follow(listener: JournalListener): void;
+  /** Resolves when the next group may be appended. */
+  ready(): Promise<unknown>;
+  append(group: Entry[]): void;
+  /** Resolves once every entry is answered and nothing more will be committed. */
+  close?(): Promise<void>;
 }
+
+export const refusals = (group: Entry[], error: AfterlogError): Outcome[] =>
+  group.map(({ ticket }) => ({ ticket, result: error }));

@@ -1,15 +1,13 @@
-import { setImmediate } from 'node:timers/promises';
-import { lastValueFrom, map, merge, type Observable, Subject, tap } from 'rxjs';
+import { lastValueFrom, merge, type Observable, Subject, tap } from 'rxjs';
 import type { Batch, Delivery, Receipt } from '../events/batch.js';
 import type { Commit, CommitTarget } from '../events/commit.js';
 import { AfterlogError } from '../events/errors.js';
 import { LIMITS } from '../events/limits.js';
-import { Applier, type Outcome } from './applier.js';
+import type { Outcome } from './applier.js';
 import type { Command } from './commands.js';
-import { type Entry, type Journal, memoryJournal } from './journal.js';
-import { Lanes } from './lanes.js';
+import type { Entry, Journal } from './journal.js';
+import { MemoryJournal } from './memory-journal.js';
 import { admit, batch, wakeAt } from './operators.js';
-import { STAGES } from './stages.js';
 import { type Submission, validate } from './validate.js';
 
 const MAX_WAITING_BYTES = 2 * LIMITS.requestBytes;
@@ -18,26 +16,28 @@ const stopping = () => new AfterlogError('unavailable', 'The recorder is stoppin
 
 /** validate → admit → batch → journal → apply → commit → acknowledge */
 export class Pipeline {
-  readonly #store: CommitTarget;
+  readonly #journal: Journal;
   readonly #deliveries = new Subject<Delivery>();
   readonly #commands = new Subject<Submission>();
   readonly #commits = new Subject<Commit>();
   readonly #deadlines = new Subject<number>();
   readonly #unanswered = new Map<number, Submission>();
-  readonly #lanes = new Lanes();
   readonly #drained: Promise<unknown>;
-  #applier: Applier | undefined;
   #lastTicket = 0;
   #closed = false;
 
-  constructor(store: CommitTarget, journal: Journal = memoryJournal()) {
-    this.#store = store;
-    journal.groups.pipe(map((group) => this.#commit(group))).subscribe((outcomes) => this.#answer(outcomes));
+  constructor(store: CommitTarget, journal: Journal = new MemoryJournal(store)) {
+    this.#journal = journal;
+    journal.follow({
+      committed: (commit, deadline) => {
+        this.#commits.next(commit);
+        this.#deadlines.next(deadline);
+      },
+      answer: (outcomes) => this.#answer(outcomes),
+    });
 
-    // The end of this turn of the event loop gathers every request that arrived together.
-    const ready = () => store.behind() ?? setImmediate();
     const journalled = merge(this.#deliveries.pipe(validate(Date.now), admit(MAX_WAITING_BYTES)), this.#commands).pipe(
-      batch(store.groupBytes, ready),
+      batch(store.groupBytes, () => journal.ready()),
       tap((group) => journal.append(group.map((submission) => this.#enter(submission)))),
     );
     this.#drained = lastValueFrom(journalled, { defaultValue: [] });
@@ -49,6 +49,11 @@ export class Pipeline {
   /** Each commit, once it is on disk. */
   get commits(): Observable<Commit> {
     return this.#commits;
+  }
+
+  /** Tells this recorder from the others, in a cluster. */
+  get node(): string | undefined {
+    return this.#journal.node;
   }
 
   deliver(delivery: Delivery): void {
@@ -76,12 +81,13 @@ export class Pipeline {
 
   /** Commits all that was taken in, held values included. */
   async close(): Promise<void> {
-    // Held values are on disk already, so nothing is lost if this fails.
-    this.command({ op: 'stop' }).catch(() => {});
+    // Held values are on disk already, so nothing is lost if this fails. In a cluster, recording goes on.
+    if (!this.node) this.command({ op: 'stop' }).catch(() => {});
     this.#closed = true;
     this.#deliveries.complete();
     this.#commands.complete();
     await this.#drained;
+    await this.#journal.close?.();
     this.#deadlines.next(Number.POSITIVE_INFINITY);
     this.#commits.complete();
   }
@@ -90,21 +96,6 @@ export class Pipeline {
     const ticket = ++this.#lastTicket;
     this.#unanswered.set(ticket, submission);
     return { ...submission.operation, ticket, receivedAt: submission.receivedAt };
-  }
-
-  #commit(group: Entry[]): Outcome[] {
-    try {
-      this.#applier ??= new Applier(this.#store, STAGES, this.#lanes);
-      const { commit, outcomes } = this.#applier.apply(group);
-      this.#store.commit(commit);
-      this.#commits.next(commit);
-      this.#deadlines.next(this.#applier.deadline(commit.receivedAt));
-      return outcomes;
-    } catch (error) {
-      // Apply ran ahead of the disk. It is rebuilt from there, exactly as after a crash.
-      this.#applier = undefined;
-      return group.map(({ ticket }) => ({ ticket, result: AfterlogError.from(error) }));
-    }
   }
 
   #answer(outcomes: Outcome[]): void {

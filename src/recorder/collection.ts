@@ -1,18 +1,22 @@
 import { COLLECTION, type CollectionSettings, DEFAULT_COLLECTION } from '../events/collection.js';
 import { type SavedState, space } from '../events/commit.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
-
-/** The configuration's `throttleMs` when it was last applied. */
-const CONFIGURED = space<number>('configured-throttle');
+import { followSetting } from './followed-setting.js';
 
 /** What is collected. Both the configuration and a tool can set the throttle, and the later change wins. */
 export class Collection {
+  readonly followConfiguration: (throttleMs: number) => Promise<void>;
   readonly #state: SavedState;
   readonly #pipeline: Pipeline;
 
   constructor(state: SavedState, pipeline: Pipeline) {
     this.#state = state;
     this.#pipeline = pipeline;
+    this.followConfiguration = followSetting(state, pipeline, {
+      configured: space<number>('configured-throttle'),
+      initial: DEFAULT_COLLECTION.throttleMs,
+      commandFor: (throttleMs) => ({ op: 'collect', settings: { throttleMs } }),
+    });
   }
 
   get settings(): CollectionSettings {
@@ -21,11 +25,5 @@ export class Collection {
 
   async change(settings: Partial<CollectionSettings>): Promise<void> {
     await this.#pipeline.command({ op: 'collect', settings });
-  }
-
-  async followConfiguration(throttleMs: number): Promise<void> {
-    if (throttleMs === (this.#state.get(CONFIGURED, '') ?? DEFAULT_COLLECTION.throttleMs)) return;
-    await this.change({ throttleMs });
-    await this.#pipeline.command({ op: 'set', space: CONFIGURED.name, key: '', value: throttleMs });
   }
 }

@@ -5,6 +5,7 @@ import { type Hiding, NOTHING_HIDDEN, restrict } from '../events/hiding.js';
 import type { TypeSummary } from '../store/inventory.js';
 import type { Store } from '../store/store.js';
 import type { ScanOptions, Visitor } from '../store/visit.js';
+import type { Cluster } from './cluster/cluster.js';
 import { type Page, type PageQuery, readPage } from './page.js';
 import { RecentHeads } from './recent-heads.js';
 import { visibleTypes } from './visible-types.js';
@@ -29,12 +30,14 @@ export const LOOK_BACK_MS = 30_000;
 /** Reading the log: by page, by scan and by waiting. */
 export class EventLog {
   readonly #store: Store;
+  readonly #cluster: Cluster | undefined;
   readonly #waiters: Waiters;
   readonly #recentHeads: RecentHeads;
   readonly #hiding: (() => Hiding) | undefined;
 
-  constructor(store: Store, whole?: EventLog, hiding?: () => Hiding) {
+  constructor(store: Store, cluster?: Cluster, whole?: EventLog, hiding?: () => Hiding) {
     this.#store = store;
+    this.#cluster = cluster;
     this.#waiters = whole ? whole.#waiters : new Waiters(store.lastId);
     this.#recentHeads = whole ? whole.#recentHeads : new RecentHeads(store.lastId, LOOK_BACK_MS);
     this.#hiding = hiding;
@@ -42,7 +45,7 @@ export class EventLog {
 
   /** The same log without the events that are hidden. */
   hiding(hiding: () => Hiding): EventLog {
-    return new EventLog(this.#store, this, hiding);
+    return new EventLog(this.#store, this.#cluster, this, hiding);
   }
 
   get hidden(): Hiding {
@@ -65,15 +68,26 @@ export class EventLog {
     return visibleTypes(this, this.#store.types(), this.hidden);
   }
 
-  /** Throws unless the cursor belongs to this log. */
-  check({ afterId, streamId }: Cursor): void {
+  /** In a cluster, waits briefly for all that any node has acknowledged. Tells whether the log is known to be whole. */
+  async catchUp(): Promise<boolean> {
+    return this.#cluster?.catchUp() ?? true;
+  }
+
+  /** Rejects unless the cursor belongs to this log. */
+  async check({ afterId = 0, streamId }: Cursor): Promise<void> {
     if (streamId !== undefined && streamId !== this.streamId) {
       throw new AfterlogError(
         'stream_changed',
         `That cursor belongs to another log; this one is ${this.streamId}. Start again with afterId 0, or with no cursor.`,
       );
     }
-    if (afterId !== undefined && afterId > this.lastId) {
+    if (afterId > this.lastId && !(await this.catchUp()) && afterId > this.lastId) {
+      throw new AfterlogError(
+        'unavailable',
+        `This node has only reached event ${this.lastId}. Try the same cursor again soon, or on another node.`,
+      );
+    }
+    if (afterId > this.lastId) {
       throw new AfterlogError(
         'invalid_cursor',
         `afterId ${afterId} is past the newest event, ${this.lastId}. Use the lastId of an earlier result, or 0 for the oldest.`,
@@ -82,7 +96,7 @@ export class EventLog {
   }
 
   async page(query: PageQuery & Cursor): Promise<Page> {
-    this.check(query);
+    await this.check(query);
     return readPage(this.#store, { ...query, selection: this.#visible(query.selection) });
   }
 
@@ -102,7 +116,7 @@ export class EventLog {
 
   /** Without a cursor it waits from now, or from the selection's `since`. */
   async wait(query: PageQuery & Cursor, timeoutMs: number): Promise<Waited> {
-    this.check(query);
+    await this.check(query);
     const { signal } = query;
     const selection = this.#visible(query.selection);
     const deadline = performance.now() + timeoutMs;

@@ -37,7 +37,7 @@ function commonFacets(parts: Parts, { importer }: Services) {
     subscriptions,
     bookmarks,
     collection: new Collection(parts.store.state, parts.pipeline),
-    encounterControl: new EncounterControl(parts, new Encounters(parts)),
+    encounterControl: new EncounterControl(parts),
     inbox: new Inbox(parts, importer),
     packetCatalog,
     opcodeDownload: new OpcodeDownload(parts, packetCatalog),

@@ -1,5 +1,6 @@
 import type { Pipeline } from '../pipeline/pipeline.js';
 import type { Store } from '../store/store.js';
+import type { Cluster } from './cluster/cluster.js';
 import type { Configuration } from './configuration.js';
 import type { EventLog } from './event-log.js';
 import type { Archives } from './visible-archives.js';
@@ -8,6 +9,8 @@ import type { Archives } from './visible-archives.js';
 export interface Parts {
   configuration: Configuration;
   store: Store;
+  /** Absent on one machine. */
+  cluster?: Cluster;
   pipeline: Pipeline;
   /** Events are read through these two, from which something may be hidden. */
   log: EventLog;

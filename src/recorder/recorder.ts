@@ -1,12 +1,13 @@
 import { mkdirSync } from 'node:fs';
-import { type Observable, Subscription } from 'rxjs';
+import { map, type Observable, Subscription } from 'rxjs';
 import type { Ack, ProducerSequence } from '../events/batch.js';
 import type { Commit } from '../events/commit.js';
 import { AfterlogError, messageOf } from '../events/errors.js';
 import { isName, NAME_RULE } from '../events/validate.js';
 import { Pipeline } from '../pipeline/pipeline.js';
-import { Store } from '../store/store.js';
 import { Audit } from './audit.js';
+import { type Cluster, openStore } from './cluster/cluster.js';
+import { leasedConnectors } from './cluster/leased-connectors.js';
 import { Configuration, type ConfigurationOptions } from './configuration.js';
 import { Connections } from './connections.js';
 import { Deletions } from './deletions.js';
@@ -77,19 +78,22 @@ export class Recorder {
         `Cannot use ${dataDirectory} as the data directory: ${messageOf(error)}.`,
       );
     }
-    const store = await Store.open(dataDirectory, settings.retention, settings.durability);
+    const { store, cluster } = await openStore(configuration);
     const recorder = new Recorder({
       configuration,
       store,
-      pipeline: new Pipeline(store),
-      log: new EventLog(store),
+      cluster,
+      pipeline: new Pipeline(store, cluster?.journal),
+      log: new EventLog(store, cluster),
       archives: store.archives,
       warn,
     });
-    // On a full disk these fail, and reading must still work.
-    await recorder.#parts.pipeline.command({ op: 'start' }).catch(recorder.#report);
-    await recorder.forOwner.collection.followConfiguration(settings.throttleMs).catch(recorder.#report);
-    await recorder.forOwner.packetCatalog.opcodes.followFile();
+    if (!cluster?.isDetached) {
+      // On a full disk these fail, and reading must still work. A node has caught up once its `start` is applied.
+      await recorder.#parts.pipeline.command({ op: 'start' }).catch(recorder.#report);
+      await recorder.forOwner.collection.followConfiguration(settings.throttleMs).catch(recorder.#report);
+      await recorder.forOwner.packetCatalog.opcodes.followFile();
+    }
     // Nothing that was promised to be deleted may be read.
     await recorder.#deletions.finished;
     return recorder;
@@ -102,8 +106,11 @@ export class Recorder {
     this.configuration = parts.configuration;
     this.log = parts.log;
     this.warn = parts.warn;
-    // A capture pins the opcode table that is current when it opens.
-    this.importer = new Importer(parts, () => this.forOwner.packetCatalog.opcodes.followFile());
+    this.importer = new Importer(parts, async () => {
+      // Another node may have read some of the file, and a capture pins the opcode table that is current when it opens.
+      await this.log.catchUp();
+      await this.forOwner.packetCatalog.opcodes.followFile();
+    });
     this.upkeep = new Upkeep(parts);
     this.audit = new Audit(parts);
     this.producers = new Producers(parts, this.audit, (events, options) => this.push(events, options));
@@ -124,12 +131,22 @@ export class Recorder {
     return this.#parts.pipeline.commits;
   }
 
+  /** Absent on one machine. */
+  get cluster(): Pick<Cluster, 'status' | 'isDetached'> | undefined {
+    return this.#parts.cluster;
+  }
+
   /** Runs the configured connectors, and keeps them in step with the configuration file. */
   startConnectors(): void {
-    this.#following.add(this.configuration.watch(this.#parts.warn));
+    const { configuration, cluster, pipeline, warn } = this.#parts;
+    const configured = configuration.changes.pipe(map(({ connectors }) => connectors));
+    const ours = cluster ? leasedConnectors(configured, (name) => cluster.runsConnector(name, pipeline)) : configured;
+    const reason = cluster && 'The connector was changed or removed, or its node lost the lease.';
+    this.#following.add(configuration.watch(warn));
+    this.#following.add(ours.subscribe((connectors) => this.#connectors.match(connectors, reason)));
+    this.#following.add(cluster?.keepSnapshots(warn));
     this.#following.add(
-      this.configuration.changes.subscribe(({ connectors, throttleMs }) => {
-        this.#connectors.match(connectors);
+      configuration.changes.subscribe(({ throttleMs }) => {
         this.forOwner.collection.followConfiguration(throttleMs).catch(this.#report);
       }),
     );
@@ -156,6 +173,7 @@ export class Recorder {
     await this.#connectors.stop();
     await this.#parts.pipeline.close();
     this.log.release();
+    await this.#parts.cluster?.close();
     await this.#deletions.finished;
   }
 

@@ -3,6 +3,7 @@ import { connectorSettings } from '../connectors/connectors.js';
 import { KINDS } from '../events/event.js';
 import { KiB, MiB } from '../events/limits.js';
 import { packetSettings } from './captures/settings.js';
+import { clusterSettings } from './cluster/settings.js';
 import { combatSettings } from './encounters/settings.js';
 import { permissionSettings, producerSettings } from './permission-settings.js';
 
@@ -54,6 +55,7 @@ export const settingsSchema = z.strictObject({
   importDirs: z.array(z.string().min(1)).optional(),
   combat: combatSettings.prefault({}),
   packets: packetSettings.prefault({}),
+  nats: clusterSettings.optional(),
 });
 
 export type Settings = z.output<typeof settingsSchema>;

@@ -1,5 +1,5 @@
 import { type SavedState, space } from '../events/commit.js';
-import { AfterlogError, quote } from '../events/errors.js';
+import { AfterlogError, codeOf, quote } from '../events/errors.js';
 import type { Filter } from '../events/filter.js';
 import { LIMITS } from '../events/limits.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
@@ -63,7 +63,11 @@ export class Subscriptions {
   acknowledge(name: string, afterId: number): Promise<void> {
     return this.#saved.inTurn(async () => {
       const subscription = this.get(name);
-      if (afterId > subscription.afterId) await this.#saved.set(name, { ...subscription, afterId });
+      if (afterId <= subscription.afterId) return;
+      await this.#saved.set(name, { ...subscription, afterId }).catch((error) => {
+        // Reading goes on while a cluster cannot be written; the next call acknowledges this too.
+        if (codeOf(error) !== 'unavailable') throw error;
+      });
     });
   }
 

@@ -55,6 +55,8 @@ export class Toolbox {
     const isGated = caller === 'agent';
     if (isGated) this.gate.check(tool);
     const { args, run } = tool.prepare(given);
+    // So that a call sees what any other node of a cluster has already acknowledged.
+    await this.#recorder.log.catchUp();
     if (isGated && this.gate.ruling(tool).decision === 'ask') {
       await this.gate.approve(tool, args, context.signal);
       // The wait for approval has used up some of the client's patience.

@@ -60,7 +60,7 @@ export function connectCommand(program: Command): void {
   program
     .command('connect')
     .description('try a source and add it to the settings; alone, look in the usual log folders')
-    .argument('[type]', 'file, overlayplugin, dalamud-mcp, deucalion, agent-bridge, xiv-mcp or foundry')
+    .argument('[type]', 'file, overlayplugin, dalamud-mcp, deucalion, agent-bridge, xiv-mcp, foundry or nats')
     .argument('[address]', "a URL or a path (default: the source's usual one)")
     .option('--name <name>', 'the source of its events (default: the type)')
     .option('--set <key=value>', 'another setting; may be repeated', settingsOf(typedValue))

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { AfterlogError, messageOf } from '../../events/errors.js';
 import { Configuration, type ConfigurationOptions } from '../../recorder/configuration.js';
 import { startDemo } from '../../recorder/demo.js';
@@ -17,6 +17,8 @@ interface Options {
   token?: string;
   allowMutating?: boolean;
   demo?: boolean;
+  nats?: string;
+  stream?: string;
 }
 
 const DEMO_NOTICE = '\n  Demo  The raid is simulated: none of it comes from a game, and its data is removed on exit.';
@@ -32,6 +34,7 @@ async function serveUntilStopped(place: ConfigurationOptions, isDemo: boolean): 
     );
   }
   try {
+    if (recorder.cluster?.isDetached) throw new AfterlogError('invalid_config', recorder.cluster.status.error ?? '');
     // Loaded here, so that other commands start without it.
     const { serve } = await import('../../server/server.js');
     const server = await serve(recorder);
@@ -56,9 +59,17 @@ export function serveCommand(program: Command): void {
     .option('--host <host>', 'default: 127.0.0.1; anything beyond loopback needs a token')
     .option('--token <token>', 'require this bearer token')
     .option('--allow-mutating', 'offer agents the tools that change settings or discard data')
-    .option('--demo', 'play a simulated raid into a scratch directory, which is removed afterwards')
-    .action(async ({ allowMutating, demo, ...flags }: Options, command: Command) => {
-      const settings = { ...flags, allowMutatingTools: allowMutating };
+    .option('--nats <urls>', 'join the cluster on these NATS servers, separated by commas')
+    .option('--stream <name>', "the cluster's JetStream stream; default: afterlog")
+    .addOption(
+      new Option('--demo', 'play a simulated raid into a scratch directory, which is removed afterwards').conflicts([
+        'nats',
+        'stream',
+      ]),
+    )
+    .action(async ({ allowMutating, demo, nats: url, stream, ...flags }: Options, command: Command) => {
+      const nats = (url ?? stream) === undefined ? undefined : { url, stream };
+      const settings = { ...flags, allowMutatingTools: allowMutating, nats };
       if (!demo) return serveUntilStopped({ ...placeOf(command), settings }, false);
       const data = await mkdtemp(join(tmpdir(), 'afterlog-demo-'));
       // Nothing of the user's own configuration, so that no real source is mixed in.

@@ -1,19 +1,26 @@
+import type { SplitSettings } from '../../combat/split/fight-state.js';
+import { space } from '../../events/commit.js';
 import { messageOf } from '../../events/errors.js';
+import { DEFAULT_RECORDING } from '../../pipeline/encounters/encounter-commands.js';
 import type { Pipeline } from '../../pipeline/pipeline.js';
+import { followSetting } from '../followed-setting.js';
 import type { Parts } from '../parts.js';
-import type { Encounters } from './encounters.js';
 
 /** Changes how fights are recorded and which are kept. */
 export class EncounterControl {
   readonly #pipeline: Pipeline;
 
-  constructor({ pipeline, configuration, warn }: Parts, encounters: Encounters) {
+  constructor({ store, pipeline, configuration, warn }: Parts) {
     this.#pipeline = pipeline;
+    const { idleMs, silenceMs } = DEFAULT_RECORDING;
+    const follow = followSetting(store.state, pipeline, {
+      configured: space<SplitSettings>('configured-combat'),
+      initial: { idleMs, silenceMs },
+      commandFor: (settings) => ({ op: 'recordFights', settings }),
+    });
     configuration.changes.subscribe(({ combat }) => {
       const settings = { idleMs: combat.idleSeconds * 1000, silenceMs: combat.silenceSeconds * 1000 };
-      if (settings.idleMs === encounters.settings.idleMs && settings.silenceMs === encounters.settings.silenceMs)
-        return;
-      pipeline.command({ op: 'recordFights', settings }).catch((error) => warn(messageOf(error)));
+      follow(settings).catch((error) => warn(messageOf(error)));
     });
   }
 

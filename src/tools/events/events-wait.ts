@@ -58,7 +58,7 @@ export const eventsWait = defineTool({
     const applied = { ...saved?.filter, ...filterOf(args) };
     const selection = select({ includeImported: false, ...applied });
     if (subscription !== undefined && args.afterId !== undefined) {
-      log.check(args);
+      await log.check(args);
       await bookmarks.acknowledge(subscription, args.afterId);
     }
 

@@ -15,7 +15,7 @@ export const eventsSubscribe = defineTool({
     const applied = filterOf(args);
     // Compiling it refuses a bad comparison now, rather than at every wait.
     select(applied);
-    log.check(args);
+    await log.check(args);
     const subscription = args.name ?? `sub-${randomUUID().slice(0, 8)}`;
     const start = applied.since === undefined ? log.lastId : 0;
     const { created, afterId } = await subscriptions.subscribe(subscription, applied, args.afterId, start);

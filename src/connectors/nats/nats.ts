@@ -1,0 +1,85 @@
+import type { Msg } from '@nats-io/transport-node';
+import { z } from 'zod';
+import { type EventInput, isData } from '../../events/event.js';
+import { LIMITS } from '../../events/limits.js';
+import { ENVELOPE_KEYS } from '../../events/validate.js';
+import { attemptIn } from '../attempt.js';
+import { defineConnector, identity, type Session } from '../connector.js';
+import { sourceFailure, timeoutSetting } from '../peer.js';
+import { Backlog } from './backlog.js';
+import { connectNats } from './connect.js';
+import { natsAccess, natsUrl } from './settings.js';
+
+const subjectPattern = z
+  .string()
+  .regex(/^(([^\s.*>]+|\*)\.)*([^\s.*>]+|\*|>)$/, 'must be a subject such as game.*.events');
+
+const settings = z.strictObject({
+  ...identity('nats'),
+  url: natsUrl.default('nats://127.0.0.1:4222'),
+  subjects: z.array(subjectPattern).min(1),
+  /** For messages that are not events already. */
+  eventType: z.string().min(1).max(LIMITS.nameLength).default('message'),
+  ...natsAccess,
+  timeoutMs: timeoutSetting,
+});
+
+type Settings = z.output<typeof settings>;
+
+const isEvent = (value: unknown): value is EventInput =>
+  isData(value) && typeof value.type === 'string' && Object.keys(value).every((key) => ENVELOPE_KEYS.has(key));
+
+function eventsOf(message: Msg, { eventType }: Settings): EventInput[] {
+  const value = message.json<unknown>();
+  const items = [value].flat();
+  if (items.length > 0 && items.every(isEvent)) return items;
+  return [{ type: eventType, subject: message.subject, data: isData(value) ? value : { value } }];
+}
+
+async function listen(given: Settings, session: Session): Promise<void> {
+  // The supervisor reconnects, so that each outage is on record.
+  const connection = await connectNats(given, session, { reconnect: false });
+  const attempt = attemptIn(session);
+  const backlog = new Backlog(session);
+  let failure: unknown;
+  const fail = (error: unknown) => {
+    failure ??= error;
+    void connection.close();
+  };
+  const callback = (error: Error | null, message: Msg) => {
+    if (error)
+      return fail(sourceFailure(`NATS refused a subscription (${error.message}). Check this user's permissions.`));
+    session.up();
+    const read = () => attempt(`A message on ${message.subject}`, () => eventsOf(message, given));
+    backlog.add(message.data.length, read, fail);
+  };
+  session.signal.addEventListener('abort', () => void connection.close());
+  try {
+    session.signal.throwIfAborted();
+    // In one queue group, subjects that overlap deliver a message once.
+    const queue = `afterlog-${crypto.randomUUID()}`;
+    for (const subject of given.subjects) connection.subscribe(subject, { queue, callback });
+    await connection.flush().catch(fail);
+    if (!failure) session.up();
+    const closing = await connection.closed();
+    await backlog.emptied();
+    if (failure ?? closing) throw failure ?? closing;
+  } finally {
+    await connection.close();
+  }
+}
+
+/** Records the JSON that a game's servers publish on NATS subjects. */
+export const natsConnector = defineConnector({
+  type: 'nats',
+  settings,
+  addressKey: 'url',
+  continuity: 'live',
+  create: (given) => (session) => listen(given, session),
+  async probe(given, surroundings) {
+    const connection = await connectNats(given, surroundings, { reconnect: false });
+    const version = connection.info?.version;
+    await connection.close();
+    return `NATS ${version} answers at ${given.url}.`;
+  },
+});

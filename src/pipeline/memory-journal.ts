@@ -1,0 +1,46 @@
+import { setImmediate } from 'node:timers/promises';
+import type { CommitTarget } from '../events/commit.js';
+import { AfterlogError } from '../events/errors.js';
+import { Applier, type Outcome } from './applier.js';
+import { type Entry, type Journal, type JournalListener, refusals } from './journal.js';
+import { Lanes } from './lanes.js';
+import { STAGES } from './stages.js';
+
+/** On one machine, the order of arrival is the order. */
+export class MemoryJournal implements Journal {
+  readonly #store: CommitTarget;
+  readonly #lanes = new Lanes();
+  #listener: JournalListener | undefined;
+  #applier: Applier | undefined;
+
+  constructor(store: CommitTarget) {
+    this.#store = store;
+  }
+
+  follow(listener: JournalListener): void {
+    this.#listener = listener;
+  }
+
+  /** The end of this turn of the event loop gathers every request that arrived together. */
+  ready(): Promise<unknown> {
+    return this.#store.behind() ?? setImmediate();
+  }
+
+  append(group: Entry[]): void {
+    this.#listener?.answer(this.#commit(group));
+  }
+
+  #commit(group: Entry[]): Outcome[] {
+    try {
+      this.#applier ??= new Applier(this.#store, STAGES, this.#lanes);
+      const { commit, outcomes } = this.#applier.apply(group);
+      this.#store.commit(commit);
+      this.#listener?.committed(commit, this.#applier.deadline(commit.receivedAt));
+      return outcomes;
+    } catch (error) {
+      // Apply ran ahead of the disk. It is rebuilt from there, exactly as after a crash.
+      this.#applier = undefined;
+      return refusals(group, AfterlogError.from(error));
+    }
+  }
+}
