@@ -6,6 +6,7 @@ import { connectCommand } from './commands/connect.js';
 import { exportCommand } from './commands/export.js';
 import { fightsCommand } from './commands/fights.js';
 import { importCommand } from './commands/import.js';
+import { openCommand } from './commands/open.js';
 import { producersCommand } from './commands/producers.js';
 import { serveCommand } from './commands/serve.js';
 import { setupCommand } from './commands/setup.js';
@@ -16,6 +17,7 @@ import { verifyCommand } from './commands/verify.js';
 
 export const COMMANDS = [
   serveCommand,
+  openCommand,
   importCommand,
   callCommand,
   tailCommand,

@@ -8,10 +8,12 @@ import type { Recorder } from '../recorder/recorder.js';
 import { Toolbox } from '../tools/toolbox.js';
 import { removeAddress, writeAddress } from './address-file.js';
 import { tooLarge } from './body.js';
+import { dashboardRoutes } from './dashboard-routes.js';
 import { guard } from './guard.js';
 import { intakeRoutes } from './intake.js';
 import { mcpRoutes } from './mcp/routes.js';
 import { otlpRoutes } from './otlp.js';
+import { ownerLink } from './owner-cookie.js';
 import { ownerRoutes } from './owner-routes.js';
 import { socketRoute } from './socket.js';
 import { statusRoutes } from './status-routes.js';
@@ -19,6 +21,8 @@ import { toolRoutes } from './tool-routes.js';
 
 export interface RunningServer {
   url: string;
+  /** Opens the dashboard with the owner's powers. */
+  link: string;
   /** Stops the recorder, answers what is in flight, and closes both. */
   close(): Promise<void>;
 }
@@ -64,6 +68,7 @@ async function buildApp(recorder: Recorder, ownerToken: string, heartbeatMs: num
   mcpRoutes(app, { recorder, toolbox });
   statusRoutes(app, recorder);
   ownerRoutes(app, { recorder, toolbox });
+  dashboardRoutes(app, recorder.configuration.dataDirectory, ownerToken);
   return app;
 }
 
@@ -102,6 +107,7 @@ export async function serve(recorder: Recorder, { heartbeatMs = 15_000 } = {}): 
   writeAddress(dataDirectory, { url, pid: process.pid, ownerToken, token: settings.token });
   return {
     url,
+    link: ownerLink({ url, ownerToken }),
     async close() {
       removeAddress(dataDirectory);
       await recorder.stop();

@@ -41,7 +41,7 @@ async function serveUntilStopped(place: ConfigurationOptions, isDemo: boolean): 
     const demo = isDemo ? await startDemo(recorder, stop) : undefined;
     const { dataDirectory } = recorder.configuration;
     await print(
-      `Afterlog is listening on ${server.url}\n  MCP   ${server.url}/mcp\n  Data  ${dataDirectory}${demo ? DEMO_NOTICE : ''}`,
+      `Afterlog is listening on ${server.url}\n  Open  ${server.link}\n  MCP   ${server.url}/mcp\n  Data  ${dataDirectory}${demo ? DEMO_NOTICE : ''}`,
     );
     demo?.playing.catch((error) => inform(`The demo has stopped: ${messageOf(error)}`));
     if (!stop.aborted) await once(stop, 'abort');
