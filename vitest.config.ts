@@ -8,6 +8,7 @@ const apart = {
   browser: { fileParallelism: false },
   cluster: { fileParallelism: false },
   faults: { testTimeout: 0 },
+  package: {},
 };
 
 export default defineConfig({
