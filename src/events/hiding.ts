@@ -1,7 +1,7 @@
 import { isDerived } from './catalog.js';
 import { chatChannel } from './chat-channels.js';
 import type { ArchiveCategory } from './commit.js';
-import type { Kind, RecordedEvent } from './event.js';
+import type { Kind, NewEvent } from './event.js';
 import type { Selection } from './filter.js';
 
 /** What a reader must not learn of. */
@@ -28,7 +28,7 @@ export function hidesArchives({ kinds }: Hiding, category: ArchiveCategory): boo
   return kinds.includes(category === 'encounters' ? 'combat' : 'packet');
 }
 
-function hidesChannel({ channels }: Hiding, { data }: RecordedEvent): boolean {
+function hidesChannel({ channels }: Hiding, { data }: NewEvent): boolean {
   return CHANNEL_FIELDS.some((field) => {
     const name = data?.[field];
     if (typeof name !== 'string' && typeof name !== 'number') return false;
@@ -37,14 +37,26 @@ function hidesChannel({ channels }: Hiding, { data }: RecordedEvent): boolean {
   });
 }
 
+/** A complaint up to its first quotation, other than of an event's own keys. */
+const BEFORE_QUOTATION = /^(?:[^"]|"(?:type|timestamp|source|kind|subject|data)")*/;
+
+/** A complaint may quote input that could not be read, of which nobody can say whether it is hidden. */
+export function withoutQuotations({ kinds, channels }: Hiding, complaint: string): string {
+  if (kinds.length + channels.length === 0) return complaint;
+  const plain = BEFORE_QUOTATION.exec(complaint)?.[0] ?? '';
+  return plain === complaint ? plain : `${plain}… (the rest is for the owner, as it may quote hidden text)`;
+}
+
+export function hides(hiding: Hiding, event: NewEvent): boolean {
+  return hidesStream(hiding, event) || (hasChannels(event) && hidesChannel(hiding, event));
+}
+
 /** Takes hidden events out before the filter sees them. `hiding` is asked anew each time, as a parked wait outlives a change. */
 export function restrict(selection: Selection, hiding: () => Hiding): Selection {
-  const isHidden = (event: RecordedEvent) =>
-    hidesStream(hiding(), event) || (hasChannels(event) && hidesChannel(hiding(), event));
   return {
     ...selection,
     fields: selection.fields && [...selection.fields, ...CHANNEL_FIELDS],
     admits: (stream) => !hidesStream(hiding(), stream) && selection.admits(stream),
-    matches: (event) => !isHidden(event) && selection.matches(event),
+    matches: (event) => !hides(hiding(), event) && selection.matches(event),
   };
 }

@@ -1,5 +1,6 @@
 import type { CollectionSettings } from '../events/collection.js';
 import type { ArchiveCategory } from '../events/commit.js';
+import { withoutQuotations } from '../events/hiding.js';
 import type { TypeSummary } from '../store/inventory.js';
 import type { Limits, RetentionPolicy } from '../store/policy.js';
 import type { Collection } from './collection.js';
@@ -79,6 +80,7 @@ export class Status {
     const running = new Map(connectors.statuses.map((status) => [status.name, status]));
     return [...new Set([...running.keys(), ...connections.sources, ...records.keys()])].map((name) => {
       const [record, connector] = [records.get(name), running.get(name)];
+      const problem = record?.lastProblem && withoutQuotations(this.#parts.log.hidden, record.lastProblem);
       return {
         name,
         via: connector?.type ?? (record?.stored && !record.live ? 'import' : 'push'),
@@ -87,7 +89,7 @@ export class Status {
         stored: record?.stored ?? 0,
         throttled: record?.throttled || undefined,
         rejected: record?.rejected || undefined,
-        lastError: connector?.lastError ?? record?.lastProblem ?? undefined,
+        lastError: connector?.lastError ?? problem ?? undefined,
       };
     });
   }

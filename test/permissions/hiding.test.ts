@@ -94,3 +94,16 @@ it('hides a kind at once, with the archives made of it', async () => {
   await expect(call('combat_deaths', { encounterId: encounters[0] })).rejects.toMatchObject({ code: 'not_found' });
   expect((await server.call('combat_recording_list')).encounters).toHaveLength(1);
 });
+
+it('does not quote a damaged line to an agent, since it may be a tell', async () => {
+  const server = await startServer();
+  const torn = chatLine(2000, 'Stranger', SECRET, '000D').slice(10);
+  await server.importBytes(fightWith(torn));
+  await server.push([{ type: 'chat', timestamp: SECRET }]);
+  const errors = async (call) => (await call('recorder_status')).sources.map(({ lastError }) => lastError).sort();
+  expect(await errors(server.call)).toEqual([expect.stringContaining(SECRET), expect.stringContaining(SECRET)]);
+  expect(await errors(asAgent(server))).toEqual([
+    '"timestamp" must be Unix ms or ISO 8601, not … (the rest is for the owner, as it may quote hidden text)',
+    expect.stringMatching(/^line 3: [^"]*$/),
+  ]);
+});
