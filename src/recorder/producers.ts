@@ -32,7 +32,8 @@ function violationOf(event: unknown, { name, kinds }: ProducerSettings): string 
   const usual = kindOf(event.type);
   const claimed = [event.kind ?? usual, ...(usual === 'data' ? [] : [usual])];
   const isDeclared = (kind: unknown) => kinds.some((declared) => declared === kind);
-  if (event.type === 'gap' || claimed.every(isDeclared)) return undefined;
+  const isGap = event.type === 'gap' && claimed.every((kind) => kind === usual);
+  if (isGap || claimed.every(isDeclared)) return undefined;
   return `This token may only push the kinds ${kinds.join(', ')}.`;
 }
 
@@ -61,7 +62,7 @@ export class Producers {
     if (this.#suspensions.get(name)) {
       throw new AfterlogError(
         'suspended',
-        `${quote(name)} is suspended until the owner runs: afterlog producers resume.`,
+        `${quote(name)} is suspended until the owner runs: afterlog producers resume <name>.`,
       );
     }
     const violations = new Map<string, AfterlogError>();

@@ -13,6 +13,9 @@ export const tooLarge = () =>
     `The request is larger than the limit of ${LIMITS.requestBytes / MiB} MiB, counted after decompression. Send smaller batches.`,
   );
 
+export const mediaTypeOf = ({ headers }: FastifyRequest) =>
+  headers['content-type']?.split(';')[0]?.trim().toLowerCase() ?? '';
+
 export async function bytesOf({ body, headers }: FastifyRequest): Promise<Buffer> {
   const bytes = Buffer.isBuffer(body) ? body : Buffer.alloc(0);
   const encoding = headers['content-encoding']?.toLowerCase() ?? 'identity';

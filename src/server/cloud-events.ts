@@ -2,15 +2,12 @@ import { isUtf8 } from 'node:buffer';
 import { unescape as percentDecode } from 'node:querystring';
 import type { FastifyRequest } from 'fastify';
 import { AfterlogError, quote } from '../events/errors.js';
-import type { Data } from '../events/event.js';
+import { type Data, isData } from '../events/event.js';
 import { LIMITS } from '../events/limits.js';
 import { fromCloudEvent } from '../recorder/telemetry-formats.js';
-import { bytesOf, parseJson, textOf } from './body.js';
+import { bytesOf, mediaTypeOf, parseJson, textOf } from './body.js';
 
 const PREFIX = 'ce-';
-
-export const mediaTypeOf = ({ headers }: FastifyRequest) =>
-  headers['content-type']?.split(';')[0]?.trim().toLowerCase() ?? '';
 
 const attributeHeaders = ({ headers }: FastifyRequest) =>
   Object.entries(headers).filter(([name]) => name.startsWith(PREFIX));
@@ -56,13 +53,20 @@ function unpack(request: FastifyRequest, bytes: Buffer): unknown[] {
   throw new AfterlogError('invalid_body', 'A batch of CloudEvents must be a JSON array.');
 }
 
+/** A CloudEvent must name a source, so under a producer's token that one joins its other attributes. */
+function withoutSource({ source, data, ...envelope }: Data): Data {
+  const { cloudEvent, ...payload } = isData(data) ? data : { cloudEvent: undefined };
+  return { ...envelope, data: { ...payload, cloudEvent: { ...(isData(cloudEvent) && cloudEvent), source } } };
+}
+
 /** A CloudEvent at fault stays in the list as its error, so that the rest keep their positions. */
 export async function cloudEventsOf(request: FastifyRequest): Promise<unknown[]> {
   const events: unknown[] = [];
+  const isProducer = request.identify().producer !== undefined;
   let faults = 0;
   for (const input of unpack(request, await bytesOf(request))) {
     const event = fromCloudEvent(input);
-    events.push(event);
+    events.push(isProducer && !(event instanceof AfterlogError) ? withoutSource(event) : event);
     // The pipeline will refuse the batch, whatever follows.
     if (event instanceof AfterlogError && ++faults > LIMITS.badEventsPerBatch) break;
   }

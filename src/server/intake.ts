@@ -4,7 +4,7 @@ import { AfterlogError, messageOf } from '../events/errors.js';
 import { isData } from '../events/event.js';
 import { LIMITS } from '../events/limits.js';
 import type { PushOptions, Recorder } from '../recorder/recorder.js';
-import { bytesOf, parseJson, textOf } from './body.js';
+import { bytesOf, mediaTypeOf, parseJson, textOf } from './body.js';
 import { cloudEventsOf, isCloudEvents } from './cloud-events.js';
 
 /** A line that is not JSON stays in the list as its error, so that the rest keep their positions. */
@@ -27,7 +27,7 @@ function parseLines(text: string): unknown[] {
 async function eventsOf(request: FastifyRequest): Promise<unknown[]> {
   if (isCloudEvents(request)) return cloudEventsOf(request);
   const text = textOf(await bytesOf(request));
-  if (/^application\/(x-)?(ndjson|jsonl)/i.test(request.headers['content-type'] ?? '')) return parseLines(text);
+  if (/^application\/(x-)?(ndjson|jsonl)/.test(mediaTypeOf(request))) return parseLines(text);
   const body = parseJson(text);
   return Array.isArray(body) ? body : [body];
 }

@@ -2,8 +2,7 @@ import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from
 import { AfterlogError, quote } from '../events/errors.js';
 import type { Recorder } from '../recorder/recorder.js';
 import { type CounterDeltas, type Encoding, loadOtlp } from '../recorder/telemetry-formats.js';
-import { bytesOf, jsonOf, tooLarge } from './body.js';
-import { mediaTypeOf } from './cloud-events.js';
+import { bytesOf, jsonOf, mediaTypeOf, tooLarge } from './body.js';
 import { pushAs } from './intake.js';
 
 const MEDIA_TYPES: Record<Encoding, string> = { json: 'application/json', protobuf: 'application/x-protobuf' };
@@ -41,6 +40,10 @@ export function otlpRoutes(app: FastifyInstance, recorder: Recorder): void {
       const otlp = await loadOtlp();
       const body = encoding === 'json' ? await jsonOf(request) : otlp.decodeRequest(signal, await bytesOf(request));
       const events = otlp.eventsOfRequest(signal, body);
+      // A producer's token decides the source. The service's name stays in the event's resource.
+      if (request.identify().producer) {
+        for (const event of events) if (!(event instanceof AfterlogError)) event.source = undefined;
+      }
       counters ??= new otlp.CounterDeltas(startedAt, Date.now);
       const takeBack = counters.annotate(events);
       try {

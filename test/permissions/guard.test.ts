@@ -139,6 +139,25 @@ describe("a producer's token", () => {
     ]);
   });
 
+  it('reports a gap, but not as a kind that it did not declare', async () => {
+    const { post } = await startServer({ producers: [PRODUCER] });
+    const { body } = await post('/v1/events', [{ type: 'gap' }, { type: 'gap', kind: 'chat' }], bearer(PRODUCER.token));
+    expect(body).toMatchObject({ stored: 1, rejected: [{ index: 1 }] });
+  });
+
+  it('gives its name to OTLP and CloudEvents, which keep their own in their data', async () => {
+    const { post, all } = await startServer({ producers: [{ ...PRODUCER, suspendOnViolation: true }] });
+    const resource = { attributes: [{ key: 'service.name', value: { stringValue: 'engine' } }] };
+    const metrics = [{ name: 'fps', gauge: { dataPoints: [{ asDouble: 60 }] } }];
+    await post('/v1/metrics', { resourceMetrics: [{ resource, scopeMetrics: [{ metrics }] }] }, bearer(PRODUCER.token));
+    const cloudEvent = { specversion: '1.0', id: '7', source: '/shop', type: 'sale', data: { gil: 5 } };
+    await post('/v1/events', cloudEvent, { 'content-type': 'application/cloudevents+json', ...bearer(PRODUCER.token) });
+    expect(await all()).toMatchObject([
+      { source: 'plugin', data: { resource: { 'service.name': 'engine' } } },
+      { source: 'plugin', data: { gil: 5, cloudEvent: { id: '7', source: '/shop' } } },
+    ]);
+  });
+
   it("cannot make another producer's batch look like a retry", async () => {
     const { post } = await startServer({ producers: [PRODUCER] });
     const run = { 'afterlog-producer': 'run', 'afterlog-seq': '1' };
