@@ -159,7 +159,7 @@ describe('asking', () => {
     await asAgent(second)('events_stats');
     const again = await parked(second, 'query_events');
     await second.close();
-    expect(await again.outcome).toBe('forbidden');
+    expect(await again.outcome).toBe('unavailable');
   });
 
   it('takes no lasting answer for a deletion, and none at all from an agent', async () => {

@@ -6,12 +6,16 @@ import type { Tool } from '../tool.js';
 import { type Answer, Approvals } from './approvals.js';
 import { checkToolRules, type Ruling, rulingOn } from './policy.js';
 
+const stopped = ({ name }: Tool) =>
+  new AfterlogError('unavailable', `The recorder is stopping, so ${name} was not run. Call again once it is back.`);
+
 /** Decides, for each call by an agent, whether it may go ahead. */
 export class Gate {
   readonly approvals = new Approvals();
   readonly #recorder: Recorder;
   /** Tools that the owner allowed until the recorder restarts, or the policy changes. */
   readonly #granted = new Set<string>();
+  #isStopping = false;
 
   constructor(recorder: Recorder, tools: Tool[]) {
     this.#recorder = recorder;
@@ -25,7 +29,12 @@ export class Gate {
         this.approvals.settle((waiting) => waiting.tool === tool.name, decision === 'allow' ? 'once' : 'no');
       }
     });
-    recorder.commits.subscribe({ complete: () => this.approvals.settle(() => true) });
+    recorder.commits.subscribe({
+      complete: () => {
+        this.#isStopping = true;
+        this.approvals.settle(() => true);
+      },
+    });
   }
 
   ruling(tool: Tool): Ruling {
@@ -41,9 +50,9 @@ export class Gate {
     throw this.#refusal(tool, setting, `${tool.name} is ${state} by ${setting}, which only the owner can change.`);
   }
 
-  /** Parks the call if the owner must be asked, and throws unless they approve. */
+  /** Parks the call, and throws unless the owner approves. */
   async approve(tool: Tool, args: Data, signal?: AbortSignal): Promise<void> {
-    if (this.ruling(tool).decision !== 'ask') return;
+    if (this.#isStopping) throw stopped(tool);
     const { audit, configuration, warn } = this.#recorder;
     const { approvalSeconds } = configuration.settings.permissions;
     const asking = this.approvals.ask({ tool: tool.name, risk: riskOf(tool), args }, approvalSeconds * 1000, signal);
@@ -51,6 +60,7 @@ export class Gate {
     warn(`An agent asks to run ${tool.name}. Answer within ${approvalSeconds} s with: afterlog approvals`);
     const answer = await asking;
     if (answer === 'no') throw this.#refusal(tool, 'the owner said no', `The owner refused this call of ${tool.name}.`);
+    if (answer === undefined && this.#isStopping) throw stopped(tool);
     if (answer === undefined) {
       const remedy = 'Ask them to answer with "afterlog approvals" or in the dashboard, and call again.';
       throw this.#refusal(tool, 'no answer', `${tool.name} needs the owner's approval, and none came. ${remedy}`);
