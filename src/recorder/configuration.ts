@@ -1,13 +1,14 @@
-import { mkdirSync, readFileSync, renameSync, unwatchFile, watchFile, writeFileSync } from 'node:fs';
+import { existsSync, type Stats, statSync, unwatchFile, watchFile } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import { BehaviorSubject, type Observable } from 'rxjs';
 import { z } from 'zod';
-import { AfterlogError, codeOf, messageOf } from '../events/errors.js';
+import { AfterlogError, messageOf } from '../events/errors.js';
 import { type Data, isData } from '../events/event.js';
 import { settingsFromEnvironment } from './environment.js';
 import { type Settings, type SettingsInput, settingsSchema } from './settings.js';
+import { readSettingsFile, writeSettingsFile } from './settings-file.js';
 
 export interface ConfigurationOptions {
   /** The data directory. */
@@ -35,26 +36,6 @@ function edited(value: unknown, [key, ...rest]: string[], change: (value: unknow
   return result === undefined ? others : { ...(isData(value) && value), [key]: result };
 }
 
-function readSettingsFile(path: string, mustExist: boolean): Data {
-  const invalid = (reason: string) => new AfterlogError('invalid_config', `${path} ${reason}.`);
-  let text: string;
-  try {
-    text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT' && !mustExist) return {};
-    throw invalid(`cannot be read as UTF-8 text: ${messageOf(error)}`);
-  }
-  let content: unknown;
-  try {
-    content = JSON.parse(text.trim() || '{}');
-  } catch (error) {
-    const cause = messageOf(error).replace(/\s+/g, ' ');
-    throw invalid(`is not valid JSON, which has no comments and needs each backslash doubled: ${cause}`);
-  }
-  if (!isData(content)) throw invalid('must hold a JSON object');
-  return content;
-}
-
 /** Where things are kept, and the settings in force. */
 export class Configuration {
   readonly dataDirectory: string;
@@ -67,6 +48,9 @@ export class Configuration {
   constructor({ data, config, settings = {}, env = {} }: ConfigurationOptions) {
     const namedFile = config ?? (env.AFTERLOG_CONFIG || undefined);
     this.dataDirectory = resolve(data ?? (env.AFTERLOG_DATA || envPaths('afterlog', { suffix: '' }).data));
+    if (existsSync(this.dataDirectory) && !statSync(this.dataDirectory).isDirectory()) {
+      throw new AfterlogError('invalid_config', `${this.dataDirectory} is a file: give --data a folder.`);
+    }
     this.file = resolve(namedFile ?? join(this.dataDirectory, 'afterlog.json'));
     this.#fileMustExist = namedFile !== undefined;
     this.#overrides = overlay(settingsFromEnvironment(env), settings);
@@ -104,20 +88,15 @@ export class Configuration {
   edit(path: string[], change: (value: unknown) => unknown): void {
     const content = edited(readSettingsFile(this.file, false), path, change);
     const settings = this.#parse(isData(content) ? content : {});
-    const partial = `${this.file}.${process.pid}.part`;
-    try {
-      mkdirSync(dirname(this.file), { recursive: true, mode: 0o700 });
-      writeFileSync(partial, `${JSON.stringify(content, null, 2)}\n`, { mode: 0o600 });
-      renameSync(partial, this.file);
-    } catch (error) {
-      throw new AfterlogError('storage_failed', `Cannot save ${this.file}: ${messageOf(error)}.`);
-    }
+    writeSettingsFile(this.file, content);
     this.#settings.next(settings);
   }
 
   /** Reloads whenever the file is saved. Returns the means to stop. */
   watch(warn: (message: string) => void): () => void {
-    const onChange = () => {
+    const onChange = ({ size }: Stats) => {
+      // An editor may empty or move the file while it saves, which must not lift the token and the policy.
+      if (size === 0) return;
       try {
         this.reload();
       } catch (error) {

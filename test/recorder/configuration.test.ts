@@ -1,8 +1,9 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { setTimeout } from 'node:timers/promises';
+import { expect, it, onTestFinished } from 'vitest';
 import { Configuration } from '../../src/recorder/configuration.js';
-import { scratchFolder } from '../support/harness.js';
+import { eventually, scratchFolder } from '../support/harness.js';
 
 function configured(content, options = {}) {
   const data = scratchFolder();
@@ -60,4 +61,37 @@ it.each([
 
 it('blames a variable, not the file, for a bad variable', () => {
   expect(() => configured('{}', { env: { AFTERLOG_PORT: 'high' } })).toThrow(/AFTERLOG_ variable: port/);
+});
+
+it('points at a fault in the JSON without quoting the token beside it', () => {
+  expect(() => configured('{\n  "port": 1,\n  "token": swordfish-swordfish,\n  "host": "::1"\n}')).toThrow(
+    /doubled: there is something unexpected near line 3\.$/,
+  );
+});
+
+it('says so when the data directory is a file, or the named settings are missing', () => {
+  const { file, dataDirectory } = configured('{}');
+  expect(() => new Configuration({ data: file })).toThrow(`${file} is a file: give --data a folder.`);
+  expect(() => configured('{}', { config: join(dataDirectory, 'other.json') })).toThrow(/does not exist/);
+});
+
+it('keeps the token while an editor has emptied or moved the file', async () => {
+  const configuration = configured('{"token": "first"}');
+  const tokens = new Set();
+  configuration.changes.subscribe(({ token }) => tokens.add(token));
+  onTestFinished(configuration.watch(() => {}));
+  for (const step of [() => {}, () => writeFileSync(configuration.file, ''), () => rmSync(configuration.file)]) {
+    step();
+    await setTimeout(700);
+  }
+  writeFileSync(configuration.file, '{"token": "second"}');
+  await eventually(() => expect(tokens).toContain('second'));
+  expect([...tokens]).toEqual(['first', 'second']);
+});
+
+it.skipIf(process.platform === 'win32')('saves a change through a link to the file', () => {
+  const [{ file }, data] = [configured('{"port": 1}'), scratchFolder()];
+  symlinkSync(file, join(data, 'afterlog.json'));
+  new Configuration({ data }).edit(['port'], () => 2);
+  expect(JSON.parse(readFileSync(file, 'utf8'))).toEqual({ port: 2 });
 });
