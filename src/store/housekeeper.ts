@@ -142,13 +142,7 @@ export class Housekeeper {
   async #seal(): Promise<void> {
     const { tail, chunks, archives, transact } = this.#tables;
     const { segmentBytes, segmentEvents } = this.#sizing;
-    const rows: RawRow[] = [];
-    let bytes = 0;
-    for (const row of tail.rows) {
-      if (bytes >= segmentBytes) break;
-      rows.push(row);
-      bytes += row.body.length;
-    }
+    const rows = tail.oldest(segmentBytes);
     const last = rows.at(-1);
     if (!last) return;
     const job = { rows: rows.map(({ body, receivedAt }) => ({ body, receivedAt })), segmentBytes, segmentEvents };

@@ -85,7 +85,7 @@ export class Retention {
   /** Real pages, indexes and slack included, less what has its own limit or its own reserve. */
   #sealedBytes(): number {
     const { disk, tail, archives } = this.#tables;
-    return disk.usedBytes - tail.bytes - sumOf(CATEGORIES, (category) => archives.usage(category).diskBytes);
+    return disk.usedBytes - tail.diskBytes - sumOf(CATEGORIES, (category) => archives.usage(category).diskBytes);
   }
 
   #removeArchive(category: ArchiveCategory, now: number): boolean {
