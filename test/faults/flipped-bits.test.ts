@@ -1,0 +1,66 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
+import { expect, it } from 'vitest';
+import { BOSS, damageLine, TANK, victoryLine } from '../support/act-lines.js';
+import { openRecorder, scratchFolder } from '../support/harness.js';
+import { isLong, noise, seeded, upTo } from './support.js';
+
+const FIGHT = `${[...upTo(30).map((hit) => damageLine(hit * 100, TANK, BOSS, hit + 1)), victoryLine(4000)].join('\n')}\n`;
+
+function select(path, sql) {
+  const db = new Sqlite(path);
+  const rows = db.prepare(sql).all();
+  db.close();
+  return rows;
+}
+
+/** A data directory with a copy of the file in which one bit of `body` is flipped. */
+function damagedCopy(path, body, random) {
+  const bytes = readFileSync(path);
+  const start = bytes.indexOf(body);
+  expect(start).toBeGreaterThan(0);
+  bytes[start + random(body.length)] ^= 1 << random(8);
+  const data = scratchFolder();
+  writeFileSync(join(data, 'afterlog.db'), bytes);
+  return data;
+}
+
+it('reports a flipped bit in any chunk or archive part, loses only that, and never returns it as data', async () => {
+  const random = seeded('bits');
+  const whole = await openRecorder();
+  await whole.push(upTo(40).map((index) => ({ type: `type${index % 4}`, data: { text: noise(index, 40) } })));
+  const { encounters: encounterIds } = await whole.importBytes(FIGHT);
+  
+  const breakdown = ({ call }) => call('combat_breakdown', { encounterIds });
+  const [events, figures] = [await whole.all(), await breakdown(whole)];
+  await whole.recorder.close();
+  const path = join(whole.data, 'afterlog.db');
+  const bodies = select(
+    path,
+    `SELECT body, type, id IN (SELECT body_id FROM archive_parts) AS archived FROM bodies
+      LEFT JOIN (SELECT body_id, type FROM chunks JOIN types ON types.id = type_id) ON body_id = id`,
+  );
+  expect(bodies.some(({ archived }) => archived)).toBe(true);
+
+  for (const { body, type, archived } of upTo(isLong ? 25 : 2).flatMap(() => bodies)) {
+    const damaged = await openRecorder({}, damagedCopy(path, body, random));
+    expect((await damaged.recorder.upkeep.verify()).problems[0]).toMatch(/is corrupt/);
+    expect(await damaged.all()).toEqual(events.filter((event) => event.type !== type));
+    expect(await damaged.call('events_stats')).toMatchObject({ historyLost: type !== null });
+    const answer = await breakdown(damaged).catch(({ code }) => code);
+    expect(archived ? [figures, 'corrupt_data'] : [figures]).toContainEqual(answer);
+    await damaged.recorder.close();
+  }
+});
+
+it('reports a fight that lost events with a damaged unsealed row', async () => {
+  const { push, recorder, data } = await openRecorder();
+  const hit = { type: 'damage', data: { sourceId: TANK.id, targetId: BOSS.id, amount: 5 } };
+  for (const events of [[{ type: 'combat_start' }], [hit, hit], [hit]]) await push(events);
+  await recorder.close();
+  const path = join(data, 'afterlog.db');
+  const [, { body }] = select(path, 'SELECT body FROM raw_rows ORDER BY seq');
+  const damaged = await openRecorder({}, damagedCopy(path, body, seeded('raw')));
+  expect((await damaged.recorder.upkeep.verify()).problems).toContainEqual(expect.stringMatching(/has lost 2 of its/));
+});
