@@ -1,5 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { LRUCache } from 'lru-cache';
 import type { WebSocket } from 'ws';
+import type { Ack, ProducerSequence } from '../events/batch.js';
 import { AfterlogError } from '../events/errors.js';
 import { type Data, isData } from '../events/event.js';
 import { KiB } from '../events/limits.js';
@@ -18,6 +20,7 @@ interface Services {
 /** Past this the socket is not read, so TCP slows down a producer that outruns the store or ignores its replies. */
 const MAX_UNANSWERED_BYTES = 4096 * KiB;
 const MESSAGE_OVERHEAD_BYTES = KiB;
+const PRODUCERS_REMEMBERED = 256;
 /** Room for the largest event, so that a follower never gets a shortened one. */
 const FOLLOW_PAGE = { count: 2000, maxBytes: 512 * KiB };
 
@@ -27,6 +30,10 @@ class Connection {
   readonly #request: FastifyRequest;
   readonly #services: Services;
   #following = new AbortController();
+  /** Settles once the last follow has no page in flight. */
+  #followed: Promise<unknown> = Promise.resolve();
+  /** Each producer's first push on this connection, which fails for as long as its batch has not been taken. */
+  readonly #openings = new LRUCache<string, { seq: number; taken: Promise<unknown> }>({ max: PRODUCERS_REMEMBERED });
   #unansweredBytes = 0;
   #noteDisconnected: (() => void) | undefined;
 
@@ -75,7 +82,7 @@ class Connection {
       const { op, id: given, ...rest } = isData(message) ? message : { op: undefined, id: undefined };
       id = typeof given === 'object' ? undefined : given;
       if (op === 'push') await this.#send({ op: 'ack', id, ...(await this.#push(rest)) });
-      else if (op === 'follow') this.#follow(id, rest).catch((error) => this.#sendError(id, error));
+      else if (op === 'follow') await this.#replaceFollow(id, rest);
       else if (op === 'unfollow') this.#following.abort();
       else
         throw new AfterlogError('invalid_body', 'A message is a JSON object whose "op" is push, follow or unfollow.');
@@ -90,20 +97,45 @@ class Connection {
     if (!Array.isArray(events)) throw new AfterlogError('invalid_body', 'A push needs "events", a list.');
     const { recorder } = this.#services;
     const source = sourceOf(this.#request, 'ws');
-    const ack = await pushAs(this.#request, recorder, events, { source, producer: producerOf(producer, seq) });
+    const options = { source, producer: producerOf(producer, seq) };
+    const ack = await this.#inTurn(options.producer, () => pushAs(this.#request, recorder, events, options));
     if (this.#socket.readyState === this.#socket.OPEN) this.#noteDisconnected ??= recorder.connections.add(source);
     return { seq, ...ack };
+  }
+
+  /**
+   * The recorder takes any number as a producer's first. If a later batch overtook a first one that was refused, the
+   * retry of that one would pass for a duplicate.
+   */
+  async #inTurn(producer: ProducerSequence | undefined, push: () => Promise<Ack>): Promise<Ack> {
+    if (!producer) return push();
+    const opening = this.#openings.get(producer.name);
+    if (opening && producer.seq > opening.seq) return opening.taken.then(push);
+    const pushed = push();
+    const taken = pushed.catch((error) => {
+      if (AfterlogError.from(error).retryable) throw error;
+    });
+    this.#openings.set(producer.name, { seq: producer.seq, taken });
+    await taken;
+    return pushed;
+  }
+
+  /** Waits for the earlier follow's page to leave, or a client that follows again and never reads would pile them up. */
+  async #replaceFollow(id: unknown, args: Data): Promise<void> {
+    this.#following.abort();
+    this.#following = new AbortController();
+    const { signal } = this.#following;
+    const earlier = this.#followed;
+    this.#followed = earlier.then(() => this.#follow(id, args, signal)).catch((error) => this.#sendError(id, error));
+    await earlier;
   }
 
   /**
    * A follower is a loop of events_wait with one page in flight: a slow one falls behind and catches up from the
    * store. The first page comes at once, to give it a cursor, and an empty one is its heartbeat.
    */
-  async #follow(id: unknown, args: Data): Promise<void> {
+  async #follow(id: unknown, args: Data, signal: AbortSignal): Promise<void> {
     const { toolbox, heartbeatMs } = this.#services;
-    this.#following.abort();
-    this.#following = new AbortController();
-    const { signal } = this.#following;
     let next: Data = { ...FOLLOW_PAGE, ...args, timeoutMs: 0 };
     try {
       while (!signal.aborted) {
