@@ -1,7 +1,9 @@
 import type { Database } from 'better-sqlite3';
 import { messageOf } from '../events/errors.js';
+import { sumOf } from '../events/maps.js';
 import { eventsOf } from './block.js';
 import { pacer } from './pacer.js';
+import { archivedEvents } from './raw-row.js';
 import type { Tables } from './tables.js';
 
 export interface Verification {
@@ -35,6 +37,17 @@ function faultIn({ bodies }: Tables, { bodyId, firstId, lastId, count }: Expecta
   }
 }
 
+/** A damaged raw row takes its share of a fight or capture with it, and leaves no part to find at fault. */
+function incompleteArchives({ archives, tail }: Tables): string[] {
+  return [...archives.list('encounters'), ...archives.list('captures')].flatMap(({ id, count }) => {
+    const unsealed = tail.rows.filter(({ archiveIds }) => archiveIds.includes(id));
+    const held =
+      sumOf(archives.parts(id), (part) => part.count) +
+      sumOf(unsealed, ({ content }) => archivedEvents(content, id).length);
+    return held < count ? [`The archive ${id} has lost ${count - held} of its ${count} events.`] : [];
+  });
+}
+
 /** Decodes every chunk and archive part from the disk, and checks SQLite's own structure. */
 export async function verify(db: Database, tables: Tables): Promise<Verification> {
   const structure = db.prepare<[], string>('PRAGMA quick_check').pluck().all();
@@ -44,6 +57,7 @@ export async function verify(db: Database, tables: Tables): Promise<Verification
       ({ firstId, lastId }) =>
         `The unsealed events ${firstId} to ${lastId} are corrupt: their checksum does not match.`,
     ),
+    ...incompleteArchives(tables),
   ];
   const report = { chunks: 0, archiveParts: 0, events: tables.tail.count, problems };
   const expectations = db.prepare<[], Expectation>(EXPECTATIONS).all();
