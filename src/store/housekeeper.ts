@@ -55,6 +55,7 @@ export class Housekeeper {
 
   afterCommit(closedArchive: boolean): void {
     this.#committedAt = performance.now();
+    this.#tables.clock.observe();
     this.#packed = false;
     // Left to the timer, so that an import of many short fights still seals whole segments.
     if (closedArchive) this.#urgentRow = this.#tables.tail.rows.at(-1);
@@ -112,7 +113,7 @@ export class Housekeeper {
     return (
       this.#isSegmentFull() ||
       (urgentRow !== undefined && rows.includes(urgentRow)) ||
-      Date.now() - oldest.receivedAt >= this.#sizing.segmentAgeMs ||
+      this.#tables.clock.ageMsOf(oldest.receivedAt) >= this.#sizing.segmentAgeMs ||
       (this.#isQuiet && bytes >= WORTH_SEALING_BYTES)
     );
   }
@@ -120,6 +121,7 @@ export class Housekeeper {
   async #work(): Promise<void> {
     const urgentRow = this.#urgentRow;
     this.#urgentRow = undefined;
+    this.#tables.clock.observe();
     // Retention goes first: on a full disk, it is what makes room to seal.
     await this.#trim();
     while (this.#shouldSeal(urgentRow)) {
@@ -135,8 +137,9 @@ export class Housekeeper {
     }
     if (performance.now() - this.#forgotAt > FORGET_INTERVAL_MS) {
       this.#forgotAt = performance.now();
-      this.#retention.forgetIdleNames(Date.now());
+      this.#retention.forgetIdleNames();
     }
+    this.#tables.clock.save();
   }
 
   async #seal(): Promise<void> {
@@ -158,7 +161,7 @@ export class Housekeeper {
 
   async #trim(): Promise<void> {
     const pause = pacer();
-    while (this.#retention.removeOne(Date.now())) {
+    while (this.#retention.removeOne()) {
       this.#packed = false;
       await pause();
     }

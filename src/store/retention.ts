@@ -11,6 +11,12 @@ interface KindUsage {
   bytes: number;
 }
 
+interface Victim {
+  kind: Kind;
+  limit: keyof Limits;
+  setting: string;
+}
+
 const CATEGORIES: ArchiveCategory[] = ['encounters', 'captures'];
 /** How full the store may be before an import that would next evict its own events is stopped. */
 const NEARLY_FULL = 0.9;
@@ -46,11 +52,12 @@ export class Retention {
   }
 
   /** Returns false once everything is within its limits. */
-  removeOne(now: number): boolean {
-    return CATEGORIES.some((category) => this.#removeArchive(category, now)) || this.#removeSegment(now);
+  removeOne(): boolean {
+    return CATEGORIES.some((category) => this.#removeArchive(category)) || this.#removeSegment();
   }
 
-  forgetIdleNames(now: number): void {
+  forgetIdleNames(): void {
+    const now = this.#tables.clock.believedNow();
     const oldestKeptDays = Math.max(...KINDS.map((kind) => this.#limitsOf(kind).maxAgeDays));
     // The nodes of a cluster must all forget at the same point of the journal, so there a commit says when.
     if (!this.#tables.state.get(JOURNAL_PLACE, '')) this.#tables.state.forget(PRODUCERS, now - PRODUCER_MEMORY_MS);
@@ -88,38 +95,48 @@ export class Retention {
     return disk.usedBytes - tail.diskBytes - sumOf(CATEGORIES, (category) => archives.usage(category).diskBytes);
   }
 
-  #removeArchive(category: ArchiveCategory, now: number): boolean {
-    const { archives, transact } = this.#tables;
+  #removeArchive(category: ArchiveCategory): boolean {
+    const { archives, clock, transact } = this.#tables;
     const oldest = archives.oldestRemovable(category);
     if (!oldest) return false;
     const { count, diskBytes } = archives.usage(category);
-    const limit = passedLimit(this.#policy[category], { ageMs: now - oldest.updatedAt, count, bytes: diskBytes });
+    const ageMs = clock.ageMsOf(oldest.updatedAt);
+    const limit = passedLimit(this.#policy[category], { ageMs, count, bytes: diskBytes });
     if (!limit) return false;
     transact(() => void archives.remove(oldest.id));
     this.lastCause.set(category, `retention.${category}.${limit}`);
     return true;
   }
 
-  #removeSegment(now: number): boolean {
-    const victim = this.#findVictim(now);
+  #removeSegment(): boolean {
+    const victim = this.#findVictim();
     if (!victim) return false;
     const { chunks, gaps, transact } = this.#tables;
     const oldest = chunks.oldestOf(victim.kind);
+    const takesGaps = this.#takesGapsAlong(victim);
     transact(() => {
       for (const chunk of oldest) chunks.remove(chunk);
-      if (victim.kind === 'recorder') gaps.removeThrough(oldest[0]?.segment ?? 0);
+      if (takesGaps) gaps.removeThrough(oldest[0]?.segment ?? 0);
     });
     this.lastCause.set(victim.kind, victim.setting);
     return oldest.length > 0;
   }
 
-  #findVictim(now: number): { kind: Kind; setting: string } | undefined {
+  /** A gap outlives its own event for as long as a reader of a longer-kept kind can still pass it. */
+  #takesGapsAlong({ kind, limit }: Victim): boolean {
+    if (limit !== 'maxAgeDays') return kind === 'recorder';
+    const { maxAgeDays } = this.#limitsOf(kind);
+    return this.usageByKind().every((other) => this.#limitsOf(other.kind).maxAgeDays <= maxAgeDays);
+  }
+
+  #findVictim(): Victim | undefined {
     const usage = this.usageByKind();
     for (const { kind, count, bytes } of usage) {
-      const ageMs = now - (this.#tables.chunks.oldestOf(kind)[0]?.receivedAt ?? now);
+      const [oldest] = this.#tables.chunks.oldestOf(kind);
+      const ageMs = oldest && this.#tables.clock.ageMsOf(oldest.receivedAt);
       const limit = passedLimit(this.#limitsOf(kind), { ageMs, count, bytes });
       const scope = limit && this.#policy.kinds[kind]?.[limit] !== undefined ? `kinds.${kind}.` : '';
-      if (limit) return { kind, setting: `retention.${scope}${limit}` };
+      if (limit) return { kind, limit, setting: `retention.${scope}${limit}` };
     }
     const limit = passedLimit(
       { maxCount: this.#policy.maxCount, maxBytes: this.#sizing.sealedBytes },
@@ -127,6 +144,6 @@ export class Retention {
     );
     // The kind that holds most pays, so that a flood of one kind does not evict the others.
     const kind = limit && largest(usage, limit === 'maxCount' ? 'count' : 'bytes')?.kind;
-    return kind && { kind, setting: `retention.${limit}` };
+    return limit && kind && { kind, limit, setting: `retention.${limit}` };
   }
 }

@@ -3,6 +3,7 @@ import { ArchiveTable } from './archive-table.js';
 import { AuditTable } from './audit-table.js';
 import { BodyTable } from './body-table.js';
 import { ChunkTable } from './chunk-table.js';
+import { Clock } from './clock.js';
 import { Disk } from './database.js';
 import { GapTable } from './gap-table.js';
 import { SourceTable } from './source-table.js';
@@ -23,6 +24,7 @@ export function openTables(db: Database) {
     chunks: new ChunkTable(db, bodies, types),
     archives: new ArchiveTable(db, bodies, disk),
     audit: new AuditTable(db),
+    clock: new Clock(db),
     gaps: new GapTable(db),
     sources: new SourceTable(db),
     state: new StateTable(db),

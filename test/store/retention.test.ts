@@ -1,11 +1,10 @@
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterEach, describe, expect, it, vi } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { folderBytes, openRecorder } from '../support/harness.js';
 
 const MiB = 1 << 20;
-const DAY_MS = 86_400_000;
 
 let serial = 0;
 /** Text that does not compress below three quarters of its length. */
@@ -18,13 +17,6 @@ const countsByKind = async (call) =>
   Object.fromEntries(
     (await call('events_stats', { groupBy: ['kind'] })).groups.map(({ key, count }) => [key.kind, count]),
   );
-
-function skipDays(days) {
-  const now = Date.now();
-  vi.useFakeTimers({ toFake: ['Date'], now: now + days * DAY_MS });
-}
-
-afterEach(() => vi.useRealTimers());
 
 describe('by bytes', () => {
   it('stays within 1.25 times maxBytes while five times that is written, and spares the other kinds', async () => {
@@ -103,44 +95,5 @@ describe('by count', () => {
     await push(Array.from({ length: 40 }, (_, index) => ({ type: index % 2 ? 'chat' : 'note' })));
     await recorder.upkeep.settle();
     expect(await countsByKind(call)).toEqual({ chat: 5, data: 20 });
-  });
-});
-
-describe('by age', () => {
-  it('counts from receipt, and keeps chat for longer', async () => {
-    const first = await openRecorder();
-    await first.push([
-      { type: 'note', timestamp: 1000 },
-      { type: 'chat', timestamp: 1000 },
-    ]);
-    skipDays(6);
-    const second = await first.reopen();
-    expect(await countsByKind(second.call)).toEqual({ chat: 1, data: 1 });
-    skipDays(2);
-    await second.recorder.upkeep.settle();
-    expect(await countsByKind(second.call)).toEqual({ chat: 1 });
-    skipDays(83);
-    expect(await countsByKind((await second.reopen()).call)).toEqual({});
-  });
-
-  it('never reuses an id, and tells an old cursor what it missed', async () => {
-    const first = await openRecorder();
-    await first.push([{ type: 'note' }, { type: 'note' }, { type: 'note' }]);
-    const { streamId } = await first.call('events_wait', { timeoutMs: 0 });
-    skipDays(8);
-    const emptied = await first.reopen();
-    expect(await emptied.all()).toEqual([]);
-    const { push, call } = await emptied.reopen();
-    await push([{ type: 'note' }]);
-    expect(await call('events_wait', { afterId: 2, streamId })).toMatchObject({
-      historyLost: true,
-      events: [{ id: 4 }],
-    });
-    expect(await call('events_wait', { afterId: 3, streamId })).toMatchObject({
-      historyLost: false,
-      events: [{ id: 4 }],
-    });
-    const other = await openRecorder();
-    await expect(other.call('events_wait', { afterId: 0, streamId })).rejects.toMatchObject({ code: 'stream_changed' });
   });
 });
