@@ -18,9 +18,9 @@ function select(path, sql) {
 /** A data directory with a copy of the file in which one bit of `body` is flipped. */
 function damagedCopy(path, body, random) {
   const bytes = readFileSync(path);
-  const start = bytes.indexOf(body);
-  expect(start).toBeGreaterThan(0);
-  bytes[start + random(body.length)] ^= 1 << random(8);
+  expect(bytes.includes(body)).toBe(true);
+  // A short fight's part is the same bytes as its chunk in the log.
+  while (bytes.includes(body)) bytes[bytes.indexOf(body) + random(body.length)] ^= 1 << random(8);
   const data = scratchFolder();
   writeFileSync(join(data, 'afterlog.db'), bytes);
   return data;
@@ -31,15 +31,15 @@ it('reports a flipped bit in any chunk or archive part, loses only that, and nev
   const whole = await openRecorder();
   await whole.push(upTo(40).map((index) => ({ type: `type${index % 4}`, data: { text: noise(index, 40) } })));
   const { encounters: encounterIds } = await whole.importBytes(FIGHT);
-  
+
   const breakdown = ({ call }) => call('combat_breakdown', { encounterIds });
   const [events, figures] = [await whole.all(), await breakdown(whole)];
   await whole.recorder.close();
   const path = join(whole.data, 'afterlog.db');
   const bodies = select(
     path,
-    `SELECT body, type, id IN (SELECT body_id FROM archive_parts) AS archived FROM bodies
-      LEFT JOIN (SELECT body_id, type FROM chunks JOIN types ON types.id = type_id) ON body_id = id`,
+    `SELECT body, max(type) AS type, max(id IN (SELECT body_id FROM archive_parts)) AS archived FROM bodies
+      LEFT JOIN (SELECT body_id, type FROM chunks JOIN types ON types.id = type_id) ON body_id = id GROUP BY body`,
   );
   expect(bodies.some(({ archived }) => archived)).toBe(true);
 
