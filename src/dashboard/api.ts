@@ -1,0 +1,38 @@
+import type { ArgumentsOf, OwnerAction, ResultOf } from '../tools/owner-actions.js';
+
+/** The most that a tool will send. Its default is meant for an agent's context. */
+export const ROOMY = { maxBytes: 1 << 20 };
+
+export class ApiError extends Error {
+  /** 0 if the recorder did not answer. */
+  readonly status: number;
+
+  constructor(status: number, message = 'The recorder does not answer.') {
+    super(message);
+    this.status = status;
+  }
+}
+
+export const asApiError = (error: unknown) => (error instanceof ApiError ? error : new ApiError(0));
+
+export async function post(path: string, body: object, signal?: AbortSignal): Promise<Response> {
+  const headers = { 'content-type': 'application/json' };
+  const response = await fetch(path, { method: 'POST', headers, body: JSON.stringify(body), signal });
+  if (response.ok) return response;
+  throw new ApiError(response.status, (await response.json()).error.message);
+}
+
+/** `Result` is the caller's word for the tool's JSON. */
+export async function callTool<Result>(tool: string, args: object, signal?: AbortSignal): Promise<Result> {
+  return (await post(`/v1/tools/${tool}`, args, signal)).json();
+}
+
+export async function act<Name extends OwnerAction>(action: Name, args: ArgumentsOf<Name>, signal?: AbortSignal): Promise<ResultOf<Name>> {
+  return (await post(`/v1/owner/${action}`, args, signal)).json();
+}
+
+export async function download(fileName: string, archive: { encounter?: string; capture?: string; anonymise?: boolean }) {
+  const href = URL.createObjectURL(await (await post('/v1/owner/export', archive)).blob());
+  Object.assign(document.createElement('a'), { href, download: fileName }).click();
+  URL.revokeObjectURL(href);
+}

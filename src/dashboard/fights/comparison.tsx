@@ -1,0 +1,34 @@
+import { clock } from '../format.js';
+import { linkWith, type PageProps } from '../route.js';
+import { Chart, colorAt } from '../ui/chart.js';
+import { Card, Tabs } from '../ui/parts.js';
+import { BreakdownTable } from './breakdown-table.js';
+import { Heading } from './heading.js';
+import { bucketMsFor, timesOf, useRate } from './rates.js';
+import { type Fight, METRICS } from './results.js';
+
+export function Comparison({ pair, params }: PageProps & { pair: [Fight, Fight] }) {
+  const metric = Object.keys(METRICS).find((name) => name === params.get('view')) ?? 'damage';
+  const durationMs = Math.max(...pair.map((fight) => fight.durationMs));
+  const bucketMs = bucketMsFor(durationMs);
+  const lines = [
+    { label: 'This pull', color: colorAt(1), values: useRate(pair[0], metric, bucketMs) },
+    { label: 'The other', color: colorAt(0), values: useRate(pair[1], metric, bucketMs) },
+  ];
+  return (
+    <div class="stack">
+      <Card title="Two pulls" actions={<a class="button" href={linkWith({ versus: undefined })}>Stop comparing</a>}>
+        <Tabs param="view" current={metric} labels={METRICS} />
+        <Chart label="Both pulls over time" height={200} timesMs={timesOf(durationMs, bucketMs)} formatTime={clock} lines={lines} />
+      </Card>
+      <div class="pair">
+        {pair.map((fight, index) => (
+          <section key={fight.id} class="card" style={{ borderTop: `3px solid ${lines[index]?.color}` }}>
+            <Heading fight={fight} />
+            <BreakdownTable fight={fight} metric={metric} isBrief />
+          </section>
+        ))}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,79 @@
+import type { RecapRow } from '../../combat/analysis/recap.js';
+import { clock, count } from '../format.js';
+import { linkWith, numberIn, type PageProps } from '../route.js';
+import { Chart, colorAt } from '../ui/chart.js';
+import { type Column, Table } from '../ui/table.js';
+import { nameOf, type Slice } from './results.js';
+
+export interface Death {
+  id: string;
+  name?: string;
+  elapsedMs: number;
+  note?: string;
+  killingBlow?: RecapRow & { overkill?: number; overkillEstimated?: true; inferred?: true };
+  recap?: RecapRow[];
+}
+
+function causeOf({ killingBlow: blow, note }: Death): string {
+  if (!blow) return note ?? 'No hit was recorded just before this death.';
+  const parts = [
+    `${blow.actionName ?? 'A hit'}${blow.sourceName ? ` from ${blow.sourceName}` : ''} for ${count(blow.amount)}`,
+    blow.overkill && `${blow.overkillEstimated ? 'about ' : ''}${count(blow.overkill)} overkill`,
+    blow.inferred && 'inferred',
+    note,
+  ];
+  return parts.filter(Boolean).join(' · ');
+}
+
+function hpReadings({ recap = [], elapsedMs: diedMs }: Death): [ms: number, hp: number][] {
+  const readings = recap.flatMap(({ elapsedMs, landedMs, hpBefore, hpAfter }): [number, number][] => {
+    if (hpAfter !== undefined) return [[typeof landedMs === 'number' ? landedMs : elapsedMs, hpAfter]];
+    return hpBefore === undefined ? [] : [[elapsedMs, hpBefore]];
+  });
+  return [...readings.filter(([ms]) => ms <= diedMs).sort(([a], [b]) => a - b), [diedMs, 0]];
+}
+
+function Amount({ type, amount }: RecapRow) {
+  if (amount === undefined) return <>{type}</>;
+  return <span class={type === 'damage' ? 'bad' : 'good'}>{type === 'damage' ? '−' : '+'}{count(amount)}</span>;
+}
+
+function Recap({ death }: { death: Death }) {
+  const readings = hpReadings(death);
+  const effects = (death.recap ?? []).filter(({ type }) => type !== 'hp').reverse();
+  const columns: Column<RecapRow>[] = [
+    { title: 'Before', class: 'number', cell: (row) => `${((death.elapsedMs - row.elapsedMs) / 1000).toFixed(1)} s` },
+    { title: 'Ability', cell: (row) => row.actionName ?? 'Over time' },
+    { title: 'From', class: 'minor', cell: (row) => row.sourceName },
+    { title: 'Amount', class: 'number', cell: Amount },
+    { title: 'HP after', class: 'number', cell: (row) => count(row.hpAfter) },
+    { title: 'Statuses', class: 'wide minor', cell: (row) => <small>{row.victimStatuses?.join(', ')}</small> },
+  ];
+  return (
+    <article aria-label="Death recap">
+      <header class="heading"><div><h2>{nameOf(death)} died at {clock(death.elapsedMs)}</h2><p>{causeOf(death)}</p></div></header>
+      {readings.length > 1 && <Chart label="HP before the death" height={130} shape="steps" timesMs={readings.map(([ms]) => ms)} formatTime={clock} lines={[{ label: 'HP', color: colorAt(2), values: readings.map(([, hp]) => hp) }]} deathsMs={[death.elapsedMs]} />}
+      <Table columns={columns} rows={effects} keyOf={(row) => effects.indexOf(row)} />
+    </article>
+  );
+}
+
+export function Deaths({ deaths, slice: { fromMs = -Infinity, toMs = Infinity }, params }: PageProps & { deaths: Death[]; slice: Slice }) {
+  const shown = deaths.filter(({ elapsedMs }) => elapsedMs >= fromMs && elapsedMs <= toMs);
+  const current = shown.find((death) => deaths.indexOf(death) === numberIn(params, 'death')) ?? shown[0];
+  if (!current) return <p class="note">Nobody died{deaths.length > 0 && ' in this slice'}.</p>;
+  return (
+    <div class="deaths">
+      <nav class="list" aria-label="Deaths">
+        {shown.map((death) => (
+          <a key={deaths.indexOf(death)} class="item" href={linkWith({ death: deaths.indexOf(death) })} aria-current={death === current}>
+            <strong>{nameOf(death)}</strong>
+            <small>{clock(death.elapsedMs)}</small>
+            <small>{death.killingBlow?.actionName ?? 'Unknown cause'}</small>
+          </a>
+        ))}
+      </nav>
+      <Recap death={current} />
+    </div>
+  );
+}

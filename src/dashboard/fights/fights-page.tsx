@@ -1,0 +1,57 @@
+import { useState } from 'preact/hooks';
+import { groupBy } from '../../events/maps.js';
+import { clock, dateAndTime, percent, plural } from '../format.js';
+import { useTool } from '../queries.js';
+import { linkTo, type PageProps } from '../route.js';
+import { Empty, Problem } from '../ui/parts.js';
+import { Comparison } from './comparison.js';
+import { FightView } from './fight-view.js';
+import { Outcome } from './heading.js';
+import { type Fight, titleOf } from './results.js';
+
+const PAGE_FIGHTS = 200;
+
+function Pull({ fight, isCurrent }: { fight: Fight; isCurrent: boolean }) {
+  return (
+    <a class="item" href={linkTo('fights', { id: fight.id })} aria-current={isCurrent}>
+      <strong>{fight.pinned && <span title="Pinned">★ </span>}{titleOf(fight)}</strong>
+      <Outcome fight={fight} />
+      <small>{dateAndTime(fight.startedAt)} · {clock(fight.durationMs)}</small>
+      <small>{fight.bossHpPercent ? `${percent(fight.bossHpPercent)} left` : plural(fight.deaths, 'death')}</small>
+    </a>
+  );
+}
+
+export function FightsPage({ params }: PageProps) {
+  const [count, setCount] = useState(PAGE_FIGHTS);
+  const { data, error, reload } = useTool<{ encounters: Fight[]; hasMore: boolean }>('combat_recording_list', { count }, 3000);
+  if (!data) return <Problem error={error} />;
+  const fights = data.encounters;
+  if (fights.length === 0) {
+    return (
+      <Empty title="No fights yet">
+        <p>Each pull appears here as it is recorded. To look at past ones, import an ACT or WoW combat log.</p>
+        <a class="button primary" href={linkTo('sources')}>Import a log</a>
+      </Empty>
+    );
+  }
+  const named = (param: string) => fights.find(({ id }) => id === params.get(param));
+  const fight = params.has('id') ? named('id') : (fights.find(({ endedAt }) => endedAt !== undefined) ?? fights[0]);
+  const other = named('versus');
+  return (
+    <div class="split">
+      <nav class="card list" aria-label="Pulls">
+        {[...groupBy(fights, ({ zone }) => zone ?? 'Unknown zone')].map(([zone, pulls]) => (
+          <section key={zone}>
+            <h3>{zone}</h3>
+            {pulls.map((pull) => <Pull key={pull.id} fight={pull} isCurrent={pull === fight || pull === other} />)}
+          </section>
+        ))}
+        {data.hasMore && <p class="note"><button type="button" onClick={() => setCount(count + PAGE_FIGHTS)}>Older fights</button></p>}
+      </nav>
+      {!fight && <Empty title="That fight is not in this list"><p>It may be older, or have been removed.</p></Empty>}
+      {fight && other && <Comparison key={fight.id + other.id} pair={[fight, other]} params={params} />}
+      {fight && !other && <FightView key={fight.id} fight={fight} fights={fights} params={params} onChanged={reload} />}
+    </div>
+  );
+}

@@ -1,0 +1,31 @@
+import type { ComponentChildren } from 'preact';
+import { clock, dateAndTime, percent, plural } from '../format.js';
+import { Badge } from '../ui/parts.js';
+import { type Fight, titleOf } from './results.js';
+
+const OUTCOMES = { kill: ['good', 'Kill'], wipe: ['bad', 'Wipe'], unknown: ['', 'Ended'] } as const;
+
+export function Outcome({ fight }: { fight: Fight }) {
+  const [tone, text] = fight.endedAt === undefined ? ['info', 'Running'] : OUTCOMES[fight.outcome];
+  return <Badge tone={tone}>{text}</Badge>;
+}
+
+export function Heading({ fight, children }: { fight: Fight; children?: ComponentChildren }) {
+  const facts = [
+    fight.zone,
+    dateAndTime(fight.startedAt),
+    clock(fight.durationMs),
+    fight.bossHpPercent && `boss at ${percent(fight.bossHpPercent)}`,
+    plural(fight.deaths, 'death'),
+  ];
+  const isIncomplete = fight.partialStart || Boolean(fight.gaps) || fight.droppedEvents > 0;
+  return (
+    <header class="heading">
+      <div>
+        <h1>{titleOf(fight)} <Outcome fight={fight} /> {isIncomplete && <Badge tone="warn">Partly recorded</Badge>}</h1>
+        <p>{facts.filter(Boolean).join(' · ')}</p>
+      </div>
+      {children}
+    </header>
+  );
+}

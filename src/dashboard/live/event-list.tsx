@@ -1,0 +1,62 @@
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { KINDS } from '../../events/event.js';
+import { preciseTime } from '../format.js';
+import { linkWith } from '../route.js';
+import { colorAt } from '../ui/chart.js';
+import type { Feed } from './feed.js';
+import type { Row } from './rows.js';
+
+const ROW_PX = 26;
+const SPARE_ROWS = 10;
+const LOAD_AHEAD_ROWS = 60;
+
+function EventRow({ row, index, isSelected }: { row: Row; index: number; isSelected: boolean }) {
+  return (
+    <a class={row.type === 'gap' ? 'event gap' : 'event'} style={{ top: `${index * ROW_PX}px`, height: `${ROW_PX}px` }} href={linkWith({ event: row.id })} aria-current={isSelected}>
+      <time>{preciseTime(row.timestamp)}</time>
+      <span class="source">{row.source}</span>
+      <span><i class="dot" style={{ background: colorAt(KINDS.indexOf(row.kind)) }} />{row.type}</span>
+      <span>{row.text}</span>
+    </a>
+  );
+}
+
+interface Props {
+  feed: Feed;
+  selectedId?: number;
+  isFollowing: boolean;
+  onAway(isAway: boolean): void;
+}
+
+/** Only the rows in view are in the document. */
+export function EventList({ feed, selectedId, isFollowing, onAway }: Props) {
+  const box = useRef<HTMLDivElement>(null);
+  // Counted from the first row ever shown, so that it holds while the feed slides.
+  const [scrolledPx, setScrolledPx] = useState(0);
+  const topPx = Math.max(0, scrolledPx - feed.dropped * ROW_PX);
+  const first = Math.max(0, Math.floor(topPx / ROW_PX) - SPARE_ROWS);
+  const end = first + Math.ceil(innerHeight / ROW_PX) + 2 * SPARE_ROWS;
+
+  useLayoutEffect(() => box.current?.scrollTo({ top: isFollowing ? 0 : topPx }), [feed.dropped, isFollowing]);
+
+  function onScroll({ scrollTop }: HTMLElement) {
+    setScrolledPx(scrollTop + feed.dropped * ROW_PX);
+    onAway(scrollTop > 0 || (feed.dropped > 0 && !isFollowing));
+    if (scrollTop + innerHeight > (feed.rows.length - LOAD_AHEAD_ROWS) * ROW_PX) void feed.slide('older');
+    else if (scrollTop < LOAD_AHEAD_ROWS * ROW_PX) void feed.slide('newer');
+  }
+
+  return (
+    <div class="events" ref={box} onScroll={(event) => onScroll(event.currentTarget)}>
+      <div style={{ height: `${feed.rows.length * ROW_PX}px` }}>
+        {feed.rows.slice(first, end).map((row, index) => (
+          <EventRow key={row.id} row={row} index={first + index} isSelected={row.id === selectedId} />
+        ))}
+      </div>
+      <p class="note">
+        {feed.hasOlder && <button type="button" onClick={() => feed.slide('older')}>Older events</button>}
+        {!feed.hasOlder && (feed.historyLost ? 'Earlier events have been removed.' : 'Nothing earlier.')}
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,118 @@
+import type { Filter } from '../../events/filter.js';
+import { type ApiError, asApiError, callTool, ROOMY } from '../api.js';
+import { type EventPage, type Row, rowsOf } from './rows.js';
+
+const MAX_ROWS = 3000;
+const PAGE_ROWS = 300;
+const RETRY_MS = 1000;
+/** After this many full pages in a row, as in a large import, it is quicker to start again from the newest. */
+const MAX_PAGES_BEHIND = 5;
+
+type Message = ({ op: 'events' } & EventPage) | { op: 'error' };
+
+/** A bounded, unbroken stretch of the log, newest first, which slides either way or follows the head. */
+export class Feed {
+  rows: Row[] = [];
+  /** How many of the rows once above the first were dropped to make room for older ones. */
+  dropped = 0;
+  hasOlder = false;
+  historyLost = false;
+  isLoaded = false;
+  error: ApiError | undefined;
+  readonly #filter: Filter;
+  readonly #onChange: () => void;
+  #activity = new AbortController();
+  #isPaging = false;
+
+  constructor(filter: Filter, onChange: () => void) {
+    this.#filter = filter;
+    this.#onChange = onChange;
+  }
+
+  hold(): void {
+    this.#activity.abort();
+    this.#activity = new AbortController();
+  }
+
+  /** Shows the newest events, and then each that arrives. */
+  async follow(): Promise<void> {
+    this.hold();
+    const { signal } = this.#activity;
+    const page = await this.#read({});
+    if (!page) return this.error?.status ? undefined : this.#retry(signal, () => this.follow());
+    this.rows = [];
+    this.dropped = 0;
+    this.isLoaded = true;
+    this.#append(page);
+    this.#listen(page, signal);
+  }
+
+  async slide(towards: 'older' | 'newer'): Promise<void> {
+    if (this.#isPaging || !(towards === 'older' ? this.hasOlder : this.dropped > 0)) return;
+    this.#isPaging = true;
+    const range = towards === 'older' ? { beforeId: this.rows.at(-1)?.id } : { afterId: this.rows[0]?.id, count: Math.min(PAGE_ROWS, this.dropped) };
+    const page = await this.#read(range);
+    this.#isPaging = false;
+    if (!page) return;
+    if (towards === 'older') return this.#append(page);
+    const rows = rowsOf(page);
+    this.dropped = page.hasMore ? Math.max(0, this.dropped - rows.length) : 0;
+    this.#prepend(rows);
+  }
+
+  async #read(range: object): Promise<EventPage | undefined> {
+    const { signal } = this.#activity;
+    try {
+      const page = await callTool<EventPage>('query_events', { ...this.#filter, ...ROOMY, count: PAGE_ROWS, ...range }, signal);
+      this.error = undefined;
+      return signal.aborted ? undefined : page;
+    } catch (error) {
+      if (!signal.aborted) this.error = asApiError(error);
+      this.#onChange();
+      return undefined;
+    }
+  }
+
+  #append(page: EventPage): void {
+    const rows = [...this.rows, ...rowsOf(page)];
+    this.rows = rows.slice(-MAX_ROWS);
+    this.dropped += rows.length - this.rows.length;
+    this.hasOlder = page.hasMore;
+    this.historyLost = page.historyLost;
+    this.#onChange();
+  }
+
+  #prepend(rows: Row[]): void {
+    if (rows.length === 0) return;
+    this.hasOlder ||= rows.length + this.rows.length > MAX_ROWS;
+    this.rows = rows.concat(this.rows).slice(0, MAX_ROWS);
+    this.#onChange();
+  }
+
+  #retry(signal: AbortSignal, again: () => void): void {
+    setTimeout(() => signal.aborted || again(), RETRY_MS);
+  }
+
+  #listen({ lastId, streamId }: { lastId: number; streamId: string }, signal: AbortSignal): void {
+    const socket = new WebSocket(`${location.origin.replace('http', 'ws')}/v1/ws`);
+    // Closing a socket that is still connecting is reported as an error.
+    const leave = () => socket.readyState === socket.OPEN && socket.close();
+    let pagesBehind = 0;
+    signal.addEventListener('abort', leave);
+    socket.onopen = () => signal.aborted ? leave() : socket.send(JSON.stringify({ op: 'follow', ...this.#filter, afterId: lastId, streamId }));
+    socket.onclose = () => {
+      signal.removeEventListener('abort', leave);
+      this.#retry(signal, () => this.#listen({ lastId, streamId }, signal));
+    };
+    socket.onmessage = ({ data }) => {
+      if (signal.aborted) return;
+      const message: Message = JSON.parse(data);
+      // As when the cursor is of another log.
+      if (message.op === 'error') return this.#retry(signal, () => this.follow());
+      pagesBehind = message.hasMore ? pagesBehind + 1 : 0;
+      if (pagesBehind > MAX_PAGES_BEHIND) return void this.follow();
+      lastId = message.lastId;
+      this.#prepend(rowsOf(message));
+    };
+  }
+}

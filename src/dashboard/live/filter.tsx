@@ -1,0 +1,42 @@
+import { isKind, KINDS } from '../../events/event.js';
+import type { Filter } from '../../events/filter.js';
+import { go } from '../route.js';
+import { ParamInput } from '../ui/param-input.js';
+
+const FIELDS = {
+  contains: 'Search text',
+  types: 'Types: damage, death',
+  sources: 'Sources',
+  subject: 'Subject',
+  where: 'Where: amount > 5000',
+};
+
+export function filterIn(params: URLSearchParams): Filter {
+  const list = (name: string) => params.get(name)?.split(',').map((item) => item.trim()).filter(Boolean);
+  return {
+    kinds: list('kinds')?.filter(isKind),
+    types: list('types'),
+    sources: list('sources'),
+    where: list('where'),
+    subject: params.get('subject') ?? undefined,
+    contains: params.get('contains') ?? undefined,
+    includeImported: true,
+  };
+}
+
+export function FilterBar({ params }: { params: URLSearchParams }) {
+  const { kinds = [] } = filterIn(params);
+  const toggle = (kind: string) => KINDS.filter((other) => kinds.includes(other) !== (other === kind)).join();
+  return (
+    <search class="filter">
+      {Object.entries(FIELDS).map(([name, hint]) => (
+        <ParamInput key={name} params={params} name={name} hint={hint} />
+      ))}
+      <div class="chips">
+        {KINDS.map((kind) => (
+          <button key={kind} type="button" aria-pressed={kinds.includes(kind)} onClick={() => go({ kinds: toggle(kind) })}>{kind}</button>
+        ))}
+      </div>
+    </search>
+  );
+}

@@ -1,0 +1,41 @@
+import type { Data, RecordedEvent } from '../../events/event.js';
+import type { PagePosition } from '../../recorder/page.js';
+import { count, timeOfDay } from '../format.js';
+
+export type EventPage = PagePosition & { events: RecordedEvent[] };
+
+/** An event without its data, so that the list's memory does not depend on what producers send. */
+export type Row = Pick<RecordedEvent, 'id' | 'timestamp' | 'source' | 'kind' | 'type'> & { text: string };
+
+const PART_LENGTH = 200;
+const FIELDS_SHOWN = 8;
+
+const textOf = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value)).slice(0, PART_LENGTH);
+
+function partsOf(data: Data): unknown[] {
+  const { sourceName, targetName, actionName, statusName, amount, sender, message } = data;
+  if (typeof message === 'string') return [sender && `${textOf(sender)}:`, message];
+  const deed = actionName ?? statusName;
+  if (deed) return [sourceName && `${textOf(sourceName)} ·`, deed, targetName && `→ ${textOf(targetName)}`, typeof amount === 'number' && `· ${count(amount)}`];
+  return Object.entries(data).slice(0, FIELDS_SHOWN).map(([key, value]) => `${key}=${textOf(value)}`);
+}
+
+function rowOf({ id, timestamp, source, kind, type, subject, data }: RecordedEvent): Row {
+  const text = partsOf(data ?? {}).filter(Boolean).map(textOf).join(' ');
+  return { id, timestamp, source, kind, type, text: text || (subject ?? '') };
+}
+
+/** Newest first, with the gaps that a filter would otherwise hide. */
+export function rowsOf({ events, gaps = [], moreGaps }: EventPage): Row[] {
+  const gapRows = gaps.map(({ id, timestamp, source, reason, from, to, missed }, index): Row => {
+    const parts = [
+      missed === undefined ? 'Events may be missing' : `${count(missed)} missed`,
+      from && to && `${timeOfDay(from)} to ${timeOfDay(to)}`,
+      reason,
+      index === 0 && moreGaps && `${count(moreGaps)} more gaps nearby`,
+    ];
+    return { id, timestamp, source, kind: 'recorder', type: 'gap', text: parts.filter(Boolean).join(' · ') };
+  });
+  const byId = new Map([...events.map(rowOf), ...gapRows].map((row) => [row.id, row]));
+  return [...byId.values()].sort((a, b) => b.id - a.id);
+}

@@ -1,0 +1,40 @@
+import type { Risk } from '../../tools/capabilities.js';
+import type { Answer, PendingApproval } from '../../tools/permissions/approvals.js';
+import { act } from '../api.js';
+import { useAttempt } from '../queries.js';
+import { Badge, Problem } from '../ui/parts.js';
+
+const ANSWERS: [Answer, string][] = [['once', 'Allow once'], ['session', 'Until restart'], ['always', 'Always'], ['no', 'Deny']];
+
+export function RiskBadge({ risk }: { risk: Risk }) {
+  if (risk === 'none') return <Badge>reads</Badge>;
+  return <Badge tone={risk === 'critical' || risk === 'high' ? 'bad' : 'warn'}>{risk} risk</Badge>;
+}
+
+function Approval({ approval, onAnswered }: { approval: PendingApproval; onAnswered(): void }) {
+  const { id, tool, risk, args, expiresAt } = approval;
+  const { error, attempt } = useAttempt(onAnswered);
+  // What discards data is asked about every time.
+  const answers = ANSWERS.filter(([answer]) => risk !== 'critical' || answer === 'once' || answer === 'no');
+  return (
+    <div class="approval">
+      <div>
+        An agent asks to call <code>{tool}</code> <RiskBadge risk={risk} />{' '}
+        <small aria-hidden="true">{Math.max(0, Math.round((expiresAt - Date.now()) / 1000))} s left</small>
+        <pre>{JSON.stringify(args)}</pre>
+        <Problem error={error} />
+      </div>
+      <div class="actions">
+        {answers.map(([answer, label]) => <button key={answer} type="button" class={answer === 'once' ? 'primary' : ''} onClick={() => attempt(act('answer', { id, answer }))}>{label}</button>)}
+      </div>
+    </div>
+  );
+}
+
+export function Approvals({ approvals, onAnswered }: { approvals: PendingApproval[]; onAnswered(): void }) {
+  return (
+    <section class="approvals" aria-label="Pending approvals" aria-live="assertive">
+      {approvals.map((approval) => <Approval key={approval.id} approval={approval} onAnswered={onAnswered} />)}
+    </section>
+  );
+}

@@ -1,0 +1,68 @@
+import { useState } from 'preact/hooks';
+import { act } from '../api.js';
+import { dateAndTime } from '../format.js';
+import { useAttempt, useOwner } from '../queries.js';
+import { Badge, Card, Problem } from '../ui/parts.js';
+import { Modules } from './policy.js';
+
+const REFRESH_MS = 2000;
+
+function Producers() {
+  const { data, reload } = useOwner('producers', {}, REFRESH_MS);
+  const { error, attempt } = useAttempt(reload);
+  return (
+    <Card title="Producers">
+      <Problem error={error} />
+      {data?.producers.length === 0 && <p class="note">None has a token of its own. See <code>afterlog producers</code>.</p>}
+      <ul>
+        {data?.producers.map(({ name, kinds, suspended }) => (
+          <li key={name} class="rule">
+            <div><strong>{name}</strong><p>May push {kinds.join(', ')}</p></div>
+            <Badge tone={suspended ? 'bad' : 'good'}>{suspended ? 'Suspended' : 'Active'}</Badge>
+            {suspended && <button type="button" onClick={() => attempt(act('resumeProducer', { name }))}>Resume</button>}
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function Activity() {
+  const { data } = useOwner('audit', { count: 30 }, REFRESH_MS);
+  return (
+    <Card title="Recent activity">
+      {data?.entries.length === 0 && <p class="note">Changes, approvals and refusals will be listed here.</p>}
+      <ul>
+        {data?.entries.map(({ at, actor, action, target, detail, times }, index) => (
+          <li key={index} class="rule">
+            <div>{actor} {action} <code>{target}</code> {times > 1 && <Badge>{times}×</Badge>}<p title={detail}>{[dateAndTime(at), detail].filter(Boolean).join(' · ')}</p></div>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+export function PermissionsPage() {
+  const { data: policy, error, reload } = useOwner('policy', {}, REFRESH_MS);
+  const change = useAttempt(reload);
+  const [search, setSearch] = useState('');
+  if (!policy) return <Problem error={error} />;
+  const hidden = [...policy.hiddenKinds, ...policy.hiddenChannels.map((channel) => `the ${channel} channel`)];
+  return (
+    <div class="columns">
+      <div class="stack">
+        <header class="heading">
+          <div><h1>What agents may do</h1><p>Hidden from them: {hidden.join(', ') || 'nothing'}.</p></div>
+          <div class="actions">
+            <label><input type="checkbox" checked={policy.allowMutatingTools} onChange={(event) => change.attempt(act('setMutating', { allow: event.currentTarget.checked }))} /> Offer mutating tools</label>
+            <input type="search" aria-label="Search tools" placeholder="Search tools" value={search} onInput={(event) => setSearch(event.currentTarget.value)} />
+          </div>
+        </header>
+        <Problem error={change.error} />
+        <Modules policy={policy} search={search} attempt={change.attempt} />
+      </div>
+      <div class="stack"><Producers /><Activity /></div>
+    </div>
+  );
+}

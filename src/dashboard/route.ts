@@ -1,0 +1,43 @@
+import { useEffect, useState } from 'preact/hooks';
+
+type Parameters = Record<string, string | number | undefined>;
+
+/** A view's whole state is in its address: `#/fights?id=…&from=…`. */
+export function currentRoute() {
+  const [path = '', ...query] = location.hash.replace(/^#\/?/, '').split('?');
+  return { page: path, params: new URLSearchParams(query.join('?')) };
+}
+
+export function useRoute() {
+  const [route, setRoute] = useState(currentRoute);
+  useEffect(() => {
+    const update = () => setRoute(currentRoute());
+    update();
+    addEventListener('hashchange', update);
+    return () => removeEventListener('hashchange', update);
+  }, []);
+  return route;
+}
+
+export interface PageProps {
+  params: URLSearchParams;
+}
+
+export function linkTo(page: string, params: Parameters = {}): string {
+  const given = Object.entries(params).filter(([, value]) => value !== undefined && value !== '');
+  const query = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
+  return `#/${page}${query && `?${query}`}`;
+}
+
+/** This view, with some parameters changed. */
+export function linkWith(changes: Parameters): string {
+  const { page, params } = currentRoute();
+  return linkTo(page, { ...Object.fromEntries(params), ...changes });
+}
+
+export const go = (changes: Parameters) => location.assign(linkWith(changes));
+
+export function numberIn(params: URLSearchParams, name: string): number | undefined {
+  const value = Number.parseInt(params.get(name) ?? '', 10);
+  return Number.isNaN(value) ? undefined : value;
+}

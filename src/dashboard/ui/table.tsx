@@ -1,0 +1,73 @@
+import { type ComponentChildren, Fragment } from 'preact';
+import { useState } from 'preact/hooks';
+
+export interface Column<Row> {
+  title: string;
+  cell(row: Row): ComponentChildren;
+  /** Makes the column sortable. Numbers start from the largest. */
+  sortBy?(row: Row): number | string;
+  /** `number`, `wide`, or `minor` for what a narrow window leaves out. */
+  class?: string;
+}
+
+export function numberColumn<Row>(title: string, read: (row: Row) => number | undefined, format: (value?: number) => string, style = ''): Column<Row> {
+  return { title, cell: (row) => format(read(row)), sortBy: (row) => read(row) ?? -1, class: `number ${style}` };
+}
+
+interface Props<Row> {
+  columns: Column<Row>[];
+  rows: Row[];
+  keyOf(row: Row): string | number;
+  /** The rows that a row opens into. */
+  partsOf?(row: Row): Row[] | undefined;
+  empty?: string;
+}
+
+const compare = (a: number | string, b: number | string) =>
+  typeof a === 'number' && typeof b === 'number' ? b - a : String(a).localeCompare(String(b));
+
+export function Table<Row>({ columns, rows, keyOf, partsOf, empty }: Props<Row>) {
+  const [order, setOrder] = useState({ title: '', sign: 1 });
+  const [opened, setOpened] = useState<(string | number)[]>([]);
+  if (rows.length === 0) return empty ? <p class="note">{empty}</p> : null;
+
+  const sortBy = columns.find(({ title }) => title === order.title)?.sortBy;
+  const sorted = (all: Row[]) => (sortBy ? all.toSorted((a, b) => order.sign * compare(sortBy(a), sortBy(b))) : all);
+  const startsLargest = rows.some((row) => typeof sortBy?.(row) === 'number');
+  const direction = startsLargest === order.sign > 0 ? 'descending' : 'ascending';
+
+  const heading = ({ title, sortBy, class: style }: Column<Row>) => (
+    <th key={title} class={style} aria-sort={sortBy && title === order.title ? direction : undefined}>
+      {sortBy ? <button type="button" onClick={() => setOrder({ title, sign: title === order.title ? -order.sign : 1 })}>{title}</button> : title}
+    </th>
+  );
+
+  function cells(row: Row, isOpen?: boolean) {
+    const toggle = () => setOpened(isOpen ? opened.filter((key) => key !== keyOf(row)) : [...opened, keyOf(row)]);
+    return columns.map(({ title, cell, class: style }, index) => (
+      <td key={title} class={style}>
+        {index === 0 && isOpen !== undefined ? <button type="button" aria-expanded={isOpen} onClick={toggle}>{cell(row)}</button> : cell(row)}
+      </td>
+    ));
+  }
+
+  return (
+    <div class="table">
+      <table>
+        <thead><tr>{columns.map(heading)}</tr></thead>
+        <tbody>
+          {sorted(rows).map((row) => {
+            const parts = partsOf?.(row);
+            const isOpen = parts && opened.includes(keyOf(row));
+            return (
+              <Fragment key={keyOf(row)}>
+                <tr>{cells(row, isOpen)}</tr>
+                {isOpen && sorted(parts).map((part) => <tr key={keyOf(part)} class="part">{cells(part)}</tr>)}
+              </Fragment>
+            );
+          })}
+        </tbody>
+      </table>
+    </div>
+  );
+}
