@@ -27,11 +27,18 @@ export async function callTool<Result>(tool: string, args: object, signal?: Abor
   return (await post(`/v1/tools/${tool}`, args, signal)).json();
 }
 
-export async function act<Name extends OwnerAction>(action: Name, args: ArgumentsOf<Name>, signal?: AbortSignal): Promise<ResultOf<Name>> {
+export async function act<Name extends OwnerAction>(
+  action: Name,
+  args: ArgumentsOf<Name>,
+  signal?: AbortSignal,
+): Promise<ResultOf<Name>> {
   return (await post(`/v1/owner/${action}`, args, signal)).json();
 }
 
-export async function download(fileName: string, archive: { encounter?: string; capture?: string; anonymise?: boolean }) {
+export async function download(
+  fileName: string,
+  archive: { encounter?: string; capture?: string; anonymise?: boolean },
+) {
   const href = URL.createObjectURL(await (await post('/v1/owner/export', archive)).blob());
   Object.assign(document.createElement('a'), { href, download: fileName }).click();
   URL.revokeObjectURL(href);

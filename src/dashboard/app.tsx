@@ -40,14 +40,22 @@ export function App() {
   return (
     <>
       <header class="top">
-        <span class="brand"><img src={icon} alt="" /><span>Afterlog</span></span>
+        <span class="brand">
+          <img src={icon} alt="" />
+          <span>Afterlog</span>
+        </span>
         <nav aria-label="Pages">
-          {data && PAGES.map(({ path, title }) => (
-            <a key={path} href={linkTo(path)} aria-current={path === current.path ? 'page' : undefined}>{title}</a>
-          ))}
+          {data &&
+            PAGES.map(({ path, title }) => (
+              <a key={path} href={linkTo(path)} aria-current={path === current.path ? 'page' : undefined}>
+                {title}
+              </a>
+            ))}
         </nav>
         {(data || error) && !isLocked && (
-          <span role="status" class={`state ${error ? 'bad' : 'good'}`}><span>{error ? 'Reconnecting' : 'Connected'}</span></span>
+          <span role="status" class={`state ${error ? 'bad' : 'good'}`}>
+            <span>{error ? 'Reconnecting' : 'Connected'}</span>
+          </span>
         )}
       </header>
       <Approvals approvals={waiting} onAnswered={reload} />

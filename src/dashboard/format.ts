@@ -12,7 +12,8 @@ export const percent = orNone((value) => `${value.toFixed(1)}%`);
 export const timeOfDay = orNone(time.format);
 export const dateAndTime = orNone(day.format);
 export const plural = (amount: number, noun: string) => `${count(amount)} ${noun}${amount === 1 ? '' : 's'}`;
-export const preciseTime = (unixMs: number) => `${timeOfDay(unixMs)}.${String(new Date(unixMs).getMilliseconds()).padStart(3, '0')}`;
+export const preciseTime = (unixMs: number) =>
+  `${timeOfDay(unixMs)}.${String(new Date(unixMs).getMilliseconds()).padStart(3, '0')}`;
 export const hex = (value: number, digits: number) => value.toString(16).toUpperCase().padStart(digits, '0');
 
 /** Time from the pull, as m:ss. */
@@ -24,6 +25,9 @@ export function clock(ms: number): string {
 const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];
 
 export const size = orNone((bytes) => {
-  const unit = Math.max(0, BYTE_UNITS.findLastIndex((_, power) => bytes >= 1024 ** power));
+  const unit = Math.max(
+    0,
+    BYTE_UNITS.findLastIndex((_, power) => bytes >= 1024 ** power),
+  );
   return `${Math.round((bytes / 1024 ** unit) * 10) / 10} ${BYTE_UNITS[unit]}`;
 });

@@ -12,7 +12,11 @@ export interface Query<Result> {
 }
 
 /** Loads whenever `key` changes, again `everyMs` after each answer, and until a recorder that is away comes back. */
-export function useQuery<Result>(key: string, load: (signal: AbortSignal) => Promise<Result>, everyMs?: number): Query<Result> {
+export function useQuery<Result>(
+  key: string,
+  load: (signal: AbortSignal) => Promise<Result>,
+  everyMs?: number,
+): Query<Result> {
   const [state, setState] = useState<Omit<Query<Result>, 'reload'>>({});
   const [reloads, setReloads] = useState(0);
   useEffect(() => {
@@ -47,6 +51,11 @@ export const useOwner = <Name extends OwnerAction>(action: Name, args: Arguments
 export function useAttempt(after?: () => void) {
   const [error, setError] = useState<ApiError>();
   const attempt = (work: Promise<unknown>) =>
-    work.then(() => setError(undefined), (thrown) => setError(asApiError(thrown))).finally(after);
+    work
+      .then(
+        () => setError(undefined),
+        (thrown) => setError(asApiError(thrown)),
+      )
+      .finally(after);
   return { error, attempt };
 }

@@ -17,9 +17,22 @@ export function Comparison({ pair, params }: PageProps & { pair: [Fight, Fight] 
   ];
   return (
     <div class="stack">
-      <Card title="Two pulls" actions={<a class="button" href={linkWith({ versus: undefined })}>Stop comparing</a>}>
+      <Card
+        title="Two pulls"
+        actions={
+          <a class="button" href={linkWith({ versus: undefined })}>
+            Stop comparing
+          </a>
+        }
+      >
         <Tabs param="view" current={metric} labels={METRICS} />
-        <Chart label="Both pulls over time" height={200} timesMs={timesOf(durationMs, bucketMs)} formatTime={clock} lines={lines} />
+        <Chart
+          label="Both pulls over time"
+          height={200}
+          timesMs={timesOf(durationMs, bucketMs)}
+          formatTime={clock}
+          lines={lines}
+        />
       </Card>
       <div class="pair">
         {pair.map((fight, index) => (

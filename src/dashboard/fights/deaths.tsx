@@ -35,7 +35,12 @@ function hpReadings({ recap = [], elapsedMs: diedMs }: Death): [ms: number, hp: 
 
 function Amount({ type, amount }: RecapRow) {
   if (amount === undefined) return <>{type}</>;
-  return <span class={type === 'damage' ? 'bad' : 'good'}>{type === 'damage' ? '−' : '+'}{count(amount)}</span>;
+  return (
+    <span class={type === 'damage' ? 'bad' : 'good'}>
+      {type === 'damage' ? '−' : '+'}
+      {count(amount)}
+    </span>
+  );
 }
 
 function Recap({ death }: { death: Death }) {
@@ -51,14 +56,35 @@ function Recap({ death }: { death: Death }) {
   ];
   return (
     <article aria-label="Death recap">
-      <header class="heading"><div><h2>{nameOf(death)} died at {clock(death.elapsedMs)}</h2><p>{causeOf(death)}</p></div></header>
-      {readings.length > 1 && <Chart label="HP before the death" height={130} shape="steps" timesMs={readings.map(([ms]) => ms)} formatTime={clock} lines={[{ label: 'HP', color: colorAt(2), values: readings.map(([, hp]) => hp) }]} deathsMs={[death.elapsedMs]} />}
+      <header class="heading">
+        <div>
+          <h2>
+            {nameOf(death)} died at {clock(death.elapsedMs)}
+          </h2>
+          <p>{causeOf(death)}</p>
+        </div>
+      </header>
+      {readings.length > 1 && (
+        <Chart
+          label="HP before the death"
+          height={130}
+          shape="steps"
+          timesMs={readings.map(([ms]) => ms)}
+          formatTime={clock}
+          lines={[{ label: 'HP', color: colorAt(2), values: readings.map(([, hp]) => hp) }]}
+          deathsMs={[death.elapsedMs]}
+        />
+      )}
       <Table columns={columns} rows={effects} keyOf={(row) => effects.indexOf(row)} />
     </article>
   );
 }
 
-export function Deaths({ deaths, slice: { fromMs = -Infinity, toMs = Infinity }, params }: PageProps & { deaths: Death[]; slice: Slice }) {
+export function Deaths({
+  deaths,
+  slice: { fromMs = -Infinity, toMs = Infinity },
+  params,
+}: PageProps & { deaths: Death[]; slice: Slice }) {
   const shown = deaths.filter(({ elapsedMs }) => elapsedMs >= fromMs && elapsedMs <= toMs);
   const current = shown.find((death) => deaths.indexOf(death) === numberIn(params, 'death')) ?? shown[0];
   if (!current) return <p class="note">Nobody died{deaths.length > 0 && ' in this slice'}.</p>;
@@ -66,7 +92,12 @@ export function Deaths({ deaths, slice: { fromMs = -Infinity, toMs = Infinity },
     <div class="deaths">
       <nav class="list" aria-label="Deaths">
         {shown.map((death) => (
-          <a key={deaths.indexOf(death)} class="item" href={linkWith({ death: deaths.indexOf(death) })} aria-current={death === current}>
+          <a
+            key={deaths.indexOf(death)}
+            class="item"
+            href={linkWith({ death: deaths.indexOf(death) })}
+            aria-current={death === current}
+          >
             <strong>{nameOf(death)}</strong>
             <small>{clock(death.elapsedMs)}</small>
             <small>{death.killingBlow?.actionName ?? 'Unknown cause'}</small>

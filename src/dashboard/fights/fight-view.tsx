@@ -22,16 +22,30 @@ interface Props {
 function Actions({ fight, fights, onChanged }: Props) {
   const { error, attempt } = useAttempt(onChanged);
   const pin = () => attempt(callTool('combat_recording_configure', { [fight.pinned ? 'unpin' : 'pin']: [fight.id] }));
-  const save = (anonymise: boolean) => attempt(download(`fight-${fight.id}.ndjson`, { encounter: fight.id, anonymise }));
+  const save = (anonymise: boolean) =>
+    attempt(download(`fight-${fight.id}.ndjson`, { encounter: fight.id, anonymise }));
   const others = fights
     .filter((other) => other !== fight)
     .map((other) => [other.id, `${titleOf(other)} · ${dateAndTime(other.startedAt)} · ${other.outcome}`] as const);
   return (
     <div class="actions">
-      {others.length > 0 && <Select label="Compare with" value="" options={[['', 'Compare with…'], ...others]} onChange={(versus) => go({ id: fight.id, versus })} />}
-      <button type="button" onClick={pin}>{fight.pinned ? 'Unpin' : 'Pin'}</button>
-      <button type="button" onClick={() => save(false)}>Export</button>
-      <button type="button" onClick={() => save(true)}>Export anonymised</button>
+      {others.length > 0 && (
+        <Select
+          label="Compare with"
+          value=""
+          options={[['', 'Compare with…'], ...others]}
+          onChange={(versus) => go({ id: fight.id, versus })}
+        />
+      )}
+      <button type="button" onClick={pin}>
+        {fight.pinned ? 'Unpin' : 'Pin'}
+      </button>
+      <button type="button" onClick={() => save(false)}>
+        Export
+      </button>
+      <button type="button" onClick={() => save(true)}>
+        Export anonymised
+      </button>
       <Problem error={error} />
     </div>
   );
@@ -41,10 +55,24 @@ function Actions({ fight, fights, onChanged }: Props) {
 function SliceInputs({ fight, slice: { fromMs = 0, toMs = fight.durationMs } }: { fight: Fight; slice: Slice }) {
   const input = (name: 'from' | 'to', ms: number) => (
     <label>
-      {name} <input type="number" min={0} value={Math.round(ms / 1000)} onChange={(event) => go({ id: fight.id, from: fromMs, to: toMs, [name]: Number(event.currentTarget.value) * 1000 })} /> s
+      {name}{' '}
+      <input
+        type="number"
+        min={0}
+        value={Math.round(ms / 1000)}
+        onChange={(event) =>
+          go({ id: fight.id, from: fromMs, to: toMs, [name]: Number(event.currentTarget.value) * 1000 })
+        }
+      />{' '}
+      s
     </label>
   );
-  return <>{input('from', fromMs)}{input('to', toMs)}</>;
+  return (
+    <>
+      {input('from', fromMs)}
+      {input('to', toMs)}
+    </>
+  );
 }
 
 function Overview({ fight, slice, deaths }: { fight: Fight; slice: Slice; deaths: Death[] }) {
@@ -56,13 +84,28 @@ function Overview({ fight, slice, deaths }: { fight: Fight; slice: Slice; deaths
   ];
   const actions = (
     <>
-      {slice.toMs === undefined ? <small class="minor">Drag to select a slice. Red marks are deaths.</small> : <a class="button" href={linkWith({ from: undefined, to: undefined })}>Whole fight</a>}
+      {slice.toMs === undefined ? (
+        <small class="minor">Drag to select a slice. Red marks are deaths.</small>
+      ) : (
+        <a class="button" href={linkWith({ from: undefined, to: undefined })}>
+          Whole fight
+        </a>
+      )}
       <SliceInputs fight={fight} slice={slice} />
     </>
   );
   return (
     <Card title="Over time" actions={actions}>
-      <Chart label="Damage and healing over time" height={200} timesMs={timesOf(fight.durationMs, bucketMs)} formatTime={clock} lines={lines} deathsMs={deaths.map(({ elapsedMs }) => elapsedMs)} slice={slice} onSlice={(from, to) => go({ id: fight.id, from, to })} />
+      <Chart
+        label="Damage and healing over time"
+        height={200}
+        timesMs={timesOf(fight.durationMs, bucketMs)}
+        formatTime={clock}
+        lines={lines}
+        deathsMs={deaths.map(({ elapsedMs }) => elapsedMs)}
+        slice={slice}
+        onSlice={(from, to) => go({ id: fight.id, from, to })}
+      />
     </Card>
   );
 }
@@ -71,17 +114,25 @@ export function FightView({ params, ...props }: Props & PageProps) {
   const { fight } = props;
   const slice = { fromMs: numberIn(params, 'from'), toMs: numberIn(params, 'to') };
   const view = params.get('view') ?? 'damage';
-  const { data, error } = useTool<{ deaths: Death[] }>('combat_deaths', { encounterId: fight.id, count: 1000 }, refreshMs(fight));
+  const { data, error } = useTool<{ deaths: Death[] }>(
+    'combat_deaths',
+    { encounterId: fight.id, count: 1000 },
+    refreshMs(fight),
+  );
   return (
     <div class="stack">
-      <Heading fight={fight}><Actions {...props} /></Heading>
+      <Heading fight={fight}>
+        <Actions {...props} />
+      </Heading>
       <Problem error={error} />
       <Overview fight={fight} slice={slice} deaths={data?.deaths ?? []} />
       <section class="card">
         <Tabs param="view" current={view} labels={VIEWS} />
         {view === 'timeline' && <Timeline fight={fight} slice={slice} params={params} />}
         {view === 'deaths' && data && <Deaths deaths={data.deaths} slice={slice} params={params} />}
-        {view !== 'timeline' && view !== 'deaths' && <BreakdownTable key={view} fight={fight} metric={view} slice={slice} />}
+        {view !== 'timeline' && view !== 'deaths' && (
+          <BreakdownTable key={view} fight={fight} metric={view} slice={slice} />
+        )}
       </section>
     </div>
   );

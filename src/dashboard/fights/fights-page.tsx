@@ -14,9 +14,14 @@ const PAGE_FIGHTS = 200;
 function Pull({ fight, isCurrent }: { fight: Fight; isCurrent: boolean }) {
   return (
     <a class="item" href={linkTo('fights', { id: fight.id })} aria-current={isCurrent}>
-      <strong>{fight.pinned && <span title="Pinned">★ </span>}{titleOf(fight)}</strong>
+      <strong>
+        {fight.pinned && <span title="Pinned">★ </span>}
+        {titleOf(fight)}
+      </strong>
       <Outcome fight={fight} />
-      <small>{dateAndTime(fight.startedAt)} · {clock(fight.durationMs)}</small>
+      <small>
+        {dateAndTime(fight.startedAt)} · {clock(fight.durationMs)}
+      </small>
       <small>{fight.bossHpPercent ? `${percent(fight.bossHpPercent)} left` : plural(fight.deaths, 'death')}</small>
     </a>
   );
@@ -24,14 +29,20 @@ function Pull({ fight, isCurrent }: { fight: Fight; isCurrent: boolean }) {
 
 export function FightsPage({ params }: PageProps) {
   const [count, setCount] = useState(PAGE_FIGHTS);
-  const { data, error, reload } = useTool<{ encounters: Fight[]; hasMore: boolean }>('combat_recording_list', { count }, 3000);
+  const { data, error, reload } = useTool<{ encounters: Fight[]; hasMore: boolean }>(
+    'combat_recording_list',
+    { count },
+    3000,
+  );
   if (!data) return <Problem error={error} />;
   const fights = data.encounters;
   if (fights.length === 0) {
     return (
       <Empty title="No fights yet">
         <p>Each pull appears here as it is recorded. To look at past ones, import an ACT or WoW combat log.</p>
-        <a class="button primary" href={linkTo('sources')}>Import a log</a>
+        <a class="button primary" href={linkTo('sources')}>
+          Import a log
+        </a>
       </Empty>
     );
   }
@@ -44,12 +55,24 @@ export function FightsPage({ params }: PageProps) {
         {[...groupBy(fights, ({ zone }) => zone ?? 'Unknown zone')].map(([zone, pulls]) => (
           <section key={zone}>
             <h3>{zone}</h3>
-            {pulls.map((pull) => <Pull key={pull.id} fight={pull} isCurrent={pull === fight || pull === other} />)}
+            {pulls.map((pull) => (
+              <Pull key={pull.id} fight={pull} isCurrent={pull === fight || pull === other} />
+            ))}
           </section>
         ))}
-        {data.hasMore && <p class="note"><button type="button" onClick={() => setCount(count + PAGE_FIGHTS)}>Older fights</button></p>}
+        {data.hasMore && (
+          <p class="note">
+            <button type="button" onClick={() => setCount(count + PAGE_FIGHTS)}>
+              Older fights
+            </button>
+          </p>
+        )}
       </nav>
-      {!fight && <Empty title="That fight is not in this list"><p>It may be older, or have been removed.</p></Empty>}
+      {!fight && (
+        <Empty title="That fight is not in this list">
+          <p>It may be older, or have been removed.</p>
+        </Empty>
+      )}
       {fight && other && <Comparison key={fight.id + other.id} pair={[fight, other]} params={params} />}
       {fight && !other && <FightView key={fight.id} fight={fight} fights={fights} params={params} onChanged={reload} />}
     </div>

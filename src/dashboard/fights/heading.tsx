@@ -22,7 +22,9 @@ export function Heading({ fight, children }: { fight: Fight; children?: Componen
   return (
     <header class="heading">
       <div>
-        <h1>{titleOf(fight)} <Outcome fight={fight} /> {isIncomplete && <Badge tone="warn">Partly recorded</Badge>}</h1>
+        <h1>
+          {titleOf(fight)} <Outcome fight={fight} /> {isIncomplete && <Badge tone="warn">Partly recorded</Badge>}
+        </h1>
         <p>{facts.filter(Boolean).join(' · ')}</p>
       </div>
       {children}

@@ -4,7 +4,8 @@ const POINTS = 120;
 /** Players act about every 2.5 s, so shorter buckets show only that beat. */
 const MIN_BUCKET_MS = 3000;
 
-export const bucketMsFor = (durationMs: number) => Math.max(MIN_BUCKET_MS, Math.ceil(durationMs / POINTS / 1000) * 1000);
+export const bucketMsFor = (durationMs: number) =>
+  Math.max(MIN_BUCKET_MS, Math.ceil(durationMs / POINTS / 1000) * 1000);
 
 /** The middle of each bucket, between the fight's two ends. */
 export function timesOf(durationMs: number, bucketMs: number): number[] {

@@ -16,7 +16,9 @@ function Lanes({ title, rows = [], color }: { title: string; rows?: Figures[]; c
       {rows.map(({ series = [], ...row }) => (
         <div key={row.id} class="lane">
           <span>{nameOf(row)}</span>
-          <svg viewBox={`0 0 ${series.length} 1`} preserveAspectRatio="none" aria-hidden="true"><path d={marks(series)} fill={color} /></svg>
+          <svg viewBox={`0 0 ${series.length} 1`} preserveAspectRatio="none" aria-hidden="true">
+            <path d={marks(series)} fill={color} />
+          </svg>
           <small>{row.uptimePercent === undefined ? `${count(row.total)}×` : percent(row.uptimePercent)}</small>
         </div>
       ))}
@@ -33,7 +35,14 @@ function ActorLanes({ fight, slice, actor }: { fight: Fight; slice: Slice; actor
   return (
     <>
       <Problem error={casts.error ?? statuses.error} />
-      <div class="lane"><span /><div class="ticks">{TICKS.map((share) => <small key={share}>{clock(fromMs + share * spanMs)}</small>)}</div></div>
+      <div class="lane">
+        <span />
+        <div class="ticks">
+          {TICKS.map((share) => (
+            <small key={share}>{clock(fromMs + share * spanMs)}</small>
+          ))}
+        </div>
+      </div>
       <Lanes title="Casts" rows={casts.data?.rows} color={colorAt(1)} />
       <Lanes title="Statuses" rows={statuses.data?.rows} color={colorAt(0)} />
     </>
@@ -47,7 +56,12 @@ export function Timeline({ fight, slice, params }: PageProps & { fight: Fight; s
   if (actor === undefined) return <p class="note">No casts were recorded in this fight.</p>;
   return (
     <div class="timeline">
-      <Select label="Actor" value={actor} options={data.rows.map((row) => [row.id, nameOf(row)] as const)} onChange={(actor) => go({ id: fight.id, actor })} />
+      <Select
+        label="Actor"
+        value={actor}
+        options={data.rows.map((row) => [row.id, nameOf(row)] as const)}
+        onChange={(actor) => go({ id: fight.id, actor })}
+      />
       <ActorLanes fight={fight} slice={slice} actor={actor} />
     </div>
   );

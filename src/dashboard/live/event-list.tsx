@@ -12,10 +12,18 @@ const LOAD_AHEAD_ROWS = 60;
 
 function EventRow({ row, index, isSelected }: { row: Row; index: number; isSelected: boolean }) {
   return (
-    <a class={row.type === 'gap' ? 'event gap' : 'event'} style={{ top: `${index * ROW_PX}px`, height: `${ROW_PX}px` }} href={linkWith({ event: row.id })} aria-current={isSelected}>
+    <a
+      class={row.type === 'gap' ? 'event gap' : 'event'}
+      style={{ top: `${index * ROW_PX}px`, height: `${ROW_PX}px` }}
+      href={linkWith({ event: row.id })}
+      aria-current={isSelected}
+    >
       <time>{preciseTime(row.timestamp)}</time>
       <span class="source">{row.source}</span>
-      <span><i class="dot" style={{ background: colorAt(KINDS.indexOf(row.kind)) }} />{row.type}</span>
+      <span>
+        <i class="dot" style={{ background: colorAt(KINDS.indexOf(row.kind)) }} />
+        {row.type}
+      </span>
       <span>{row.text}</span>
     </a>
   );
@@ -54,7 +62,11 @@ export function EventList({ feed, selectedId, isFollowing, onAway }: Props) {
         ))}
       </div>
       <p class="note">
-        {feed.hasOlder && <button type="button" onClick={() => feed.slide('older')}>Older events</button>}
+        {feed.hasOlder && (
+          <button type="button" onClick={() => feed.slide('older')}>
+            Older events
+          </button>
+        )}
         {!feed.hasOlder && (feed.historyLost ? 'Earlier events have been removed.' : 'Nothing earlier.')}
       </p>
     </div>

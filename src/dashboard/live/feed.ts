@@ -50,7 +50,10 @@ export class Feed {
   async slide(towards: 'older' | 'newer'): Promise<void> {
     if (this.#isPaging || !(towards === 'older' ? this.hasOlder : this.dropped > 0)) return;
     this.#isPaging = true;
-    const range = towards === 'older' ? { beforeId: this.rows.at(-1)?.id } : { afterId: this.rows[0]?.id, count: Math.min(PAGE_ROWS, this.dropped) };
+    const range =
+      towards === 'older'
+        ? { beforeId: this.rows.at(-1)?.id }
+        : { afterId: this.rows[0]?.id, count: Math.min(PAGE_ROWS, this.dropped) };
     const page = await this.#read(range);
     this.#isPaging = false;
     if (!page) return;
@@ -63,7 +66,11 @@ export class Feed {
   async #read(range: object): Promise<EventPage | undefined> {
     const { signal } = this.#activity;
     try {
-      const page = await callTool<EventPage>('query_events', { ...this.#filter, ...ROOMY, count: PAGE_ROWS, ...range }, signal);
+      const page = await callTool<EventPage>(
+        'query_events',
+        { ...this.#filter, ...ROOMY, count: PAGE_ROWS, ...range },
+        signal,
+      );
       this.error = undefined;
       return signal.aborted ? undefined : page;
     } catch (error) {
@@ -99,7 +106,10 @@ export class Feed {
     const leave = () => socket.readyState === socket.OPEN && socket.close();
     let pagesBehind = 0;
     signal.addEventListener('abort', leave);
-    socket.onopen = () => signal.aborted ? leave() : socket.send(JSON.stringify({ op: 'follow', ...this.#filter, afterId: lastId, streamId }));
+    socket.onopen = () =>
+      signal.aborted
+        ? leave()
+        : socket.send(JSON.stringify({ op: 'follow', ...this.#filter, afterId: lastId, streamId }));
     socket.onclose = () => {
       signal.removeEventListener('abort', leave);
       this.#retry(signal, () => this.#listen({ lastId, streamId }, signal));

@@ -12,7 +12,12 @@ const FIELDS = {
 };
 
 export function filterIn(params: URLSearchParams): Filter {
-  const list = (name: string) => params.get(name)?.split(',').map((item) => item.trim()).filter(Boolean);
+  const list = (name: string) =>
+    params
+      .get(name)
+      ?.split(',')
+      .map((item) => item.trim())
+      .filter(Boolean);
   return {
     kinds: list('kinds')?.filter(isKind),
     types: list('types'),
@@ -34,7 +39,14 @@ export function FilterBar({ params }: { params: URLSearchParams }) {
       ))}
       <div class="chips">
         {KINDS.map((kind) => (
-          <button key={kind} type="button" aria-pressed={kinds.includes(kind)} onClick={() => go({ kinds: toggle(kind) })}>{kind}</button>
+          <button
+            key={kind}
+            type="button"
+            aria-pressed={kinds.includes(kind)}
+            onClick={() => go({ kinds: toggle(kind) })}
+          >
+            {kind}
+          </button>
         ))}
       </div>
     </search>

@@ -16,10 +16,12 @@ const REPAINT_MS = 100;
 function useFeed(filter: Filter): Feed {
   const [, setPaints] = useState(0);
   return useMemo(() => {
-    let timer: number | undefined;
+    let isDue = false;
     return new Feed(filter, () => {
-      timer ??= window.setTimeout(() => {
-        timer = undefined;
+      if (isDue) return;
+      isDue = true;
+      setTimeout(() => {
+        isDue = false;
         setPaints((paints) => paints + 1);
       }, REPAINT_MS);
     });
@@ -30,7 +32,14 @@ function EventDetail({ id }: { id: number }) {
   const { data, error } = useTool<EventPage>('query_events', { id, includeImported: true });
   const event = data?.events[0];
   return (
-    <Card title={`Event ${count(id)}`} actions={<a class="button" href={linkWith({ event: undefined })}>Close</a>}>
+    <Card
+      title={`Event ${count(id)}`}
+      actions={
+        <a class="button" href={linkWith({ event: undefined })}>
+          Close
+        </a>
+      }
+    >
       <Problem error={error} />
       {event ? <pre class="json">{JSON.stringify(event, null, 2)}</pre> : data && <p class="note">It is not stored.</p>}
     </Card>
@@ -56,14 +65,20 @@ function Events({ filter, selectedId }: { filter: Filter; selectedId?: number })
   const actions = (
     <>
       <Badge tone={isFollowing ? 'good' : 'warn'}>{isFollowing ? 'Following' : 'Paused'}</Badge>
-      <button type="button" onClick={toggle}>{isFollowing ? 'Pause' : 'Resume'}</button>
+      <button type="button" onClick={toggle}>
+        {isFollowing ? 'Pause' : 'Resume'}
+      </button>
     </>
   );
   return (
     <Card title="Events" actions={actions}>
       <Problem error={feed.error} />
-      {feed.rows.length > 0 && <EventList feed={feed} selectedId={selectedId} isFollowing={isFollowing} onAway={setAway} />}
-      {feed.isLoaded && feed.rows.length === 0 && (isFiltered ? <Empty title="No event matches yet" /> : <FirstSteps />)}
+      {feed.rows.length > 0 && (
+        <EventList feed={feed} selectedId={selectedId} isFollowing={isFollowing} onAway={setAway} />
+      )}
+      {feed.isLoaded &&
+        feed.rows.length === 0 &&
+        (isFiltered ? <Empty title="No event matches yet" /> : <FirstSteps />)}
     </Card>
   );
 }
@@ -74,7 +89,9 @@ export function LivePage({ params }: PageProps) {
   return (
     <div class="live">
       <FilterBar params={params} />
-      <Card title="Events a second"><Rates filter={filter} /></Card>
+      <Card title="Events a second">
+        <Rates filter={filter} />
+      </Card>
       <div class="panes">
         <Events key={JSON.stringify(filter)} filter={filter} selectedId={selectedId} />
         {selectedId !== undefined && <EventDetail id={selectedId} />}

@@ -38,7 +38,9 @@ function stacked(groups: Group[], timesMs: number[]): Line[] {
   return KINDS.flatMap((kind, index) => {
     const own = groups.filter(({ key }) => key.kind === kind);
     if (own.length === 0) return [];
-    const values = timesMs.map((ms) => sumOf(own, ({ key, count }) => (key.bucket === ms ? count : 0)) / (BUCKET_MS / 1000));
+    const values = timesMs.map(
+      (ms) => sumOf(own, ({ key, count }) => (key.bucket === ms ? count : 0)) / (BUCKET_MS / 1000),
+    );
     tops = tops.map((top, at) => top + (values[at] ?? 0));
     return { label: kind, color: colorAt(index), values, tops };
   }).reverse();
@@ -46,7 +48,20 @@ function stacked(groups: Group[], timesMs: number[]): Line[] {
 
 export function Rates({ filter }: { filter: Filter }) {
   const key = JSON.stringify(filter);
-  const { data } = useQuery(key, useMemo(() => counter(filter), [key]), BUCKET_MS);
+  const { data } = useQuery(
+    key,
+    useMemo(() => counter(filter), [key]),
+    BUCKET_MS,
+  );
   if (!data?.groups.length) return <p class="note">{data ? 'Nothing in the last three minutes.' : '…'}</p>;
-  return <Chart label="Events a second, by kind" height={110} shape="bars" timesMs={data.timesMs} formatTime={timeOfDay} lines={stacked(data.groups, data.timesMs)} />;
+  return (
+    <Chart
+      label="Events a second, by kind"
+      height={110}
+      shape="bars"
+      timesMs={data.timesMs}
+      formatTime={timeOfDay}
+      lines={stacked(data.groups, data.timesMs)}
+    />
+  );
 }

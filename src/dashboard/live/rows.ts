@@ -16,12 +16,23 @@ function partsOf(data: Data): unknown[] {
   const { sourceName, targetName, actionName, statusName, amount, sender, message } = data;
   if (typeof message === 'string') return [sender && `${textOf(sender)}:`, message];
   const deed = actionName ?? statusName;
-  if (deed) return [sourceName && `${textOf(sourceName)} ·`, deed, targetName && `→ ${textOf(targetName)}`, typeof amount === 'number' && `· ${count(amount)}`];
-  return Object.entries(data).slice(0, FIELDS_SHOWN).map(([key, value]) => `${key}=${textOf(value)}`);
+  if (deed)
+    return [
+      sourceName && `${textOf(sourceName)} ·`,
+      deed,
+      targetName && `→ ${textOf(targetName)}`,
+      typeof amount === 'number' && `· ${count(amount)}`,
+    ];
+  return Object.entries(data)
+    .slice(0, FIELDS_SHOWN)
+    .map(([key, value]) => `${key}=${textOf(value)}`);
 }
 
 function rowOf({ id, timestamp, source, kind, type, subject, data }: RecordedEvent): Row {
-  const text = partsOf(data ?? {}).filter(Boolean).map(textOf).join(' ');
+  const text = partsOf(data ?? {})
+    .filter(Boolean)
+    .map(textOf)
+    .join(' ');
   return { id, timestamp, source, kind, type, text: text || (subject ?? '') };
 }
 

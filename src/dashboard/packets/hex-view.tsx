@@ -30,9 +30,16 @@ export function HexView({ label, bytes, offset, payloadOffset, fields, focus, ot
     const at = offset + index;
     const covers = (span?: Span) => span !== undefined && at >= span.offset && at < span.offset + span.length;
     const field = covers(focus) ? fields.findIndex((span) => span.name === focus?.name) : fields.findIndex(covers);
-    const marks = { header: at < payloadOffset, lit: field >= 0, focus: covers(focus), differs: other && other[index] !== byte };
+    const marks = {
+      header: at < payloadOffset,
+      lit: field >= 0,
+      focus: covers(focus),
+      differs: other && other[index] !== byte,
+    };
     const look = {
-      class: Object.entries(marks).flatMap(([mark, holds]) => (holds ? mark : [])).join(' '),
+      class: Object.entries(marks)
+        .flatMap(([mark, holds]) => (holds ? mark : []))
+        .join(' '),
       style: { '--field': colorAt(Math.max(0, field)) },
       title: `Offset ${at} ${fields[field]?.name ?? ''}`,
     };
@@ -47,8 +54,20 @@ export function HexView({ label, bytes, offset, payloadOffset, fields, focus, ot
         return (
           <div key={start}>
             <small>{hex(offset + start, 4)}</small>
-            <span class="bytes">{row.map(({ at, byte, look }) => <span key={at} {...look}>{hex(byte, 2)}</span>)}</span>
-            <span class="ascii">{row.map(({ at, byte, look }) => <span key={at} {...look}>{characterOf(byte)}</span>)}</span>
+            <span class="bytes">
+              {row.map(({ at, byte, look }) => (
+                <span key={at} {...look}>
+                  {hex(byte, 2)}
+                </span>
+              ))}
+            </span>
+            <span class="ascii">
+              {row.map(({ at, byte, look }) => (
+                <span key={at} {...look}>
+                  {characterOf(byte)}
+                </span>
+              ))}
+            </span>
           </div>
         );
       })}

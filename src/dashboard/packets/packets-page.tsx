@@ -28,7 +28,11 @@ interface OpcodeCount {
 const titleOf = (capture: Capture) => capture.source ?? 'Recorded capture';
 
 function Opcodes({ sessionId, params }: PageProps & { sessionId: string }) {
-  const { data } = useTool<{ groups: OpcodeCount[] }>('network_capture_list', { sessionId, groupBy: 'opcode', count: 500 });
+  const { data } = useTool<{ groups: OpcodeCount[] }>('network_capture_list', {
+    sessionId,
+    groupBy: 'opcode',
+    count: 500,
+  });
   const groups = data?.groups.filter(({ opcode }) => opcode !== null) ?? [];
   if (groups.length === 0) return null;
   return (
@@ -36,10 +40,19 @@ function Opcodes({ sessionId, params }: PageProps & { sessionId: string }) {
       <h3>Opcodes</h3>
       {groups.map(({ opcode, opcodeHex, opcodeName, direction, channel, count: packets }) => {
         const isCurrent = opcode === numberIn(params, 'opcode') && direction === (params.get('direction') ?? undefined);
-        const filter = isCurrent ? { opcode: undefined, direction: undefined } : { opcode: opcode ?? undefined, direction };
+        const filter = isCurrent
+          ? { opcode: undefined, direction: undefined }
+          : { opcode: opcode ?? undefined, direction };
         return (
-          <a key={`${opcode} ${direction} ${channel}`} class="item" aria-current={isCurrent} href={linkWith({ capture: sessionId, ...filter })}>
-            <span><code>{opcodeHex}</code> {opcodeName} <small>{direction}</small></span>
+          <a
+            key={`${opcode} ${direction} ${channel}`}
+            class="item"
+            aria-current={isCurrent}
+            href={linkWith({ capture: sessionId, ...filter })}
+          >
+            <span>
+              <code>{opcodeHex}</code> {opcodeName} <small>{direction}</small>
+            </span>
             <small>{count(packets)}</small>
           </a>
         );
@@ -52,16 +65,31 @@ function CaptureView({ capture, params }: PageProps & { capture: Capture }) {
   const { sessionId } = capture;
   const { error, attempt } = useAttempt();
   const packetId = numberIn(params, 'packet');
-  const filter = { opcodes: numberIn(params, 'opcode'), direction: params.get('direction') ?? undefined, pattern: params.get('pattern') ?? undefined };
+  const filter = {
+    opcodes: numberIn(params, 'opcode'),
+    direction: params.get('direction') ?? undefined,
+    pattern: params.get('pattern') ?? undefined,
+  };
   return (
     <div class="stack">
       <header class="heading">
-        <div><h1>{titleOf(capture)}</h1><p>{[plural(capture.packets, 'packet'), ...(capture.notes ?? [])].join(' · ')}</p></div>
-        <button type="button" onClick={() => attempt(download(`${sessionId}.pcapng`, { capture: sessionId }))}>Export as pcapng</button>
+        <div>
+          <h1>{titleOf(capture)}</h1>
+          <p>{[plural(capture.packets, 'packet'), ...(capture.notes ?? [])].join(' · ')}</p>
+        </div>
+        <button type="button" onClick={() => attempt(download(`${sessionId}.pcapng`, { capture: sessionId }))}>
+          Export as pcapng
+        </button>
       </header>
       <Problem error={error} />
       <PacketList sessionId={sessionId} filter={filter} isActive={capture.active} params={params} />
-      {packetId === undefined ? <Card title="Bytes"><p class="note">Choose a packet to see its bytes.</p></Card> : <Inspector sessionId={sessionId} packetId={packetId} params={params} />}
+      {packetId === undefined ? (
+        <Card title="Bytes">
+          <p class="note">Choose a packet to see its bytes.</p>
+        </Card>
+      ) : (
+        <Inspector sessionId={sessionId} packetId={packetId} params={params} />
+      )}
     </div>
   );
 }
@@ -74,7 +102,9 @@ export function PacketsPage({ params }: PageProps) {
       <Empty title="No captures yet">
         <p>Import a pcap, pcapng, Chronofoil or FFXIVMon file, or record from a network interface:</p>
         <pre>dumpcap -w - | afterlog import - --live</pre>
-        <a class="button primary" href={linkTo('sources')}>Import a capture</a>
+        <a class="button primary" href={linkTo('sources')}>
+          Import a capture
+        </a>
       </Empty>
     );
   }
@@ -85,7 +115,12 @@ export function PacketsPage({ params }: PageProps) {
         <nav class="card list" aria-label="Captures">
           <h3>Captures</h3>
           {data.captures.map((capture) => (
-            <a key={capture.sessionId} class="item" aria-current={capture === current} href={linkTo('packets', { capture: capture.sessionId })}>
+            <a
+              key={capture.sessionId}
+              class="item"
+              aria-current={capture === current}
+              href={linkTo('packets', { capture: capture.sessionId })}
+            >
               <strong>{titleOf(capture)}</strong>
               {capture.active ? <Badge tone="info">Running</Badge> : <small>{capture.format}</small>}
               <small>{dateAndTime(Date.parse(capture.startedAt))}</small>
@@ -95,7 +130,11 @@ export function PacketsPage({ params }: PageProps) {
         </nav>
         {current && <Opcodes key={current.sessionId} sessionId={current.sessionId} params={params} />}
       </div>
-      {current ? <CaptureView key={current.sessionId} capture={current} params={params} /> : <Empty title="That capture is no longer stored" />}
+      {current ? (
+        <CaptureView key={current.sessionId} capture={current} params={params} />
+      ) : (
+        <Empty title="That capture is no longer stored" />
+      )}
     </div>
   );
 }

@@ -4,7 +4,12 @@ import { act } from '../api.js';
 import { useAttempt } from '../queries.js';
 import { Badge, Problem } from '../ui/parts.js';
 
-const ANSWERS: [Answer, string][] = [['once', 'Allow once'], ['session', 'Until restart'], ['always', 'Always'], ['no', 'Deny']];
+const ANSWERS: [Answer, string][] = [
+  ['once', 'Allow once'],
+  ['session', 'Until restart'],
+  ['always', 'Always'],
+  ['no', 'Deny'],
+];
 
 export function RiskBadge({ risk }: { risk: Risk }) {
   if (risk === 'none') return <Badge>reads</Badge>;
@@ -25,7 +30,16 @@ function Approval({ approval, onAnswered }: { approval: PendingApproval; onAnswe
         <Problem error={error} />
       </div>
       <div class="actions">
-        {answers.map(([answer, label]) => <button key={answer} type="button" class={answer === 'once' ? 'primary' : ''} onClick={() => attempt(act('answer', { id, answer }))}>{label}</button>)}
+        {answers.map(([answer, label]) => (
+          <button
+            key={answer}
+            type="button"
+            class={answer === 'once' ? 'primary' : ''}
+            onClick={() => attempt(act('answer', { id, answer }))}
+          >
+            {label}
+          </button>
+        ))}
       </div>
     </div>
   );
@@ -34,7 +48,9 @@ function Approval({ approval, onAnswered }: { approval: PendingApproval; onAnswe
 export function Approvals({ approvals, onAnswered }: { approvals: PendingApproval[]; onAnswered(): void }) {
   return (
     <section class="approvals" aria-label="Pending approvals" aria-live="assertive">
-      {approvals.map((approval) => <Approval key={approval.id} approval={approval} onAnswered={onAnswered} />)}
+      {approvals.map((approval) => (
+        <Approval key={approval.id} approval={approval} onAnswered={onAnswered} />
+      ))}
     </section>
   );
 }

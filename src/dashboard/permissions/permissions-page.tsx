@@ -13,13 +13,24 @@ function Producers() {
   return (
     <Card title="Producers">
       <Problem error={error} />
-      {data?.producers.length === 0 && <p class="note">None has a token of its own. See <code>afterlog producers</code>.</p>}
+      {data?.producers.length === 0 && (
+        <p class="note">
+          None has a token of its own. See <code>afterlog producers</code>.
+        </p>
+      )}
       <ul>
         {data?.producers.map(({ name, kinds, suspended }) => (
           <li key={name} class="rule">
-            <div><strong>{name}</strong><p>May push {kinds.join(', ')}</p></div>
+            <div>
+              <strong>{name}</strong>
+              <p>May push {kinds.join(', ')}</p>
+            </div>
             <Badge tone={suspended ? 'bad' : 'good'}>{suspended ? 'Suspended' : 'Active'}</Badge>
-            {suspended && <button type="button" onClick={() => attempt(act('resumeProducer', { name }))}>Resume</button>}
+            {suspended && (
+              <button type="button" onClick={() => attempt(act('resumeProducer', { name }))}>
+                Resume
+              </button>
+            )}
           </li>
         ))}
       </ul>
@@ -35,7 +46,10 @@ function Activity() {
       <ul>
         {data?.entries.map(({ at, actor, action, target, detail, times }, index) => (
           <li key={index} class="rule">
-            <div>{actor} {action} <code>{target}</code> {times > 1 && <Badge>{times}×</Badge>}<p title={detail}>{[dateAndTime(at), detail].filter(Boolean).join(' · ')}</p></div>
+            <div>
+              {actor} {action} <code>{target}</code> {times > 1 && <Badge>{times}×</Badge>}
+              <p title={detail}>{[dateAndTime(at), detail].filter(Boolean).join(' · ')}</p>
+            </div>
           </li>
         ))}
       </ul>
@@ -53,16 +67,35 @@ export function PermissionsPage() {
     <div class="columns">
       <div class="stack">
         <header class="heading">
-          <div><h1>What agents may do</h1><p>Hidden from them: {hidden.join(', ') || 'nothing'}.</p></div>
+          <div>
+            <h1>What agents may do</h1>
+            <p>Hidden from them: {hidden.join(', ') || 'nothing'}.</p>
+          </div>
           <div class="actions">
-            <label><input type="checkbox" checked={policy.allowMutatingTools} onChange={(event) => change.attempt(act('setMutating', { allow: event.currentTarget.checked }))} /> Offer mutating tools</label>
-            <input type="search" aria-label="Search tools" placeholder="Search tools" value={search} onInput={(event) => setSearch(event.currentTarget.value)} />
+            <label>
+              <input
+                type="checkbox"
+                checked={policy.allowMutatingTools}
+                onChange={(event) => change.attempt(act('setMutating', { allow: event.currentTarget.checked }))}
+              />{' '}
+              Offer mutating tools
+            </label>
+            <input
+              type="search"
+              aria-label="Search tools"
+              placeholder="Search tools"
+              value={search}
+              onInput={(event) => setSearch(event.currentTarget.value)}
+            />
           </div>
         </header>
         <Problem error={change.error} />
         <Modules policy={policy} search={search} attempt={change.attempt} />
       </div>
-      <div class="stack"><Producers /><Activity /></div>
+      <div class="stack">
+        <Producers />
+        <Activity />
+      </div>
     </div>
   );
 }

@@ -9,7 +9,11 @@ type Policy = ResultOf<'policy'>;
 type Tool = Policy['tools'][number];
 type Attempt = (change: Promise<unknown>) => void;
 
-const DECISIONS = [['allow', 'Allow'], ['ask', 'Ask'], ['deny', 'Deny']] as const;
+const DECISIONS = [
+  ['allow', 'Allow'],
+  ['ask', 'Ask'],
+  ['deny', 'Deny'],
+] as const;
 const TONES = { allow: 'good', ask: 'warn', deny: 'bad', off: '' };
 
 function ToolRow({ tool, attempt }: { tool: Tool; attempt: Attempt }) {
@@ -17,28 +21,56 @@ function ToolRow({ tool, attempt }: { tool: Tool; attempt: Attempt }) {
   const choices = DECISIONS.filter(([choice]) => risk !== 'critical' || choice !== 'allow');
   return (
     <li class="rule">
-      <div><code>{name}</code> <RiskBadge risk={risk} /><p title={description}>{description}</p></div>
-      <span title={`Decided by ${setting}`}><Badge tone={TONES[decision]}>{decision}</Badge></span>
-      <Select label={`Rule for ${name}`} value={own ?? ''} options={[['', 'As module'], ...choices]} onChange={(choice) => attempt(act('setTool', { tool: name, decision: choice || undefined }))} />
+      <div>
+        <code>{name}</code> <RiskBadge risk={risk} />
+        <p title={description}>{description}</p>
+      </div>
+      <span title={`Decided by ${setting}`}>
+        <Badge tone={TONES[decision]}>{decision}</Badge>
+      </span>
+      <Select
+        label={`Rule for ${name}`}
+        value={own ?? ''}
+        options={[['', 'As module'], ...choices]}
+        onChange={(choice) => attempt(act('setTool', { tool: name, decision: choice || undefined }))}
+      />
     </li>
   );
 }
 
 function ModuleRule({ module, policy, attempt }: { module: Module; policy: Policy; attempt: Attempt }) {
   const rule = policy.modules[module] ?? 'allow';
-  const mixed = typeof rule === 'string' ? [] : [['', `Read: ${rule.read ?? 'allow'}, change: ${rule.change ?? 'allow'}`] as const];
-  return <Select label={`Rule for the module ${module}`} value={typeof rule === 'string' ? rule : ''} options={[...mixed, ...DECISIONS, ['off', 'Off']]} onChange={(choice) => choice && attempt(act('setModule', { module, rule: choice }))} />;
+  const mixed =
+    typeof rule === 'string' ? [] : [['', `Read: ${rule.read ?? 'allow'}, change: ${rule.change ?? 'allow'}`] as const];
+  return (
+    <Select
+      label={`Rule for the module ${module}`}
+      value={typeof rule === 'string' ? rule : ''}
+      options={[...mixed, ...DECISIONS, ['off', 'Off']]}
+      onChange={(choice) => choice && attempt(act('setModule', { module, rule: choice }))}
+    />
+  );
 }
 
 export function Modules({ policy, search, attempt }: { policy: Policy; search: string; attempt: Attempt }) {
   const words = search.toLowerCase().split(/\s+/);
-  const found = policy.tools.filter(({ name, module, description }) => words.every((word) => `${name} ${module} ${description}`.toLowerCase().includes(word)));
+  const found = policy.tools.filter(({ name, module, description }) =>
+    words.every((word) => `${name} ${module} ${description}`.toLowerCase().includes(word)),
+  );
   if (found.length === 0) return <Empty title="No tool matches" />;
   return (
     <>
       {[...groupBy(found, (tool) => tool.module)].map(([module, tools]) => (
-        <Card key={module} title={module.replace(/^./, (first) => first.toUpperCase())} actions={<ModuleRule module={module} policy={policy} attempt={attempt} />}>
-          <ul>{tools.map((tool) => <ToolRow key={tool.name} tool={tool} attempt={attempt} />)}</ul>
+        <Card
+          key={module}
+          title={module.replace(/^./, (first) => first.toUpperCase())}
+          actions={<ModuleRule module={module} policy={policy} attempt={attempt} />}
+        >
+          <ul>
+            {tools.map((tool) => (
+              <ToolRow key={tool.name} tool={tool} attempt={attempt} />
+            ))}
+          </ul>
         </Card>
       ))}
     </>

@@ -6,10 +6,18 @@ const json = (value: object) => JSON.stringify(value, null, 2);
 
 const CLIENTS = [
   { name: 'Claude Code', advice: 'Run this:', text: `claude mcp add --transport http afterlog ${url}` },
-  { name: 'Claude Desktop', advice: 'It starts Afterlog by a path, so run this for the text to paste:', text: 'afterlog setup claude-desktop' },
+  {
+    name: 'Claude Desktop',
+    advice: 'It starts Afterlog by a path, so run this for the text to paste:',
+    text: 'afterlog setup claude-desktop',
+  },
   { name: 'Codex', advice: 'Add this to ~/.codex/config.toml:', text: `[mcp_servers.afterlog]\nurl = "${url}"` },
   { name: 'Cursor', advice: 'Merge this into ~/.cursor/mcp.json:', text: json({ mcpServers: { afterlog: { url } } }) },
-  { name: 'VS Code', advice: 'Merge this into .vscode/mcp.json:', text: json({ servers: { afterlog: { type: 'http', url } } }) },
+  {
+    name: 'VS Code',
+    advice: 'Merge this into .vscode/mcp.json:',
+    text: json({ servers: { afterlog: { type: 'http', url } } }),
+  },
 ] as const;
 
 export function ClientSetup() {
@@ -18,8 +26,17 @@ export function ClientSetup() {
   const { name, advice, text } = CLIENTS.find((client) => client.name === chosen) ?? CLIENTS[0];
   const actions = (
     <>
-      <Select label="MCP client" value={name} options={CLIENTS.map((client) => [client.name, client.name] as const)} onChange={setChosen} />
-      {isSecureContext && <button type="button" onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(text))}>{copied === text ? 'Copied' : 'Copy'}</button>}
+      <Select
+        label="MCP client"
+        value={name}
+        options={CLIENTS.map((client) => [client.name, client.name] as const)}
+        onChange={setChosen}
+      />
+      {isSecureContext && (
+        <button type="button" onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(text))}>
+          {copied === text ? 'Copied' : 'Copy'}
+        </button>
+      )}
     </>
   );
   return (
@@ -27,7 +44,9 @@ export function ClientSetup() {
       <div class="prose">
         <p>{advice}</p>
         <pre>{text}</pre>
-        <small>If the recorder needs a token, or the client should start it, use <code>afterlog setup</code> instead.</small>
+        <small>
+          If the recorder needs a token, or the client should start it, use <code>afterlog setup</code> instead.
+        </small>
       </div>
     </Card>
   );

@@ -8,13 +8,21 @@ export function FirstSteps() {
     <Empty title="Nothing is recorded yet">
       <dl>
         <dt>Look at a past session</dt>
-        <dd>Drop a combat log or a packet capture on the <a href={linkTo('sources')}>Sources</a> page.</dd>
+        <dd>
+          Drop a combat log or a packet capture on the <a href={linkTo('sources')}>Sources</a> page.
+        </dd>
         <dt>Record a running game</dt>
-        <dd><pre>afterlog connect --help</pre></dd>
+        <dd>
+          <pre>afterlog connect --help</pre>
+        </dd>
         <dt>Push an event of your own</dt>
-        <dd><pre>{PUSH}</pre></dd>
+        <dd>
+          <pre>{PUSH}</pre>
+        </dd>
         <dt>Watch a simulated raid</dt>
-        <dd><pre>afterlog serve --demo --port 0</pre></dd>
+        <dd>
+          <pre>afterlog serve --demo --port 0</pre>
+        </dd>
       </dl>
     </Empty>
   );

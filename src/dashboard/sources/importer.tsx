@@ -19,7 +19,8 @@ function upload(file: File, onChange: (change: Partial<Upload>) => void): Promis
   request.responseType = 'json';
   request.upload.onprogress = ({ loaded }) => onChange({ sentBytes: loaded });
   request.onload = () => onChange(request.status === 200 ? { report: request.response } : request.response);
-  request.onerror = () => onChange({ error: { message: 'The file could not be sent. Import it again to store the rest.' } });
+  request.onerror = () =>
+    onChange({ error: { message: 'The file could not be sent. Import it again to store the rest.' } });
   request.send(file);
   return new Promise((resolve) => request.addEventListener('loadend', resolve));
 }
@@ -28,11 +29,18 @@ function Report({ format, events, skipped, encounters, captures, notes, problems
   return (
     <>
       <p>
-        {plural(events, 'event')} read as {format}{skipped > 0 && `, ${count(skipped)} skipped`}.{' '}
-        {encounters.length > 0 && <a href={linkTo('fights', { id: encounters[0] })}>See {plural(encounters.length, 'fight')}</a>}{' '}
+        {plural(events, 'event')} read as {format}
+        {skipped > 0 && `, ${count(skipped)} skipped`}.{' '}
+        {encounters.length > 0 && (
+          <a href={linkTo('fights', { id: encounters[0] })}>See {plural(encounters.length, 'fight')}</a>
+        )}{' '}
         {captures.length > 0 && <a href={linkTo('packets', { capture: captures[0] })}>See the capture</a>}
       </p>
-      {[...notes, ...problems].map((remark) => <p key={remark}><small>{remark}</small></p>)}
+      {[...notes, ...problems].map((remark) => (
+        <p key={remark}>
+          <small>{remark}</small>
+        </p>
+      ))}
     </>
   );
 }
@@ -44,7 +52,9 @@ export function Importer({ onImported }: { onImported(): void }) {
   async function importAll(files: File[]) {
     setUploads((earlier) => [...earlier, ...files.map((file) => ({ file, sentBytes: 0 }))]);
     for (const file of files) {
-      await upload(file, (change) => setUploads((all) => all.map((one) => (one.file === file ? { ...one, ...change } : one))));
+      await upload(file, (change) =>
+        setUploads((all) => all.map((one) => (one.file === file ? { ...one, ...change } : one))),
+      );
       onImported();
     }
   }

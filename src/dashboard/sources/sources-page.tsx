@@ -23,10 +23,27 @@ const SOURCE_COLUMNS: Column<SourceStatus>[] = [
     title: 'Source',
     class: 'wide',
     sortBy: ({ name }) => name,
-    cell: ({ name, lastError }) => <><a href={linkTo('live', { sources: name })}>{name}</a>{lastError && <p><small class="warn">{lastError}</small></p>}</>,
+    cell: ({ name, lastError }) => (
+      <>
+        <a href={linkTo('live', { sources: name })}>{name}</a>
+        {lastError && (
+          <p>
+            <small class="warn">{lastError}</small>
+          </p>
+        )}
+      </>
+    ),
   },
   { title: 'Via', class: 'minor', cell: ({ via }) => via },
-  { title: 'State', cell: ({ connected }) => connected === undefined ? '–' : <Badge tone={connected ? 'good' : 'bad'}>{connected ? 'Connected' : 'Down'}</Badge> },
+  {
+    title: 'State',
+    cell: ({ connected }) =>
+      connected === undefined ? (
+        '–'
+      ) : (
+        <Badge tone={connected ? 'good' : 'bad'}>{connected ? 'Connected' : 'Down'}</Badge>
+      ),
+  },
   numberColumn('Last event', (source) => source.lastEventAt, dateAndTime, 'minor'),
   numberColumn('Stored', (source) => source.stored, count),
   numberColumn('Throttled', (source) => source.throttled, count, 'minor'),
@@ -39,15 +56,31 @@ function Storage({ disk, events }: Status) {
   const all = { name: 'All events', count: events, bytes: disk.eventBytes, maxBytes, maxAgeDays, maxCount };
   const rows: Usage[] = [all, ...kinds, { name: 'Fights', ...disk.encounters }, { name: 'Captures', ...disk.captures }];
   const columns: Column<Usage>[] = [
-    { title: 'What', cell: ({ name }) => (name in disk.kinds ? <span class="indented">{name}</span> : <strong>{name}</strong>) },
-    { title: 'Count', class: 'number', cell: (row) => `${count(row.count)}${row.maxCount ? ` of ${count(row.maxCount)}` : ''}` },
+    {
+      title: 'What',
+      cell: ({ name }) => (name in disk.kinds ? <span class="indented">{name}</span> : <strong>{name}</strong>),
+    },
+    {
+      title: 'Count',
+      class: 'number',
+      cell: (row) => `${count(row.count)}${row.maxCount ? ` of ${count(row.maxCount)}` : ''}`,
+    },
     { title: '', class: 'wide minor', cell: (row) => <Bar share={row.bytes / (row.maxBytes ?? maxBytes)} /> },
-    { title: 'On disk', class: 'number', cell: (row) => `${row.count > 0 && row.bytes === 0 ? 'not yet packed' : size(row.bytes)}${row.maxBytes ? ` of ${size(row.maxBytes)}` : ''}` },
+    {
+      title: 'On disk',
+      class: 'number',
+      cell: (row) =>
+        `${row.count > 0 && row.bytes === 0 ? 'not yet packed' : size(row.bytes)}${row.maxBytes ? ` of ${size(row.maxBytes)}` : ''}`,
+    },
     { title: 'Kept for', class: 'number minor', cell: (row) => row.maxAgeDays && plural(row.maxAgeDays, 'day') },
   ];
   return (
     <Card title="Storage" actions={<small>{size(disk.bytes)} in all</small>}>
-      {disk.error && <p class="problem" role="alert">{disk.error}</p>}
+      {disk.error && (
+        <p class="problem" role="alert">
+          {disk.error}
+        </p>
+      )}
       <Table columns={columns} rows={rows} keyOf={(row) => row.name} />
     </Card>
   );
@@ -66,7 +99,10 @@ export function SourcesPage() {
         </Card>
         <Storage {...data} />
       </div>
-      <div class="stack"><Importer onImported={reload} /><ClientSetup /></div>
+      <div class="stack">
+        <Importer onImported={reload} />
+        <ClientSetup />
+      </div>
     </div>
   );
 }

@@ -52,19 +52,24 @@ function drawMarks(plot: uPlot, { deathsMs = [], slice }: Props): void {
 
 function optionsOf(latest: { current: Props }, width: number): uPlot.Options {
   const { height, lines, shape, formatTime, onSlice } = latest.current;
-  const paths = shape && { bars: uPlot.paths.bars?.({ size: [0.8] }), steps: uPlot.paths.stepped?.({ align: 1 }) }[shape];
-  const series = lines.map(({ label, color }, index): uPlot.Series => ({
-    label,
-    stroke: color,
-    fill: shape === 'bars' ? color : `${color}1c`,
-    width: shape === 'bars' ? 0 : 1.5,
-    points: { show: false },
-    ...(paths && { paths }),
-    value: (_plot, _value, _series, at) => (at === null ? '' : compact(latest.current.lines[index]?.values[at] ?? undefined)),
-  }));
+  const paths =
+    shape && { bars: uPlot.paths.bars?.({ size: [0.8] }), steps: uPlot.paths.stepped?.({ align: 1 }) }[shape];
+  const series = lines.map(
+    ({ label, color }, index): uPlot.Series => ({
+      label,
+      stroke: color,
+      fill: shape === 'bars' ? color : `${color}1c`,
+      width: shape === 'bars' ? 0 : 1.5,
+      points: { show: false },
+      ...(paths && { paths }),
+      value: (_plot, _value, _series, at) =>
+        at === null ? '' : compact(latest.current.lines[index]?.values[at] ?? undefined),
+    }),
+  );
   function reportSlice(plot: uPlot) {
     const { left, width } = plot.select;
-    if (width > 3) latest.current.onSlice?.(Math.round(plot.posToVal(left, 'x')), Math.round(plot.posToVal(left + width, 'x')));
+    if (width > 3)
+      latest.current.onSlice?.(Math.round(plot.posToVal(left, 'x')), Math.round(plot.posToVal(left + width, 'x')));
     plot.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
   }
   return {

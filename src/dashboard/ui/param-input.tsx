@@ -11,6 +11,13 @@ export function ParamInput({ params, name, hint }: PageProps & { name: string; h
     if (value === '') go({ [name]: undefined });
   }
   return (
-    <input type="search" aria-label={name} placeholder={hint} value={text} onInput={(event) => type(event.currentTarget.value)} onChange={(event) => go({ [name]: event.currentTarget.value })} />
+    <input
+      type="search"
+      aria-label={name}
+      placeholder={hint}
+      value={text}
+      onInput={(event) => type(event.currentTarget.value)}
+      onChange={(event) => go({ [name]: event.currentTarget.value })}
+    />
   );
 }

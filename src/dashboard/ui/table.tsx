@@ -10,7 +10,12 @@ export interface Column<Row> {
   class?: string;
 }
 
-export function numberColumn<Row>(title: string, read: (row: Row) => number | undefined, format: (value?: number) => string, style = ''): Column<Row> {
+export function numberColumn<Row>(
+  title: string,
+  read: (row: Row) => number | undefined,
+  format: (value?: number) => string,
+  style = '',
+): Column<Row> {
   return { title, cell: (row) => format(read(row)), sortBy: (row) => read(row) ?? -1, class: `number ${style}` };
 }
 
@@ -38,7 +43,13 @@ export function Table<Row>({ columns, rows, keyOf, partsOf, empty }: Props<Row>)
 
   const heading = ({ title, sortBy, class: style }: Column<Row>) => (
     <th key={title} class={style} aria-sort={sortBy && title === order.title ? direction : undefined}>
-      {sortBy ? <button type="button" onClick={() => setOrder({ title, sign: title === order.title ? -order.sign : 1 })}>{title}</button> : title}
+      {sortBy ? (
+        <button type="button" onClick={() => setOrder({ title, sign: title === order.title ? -order.sign : 1 })}>
+          {title}
+        </button>
+      ) : (
+        title
+      )}
     </th>
   );
 
@@ -46,7 +57,13 @@ export function Table<Row>({ columns, rows, keyOf, partsOf, empty }: Props<Row>)
     const toggle = () => setOpened(isOpen ? opened.filter((key) => key !== keyOf(row)) : [...opened, keyOf(row)]);
     return columns.map(({ title, cell, class: style }, index) => (
       <td key={title} class={style}>
-        {index === 0 && isOpen !== undefined ? <button type="button" aria-expanded={isOpen} onClick={toggle}>{cell(row)}</button> : cell(row)}
+        {index === 0 && isOpen !== undefined ? (
+          <button type="button" aria-expanded={isOpen} onClick={toggle}>
+            {cell(row)}
+          </button>
+        ) : (
+          cell(row)
+        )}
       </td>
     ));
   }
@@ -54,7 +71,9 @@ export function Table<Row>({ columns, rows, keyOf, partsOf, empty }: Props<Row>)
   return (
     <div class="table">
       <table>
-        <thead><tr>{columns.map(heading)}</tr></thead>
+        <thead>
+          <tr>{columns.map(heading)}</tr>
+        </thead>
         <tbody>
           {sorted(rows).map((row) => {
             const parts = partsOf?.(row);
@@ -62,7 +81,12 @@ export function Table<Row>({ columns, rows, keyOf, partsOf, empty }: Props<Row>)
             return (
               <Fragment key={keyOf(row)}>
                 <tr>{cells(row, isOpen)}</tr>
-                {isOpen && sorted(parts).map((part) => <tr key={keyOf(part)} class="part">{cells(part)}</tr>)}
+                {isOpen &&
+                  sorted(parts).map((part) => (
+                    <tr key={keyOf(part)} class="part">
+                      {cells(part)}
+                    </tr>
+                  ))}
               </Fragment>
             );
           })}
