@@ -45,6 +45,8 @@ export const summarySchema = z.object({
   eventCount: z.number(),
   /** Events that the source said it had lost. Afterlog itself drops none. */
   droppedEvents: z.number(),
+  /** Events that have since been deleted from its archive. `eventCount` leaves them out; the other figures do not. */
+  deletedEvents: z.number().optional(),
   /** Outages of the source during the fight. */
   gaps: z.number().optional(),
   segments: z.array(segmentSchema).optional(),

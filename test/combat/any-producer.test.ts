@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { GROUPINGS } from '../../src/combat/analysis/dimensions.js';
 import { METRICS } from '../../src/combat/analysis/entries.js';
 import { openRecorder } from '../support/harness.js';
-import { end, start, T0 } from './split.js';
+import { at, death, end, hit, SCENE, start, T0 } from './split.js';
 
 it("makes a fight of the manual's example", async () => {
   const { call, push } = await openRecorder();
@@ -55,4 +55,63 @@ it('answers every question, within its budget, about a fight of mistyped payload
   }
   const { path } = await call('combat_recording_export', { anonymise: true });
   expect((await importBytes(readFileSync(path))).encounters).toHaveLength(1);
+});
+
+async function afterPushing(events) {
+  const { call, push } = await openRecorder();
+  await push(events);
+  return call;
+}
+
+it('takes a number for one id only, although its hex form is another', async () => {
+  const blow = (id, amount) => at(1, 'damage', { sourceId: id, targetId: 900, actionId: String(id), amount });
+  const call = await afterPushing([blow(16, 5), blow(10, 70)]);
+  expect(await call('combat_breakdown', { actor: 16 })).toMatchObject({ total: 5 });
+  expect(await call('combat_breakdown', { abilities: [16, 99, 'Kick'] })).toMatchObject({
+    total: 5,
+    unmatchedAbilities: [99, 'Kick'],
+  });
+  expect(await call('analyze_combat_recording', { actionId: 16 })).toMatchObject({
+    matchedRows: 1,
+    filter: { sourceId: null, actionId: 16 },
+  });
+});
+
+it("reads a number as the hex id in FFXIV, and not as another action's digits", async () => {
+  const blow = (actionId, amount) => hit(1, '10000A01', '40000B01', amount, { actionId });
+  const call = await afterPushing([blow('19', 5), blow('25', 70)]);
+  expect(await call('combat_breakdown', { abilities: [25], actor: 0x10000a01 })).toMatchObject({ total: 5 });
+  expect(await call('combat_breakdown', { abilities: ['25'] })).toMatchObject({ total: 70 });
+});
+
+it('warns that enemies may be among the players when nothing tells them apart', async () => {
+  const blows = [hit(1, 'Ann', 'Ogre'), hit(2, 'Ogre', 'Ann')];
+  expect(await (await afterPushing(blows))('combat_breakdown')).toMatchObject({
+    total: 200,
+    note: expect.stringContaining('may be enemies'),
+  });
+  expect((await (await afterPushing([...SCENE, ...blows]))('combat_breakdown')).note).toBeUndefined();
+});
+
+it('keeps saying that no hit was lethal when deaths are cut to an outline', async () => {
+  const falls = ['Ann', 'Bo'].flatMap((name) => [hit(2, 'Ogre', name, 5, { hpAfter: 95 }), death(3, name)]);
+  const call = await afterPushing([...SCENE, ...falls]);
+  const { deaths, note } = await call('combat_deaths', { maxBytes: 1024 });
+  expect(deaths.map(({ noLethalHit, killingBlow, recap }) => [noLethalHit, killingBlow.lethal, recap])).toEqual([
+    [true, false, undefined],
+    [true, false, undefined],
+  ]);
+  expect(note).toContain('only of the last hit');
+});
+
+it('says how many events were deleted from a fight, in lists and analyses', async () => {
+  const blows = [hit(1, 'Ann', 'Ogre'), hit(2, 'Bo', 'Ogre'), hit(3, 'Bo', 'Ogre')];
+  const call = await afterPushing([...SCENE, start(0), ...blows, end(9)]);
+  const [before] = (await call('combat_recording_list')).encounters;
+  expect(before.deletedEvents).toBeUndefined();
+  await call('events_delete', { types: ['damage'], where: ['sourceId = Bo'] });
+  expect((await call('combat_recording_list')).encounters).toMatchObject([
+    { eventCount: before.eventCount - 2, deletedEvents: 2 },
+  ]);
+  expect(await call('combat_breakdown')).toMatchObject({ total: 100, deletedEvents: 2 });
 });

@@ -29,6 +29,16 @@ describe('deaths', () => {
     ]);
   });
 
+  it('gives a hit the HP that it landed on, in the recap as in the killing blow', () => {
+    const [{ killingBlow, recap }] = deathsIn([
+      slam(10, 200, { sequence: 'a', hpBefore: 95 }),
+      hp(10.5, 'Ann', 40),
+      hp(11, 'Ann', 0, { sequence: 'a' }),
+      death(13, 'Ann'),
+    ]);
+    expect([killingBlow.hpBefore, recap[0].hpBefore]).toEqual([40, 40]);
+  });
+
   it('takes the overkill that the game reports', () => {
     const [{ killingBlow }] = deathsIn([slam(10, 200, { overkill: 15 }), slam(10, 5), death(10, 'Ann')]);
     expect(killingBlow).toMatchObject({ amount: 200, overkill: 15, overkillEstimated: undefined });
@@ -44,7 +54,8 @@ describe('deaths', () => {
     ]);
     expect(fall).toMatchObject({
       killingBlow: { lethal: false, overkill: undefined },
-      note: expect.stringContaining('fall'),
+      noLethalHit: true,
+      note: expect.stringMatching(/the last 95 HP, gone at 12000 ms.*fall/),
     });
   });
 

@@ -1,12 +1,13 @@
 import { AfterlogError } from '../../events/errors.js';
 import { groupBy, sumOf } from '../../events/maps.js';
 import { percent } from '../fields.js';
+import { asGiven } from '../id-test.js';
 import { dimensionFor, type Grouping, type Label, resolveGrouping } from './dimensions.js';
-import { type Entry, type EntryFilter, type Side, selectEntries, sideOf } from './entries.js';
+import { abilityTest, type Entry, type EntryFilter, type Side, selectEntries, sideOf } from './entries.js';
 import type { Fight } from './fight.js';
 import { untargetablePeriods } from './intervals.js';
 import { type Figures, MEASURES, uptimeMs } from './measures.js';
-import { labelOf } from './roster.js';
+import { type Actor, labelOf, leaderOf } from './roster.js';
 
 const NESTED_ROWS = 25;
 
@@ -112,6 +113,20 @@ function missedBy(fights: Fight[], rows: Row[]): Row[] {
   }));
 }
 
+/** Why a figure may not be what was asked for. */
+function doubtsAbout(entries: Entry[], { abilities = [], metric }: BreakdownQuery, side: Side) {
+  const unmatched = abilities.filter((ability) => !entries.some(abilityTest([ability])));
+  const hasNoSide = (actor?: Actor) => actor !== undefined && leaderOf(actor).role === undefined;
+  const guessed =
+    side !== 'all' && entries.some((entry) => hasNoSide(metric === 'taken' ? entry.target : entry.source));
+  return {
+    unmatchedAbilities: unmatched.length > 0 ? unmatched.map(asGiven) : undefined,
+    note: guessed
+      ? 'No actor event gives some of these a role, so they count as players, though they may be enemies.'
+      : undefined,
+  };
+}
+
 /** Sums what happened in some fights, which should be different fights and not two recordings of one. */
 export function breakdown(fights: Fight[], query: BreakdownQuery) {
   const { metric, by, thenBy } = query;
@@ -127,6 +142,7 @@ export function breakdown(fights: Fight[], query: BreakdownQuery) {
   const untargetable = metric === 'casts' && only && !another ? untargetablePeriods(only) : [];
   return {
     side,
+    ...doubtsAbout(selected, query, side),
     ...MEASURES[metric](entries, durationMs),
     unattributed: sumOf(entries, (entry) => (entry.source ? 0 : entry.amount)),
     durationMs,

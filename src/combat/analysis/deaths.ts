@@ -81,20 +81,32 @@ function findKillingBlow(history: RecordedEvent[], death: RecordedEvent): { blow
   return { blow, certain: false };
 }
 
-const UNEXPLAINED = 'No recorded hit took the last HP, as happens with a fall or an instant kill.';
-
 export type DeathReport = ReturnType<typeof explainDeaths>[number];
 
-function describeCause(recap: Recap, life: RecordedEvent[], death: RecordedEvent) {
+/** What is known of a death that no hit accounts for: how much HP vanished, and when. */
+function unexplained(fight: Fight, life: RecordedEvent[]) {
+  const readings = life.filter((event) => event.type === 'hp');
+  const lastAlive = readings.findLastIndex((event) => (numeric(dataOf(event).hp) ?? 0) > 0);
+  const [alive, dead] = [readings[lastAlive], readings[lastAlive + 1]];
+  const loss = alive && dead ? `the last ${dataOf(alive).hp} HP, gone at ${fight.elapsedMs(dead)} ms` : 'the last HP';
+  return { noLethalHit: true, note: `No recorded hit took ${loss}, as happens with a fall or an instant kill.` };
+}
+
+interface Cause {
+  noLethalHit?: boolean;
+  note?: string;
+  killingBlow?: ReturnType<Recap['describeBlow']> & { lethal?: false; inferred?: true };
+  overkill?: number;
+}
+
+function describeCause(fight: Fight, recap: Recap, life: RecordedEvent[], death: RecordedEvent): Cause {
   const { blow, certain } = findKillingBlow(life, death);
-  if (!blow) return { note: UNEXPLAINED };
+  if (!blow) return unexplained(fight, life);
   const described = recap.describeBlow(blow);
   // The victim was seen to outlive it, though it may be what knocked them off the edge.
   if (!certain && (described.hpAfter ?? 0) > 0) {
-    return {
-      note: UNEXPLAINED,
-      killingBlow: { ...described, overkill: undefined, overkillEstimated: undefined, lethal: false },
-    };
+    const harmless = { overkill: undefined, overkillEstimated: undefined, lateStatuses: undefined };
+    return { ...unexplained(fight, life), killingBlow: { lethal: false, ...described, ...harmless } };
   }
   return { killingBlow: { ...described, inferred: !certain || undefined }, overkill: described.overkill };
 }
@@ -113,7 +125,7 @@ export function explainDeaths(fight: Fight, deaths: Death[], windowMs: number) {
       ...labelOf(victim),
       elapsedMs: fight.elapsedMs(event),
       killerName: text(dataOf(event).sourceName),
-      ...describeCause(recap, life, event),
+      ...describeCause(fight, recap, life, event),
       recap: recap.rows(event.timestamp - windowMs),
     };
   });

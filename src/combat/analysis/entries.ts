@@ -1,6 +1,6 @@
 import type { Data, RecordedEvent } from '../../events/event.js';
-import { spellingsOf } from '../../events/ids.js';
 import { actionOf, amountOf, dataOf, sourceOf, targetOf, text } from '../fields.js';
+import { idTest } from '../id-test.js';
 import { type Fight, type Needs, needing, type Slice } from './fight.js';
 import { type Actor, findActors, leaderOf } from './roster.js';
 import { STATUS_FIELDS, STATUS_TYPES, Statuses } from './statuses.js';
@@ -112,10 +112,13 @@ function actorTest(fights: Fight[], query: string, party: 'source' | 'target'): 
   };
 }
 
-function abilityTest(abilities: string[]): (entry: Entry) => boolean {
-  const wanted = new Set(abilities.flatMap(spellingsOf).map((ability) => ability.toLowerCase()));
-  return (entry) =>
-    wanted.has(abilityIdOf(entry)?.toLowerCase() ?? '') || wanted.has(abilityNameOf(entry)?.toLowerCase() ?? '');
+export function abilityTest(abilities: string[]): (entry: Entry) => boolean {
+  const tests = abilities.map(idTest);
+  return (entry) => {
+    const { type, data, fight } = entry;
+    const id = type.startsWith('status_') ? data.statusId : (data.actionId ?? data.statusId);
+    return tests.some((isWanted) => isWanted(id, fight.summary.game) || isWanted(abilityNameOf(entry)));
+  };
 }
 
 export function selectEntries(fights: Fight[], filter: EntryFilter): Entry[] {

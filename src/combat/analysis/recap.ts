@@ -64,9 +64,8 @@ export class Recap {
 
   describeBlow(blow: RecordedEvent) {
     const data = dataOf(blow);
-    const { type: _, ...row } = this.#row(blow);
+    const { type: _, hpBefore, ...row } = this.#row(blow);
     const reported = numeric(data.overkill);
-    const hpBefore = numeric(dataOf(this.#landings.get(blow)?.previous).hp) ?? numeric(data.hpBefore);
     // A game that gives the HP after a hit would have given the overkill too, had there been any.
     const estimate =
       reported === undefined && hpBefore !== undefined ? Math.max(0, amountOf(data) - hpBefore) : undefined;
@@ -104,7 +103,8 @@ export class Recap {
       reason: text(data.reason),
       absorbed: numeric(data.absorbed) || undefined,
       overheal: (type === 'heal' && overhealOf(data)?.estimated === false && numeric(data.overheal)) || undefined,
-      hpBefore: numeric(data.hpBefore),
+      // Other effects can land between an announcement and its own landing.
+      hpBefore: numeric(dataOf(landing?.previous).hp) ?? numeric(data.hpBefore),
       hpAfter: numeric(data.hpAfter) ?? numeric(dataOf(landing?.reading).hp),
       landedMs: landing && this.#fight.elapsedMs(landing.reading),
       shieldPercent: (isHit && numeric(dataOf(landing?.previous).shieldPercent)) || undefined,

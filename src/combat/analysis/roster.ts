@@ -1,7 +1,7 @@
 import { AfterlogError, quote } from '../../events/errors.js';
 import type { Data, RecordedEvent } from '../../events/event.js';
-import { spellingsOf } from '../../events/ids.js';
 import { actorOf, dataOf, sourceOf, targetOf, text } from '../fields.js';
+import { asGiven, idTest } from '../id-test.js';
 import { memberIdsOf, mergeAnnouncements, type Role, roleOf } from '../roles.js';
 
 export interface Actor {
@@ -51,10 +51,10 @@ export class Roster {
 
   /** By id, by name in any case, `me` for the recording player, or failing those by part of a name. */
   find(query: string): Actor[] {
-    const ids = spellingsOf(query).map((id) => id.toLowerCase());
+    const isWanted = idTest(query);
     const name = query.toLowerCase();
     const tests: ((actor: Actor) => boolean | undefined)[] = [
-      (actor) => ids.includes(actor.id.toLowerCase()),
+      (actor) => isWanted(actor.id),
       (actor) => actor.name?.toLowerCase() === name,
       (actor) => (name === 'me' ? actor.local : actor.name?.toLowerCase().includes(name)),
     ];
@@ -147,5 +147,8 @@ export function findActors(rosters: Roster[], query: string): Set<Actor> {
   const known = rosters.flatMap((roster) => roster.all()).filter((actor) => actor.role !== 'pet');
   known.sort((a, b) => Number(a.enemy) - Number(b.enemy));
   const names = [...new Set(known.map((actor) => actor.name ?? actor.id))].slice(0, 30).join(', ');
-  throw new AfterlogError('not_found', `No actor here is ${quote(query)}. Give an id or one of these names: ${names}.`);
+  throw new AfterlogError(
+    'not_found',
+    `No actor here is ${quote(String(asGiven(query)))}. Give an id or one of these names: ${names}.`,
+  );
 }

@@ -1,7 +1,7 @@
 import type { Data, RecordedEvent } from '../../events/event.js';
-import { spellingsOf } from '../../events/ids.js';
 import { groupBy, sumOf } from '../../events/maps.js';
 import { actionOf, actorOf, dataOf, numeric, rounded, sourceOf, text } from '../fields.js';
+import { idTest } from '../id-test.js';
 import type { Summary } from '../summary.js';
 import type { Slice } from './fight.js';
 
@@ -73,10 +73,13 @@ function rowOf(event: RecordedEvent, startedAt: number, inPluginTerms: boolean):
   };
 }
 
-function matcher({ fromMs = -Infinity, toMs = Infinity, sourceId, actionId, types }: RowQuery): (row: Row) => boolean {
+function matcher(
+  { fromMs = -Infinity, toMs = Infinity, sourceId, actionId, types }: RowQuery,
+  game?: string,
+): (row: Row) => boolean {
   const oneOf = (wanted: string | undefined) => {
-    const spellings = wanted === undefined ? undefined : spellingsOf(wanted).map((id) => id.toLowerCase());
-    return (...given: unknown[]) => !spellings || given.some((id) => spellings.includes(text(id)?.toLowerCase() ?? ''));
+    const isWanted = wanted === undefined ? undefined : idTest(wanted);
+    return (...given: unknown[]) => !isWanted || given.some((id) => isWanted(id, game));
   };
   const [isSource, isAction] = [oneOf(sourceId), oneOf(actionId)];
   return ({ elapsedMs, type, data }) =>
@@ -150,7 +153,7 @@ export function analyseRows(summary: Summary, events: readonly RecordedEvent[], 
   const original = events.filter((event) => dataOf(event).rowId !== undefined);
   const isPlugins = original.length > 0;
   const rows = (isPlugins ? original : events).map((event) => rowOf(event, summary.startedAt, isPlugins));
-  const matches = rows.filter(matcher(query)).sort((a, b) => a.elapsedMs - b.elapsedMs || a.id - b.id);
+  const matches = rows.filter(matcher(query, summary.game)).sort((a, b) => a.elapsedMs - b.elapsedMs || a.id - b.id);
   const counts = [...groupBy(matches, (row) => row.type)].map(([type, ofType]) => [type, ofType.length] as const);
   const actions = actionsOf(matches);
   const told = isPlugins || query.types ? matches : matches.filter((row) => TIMELINE_TYPES.includes(row.type));

@@ -24,8 +24,15 @@ const MAX_LOADED_EVENTS = 2_000_000;
 
 function encounterOf(record: ArchiveRecord | undefined): Encounter | undefined {
   if (record?.category !== 'encounters') return undefined;
-  const { summary, open, pinned, bytes } = record;
-  return isSummary(summary) ? { summary, open, pinned, bytes } : undefined;
+  const { summary, open, pinned, bytes, count } = record;
+  if (!isSummary(summary)) return undefined;
+  const deletedEvents = summary.eventCount - count;
+  return {
+    summary: deletedEvents > 0 ? { ...summary, eventCount: count, deletedEvents } : summary,
+    open,
+    pinned,
+    bytes,
+  };
 }
 
 /** Reads fights, running or finished. */

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { idTest } from '../../combat/id-test.js';
 import { mergeRecordings, type Recordings } from '../../combat/recordings.js';
 import { OUTCOMES, type Summary } from '../../combat/summary.js';
 import { AfterlogError } from '../../events/errors.js';
-import { spellingsOf } from '../../events/ids.js';
 import type { Encounter, Encounters } from '../../recorder/encounters/encounters.js';
 import { traits } from '../arguments.js';
 import { freeText, instant } from '../parameters.js';
@@ -32,10 +32,8 @@ export type FightFilter = z.output<z.ZodObject<typeof fightFilter>> & { actor?: 
 const holds = (text: string | undefined, part: string) => text?.toLowerCase().includes(part.toLowerCase()) === true;
 
 function tookPart({ players, enemyNames, bossId }: Summary, actor: string): boolean {
-  const ids = spellingsOf(actor).map((id) => id.toLowerCase());
-  const hasId = [bossId, ...players.map(({ id }) => id)].some(
-    (id) => id !== undefined && ids.includes(id.toLowerCase()),
-  );
+  const isWanted = idTest(actor);
+  const hasId = isWanted(bossId) || players.some(({ id }) => isWanted(id));
   return hasId || [...players.map(({ name }) => name), ...enemyNames].some((name) => holds(name, actor));
 }
 
@@ -75,7 +73,13 @@ export function chooseFight(encounters: Encounters, id: string | undefined): Enc
 }
 
 /** What an analysis says of the fight that it is about, and of why its figures might be short. */
-export function heading({ id, name, outcome, durationMs, endedAt, partialStart, gaps, droppedEvents }: Summary) {
-  const doubts = { partialStart: partialStart || undefined, gaps, droppedEvents: droppedEvents || undefined };
+export function heading(summary: Summary) {
+  const { id, name, outcome, durationMs, endedAt, partialStart, gaps, droppedEvents, deletedEvents } = summary;
+  const doubts = {
+    partialStart: partialStart || undefined,
+    gaps,
+    droppedEvents: droppedEvents || undefined,
+    deletedEvents,
+  };
   return { encounterId: id, name, outcome, durationMs, running: endedAt === undefined || undefined, ...doubts };
 }

@@ -6,7 +6,7 @@ import { defineTool } from '../tool.js';
 import { chooseFight, encounterId, heading } from './choosing.js';
 import { offset, paged } from './recordings.js';
 
-const ROOM_FOR_HEADER_BYTES = 600;
+const ROOM_FOR_HEADER_BYTES = 800;
 const RECAP_LENGTHS = [0, 1, 2, 3, 5, 8, 12, 20, 30, 50, 100, 200, Infinity];
 
 function withRecapOf(length: number) {
@@ -16,15 +16,15 @@ function withRecapOf(length: number) {
   };
 }
 
-function inOutline({ id, name, elapsedMs, killingBlow, overkill, note }: DeathReport) {
-  const { actionName, sourceName, amount } = killingBlow ?? {};
+function inOutline({ id, name, elapsedMs, killingBlow, overkill, noLethalHit }: DeathReport) {
+  const { actionName, sourceName, amount, lethal, inferred } = killingBlow ?? {};
   return {
     id,
     name,
     elapsedMs,
-    killingBlow: killingBlow && { actionName, sourceName, amount, overkill },
+    killingBlow: killingBlow && { actionName, sourceName, amount, overkill, lethal, inferred },
     overkill,
-    note,
+    noLethalHit,
   };
 }
 
@@ -37,6 +37,16 @@ function asMuchAsFits(deaths: DeathReport[], maxBytes: number): { rows: object[]
     best = { rows, abridged: rows.some((row) => row.recapOmitted) };
   }
   return best;
+}
+
+function noteOn(deaths: DeathReport[], abridged: boolean): string | undefined {
+  const remedy = deaths.length > 1 ? 'give actor, or offset with count 1, or raise maxBytes' : 'raise maxBytes';
+  const notes = [
+    abridged && `Recaps are cut to fit. For a whole one, ${remedy}.`,
+    deaths.some((death) => death.noLethalHit) &&
+      'With noLethalHit the log shows no cause: killerName and killingBlow then tell only of the last hit.',
+  ];
+  return notes.filter(Boolean).join(' ') || undefined;
 }
 
 export const combatDeaths = defineTool({
@@ -61,14 +71,13 @@ export const combatDeaths = defineTool({
     const deaths = findDeaths(fight, query);
     const shownDeaths = deaths.slice(offset, offset + count);
     const effects = await encounters.events(summary.id, recapNeeds(shownDeaths, windowMs), signal);
-    const { rows, abridged } = asMuchAsFits(explainDeaths(fight.with(effects), shownDeaths, windowMs), maxBytes);
+    const reports = explainDeaths(fight.with(effects), shownDeaths, windowMs);
+    const { rows, abridged } = asMuchAsFits(reports, maxBytes);
     return fit(rows, maxBytes, (shown) => ({
       ...paged(offset, shown.length, deaths.length),
       ...heading(summary),
       deathCount: deaths.length,
-      note: abridged
-        ? 'Recaps are cut to fit. For a whole one, give actor, or offset with count 1, or raise maxBytes.'
-        : undefined,
+      note: noteOn(reports, abridged),
       deaths: shown,
     }));
   },

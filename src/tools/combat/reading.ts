@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { analyseRows, flatRow, ROW_FIELDS } from '../../combat/analysis/rows.js';
 import { dataOf } from '../../combat/fields.js';
+import { asGiven } from '../../combat/id-test.js';
 import { brief } from '../../combat/summary.js';
 import { isData } from '../../events/event.js';
 import { fit, jsonBytes } from '../budget.js';
@@ -65,13 +66,18 @@ export const analyzeRecording = defineTool({
     const { summary, open } = chooseFight(encounters, encounterId);
     const events = await encounters.events(summary.id, { fields: ROW_FIELDS }, signal);
     const { capture } = dataOf(events.find((event) => event.type === 'combat_start'));
-    const { fromMs = null, toMs = null, sourceId = null, actionId = null } = query;
+    const { fromMs = null, toMs = null, sourceId, actionId } = query;
     const { actions, timeline, ...counts } = analyseRows(summary, events, query);
     const result = {
       analysisVersion: 1,
       encounter: { ...brief(summary), endedAt: summary.endedAt ?? null, endReason: summary.endReason ?? null },
       capture: { source: open ? 'memory' : 'archive', scope: 'all', ...(isData(capture) && capture) },
-      filter: { fromMs, toMs, sourceId, actionId },
+      filter: {
+        fromMs,
+        toMs,
+        sourceId: sourceId ? asGiven(sourceId) : null,
+        actionId: actionId ? asGiven(actionId) : null,
+      },
       ...counts,
       actions,
       timeline,
