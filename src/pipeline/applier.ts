@@ -108,6 +108,7 @@ export class Applier {
 
   #applyCommand(command: Command): void {
     const draft = this.#draft;
+    if (command.op === 'tick') this.#lanes.rewindTo(draft.now);
     if (command.op === 'tick') this.#throttle.tick(this.#gate.throttleMs, draft);
     else if (command.op === 'start') this.#lanes.start(draft.now);
     else if (command.op === 'set') draft.set(space(command.space), command.key, command.value);

@@ -23,6 +23,14 @@ export class Lanes {
     this.#startedAt = now;
   }
 
+  /** After the clock is set back, silence counts from now rather than from a time that is yet to come. */
+  rewindTo(now: number): void {
+    this.#startedAt = Math.min(this.#startedAt, now);
+    for (const lanes of this.#byInput.values()) {
+      for (const lane of lanes.values()) lane.heardAt = Math.min(lane.heardAt, now);
+    }
+  }
+
   setDraining(input: string, draining: boolean): void {
     if (draining) this.#draining.add(input);
     else this.#draining.delete(input);

@@ -33,6 +33,9 @@ interface LaneWindows {
 /** `last` is the held event as it arrived; `merged` is what to store for it. */
 export type Release = (merged: NewEvent, last: NewEvent, lane: Lane) => void;
 
+/** Entries may reach the journal slightly out of the order of their receipt. */
+const CLOCK_SLACK_MS = 5000;
+
 const WINDOWS = space<Window>('throttle');
 
 function hold(held: Held | undefined, event: NewEvent): Held {
@@ -105,7 +108,9 @@ export class Throttle {
 
   /** Releases what has been silent for a window. */
   tick(windowMs: number, draft: Draft): void {
-    this.#closeAll(draft, (window) => window.quietAt <= draft.now && !this.#lanes.isDraining(window.input));
+    // An end more than a window away shows that the clock was set back.
+    const isQuiet = ({ quietAt }: Window) => quietAt <= draft.now || quietAt > draft.now + windowMs + CLOCK_SLACK_MS;
+    this.#closeAll(draft, (window) => isQuiet(window) && !this.#lanes.isDraining(window.input));
     this.#deadline = Number.POSITIVE_INFINITY;
     for (const { windows } of this.#byLane.values()) {
       for (const { quietAt } of windows.values()) {
