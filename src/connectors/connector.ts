@@ -32,7 +32,7 @@ export interface RecordOptions extends Pick<Batch, 'imported' | 'problems' | 'dr
 export interface Session extends Intake, Surroundings {
   /** The last position committed through `record`, in this run or an earlier one. */
   saved(): unknown;
-  /** Stores events under the connector's name, and resolves once they are committed. */
+  /** Stores events under the connector's name, and resolves once committed. A listener to `signal` may still call it. */
   record(events: readonly EventInput[], options?: RecordOptions): Promise<void>;
   /** The source has answered. Say so before recording, and as often as is convenient. */
   up(): void;

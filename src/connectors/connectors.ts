@@ -1,12 +1,14 @@
 import { z } from 'zod';
 import { AfterlogError, quote } from '../events/errors.js';
-import { BRIDGES } from './bridges.js';
+import { agentBridgeConnector } from './agent-bridge/agent-bridge.js';
 import type { ConnectorType } from './connector.js';
 import { dalamudMcpConnector } from './dalamud-mcp/dalamud-mcp.js';
 import { deucalionConnector } from './deucalion/deucalion.js';
 import { fileConnector } from './files/file-connector.js';
+import { foundryConnector } from './foundry/foundry.js';
 import { natsConnector } from './nats/nats.js';
 import { overlayPluginConnector } from './overlayplugin/overlayplugin.js';
+import { xivMcpConnector } from './xiv-mcp/xiv-mcp.js';
 
 const CONNECTORS = [
   fileConnector,
@@ -14,7 +16,9 @@ const CONNECTORS = [
   dalamudMcpConnector,
   deucalionConnector,
   natsConnector,
-  ...BRIDGES,
+  foundryConnector,
+  agentBridgeConnector,
+  xivMcpConnector,
 ] as const;
 
 const [first, ...others] = CONNECTORS;

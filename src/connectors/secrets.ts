@@ -11,9 +11,9 @@ const BLANK = '[secret]';
 /** A shorter one occurs in ordinary text by chance, where blanking would spoil the text and give the secret away. */
 const SHORTEST_BLANKED = 6;
 
-function textOf(secret: Secret): string {
+function textOf(secret: Secret, env: NodeJS.ProcessEnv): string {
   if (typeof secret === 'string') return secret;
-  const text = process.env[secret.env]?.trim();
+  const text = env[secret.env]?.trim();
   if (text !== undefined) return text;
   throw new AfterlogError('invalid_config', `The variable ${secret.env} is not set. Set it where the recorder runs.`);
 }
@@ -22,8 +22,10 @@ function textOf(secret: Secret): string {
 export class Secrets {
   readonly #known = new Set<string>();
 
+  constructor(private readonly env: NodeJS.ProcessEnv) {}
+
   readonly reveal = (secret: Secret): string => {
-    const text = textOf(secret);
+    const text = textOf(secret, this.env);
     if (text.length >= SHORTEST_BLANKED) this.#known.add(text).add(encodeURIComponent(text.toWellFormed()));
     return text;
   };

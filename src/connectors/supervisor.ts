@@ -16,6 +16,7 @@ export interface ConnectorStatus extends CommonSettings {
 
 /** What a supervisor needs of the recorder. */
 export interface Host extends Pick<Session, 'position' | 'resolvePath' | 'warn'> {
+  env: NodeJS.ProcessEnv;
   /** When the source's last event was stored. */
   lastHeardAt(source: string): number | undefined;
 }
@@ -33,7 +34,7 @@ export class Supervisor {
   readonly #positionKey: string;
   readonly #outbox: Outbox;
   readonly #outages: Outages;
-  readonly #secrets = new Secrets();
+  readonly #secrets: Secrets;
   readonly #backoff = new Backoff();
   readonly #stopping = new AbortController();
   readonly #skipped: string[] = [];
@@ -50,6 +51,7 @@ export class Supervisor {
     this.deliveries = merge(deliveries, defer(() => this.#keepRunning()).pipe(ignoreElements()));
     this.#run = type.create(settings);
     this.#host = host;
+    this.#secrets = new Secrets(host.env);
     this.#positionKey = JSON.stringify(['connector', type.type, name]);
     this.#outbox = new Outbox(name, { send, position: host.position }, this.#secrets);
     this.#outages = new Outages(name, type.continuity, host.position);
@@ -80,11 +82,15 @@ export class Supervisor {
   /** Resolves with why the run ended. */
   async #runOnce(): Promise<string> {
     const run = new AbortController();
-    const end = () => run.abort(new AfterlogError('cancelled', 'The connector was stopped.'));
+    const closed = new AbortController();
+    const end = () => {
+      run.abort(new AfterlogError('cancelled', 'The connector was stopped.'));
+      closed.abort(run.signal.reason);
+    };
     this.#stopping.signal.addEventListener('abort', end, { signal: run.signal });
     setMaxListeners(0, run.signal);
     try {
-      await this.#run(this.#session(run.signal));
+      await this.#run(this.#session(run.signal, closed.signal));
       return 'The source closed the connection.';
     } catch (error) {
       return messageOf(error);
@@ -94,7 +100,7 @@ export class Supervisor {
   }
 
   /** A session that has ended is deaf, so that what is left of its run cannot disturb the next. */
-  #session(signal: AbortSignal): Session {
+  #session(signal: AbortSignal, closed: AbortSignal): Session {
     const { position, resolvePath } = this.#host;
     const unlessEnded =
       <Args extends unknown[]>(act: (...args: Args) => void) =>
@@ -112,7 +118,7 @@ export class Supervisor {
         return this.#outbox.send(batch);
       },
       record: async (events, { position: value, ...flags } = {}) => {
-        signal.throwIfAborted();
+        closed.throwIfAborted();
         this.#heardAt = Date.now();
         if (events.length === 0 && value === undefined && !flags.problems?.length) return;
         const parcel = { ...flags, events, position: value === undefined ? value : { key: this.#positionKey, value } };

@@ -40,6 +40,7 @@ function edited(value: unknown, [key, ...rest]: string[], change: (value: unknow
 export class Configuration {
   readonly dataDirectory: string;
   readonly file: string;
+  readonly env: NodeJS.ProcessEnv;
   readonly #fileMustExist: boolean;
   readonly #overrides: Data;
   readonly #checks: ((settings: Settings) => void)[] = [];
@@ -52,6 +53,7 @@ export class Configuration {
       throw new AfterlogError('invalid_config', `${this.dataDirectory} is a file: give --data a folder.`);
     }
     this.file = resolve(namedFile ?? join(this.dataDirectory, 'afterlog.json'));
+    this.env = env;
     this.#fileMustExist = namedFile !== undefined;
     this.#overrides = overlay(settingsFromEnvironment(env), settings);
     this.#settings = new BehaviorSubject(this.#load());

@@ -47,7 +47,7 @@ export class Connecting {
 
   /** Says what is there. Throws, naming the remedy, if it cannot be used. */
   async probe({ settings }: Candidate): Promise<string> {
-    const [done, secrets] = [new AbortController(), new Secrets()];
+    const [done, secrets] = [new AbortController(), new Secrets(this.configuration.env)];
     const surroundings = { signal: done.signal, reveal: secrets.reveal, resolvePath: this.configuration.resolvePath };
     try {
       return secrets.redact(await connectorType(settings.type).probe(settings, surroundings));

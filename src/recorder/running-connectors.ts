@@ -17,6 +17,7 @@ export class RunningConnectors {
     this.#parts = parts;
     this.#host = {
       warn,
+      env: configuration.env,
       resolvePath: configuration.resolvePath,
       position: (key) => store.state.get(POSITIONS, key),
       lastHeardAt: (source) => store.sources.get(source)?.lastReceivedAt,

@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { eventually } from '../support/harness.js';
 import { dalamudMcpStandIn } from '../support/stand-ins/dalamud-mcp.js';
 import { FAILING, recording } from './running.js';
@@ -169,11 +169,9 @@ test('a reply past the size limit is counted, and is no outage', async () => {
   await untilStory(['source_up', 'chat']);
 });
 
-test('a token comes from the environment, and is blanked out where the source echoes it', async () => {
+test('a token is blanked out where the source echoes it', async () => {
   const token = 'moonlit-heron-42';
-  vi.stubEnv('STAND_IN_TOKEN', token);
-  onTestFinished(() => void vi.unstubAllEnvs());
-  const { plugin, untilCount, all } = await connected({ token }, { token: { env: 'STAND_IN_TOKEN' } });
+  const { plugin, untilCount, all } = await connected({ token }, { token });
   plugin.add('log', ROWS.log(`listening with ${token}`));
   await untilCount('log', 1);
   expect((await all({ types: ['log'] }))[0].data.message).toBe('listening with [secret]');

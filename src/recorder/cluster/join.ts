@@ -42,11 +42,11 @@ async function findStartingPoint(link: Link) {
 /** Takes the store over: it is closed if this throws, and another is returned if it had to be given a starting point. */
 export async function joinCluster(
   settings: ClusterSettings,
-  { dataDirectory, resolvePath }: Configuration,
+  { dataDirectory, resolvePath, env }: Configuration,
   opened: Store,
   reopen: () => Promise<Store>,
 ): Promise<{ store: Store; cluster: Cluster }> {
-  const link = new Link(settings, { resolvePath, reveal: new Secrets().reveal });
+  const link = new Link(settings, { resolvePath, reveal: new Secrets(env).reveal });
   const asNode = (store: Store) => ({ store, cluster: new NatsCluster(link, store, dataDirectory) });
   if (opened.state.get(JOURNAL_PLACE, '')) return asNode(opened);
 
