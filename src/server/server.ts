@@ -104,7 +104,14 @@ export async function serve(recorder: Recorder, { heartbeatMs = 15_000 } = {}): 
   const app = await buildApp(recorder, ownerToken, heartbeatMs);
   const url = await listen(app, settings.host, settings.port);
   recorder.startConnectors();
-  writeAddress(dataDirectory, { url, pid: process.pid, ownerToken, token: settings.token });
+  try {
+    writeAddress(dataDirectory, { url, pid: process.pid, ownerToken, token: settings.token });
+  } catch (error) {
+    // On a full disk, reading must still work.
+    recorder.warn(
+      `Commands cannot find this recorder until it is restarted with room on the disk: ${messageOf(error)}.`,
+    );
+  }
   return {
     url,
     link: ownerLink({ url, ownerToken }),
