@@ -1,9 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
 import { ErrorCode, type JSONRPCMessage, type JSONRPCRequest } from '@modelcontextprotocol/sdk/types.js';
 import { AfterlogError } from '../../events/errors.js';
+import { revisionOf } from '../../server/mcp/revision.js';
 import { failureOf, interrupted } from '../../server/mcp/tools.js';
 import { inform } from '../output.js';
-import { messagesOf, revisionOf } from './exchange.js';
+import { messagesOf } from './exchange.js';
 import type { Link } from './link.js';
 import { delayedBy, isRepeatable } from './repeat.js';
 

@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import type { JSONRPCMessage, JSONRPCRequest } from '@modelcontextprotocol/sdk/types.js';
 import { errorOf } from '../../client/connection.js';
+import { revisionOf } from '../../server/mcp/revision.js';
 import type { Endpoint } from './locator.js';
 
 export interface Outgoing {
@@ -13,18 +14,10 @@ export interface Outgoing {
   signal: AbortSignal;
 }
 
-const REVISION_KEY = 'io.modelcontextprotocol/protocolVersion';
-
 const asHeader = (value: string) =>
   /^[!-<>-~]+$/.test(value) ? value : `=?base64?${Buffer.from(value).toString('base64')}?=`;
 
-/** Only from 2026-07-28 does a request name its revision. */
-export function revisionOf({ params }: JSONRPCRequest): string | undefined {
-  const revision = params?._meta?.[REVISION_KEY];
-  return typeof revision === 'string' ? revision : undefined;
-}
-
-/** Over HTTP, such a request must repeat parts of itself in headers. */
+/** Over HTTP, a request that names its revision must repeat parts of itself in headers. */
 function repeatedIn(message: JSONRPCRequest): OutgoingHttpHeaders {
   const revision = revisionOf(message);
   if (revision === undefined) return {};

@@ -1,5 +1,10 @@
-import type { JSONRPCRequest, Notification, Progress, Result } from '@modelcontextprotocol/sdk/types.js';
-import { ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
+import {
+  ErrorCode,
+  type JSONRPCRequest,
+  type Notification,
+  type Progress,
+  type Result,
+} from '@modelcontextprotocol/sdk/types.js';
 import { AfterlogError, quote } from '../../events/errors.js';
 import { type Data, isData } from '../../events/event.js';
 import { VERSION } from '../../recorder/version.js';
@@ -23,10 +28,10 @@ export const SERVER_OPTIONS = {
   },
 };
 
-export type Gate = Pick<Toolbox, 'list' | 'call'>;
+export type Tools = Pick<Toolbox, 'list' | 'call'>;
 
 interface Context {
-  toolbox: Gate;
+  toolbox: Tools;
   caller: Caller;
   signal: AbortSignal;
   /** Sends a notification that belongs to this request. */
@@ -35,10 +40,15 @@ interface Context {
   watched?: Set<string>;
 }
 
+const RESOURCE_NOT_FOUND = -32002;
 const MAX_WATCHED = 1000;
 const mimeType = 'application/json';
 
-const invalid = (message: string) => new ProtocolError(ProtocolErrorCode.InvalidParams, message);
+/** Both SDKs answer with the `code` and `data` of whatever is thrown. */
+const protocolError = (code: number, message: string, data?: object) =>
+  Object.assign(new Error(message), { code, data });
+
+const invalid = (message: string) => protocolError(ErrorCode.InvalidParams, message);
 
 function textIn(params: Data, key: string): string {
   const value = params[key];
@@ -70,10 +80,7 @@ function resourceAt(uri: string) {
   const found = findResource(uri);
   if (found) return found;
   const known = RESOURCES.map(({ path }) => uriOf(path)).join(', ');
-  throw new ProtocolError(
-    ProtocolErrorCode.ResourceNotFound,
-    `There is no resource ${quote(uri)}. There are ${known}.`,
-  );
+  throw protocolError(RESOURCE_NOT_FOUND, `There is no resource ${quote(uri)}. There are ${known}.`);
 }
 
 async function readResource(params: Data, { toolbox, caller, signal }: Context): Promise<Result> {
@@ -84,9 +91,9 @@ async function readResource(params: Data, { toolbox, caller, signal }: Context):
     return { contents: [{ uri, mimeType, text: contentOf(resource, result) }] };
   } catch (thrown) {
     const error = AfterlogError.from(thrown);
-    const otherwise = error.status < 500 ? ProtocolErrorCode.InvalidParams : ProtocolErrorCode.InternalError;
-    const code = error.code === 'not_found' ? ProtocolErrorCode.ResourceNotFound : otherwise;
-    throw new ProtocolError(code, error.message, error.toJSON());
+    const otherwise = error.status < 500 ? ErrorCode.InvalidParams : ErrorCode.InternalError;
+    const code = error.code === 'not_found' ? RESOURCE_NOT_FOUND : otherwise;
+    throw protocolError(code, error.message, error.toJSON());
   }
 }
 
@@ -141,6 +148,6 @@ const METHODS = new Map<string, (params: Data, context: Context) => Result | Pro
 /** Takes the request as it came, because the SDKs' own schemas refuse arguments that are null or JSON text. */
 export async function answer({ method, params = {} }: JSONRPCRequest, context: Context): Promise<Result> {
   const handle = METHODS.get(method);
-  if (!handle) throw new ProtocolError(ProtocolErrorCode.MethodNotFound, `There is no method ${quote(method)}.`);
+  if (!handle) throw protocolError(ErrorCode.MethodNotFound, `There is no method ${quote(method)}.`);
   return handle(params, context);
 }

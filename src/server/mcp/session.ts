@@ -8,7 +8,7 @@ import { MiB } from '../../events/limits.js';
 import type { Caller } from '../../tools/toolbox.js';
 import type { Change } from './changes.js';
 import { sendEvent } from './event-stream.js';
-import { answer, type Gate, IDENTITY, SERVER_OPTIONS } from './service.js';
+import { answer, IDENTITY, SERVER_OPTIONS, type Tools } from './service.js';
 
 interface Delivery {
   caller: Caller;
@@ -30,14 +30,14 @@ const options = {
 
 /** A client of a revision up to 2025-11-25. It holds only what cancellation and hints need: no tool depends on it. */
 export class Session {
-  readonly #toolbox: Gate;
+  readonly #toolbox: Tools;
   readonly #watched = new Set<string>();
   readonly #calls = new Set<{ id: unknown; cancel(): void }>();
   #stream: ServerResponse | undefined;
   #missedLists: boolean;
 
   /** A client that this run of the recorder has not met may hold lists from before a change of policy. */
-  constructor(toolbox: Gate, { isStranger = false } = {}) {
+  constructor(toolbox: Tools, { isStranger = false } = {}) {
     this.#toolbox = toolbox;
     this.#missedLists = isStranger;
   }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { isName } from '../../events/validate.js';
 import type { Change } from './changes.js';
-import type { Gate } from './service.js';
+import type { Tools } from './service.js';
 import { Session } from './session.js';
 
 const MAX_SESSIONS = 20_000;
@@ -11,7 +11,7 @@ const HEARTBEAT_MS = 15_000;
 
 /** The sessions, by id. Forgetting one costs its client nothing but its resource subscriptions. */
 export class Sessions {
-  readonly #toolbox: Gate;
+  readonly #toolbox: Tools;
   readonly #heartbeat = setInterval(() => this.#beat(), HEARTBEAT_MS).unref();
   readonly #byId = new LRUCache<string, Session>({
     max: MAX_SESSIONS,
@@ -21,7 +21,7 @@ export class Sessions {
     dispose: (session) => session.close(),
   });
 
-  constructor(toolbox: Gate) {
+  constructor(toolbox: Tools) {
     this.#toolbox = toolbox;
   }
 

@@ -1,19 +1,23 @@
 import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { AfterlogError } from '../../events/errors.js';
 import { jsonOf } from '../body.js';
 import { callerOf } from '../guard.js';
 import { sendEvent } from './event-stream.js';
 import type { Sessions } from './sessions.js';
 
+export interface SseRoute {
+  Querystring: { token?: string; sessionId?: string };
+}
+
 const RETRY_MS = 500;
 
 /** The HTTP+SSE transport of 2024-11-05, where every answer travels on the stream that `/sse` opens. */
-export function sseRoutes(app: FastifyInstance, sessions: Sessions): void {
+export function sseEndpoint(sessions: Sessions) {
   // By caller and session id, so that an agent cannot post to a stream that the owner opened.
   const transports = new Map<string, SSEServerTransport>();
 
-  app.get<{ Querystring: { token?: string } }>('/sse', { exposeHeadRoute: false }, async (request, reply) => {
+  async function open(request: FastifyRequest<SseRoute>, reply: FastifyReply): Promise<void> {
     const caller = callerOf(request);
     const { token } = request.query;
     const { raw } = reply.hijack();
@@ -32,14 +36,16 @@ export function sseRoutes(app: FastifyInstance, sessions: Sessions): void {
     await transport.start();
     raw.write(`retry: ${RETRY_MS}\n\n`);
     session.listen(raw);
-  });
+  }
 
-  app.post<{ Querystring: { sessionId?: string } }>('/messages', async (request, reply) => {
+  async function post(request: FastifyRequest<SseRoute>, reply: FastifyReply): Promise<void> {
     const body = await jsonOf(request);
     const transport = transports.get(`${callerOf(request)} ${request.query.sessionId}`);
     if (!transport) {
       throw new AfterlogError('not_found', 'The stream of this sessionId has ended. Open /sse again for a new one.');
     }
     await transport.handlePostMessage(request.raw, reply.hijack().raw, body ?? {});
-  });
+  }
+
+  return { open, post };
 }

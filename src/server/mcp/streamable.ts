@@ -21,7 +21,7 @@ import { failureOf, interrupted } from './tools.js';
 const SESSION_HEADER = 'mcp-session-id';
 const MAX_BATCH = 100;
 
-const batch = z.array(JSONRPCMessageSchema).max(MAX_BATCH);
+const batch = z.array(JSONRPCMessageSchema).min(1).max(MAX_BATCH);
 
 export function refuse(reply: FastifyReply, status: number, code: number, message: string): FastifyReply {
   return reply.code(status).send({ jsonrpc: '2.0', id: null, error: { code, message } });
@@ -79,7 +79,7 @@ export async function post(sessions: Sessions, request: FastifyRequest, reply: F
 }
 
 /** Opens a session's stream of hints; or, for a client that resumes a call's stream, says that the call is over. */
-export function get(sessions: Sessions, { headers }: FastifyRequest, reply: FastifyReply): void {
+export function get(sessions: Sessions, { headers }: FastifyRequest, reply: FastifyReply): FastifyReply {
   const lostCall = requestIdIn(headers['last-event-id']);
   if (lostCall !== undefined) {
     const { raw } = reply.hijack();
@@ -92,9 +92,10 @@ export function get(sessions: Sessions, { headers }: FastifyRequest, reply: Fast
     const message = 'POST MCP messages here. A client of the older HTTP+SSE transport connects to /sse.';
     refuse(reply.header('allow', 'POST'), 405, ErrorCode.InvalidRequest, message);
   }
+  return reply;
 }
 
-export function remove(sessions: Sessions, { headers }: FastifyRequest, reply: FastifyReply): void {
+export function remove(sessions: Sessions, { headers }: FastifyRequest, reply: FastifyReply): FastifyReply {
   sessions.end(String(headers[SESSION_HEADER]));
-  reply.send();
+  return reply.send();
 }

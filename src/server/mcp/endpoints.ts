@@ -1,0 +1,78 @@
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import { ErrorCode, SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/sdk/types.js';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { share } from 'rxjs';
+import { AfterlogError } from '../../events/errors.js';
+import type { Recorder } from '../../recorder/recorder.js';
+import type { Toolbox } from '../../tools/toolbox.js';
+import { jsonOf, mediaTypeOf } from '../body.js';
+import { changesOf } from './changes.js';
+import { onDemand } from './on-demand.js';
+import { revisionOf } from './revision.js';
+import type { Tools } from './service.js';
+import { Sessions } from './sessions.js';
+import { sseEndpoint } from './sse.js';
+import * as streamable from './streamable.js';
+
+/** How long calls in flight get at shutdown, before the streams that would carry their answers end. */
+const DRAIN_MS = 750;
+
+/** The same tools, with a means to wait for the calls in flight. */
+function tracked(toolbox: Toolbox): Tools & { drain(): Promise<void> } {
+  const calls = new Set<Promise<object>>();
+  return {
+    list: (caller) => toolbox.list(caller),
+    call(...args) {
+      const call = toolbox.call(...args);
+      calls.add(call);
+      return call.finally(() => calls.delete(call));
+    },
+    async drain() {
+      await Promise.race([Promise.allSettled(calls), setTimeout(DRAIN_MS, undefined, { ref: false })]);
+      await setImmediate();
+    },
+  };
+}
+
+function mayBeStateless({ headers }: FastifyRequest, body: unknown): boolean {
+  const header = headers['mcp-protocol-version']?.toString();
+  return [body].flat().some(revisionOf) || (header !== undefined && !SUPPORTED_PROTOCOL_VERSIONS.includes(header));
+}
+
+/** Every transport and revision, over one toolbox. */
+export function mcpEndpoints(recorder: Recorder, toolbox: Toolbox) {
+  const tools = tracked(toolbox);
+  const changes = changesOf(recorder, toolbox).pipe(share());
+  const sessions = new Sessions(tools);
+  const hints = changes.subscribe((change) => sessions.announce(change));
+  const stateless = onDemand(async () => (await import('./stateless.js')).statelessEndpoint(tools, changes));
+
+  return {
+    async post(request: FastifyRequest, reply: FastifyReply) {
+      if (mediaTypeOf(request) !== 'application/json') {
+        return streamable.refuse(reply, 415, ErrorCode.InvalidRequest, 'Content-Type must be application/json.');
+      }
+      let body: unknown;
+      try {
+        body = await jsonOf(request);
+      } catch (thrown) {
+        const { status, message } = AfterlogError.from(thrown);
+        return streamable.refuse(reply, status, ErrorCode.ParseError, message);
+      }
+      const newest = mayBeStateless(request, body) ? await stateless.get() : undefined;
+      if (newest?.takes(request, body)) return newest.post(request, reply, body);
+      return streamable.post(sessions, request, reply, body);
+    },
+    get: (request: FastifyRequest, reply: FastifyReply) => streamable.get(sessions, request, reply),
+    remove: (request: FastifyRequest, reply: FastifyReply) => streamable.remove(sessions, request, reply),
+    sse: sseEndpoint(sessions),
+    async close(): Promise<void> {
+      hints.unsubscribe();
+      await tools.drain();
+      sessions.close();
+      await stateless.close();
+    },
+  };
+}
+
+export type Endpoints = ReturnType<typeof mcpEndpoints>;
