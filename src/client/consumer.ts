@@ -39,8 +39,10 @@ export class Consumer extends Connection {
     let args = { count: 1000, ...options, maxBytes: LIMITS.resultBytes, timeoutMs: 0 };
     try {
       for (;;) {
-        const page = await this.retrying(() => this.call<EventPage>('events_wait', args, signal));
-        args = { ...args, afterId: page.lastId, streamId: page.streamId, timeoutMs: POLL_MS };
+        const page = await this.retrying(() => this.call<EventPage & { filter?: Filter }>('events_wait', args, signal));
+        // An age such as `5m` is counted back once, or it would move on and skip events.
+        const { since, before } = { ...args, ...page.filter };
+        args = { ...args, since, before, afterId: page.lastId, streamId: page.streamId, timeoutMs: POLL_MS };
         if (page.events.length > 0 || page.historyLost || page.gaps) yield page;
       }
     } catch (error) {

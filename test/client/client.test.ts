@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { Consumer, Producer } from '../../src/client/index.js';
 import { startServer } from '../support/harness.js';
 
@@ -81,4 +81,15 @@ it('ends a follow when its signal aborts', async () => {
   const { url } = await startServer();
   const pages = new Consumer({ url }).follow({ signal: AbortSignal.timeout(50) });
   expect(await pages.next()).toEqual({ done: true, value: undefined });
+});
+
+it('counts an age back once, so that a slow consumer skips nothing', async () => {
+  const { url, push } = await startServer();
+  await push([{ type: 'a' }, { type: 'b' }]);
+  const pages = new Consumer({ url }).follow({ since: '1h', count: 1 });
+  expect((await pages.next()).value.events).toMatchObject([{ type: 'a' }]);
+  const later = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 7_200_000);
+  onTestFinished(() => later.mockRestore());
+  await push([{ type: 'c' }]);
+  expect((await pages.next()).value.events).toMatchObject([{ type: 'b' }]);
 });
