@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
-import { codeOf, messageOf } from '../events/errors.js';
+import { messageOf } from '../events/errors.js';
 import { VERSION } from '../recorder/version.js';
 import { COMMANDS } from './commands.js';
-import { complain } from './output.js';
+import { complain, watchOutput } from './output.js';
 
 const program = new Command('afterlog')
   .description('A flight recorder for games and game tools')
@@ -14,10 +14,5 @@ const program = new Command('afterlog')
 
 for (const addCommand of COMMANDS) addCommand(program);
 
-// A reader such as `head` may leave at any time, which is no failure.
-process.stdout.on('error', (error) => {
-  if (codeOf(error) !== 'EPIPE') complain(`Cannot write the output: ${messageOf(error)}.`);
-  process.exit();
-});
-
+watchOutput();
 await program.parseAsync().catch((error) => complain(messageOf(error)));

@@ -1,4 +1,21 @@
 import { once } from 'node:events';
+import { codeOf, messageOf } from '../events/errors.js';
+
+let endsWithReader = true;
+
+/** A reader such as `head` may leave at any time, which is no failure. */
+export function watchOutput(): void {
+  process.stderr.on('error', () => {});
+  process.stdout.on('error', (error) => {
+    if (codeOf(error) !== 'EPIPE') complain(`Cannot write the output: ${messageOf(error)}.`);
+    if (endsWithReader) process.exit();
+  });
+}
+
+/** For a command whose work matters more than its report. */
+export function outlastReader(): void {
+  endsWithReader = false;
+}
 
 /** Recorded text is written by strangers, and must not be able to steer the terminal. */
 export function printable(text: string): string {
@@ -8,7 +25,7 @@ export function printable(text: string): string {
 }
 
 export async function print(text: string): Promise<void> {
-  if (!process.stdout.write(`${text}\n`)) await once(process.stdout, 'drain');
+  if (!process.stdout.write(`${text}\n`)) await once(process.stdout, 'drain').catch(() => {});
 }
 
 /** Still the same JSON, with the control characters that `JSON.stringify` lets through escaped too. */

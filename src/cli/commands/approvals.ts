@@ -1,23 +1,40 @@
-import { createInterface } from 'node:readline/promises';
+import { createInterface } from 'node:readline';
 import { Argument, type Command } from 'commander';
+import { messageOf } from '../../events/errors.js';
 import { ANSWERS, type Answer, type PendingApproval } from '../../tools/permissions/approvals.js';
 import { type Access, withAccess } from '../access.js';
 import { placeOf } from '../options.js';
-import { print, printable, printJson } from '../output.js';
+import { complain, print, printable, printJson } from '../output.js';
 
 function describe({ id, tool, risk, args, expiresAt }: PendingApproval): string {
   const secondsLeft = Math.max(0, Math.round((expiresAt - Date.now()) / 1000));
   return printable(`${id}  ${tool}  risk ${risk}  ${secondsLeft} s left  ${JSON.stringify(args)}`);
 }
 
+function answerOf(typed: string): Answer {
+  if (typed === '') return 'no';
+  return 'yes'.startsWith(typed) ? 'once' : (ANSWERS.find((candidate) => candidate.startsWith(typed)) ?? 'no');
+}
+
 async function askEach(access: Access, approvals: PendingApproval[]): Promise<void> {
   const terminal = createInterface(process.stdin, process.stdout);
+  const lines = terminal[Symbol.asyncIterator]();
   try {
     for (const approval of approvals) {
       const choices = approval.risk === 'critical' ? '[o]nce or [n]o' : '[o]nce, this [s]ession, [a]lways or [n]o';
-      const typed = (await terminal.question(`${describe(approval)}\nAllow ${choices}? `)).trim().toLowerCase();
-      const answer = ANSWERS.find((candidate) => typed !== '' && candidate.startsWith(typed)) ?? 'no';
-      await access.owner('answer', { id: approval.id, answer });
+      await print(describe(approval));
+      terminal.setPrompt(`Allow ${choices}? `);
+      terminal.prompt();
+      const { done, value } = await lines.next();
+      // Ctrl+C or Ctrl+D, which leaves the calls waiting.
+      if (done) return await print('');
+      const typed = value.trim().toLowerCase();
+      const answer = answerOf(typed);
+      // One call may have timed out while the others still wait.
+      await access.owner('answer', { id: approval.id, answer }).then(
+        () => print(`Answered ${answer}.`),
+        (error) => complain(messageOf(error)),
+      );
     }
   } finally {
     terminal.close();

@@ -7,11 +7,11 @@ export function auditCommand(program: Command): void {
   program
     .command('audit')
     .description('show recent changes, asks and refusals, newest first')
-    .option('-n, --lines <count>', 'how many', wholeNumber, 50)
+    .option('-n, --lines <count>', 'how many; 0 for all', wholeNumber, 50)
     .option('--json', 'print them as JSON')
     .action(({ lines, json }: { lines: number; json?: boolean }, command: Command) =>
       withAccess(placeOf(command), async (access) => {
-        const { entries } = await access.owner('audit', { count: lines });
+        const { entries } = await access.owner('audit', { count: lines || Number.MAX_SAFE_INTEGER });
         if (json) return printJson({ entries });
         const rows = entries.map(({ at, actor, action, target, times, detail }) => [
           new Date(at).toISOString(),

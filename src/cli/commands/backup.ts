@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { withAccess } from '../access.js';
-import { placeOf } from '../options.js';
+import { existingPlaceOf } from '../options.js';
 import { formatBytes, print } from '../output.js';
 
 export function backupCommand(program: Command): void {
@@ -10,7 +10,7 @@ export function backupCommand(program: Command): void {
     .description('make a consistent copy, even while recording')
     .argument('<folder>', 'a new or empty folder, which --data can then open')
     .action((folder: string, _: unknown, command: Command) =>
-      withAccess(placeOf(command), async (access) => {
+      withAccess(existingPlaceOf(command), async (access) => {
         const { directory, bytes } = await access.owner('backup', { directory: resolve(folder) });
         await print(`Copied ${formatBytes(bytes)} to ${directory}`);
       }),

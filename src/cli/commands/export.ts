@@ -1,36 +1,28 @@
-import { createWriteStream } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
-import { AfterlogError, messageOf } from '../../events/errors.js';
+import { AfterlogError } from '../../events/errors.js';
+import { Configuration } from '../../recorder/configuration.js';
+import { isDatabaseFile } from '../../recorder/database-file.js';
 import type { ArchiveExport } from '../../recorder/recorder.js';
 import { type Access, withAccess } from '../access.js';
 import { EXPORTERS, type Exporter, toNdjson } from '../exporters.js';
-import { placeOf, withFilter } from '../options.js';
+import { commaList, existingPlaceOf, stopSignal, withFilter } from '../options.js';
+import { writeOutputFile } from '../output-file.js';
 
 interface Options extends ArchiveExport {
   format?: string;
   output?: string;
-  fields?: string;
+  fields?: string[];
   afterId?: number;
 }
 
-/** Under a temporary name first, so that a failure never leaves half a file or costs an earlier one. */
-async function writeFile(path: string, content: ReturnType<Exporter>): Promise<void> {
-  const partial = `${path}.part`;
-  try {
-    await pipeline(content, createWriteStream(partial, { mode: 0o600 }));
-    await rename(partial, path);
-  } catch (error) {
-    await rm(partial, { force: true });
-    throw error instanceof AfterlogError ? error : new Error(`Cannot write ${path}: ${messageOf(error)}.`);
-  }
-}
-
 function contentOf(access: Access, options: Options): ReturnType<Exporter> {
-  const { format, output, fields, encounter, capture, anonymise, ...filter } = options;
+  const { format, output, fields = [], encounter, capture, anonymise, ...filter } = options;
   if (anonymise && !encounter) throw new AfterlogError('invalid_argument', '--anonymise needs --encounter.');
+  if (capture && format && format !== 'pcapng') {
+    throw new AfterlogError('invalid_argument', 'A capture is written as pcapng: leave out --format.');
+  }
   if (encounter || capture || format === 'pcapng') {
     if (Object.keys(filter).length > 0 || !(encounter || capture)) {
       throw new AfterlogError(
@@ -44,7 +36,7 @@ function contentOf(access: Access, options: Options): ReturnType<Exporter> {
     .slice(1)
     .toLowerCase();
   const exporter = EXPORTERS.get(format ?? (extension === 'md' ? 'markdown' : extension)) ?? toNdjson;
-  return exporter({ access, filter, fields: fields?.split(',').map((field) => field.trim()) ?? [] });
+  return exporter({ access, filter, fields });
 }
 
 export function exportCommand(program: Command): void {
@@ -56,16 +48,22 @@ export function exportCommand(program: Command): void {
       ]),
     )
     .option('-o, --output <file>', 'default: standard output')
-    .option('--fields <list>', 'for CSV: paths in data that get columns of their own, separated by commas')
+    .option('--fields <list>', 'for CSV: paths in data that get columns of their own, separated by commas', commaList)
     .addOption(
       new Option('--encounter <id>', 'one fight, in a form that imports again').conflicts(['capture', 'format']),
     )
     .option('--anonymise', "with --encounter: replace players' names")
     .option('--capture <id>', 'one capture, as pcapng')
-    .action((options: Options, command: Command) =>
-      withAccess(placeOf(command), async (access) => {
+    .action((options: Options, command: Command) => {
+      const place = existingPlaceOf(command);
+      const { output = '-' } = options;
+      return withAccess(place, async (access) => {
         const content = contentOf(access, options);
-        await (options.output ? writeFile(options.output, content) : pipeline(content, process.stdout, { end: false }));
-      }),
-    );
+        if (output === '-') return pipeline(content, process.stdout, { end: false });
+        if (isDatabaseFile(new Configuration(place).dataDirectory, output)) {
+          throw new AfterlogError('invalid_argument', `${output} is the recorder's own database: choose another file.`);
+        }
+        await writeOutputFile(output, content, stopSignal());
+      });
+    });
 }

@@ -3,10 +3,12 @@ import { addAbortSignal, type Readable } from 'node:stream';
 import { Presets, SingleBar } from 'cli-progress';
 import type { Command } from 'commander';
 import { AfterlogError, codeOf, messageOf } from '../../events/errors.js';
+import { Configuration } from '../../recorder/configuration.js';
+import { isDatabaseFile } from '../../recorder/database-file.js';
 import type { ImportOptions, ImportReport } from '../../recorder/importer.js';
 import { type Access, withAccess } from '../access.js';
 import { placeOf, stopSignal, wholeNumber } from '../options.js';
-import { complain, formatBytes, inform, plural, print, printable, printJson } from '../output.js';
+import { complain, formatBytes, inform, outlastReader, plural, print, printable, printJson } from '../output.js';
 
 type Options = Omit<ImportOptions, 'name'> & { json?: boolean; source?: string };
 
@@ -93,9 +95,16 @@ export function importCommand(program: Command): void {
     .option('--again', 'store a file again even if it was read before')
     .action((files: string[], options: Options, command: Command) => {
       const stop = stopSignal();
-      return withAccess(placeOf(command), async (access) => {
+      const place = placeOf(command);
+      const { dataDirectory } = new Configuration(place);
+      outlastReader();
+      return withAccess(place, async (access) => {
         for (const file of files) {
-          if (stop.aborted) break;
+          if (stop.aborted) return complain(`Interrupted before ${file}; import again to store the rest.`);
+          if (isDatabaseFile(dataDirectory, file)) {
+            complain(`${file}: This is the recorder's own database.`);
+            continue;
+          }
           await importFile(access, file, options, stop).then(
             (result) => report(file, result, options.json),
             (error) => complain(`${file}: ${messageOf(error)}`),

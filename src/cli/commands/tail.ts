@@ -5,7 +5,7 @@ import type { RecordedEvent } from '../../events/event.js';
 import { Configuration } from '../../recorder/configuration.js';
 import { type Access, withAccess } from '../access.js';
 import { placeOf, stopSignal, wholeNumber, withFilter } from '../options.js';
-import { inform, print, printable, printJson } from '../output.js';
+import { inform, plural, print, printable, printJson } from '../output.js';
 import { type EventPage, WHOLE_EVENTS } from '../pages.js';
 import { reachRecorder } from '../remote.js';
 
@@ -14,7 +14,7 @@ interface Options {
   json?: boolean;
   follow: boolean;
   afterId?: number;
-  since?: string;
+  since?: number;
 }
 
 const POLL_MS = 25_000;
@@ -23,6 +23,10 @@ const RECONNECT_MS = 250;
 function describe({ id, timestamp, source, type, subject, data }: RecordedEvent): string {
   const parts = [id, new Date(timestamp).toISOString(), source, type, subject, data && JSON.stringify(data)];
   return printable(parts.filter(Boolean).join('  '));
+}
+
+function tellOfImported(count: number | undefined): void {
+  if (count) inform(`Passed over ${plural(count, 'imported event')}; see --include-imported.`);
 }
 
 class Tail {
@@ -39,8 +43,10 @@ class Tail {
   /** Puts the cursor before the last few events. */
   async rewind(access: Access, count: number): Promise<void> {
     const args = { includeImported: false, ...this.#filter, ...WHOLE_EVENTS, count };
-    const oldest = (await access.call<EventPage>('query_events', args)).events.at(-1);
-    if (oldest) this.#cursor.afterId = oldest.id - 1;
+    const { events, lastId, skippedImported } = await access.call<EventPage>('query_events', args);
+    const oldest = events.at(-1);
+    this.#cursor.afterId = oldest ? oldest.id - 1 : lastId;
+    if (!oldest) tellOfImported(skippedImported);
   }
 
   /** Prints all that there is, after waiting up to `timeoutMs` for some. */
@@ -51,7 +57,7 @@ class Tail {
       this.#cursor = { afterId: page.lastId, streamId: page.streamId };
       hasMore = page.hasMore;
       if (page.historyLost) inform('Some events after this point are no longer stored.');
-      if (page.skippedImported) inform(`Passed over ${page.skippedImported} imported events; see --include-imported.`);
+      tellOfImported(page.skippedImported);
       for (const { source, reason } of page.gaps ?? []) inform(`Gap in ${source}: ${reason ?? 'events are missing'}`);
       for (const event of page.events) await (this.#json ? printJson(event) : print(describe(event)));
     }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { withAccess } from '../access.js';
-import { placeOf } from '../options.js';
+import { existingPlaceOf } from '../options.js';
 import { complain, inform, plural, print, printJson } from '../output.js';
 
 export function verifyCommand(program: Command): void {
@@ -9,7 +9,7 @@ export function verifyCommand(program: Command): void {
     .description('check every chunk and archive')
     .option('--json', 'print the result as JSON')
     .action(({ json }: { json?: boolean }, command: Command) =>
-      withAccess(placeOf(command), async (access) => {
+      withAccess(existingPlaceOf(command), async (access) => {
         const result = await access.owner('verify', {});
         const { events, chunks, archiveParts, problems } = result;
         const checked = `Checked ${plural(chunks, 'chunk')} and ${plural(archiveParts, 'archive part')}`;

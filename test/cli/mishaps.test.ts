@@ -1,0 +1,59 @@
+import { existsSync, lstatSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { runCommand, spawnRecorder, startCommand } from '../support/command.js';
+import { openRecorder, scratchFolder, startServer } from '../support/harness.js';
+
+const isWindows = process.platform === 'win32';
+
+it('imports every file though nobody reads its report', async () => {
+  const [data, folder] = [scratchFolder(), scratchFolder()];
+  const files = ['a', 'b', 'c'].map((type) => {
+    writeFileSync(join(folder, type), `{"type":"${type}"}\n`);
+    return join(folder, type);
+  });
+  const { child, exited } = startCommand(['import', ...files, '--data', data]);
+  child.stdout.destroy();
+  expect(await exited).toMatchObject({ code: 0, stderr: '' });
+  expect((await (await openRecorder({}, data)).all()).map(({ type }) => type)).toEqual(['a', 'b', 'c']);
+});
+
+it.skipIf(isWindows)('keeps recording when its log has no reader, and stops cleanly with its terminal', async () => {
+  const data = scratchFolder();
+  const { child, call, stop } = await spawnRecorder(data, [], { env: { AFTERLOG_REQUEST_LOG: '1' } });
+  child.stderr.destroy();
+  for (let calls = 0; calls < 3; calls++) expect((await call('query_events')).events).toEqual([]);
+  expect([(await stop('SIGHUP')).code, existsSync(join(data, 'recorder.json'))]).toEqual([0, false]);
+});
+
+it.each(['verify', 'export'])('does not let %s succeed on a mistyped directory', async (command) => {
+  const data = join(scratchFolder(), 'typo');
+  const { code, stderr } = await runCommand([command, '--data', data]);
+  expect([code, stderr, existsSync(data)]).toEqual([1, expect.stringContaining('check --data'), false]);
+});
+
+it.each([[['import']], [['export', '-o']]])('keeps %s away from the database', async (words) => {
+  const { data } = await startServer();
+  const { code, stderr } = await runCommand([...words, join(data, 'afterlog.db'), '--data', data]);
+  expect([code, stderr]).toEqual([1, expect.stringContaining("the recorder's own database")]);
+});
+
+it.skipIf(isWindows)('exports through a link, and to standard output for "-"', async () => {
+  const { data, push } = await startServer();
+  await push([{ type: 'note' }]);
+  const [file, link] = ['file', 'link'].map((name) => join(data, name));
+  writeFileSync(file, 'earlier');
+  symlinkSync(file, link);
+  const [{ stdout }] = await Promise.all(['-', link].map((to) => runCommand(['export', '-o', to, '--data', data])));
+  expect(JSON.parse(stdout)).toMatchObject({ type: 'note' });
+  expect([lstatSync(link).isSymbolicLink(), readFileSync(file, 'utf8')]).toEqual([true, stdout]);
+});
+
+it('says why tail shows nothing after an import', async () => {
+  const { data, importBytes } = await startServer();
+  await importBytes('{"type":"a"}\n{"type":"b"}\n');
+  expect(await runCommand(['tail', '--no-follow', '--data', data])).toMatchObject({
+    stdout: '',
+    stderr: 'Passed over 2 imported events; see --include-imported.\n',
+  });
+});
