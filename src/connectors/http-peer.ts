@@ -1,4 +1,4 @@
-import { LIMITS, MiB } from '../events/limits.js';
+import { fetchWhole, LONGEST_REPLY } from './fetch-whole.js';
 import { answerWithin, causeOf, sourceFailure } from './peer.js';
 
 export interface Reply {
@@ -7,18 +7,11 @@ export interface Reply {
   json: unknown;
 }
 
-export const UNREADABLE_REPLY = `is not JSON of at most ${LIMITS.requestBytes / MiB} MiB`;
+export const UNREADABLE_REPLY = `is not JSON of at most ${LONGEST_REPLY}`;
 
-async function jsonOf({ body }: Response): Promise<unknown> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of body ?? []) {
-    bytes += chunk.length;
-    if (bytes > LIMITS.requestBytes) return undefined;
-    chunks.push(chunk);
-  }
+function jsonOf(body: Buffer | undefined): unknown {
   try {
-    return JSON.parse(Buffer.concat(chunks).toString());
+    return body && JSON.parse(body.toString());
   } catch {
     return undefined;
   }
@@ -48,29 +41,21 @@ export class HttpPeer {
   }
 
   /** A GET, or with a body a POST. Throws only if there is no whole answer. */
-  async request(path: string, body?: unknown): Promise<Reply> {
-    const { who, timeoutMs, signal } = this.#options;
-    signal.throwIfAborted();
-    // A signal of its own, since `fetch` leaves a listener on the one that it is given.
-    const done = new AbortController();
-    signal.addEventListener('abort', () => done.abort(), { signal: done.signal });
-    try {
-      return await answerWithin(timeoutMs, who, this.#exchange(path, body, done.signal));
-    } finally {
-      done.abort();
-    }
+  request(path: string, body?: unknown): Promise<Reply> {
+    const { who, timeoutMs } = this.#options;
+    return answerWithin(timeoutMs, who, this.#exchange(path, body));
   }
 
-  async #exchange(path: string, body: unknown, signal: AbortSignal): Promise<Reply> {
-    const { cookieName, who, remedy, url } = this.#options;
+  async #exchange(path: string, body: unknown): Promise<Reply> {
+    const { cookieName, who, remedy, url, signal } = this.#options;
     const headers = new Headers(this.cookie ? { cookie: `${cookieName}=${this.cookie}` } : {});
     if (body) headers.set('content-type', 'application/json');
     try {
       const content = body ? { method: 'POST', body: JSON.stringify(body) } : {};
-      const response = await fetch(new URL(path, this.base), { ...content, headers, redirect: 'manual', signal });
+      const { response, body: reply } = await fetchWhole(new URL(path, this.base), { ...content, headers }, signal);
       const set = response.headers.getSetCookie().findLast((cookie) => cookie.startsWith(`${cookieName}=`));
       this.cookie = set?.slice(cookieName.length + 1).split(';')[0] ?? this.cookie;
-      return { status: response.status, json: await jsonOf(response) };
+      return { status: response.status, json: jsonOf(reply) };
     } catch (error) {
       throw sourceFailure(`${who} cannot be reached at ${url}: ${causeOf(error)}. ${remedy}`, error);
     }

@@ -1,10 +1,11 @@
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { LIMITS, MiB } from '../events/limits.js';
+import { z } from 'zod';
 import type { Surroundings } from './connector.js';
+import { fetchWhole, LONGEST_REPLY } from './fetch-whole.js';
 import { answerWithin, causeOf, sourceFailure } from './peer.js';
 import type { Secret } from './secrets.js';
 
-export interface McpPeer {
+interface McpPeer {
   url: string;
   token?: Secret;
   timeoutMs: number;
@@ -19,37 +20,35 @@ export interface McpSession {
   /** Waits for a request no longer than `timeoutMs`, and words its failure for the player. */
   promptly<Answer>(request: Promise<Answer>): Promise<Answer>;
   toolNames(): Promise<Set<string>>;
+  /** Throws unless the server answers in time. One that does not know `ping` and says so is alive too. */
+  ping(): Promise<void>;
 }
 
 const MAX_TOOL_PAGES = 100;
 
-/** Reads a reply up to the size limit, under a signal of its own: `fetch` leaves a listener on the one it is given. */
+/** Laxer than the SDK's, for which one odd tool among hundreds spoils the list. */
+const toolPageSchema = z.object({ tools: z.array(z.object({ name: z.string() })), nextCursor: z.string().nullish() });
+
+/** Both plugins put a tool's JSON, or the prose of its failure, in the first block of text. */
+export const toolResultSchema = z
+  .object({ content: z.tuple([z.object({ text: z.string() })], z.unknown()), isError: z.boolean().default(false) })
+  .transform(({ content: [{ text }], isError }) => ({ text, isError }));
+
 async function post(url: string | URL, init: RequestInit, signal: AbortSignal): Promise<Response> {
-  signal.throwIfAborted();
-  const done = new AbortController();
-  signal.addEventListener('abort', () => done.abort(), { signal: done.signal });
-  try {
-    const response = await fetch(url, { ...init, signal: done.signal });
-    const pieces: Uint8Array[] = [];
-    let bytes = 0;
-    for await (const piece of response.body ?? []) {
-      bytes += piece.length;
-      if (bytes > LIMITS.requestBytes) throw sourceFailure(`its reply is larger than ${LIMITS.requestBytes / MiB} MiB`);
-      pieces.push(piece);
-    }
-    return new Response(bytes > 0 ? Buffer.concat(pieces) : null, response);
-  } finally {
-    done.abort();
-  }
+  const { response, body } = await fetchWhole(url, init, signal);
+  if (!body) throw sourceFailure(`its reply is larger than ${LONGEST_REPLY}`);
+  return new Response(body.length > 0 ? body : null, response);
 }
 
 /** Connects to a game plugin's MCP server, until the signal aborts. */
 export async function openMcpSession(peer: McpPeer, { signal, reveal }: Surroundings): Promise<McpSession> {
   const { url, token, timeoutMs, who, tokenRemedy } = peer;
-  const [{ Client }, { StreamableHTTPClientTransport, StreamableHTTPError }] = await Promise.all([
-    import('@modelcontextprotocol/sdk/client/index.js'),
-    import('@modelcontextprotocol/sdk/client/streamableHttp.js'),
-  ]);
+  const [{ Client }, { StreamableHTTPClientTransport, StreamableHTTPError }, { ErrorCode, McpError }] =
+    await Promise.all([
+      import('@modelcontextprotocol/sdk/client/index.js'),
+      import('@modelcontextprotocol/sdk/client/streamableHttp.js'),
+      import('@modelcontextprotocol/sdk/types.js'),
+    ]);
   signal.throwIfAborted();
   const explain = (error: unknown): never => {
     if (error instanceof StreamableHTTPError && error.code === 401) {
@@ -73,11 +72,18 @@ export async function openMcpSession(peer: McpPeer, { signal, reveal }: Surround
     const names = new Set<string>();
     let cursor: string | undefined;
     for (let pages = 0; pages === 0 || (cursor && pages < MAX_TOOL_PAGES); pages++) {
-      const page = await promptly(client.listTools({ cursor }));
+      const page = await promptly(client.request({ method: 'tools/list', params: { cursor } }, toolPageSchema));
       for (const { name } of page.tools) names.add(name);
-      cursor = page.nextCursor;
+      cursor = page.nextCursor ?? undefined;
     }
     return names;
   }
-  return { client, promptly, toolNames };
+
+  async function ping(): Promise<void> {
+    const unlessUnknown = (error: unknown) => {
+      if (!(error instanceof McpError && error.code === ErrorCode.MethodNotFound)) throw error;
+    };
+    await promptly(client.ping().catch(unlessUnknown));
+  }
+  return { client, promptly, toolNames, ping };
 }

@@ -200,3 +200,14 @@ test('a frozen utility or a failing pipe is an outage, and is outlasted', async 
     ],
   );
 });
+
+test('an unreadable list of bridges is counted, and is an outage only if it persists', async () => {
+  const { bridge, game, afterlog } = await recording();
+  bridge.rawListings.push('<html>', '{}');
+  game.say('fine', { typeName: null });
+  await hears(afterlog, 'fine');
+  expect((await afterlog.call('recorder_status')).sources).toMatchObject([{ rejected: 2 }]);
+  expect(await afterlog.all({ types: ['source_down', 'gap'] })).toEqual([]);
+  bridge.rawListings.push(...Array(4).fill('<html>'));
+  await stores(afterlog, ['source_down'], [{ data: { reason: expect.stringContaining('lists no bridges') } }]);
+});

@@ -18,6 +18,19 @@ function fill(plugin, ring, from, to) {
   for (const n of numbers(from, to)) plugin.add(ring, ROWS[ring](n));
 }
 
+const effects = [{ effectType: 3, param0: 0, param1: 0, param2: 0, param3: 0, param4: 0, value: 10 }];
+const HIT = { type: 'action_effect', sourceId: 0x10000a01, actionId: 9, targets: [{ targetId: 0x40000b01, effects }] };
+const hitsSince = (startedAt, from, to) => numbers(from, to).map((id) => ({ ...HIT, id, timestamp: startedAt + id }));
+const endedFight = (id, startedAt, hits) => ({
+  encounter: { id: id.repeat(16), startedAt, endedAt: startedAt + 1000, endReason: 'combat_exit' },
+  rows: hitsSince(startedAt, 1, hits),
+});
+
+async function lookedAgain(plugin) {
+  const before = plugin.looks;
+  await eventually(() => expect(plugin.looks).toBeGreaterThan(before + 3));
+}
+
 /** Resolves once the first look, which takes in what was already there, is over. */
 async function connected(options = {}, more = {}) {
   const plugin = await dalamudMcpStandIn(options);
@@ -98,6 +111,58 @@ test('a fight that cannot be read, or that vanishes unfinished, is a gap and hol
   await untilStory(['gap', 'combat_start', 'gap', 'combat_end'], marks);
 });
 
+test('a fight that is only in the archives is copied, unless it was there at the first start', async () => {
+  const plugin = await dalamudMcpStandIn();
+  plugin.load.archives.push(endedFight('aa', Date.now() - 60_000, 5));
+  await plugin.start();
+  const first = await recording(live(plugin));
+  await lookedAgain(plugin);
+  await first.recorder.close();
+  plugin.load.archives.push(endedFight('bb', Date.now() - 30_000, 600), endedFight('cc', Date.now() - 10_000, 1));
+  const { untilCount, all } = await recording(live(plugin), first.data);
+  await untilCount('combat_end', 2);
+  expect((await all({ types: ['combat_start'] })).map(({ data }) => data.encounterId[0])).toEqual(['b', 'c']);
+  await untilCount('damage', 601);
+});
+
+test('a running fight that leaves the memory before its archive is written is stored once', async () => {
+  const { plugin, untilCount, untilStory } = await connected();
+  const archive = endedFight('aa', Date.now(), 2);
+  const { id, startedAt } = archive.encounter;
+  plugin.load.fights.push({ encounter: { id, startedAt }, rows: archive.rows.slice(0, 1) });
+  await untilCount('damage', 1);
+  Object.assign(plugin.load, { fights: [], pendingWrites: 1 });
+  await lookedAgain(plugin);
+  Object.assign(plugin.load, { archives: [archive], pendingWrites: 0 });
+  await untilStory(['combat_start', 'damage', 'damage', 'combat_end'], {
+    types: ['gap', 'combat_start', 'damage', 'combat_end'],
+  });
+});
+
+test('a finished fight that makes no sense is a gap', async () => {
+  const { plugin, untilStory } = await connected();
+  plugin.load.fights.push({ encounter: { id: 'aa'.repeat(16), startedAt: 'soon', endedAt: Date.now() }, rows: [] });
+  await untilStory(['source_up', 'gap']);
+});
+
+test.each(['events', 'push'])('without a stream id, a reload shows in the %s ring falling behind', async (ring) => {
+  const { plugin, untilCount, untilStory } = await connected({ lowerCase: true });
+  const type = TYPES[ring];
+  fill(plugin, ring, 1, 2);
+  await untilCount(type, 2);
+  plugin.reload();
+  fill(plugin, ring, 3, 3);
+  await untilStory(['source_up', type, type, 'gap', type]);
+});
+
+test('a row without an id is counted once', async () => {
+  const { plugin, untilStatus, status } = await connected();
+  plugin.add('push', { ...ROWS.push(1), id: null });
+  await untilStatus({ rejected: 1 });
+  await lookedAgain(plugin);
+  expect((await status()).rejected).toBe(1);
+});
+
 test('the lower-case dialect without events_wait is read too', async () => {
   const { plugin, untilCount, all } = await connected({ lowerCase: true });
   fill(plugin, 'events', 1, 1200);
@@ -108,20 +173,12 @@ test('the lower-case dialect without events_wait is read too', async () => {
 test('a fight is copied as it runs, once, across a restart of the recorder', async () => {
   const { plugin, recorder, data, untilCount } = await connected();
   const [id, startedAt] = ['ab'.repeat(16), Date.now()];
-  const effects = [{ effectType: 3, param0: 0, param1: 0, param2: 0, param3: 0, param4: 0, value: 10 }];
-  const hit = {
-    type: 'action_effect',
-    sourceId: 0x10000a01,
-    actionId: 9,
-    targets: [{ targetId: 0x40000b01, effects }],
-  };
-  const hits = (from, to) => numbers(from, to).map((id) => ({ ...hit, id, timestamp: startedAt + id }));
-  const fight = { encounter: { id, startedAt }, rows: hits(1, 600) };
+  const fight = { encounter: { id, startedAt }, rows: hitsSince(startedAt, 1, 600) };
   plugin.load.fights.push(fight);
   await untilCount('damage', 600);
   await recorder.close();
   plugin.add('events', { type: 'combat_start', data: { inCombat: true } });
-  fight.rows.push(...hits(601, 700));
+  fight.rows.push(...hitsSince(startedAt, 601, 700));
   Object.assign(fight.encounter, { endedAt: startedAt + 701, endReason: 'combat_exit' });
   fill(plugin, 'chat', 1, 1);
   const again = await recording(live(plugin), data);

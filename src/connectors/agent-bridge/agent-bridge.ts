@@ -31,7 +31,8 @@ export const agentBridgeConnector = defineConnector({
   },
 
   async probe(settings, { signal }) {
-    const { length } = await new Utility(settings, signal).instances();
+    const listing = await new Utility(settings, signal).instances();
+    const length = 'receipt' in listing ? listing.receipt.length : 0;
     if (length === 0) throw sourceFailure(NO_CLIENT);
     return `${WHO} sees ${length} game ${length === 1 ? 'client' : 'clients'}.`;
   },

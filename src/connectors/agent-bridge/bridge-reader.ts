@@ -15,7 +15,7 @@ const positionSchema = z.object({
   logs: z.array(z.tuple([z.string(), logMarkSchema])).default([]),
 });
 
-export interface Feeds {
+interface Feeds {
   name: string;
   logs: boolean;
   state: boolean;
@@ -37,7 +37,8 @@ export class BridgeReader {
 
   /** With `isFirstLook`, the chat in the plugins' buffers is from before the recording began. */
   async look(isFirstLook: boolean): Promise<void> {
-    const instances = await this.#utility.instances();
+    const instances = await this.#instances();
+    if (!instances) return;
     if (instances.length === 0) return this.#session.down(NO_CLIENT);
     const { clients, events } = reconcile(this.#position.clients, instances, this.#feeds.name);
     this.#position.clients = clients;
@@ -57,6 +58,10 @@ export class BridgeReader {
     if (this.#feeds.logs) for (const instance of profiles.values()) await this.#readLog(instance);
   }
 
+  async #instances(): Promise<Instance[] | undefined> {
+    return this.#receiptOf(await this.#utility.instances());
+  }
+
   /** Returns why the client did not answer, if it did not. */
   async #readChat(instance: Instance, client: Client, imported: boolean): Promise<string | undefined> {
     for (let hasMore = true; hasMore; ) {
@@ -67,7 +72,7 @@ export class BridgeReader {
       const read = this.#receiptOf(answer);
       if (!read || (read.entries.length === 0 && read.nextCursor >= client.chatCursor)) return undefined;
       // A reload since the listing would pass another load's lines off as this one's, to be read again from its start.
-      if (!(await this.#utility.instances()).some(({ epoch }) => epoch === client.epoch)) return undefined;
+      if (!(await this.#instances())?.some(({ epoch }) => epoch === client.epoch)) return undefined;
 
       const { cursor, gaps, events } = readChat(read, client.chatCursor, attemptIn(this.#session));
       hasMore = read.entries.length >= CHAT_PAGE && cursor !== client.chatCursor;

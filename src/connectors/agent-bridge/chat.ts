@@ -17,15 +17,15 @@ const numbered = z.looseObject({ sequence: z.int().positive() });
 
 const entrySchema = z.object({
   observedAtUtc: z.unknown().optional().transform(parseInstant),
-  typeId: z.number().optional(),
-  typeName: z.string().default(''),
+  typeId: z.number().nullish(),
+  typeName: z.string().nullish(),
   sender: z.string().nullish(),
   message: z.string(),
 });
 
 function toEvent(entry: unknown): EventInput {
   const { observedAtUtc, typeId, typeName, sender, message } = entrySchema.parse(entry);
-  const { type, ...channel } = chatChannel(typeId ?? typeName);
+  const { type, ...channel } = chatChannel(typeId ?? typeName ?? '');
   return { type, timestamp: observedAtUtc, data: { ...channel, sender: sender ?? '', message } };
 }
 

@@ -1,11 +1,11 @@
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { EventInput } from '../../events/event.js';
 import { MiB } from '../../events/limits.js';
 import { gapEvent } from '../connector.js';
+import { digestOf } from '../digest.js';
 import { eventsOfLog, isHeading } from './log-lines.js';
 
-export const LOG_PAGE = 1000;
+const LOG_PAGE = 1000;
 /** The most that the utility reads in one call. */
 const CHUNK_BYTES = MiB;
 
@@ -25,9 +25,9 @@ export const logMarkSchema = z.object({
   head: z.string().optional(),
   midLine: z.boolean().optional(),
 });
-export type LogMark = z.output<typeof logMarkSchema>;
+type LogMark = z.output<typeof logMarkSchema>;
 
-export interface LogStep {
+interface LogStep {
   mark: LogMark;
   events: EventInput[];
   problems?: string[];
@@ -53,7 +53,7 @@ export async function stepLog(mark: LogMark | undefined, read: Read): Promise<Lo
   }
   const start = await read(0, 1);
   if (!start) return undefined;
-  const head = start.lines[0] && createHash('sha256').update(start.lines[0]).digest('base64');
+  const head = start.lines[0] && digestOf(start.lines[0]);
   if (mark && (page.reset || (mark.head !== undefined && mark.head !== head))) {
     const gap = gapEvent({ reason: 'dalamud.log was replaced, and the end of the old one may be missing.' });
     return { mark: { cursor: 0, head }, events: [gap], hasMore: true };

@@ -5,6 +5,7 @@ import { HttpPeer, type Reply, UNREADABLE_REPLY } from '../http-peer.js';
 import { sourceFailure } from '../peer.js';
 
 const PLUGIN = 'DalamudAgentBridge';
+const BAD_LISTINGS_IN_A_ROW = 3;
 export const WHO = "DalamudAgentBridge's utility";
 export const NO_CLIENT = 'The utility sees no game with the DalamudAgentBridge plugin. Start the game and enable it.';
 
@@ -26,29 +27,37 @@ export interface Instance {
   profile: string;
 }
 
+/** Other plugins that have a bridge are listed too, and left out here. */
+function instanceOf(item: unknown): Instance[] {
+  const found = instanceSchema.safeParse(item).data;
+  if (!found || (found.pluginInternalName ?? found.pluginName) !== PLUGIN) return [];
+  const profile = found.profileAlias ?? found.profileId ?? 'primary';
+  return [{ id: found.id, epoch: `${found.id} ${found.runtimeInstanceId}`, profile }];
+}
+
 /** A receipt, a failure behind the utility such as a busy pipe, or a reply that makes no sense. */
 export type Answer<Receipt> = { receipt: Receipt } | { refusal: string } | { garbage: string };
 
 /** The HTTP utility. Its cookie also unlocks routes that control the game, so only these GET routes are ever used. */
 export class Utility {
   readonly #http: HttpPeer;
+  /** How many more unreadable listings pass as garbage. A server that never gave a good one is not the utility. */
+  #badListingsLeft = 0;
 
   constructor({ url, timeoutMs }: { url: string; timeoutMs: number }, signal: AbortSignal) {
     const remedy = 'Start it, or correct "url".';
     this.#http = new HttpPeer({ url, cookieName: 'dab_session', who: WHO, remedy, timeoutMs, signal });
   }
 
-  /** Other plugins that have a bridge are listed too, and left out here. */
-  async instances(): Promise<Instance[]> {
+  async instances(): Promise<{ receipt: Instance[] } | { garbage: string }> {
     const { status, json } = await this.#get('api/bridges');
-    if (!Array.isArray(json))
-      throw sourceFailure(`${this.#http.base} lists no bridges (HTTP ${status}). Check that it is ${WHO}.`);
-    return json.flatMap((item) => {
-      const found = instanceSchema.safeParse(item).data;
-      if (!found || (found.pluginInternalName ?? found.pluginName) !== PLUGIN) return [];
-      const profile = found.profileAlias ?? found.profileId ?? 'primary';
-      return [{ id: found.id, epoch: `${found.id} ${found.runtimeInstanceId}`, profile }];
-    });
+    if (Array.isArray(json)) {
+      this.#badListingsLeft = BAD_LISTINGS_IN_A_ROW;
+      return { receipt: json.flatMap(instanceOf) };
+    }
+    if (status === 200 && this.#badListingsLeft-- > 0)
+      return { garbage: 'A list of bridges was skipped: it is no list.' };
+    throw sourceFailure(`${this.#http.base} lists no bridges (HTTP ${status}). Check that it is ${WHO}.`);
   }
 
   /** By the instance's id, since the plugin's name is ambiguous with two clients. */

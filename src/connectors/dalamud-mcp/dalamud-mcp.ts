@@ -20,6 +20,13 @@ type Settings = z.output<typeof settingsSchema>;
 
 const headReply = z.object({ streamId: z.string().optional(), lastId: z.number() });
 
+/** An empty ring's head is 0. A row without an id tells nothing. */
+const newestId = z
+  .array(z.object({ id: z.number(), Id: z.number() }).partial().catch({}))
+  .transform(([row = { id: 0 }]) => row.id ?? row.Id);
+const eventsHead = z.object({ events: newestId }).transform(({ events }) => events);
+const pushHead = z.object({ entries: newestId }).transform(({ entries }) => entries);
+
 async function open(settings: Settings, surroundings: Surroundings) {
   const url = new URL(settings.url).pathname === '/' ? new URL('/mcp', settings.url).href : settings.url;
   const tokenRemedy = 'Set "token" to the one in the settings of the plugin.';
@@ -29,7 +36,6 @@ async function open(settings: Settings, surroundings: Surroundings) {
   throw sourceFailure(`${url} has no event tools. Check that it is DalamudMCP, and a recent version.`);
 }
 
-/** A reload ends the MCP session, so asking once a connection is enough. */
 async function identifyLoad(plugin: Plugin): Promise<{ epoch?: string; reloaded: boolean }> {
   const { cursors } = plugin;
   const log = await plugin.ask('get_dalamud_log', { count: 1 }, headReply);
@@ -39,11 +45,16 @@ async function identifyLoad(plugin: Plugin): Promise<{ epoch?: string; reloaded:
   if (epoch && cursors.epoch) return { epoch, reloaded: epoch !== cursors.epoch };
 
   // Without a stream id, a reload shows only while the new ids are behind the old.
-  const newestReply = z.object({ events: z.array(z.object({ id: z.number().optional(), Id: z.number().optional() })) });
-  const newest = await plugin.ask('query_events', { count: 1 }, newestReply);
-  const eventsHead = newest && (newest.events[0]?.id ?? newest.events[0]?.Id ?? 0);
+  const heads = {
+    events: await plugin.ask('query_events', { count: 1 }, eventsHead),
+    push: await plugin.ask('query_push_data', { count: 1 }, pushHead),
+  };
   const isBehind = (head: number | undefined, cursor = 0) => head !== undefined && head < cursor;
-  return { epoch, reloaded: isBehind(eventsHead, cursors.events) || isBehind(chat?.lastId, cursors.chat) };
+  const reloaded =
+    isBehind(heads.events, cursors.events) ||
+    isBehind(heads.push, cursors.push) ||
+    isBehind(chat?.lastId, cursors.chat);
+  return { epoch, reloaded };
 }
 
 /** Records what was lost since the last connection, apart from overflows, which the ids show. */
@@ -70,9 +81,10 @@ async function follow(settings: Settings, session: Session): Promise<void> {
   try {
     await poll(settings.pollMs, session.signal, async () => {
       const startedAt = Date.now();
-      const recordsFights = await fights.areRecorded();
+      // In DalamudMCP a reload ends the MCP session. A relative that names no loads may have no sessions either.
+      if (plugin.cursors.epoch === undefined) await resume(plugin);
       // Fights first: a change of zone that followed one would otherwise end it before its last rows.
-      await fights.copy();
+      const recordsFights = await fights.copy();
       for (const ring of RINGS) await copyRing(plugin, ring, recordsFights);
       await copyCapture(plugin, isFirstLook);
       isFirstLook = false;

@@ -21,20 +21,28 @@ const readReply = z.looseObject({
   lastId: z.number(),
   hasMore: z.boolean(),
 });
-const statusReply = z.object({ enabled: z.boolean(), pausedByMutationGate: z.boolean().catch(false) });
+const statusReply = z.object({
+  enabled: z.boolean(),
+  pausedByMutationGate: z.boolean().catch(false),
+  archive: z.object({ pendingWrites: z.number() }).optional().catch(undefined),
+});
 
 /** Copies the fights that the plugin records, the running one as it grows. */
 export class Fights {
   #held: { id: string; lastId: number; rows: unknown[]; failedReads: number } | undefined;
+  /** The fight that was begun, if the last look did not find it. */
+  #missingId: string | undefined;
 
   constructor(private readonly plugin: Plugin) {}
 
-  async areRecorded(): Promise<boolean> {
+  /** Resolves with whether the plugin is recording fights. */
+  async copy(): Promise<boolean> {
     const status = await this.plugin.ask('combat_recording_status', {}, statusReply);
+    await this.#copyDue(Boolean(status?.archive?.pendingWrites));
     return status?.enabled === true && !status.pausedByMutationGate;
   }
 
-  async copy(): Promise<void> {
+  async #copyDue(isArchiving: boolean): Promise<void> {
     const { plugin } = this;
     const list = await plugin.ask('combat_recording_list', {}, listReply);
     if (!list) return;
@@ -48,7 +56,13 @@ export class Fights {
 
     await plugin.record([], { fightsEndedBy: floor });
     const begun = plugin.cursors.fight?.id;
-    if (begun !== undefined && !due.some(([id]) => id === begun)) await this.#abandon(floor);
+    const wasMissing = this.#missingId === begun;
+    this.#missingId = due.some(([id]) => id === begun) ? undefined : begun;
+    if (this.#missingId !== undefined) {
+      // A fight can leave the memory before its archive is written. Given up then, it would later be copied twice.
+      if (!wasMissing || isArchiving) return;
+      await this.#abandon(floor);
+    }
     for (const [id, endedAt] of due) {
       if (await this.#copyOne(id, isFirstLook)) continue;
       if (endedAt === STILL_RUNNING || (this.#held?.failedReads ?? 0) < MAX_FAILED_READS) return;
@@ -65,7 +79,9 @@ export class Fights {
     if (!document || (endedAt === undefined && document.events.length === heldRows)) return false;
 
     const [decoded] = plugin.attempt('A fight', () => [decodeEncounterDocument(document)]);
-    const { events = [], problems = [] } = decoded ?? {};
+    if (!decoded && endedAt !== undefined) await this.#abandon(endedAt);
+    if (!decoded) return endedAt !== undefined;
+    const { events, problems = [] } = decoded;
     const done = plugin.cursors.fight?.id === id ? plugin.cursors.fight : { events: 0, problems: 0 };
     // The decoder ends every fight, even one that is still going on.
     const known = endedAt === undefined ? events.slice(0, -1) : events;

@@ -1,12 +1,16 @@
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { quote } from '../../events/errors.js';
 import { type Data, type EventInput, isData } from '../../events/event.js';
 import { type Attempt, attemptIn } from '../attempt.js';
 import type { Session } from '../connector.js';
-import type { McpSession } from '../mcp-session.js';
+import { type McpSession, toolResultSchema } from '../mcp-session.js';
+
+/** As many as the four rings hold. */
+const MAX_UNNUMBERED_ROWS = 6000;
 
 /** How far each of the plugin's buffers has been read. Ids count from 1 within one `epoch`, a load of the plugin. */
-export const cursorsSchema = z.object({
+const cursorsSchema = z.object({
   epoch: z.string().optional(),
   readAt: z.number().optional(),
   /** When the plugin last answered, if it then stopped. No hole in the ids shows what it did not collect. */
@@ -19,17 +23,14 @@ export const cursorsSchema = z.object({
   fight: z.object({ id: z.string(), events: z.number(), problems: z.number() }).optional(),
   capture: z.object({ id: z.string(), packetId: z.number(), dropped: z.number(), isWhole: z.boolean() }).optional(),
 });
-export type Cursors = z.output<typeof cursorsSchema>;
-
-const resultSchema = z.object({
-  content: z.tuple([z.object({ text: z.string() })], z.unknown()),
-  isError: z.boolean().default(false),
-});
+type Cursors = z.output<typeof cursorsSchema>;
 
 /** One connection to the plugin: its tools, and the cursors that are committed with what they give. */
 export class Plugin {
   readonly attempt: Attempt;
   cursors: Cursors;
+  /** Rows without an id, which no cursor can pass. Known by a hash, so that each is counted once. */
+  readonly unnumbered = new LRUCache<string, true>({ max: MAX_UNNUMBERED_ROWS });
 
   constructor(
     private readonly mcp: McpSession,
@@ -43,15 +44,15 @@ export class Plugin {
   /** Undefined if the plugin lacks the tool or gave no usable answer. Throws only if the plugin is gone. */
   async ask<Reply>(name: string, args: Data, schema: z.ZodType<Reply>): Promise<Reply | undefined> {
     if (!this.tools.has(name)) return undefined;
-    const { client, promptly } = this.mcp;
+    const { client, promptly, ping } = this.mcp;
+    const result: unknown = await promptly(client.callTool({ name, arguments: args }).catch((error) => error));
     // A ping tells one bad reply from an outage.
-    const call = client.callTool({ name, arguments: args }).catch((error) => client.ping().then(() => error));
-    const result: unknown = await promptly(call);
+    if (result instanceof Error) await ping();
     this.session.up();
     return this.attempt(`A reply of ${name}`, () => {
       if (result instanceof Error) throw result;
-      const { content, isError } = resultSchema.parse(result);
-      const reply: unknown = isError ? { error: content[0].text } : JSON.parse(content[0].text);
+      const { text, isError } = toolResultSchema.parse(result);
+      const reply: unknown = isError ? { error: text } : JSON.parse(text);
       if (!(isData(reply) && reply.error)) return [schema.parse(reply)];
       this.session.warn(`${name} failed: ${quote(reply.error)}.`);
       return [];

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { type Data, type EventInput, isData } from '../../events/event.js';
 import { gapEvent } from '../connector.js';
+import { digestOf } from '../digest.js';
 import type { Plugin } from './plugin.js';
 import { chatEvent, collectorEvent, isCombatFlag, pluginLogEvent, pushEvent } from './rows.js';
 
@@ -26,9 +27,18 @@ const camelCased = (row: unknown) =>
     ? Object.fromEntries(Object.entries(row).map(([key, value]) => [key.charAt(0).toLowerCase() + key.slice(1), value]))
     : row;
 
+function numberedRow(value: unknown, { unnumbered }: Plugin): Row[] {
+  const { data, error } = numbered.safeParse(camelCased(value));
+  if (!error) return [data];
+  const digest = digestOf(JSON.stringify(value));
+  if (unnumbered.get(digest)) return [];
+  unnumbered.set(digest, true);
+  throw error;
+}
+
 /** Oldest first, and each once. */
-function rowsAfter(afterId: number, values: unknown[], { attempt }: Plugin): Row[] {
-  const rows = values.flatMap((value) => attempt('A row', () => [numbered.parse(camelCased(value))]));
+function rowsAfter(afterId: number, values: unknown[], plugin: Plugin): Row[] {
+  const rows = values.flatMap((value) => plugin.attempt('A row', () => numberedRow(value, plugin)));
   const byId = new Map(rows.filter(({ id }) => id > afterId).map((row) => [row.id, row]));
   return [...byId.values()].sort((a, b) => a.id - b.id);
 }

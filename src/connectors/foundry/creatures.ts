@@ -16,7 +16,7 @@ export const referenceSchema = z.object({
   sceneId: z.string().optional().catch(undefined),
   tokenId: z.string().optional().catch(undefined),
 });
-export type Reference = z.output<typeof referenceSchema>;
+type Reference = z.output<typeof referenceSchema>;
 
 export interface Creature {
   /** The token's if that is unlinked, since many goblins share one actor. Otherwise the actor's. */

@@ -2,7 +2,7 @@ import type { Data, EventInput } from '../../events/event.js';
 import { numberIn, valueAt } from './changes.js';
 import { type Creature, type Hp, hpIn } from './creatures.js';
 
-export interface HpChange {
+interface HpChange {
   creature: Creature;
   before: Hp | undefined;
   /** What the game system attached to an update of this creature alone. */

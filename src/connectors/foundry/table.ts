@@ -26,7 +26,7 @@ const memorySchema = z.object({
   sceneId: z.string().optional(),
 });
 
-export interface TableOptions extends Pick<Reading, 'includePrivate' | 'attempt'> {
+interface TableOptions extends Pick<Reading, 'includePrivate' | 'attempt'> {
   name: string;
   hpPath: string;
 }

@@ -5,7 +5,7 @@ const NO_CHARACTER = /No character/i;
 /** One slow answer may be a hitch of the game, or a window in which the player chose "always allow". */
 const SLOW_ANSWERS_ALLOWED = 1;
 
-export type Failure = 'refused' | 'absent' | 'other';
+type Failure = 'refused' | 'absent' | 'other';
 
 export function failureOf(text: string): Failure {
   if (REFUSAL.test(text)) return 'refused';

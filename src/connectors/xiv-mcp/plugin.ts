@@ -1,10 +1,9 @@
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { quote } from '../../events/errors.js';
-import { LIMITS } from '../../events/limits.js';
 import { attemptIn } from '../attempt.js';
 import type { Session, Surroundings } from '../connector.js';
-import { type McpSession, openMcpSession } from '../mcp-session.js';
+import { type McpSession, openMcpSession, toolResultSchema } from '../mcp-session.js';
 import { causeOf, pause, sourceFailure } from '../peer.js';
 import { failureOf, type Permissions } from './permissions.js';
 import type { XivMcpSettings } from './settings.js';
@@ -13,9 +12,7 @@ const WHO = 'XIV MCP';
 /** The plugin gives the player two minutes to answer its window. */
 const CALL_TIMEOUT_MS = 130_000;
 
-const textBlock = z.object({ text: z.string().max(LIMITS.requestBytes) });
-const resultSchema = z.object({ content: z.tuple([textBlock], z.unknown()), isError: z.boolean().default(false) });
-const resourceSchema = z.object({ contents: z.tuple([textBlock], z.unknown()) });
+const resourceSchema = z.object({ contents: z.tuple([z.object({ text: z.string() })], z.unknown()) });
 
 export interface Query<Result> {
   name: string;
@@ -61,11 +58,11 @@ export class Plugin {
     this.#permissions.answered(name, performance.now() - startedAt > this.#settings.approvalMs);
     const [result] = attemptIn(this.#session)(`A reply of ${name}`, () => {
       if (reply === undefined) return [];
-      const { content, isError } = resultSchema.parse(reply);
-      if (!isError) return [schema.parse(JSON.parse(content[0].text))];
-      const failure = failureOf(content[0].text);
+      const { text, isError } = toolResultSchema.parse(reply);
+      if (!isError) return [schema.parse(JSON.parse(text))];
+      const failure = failureOf(text);
       if (failure === 'refused') this.#permissions.refuse(name);
-      if (failure === 'other') this.#session.skip(`${name} failed: ${quote(content[0].text)}.`);
+      if (failure === 'other') this.#session.skip(`${name} failed: ${quote(text)}.`);
       return [];
     });
     if (!this.#permissions.allows(name)) {
@@ -85,7 +82,7 @@ export class Plugin {
   }
 
   async #ping(): Promise<void> {
-    await this.#mcp.promptly(this.#mcp.client.ping());
+    await this.#mcp.ping();
     this.#session.up();
   }
 

@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { EventInput } from '../../events/event.js';
 import { type Attempt, attemptIn } from '../attempt.js';
 import type { Session } from '../connector.js';
+import { digestOf } from '../digest.js';
 import { poll } from '../peer.js';
 import { type GameState, gameStateSchema } from '../polled/game-state.js';
 import { compareStates } from '../polled/state-changes.js';
@@ -78,11 +78,7 @@ class Watcher {
       if (!content) continue;
       this.#cacheVersions.set(cache, version);
       const hashes = new Map(this.#position.caches);
-      const [hash] = this.#attempt('A cache', () => [
-        createHash('sha256')
-          .update(JSON.stringify([content.data]))
-          .digest('base64'),
-      ]);
+      const [hash] = this.#attempt('A cache', () => [digestOf(JSON.stringify([content.data]))]);
       if (hash === undefined || hashes.get(cache) === hash) continue;
       this.#position = { ...this.#position, caches: [...hashes.set(cache, hash)] };
       await this.#record([

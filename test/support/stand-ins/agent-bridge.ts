@@ -83,6 +83,7 @@ export async function agentBridgeStandIn() {
       searchParams.has(key) ? Number(searchParams.get(key)) : undefined,
     );
     if (pathname === '/api/bridges') {
+      if (standIn.rawListings.length > 0) return [200, standIn.rawListings.shift()];
       const instances = standIn.clients.map(({ id, runtimeInstanceId }) => ({
         id,
         runtimeInstanceId,
@@ -124,6 +125,8 @@ export async function agentBridgeStandIn() {
     clients: [],
     log: '',
     methods: new Set(),
+    /** Sent in place of the next lists of bridges. */
+    rawListings: [],
     /** Runs before each read, and may answer `[status, body]` in its place. */
     intercept: (_feed, _client) => undefined,
     launch(processId) {

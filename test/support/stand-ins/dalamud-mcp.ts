@@ -14,6 +14,8 @@ const freshLoad = () => ({
   log: [],
   push: [],
   fights: [],
+  archives: [],
+  pendingWrites: 0,
   capture: null,
 });
 const head = (ring) => ring.at(-1)?.id ?? 0;
@@ -22,7 +24,7 @@ const upTo = (ring, before = Infinity) => ring.filter(({ timestamp }) => timesta
 const pascalCased = ({ id, timestamp, type, data }) => ({ Id: id, Timestamp: timestamp, Type: type, Data: data });
 
 function toolsOf(load, lowerCase) {
-  const { streamId, events, chat, log, push, fights, capture } = load;
+  const { streamId, events, chat, log, push, fights, archives, pendingWrites, capture } = load;
   const cased = lowerCase ? (row) => row : pascalCased;
   return {
     query_events: ({ count, before }) => ({ events: upTo(events, before).slice(-count).reverse().map(cased) }),
@@ -44,10 +46,17 @@ function toolsOf(load, lowerCase) {
     }),
     query_push_data: ({ count }) => ({ entries: push.slice(-count).reverse() }),
     plugin_data_poll: () => ({ entries: [] }),
-    combat_recording_status: () => ({ enabled: fights.length > 0, pausedByMutationGate: false }),
-    combat_recording_list: () => ({ encounters: fights.map(({ encounter }) => encounter), archives: [] }),
+    combat_recording_status: () => ({
+      enabled: fights.length > 0,
+      pausedByMutationGate: false,
+      archive: { pendingWrites },
+    }),
+    combat_recording_list: () => ({
+      encounters: fights.map(({ encounter }) => encounter),
+      archives: archives.map(({ encounter: { id, endedAt } }) => ({ encounterId: id, endedAt })).reverse(),
+    }),
     combat_recording_read({ encounterId, afterId, count }) {
-      const { encounter, rows } = fights.find((fight) => fight.encounter.id === encounterId);
+      const { encounter, rows } = [...fights, ...archives].find((fight) => fight.encounter.id === encounterId);
       const page = after(rows, afterId).slice(0, count);
       return { encounter, events: page, lastId: head(page) || afterId, hasMore: after(rows, afterId).length > count };
     },
@@ -64,7 +73,7 @@ function toolsOf(load, lowerCase) {
 /** DalamudMCP's server, with its rings, its paged catalog, and sessions that end with the listener. */
 export async function dalamudMcpStandIn({ token = undefined, lowerCase = false } = {}) {
   const sessions = new Map();
-  const plugin = { load: freshLoad(), called: new Set(), spoiled: new Map() };
+  const plugin = { load: freshLoad(), called: new Set(), looks: 0, spoiled: new Map() };
   let clock = 1_790_000_000_000;
 
   async function openSession() {
@@ -73,11 +82,14 @@ export async function dalamudMcpStandIn({ token = undefined, lowerCase = false }
       const others = Array.from({ length: 150 }, (_, index) => `game_tool_${index}`);
       const names = [...others, ...Object.keys(toolsOf(plugin.load, lowerCase))];
       const end = Number(params?.cursor ?? 0) + TOOLS_PER_PAGE;
-      const tools = names.slice(end - TOOLS_PER_PAGE, end).map((name) => ({ name, inputSchema: { type: 'object' } }));
+      const tools = names
+        .slice(end - TOOLS_PER_PAGE, end)
+        .map((name) => ({ name, inputSchema: name === others[0] ? {} : { type: 'object' } }));
       return { tools, nextCursor: end < names.length ? String(end) : undefined };
     });
     server.setRequestHandler(CallToolRequestSchema, ({ params: { name, arguments: args } }) => {
       plugin.called.add(name);
+      if (name === 'network_capture_status') plugin.looks++;
       const text = plugin.spoiled.get(name) ?? JSON.stringify(toolsOf(plugin.load, lowerCase)[name](args));
       plugin.spoiled.delete(name);
       return { content: [{ type: 'text', text }] };
@@ -107,8 +119,9 @@ export async function dalamudMcpStandIn({ token = undefined, lowerCase = false }
       const ring = plugin.load[name];
       if (ring.push({ id: head(ring) + 1, timestamp: clock++, ...row }) > RING_SIZES[name]) ring.shift();
     },
+    /** The lower-case relative is not known to have sessions that a reload could end. */
     reload() {
-      sessions.clear();
+      if (!lowerCase) sessions.clear();
       plugin.load = freshLoad();
     },
   });

@@ -55,6 +55,8 @@ export async function xivMcpStandIn() {
 
   async function newSession() {
     const mcp = new Server({ name: 'xiv-mcp', version: '1' }, { capabilities: { tools: {}, resources: {} } });
+    // The plugin is not known to have it.
+    mcp.removeRequestHandler('ping');
     mcp.setRequestHandler(ListToolsRequestSchema, () => ({
       tools: Object.keys(standIn.game).map((name) => ({ name, inputSchema: { type: 'object' } })),
     }));
