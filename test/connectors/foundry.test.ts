@@ -194,6 +194,26 @@ test('trackers that overlap are separate encounters, and one deleted during an o
   await stores(afterlog, ['encounter_end'], [{}, {}]);
 });
 
+test('an outage is a gap in each fight that was running', async () => {
+  const { foundry, afterlog, settled } = await recording();
+  foundry.makeTracker('upstairs', ['rat1']);
+  foundry.makeTracker('downstairs', ['rat2']);
+  for (const id of ['upstairs', 'downstairs']) foundry.advance(id, { round: 1, turn: 0 });
+  await settled();
+  await foundry.stop();
+  await foundry.start();
+  await stores(afterlog, ['gap'], [{ source: 'foundry' }, { source: 'foundry/2' }]);
+});
+
+test("replacing one field of a token's actor leaves its HP as it was", async () => {
+  const { foundry, afterlog } = await recording();
+  const operation = { parentUuid: 'Scene.cellar.Token.rat1', recursive: false };
+  foundry.setHp('rat1', { value: 9 });
+  foundry.modify('ActorDelta', 'update', [{ _id: 'delta', flags: { marked: true } }], operation);
+  foundry.setHp('rat1', { value: 8 }, operation);
+  await stores(afterlog, ['damage'], [{ data: { amount: 3 } }, { data: { amount: 1 } }]);
+});
+
 function keepSecrets(foundry) {
   const whisper = foundry.say('the miller did it', { whisper: ['keeper'] });
   foundry.modify('ChatMessage', 'update', [{ _id: whisper, content: 'the miller did it twice' }]);

@@ -110,6 +110,16 @@ test('only the final totals of each fight are recorded, under the name of the pl
   ]);
 });
 
+test('fights that follow each other faster than the frames each get their totals', async () => {
+  const { plugin, untilCount, all } = await connected();
+  for (const frame of [totals('true', '900'), totals('true', '40'), totals('false', '70'), totals('false', '5')]) {
+    plugin.emit(frame);
+  }
+  plugin.log(chatLine(0, TANK.name, 'done'));
+  await untilCount('chat', 1);
+  expect((await all({ types: ['combat_data'] })).map(({ data }) => data.encounter.damage)).toEqual(['900', '70', '5']);
+});
+
 test('garbage, oversized frames and __proto__ keys are counted, and recording goes on', async () => {
   const { plugin, untilStory, untilStatus } = await connected();
   const huge = JSON.stringify({ type: 'LogLine', rawLine: chatLine(0, TANK.name, 'x'.repeat(3 << 20)) });

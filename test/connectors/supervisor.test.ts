@@ -12,7 +12,7 @@ import { OUTAGE, recording } from './running.js';
 test('events that a failing store could not take are a gap once it works again', async () => {
   const plugin = await overlayPluginStandIn();
   await plugin.start();
-  const { untilStory } = await recording([{ type: 'overlayplugin', url: plugin.url }]);
+  const { untilStory, warnings } = await recording([{ type: 'overlayplugin', url: plugin.url }]);
   await untilStory(['source_up']);
   const commit = vi.spyOn(Store.prototype, 'commit');
   onTestFinished(() => commit.mockRestore());
@@ -23,6 +23,7 @@ test('events that a failing store could not take are a gap once it works again',
   });
   plugin.log(chatLine(0, 'Tarn Oakheart', 'lost'));
   await untilStory(['source_up', ...OUTAGE]);
+  expect(warnings).toContain('overlayplugin: The disk is full.');
 });
 
 test('a connector that fails disturbs no other, and is reported once', async () => {

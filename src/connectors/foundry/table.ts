@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { type Data, type EventInput, isData } from '../../events/event.js';
-import type { RecordOptions } from '../connector.js';
+import { gapEvent, type RecordOptions } from '../connector.js';
 import { type Seen, seenSchema, unseen, withSeen } from '../seen.js';
 import { documentsIn, textIn } from './changes.js';
 import { type Creature, Creatures, type Hp, hpSchema, referenceSchema } from './creatures.js';
@@ -60,6 +60,9 @@ export class Table {
       this.#memory = memorySchema.parse({ worldId: this.#worldId, chat });
       yield [trackerEvents(trackers, [], true)];
     }
+    // The outage's own gap reaches only the fight that has the connector's source.
+    const others = this.#memory.trackers.filter(({ source }) => source !== this.#scope.name);
+    yield [others.map(({ source }) => ({ ...gapEvent({ reason: 'The connection to Foundry was lost.' }), source }))];
     yield* this.#missedChat();
 
     const netHp = this.#memory.hp.flatMap(([reference, before]) => {

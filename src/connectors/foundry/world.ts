@@ -55,8 +55,13 @@ export const parentIdOf = ({ operation }: Envelope) => textIn(operation.parentUu
 export function asTokenChange(envelope: Envelope): Envelope {
   if (envelope.type !== 'ActorDelta' || envelope.action === 'delete') return envelope;
   const tokenId = textIn(envelope.operation.parentUuid)?.split('.')[3];
-  const key = envelope.action === 'create' || envelope.operation.recursive === false ? '==delta' : 'delta';
-  const result = documentsIn(envelope.result).map(({ _id, ...delta }) => ({ _id: tokenId, [key]: delta }));
+  const key = envelope.action === 'create' ? '==delta' : 'delta';
+  const replacing = (delta: Data) =>
+    Object.fromEntries(Object.entries(merge({}, delta)).map(([name, value]) => [`==${name}`, value]));
+  const result = documentsIn(envelope.result).map(({ _id, ...delta }) => ({
+    _id: tokenId,
+    [key]: envelope.operation.recursive === false ? replacing(delta) : delta,
+  }));
   return { type: 'Token', action: 'update', result, operation: { ...envelope.operation, recursive: true } };
 }
 

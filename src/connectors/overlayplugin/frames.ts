@@ -51,13 +51,6 @@ export const combatantSchema = z
     return [3, ...identity, '', it.BNpcID, it.CurrentHP, it.MaxHP, ...Array<string>(9).fill('')];
   });
 
-const totals = z.record(z.string(), z.unknown());
-export const combatDataSchema = z.object({
-  isActive: z.union([z.boolean(), z.stringbool()]),
-  Encounter: totals,
-  Combatant: z.record(z.string(), totals),
-});
-
 /** What a line says of the zone, player, party or combat flag, in a form that compares. Undefined for other lines. */
 export function stateOf(line: string): [type: string, value: string] | undefined {
   const type = /^0*(1|2|11|260)\|/.exec(line)?.[1];

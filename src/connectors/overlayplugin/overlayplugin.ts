@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import type { RawData, WebSocket } from 'ws';
 import { z } from 'zod';
 import { type Data, isData } from '../../events/event.js';
@@ -72,7 +72,9 @@ async function listen(settings: Settings, session: Session): Promise<void> {
   const attempt = attemptIn(session);
   const translator = new Translator(session.saved(), settings.keepRaw, attempt);
   const { socket, closed } = await dial(settings, session, [SUBSCRIBE, ASK_ROSTER, ASK_VERSION]);
-  const fail = (error: unknown) => socket.emit('error', error);
+  const store = new EventEmitter();
+  const storeFailed = once(store, 'failure').then(([error]) => Promise.reject(error));
+  const fail = (error: unknown) => store.emit('failure', error);
   const relay = new Relay(session, socket, fail, () => translator.save());
   const take = (frame: RawData) => {
     session.up();
@@ -80,7 +82,7 @@ async function listen(settings: Settings, session: Session): Promise<void> {
   };
   socket.on('message', take);
   try {
-    await Promise.race([closed, watchForSilence(socket, settings, session.signal)]);
+    await Promise.race([closed, storeFailed, watchForSilence(socket, settings, session.signal)]);
   } finally {
     socket.off('message', take);
     await relay.drain();

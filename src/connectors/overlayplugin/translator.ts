@@ -3,7 +3,8 @@ import type { Data, EventInput } from '../../events/event.js';
 import { act } from '../../formats/act/act.js';
 import type { LineDecoder } from '../../formats/format.js';
 import type { Attempt } from '../attempt.js';
-import { combatantSchema, combatDataSchema, type LineParts, STATES, stateOf } from './frames.js';
+import { type CombatData, combatDataSchema, FinalTotals } from './final-totals.js';
+import { combatantSchema, type LineParts, STATES, stateOf } from './frames.js';
 
 const MAX_ACTORS = 500;
 
@@ -12,7 +13,6 @@ const memorySchema = z.object({
   states: z.record(z.string(), z.string()).default({ 11: '', 260: '0' }),
   actorIds: z.array(z.string()).default([]),
   playerName: z.string().optional(),
-  /** Identifies the last totals that were recorded, and is absent while a fight runs. */
   totals: z.string().optional(),
 });
 
@@ -23,11 +23,11 @@ export class Translator {
   readonly #memory: z.output<typeof memorySchema>;
   readonly #decoder: LineDecoder;
   readonly #actorIds: Set<string>;
+  readonly #totals: FinalTotals;
   /** Changes that were recorded from a message, and whose log line may still follow. */
   readonly #linesDue = new Map<string, string>();
   /** Only lines carry a time. Other messages are put on their clock, which may be another machine's. */
   #clockOffsetMs = 0;
-  #totalsSeen = false;
 
   constructor(
     saved: unknown,
@@ -37,17 +37,26 @@ export class Translator {
     this.#memory = memorySchema.parse(saved ?? {});
     this.#decoder = act.createDecoder({ now: Date.now() }, this.#memory.decoder);
     this.#actorIds = new Set(this.#memory.actorIds);
+    this.#totals = new FinalTotals(this.#memory.totals);
   }
 
   save(): Data {
     const { states, ...rest } = this.#memory;
-    return { ...rest, states: { ...states }, decoder: this.#decoder.save?.(), actorIds: [...this.#actorIds] };
+    return {
+      ...rest,
+      states: { ...states },
+      decoder: this.#decoder.save?.(),
+      actorIds: [...this.#actorIds],
+      totals: this.#totals.recorded,
+    };
   }
 
   /** Throws if the message is malformed. */
   translate(message: Data): EventInput[] {
     if (message.type === 'LogLine') return this.#logLine(logLineSchema.parse(message).rawLine);
-    if (message.type === 'CombatData') return this.#finalTotals(combatDataSchema.parse(message));
+    if (message.type === 'CombatData') {
+      return this.#totals.take(combatDataSchema.parse(message)).map((frame) => this.#totalsEvent(frame));
+    }
     if (Array.isArray(message.combatants)) return this.#roster(message.combatants);
     const parts = STATES.get(message.type)?.parse(message);
     return parts ? this.#stateMessage(this.#lineOf(parts)) : [];
@@ -81,19 +90,12 @@ export class Translator {
     );
   }
 
-  /** The last totals keep coming after a fight, and again after each reconnection. */
-  #finalTotals({ isActive, Encounter, Combatant }: z.output<typeof combatDataSchema>): EventInput[] {
-    const before = this.#memory.totals;
-    const totals = JSON.stringify([Encounter.title, Encounter.DURATION, Encounter.damage]).slice(0, 200);
-    const isNew = before === undefined || (!this.#totalsSeen && before !== totals);
-    this.#totalsSeen = true;
-    this.#memory.totals = isActive ? undefined : totals;
+  #totalsEvent({ Encounter, Combatant }: CombatData): EventInput {
     const combatants = Object.entries(Combatant).map(([name, figures]) => ({
       ...figures,
       name: name === 'YOU' ? (this.#memory.playerName ?? name) : name,
     }));
-    if (isActive || !isNew || combatants.length === 0) return [];
-    return [{ type: 'combat_data', timestamp: this.#now(), data: { encounter: Encounter, combatants } }];
+    return { type: 'combat_data', timestamp: this.#now(), data: { encounter: Encounter, combatants } };
   }
 
   #decode(line: string): EventInput[] {

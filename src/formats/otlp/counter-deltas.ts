@@ -1,15 +1,19 @@
 import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { AfterlogError } from '../../events/errors.js';
-import type { EventInput } from '../../events/event.js';
+import { type EventInput, isData } from '../../events/event.js';
 
 const MAX_SERIES = 100_000;
 
 type Reading = { value: number; timestamp: number };
 
+/** The order of attributes means nothing, and an SDK may change it from one export to the next. */
+const inKeyOrder = (_key: string, value: unknown) =>
+  isData(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+
 function seriesOf({ data }: EventInput): string {
   const identity = [data?.name, data?.attributes, data?.resource, data?.scope, data?.startedAt];
-  return createHash('sha256').update(JSON.stringify(identity)).digest('base64');
+  return createHash('sha256').update(JSON.stringify(identity, inKeyOrder)).digest('base64');
 }
 
 /**
