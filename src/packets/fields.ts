@@ -40,7 +40,7 @@ export interface Field {
 const widthOf = (type: FieldType) =>
   type === 'bool' || type === 'hex' || type === 'utf8' ? 1 : Number(type.slice(1)) / 8;
 
-export const fieldBytes = ({ type, count }: Field) => widthOf(type) * count;
+export const fieldBytes = ({ type, count }: Pick<Field, 'type' | 'count'>) => widthOf(type) * count;
 
 function readScalar(bytes: Buffer, { type, endian }: Field): Value {
   if (type === 'bool') return bytes[0] !== 0;

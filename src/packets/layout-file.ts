@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { AfterlogError, messageOf, quote } from '../events/errors.js';
 import { isData } from '../events/event.js';
 import { MiB } from '../events/limits.js';
+import { inLayoutTerms } from './decode-types.js';
 
 const MAX_DEFINITIONS = 512;
 
@@ -27,6 +28,7 @@ const field = z.looseObject({
   type: name,
   offset: size,
   length: size.optional(),
+  count: size.optional(),
   child: z.looseObject({ structure: name.optional(), type: name.optional(), byteLength: size.optional() }).optional(),
   format: format.optional(),
 });
@@ -38,7 +40,7 @@ const structure = z.looseObject({
   name: z.string().default(''),
   minimumLength: size.default(0),
   enums: z.array(z.looseObject({ name, values: anyObject })).default([]),
-  fields: z.array(field).max(8192),
+  fields: z.array(field.transform(inLayoutTerms)).max(8192),
 });
 
 const packetEntry = z.looseObject({

@@ -8,6 +8,28 @@ const parse = (layout, data) => applyLayout(parseLayouts(JSON.stringify(layout))
 const values = ({ rows }) => Object.fromEntries(rows.map((row) => [row.name, row.available ? row.value : row.reason]));
 
 describe('a layout', () => {
+  it('takes the fields of a decode as they are', () => {
+    const fields = [
+      { name: 'port', type: 'u16', offset: 0, endian: 'big' },
+      { name: 'steps', type: 'i8', offset: 2, count: 2 },
+      { name: 'x', type: 'f32', offset: 4 },
+      { name: 'id', type: 'u64', offset: 0 },
+      { name: 'tag', type: 'utf8', offset: 8, count: 2 },
+      { name: 'raw', type: 'hex', offset: 8, count: 3 },
+      { name: 'pairs', type: 'array', offset: 0, length: 2, child: { type: 'u16' } },
+    ];
+    expect(values(parse({ fields }, { hex: '0102 FF03 0000C03F 416E6E' }))).toEqual({
+      port: 258,
+      'steps[0]': -1,
+      'steps[1]': 3,
+      x: 1.5,
+      id: String(0x3fc0000003ff0201n),
+      tag: 'An',
+      raw: '416E6E',
+      'pairs[0]': 513,
+    });
+  });
+
   it('reads nested structures, arrays, enums, bitsets and fixed point', () => {
     const layout = file({
       top: {
