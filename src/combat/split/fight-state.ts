@@ -32,6 +32,8 @@ export const fightStateSchema = z.object({
   standing: z.number(),
   fallenIds: z.array(z.string()),
   segments: z.array(segmentSchema),
+  /** Closed only because its log ran out, so the rest of that log may carry it on. */
+  paused: z.literal(true).optional(),
   /** The end that the game declared. The fight stays open a little longer for what trails it. */
   end: z.object({ at: z.number(), reason: z.string(), outcome: z.enum(OUTCOMES), trailMs: z.number() }).optional(),
 });

@@ -48,8 +48,8 @@ export class OpenFight {
     this.#rollChanged = false;
   }
 
-  summary(): Summary {
-    return summarise(this.state, this.#roll);
+  summary(end = this.state.end): Summary {
+    return summarise({ ...this.state, end }, this.#roll);
   }
 
   add(event: RecordedEvent): void {

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Kind, RecordedEvent } from '../../events/event.js';
 import { dataOf, numeric, text } from '../fields.js';
-import type { Summary } from '../summary.js';
+import { type Summary, TRAIL_MS } from '../summary.js';
 import { causeToClose, opensFight } from './boundaries.js';
 import { type FightState, impliedEnd, patienceMs, type SplitSettings } from './fight-state.js';
 import { givenIdOf } from './marks.js';
@@ -19,6 +19,8 @@ export interface FightListener {
   claim(encounterId: string): boolean;
 }
 
+export const END_OF_INPUT = 'end_of_input';
+
 const ARCHIVED_KINDS = new Set<Kind>(['combat', 'state', 'log', 'chat', 'data']);
 
 /**
@@ -29,12 +31,16 @@ export class Splitter {
   readonly #listener: FightListener;
   readonly #scene: Scene;
   #fight: OpenFight | undefined;
+  /** The fight in which the input ended. */
+  #paused: OpenFight | undefined;
   #fightChanged = false;
 
   constructor(listener: FightListener, saved: SavedParts = new Map()) {
     this.#listener = listener;
     this.#scene = new Scene(saved);
-    this.#fight = OpenFight.restore(saved, this.#scene);
+    const fight = OpenFight.restore(saved, this.#scene);
+    if (fight?.state.paused) this.#paused = fight;
+    else this.#fight = fight;
   }
 
   get isFighting(): boolean {
@@ -59,6 +65,7 @@ export class Splitter {
     if (!isArchived(event)) return;
     // IINACT has been seen to stamp lines with time zero. Such a time neither starts nor ends anything.
     if (event.timestamp > 0) {
+      if (this.#paused) this.#resume(this.#paused, event, settings);
       const cause = this.#fight && causeToClose(this.#fight.state, event, this.#scene, settings);
       if (cause) this.close(cause);
       if (!this.#fight && opensFight(event, this.#scene)) this.#open(event);
@@ -73,28 +80,47 @@ export class Splitter {
     this.#scene.observe(event);
   }
 
-  /** Drops earlier events that it holds for a later fight: by default, all. The next `save` deletes them. */
+  /** Drops a paused fight, and earlier events held for a later one: by default, all. The next `save` deletes them. */
   forgetScene(test: (event: RecordedEvent) => boolean = () => true): void {
     this.#scene.forget(test);
+    this.#dropPaused();
   }
 
   /** Closes the open fight, if any. `cause` becomes its `endReason` unless the fight has shown a better one. */
   close(cause: string): void {
     const fight = this.#fight;
     if (!fight) return;
-    fight.state.end ??= impliedEnd(fight.state, cause);
+    if (cause === END_OF_INPUT) {
+      fight.state.paused = true;
+      this.#paused = fight;
+    }
     this.#fight = undefined;
     this.#fightChanged = true;
-    this.#listener.closed(fight.summary());
+    this.#listener.closed(fight.summary(fight.state.end ?? impliedEnd(fight.state, cause)));
   }
 
   /** Hands over the parts of the state that changed since the last call. Serialise them before the next event. */
   save(savePart: SavePart): void {
     this.#scene.save(savePart);
     if (!this.#fightChanged) return;
-    if (this.#fight) this.#fight.save(savePart);
+    const fight = this.#fight ?? this.#paused;
+    if (fight) fight.save(savePart);
     else OpenFight.erase(savePart);
     this.#fightChanged = false;
+  }
+
+  /** A log that was imported in mid-fight and again once it had grown holds one fight, not two. */
+  #resume(fight: OpenFight, next: RecordedEvent, settings: SplitSettings): void {
+    const { state } = fight;
+    this.#dropPaused();
+    if (next.timestamp < state.latestAt - TRAIL_MS || causeToClose(state, next, this.#scene, settings)) return;
+    state.paused = undefined;
+    this.#fight = fight;
+  }
+
+  #dropPaused(): void {
+    if (this.#paused) this.#fightChanged = true;
+    this.#paused = undefined;
   }
 
   #open(event: RecordedEvent): void {

@@ -1,5 +1,5 @@
 import { text } from '../../combat/fields.js';
-import { concernsCombat } from '../../combat/split/splitter.js';
+import { concernsCombat, END_OF_INPUT } from '../../combat/split/splitter.js';
 import type { SavedState } from '../../events/commit.js';
 import { erasedBy } from '../../events/erasure.js';
 import type { Data, RecordedEvent } from '../../events/event.js';
@@ -45,7 +45,7 @@ class EncounterStage implements Stage {
 
   endInput(input: string, draft: Draft, about?: Data): void {
     const ofInput = ({ lane }: LaneSplitter) => lane.input === input;
-    this.#close(ofInput, text(about?.endReason) ?? 'end_of_input', draft);
+    this.#close(ofInput, text(about?.endReason) ?? END_OF_INPUT, draft);
     this.#splitters.markEnded(this.#splitters.where(ofInput), draft);
   }
 
