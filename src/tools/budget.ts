@@ -1,6 +1,8 @@
 import { isData } from '../events/event.js';
 
 const ROWS_TRIED_WHOLE = 500;
+/** Longer than any id of ours or of a game's. */
+const SHORT_TEXT_LENGTH = 64;
 
 export const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? '');
 
@@ -16,14 +18,23 @@ function clip(value: unknown, length: number): unknown {
   return Object.fromEntries(entries.map(([key, item]) => [clip(key, length), clip(item, length)]));
 }
 
+/** A row's id is the way to read it whole, so it is of no use in part. */
+function clipRow<Row extends object>(row: Row, length: number): Row {
+  const lengthOf = (key: string, value: unknown) =>
+    typeof value === 'string' && /^id$|Id$/.test(key) ? Math.max(length, SHORT_TEXT_LENGTH) : length;
+  const entries = Object.entries(row).map(([key, value]) => [key, clip(value, lengthOf(key, value))]);
+  return { ...row, ...Object.fromEntries(entries) };
+}
+
 /** Cuts the long strings and lists inside a row, keeps all of its own keys, and says so. */
 function shorten<Row extends object>(row: Row, fits: (row: Row) => boolean, remedy: (bytes: number) => string): Row {
   const bytes = jsonBytes(row);
   const shortened = `cut from ${bytes} bytes; ${remedy(bytes)}`;
   for (let length = 2 ** 16; ; length /= 2) {
-    const clipped = Object.fromEntries(Object.entries(row).map(([key, value]) => [key, clip(value, length)]));
-    const candidate = { ...row, ...clipped, shortened };
-    if (length <= 8 || fits(candidate)) return candidate;
+    const candidate = { ...clipRow(row, length), shortened };
+    if (fits(candidate)) return candidate;
+    // What surrounds a small row can fill the page alone, and then cutting the row gains nothing.
+    if (length <= 8) return jsonBytes(candidate) < bytes ? candidate : row;
   }
 }
 

@@ -14,7 +14,7 @@ const RATE = 'perSecond is total over durationMs, downtime included.';
 const BASIS: Record<Metric, string> = {
   damage: `Raw DPS, not FFLogs' rDPS: no buff's gain is reassigned, and overkill counts. ${RATE} unattributed (summed ticks, no known source) is in total but in no actor's row.`,
   healing: `Raw healing with overheal; what shields absorbed is apart. ${RATE} unattributed (summed ticks) is in total but in no actor's row.`,
-  taken: `Damage after mitigation and shields, with overkill. ${RATE}`,
+  taken: `Damage after mitigation and shields, with overkill. ${RATE} unattributed (no known source) is in the victims' rows too.`,
   casts: "Gaps run from one cast to its caster's next, so they include cast times.",
   uptime: "total is the ms for which any of a row's statuses was up.",
 };
@@ -46,7 +46,7 @@ export const combatBreakdown = defineTool({
     side: z.enum(SIDES).optional(),
     actor: actorId().optional().describe('The victim for taken, else the source'),
     target: actorId().optional(),
-    abilities: z.array(actorId()).optional().describe('Ids or names of actions or statuses'),
+    abilities: z.array(actorId()).optional().describe('Ids or whole names of actions or statuses'),
     round: positive().optional(),
     ...slice,
     bucketMs: positive().optional().describe('Adds a time series'),
