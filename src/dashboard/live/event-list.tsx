@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { KINDS } from '../../events/event.js';
 import { preciseTime } from '../format.js';
-import { linkWith } from '../route.js';
+import { go, linkWith } from '../route.js';
 import { colorAt } from '../ui/chart.js';
 import type { Feed } from './feed.js';
 import type { Row } from './rows.js';
@@ -17,6 +17,8 @@ function EventRow({ row, index, isSelected }: { row: Row; index: number; isSelec
       style={{ top: `${index * ROW_PX}px`, height: `${ROW_PX}px` }}
       href={linkWith({ event: row.id })}
       aria-current={isSelected}
+      // In a moving list, the row is gone before a click is complete.
+      onMouseDown={({ button }) => button === 0 && go({ event: row.id })}
     >
       <time>{preciseTime(row.timestamp)}</time>
       <span class="source">{row.source}</span>

@@ -5,10 +5,10 @@ import { ParamInput } from '../ui/param-input.js';
 
 const FIELDS = {
   contains: 'Search text',
-  types: 'Types: damage, death',
+  types: 'Types',
   sources: 'Sources',
   subject: 'Subject',
-  where: 'Where: amount > 5000',
+  where: 'amount > 500',
 };
 
 export function filterIn(params: URLSearchParams): Filter {

@@ -75,7 +75,7 @@ function optionsOf(latest: { current: Props }, width: number): uPlot.Options {
   return {
     width,
     height,
-    padding: [10, 16, 0, 0],
+    padding: [10, 28, 0, 0],
     scales: { x: { time: false }, y: { range: (_, _min, max) => [0, (max || 1) * 1.05] } },
     cursor: { y: false, points: { show: false }, drag: { x: onSlice !== undefined, setScale: false } },
     legend: { markers: { width: 0, fill: (_, index) => lines[index - 1]?.color ?? 'transparent' } },
