@@ -43,7 +43,7 @@ test('a paused list holds still, and catches up when resumed', async () => {
 });
 
 test('scrolling reaches the first of more events than the page holds, and comes back', async () => {
-  const { page, server } = await openDashboard();
+  const { page, server, click } = await openDashboard();
   await server.push(numbered(4000));
   await page.reload();
   async function scrollUntil(by, wanted) {
@@ -58,6 +58,9 @@ test('scrolling reaches the first of more events than the page holds, and comes 
   await scrollUntil(5000, 1);
   await scrollUntil(-5000, 4000);
   await shows(page.locator('main'), 'Following');
+  await scrollUntil(20_000, 1);
+  await click('Resume');
+  await eventually(async () => expect(await numbersIn(page)).toContain(4000));
 });
 
 test('the page carries on across a restart, missing and repeating nothing', async () => {

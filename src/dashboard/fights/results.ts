@@ -26,7 +26,7 @@ export interface Figures {
 
 export type Breakdown = Figures & { rows: Figures[]; basis: string; unattributed: number };
 
-export const METRICS = { damage: 'Damage', healing: 'Healing', taken: 'Damage taken' };
+export const METRICS = { damage: 'Damage', healing: 'Healing', taken: 'Taken' };
 
 export const nameOf = ({ id, name }: { id: string; name?: string }) => name || (id === 'none' ? 'Unknown' : id);
 export const titleOf = (fight: Fight) => fight.name ?? 'Unnamed fight';

@@ -43,17 +43,19 @@ export function EventList({ feed, selectedId, isFollowing, onAway }: Props) {
   const box = useRef<HTMLDivElement>(null);
   // Counted from the first row ever shown, so that it holds while the feed slides.
   const [scrolledPx, setScrolledPx] = useState(0);
-  const topPx = Math.max(0, scrolledPx - feed.dropped * ROW_PX);
+  const topPx = isFollowing ? 0 : Math.max(0, scrolledPx - feed.dropped * ROW_PX);
   const first = Math.max(0, Math.floor(topPx / ROW_PX) - SPARE_ROWS);
   const end = first + Math.ceil(innerHeight / ROW_PX) + 2 * SPARE_ROWS;
 
-  useLayoutEffect(() => box.current?.scrollTo({ top: isFollowing ? 0 : topPx }), [feed.dropped, isFollowing]);
+  useLayoutEffect(() => box.current?.scrollTo({ top: topPx }), [feed.dropped, isFollowing]);
+
+  useLayoutEffect(() => setScrolledPx((px) => (isFollowing ? 0 : px)), [feed.dropped, isFollowing]);
 
   function onScroll({ scrollTop }: HTMLElement) {
     setScrolledPx(scrollTop + feed.dropped * ROW_PX);
     onAway(scrollTop > 0 || (feed.dropped > 0 && !isFollowing));
     if (scrollTop + innerHeight > (feed.rows.length - LOAD_AHEAD_ROWS) * ROW_PX) void feed.slide('older');
-    else if (scrollTop < LOAD_AHEAD_ROWS * ROW_PX) void feed.slide('newer');
+    else if (!isFollowing && scrollTop < LOAD_AHEAD_ROWS * ROW_PX) void feed.slide('newer');
   }
 
   return (
