@@ -36,6 +36,9 @@ function edited(value: unknown, [key, ...rest]: string[], change: (value: unknow
   return result === undefined ? others : { ...(isData(value) && value), [key]: result };
 }
 
+export const faultsOf = ({ issues }: z.ZodError) =>
+  issues.map(({ path, message }) => [z.core.toDotPath(path), message].filter(Boolean).join(': ')).join('; ');
+
 /** Where things are kept, and the settings in force. */
 export class Configuration {
   readonly dataDirectory: string;
@@ -119,10 +122,7 @@ export class Configuration {
       for (const check of this.#checks) check(result.data);
       return result.data;
     }
-    const faults = result.error.issues.map(({ path, message }) =>
-      [z.core.toDotPath(path), message].filter(Boolean).join(': '),
-    );
     const place = settingsSchema.safeParse(fromFile).success ? 'a flag or an AFTERLOG_ variable' : this.file;
-    throw new AfterlogError('invalid_config', `Bad setting in ${place}: ${faults.join('; ')}.`);
+    throw new AfterlogError('invalid_config', `Bad setting in ${place}: ${faultsOf(result.error)}.`);
   }
 }

@@ -26,7 +26,7 @@ interface Services {
 }
 
 /** The facets that read no events, and so are the same for everyone. */
-function commonFacets(parts: Parts, { importer }: Services) {
+function commonFacets(parts: Parts) {
   const subscriptions = new Subscriptions(parts.store.state, parts.pipeline);
   const bookmarks: Bookmarks = {
     get: (name) => subscriptions.get(name),
@@ -38,7 +38,6 @@ function commonFacets(parts: Parts, { importer }: Services) {
     bookmarks,
     collection: new Collection(parts.store.state, parts.pipeline),
     encounterControl: new EncounterControl(parts),
-    inbox: new Inbox(parts, importer),
     packetCatalog,
     opcodeDownload: new OpcodeDownload(parts, packetCatalog),
   };
@@ -52,6 +51,7 @@ function facetsOf(parts: Parts, common: ReturnType<typeof commonFacets>, service
     status: new Status(parts, { ...common, ...services, policy: parts.configuration.settings.retention }),
     encounters,
     encounterFiles: new EncounterFiles(parts, encounters),
+    inbox: new Inbox(parts, services.importer),
     captures: new Captures(parts),
     captureControl: new CaptureControl(parts, common.packetCatalog),
     deleter: { delete: (filter: Filter) => services.deletions.delete(filter, parts.log.hidden) },
@@ -72,6 +72,6 @@ export function buildFacets(parts: Parts, services: Services): { forOwner: Facet
     log: parts.log.hiding(hiding),
     archives: visibleArchives(parts.store.archives, hiding),
   };
-  const common = commonFacets(parts, services);
+  const common = commonFacets(parts);
   return { forOwner: facetsOf(parts, common, services), forAgents: facetsOf(restricted, common, services) };
 }

@@ -1,9 +1,12 @@
 import { constants } from 'node:fs';
 import { mkdir, open, readdir, realpath, stat } from 'node:fs/promises';
 import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { readWhole } from '../connectors/files/read-whole.js';
+import { type FileReport, readWhole } from '../connectors/files/read-whole.js';
 import { AfterlogError, codeOf, messageOf, quote } from '../events/errors.js';
+import { hidesArchives, withoutQuotations } from '../events/hiding.js';
+import { sumOf } from '../events/maps.js';
 import { DEFAULT_RECORDING, RECORDING } from '../pipeline/encounters/encounter-commands.js';
+import { isDatabaseFile } from './database-file.js';
 import { Survey } from './encounters/survey.js';
 import type { Importer, ImportOptions } from './importer.js';
 import type { Parts } from './parts.js';
@@ -56,7 +59,7 @@ export class Inbox {
     const files: InboxFile[] = [];
     for (const path of new Set((await Promise.all(this.places.map(inPlace))).flat())) {
       const real = await realOrNothing(path);
-      if (!real || !roots.some((root) => isWithin(root, real))) continue;
+      if (!real || !this.#isAllowed(real, roots)) continue;
       const stats = await stat(real).catch(() => undefined);
       if (stats?.isFile()) files.push({ path, bytes: stats.size, modifiedAt: Math.round(stats.mtimeMs) });
     }
@@ -65,20 +68,39 @@ export class Inbox {
 
   async import(given: string, { signal, progress, ...decoding }: Reading) {
     const path = await this.#locate(given);
+    const report = await this.#importer.import(contentOf(path, { signal, progress }), { ...decoding, name: path });
+    const shown = (category: 'encounters' | 'captures') =>
+      hidesArchives(this.#parts.log.hidden, category) ? [] : report[category];
     return {
       path,
-      ...(await this.#importer.import(contentOf(path, { signal, progress }), { ...decoding, name: path })),
+      ...report,
+      problems: this.#problemsOf(report),
+      encounters: shown('encounters'),
+      captures: shown('captures'),
     };
   }
 
   /** Says what a file holds, and stores none of it. */
   async survey(given: string, { signal, progress, ...decoding }: Reading) {
     const path = await this.#locate(given);
-    const survey = new Survey(this.#parts.store.state.get(RECORDING, '') ?? DEFAULT_RECORDING);
+    const survey = new Survey(this.#parts.store.state.get(RECORDING, '') ?? DEFAULT_RECORDING, this.#parts.log.hidden);
     const reading = { options: { ...decoding, now: Date.now() }, source: () => basename(path), imported: true };
     const { archiveIds, source, ...report } = await readWhole(contentOf(path, { signal, progress }), reading, survey);
     const { firstTimestamp, lastTimestamp, eventCounts, fights } = survey;
-    return { path, ...report, firstTimestamp, lastTimestamp, eventCounts: Object.fromEntries(eventCounts), fights };
+    const visible = { events: sumOf([...eventCounts.values()], (count) => count), problems: this.#problemsOf(report) };
+    return {
+      path,
+      ...report,
+      ...visible,
+      firstTimestamp,
+      lastTimestamp,
+      eventCounts: Object.fromEntries(eventCounts),
+      fights,
+    };
+  }
+
+  #problemsOf({ problems }: Pick<FileReport, 'problems'>): string[] {
+    return problems.map((problem) => withoutQuotations(this.#parts.log.hidden, problem));
   }
 
   get #inbox(): string {
@@ -89,6 +111,10 @@ export class Inbox {
     return (await Promise.all(this.places.map(realOrNothing))).filter((root) => root !== undefined);
   }
 
+  #isAllowed(real: string, roots: string[]): boolean {
+    return roots.some((root) => isWithin(root, real)) && !isDatabaseFile(this.#parts.configuration.dataDirectory, real);
+  }
+
   /** A path outside is refused in the same words whether or not anything is there. */
   async #locate(given: string): Promise<string> {
     const { places } = this;
@@ -96,7 +122,7 @@ export class Inbox {
     let isMissing = false;
     for (const candidate of places.map((place) => (basename(place) === given ? place : resolve(place, given)))) {
       const real = await realOrNothing(candidate);
-      if (real && roots.some((root) => isWithin(root, real))) return real;
+      if (real && this.#isAllowed(real, roots)) return real;
       isMissing ||= !real && [...places, ...roots].some((root) => isWithin(root, candidate));
     }
     if (isMissing)

@@ -15,6 +15,10 @@ function migrate(db: Database): void {
       `${db.name} was written by a newer Afterlog (format ${version}; this one reads up to ${files.length}), so upgrade to open it.`,
     );
   }
+  const tables = db.prepare('SELECT name FROM sqlite_schema').pluck().all();
+  if (version === 0 ? tables.length > 0 : !tables.includes('bodies')) {
+    throw new AfterlogError('storage_failed', `${db.name} is another program's database: choose another --data.`);
+  }
   if (version === 0) db.pragma('auto_vacuum = INCREMENTAL');
   db.pragma('journal_mode = WAL');
   for (const file of files.slice(version)) {

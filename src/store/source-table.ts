@@ -28,6 +28,7 @@ export class SourceTable {
           last_received_at = excluded.last_received_at, last_problem = coalesce(excluded.last_problem, last_problem)`),
       get: db.prepare<[string], SourceRecord>(`SELECT ${COLUMNS} FROM sources WHERE name = ?`),
       list: db.prepare<[], SourceRecord>(`SELECT ${COLUMNS} FROM sources ORDER BY last_received_at DESC, name`),
+      forgetProblems: db.prepare('UPDATE sources SET last_problem = NULL'),
       forget: db.prepare<[number]>('DELETE FROM sources WHERE last_received_at < ?'),
     };
   }
@@ -45,6 +46,11 @@ export class SourceTable {
   /** The most recently heard first. */
   list(): SourceRecord[] {
     return this.#sql.list.all();
+  }
+
+  /** A problem may quote a line that the owner wants gone. */
+  forgetProblems(): void {
+    this.#sql.forgetProblems.run();
   }
 
   forget(silentSince: number): void {

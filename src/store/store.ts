@@ -125,6 +125,7 @@ export class Store implements CommitTarget {
     const eraser = new Eraser(this.#tables, selection, throughId);
     await eraser.eraseFromLog();
     await eraser.eraseFromArchives();
+    this.#tables.sources.forgetProblems();
     state.remove(ERASURES, erasureId);
     disk.emptyLog();
     return eraser.result;

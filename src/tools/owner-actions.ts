@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { AfterlogError, quote } from '../events/errors.js';
 import { isData, KINDS } from '../events/event.js';
+import { faultsOf } from '../recorder/configuration.js';
 import { DECISIONS, MODULES, moduleRule } from '../recorder/permission-settings.js';
 import type { Recorder } from '../recorder/recorder.js';
 import { isMutating, riskOf } from './capabilities.js';
@@ -18,7 +19,7 @@ interface Powers {
 export function parseRequest<Output>(schema: z.ZodType<Output>, value: unknown): Output {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  throw new AfterlogError('invalid_argument', z.prettifyError(result.error).replace(/\s+/g, ' '));
+  throw new AfterlogError('invalid_argument', `Bad argument: ${faultsOf(result.error)}.`);
 }
 
 function action<Shape extends z.ZodRawShape, Result extends object>(

@@ -22,11 +22,13 @@ export interface Listing {
 }
 
 /** Hidden files, and those that are still being written under a temporary name. */
-const IGNORED_NAME = /^\.|\.(tmp|part)$|^afterlog\.db/i;
+const IGNORED_NAME = /^\.|\.(tmp|part)$/i;
+/** Closing a second handle to the database would drop the recorder's lock on it. */
+const DATABASE_NAME = /^afterlog\.db/i;
 
 function describe(path: string): ListedFile | undefined {
   const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
-  if (!stats?.isFile()) return undefined;
+  if (!stats?.isFile() || DATABASE_NAME.test(basename(path))) return undefined;
   const [size, modifiedAt] = [Number(stats.size), Number(stats.mtimeNs) / 1e6];
   const version = `${stats.ino}:${size}:${stats.mtimeNs}`;
   return { path, name: basename(path), inode: String(stats.ino), size, modifiedAt, version };

@@ -5,6 +5,7 @@ import type { Intake } from '../../connectors/connector.js';
 import type { Batch, Receipt, Rejection } from '../../events/batch.js';
 import { messageOf } from '../../events/errors.js';
 import type { NewEvent } from '../../events/event.js';
+import { type Hiding, hides } from '../../events/hiding.js';
 import { LIMITS } from '../../events/limits.js';
 import { validateEvent } from '../../events/validate.js';
 
@@ -15,6 +16,7 @@ export class Survey implements Intake {
   firstTimestamp: number | undefined;
   lastTimestamp: number | undefined;
   readonly #settings: SplitSettings;
+  readonly #hiding: Hiding;
   readonly #splitter = new Splitter({
     opened() {},
     added() {},
@@ -23,7 +25,8 @@ export class Survey implements Intake {
   });
   #lastId = 0;
 
-  constructor(settings: SplitSettings) {
+  constructor(settings: SplitSettings, hiding: Hiding) {
+    this.#hiding = hiding;
     this.#settings = settings;
   }
 
@@ -47,6 +50,7 @@ export class Survey implements Intake {
   }
 
   #count(event: NewEvent): void {
+    if (hides(this.#hiding, event)) return;
     const { type, timestamp } = event;
     if (this.eventCounts.size < LIMITS.types || this.eventCounts.has(type)) {
       this.eventCounts.set(type, (this.eventCounts.get(type) ?? 0) + 1);
