@@ -211,3 +211,16 @@ test('an unreadable list of bridges is counted, and is an outage only if it pers
   bridge.rawListings.push(...Array(4).fill('<html>'));
   await stores(afterlog, ['source_down'], [{ data: { reason: expect.stringContaining('lists no bridges') } }]);
 });
+
+test('each game client gets a gap for an outage, and for a time in which it alone did not answer', async () => {
+  const { bridge, game, afterlog } = await recording();
+  bridge.launch(42);
+  await stores(afterlog, ['login_change'], [{}, {}]);
+  await bridge.stop();
+  await bridge.start();
+  const outage = [{ source: 'agent-bridge' }, { source: 'agent-bridge/2' }];
+  await stores(afterlog, ['gap'], outage);
+  const refusals = Array(3).fill([502, { detail: 'Pipe broken' }]);
+  bridge.intercept = (feed, client) => (feed === 'chat' && client === game ? refusals.shift() : undefined);
+  await stores(afterlog, ['gap'], [...outage, { source: 'agent-bridge' }]);
+});

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { EventInput } from '../../events/event.js';
 import { attemptIn } from '../attempt.js';
-import type { RecordOptions, Session } from '../connector.js';
+import { gapEvent, type RecordOptions, type Session } from '../connector.js';
 import { compareStates } from '../polled/state-changes.js';
 import { CHAT_PAGE, chatReadSchema, readChat } from './chat.js';
 import { type Client, clientSchema, reconcile } from './clients.js';
@@ -27,12 +27,15 @@ export class BridgeReader {
   readonly #session: Session;
   readonly #feeds: Feeds;
   readonly #position: z.output<typeof positionSchema>;
+  /** Clients that went unseen for a while. The gap of an outage covers only the one that has the connector's source. */
+  readonly #owedGaps = new WeakSet<Client>();
 
   constructor(utility: Utility, session: Session, feeds: Feeds) {
     this.#utility = utility;
     this.#session = session;
     this.#feeds = feeds;
     this.#position = positionSchema.safeParse(session.saved()).data ?? positionSchema.parse({});
+    this.#oweGaps(this.#position.clients, true);
   }
 
   /** With `isFirstLook`, the chat in the plugins' buffers is from before the recording began. */
@@ -44,18 +47,25 @@ export class BridgeReader {
     this.#position.clients = clients;
     if (events.length > 0) await this.#record(events);
 
-    const refusals = [];
+    const refusals = new Map<Client, string>();
     for (const instance of instances) {
       const client = clients.find(({ epoch }) => epoch === instance.epoch);
-      const refusal = client && (await this.#readChat(instance, client, isFirstLook));
-      if (refusal) refusals.push(refusal);
-      else if (client && this.#feeds.state) await this.#readState(instance, client);
+      if (!client) continue;
+      const refusal = await this.#readChat(instance, client, isFirstLook);
+      if (refusal) refusals.set(client, refusal);
+      else if (this.#feeds.state) await this.#readState(instance, client);
     }
-    const [refusal] = refusals;
-    if (refusal && refusals.length === instances.length) return this.#session.down(refusal);
+    const [refusal] = refusals.values();
+    const isOutage = refusals.size === instances.length;
+    this.#oweGaps(refusals.keys(), isOutage);
+    if (refusal && isOutage) return this.#session.down(refusal);
     if (refusal) this.#session.warn(refusal);
     const profiles = new Map(instances.map((instance) => [instance.profile, instance]));
     if (this.#feeds.logs) for (const instance of profiles.values()) await this.#readLog(instance);
+  }
+
+  #oweGaps(clients: Iterable<Client>, isOutage: boolean): void {
+    for (const client of clients) if (!(isOutage && client.source === this.#feeds.name)) this.#owedGaps.add(client);
   }
 
   async #instances(): Promise<Instance[] | undefined> {
@@ -83,6 +93,9 @@ export class BridgeReader {
   }
 
   async #readState(instance: Instance, client: Client): Promise<void> {
+    if (this.#owedGaps.delete(client)) {
+      await this.#record([gapEvent({ reason: 'The game client could not be read for a while.' })], {}, client);
+    }
     const situation = this.#receiptOf(await this.#utility.situation(instance, situationSchema));
     if (!situation) return;
     const { state, events } = compareStates(client.state, situation.state);
