@@ -58,7 +58,7 @@ test('a fight can be sliced, sorted, opened, pinned, exported and compared', asy
   await shows(page.locator('main'), `${total.toLocaleString('en-US')} in all`);
 
   await click('Total');
-  await click('Total ↓');
+  await click('Total');
   await shows(page.locator('.table tbody tr').first(), rows.at(-1).name);
   await page.getByRole('button', { name: rows[0].name }).click();
   await shows(page.locator('.part').last(), rows[0].rows[0].name);

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { KINDS } from '../../events/event.js';
 import { preciseTime } from '../format.js';
 import { go, linkWith } from '../route.js';
@@ -54,9 +54,13 @@ export function EventList({ feed, selectedId, isFollowing, onAway }: Props) {
   function onScroll({ scrollTop }: HTMLElement) {
     setScrolledPx(scrollTop + feed.dropped * ROW_PX);
     onAway(scrollTop > 0 || (feed.dropped > 0 && !isFollowing));
-    if (scrollTop + innerHeight > (feed.rows.length - LOAD_AHEAD_ROWS) * ROW_PX) void feed.slide('older');
-    else if (!isFollowing && scrollTop < LOAD_AHEAD_ROWS * ROW_PX) void feed.slide('newer');
   }
+
+  useEffect(() => {
+    if (isFollowing) return;
+    if (topPx + innerHeight > (feed.rows.length - LOAD_AHEAD_ROWS) * ROW_PX) void feed.slide('older');
+    else if (topPx < LOAD_AHEAD_ROWS * ROW_PX) void feed.slide('newer');
+  }, [topPx, isFollowing, feed.rows]);
 
   return (
     <div class="events" ref={box} onScroll={(event) => onScroll(event.currentTarget)}>

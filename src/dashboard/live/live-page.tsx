@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { Filter } from '../../events/filter.js';
 import { count } from '../format.js';
 import { useTool } from '../queries.js';
@@ -51,7 +51,8 @@ function Events({ filter, selectedId }: { filter: Filter; selectedId?: number })
   const [isPaused, setPaused] = useState(false);
   const [isAway, setAway] = useState(false);
   const isFollowing = !isPaused && !isAway && (selectedId === undefined || !feed.isLoaded);
-  useEffect(() => {
+  // Holding cancels what is being read, so it must come before the list's own effects ask for more.
+  useLayoutEffect(() => {
     if (isFollowing) void feed.follow();
     return () => feed.hold();
   }, [isFollowing]);
