@@ -68,9 +68,9 @@ export class EventLog {
     return visibleTypes(this, this.#store.types(), this.hidden);
   }
 
-  /** In a cluster, waits briefly for all that any node has acknowledged. Tells whether the log is known to be whole. */
-  async catchUp(): Promise<boolean> {
-    return this.#cluster?.catchUp() ?? true;
+  /** In a cluster, waits briefly for all that any node has acknowledged. */
+  async catchUp(): Promise<void> {
+    await this.#cluster?.catchUp();
   }
 
   /** Rejects unless the cursor belongs to this log. */
@@ -81,7 +81,8 @@ export class EventLog {
         `That cursor belongs to another log; this one is ${this.streamId}. Start again with afterId 0, or with no cursor.`,
       );
     }
-    if (afterId > this.lastId && !(await this.catchUp()) && afterId > this.lastId) {
+    const mayBeBehind = afterId > this.lastId && this.#cluster && !(await this.#cluster.confirmCaughtUp());
+    if (mayBeBehind && afterId > this.lastId) {
       throw new AfterlogError(
         'unavailable',
         `This node has only reached event ${this.lastId}. Try the same cursor again soon, or on another node.`,

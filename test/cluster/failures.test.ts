@@ -84,8 +84,11 @@ it('refuses writes as retryable and goes on reading while NATS has no quorum, ev
   await postBatch(node, numbered(0, 2), 'game', 0);
   expect(await health(node)).toMatchObject({ code: 200, status: 'ok', ready: true, lag: 0 });
 
-  const lost = nats.servers.slice(0, 2);
+  // The leader is spared, since it goes on answering for a while as if nothing had happened.
+  const leader = await nats.leaderOf(settings.nats.stream);
+  const lost = nats.servers.filter((server) => server !== leader);
   await Promise.all(lost.map((server) => server.kill()));
+  await expect(node.call('events_wait', { afterId: 99 })).rejects.toMatchObject({ code: 'unavailable' });
   const refused = { status: 503, body: { error: { code: 'unavailable', retryable: true } } };
   expect(await postBatch(node, numbered(2, 2), 'game', 1)).toMatchObject(refused);
   expect(await health(node)).toMatchObject({ code: 503, status: 'degraded', ready: false });

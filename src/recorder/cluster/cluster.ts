@@ -23,8 +23,10 @@ export interface Cluster {
   readonly status: ClusterStatus;
   /** The directory was opened without NATS, and can only be read. */
   readonly isDetached?: boolean;
-  /** Waits briefly for all that any node has acknowledged, and tells whether it is here now. */
-  catchUp(): Promise<boolean>;
+  /** Waits briefly for all that any node has acknowledged. */
+  catchUp(): Promise<void>;
+  /** The same at the cost of a write, but true only if it is all here now. */
+  confirmCaughtUp(): Promise<boolean>;
   /** Competes for a connector while it is subscribed to, and tells whether this node is to run it. */
   runsConnector(name: string, pipeline: Pipeline): Observable<boolean>;
   keepSnapshots(warn: (message: string) => void): Subscription;
@@ -46,7 +48,8 @@ function detached(dataDirectory: string): Cluster {
       ready: () => setImmediate(),
       append: (group) => listener?.answer(refusals(group, new AfterlogError('invalid_config', error))),
     },
-    catchUp: async () => false,
+    catchUp: async () => {},
+    confirmCaughtUp: async () => false,
     runsConnector: () => of(false),
     keepSnapshots: () => Subscription.EMPTY,
     close: async () => {},

@@ -5,7 +5,7 @@ import { AfterlogError, messageOf } from '../../events/errors.js';
 import type { Store } from '../../store/store.js';
 import { type Link, logIdOf } from './link.js';
 import { type Applied, type Group, Replica } from './replica.js';
-import { fallenBehind, readGroup } from './wire.js';
+import { fallenBehind, publishMarker, readGroup } from './wire.js';
 
 const LOOK_INTERVAL_MS = 1000;
 const RETRY_MS = 250;
@@ -87,12 +87,19 @@ export class Follower {
     return this.#nextLook;
   }
 
-  /** Waits briefly for all that any node has acknowledged, and tells whether it is here now. */
-  async catchUp(): Promise<boolean> {
-    if (this.unreachable || this.stuck || !(await this.look())) return false;
-    const head = this.#head;
-    await this.#waitFor(head, takeUntil(timer(CATCH_UP_MS)));
-    return this.seq >= head;
+  /** Waits briefly for all that any node has acknowledged. */
+  async catchUp(): Promise<void> {
+    if (this.unreachable || this.stuck || !(await this.look())) return;
+    await this.#waitFor(this.#head, takeUntil(timer(CATCH_UP_MS)));
+  }
+
+  /** A leader that has lost its quorum answers questions for a while yet, so only a write proves where the stream ends. */
+  async confirmCaughtUp(): Promise<boolean> {
+    if (this.unreachable || this.stuck) return false;
+    const seq = await publishMarker(this.#link).catch(() => undefined);
+    if (seq === undefined) return false;
+    await this.#waitFor(seq, takeUntil(timer(CATCH_UP_MS)));
+    return this.seq >= seq;
   }
 
   /** Waits for a message for as long as this node keeps getting closer to it. */

@@ -51,8 +51,12 @@ export class NatsCluster implements Cluster {
     return { ready: !error && lag <= READY_LAG, lag, stream: this.#link.settings.stream, appliedSeq: seq, error };
   }
 
-  catchUp(): Promise<boolean> {
+  catchUp(): Promise<void> {
     return this.#follower.catchUp();
+  }
+
+  confirmCaughtUp(): Promise<boolean> {
+    return this.#follower.confirmCaughtUp();
   }
 
   runsConnector(name: string, pipeline: Pipeline): Observable<boolean> {

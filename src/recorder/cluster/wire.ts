@@ -34,6 +34,12 @@ export async function publishGroup(link: Link, packed: Buffer): Promise<number> 
   return (await client.publish(link.subject('group'), rest, { headers: header })).seq;
 }
 
+/** An empty message, which changes nothing. */
+export async function publishMarker(link: Link): Promise<number> {
+  const { client } = await link.session();
+  return (await client.publish(link.subject('part'))).seq;
+}
+
 export const fallenBehind = () =>
   new AfterlogError(
     'stream_changed',
