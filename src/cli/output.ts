@@ -41,7 +41,7 @@ export function complain(message: string): void {
   process.exitCode = 1;
 }
 
-export const formatCount = (count: number) => count.toLocaleString('en-US');
+const formatCount = (count: number) => count.toLocaleString('en-US');
 
 export const plural = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 

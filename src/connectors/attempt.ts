@@ -1,14 +1,12 @@
 import { ZodError } from 'zod';
 import { messageOf } from '../events/errors.js';
+import { faultsOf } from '../events/faults.js';
 import type { Session } from './connector.js';
 
 /** Runs a step that a source's data can make throw. A failure is counted, and gives nothing. */
 export type Attempt = <Result>(what: string, step: () => Result[]) => Result[];
 
-function faultOf(error: unknown): string {
-  const issue = error instanceof ZodError ? error.issues[0] : undefined;
-  return issue ? [issue.path.join('.'), issue.message].filter(Boolean).join(': ') : messageOf(error);
-}
+const faultOf = (error: unknown) => (error instanceof ZodError ? faultsOf(error, 1) : messageOf(error));
 
 export function attemptIn({ skip }: Pick<Session, 'skip'>): Attempt {
   return (what, step) => {

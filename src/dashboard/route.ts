@@ -3,7 +3,7 @@ import { useEffect, useState } from 'preact/hooks';
 type Parameters = Record<string, string | number | undefined>;
 
 /** A view's whole state is in its address: `#/fights?id=…&from=…`. */
-export function currentRoute() {
+function currentRoute() {
   const [path = '', ...query] = location.hash.replace(/^#\/?/, '').split('?');
   return { page: path, params: new URLSearchParams(query.join('?')) };
 }

@@ -23,7 +23,7 @@ export type CollectionSettings = { throttleMs: number } & { [name in Switch]?: s
 export const DEFAULT_COLLECTION: CollectionSettings = { throttleMs: 500 };
 export const COLLECTION = space<CollectionSettings>('collection');
 
-export const isSwitch = (name: string): name is Switch => Object.hasOwn(SWITCHES, name);
+const isSwitch = (name: string): name is Switch => Object.hasOwn(SWITCHES, name);
 
 /** The types that the settings turn off, each with the switch that does it. */
 export function switchedOffTypes(settings: CollectionSettings): Map<string, Switch> {

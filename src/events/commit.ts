@@ -57,8 +57,6 @@ export interface ArchiveWrite {
   /** Earlier events that belong in it too. */
   copies: RecordedEvent[];
   pinned?: boolean;
-  /** Removes the archive, whatever else this write says. */
-  discard?: boolean;
 }
 
 export interface SourceActivity {

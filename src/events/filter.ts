@@ -1,6 +1,6 @@
 import type { Digest } from './digest.js';
 import type { Kind, RecordedEvent } from './event.js';
-import { spellingsOf } from './ids.js';
+import { subjectsOf } from './ids.js';
 import { holdsText } from './paths.js';
 import { type Condition, parseWhere } from './where.js';
 
@@ -50,7 +50,7 @@ export function select(filter: Filter, ...extra: Condition[]): Selection {
   const types = setOf(filter.types);
   const kinds = setOf(filter.kinds);
   const sources = setOf(filter.sources);
-  const subjects = filter.subject === undefined ? undefined : spellingsOf(filter.subject);
+  const subjects = filter.subject === undefined ? undefined : subjectsOf(filter.subject);
   const conditions = [...(filter.where ?? []).map(parseWhere), ...extra];
   if (filter.contains) conditions.push(containing(filter.contains));
   const liveOnly = filter.includeImported === false && !sources;

@@ -10,3 +10,9 @@ export function spellingsOf(id: string): string[] {
   const hex = BigInt(digits).toString(16).toUpperCase();
   return [hex.padStart(8, '0'), hex, digits, id];
 }
+
+/** Without a game to go by, short hex that looks decimal is left out: the subject 16 must not also match `10`. */
+export function subjectsOf(id: string): string[] {
+  const [padded = id, hex = '', ...others] = spellingsOf(id);
+  return [padded, ...(/[A-F]/.test(hex) ? [hex] : []), ...others];
+}

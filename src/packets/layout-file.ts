@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { AfterlogError, messageOf, quote } from '../events/errors.js';
 import { isData } from '../events/event.js';
+import { faultsOf } from '../events/faults.js';
 import { MiB } from '../events/limits.js';
 import { inLayoutTerms } from './decode-types.js';
 
@@ -95,10 +96,7 @@ export function checkLayoutSize(bytes: number): void {
 export function parseLayouts(text: string): Layout[] {
   checkLayoutSize(text.length);
   const parsed = layoutFile.safeParse(asFile(parseJson(text)));
-  if (!parsed.success) {
-    const issues = parsed.error.issues.slice(0, 3);
-    throw invalid(issues.map(({ path, message }) => `${path.join('.') || 'top level'}: ${message}`).join('; '));
-  }
+  if (!parsed.success) throw invalid(faultsOf(parsed.error));
   const { packets, structures } = parsed.data;
   const find = (id: string, user: string) => {
     const found = structures.get(id);

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { AfterlogError, messageOf } from '../events/errors.js';
+import { faultsOf } from '../events/faults.js';
 import { MiB } from '../events/limits.js';
 import { CHANNELS, type Channel, DIRECTIONS, type Direction } from '../events/packet.js';
 
@@ -67,10 +68,7 @@ export interface OpcodeTable {
 
 function parseRegions(json: string): Region[] {
   const parsed = tableFile.safeParse(JSON.parse(json));
-  if (!parsed.success) {
-    const [issue] = parsed.error.issues;
-    throw new Error(`${issue?.path.join('.') || 'top level'}: ${issue?.message}`);
-  }
+  if (!parsed.success) throw new Error(faultsOf(parsed.error, 1));
   const regions = parsed.data.map((region) => new Region(region));
   const isEmpty = (region: Region) =>
     CHANNELS.every((channel) => DIRECTIONS.every((way) => region.opcodes(channel, way).length === 0));

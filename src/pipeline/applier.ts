@@ -108,12 +108,12 @@ export class Applier {
 
   #applyCommand(command: Command): void {
     const draft = this.#draft;
-    if (command.op === 'tick') this.#lanes.rewindTo(draft.now);
-    if (command.op === 'tick') this.#throttle.tick(this.#gate.throttleMs, draft);
-    else if (command.op === 'start') this.#lanes.start(draft.now);
+    if (command.op === 'tick') {
+      this.#lanes.rewindTo(draft.now);
+      this.#throttle.tick(this.#gate.throttleMs, draft);
+    } else if (command.op === 'start') this.#lanes.start(draft.now);
     else if (command.op === 'set') draft.set(space(command.space), command.key, command.value);
     else if (command.op === 'pin') draft.archive(command.archiveId).pinned = command.pinned;
-    else if (command.op === 'discard') draft.archive(command.archiveId).discard = true;
     else if (command.op === 'collect') this.#gate.configure(command.settings, draft);
     if (command.op === 'stop' || command.op === 'collect' || command.op === 'erase') this.#throttle.flush(draft);
     if (command.op === 'erase') draft.set(ERASURES, command.id, { ...command.erasure, throughId: draft.lastId });

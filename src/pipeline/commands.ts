@@ -17,6 +17,5 @@ export type Command =
   /** Stages forget what they hold of these events; the store then removes them from the disk. */
   | { op: 'erase'; id: string; erasure: Erasure }
   | { op: 'pin'; archiveId: string; pinned: boolean }
-  | { op: 'discard'; archiveId: string }
   | EncounterCommand
   | CaptureCommand;

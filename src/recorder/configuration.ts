@@ -3,9 +3,9 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import { BehaviorSubject, type Observable } from 'rxjs';
-import { z } from 'zod';
 import { AfterlogError, messageOf } from '../events/errors.js';
 import { type Data, isData } from '../events/event.js';
+import { faultsOf } from '../events/faults.js';
 import { settingsFromEnvironment } from './environment.js';
 import { type Settings, type SettingsInput, settingsSchema } from './settings.js';
 import { readSettingsFile, writeSettingsFile } from './settings-file.js';
@@ -35,9 +35,6 @@ function edited(value: unknown, [key, ...rest]: string[], change: (value: unknow
   const result = edited(inner, rest, change);
   return result === undefined ? others : { ...(isData(value) && value), [key]: result };
 }
-
-export const faultsOf = ({ issues }: z.ZodError) =>
-  issues.map(({ path, message }) => [z.core.toDotPath(path), message].filter(Boolean).join(': ')).join('; ');
 
 /** Where things are kept, and the settings in force. */
 export class Configuration {

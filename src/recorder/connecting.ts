@@ -6,6 +6,7 @@ import { type ConnectorSettings, connectorSettings, connectorType } from '../con
 import { Secrets } from '../connectors/secrets.js';
 import { AfterlogError, messageOf } from '../events/errors.js';
 import { type Data, isData } from '../events/event.js';
+import { faultsOf } from '../events/faults.js';
 import type { Configuration } from './configuration.js';
 
 /** A connector as it will stand in the configuration file, and as it will run. */
@@ -17,10 +18,7 @@ export interface Candidate {
 function parse(entry: Data): ConnectorSettings {
   const result = connectorSettings.safeParse(entry);
   if (result.success) return result.data;
-  const faults = result.error.issues.map(({ path, message }) =>
-    [z.core.toDotPath(path), message].filter(Boolean).join(': '),
-  );
-  throw new AfterlogError('invalid_argument', `Bad setting for ${entry.type}: ${faults.join('; ')}.`);
+  throw new AfterlogError('invalid_argument', `Bad setting for ${entry.type}: ${faultsOf(result.error)}.`);
 }
 
 const entryName = (entry: unknown) => (isData(entry) ? (entry.name ?? entry.type) : undefined);

@@ -28,8 +28,6 @@ export const permissionSettings = z.strictObject({
   approvalSeconds: z.number().positive().max(50).default(45),
 });
 
-export type PermissionSettings = z.output<typeof permissionSettings>;
-
 export const producerSettings = z.strictObject({
   /** The source of all that it pushes. */
   name: z

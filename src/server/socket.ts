@@ -136,15 +136,15 @@ class Connection {
    */
   async #follow(id: unknown, args: Data, signal: AbortSignal): Promise<void> {
     const { toolbox, heartbeatMs } = this.#services;
-    let next: Data = { ...FOLLOW_PAGE, ...args, timeoutMs: 0 };
+    let next: Data = { ...FOLLOW_PAGE, ...args, maxBytes: FOLLOW_PAGE.maxBytes, timeoutMs: 0 };
     try {
       while (!signal.aborted) {
         const page = await toolbox.call(callerOf(this.#request), 'events_wait', next, { signal });
         if (signal.aborted || !isData(page)) return;
         await this.#send({ op: 'events', id, ...page });
         if (page.stopping) return;
-        // A page that was only sent is not acknowledged, so the subscription gives way to its filter and the cursor.
-        const filter = next.subscription && isData(page.filter) ? page.filter : {};
+        // The filter as applied fixes an age such as `5m`, and stands in for a subscription, which must not be acknowledged.
+        const filter = isData(page.filter) ? page.filter : {};
         next = { ...next, ...filter, subscription: undefined, afterId: page.lastId, timeoutMs: heartbeatMs };
       }
     } catch (error) {

@@ -81,14 +81,13 @@ export class ArchiveTable {
   }
 
   write({ archives, receivedAt }: Commit): void {
-    for (const [id, { header, eventIds, copies, pinned, discard }] of archives) {
+    for (const [id, { header, eventIds, copies, pinned }] of archives) {
       if (header) {
         const { category, startedAt, open, summary } = header;
         this.#sql.put.run(id, category, startedAt, receivedAt, Number(open), JSON.stringify(summary));
       }
       this.#sql.count.run(eventIds.length + copies.length, id);
       if (pinned !== undefined) this.#sql.pin.run(Number(pinned), id);
-      if (discard) this.remove(id);
     }
   }
 

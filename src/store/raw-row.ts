@@ -39,7 +39,7 @@ function toRuns(ids: number[]): Membership['runs'] {
 
 export function rawBodyOf({ events, archives }: Commit): RawBody {
   const archived = [...archives]
-    .filter(([, write]) => !write.discard && write.eventIds.length + write.copies.length > 0)
+    .filter(([, write]) => write.eventIds.length + write.copies.length > 0)
     .map(([archiveId, { eventIds, copies }]) => ({ archiveId, runs: toRuns(eventIds), copies }));
   return { events, archived };
 }

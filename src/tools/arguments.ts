@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { AfterlogError, quote } from '../events/errors.js';
 import { type Data, isData } from '../events/event.js';
+import { faultsOf } from '../events/faults.js';
 import { decimalId } from '../events/ids.js';
 
 // Clients send lists as JSON text and unused options as null, "" or 0. All that is put right here, before validation.
@@ -103,6 +104,5 @@ export function parseArguments<Input extends z.ZodObject>(
     error: (issue) => (issue.input === undefined ? 'required' : undefined),
   });
   if (result.success) return result.data;
-  const faults = result.error.issues.slice(0, 5).map(({ path, message }) => `${z.core.toDotPath(path)}: ${message}`);
-  throw invalid(faults.join('; '));
+  throw invalid(faultsOf(result.error));
 }

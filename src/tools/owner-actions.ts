@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { AfterlogError, quote } from '../events/errors.js';
 import { isData, KINDS } from '../events/event.js';
-import { faultsOf } from '../recorder/configuration.js';
+import { faultsOf } from '../events/faults.js';
 import { DECISIONS, MODULES, moduleRule } from '../recorder/permission-settings.js';
 import type { Recorder } from '../recorder/recorder.js';
 import { isMutating, riskOf } from './capabilities.js';
@@ -55,7 +55,7 @@ function changePolicy(powers: Powers, path: string[], value: unknown) {
   return describePolicy(powers);
 }
 
-export const OWNER_ACTIONS = {
+const OWNER_ACTIONS = {
   ping: action({}, () => ({})),
   verify: action({}, (_, { recorder }) => recorder.upkeep.verify()),
   backup: action({ directory: z.string() }, ({ directory }, { recorder }) => recorder.upkeep.backup(directory)),

@@ -95,6 +95,12 @@ describe('arguments', () => {
   });
 });
 
+it('does not take a short decimal subject for the hex of another number', async () => {
+  const { call, push } = await openRecorder();
+  await push(['10', '16', '00000010'].map((subject) => ({ type: 'note', subject })));
+  expect(ids(await call('query_events', { subject: 16, afterId: 0 }))).toEqual([2, 3]);
+});
+
 describe('a page', () => {
   it('has more exactly when one row is over the count', async () => {
     const { call } = await withHits();

@@ -81,7 +81,3 @@ export const statusSchema = z.object({
 
 export type Row = z.output<typeof rowSchema>;
 export type Effect = z.output<typeof effectSchema>;
-
-export function describeFault({ issues: [issue] }: z.ZodError): string {
-  return `${issue?.path.join('.') || 'the value'}: ${issue?.message}`;
-}

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { AfterlogError } from '../../events/errors.js';
 import type { EventInput } from '../../events/event.js';
+import { faultsOf } from '../../events/faults.js';
 import { GAME } from '../act/ffxiv.js';
 import type { Decoded, Problem } from '../format.js';
 import { neutralEvent } from '../neutral-event.js';
-import { describeFault, documentSchema, type Row, rowSchema } from './document-schema.js';
+import { documentSchema, type Row, rowSchema } from './document-schema.js';
 import { RowDecoder } from './row-decoder.js';
 
 /** Past this the document is corrupt rather than blemished. */
@@ -37,7 +38,7 @@ function decodeRows(values: unknown[], startedAt: number): Rows {
     } catch (error) {
       if (!(error instanceof z.ZodError)) throw error;
       if (rows.problems.length === MAX_INVALID_ROWS) refuse(`more than ${MAX_INVALID_ROWS} of its rows are invalid`);
-      rows.problems.push({ position: `row ${index + 1}`, message: `Invalid row (${describeFault(error)}).` });
+      rows.problems.push({ position: `row ${index + 1}`, message: `Invalid row (${faultsOf(error, 1)}).` });
     }
   }
   return rows;
@@ -53,7 +54,7 @@ function refuse(fault: string): never {
  */
 export function decodeEncounterDocument(document: unknown): Decoded {
   const parsed = documentSchema.safeParse(document);
-  if (!parsed.success) refuse(describeFault(parsed.error));
+  if (!parsed.success) refuse(faultsOf(parsed.error, 1));
   const { encounter, events: values, scope, pluginVersion, buildMvid, packetLoss } = parsed.data;
   const { id: encounterId, startedAt, endedAt, endReason, partialStart, territoryId, jobId, droppedEvents } = encounter;
   const { events, problems, startRow, endRow, latestAt } = decodeRows(values, startedAt);

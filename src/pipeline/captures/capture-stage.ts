@@ -87,7 +87,6 @@ class CaptureStage implements Stage {
       if (this.#endOf(capture, draft.now) <= draft.now) this.#stop(capture, 'timeout');
       else if (command.op === 'capture_stop' && command.sessionId === capture.sessionId)
         this.#stop(capture, 'requested');
-      else if (command.op === 'discard' && command.archiveId === capture.sessionId) this.#stop(capture, 'requested');
     }
     if (command.op === 'capture_start') this.#openWindow(command.sessionId, command.durationMs, command.window, draft);
     if (command.op !== 'capture_fill') return;

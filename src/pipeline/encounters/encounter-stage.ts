@@ -52,8 +52,6 @@ class EncounterStage implements Stage {
   command(command: Command, draft: Draft): void {
     if (command.op === 'recordFights') this.#configure(command.settings, draft);
     else if (command.op === 'erase') this.#forget(erasedBy(command.erasure), draft);
-    else if (command.op === 'discard')
-      this.#close(({ splitter }) => splitter.summary?.id === command.archiveId, 'deleted', draft);
     else if (command.op === 'tick') {
       this.#close((entry) => this.#silentEnoughAt(entry, draft.now) <= draft.now, 'timeout', draft);
       if (draft.now >= (this.#settings.expiresAt ?? Infinity)) this.#configure({ enabled: false }, draft);

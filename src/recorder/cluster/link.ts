@@ -22,7 +22,7 @@ export interface Session {
 /** A request that a change of leader swallowed is never answered, so it is better asked again than waited for. */
 const REQUEST_MS = 2000;
 
-export const hasCode = (error: unknown, code: number) => error instanceof JetStreamApiError && error.code === code;
+const hasCode = (error: unknown, code: number) => error instanceof JetStreamApiError && error.code === code;
 
 /** A stream's description names its log, so one that was deleted and made again is not mistaken for it. */
 export const logIdOf = ({ config }: StreamInfo) => /^Afterlog log (\w+)$/.exec(config.description ?? '')?.[1];

@@ -10,8 +10,8 @@ export type Change = { of: 'lists' } | { of: 'resource'; uri: string };
 const THROTTLE_MS = 1000;
 
 function* archivesChanged({ archives }: Commit): Iterable<string> {
-  for (const [id, { header, pinned, discard }] of archives) {
-    if (!header && pinned === undefined && !discard) continue;
+  for (const [id, { header, pinned }] of archives) {
+    if (!header && pinned === undefined) continue;
     for (const category of header ? [header.category] : ['encounters', 'captures']) {
       yield uriOf(category);
       yield uriOf(category, id);
