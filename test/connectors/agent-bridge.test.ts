@@ -217,6 +217,7 @@ test('each game client gets a gap for an outage, and for a time in which it alon
   bridge.launch(42);
   await stores(afterlog, ['login_change'], [{}, {}]);
   await bridge.stop();
+  await stores(afterlog, ['source_down'], [{}]);
   await bridge.start();
   const outage = [{ source: 'agent-bridge' }, { source: 'agent-bridge/2' }];
   await stores(afterlog, ['gap'], outage);

@@ -99,7 +99,7 @@ describe('an imported capture', () => {
     await expect(first.call('network_capture_stop', { sessionId, pinned: true })).rejects.toMatchObject({
       code: 'does_not_fit',
     });
-    await first.recorder.captureControl.stop(sessionId);
+    await first.recorder.forOwner.captureControl.stop(sessionId);
     await eventually(async () =>
       expect((await first.call('network_capture_status')).captures).toMatchObject([
         { sessionId: first.sessionId, pinned: true },

@@ -108,7 +108,7 @@ describe('a layout', () => {
       file({ top: { fields: [{ name: 'a', type: 'object', offset: 0, child: { structure: 'toString' } }] } }),
       /"toString"/,
     ],
-    [{ fields: [{ name: 'a', type: 'byte', offset: -1 }] }, /fields\.0\.offset/],
+    [{ fields: [{ name: 'a', type: 'byte', offset: -1 }] }, /fields\[0\]\.offset/],
     [{ ...file({}), formatVersion: 2 }, /formatVersion/],
   ])('is refused with the place of its fault', (layout, message) => {
     expect(() => parseLayouts(JSON.stringify(layout))).toThrow(message);
