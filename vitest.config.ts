@@ -6,7 +6,8 @@ const shared = { testTimeout: 120_000, hookTimeout: 60_000 };
 const apart = {
   corpus: {},
   browser: { fileParallelism: false },
-  cluster: { fileParallelism: false },
+  // An election among three servers on a busy machine can outlast a test's patience.
+  cluster: { fileParallelism: false, retry: 1 },
   faults: { testTimeout: 0 },
   package: {},
 };

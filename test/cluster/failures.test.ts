@@ -30,12 +30,14 @@ it('loses and repeats nothing when a recorder dies under load, and then the lead
   const acknowledged = new Map(PRODUCERS.map((name) => [name, 0]));
   let isOver = false;
 
+  const store = (events, name, seq) =>
+    onAnyNode(nodes, seq, async (node) => {
+      const { body } = await postBatch(node, events, name, seq);
+      if (body.error) throw body.error;
+    });
   async function produce(name) {
     for (let seq = 0; !isOver; seq++) {
-      await onAnyNode(nodes, seq, async (node) => {
-        const { body } = await postBatch(node, numbered(seq * BATCH, BATCH, name), name, seq);
-        if (body.error) throw body.error;
-      });
+      await store(numbered(seq * BATCH, BATCH, name), name, seq);
       acknowledged.set(name, (seq + 1) * BATCH);
     }
   }
@@ -67,7 +69,7 @@ it('loses and repeats nothing when a recorder dies under load, and then the lead
   await progress();
   isOver = true;
   await producing;
-  await postBatch(nodes[0], [{ type: 'end' }]);
+  await store([{ type: 'end' }], 'end', 0);
   await watching;
 
   for (const [name, count] of acknowledged) {

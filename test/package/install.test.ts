@@ -62,7 +62,7 @@ it('installs in an empty folder, and serves, imports, waits and shows its page f
   expect((await call('events_wait', { afterId: lastId })).events).toMatchObject([{ data: { library: 'function' } }]);
   expect((await call('network_packet_schema')).packets.length).toBeGreaterThan(0);
 
-  const page = await (await fetch(url)).text();
+  const page = await (await fetch(url, { headers: { accept: 'text/html' } })).text();
   const script = await fetch(new URL(/<script[^>]* src="([^"]+)"/.exec(page)[1], url));
   expect(script.headers.get('content-type')).toContain('javascript');
 }, 900_000);
