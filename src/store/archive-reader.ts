@@ -86,7 +86,12 @@ export class ArchiveReader {
     const pieces: Piece[] = archives
       .parts(id)
       .filter((part) => selection.admits(part) && part.maxTime >= selection.since && part.minTime <= selection.before)
-      .map((part) => ({ ...part, open: () => this.#openPart(id, part) }));
+      .map((part) => ({
+        firstId: part.firstId,
+        lastId: part.lastId,
+        count: part.count,
+        open: () => this.#openPart(id, part),
+      }));
     const unsealed = tail.rows
       .flatMap((row) => (row.archiveIds.includes(id) ? archivedEvents(row.content, id) : []))
       .filter(selection.admits)

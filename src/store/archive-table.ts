@@ -46,6 +46,8 @@ export class ArchiveTable {
   readonly #disk: Disk;
   /** Checked against their JSON, so never stale. Parsing is half the cost of listing a thousand fights. */
   readonly #summaries = new Map<string, { json: string; summary: Data }>();
+  /** A large capture has thousands, and is read a packet at a time. Dropped on every change of parts. */
+  #lastParts: { id: string; parts: PartRecord[] } | undefined;
 
   constructor(db: Database, bodies: BodyTable, disk: Disk) {
     this.#bodies = bodies;
@@ -92,6 +94,7 @@ export class ArchiveTable {
   }
 
   addParts(id: string, chunks: SealedChunk[]): void {
+    this.#lastParts = undefined;
     // It may have been removed while its events were being sealed.
     if (!this.#sql.get.get(id)) return;
     const usedBefore = this.#disk.usedBytes;
@@ -127,8 +130,10 @@ export class ArchiveTable {
     return this.#sql.list.all(category).map((row) => this.#toRecord(row));
   }
 
-  parts(id: string): PartRecord[] {
-    return this.#sql.parts.all(id);
+  /** Not to be called inside a transaction that writes here. */
+  parts(id: string): readonly PartRecord[] {
+    if (this.#lastParts?.id !== id) this.#lastParts = { id, parts: this.#sql.parts.all(id) };
+    return this.#lastParts.parts;
   }
 
   #toRecord(row: Row): ArchiveRecord {
@@ -151,6 +156,7 @@ export class ArchiveTable {
   }
 
   remove(id: string): void {
+    this.#lastParts = undefined;
     for (const bodyId of this.#sql.removeParts.all(id)) this.#bodies.remove(bodyId);
     this.#sql.remove.run(id);
     this.#summaries.delete(id);

@@ -54,11 +54,13 @@ function generate(path) {
   }
 }
 
-function timed(command, args, stdout) {
+function timed(command, args, stdout, timeout) {
   const start = performance.now();
-  const result = spawnSync(command, args, { encoding: 'utf8', stdio: ['ignore', stdout, 'pipe'] });
-  expect(result.status, result.error?.message ?? result.stderr).toBe(0);
-  return { ...result, seconds: (performance.now() - start) / 1000 };
+  const options = { encoding: 'utf8', stdio: ['ignore', stdout, 'pipe'], timeout, killSignal: 'SIGKILL' };
+  const result = spawnSync(command, args, options);
+  const stopped = result.error?.code === 'ETIMEDOUT';
+  if (!stopped) expect(result.status, result.error?.message ?? result.stderr).toBe(0);
+  return { ...result, stopped, seconds: (performance.now() - start) / 1000 };
 }
 
 async function readTimesMs(data, sessionId, packets) {
@@ -83,14 +85,15 @@ it('imports a large capture', { timeout: 3_600_000 }, async () => {
     'pipe',
   );
   const { events, captures } = JSON.parse(imported.stdout);
-  const listed = timed('tshark', ['-r', file], 'ignore');
+  // tshark slows down as a capture grows, so it is stopped once it has clearly lost.
+  const listed = timed('tshark', ['-r', file], 'ignore', Math.ceil(1250 * imported.seconds));
   const times = await readTimesMs(data, captures[0], events);
   const peaksKiB = [...imported.stderr.matchAll(/peak (\d+)/g)].map(([, kiB]) => Number(kiB));
   console.table({
     [`${MEGABYTES} MB, ${TRAFFIC}`]: {
       packets: events,
       'import s': imported.seconds.toFixed(1),
-      'tshark -r s': listed.seconds.toFixed(1),
+      'tshark -r s': `${listed.stopped ? 'over ' : ''}${listed.seconds.toFixed(1)}`,
       'peak MB': Math.round((Math.max(...peaksKiB) * 1024) / 1e6),
       'read p50 ms': times[READS / 2].toFixed(1),
       'read p99 ms': times[READS * 0.99].toFixed(1),
