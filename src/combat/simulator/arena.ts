@@ -1,4 +1,5 @@
 import type { Data, EventInput } from '../../events/event.js';
+import { partiesOf } from '../../events/parties.js';
 import type { Payloads } from '../../events/payloads.js';
 import type { Ability, Fighter, Status } from './lore.js';
 import type { Random } from './random.js';
@@ -7,16 +8,6 @@ export type SimulatedEvent = EventInput & { timestamp: number; data: Data };
 
 const CRITICAL_CHANCE = 0.22;
 const LOCAL_ID = 'P1';
-
-function partiesOf(source: Fighter, target: Fighter) {
-  return {
-    sourceId: source.id,
-    sourceName: source.name,
-    ownerId: source.ownerId,
-    targetId: target.id,
-    targetName: target.name,
-  };
-}
 
 /** Turns what fighters do into events, and keeps their HP and statuses true to those events. */
 export class Arena {

@@ -1,5 +1,6 @@
 import type { EventInput } from '../../events/event.js';
-import type { Action, Parties } from '../../events/payloads.js';
+import { partiesOf } from '../../events/parties.js';
+import type { Action } from '../../events/payloads.js';
 import { neutralEvent } from '../neutral-event.js';
 
 /** What an action did to one target, as the server packs it: two 32-bit words. */
@@ -59,23 +60,13 @@ function amountOf(value: number, rules: EffectRules): number {
   return highByte * 0x10000 + (value >>> 16) - (rules.repeatsHighByte ? highByte : 0);
 }
 
-export function partiesOf({ source, target, action }: Omit<Use, 'timestamp'>): Parties & Action {
-  return {
-    sourceId: source.id,
-    sourceName: source.name,
-    ownerId: source.ownerId,
-    targetId: target.id,
-    targetName: target.name,
-    actionId: action.actionId,
-    actionName: action.actionName,
-  };
-}
+export const partiesOfUse = ({ source, target, action }: Use) => partiesOf(source, target, action);
 
 function amountEvent(use: Use, { flags, value }: RawEffect, rules: EffectRules): EventInput {
   const kind = flags & 0xff;
   const heals = kind === EFFECT.heal;
   // Spreading would take several times as long, and this runs for every hit.
-  const data = Object.assign(partiesOf(use), {
+  const data = Object.assign(partiesOfUse(use), {
     amount: amountOf(value, rules),
     critical: (flags & (heals ? rules.criticalHealBits : rules.criticalBits)) !== 0,
     directHit: heals ? undefined : (flags & rules.directHitBits) !== 0,
@@ -103,7 +94,7 @@ export function effectEvents(use: Use, effects: RawEffect[], rules: EffectRules)
     const kind = effect.flags & 0xff;
     const reason = MISS_REASONS.get(kind);
     if (reason) {
-      events.push(neutralEvent('miss', use.timestamp, use.target.id, { ...partiesOf(use), reason }));
+      events.push(neutralEvent('miss', use.timestamp, use.target.id, { ...partiesOfUse(use), reason }));
     } else if (kind >= EFFECT.damage && kind <= EFFECT.parried) {
       events.push(amountEvent(directed(use, effect, retaliating && kind !== EFFECT.heal, rules), effect, rules));
     } else if (kind === EFFECT.retaliation) {

@@ -1,4 +1,5 @@
 import type { EventInput } from '../../events/event.js';
+import { partiesOf } from '../../events/parties.js';
 import type { Action } from '../../events/payloads.js';
 import { logEvent, neutralEvent } from '../neutral-event.js';
 import type { ActLine } from './act-line.js';
@@ -8,7 +9,7 @@ import {
   CURRENT_RULES,
   type EffectRules,
   effectEvents,
-  partiesOf,
+  partiesOfUse,
   type RawEffect,
   type Use,
 } from './action-effects.js';
@@ -92,18 +93,18 @@ export function decodeAction(line: ActLine, state: ActState): EventInput[] {
   const { timestamp, source, target, sequence } = use;
   const events = effectEvents(use, effectsOf(line), rulesOf(line, source));
   if (beginsUse(line, use, state)) {
-    const cast = Object.assign(partiesOf(use), { sequence, targetCount: line.decimal(46) });
+    const cast = Object.assign(partiesOfUse(use), { sequence, targetCount: line.decimal(46) });
     events.unshift(neutralEvent('cast', timestamp, source.id, cast));
   }
   return events.length > 0
     ? events
-    : [logEvent('action_target', timestamp, target.id, { ...partiesOf(use), sequence })];
+    : [logEvent('action_target', timestamp, target.id, { ...partiesOfUse(use), sequence })];
 }
 
 export function decodeCastStart(line: ActLine, state: ActState): EventInput[] {
   line.require(7);
   const source = combatantAt(line, state, 2);
-  const parties = partiesOf({ source, target: combatantAt(line, state, 6), action: actionOf(line, state) });
+  const parties = partiesOf(source, combatantAt(line, state, 6), actionOf(line, state));
   const seconds = line.decimal(8);
   const durationMs = seconds && Math.round(seconds * 1000);
   return [neutralEvent('cast_start', line.timestamp, source.id, { ...parties, durationMs })];
@@ -112,7 +113,7 @@ export function decodeCastStart(line: ActLine, state: ActState): EventInput[] {
 export function decodeCastStop(line: ActLine, state: ActState): EventInput[] {
   line.require(6);
   const source = combatantAt(line, state, 2);
-  const parties = partiesOf({ source, target: {}, action: actionOf(line, state) });
+  const parties = partiesOf(source, {}, actionOf(line, state));
   return [neutralEvent('cast_stop', line.timestamp, source.id, { ...parties, reason: line.text(6)?.toLowerCase() })];
 }
 
@@ -124,7 +125,7 @@ export function decodeTick(line: ActLine, state: ActState): EventInput[] {
   const source = line.length > 19 ? combatantAt(line, state, 17) : {};
   return [
     neutralEvent(actionName === 'DoT' ? 'damage' : 'heal', line.timestamp, target.id, {
-      ...partiesOf({ source, target, action: { actionName } }),
+      ...partiesOf(source, target, { actionName }),
       statusId: statusId === 0 ? undefined : hexId(statusId),
       amount: line.requiredHex(6),
       critical: false,
@@ -140,6 +141,6 @@ export function decodeTick(line: ActLine, state: ActState): EventInput[] {
 export function decodeDeath(line: ActLine, state: ActState): EventInput[] {
   line.require(5);
   const target = combatantAt(line, state, 2);
-  const parties = partiesOf({ source: combatantAt(line, state, 4), target, action: {} });
+  const parties = partiesOf(combatantAt(line, state, 4), target);
   return [neutralEvent('death', line.timestamp, target.id, parties)];
 }

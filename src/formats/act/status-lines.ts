@@ -1,8 +1,8 @@
 import type { EventInput } from '../../events/event.js';
+import { partiesOf } from '../../events/parties.js';
 import { neutralEvent } from '../neutral-event.js';
 import type { ActLine } from './act-line.js';
 import { type ActState, reveal } from './act-state.js';
-import { partiesOf } from './action-effects.js';
 import { combatantAt } from './action-lines.js';
 import { actorIdOf, hexId, isPlayer, stacksOf, statusDurationMs } from './ffxiv.js';
 
@@ -13,7 +13,7 @@ export function decodeStatus(line: ActLine, state: ActState): EventInput[] {
   line.require(9);
   const target = combatantAt(line, state, 7);
   const gained = line.type === 26;
-  const data = Object.assign(partiesOf({ source: combatantAt(line, state, 5), target, action: {} }), {
+  const data = Object.assign(partiesOf(combatantAt(line, state, 5), target), {
     statusId: hexId(line.requiredHex(2)),
     statusName: reveal(line.text(3), state),
     durationMs: gained ? statusDurationMs(line.decimal(4)) : undefined,

@@ -1,5 +1,6 @@
 import type { EventInput } from '../../events/event.js';
-import { CURRENT_RULES, effectEvents, partiesOf, type RawEffect } from '../act/action-effects.js';
+import { partiesOf } from '../../events/parties.js';
+import { CURRENT_RULES, effectEvents, type RawEffect } from '../act/action-effects.js';
 import { actorIdOf, describeActor, hexId, stacksOf, statusDurationMs } from '../act/ffxiv.js';
 import { logEvent, neutralEvent } from '../neutral-event.js';
 import { actionSchema, castSchema, type Effect, type Row, snapshotSchema, statusSchema } from './document-schema.js';
@@ -50,7 +51,7 @@ export class RowDecoder {
     };
     const targetIds = targets.flatMap((target) => actorIdOf(target.targetId) ?? []);
     const cast = neutralEvent('cast', row.timestamp, id, {
-      ...partiesOf({ ...use, target: { id: targetIds[0] } }),
+      ...partiesOf(use.source, { id: targetIds[0] }, use.action),
       sequence: use.sequence,
       targetCount: targets.length,
       targetIds: targetIds.length > 1 ? targetIds : undefined,

@@ -2,7 +2,7 @@ import type { EventInput } from '../../events/event.js';
 import { neutralEvent } from '../neutral-event.js';
 import { type Health, readBlock } from './advanced-block.js';
 import { keepUnitLine } from './kept-lines.js';
-import { announce, partiesOf, spellAt, type UnitLine, unitAt } from './units.js';
+import { announce, partiesOfUnits, spellAt, type UnitLine, unitAt } from './units.js';
 import type { WowLine } from './wow-line.js';
 import type { WowState } from './wow-state.js';
 
@@ -29,14 +29,14 @@ function damageAt(line: WowLine, index: number) {
 export function decodeDamage(units: UnitLine, state: WowState): EventInput[] {
   const { line, target } = units;
   const { next, health } = readBlock(units, DAMAGE_FIELDS, state);
-  const data = Object.assign(partiesOf(units, state), damageAt(line, next), commonOf(line, health));
+  const data = Object.assign(partiesOfUnits(units, state), damageAt(line, next), commonOf(line, health));
   return [neutralEvent('damage', line.timestamp, target.id, data)];
 }
 
 export function decodeEnvironmentalDamage(units: UnitLine, state: WowState): EventInput[] {
   const { line, target } = units;
   const { next, health } = readBlock(units, 1 + DAMAGE_FIELDS, state);
-  const parties = partiesOf({ ...units, action: { actionName: line.text(next) } }, state);
+  const parties = partiesOfUnits({ ...units, action: { actionName: line.text(next) } }, state);
   const data = { ...parties, ...damageAt(line, next + 1), ...commonOf(line, health), environmental: true } as const;
   return [neutralEvent('damage', line.timestamp, target.id, data)];
 }
@@ -68,7 +68,7 @@ export function decodeHeal(units: UnitLine, state: WowState): EventInput[] {
     overheal: line.integer(next + 2),
     absorbed: line.positive(next + 3),
   };
-  const data = Object.assign(partiesOf(units, state), heal, commonOf(line, health));
+  const data = Object.assign(partiesOfUnits(units, state), heal, commonOf(line, health));
   return [neutralEvent('heal', line.timestamp, target.id, data)];
 }
 
@@ -76,14 +76,14 @@ export function decodeHeal(units: UnitLine, state: WowState): EventInput[] {
 export function decodeMiss(units: UnitLine, state: WowState): EventInput[] {
   const { line, target, next } = units;
   const reason = line.text(next)?.toLowerCase() ?? line.refuse(next, 'the kind of miss');
-  return [neutralEvent('miss', line.timestamp, target.id, Object.assign(partiesOf(units, state), { reason }))];
+  return [neutralEvent('miss', line.timestamp, target.id, Object.assign(partiesOfUnits(units, state), { reason }))];
 }
 
 export function decodeAbsorb({ line, source: attacker, target, next }: UnitLine, state: WowState): EventInput[] {
   const index = line.fields.length >= ABSORBED_SPELL_LENGTH ? next + 3 : next;
   const source = unitAt(line, index);
   const data = {
-    ...partiesOf({ source, target, action: spellAt(line, index + 4) }, state),
+    ...partiesOfUnits({ source, target, action: spellAt(line, index + 4) }, state),
     amount: line.integer(index + 7),
     attackerId: attacker.id,
     attackerName: attacker.name,

@@ -1,6 +1,6 @@
 import type { Data, EventInput } from '../../events/event.js';
 import { logEvent } from '../neutral-event.js';
-import { partiesOf, type UnitLine } from './units.js';
+import { partiesOfUnits, type UnitLine } from './units.js';
 import type { WowLine } from './wow-line.js';
 import type { WowState } from './wow-state.js';
 
@@ -14,5 +14,5 @@ export function keepLine(line: WowLine, subject?: string, data = fieldsFrom(line
 }
 
 export function keepUnitLine(units: UnitLine, state: WowState, data = fieldsFrom(units.line, units.next)): EventInput {
-  return keepLine(units.line, units.target.id ?? units.source.id, Object.assign(partiesOf(units, state), data));
+  return keepLine(units.line, units.target.id ?? units.source.id, Object.assign(partiesOfUnits(units, state), data));
 }

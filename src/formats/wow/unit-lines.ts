@@ -11,7 +11,7 @@ import {
   decodeSwingLanded,
 } from './effect-lines.js';
 import { keepUnitLine } from './kept-lines.js';
-import { adopt, announce, hasUnits, partiesOf, readUnits, spellAt, type UnitLine } from './units.js';
+import { adopt, announce, hasUnits, partiesOfUnits, readUnits, spellAt, type UnitLine } from './units.js';
 import type { WowLine } from './wow-line.js';
 import type { WowState } from './wow-state.js';
 
@@ -22,17 +22,17 @@ const ENERGIZE_FIELDS = 4;
 const keep: Decode = (units, state) => [keepUnitLine(units, state)];
 
 const decodeCastStart: Decode = (units, state) => [
-  neutralEvent('cast_start', units.line.timestamp, units.source.id, partiesOf(units, state)),
+  neutralEvent('cast_start', units.line.timestamp, units.source.id, partiesOfUnits(units, state)),
 ];
 
 const decodeCast: Decode = (units, state) => {
   readBlock(units, 0, state);
-  return [neutralEvent('cast', units.line.timestamp, units.source.id, partiesOf(units, state))];
+  return [neutralEvent('cast', units.line.timestamp, units.source.id, partiesOfUnits(units, state))];
 };
 
 const decodeAura: Decode = (units, state) => {
   const { line, source, target, next } = units;
-  const data = Object.assign(partiesOf({ source, target, action: {} }, state), {
+  const data = Object.assign(partiesOfUnits({ source, target, action: {} }, state), {
     statusId: String(line.integer(9)),
     statusName: units.action.actionName,
     debuff: line.text(next) === 'DEBUFF',
@@ -55,7 +55,7 @@ const decodeOtherSpell: Decode = (units, state) => {
 
 const decodeInterrupt: Decode = (units, state) => {
   const { line, target, next } = units;
-  const cast = partiesOf({ source: target, target: { flags: 0 }, action: spellAt(line, next) }, state);
+  const cast = partiesOfUnits({ source: target, target: { flags: 0 }, action: spellAt(line, next) }, state);
   const stop = neutralEvent('cast_stop', line.timestamp, target.id, { ...cast, reason: 'interrupted' });
   return [...decodeOtherSpell(units, state), stop];
 };
@@ -69,7 +69,7 @@ const decodeEnergize: Decode = (units, state) => {
 const decodeDeath: Decode = (units, state) => {
   const { line, target, next } = units;
   const type = line.fields[next] === '1' ? 'feigned_death' : 'death';
-  return [neutralEvent(type, line.timestamp, target.id, partiesOf(units, state))];
+  return [neutralEvent(type, line.timestamp, target.id, partiesOfUnits(units, state))];
 };
 
 const decodeRemoval: Decode = (units, state) => {

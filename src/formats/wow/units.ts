@@ -1,4 +1,5 @@
 import type { EventInput } from '../../events/event.js';
+import { partiesOf } from '../../events/parties.js';
 import type { Action, Parties } from '../../events/payloads.js';
 import { neutralEvent } from '../neutral-event.js';
 import type { WowLine } from './wow-line.js';
@@ -68,19 +69,11 @@ export function adopt(petId: string | undefined, ownerId: string | undefined, st
   if (playerId) state.owners.set(petId, playerId);
 }
 
-export function partiesOf(
+export function partiesOfUnits(
   { source, target, action }: Omit<UnitLine, 'line' | 'next'>,
   state: WowState,
 ): Parties & Action {
-  return {
-    sourceId: source.id,
-    sourceName: source.name,
-    ownerId: ownerOf(source, state),
-    targetId: target.id,
-    targetName: target.name,
-    actionId: action.actionId,
-    actionName: action.actionName,
-  };
+  return partiesOf({ id: source.id, name: source.name, ownerId: ownerOf(source, state) }, target, action);
 }
 
 /** An `actor` event if the unit is new or has changed. */
