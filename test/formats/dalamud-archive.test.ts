@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { dalamudArchive } from '../../src/formats/dalamud/dalamud-archive.js';
-import { decodeEncounterDocument } from '../../src/formats/dalamud/encounter-document.js';
+import { EncounterDocument } from '../../src/formats/dalamud/encounter-document.js';
 import { dataOf, NOW, stored } from './decode-lines.js';
 
 const STARTED_AT = Date.UTC(2026, 2, 1);
@@ -56,7 +56,8 @@ function recording(rows, encounter = {}) {
   };
 }
 
-const eventsOf = (...rows) => stored(decodeEncounterDocument(recording(rows)).events);
+const decodeDocument = (document) => new EncounterDocument(document).decode();
+const eventsOf = (...rows) => stored(decodeDocument(recording(rows)).events);
 
 async function decodePieces(pieces, batches = []) {
   for await (const batch of dalamudArchive.decode(pieces, { now: NOW })) batches.push(batch);
@@ -79,7 +80,7 @@ describe("DalamudMCP's rows", () => {
   it('end at the last row when the fight was still running', () => {
     const document = recording([action([])], { endedAt: null, endReason: null });
     document.events.pop();
-    const end = decodeEncounterDocument(document).events.at(-1);
+    const end = decodeDocument(document).events.at(-1);
     expect(end).toMatchObject({ type: 'combat_end', timestamp: STARTED_AT + 1, data: { reason: 'unfinished' } });
   });
 
@@ -143,7 +144,7 @@ describe("DalamudMCP's rows", () => {
   });
 
   it('are kept when of an unknown type, and reported when invalid', () => {
-    const { events, problems } = decodeEncounterDocument(
+    const { events, problems } = decodeDocument(
       recording([{ type: 'weather', id: 5, rain: true }, action([], { sourceId: 'me' })]),
     );
     expect(dataOf(events, 'dalamud_row')).toMatchObject([{ type: 'weather', rain: true }]);
@@ -164,7 +165,7 @@ describe("DalamudMCP's files", () => {
     const bytes = Buffer.from(text);
     const batches = await decodePieces([...bytes].map((byte) => Buffer.of(byte)));
     expect(dalamudArchive.recognises(bytes)).toBe(true);
-    expect(batches.flatMap((batch) => batch.events)).toEqual(decodeEncounterDocument(document).events);
+    expect(batches.flatMap((batch) => batch.events)).toEqual(decodeDocument(document).events);
   });
 
   it('are not confused with other JSON', () => {
@@ -175,7 +176,7 @@ describe("DalamudMCP's files", () => {
 
   it('yield a long fight in batches', async () => {
     const batches = await decodePieces([Buffer.from(JSON.stringify(recording(Array(1500).fill(action([])))))]);
-    expect(batches.map((batch) => batch.events.length)).toEqual([1000, 502]);
+    expect(batches.map((batch) => batch.events.length)).toEqual([400, 400, 400, 302]);
   });
 
   it.each([

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { decodeEncounterDocument } from '../../formats/dalamud/encounter-document.js';
+import { EncounterDocument } from '../../formats/dalamud/encounter-document.js';
 import { gapEvent } from '../connector.js';
 import type { Plugin } from './plugin.js';
 
@@ -78,7 +78,7 @@ export class Fights {
     const endedAt = document?.encounter.endedAt ?? undefined;
     if (!document || (endedAt === undefined && document.events.length === heldRows)) return false;
 
-    const [decoded] = plugin.attempt('A fight', () => [decodeEncounterDocument(document)]);
+    const [decoded] = plugin.attempt('A fight', () => [new EncounterDocument(document).decode()]);
     if (!decoded && endedAt !== undefined) await this.#abandon(endedAt);
     if (!decoded) return endedAt !== undefined;
     const { events, problems = [] } = decoded;

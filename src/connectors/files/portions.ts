@@ -1,6 +1,5 @@
 import type { Data } from '../../events/event.js';
 import type { DecodeOptions, LineFormat, StreamFormat } from '../../formats/format.js';
-import { gather } from '../../formats/gather.js';
 import type { Bytes } from '../../formats/peek.js';
 import type { Bookmark } from './bookmark.js';
 import { Fingerprint } from './fingerprint.js';
@@ -43,7 +42,7 @@ export async function* streamPortions(format: StreamFormat, file: WholeFile): As
   }
 
   let seen = 0;
-  for await (const { events, problems = [], notes = [], about, forced } of format.decode(gather(hashed()), options)) {
+  for await (const { events, problems = [], notes = [], about, forced } of format.decode(hashed(), options)) {
     const first = Math.max(seen, stored);
     const fresh = forced ? events : events.slice(first - seen);
     const isNew = !complete || fingerprint.offset > knownBytes;

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Batch, Receipt } from '../../events/batch.js';
 import type { EventInput } from '../../events/event.js';
 import type { Problem } from '../../formats/format.js';
@@ -24,7 +25,10 @@ export async function sendPortion(
   { events, locate, problems }: Portion,
 ): Promise<{ receipt: Receipt; problems: string[] }> {
   const undecoded = problems.map(describe);
+  // Decoding, validating and committing each get a turn of the event loop, so that waiters are served between them.
+  await setImmediate();
   const receipt = await intake.send({ ...header, events, problems: undecoded });
+  await setImmediate();
   const rejected = receipt.rejected.map(({ index, message }) => describe({ position: locate(index), message }));
   return { receipt, problems: [...undecoded, ...rejected] };
 }

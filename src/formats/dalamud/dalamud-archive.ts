@@ -1,11 +1,13 @@
+import { setImmediate } from 'node:timers/promises';
 import { AfterlogError, messageOf } from '../../events/errors.js';
 import { MiB } from '../../events/limits.js';
 import type { StreamFormat } from '../format.js';
-import { decodeEncounterDocument } from './encounter-document.js';
+import { EncounterDocument } from './encounter-document.js';
 
 /** The plugin caps a fight at 8 MiB of compact JSON, and an export is indented. */
 const MAX_DOCUMENT_BYTES = 32 * MiB;
-const BATCH_EVENTS = 1000;
+const BATCH_EVENTS = 400;
+const ROWS_PER_TURN = 100;
 
 const FIRST_KEY = /^\s*\{\s*"(formatVersion|coverage|buildMvid|pluginVersion|scope|packetLoss|encounter|events)"\s*:/;
 const OWN_KEY = /"(coverage|buildMvid|encounter|elapsedMs)"\s*:/;
@@ -44,7 +46,9 @@ export const dalamudArchive: StreamFormat = {
     return FIRST_KEY.test(text) && OWN_KEY.test(text);
   },
   async *decode(bytes) {
-    const { events, problems, notes } = decodeEncounterDocument(parseJson(await readWhole(bytes)));
+    const document = new EncounterDocument(parseJson(await readWhole(bytes)));
+    while (document.readRows(ROWS_PER_TURN)) await setImmediate();
+    const { events, problems, notes } = document.decode();
     for (let start = 0; start < events.length; start += BATCH_EVENTS) {
       yield { events: events.slice(start, start + BATCH_EVENTS), ...(start === 0 && { problems, notes }) };
     }

@@ -11,74 +11,88 @@ import { RowDecoder } from './row-decoder.js';
 /** Past this the document is corrupt rather than blemished. */
 const MAX_INVALID_ROWS = 100;
 
-interface Rows {
-  events: EventInput[];
-  problems: Problem[];
-  startRow?: Row;
-  endRow?: Row;
-  latestAt: number;
-}
-
 /** Marks the event that stands for the row itself. The hits that follow a cast only share its time. */
 function traced(events: EventInput[], row: Row): EventInput[] {
   const origin = { rowId: row.id, prePull: row.prePull || undefined };
   return events.map((event, index) => (index === 0 ? { ...event, data: { ...event.data, ...origin } } : event));
 }
 
-function decodeRows(values: unknown[], startedAt: number): Rows {
-  const decoder = new RowDecoder();
-  const rows: Rows = { events: [], problems: [], latestAt: startedAt };
-  for (const [index, value] of values.entries()) {
-    try {
-      const row = rowSchema.parse(value);
-      if (row.type === 'combat_start') rows.startRow ??= row;
-      else if (row.type === 'combat_end') rows.endRow = row;
-      else for (const event of traced(decoder.decode(row), row)) rows.events.push(event);
-      rows.latestAt = Math.max(rows.latestAt, row.timestamp);
-    } catch (error) {
-      if (!(error instanceof z.ZodError)) throw error;
-      if (rows.problems.length === MAX_INVALID_ROWS) refuse(`more than ${MAX_INVALID_ROWS} of its rows are invalid`);
-      rows.problems.push({ position: `row ${index + 1}`, message: `Invalid row (${faultsOf(error, 1)}).` });
-    }
-  }
-  return rows;
-}
-
 function refuse(fault: string): never {
   throw new AfterlogError('malformed_input', `Not a valid DalamudMCP recording (${fault}). Copy or export it again.`);
 }
 
-/**
- * Takes `{encounter, events}`, as in an archive, an export or the joined pages of `combat_recording_read`. The events
- * always run from one `combat_start` to one `combat_end`, even for a fight that was still going on.
- */
-export function decodeEncounterDocument(document: unknown): Decoded {
-  const parsed = documentSchema.safeParse(document);
-  if (!parsed.success) refuse(faultsOf(parsed.error, 1));
-  const { encounter, events: values, scope, pluginVersion, buildMvid, packetLoss } = parsed.data;
-  const { id: encounterId, startedAt, endedAt, endReason, partialStart, territoryId, jobId, droppedEvents } = encounter;
-  const { events, problems, startRow, endRow, latestAt } = decodeRows(values, startedAt);
-  const reason = endReason ?? z.string().catch('unfinished').parse(endRow?.reason);
+/** Takes `{encounter, events}`, as in an archive, an export or the joined pages of `combat_recording_read`. */
+export class EncounterDocument {
+  readonly #document: z.output<typeof documentSchema>;
+  readonly #decoder = new RowDecoder();
+  readonly #events: EventInput[] = [];
+  readonly #problems: Problem[] = [];
+  #startRow: Row | undefined;
+  #endRow: Row | undefined;
+  #latestAt: number;
+  #rowsRead = 0;
 
-  const start = neutralEvent('combat_start', startedAt, undefined, {
-    mark: 'encounter',
-    game: GAME,
-    encounterId,
-    partialStart,
-    territoryId,
-    jobId,
-    capture: { scope, pluginVersion, buildMvid, packetLoss },
-    rowId: startRow?.id,
-  });
-  const end = neutralEvent('combat_end', endedAt ?? latestAt, undefined, {
-    mark: 'encounter',
-    encounterId,
-    reason,
-    droppedEvents,
-    invalidRows: problems.length || undefined,
-    rowId: endRow?.id,
-  });
-  const notes = ["DalamudMCP records no actors' names and no damage or healing over time, so totals lack the ticks."];
-  if (droppedEvents) notes.push(`DalamudMCP dropped ${droppedEvents} rows of this fight at its own limit.`);
-  return { events: [start, ...events, end], problems, notes };
+  constructor(document: unknown) {
+    const parsed = documentSchema.safeParse(document);
+    if (!parsed.success) refuse(faultsOf(parsed.error, 1));
+    this.#document = parsed.data;
+    this.#latestAt = parsed.data.encounter.startedAt;
+  }
+
+  /** Lets a caller spread the work over time. Returns whether rows are left. */
+  readRows(count: number): boolean {
+    const rows = this.#document.events;
+    for (const row of rows.slice(this.#rowsRead, this.#rowsRead + count)) this.#readRow(row, ++this.#rowsRead);
+    return this.#rowsRead < rows.length;
+  }
+
+  /** The events always run from one `combat_start` to one `combat_end`, even for a fight that was still going on. */
+  decode(): Decoded {
+    this.readRows(Number.POSITIVE_INFINITY);
+    const { droppedEvents } = this.#document.encounter;
+    const notes = ["DalamudMCP records no actors' names and no damage or healing over time, so totals lack the ticks."];
+    if (droppedEvents) notes.push(`DalamudMCP dropped ${droppedEvents} rows of this fight at its own limit.`);
+    return { events: [this.#start(), ...this.#events, this.#end()], problems: this.#problems, notes };
+  }
+
+  #readRow(value: unknown, number: number): void {
+    try {
+      const row = rowSchema.parse(value);
+      if (row.type === 'combat_start') this.#startRow ??= row;
+      else if (row.type === 'combat_end') this.#endRow = row;
+      else for (const event of traced(this.#decoder.decode(row), row)) this.#events.push(event);
+      this.#latestAt = Math.max(this.#latestAt, row.timestamp);
+    } catch (error) {
+      if (!(error instanceof z.ZodError)) throw error;
+      if (this.#problems.length === MAX_INVALID_ROWS) refuse(`more than ${MAX_INVALID_ROWS} of its rows are invalid`);
+      this.#problems.push({ position: `row ${number}`, message: `Invalid row (${faultsOf(error, 1)}).` });
+    }
+  }
+
+  #start(): EventInput {
+    const { encounter, scope, pluginVersion, buildMvid, packetLoss } = this.#document;
+    const { id: encounterId, startedAt, partialStart, territoryId, jobId } = encounter;
+    return neutralEvent('combat_start', startedAt, undefined, {
+      mark: 'encounter',
+      game: GAME,
+      encounterId,
+      partialStart,
+      territoryId,
+      jobId,
+      capture: { scope, pluginVersion, buildMvid, packetLoss },
+      rowId: this.#startRow?.id,
+    });
+  }
+
+  #end(): EventInput {
+    const { id: encounterId, endedAt, endReason, droppedEvents } = this.#document.encounter;
+    return neutralEvent('combat_end', endedAt ?? this.#latestAt, undefined, {
+      mark: 'encounter',
+      encounterId,
+      reason: endReason ?? z.string().catch('unfinished').parse(this.#endRow?.reason),
+      droppedEvents,
+      invalidRows: this.#problems.length || undefined,
+      rowId: this.#endRow?.id,
+    });
+  }
 }

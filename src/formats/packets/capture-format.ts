@@ -5,7 +5,7 @@ import { type ByteInput, CutShort, Feed, type Parser } from '../byte-input.js';
 import type { Decoded, DecodeOptions, StreamFormat } from '../format.js';
 import { CaptureReport } from './capture-report.js';
 
-const BATCH_EVENTS = 2000;
+const BATCH_EVENTS = 400;
 const BATCH_BYTES = MiB;
 
 export interface Reading {
