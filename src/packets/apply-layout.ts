@@ -47,8 +47,10 @@ class Expansion {
   }
 
   structure({ fields, enums, discriminator }: Structure, outer: Scope): void {
-    if (outer.depth >= MAX_DEPTH) this.limited = true;
-    if (outer.depth >= MAX_DEPTH) return;
+    if (outer.depth >= MAX_DEPTH) {
+      this.limited = true;
+      return;
+    }
     const scope = {
       ...outer,
       depth: outer.depth + 1,

@@ -5,16 +5,17 @@ const FIXED_WIDTHS = new Map([
   ['byte', 1],
   ['biguint', 8],
   ['bigint', 8],
+]);
+const DEFAULT_WIDTHS = new Map([
+  ['uint', 4],
+  ['int', 4],
   ['float', 4],
   ['double', 8],
 ]);
 
 /** `rest` is what is left of the enclosing structure. */
 export function widthOf({ type, length }: LayoutField, rest: number): number {
-  if (type === 'uint' || type === 'int') return length ?? 4;
-  return type === 'float' || type === 'double'
-    ? (length ?? FIXED_WIDTHS.get(type) ?? 0)
-    : (FIXED_WIDTHS.get(type) ?? length ?? rest);
+  return FIXED_WIDTHS.get(type) ?? length ?? DEFAULT_WIDTHS.get(type) ?? rest;
 }
 
 function setBits(bytes: Buffer): number[] {

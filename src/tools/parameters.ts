@@ -25,6 +25,8 @@ export const name = () => z.string().trim().refine(isName, `must be ${NAME_RULE}
 /** The id of an actor or action: compare it through `spellingsOf`. */
 export const actorId = () => z.string().register(traits, { actorId: true });
 
+export const natural = () => z.int().refine((value) => value >= 0, 'must be 0 or more');
+
 /** A whole number from 1, for which 0 means "not given". */
 export const positive = () =>
   z
@@ -60,10 +62,7 @@ export const maxBytes = z
   .transform((value = DEFAULT_RESULT_BYTES) => Math.min(LIMITS.resultBytes, Math.max(KiB, value)));
 
 export const cursor = {
-  afterId: z
-    .int()
-    .refine((id) => id >= 0, 'must be 0 or more')
-    .optional(),
+  afterId: natural().optional(),
   streamId: z.string().optional(),
 };
 

@@ -24,7 +24,7 @@ interface Declaration<Shape extends z.ZodRawShape, Used extends Facet> {
   handler(args: z.output<z.ZodObject<Shape>>, means: Pick<Facets, Used> & CallContext): Promise<object> | object;
 }
 
-export type InputSchema = z.core.JSONSchema.ObjectSchema;
+type InputSchema = z.core.JSONSchema.ObjectSchema;
 
 export interface Tool {
   name: string;

@@ -11,7 +11,7 @@ import { type Actor, labelOf, leaderOf } from './roster.js';
 
 const NESTED_ROWS = 25;
 
-export interface BreakdownQuery extends EntryFilter {
+interface BreakdownQuery extends EntryFilter {
   by: Grouping;
   /** Splits each row again. */
   thenBy?: Grouping;

@@ -14,8 +14,9 @@ type Gap = Interval & { fight: Fight };
 
 const lengthMs = (gap: Interval) => gap.toMs - gap.fromMs;
 
-function isDeliberate(cast: Entry): boolean {
-  return !cast.byPet && !(cast.fight.summary.game === 'ffxiv' && FFXIV_AUTO_ATTACKS.has(cast.data.actionId));
+function keepsCasterBusy({ fight, data, byPet, fromMs }: Entry): boolean {
+  const isAutoAttack = fight.summary.game === 'ffxiv' && FFXIV_AUTO_ATTACKS.has(data.actionId);
+  return fromMs >= 0 && !byPet && !isAutoAttack;
 }
 
 /** The times between one caster's consecutive casts. */
@@ -54,11 +55,7 @@ export function castFigures(casts: Entry[], durationMs: number, by?: Grouping) {
   return {
     total: casts.length,
     perMinute: durationMs > 0 ? rounded((casts.length * 60_000) / durationMs) : undefined,
-    ...(by === 'source' &&
-      gapFigures(
-        casts.filter((cast) => cast.fromMs >= 0 && isDeliberate(cast)),
-        true,
-      )),
+    ...(by === 'source' && gapFigures(casts.filter(keepsCasterBusy), true)),
     ...(by === 'ability' && { ...gapFigures(casts, false), ...castTimes(casts) }),
   };
 }

@@ -100,12 +100,9 @@ export function conditionsAt(fight: Fight, instantMs: number): Map<string, Condi
   for (const event of fight.events) {
     const atMs = fight.elapsedMs(event);
     const id = atMs <= instantMs ? SUBJECTS.get(event.type)?.(dataOf(event)) : undefined;
-    if (id !== undefined)
-      change(
-        getOrCreate(conditions, id, () => ({})),
-        event,
-        atMs,
-      );
+    if (id === undefined) continue;
+    const condition = getOrCreate(conditions, id, () => ({}));
+    change(condition, event, atMs);
   }
   for (const condition of conditions.values()) {
     const { sinceMs = 0, durationMs = LONGEST_CAST_MS } = condition.casting ?? {};

@@ -8,7 +8,7 @@ export type Grouping = (typeof GROUPINGS)[number];
 
 export type Label = { id: string; name?: string } & Data;
 
-export interface Dimension {
+interface Dimension {
   /** Entries without a key have no row. Called in log order. */
   keyOf(entry: Entry): string | undefined;
   label(first: Entry, entries: Entry[]): Label;

@@ -23,7 +23,7 @@ function describeStatus(span: StatusSpan, fight: Fight, bearer: Actor, atMs: num
   };
 }
 
-export interface StateQuery {
+interface StateQuery {
   atMs: number;
   actor?: string;
   /** Only the bearers of statuses with this id, or with this in their name. */

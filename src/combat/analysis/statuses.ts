@@ -71,11 +71,8 @@ export class Statuses {
     if (bearerId === undefined || statusId === undefined) return;
     const name = text(data.statusName);
     if (name !== undefined) this.#names.set(statusId, name);
-    const latest = getOrCreate(
-      getOrCreate(this.#latest, bearerId, () => new Map()),
-      statusId,
-      (): StatusSpan[] => [],
-    );
+    const borne = getOrCreate(this.#latest, bearerId, () => new Map());
+    const latest = getOrCreate(borne, statusId, (): StatusSpan[] => []);
     const span = {
       event,
       statusId,

@@ -8,7 +8,7 @@ const QUAKE_CAST_MS = 3000;
 /** Roughly what a raider deals, from which a boss is given the HP to last a pull. */
 export const RAIDER_DPS = 4200;
 
-export interface PullPlan {
+interface PullPlan {
   boss: Fighter;
   raid: Fighter[];
   pets: Fighter[];

@@ -3,7 +3,7 @@ import { BANTER, BOSS_NAME, type Fighter, raiders, STATUSES, ZONE } from './lore
 import { Pull, RAIDER_DPS } from './pull.js';
 import { Random } from './random.js';
 
-export interface RaidOptions {
+interface RaidOptions {
   seed?: number;
   /** Unix ms of the first event. */
   startAt: number;

@@ -5,10 +5,10 @@ import { breakdownNeeds, METRICS, type Metric, SIDES } from '../../combat/analys
 import type { Recordings } from '../../combat/recordings.js';
 import type { Encounters } from '../../recorder/encounters/encounters.js';
 import { fit } from '../budget.js';
+import { offset, paged } from '../offsets.js';
 import { actorId, maxBytes, positive, rowCount } from '../parameters.js';
 import { defineTool } from '../tool.js';
 import { checkSlice, type FightFilter, fightFilter, findFights, heading, noSuchFight, slice } from './choosing.js';
-import { offset, paged } from './recordings.js';
 
 const RATE = 'perSecond is total over durationMs, downtime included.';
 const BASIS: Record<Metric, string> = {

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { DEATH_NEEDS, type DeathReport, explainDeaths, findDeaths, recapNeeds } from '../../combat/analysis/deaths.js';
 import { fit, jsonBytes } from '../budget.js';
+import { offset, paged } from '../offsets.js';
 import { actorId, clamped, maxBytes, rowCount } from '../parameters.js';
 import { defineTool } from '../tool.js';
 import { chooseFight, encounterId, heading } from './choosing.js';
-import { offset, paged } from './recordings.js';
 
 const ROOM_FOR_HEADER_BYTES = 800;
 const RECAP_LENGTHS = [0, 1, 2, 3, 5, 8, 12, 20, 30, 50, 100, 200, Infinity];

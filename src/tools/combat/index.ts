@@ -1,7 +1,10 @@
+import { analyzeRecording } from './analyze.js';
+import { recordingConfigure, recordingStatus } from './archiving.js';
 import { combatBreakdown } from './breakdown.js';
 import { combatDeaths } from './deaths.js';
-import { analyzeRecording, recordingRead } from './reading.js';
-import { recordingConfigure, recordingExport, recordingList, recordingStatus } from './recordings.js';
+import { recordingExport } from './export.js';
+import { recordingRead } from './read.js';
+import { recordingList } from './recordings.js';
 import { combatState } from './state.js';
 import { recordingWait } from './wait.js';
 

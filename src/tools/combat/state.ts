@@ -3,10 +3,10 @@ import { STATE_NEEDS, stateAt } from '../../combat/analysis/state.js';
 import { TRAIL_MS } from '../../combat/summary.js';
 import { AfterlogError, quote } from '../../events/errors.js';
 import { fit } from '../budget.js';
+import { offset, paged } from '../offsets.js';
 import { actorId, freeText, maxBytes } from '../parameters.js';
 import { defineTool } from '../tool.js';
 import { chooseFight, encounterId, heading } from './choosing.js';
-import { offset, paged } from './recordings.js';
 
 const clockTime = z.string().transform((text, context) => {
   if (!/^(\d+:){1,2}\d\d(\.\d+)?$/.test(text)) context.addIssue(`${quote(text)} is not a time such as 3:12`);

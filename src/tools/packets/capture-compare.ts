@@ -4,13 +4,13 @@ import { differences, payloadOf } from '../../packets/bytes.js';
 import { OffsetProfile } from '../../packets/offset-profile.js';
 import { mayBeScrambled, SCRAMBLING_NOTE } from '../../packets/scrambling.js';
 import { fit } from '../budget.js';
-import { clamped, maxBytes, positive } from '../parameters.js';
+import { nextCursor } from '../offsets.js';
+import { clamped, maxBytes, natural, positive } from '../parameters.js';
 import { defineTool } from '../tool.js';
 import { checkOffset } from './capture-read.js';
 import { countPackets } from './counts.js';
 import { OpenedCapture } from './opened-capture.js';
-import { natural, packetFilter, sessionId } from './packet-filter.js';
-import { nextCursor } from './views.js';
+import { packetFilter, sessionId } from './packet-filter.js';
 
 const input = {
   sessionId,

@@ -4,10 +4,10 @@ import { FIELD_TYPES, fieldBytes, readField } from '../../packets/fields.js';
 import { mayBeScrambled, SCRAMBLING_NOTE } from '../../packets/scrambling.js';
 import type { CapturedPacket } from '../../recorder/captures/captures.js';
 import { fit } from '../budget.js';
-import { maxBytes, name, positive, rowCount } from '../parameters.js';
+import { maxBytes, name, natural, positive, rowCount } from '../parameters.js';
 import { defineTool } from '../tool.js';
 import { OpenedCapture } from './opened-capture.js';
-import { natural, packetFilter, sessionId } from './packet-filter.js';
+import { packetFilter, sessionId } from './packet-filter.js';
 import { isoTime } from './views.js';
 
 const MAX_FIELDS = 64;

@@ -5,12 +5,12 @@ import { sumOf } from '../../events/maps.js';
 import { bytePattern } from '../../packets/byte-pattern.js';
 import type { EventLog } from '../../recorder/event-log.js';
 import { fit } from '../budget.js';
-import { maxBytes, positive, rowCount } from '../parameters.js';
+import { nextCursor } from '../offsets.js';
+import { maxBytes, natural, positive, rowCount } from '../parameters.js';
 import { defineTool } from '../tool.js';
 import { countPackets } from './counts.js';
 import { OpenedCapture } from './opened-capture.js';
-import { natural, packetFilter, sessionId } from './packet-filter.js';
-import { nextCursor } from './views.js';
+import { packetFilter, sessionId } from './packet-filter.js';
 
 async function timeOfEvent(log: EventLog, id: number): Promise<number> {
   const { events } = await log.page({

@@ -5,10 +5,10 @@ import { KiB } from '../../events/limits.js';
 import { hexRows, toHex } from '../../packets/bytes.js';
 import { Reassembly } from '../../packets/reassembly.js';
 import type { CapturedPacket } from '../../recorder/captures/captures.js';
-import { clamped, maxBytes, positive } from '../parameters.js';
+import { clamped, maxBytes, natural, positive } from '../parameters.js';
 import { defineTool } from '../tool.js';
 import { OpenedCapture } from './opened-capture.js';
-import { natural, region, sessionId } from './packet-filter.js';
+import { region, sessionId } from './packet-filter.js';
 
 /** A byte is shown three times, in rows of 16. */
 const RESULT_BYTES_PER_BYTE = 9;

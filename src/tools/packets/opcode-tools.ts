@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { CHANNELS, DIRECTIONS } from '../../events/packet.js';
 import { fit } from '../budget.js';
-import { freeText, maxBytes, rowCount } from '../parameters.js';
+import { nextCursor } from '../offsets.js';
+import { freeText, maxBytes, natural, rowCount } from '../parameters.js';
 import { defineTool } from '../tool.js';
-import { direction, natural, opcodeList, region } from './packet-filter.js';
-import { Naming, nextCursor, opcodeCatalog } from './views.js';
+import { direction, opcodeList, region } from './packet-filter.js';
+import { Naming, opcodeCatalog } from './views.js';
 
 export const opcodeLookup = defineTool({
   name: 'network_opcode_lookup',

@@ -3,12 +3,10 @@ import { AfterlogError } from '../../events/errors.js';
 import { DIRECTIONS, portOf } from '../../events/packet.js';
 import { bytePattern } from '../../packets/byte-pattern.js';
 import type { CapturedPacket } from '../../recorder/captures/captures.js';
-import { freeText, instant, positive } from '../parameters.js';
+import { freeText, instant, natural, positive } from '../parameters.js';
 import type { Naming } from './views.js';
 
 const MAX_OPCODES = 64;
-
-export const natural = () => z.int().refine((value) => value >= 0, 'must be 0 or more');
 
 export const sessionId = z.string();
 export const region = z.string().optional();

@@ -76,22 +76,20 @@ export class Naming {
       capturedLength: bytes.length,
       truncated: bytes.length < length,
       layout,
-      ...{
-        payloadOffset,
-        payloadLength,
-        channel,
-        sourceId,
-        protocol,
-        from,
-        to,
-        frame,
-        stream,
-        untimed,
-        opaque,
-        segments,
-        note,
-        eventId,
-      },
+      payloadOffset,
+      payloadLength,
+      channel,
+      sourceId,
+      protocol,
+      from,
+      to,
+      frame,
+      stream,
+      untimed,
+      opaque,
+      segments,
+      note,
+      eventId,
       mayBeScrambled: mayBeScrambled(packet, packet.timestamp) || undefined,
     };
   }
@@ -112,7 +110,3 @@ export async function opcodeCatalog(opcodes: Opcodes) {
     fileError: opcodes.fileError,
   };
 }
-
-/** A page of a list that is all at hand, as an offset into it. */
-export const nextCursor = (cursor: number, taken: number, total: number) =>
-  cursor + taken < total ? cursor + taken : null;

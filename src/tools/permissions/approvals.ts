@@ -6,7 +6,7 @@ import type { Risk } from '../capabilities.js';
 export const ANSWERS = ['once', 'session', 'always', 'no'] as const;
 export type Answer = (typeof ANSWERS)[number];
 
-export interface Question {
+interface Question {
   tool: string;
   risk: Risk;
   /** As the tool will get them. */

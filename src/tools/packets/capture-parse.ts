@@ -1,22 +1,18 @@
 import { z } from 'zod';
 import { AfterlogError, quote } from '../../events/errors.js';
-import { isData } from '../../events/event.js';
 import { applyLayout } from '../../packets/apply-layout.js';
 import { type LayoutCatalog, suits } from '../../packets/layout-catalog.js';
-import { type Layout, reachableStructures } from '../../packets/layout-file.js';
+import type { Layout } from '../../packets/layout-file.js';
 import { mayBeScrambled, SCRAMBLING_NOTE } from '../../packets/scrambling.js';
 import type { CapturedPacket } from '../../recorder/captures/captures.js';
-import { fit, jsonBytes } from '../budget.js';
-import { freeText, maxBytes, positive, rowCount } from '../parameters.js';
+import { fit } from '../budget.js';
+import { nextCursor } from '../offsets.js';
+import { maxBytes, natural, positive, rowCount } from '../parameters.js';
 import { defineTool } from '../tool.js';
+import { briefLayout, inlineLayout } from './layouts.js';
 import { OpenedCapture } from './opened-capture.js';
-import { direction, natural, region, sessionId } from './packet-filter.js';
-import { type Naming, nextCursor, UNVERIFIED } from './views.js';
-
-/** Published as text, since clients refuse an object without properties. An object is taken too. */
-const inlineLayout = z.preprocess((value) => (isData(value) ? JSON.stringify(value) : value), z.string()).optional();
-
-const brief = ({ entry, root }: Layout) => ({ ...entry, minimumPayloadLength: root.minimumLength });
+import { region, sessionId } from './packet-filter.js';
+import { type Naming, UNVERIFIED } from './views.js';
 
 type Choice = { layout: Layout; selection: string } | { status: string; hint?: string };
 
@@ -88,73 +84,10 @@ export const captureParse = defineTool({
       ...outcome,
       nextCursor: nextCursor(cursor, fields.length, rows.length),
       selection: choice.selection,
-      schema: brief(choice.layout),
+      schema: briefLayout(choice.layout),
       ...context,
       note: scrambled && SCRAMBLING_NOTE,
       fields,
-    }));
-  },
-});
-
-function structureOf(layout: Layout, id: string) {
-  const structure = layout.structures.get(id);
-  const reachable = reachableStructures(layout);
-  if (structure && reachable.has(id)) return structure;
-  throw new AfterlogError(
-    'not_found',
-    `${quote(layout.entry.name)} has no structure ${quote(id)}. It has ${quote([...reachable])}.`,
-  );
-}
-
-export const packetSchema = defineTool({
-  name: 'network_packet_schema',
-  module: 'packets',
-  description: 'List packet layouts, or show one by name. JSON files saved in layoutsFolder count at once.',
-  input: {
-    name: z.string().optional(),
-    structureId: z.string().optional(),
-    direction,
-    contains: freeText().optional(),
-    layout: inlineLayout,
-    cursor: natural().default(0),
-    count: rowCount(30),
-    maxBytes,
-  },
-  uses: ['packetCatalog'],
-  async handler(args, { packetCatalog: { layouts } }) {
-    const { name, direction, cursor, count, maxBytes } = args;
-    const found = await layouts.catalog(args.layout);
-    const catalog = { ...found.describe(), layoutsFolder: layouts.folder };
-    const paging = (taken: unknown[], total: number) => ({
-      total,
-      nextCursor: nextCursor(cursor, taken.length, total),
-      catalog,
-    });
-    if (name) {
-      const layout = found.named(name);
-      const structureId = args.structureId ?? layout.entry.structure;
-      const structure = structureOf(layout, structureId);
-      // One enum can be larger than a page.
-      const enumsFit = jsonBytes(structure.enums) <= maxBytes / 2;
-      const enums = enumsFit
-        ? structure.enums
-        : structure.enums.map(({ name }) => ({ name, shortened: 'raise maxBytes to see its values' }));
-      return fit(structure.fields.slice(cursor, cursor + count), maxBytes, (fields) => ({
-        ...paging(fields, structure.fields.length),
-        packet: brief(layout),
-        structureId,
-        definition: { ...structure, enums, fields },
-      }));
-    }
-    if (args.structureId)
-      throw new AfterlogError('invalid_argument', 'structureId needs the name of the layout that it belongs to.');
-    const text = args.contains?.toLowerCase() ?? '';
-    const all = found.all
-      .filter((layout) => direction === 'both' || suits(layout, direction))
-      .filter(({ entry }) => [entry.name, ...entry.aliases].some((alias) => alias.toLowerCase().includes(text)));
-    return fit(all.slice(cursor, cursor + count).map(brief), maxBytes, (packets) => ({
-      ...paging(packets, all.length),
-      packets,
     }));
   },
 });

@@ -28,7 +28,7 @@ export const ROW_FIELDS = [
 ];
 const LISTED_TARGETS = 8;
 
-export interface RowQuery extends Slice {
+interface RowQuery extends Slice {
   sourceId?: string;
   actionId?: string;
   types?: string[];

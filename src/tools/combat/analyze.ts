@@ -1,47 +1,13 @@
 import { z } from 'zod';
-import { analyseRows, flatRow, ROW_FIELDS } from '../../combat/analysis/rows.js';
+import { analyseRows, ROW_FIELDS } from '../../combat/analysis/dalamud-rows.js';
 import { dataOf } from '../../combat/fields.js';
 import { asGiven } from '../../combat/id-test.js';
 import { brief } from '../../combat/summary.js';
 import { isData } from '../../events/event.js';
-import { fit, jsonBytes } from '../budget.js';
-import { UNTRUSTED } from '../paging.js';
-import { actorId, clamped, cursor, filter, maxBytes, rowCount } from '../parameters.js';
+import { jsonBytes } from '../budget.js';
+import { actorId, clamped, filter, maxBytes } from '../parameters.js';
 import { defineTool } from '../tool.js';
 import { checkSlice, chooseFight, encounterId, slice } from './choosing.js';
-import { describe } from './recordings.js';
-
-export const recordingRead = defineTool({
-  name: 'combat_recording_read',
-  module: 'combat',
-  description: `Page a fight's events, running or finished. ${UNTRUSTED}`,
-  input: {
-    encounterId,
-    afterId: cursor.afterId,
-    count: rowCount(100),
-    types: filter.types,
-    where: filter.where,
-    ...slice,
-    maxBytes,
-  },
-  uses: ['encounters'],
-  async handler(args, { encounters, signal }) {
-    const { afterId = 0, count, types, where, fromMs = -Infinity, toMs = Infinity, maxBytes } = args;
-    checkSlice(args);
-    const encounter = chooseFight(encounters, args.encounterId);
-    const { summary } = encounter;
-    const wanted = { types, where, since: summary.startedAt + fromMs, before: summary.startedAt + toMs };
-    const events = await encounters.page(summary.id, wanted, afterId, count + 1, signal);
-    const rows = events.slice(0, count).map((event) => flatRow(event, summary));
-    return fit(rows, maxBytes, (shown) => ({
-      lastId: events[shown.length - 1]?.id ?? afterId,
-      hasMore: shown.length < events.length,
-      archived: !encounter.open || undefined,
-      encounter: describe(encounter),
-      events: shown,
-    }));
-  },
-});
 
 export const analyzeRecording = defineTool({
   name: 'analyze_combat_recording',

@@ -1,0 +1,59 @@
+import type { RecordedEvent } from '../../events/event.js';
+import { amountOf, dataOf, hpAfterHit, numeric, sourceOf, text } from '../fields.js';
+import type { Fight } from './fight.js';
+import type { Recap } from './recap.js';
+
+/** A hit older than this did not cause a death. FFXIV lands a hit up to 3 s late, and reports the death 2 s after that. */
+export const BLOW_MS = 8000;
+
+/**
+ * The last hit is often not the one that killed: FFXIV announces hits that never land, and goes on hitting the body
+ * until it reports the death. So the best evidence is used, and `certain` tells whether there was any.
+ */
+function findKillingBlow(history: RecordedEvent[], death: RecordedEvent): { blow?: RecordedEvent; certain: boolean } {
+  const recent = history.filter((event) => event.timestamp >= death.timestamp - BLOW_MS);
+  const hits = recent.filter((event) => event.type === 'damage');
+  const lastAlive = recent.findLastIndex((event) => event.type === 'hp' && dataOf(event).hp !== 0);
+  const landing = recent.slice(lastAlive + 1).find((event) => event.type === 'hp');
+  const sequence = text(dataOf(landing).sequence);
+  const proven =
+    hits.findLast((hit) => sequence !== undefined && text(dataOf(hit).sequence) === sequence) ??
+    hits.findLast((hit) => (numeric(dataOf(hit).overkill) ?? 0) > 0) ??
+    hits.findLast((hit) => dataOf(hit).hpAfter === 0);
+  if (proven) return { blow: proven, certain: true };
+
+  const harmful = hits.filter((hit) => amountOf(dataOf(hit)) > 0 && dataOf(hit).hpBefore !== 0);
+  const killerId = sourceOf(dataOf(death));
+  const byKiller = harmful.filter((hit) => killerId !== undefined && sourceOf(dataOf(hit)) === killerId);
+  const isLethal = (hit: RecordedEvent) => hpAfterHit(dataOf(hit)) === 0;
+  const blow = byKiller.findLast(isLethal) ?? harmful.findLast(isLethal) ?? byKiller.at(-1) ?? harmful.at(-1);
+  return { blow, certain: false };
+}
+
+/** What is known of a death that no hit accounts for: how much HP vanished, and when. */
+function unexplained(fight: Fight, life: RecordedEvent[]) {
+  const readings = life.filter((event) => event.type === 'hp');
+  const lastAlive = readings.findLastIndex((event) => (numeric(dataOf(event).hp) ?? 0) > 0);
+  const [alive, dead] = [readings[lastAlive], readings[lastAlive + 1]];
+  const loss = alive && dead ? `the last ${dataOf(alive).hp} HP, gone at ${fight.elapsedMs(dead)} ms` : 'the last HP';
+  return { noLethalHit: true, note: `No recorded hit took ${loss}, as happens with a fall or an instant kill.` };
+}
+
+interface Cause {
+  noLethalHit?: boolean;
+  note?: string;
+  killingBlow?: ReturnType<Recap['describeBlow']> & { lethal?: false; inferred?: true };
+  overkill?: number;
+}
+
+export function describeCause(fight: Fight, recap: Recap, life: RecordedEvent[], death: RecordedEvent): Cause {
+  const { blow, certain } = findKillingBlow(life, death);
+  if (!blow) return unexplained(fight, life);
+  const described = recap.describeBlow(blow);
+  // The victim was seen to outlive it, though it may be what knocked them off the edge.
+  if (!certain && (described.hpAfter ?? 0) > 0) {
+    const harmless = { overkill: undefined, overkillEstimated: undefined, lateStatuses: undefined };
+    return { ...unexplained(fight, life), killingBlow: { lethal: false, ...described, ...harmless } };
+  }
+  return { killingBlow: { ...described, inferred: !certain || undefined }, overkill: described.overkill };
+}

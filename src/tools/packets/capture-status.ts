@@ -1,0 +1,85 @@
+import { z } from 'zod';
+import type { Capture } from '../../recorder/captures/captures.js';
+import type { Facets } from '../../recorder/facets.js';
+import { fit } from '../budget.js';
+import { nextCursor } from '../offsets.js';
+import { maxBytes, natural, rowCount } from '../parameters.js';
+import { defineTool } from '../tool.js';
+import { isoTime, Naming, opcodeCatalog, optionalTime } from './views.js';
+
+function notesOf({ file, packets }: Capture): string[] | undefined {
+  const earlier = (file?.packets ?? 0) - packets;
+  const resumed = `The file's first ${earlier} packets were imported earlier, into another capture. Import with --again for one of all.`;
+  const notes = [...(file?.notes ?? []), ...(earlier > 0 ? [resumed] : [])];
+  return notes.length > 0 ? notes : undefined;
+}
+
+/** What the file's reader said of it comes first, so that the capture's own counts stand. */
+function captureRow(capture: Capture) {
+  const { sessionId, file, window, lastFrame, createdAt, opcodeTable, ...summary } = capture;
+  return {
+    sessionId,
+    active: capture.stopReason === null,
+    frames: lastFrame ?? capture.packets,
+    ...file,
+    ...window,
+    ...summary,
+    startedAt: isoTime(file?.firstFrameAt ?? capture.startedAt),
+    expiresAt: optionalTime(capture.expiresAt),
+    firstFrameAt: optionalTime(file?.firstFrameAt),
+    lastFrameAt: optionalTime(file?.lastFrameAt),
+    firstPacketAt: optionalTime(capture.firstPacketAt),
+    lastPacketAt: optionalTime(capture.lastPacketAt),
+    notes: notesOf(capture),
+  };
+}
+
+/** Without the details, and without counts of nothing, so that dozens fit a page. */
+function briefRow(capture: Capture) {
+  const {
+    holes,
+    firstFrameAt,
+    firstPacketAt,
+    lastPacketAt,
+    filteredPackets,
+    invalidPackets,
+    opaquePackets,
+    pinned,
+    ...row
+  } = captureRow(capture);
+  const notable = Object.entries({ filteredPackets, invalidPackets, opaquePackets, pinned }).filter(
+    ([, value]) => value,
+  );
+  return { ...row, ...Object.fromEntries(notable) };
+}
+
+type Means = Pick<Facets, 'captures' | 'packetCatalog'>;
+
+export async function statusOf(capture: Capture | undefined, { packetCatalog: { opcodes, layouts } }: Means) {
+  return {
+    capture: capture
+      ? { ...captureRow(capture), opcodeMapping: (await Naming.of(opcodes, undefined, capture)).mapping }
+      : null,
+    opcodeCatalog: await opcodeCatalog(opcodes),
+    packetSchemas: (await layouts.catalog()).describe(),
+  };
+}
+
+export const captureStatus = defineTool({
+  name: 'network_capture_status',
+  module: 'packets',
+  description:
+    'The stored packet captures, imported and recorded, newest first. `capture` has the details of the newest, or of sessionId.',
+  input: { sessionId: z.string().optional(), cursor: natural().default(0), count: rowCount(100), maxBytes },
+  uses: ['captures', 'packetCatalog'],
+  async handler({ sessionId, cursor, count, maxBytes }, means) {
+    const all = sessionId ? [means.captures.get(sessionId)] : means.captures.list();
+    const status = await statusOf(all[0], means);
+    return fit(all.slice(cursor, cursor + count).map(briefRow), maxBytes, (captures) => ({
+      total: all.length,
+      nextCursor: nextCursor(cursor, captures.length, all.length),
+      ...status,
+      captures,
+    }));
+  },
+});

@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { AfterlogError, quote } from '../../events/errors.js';
+import { suits } from '../../packets/layout-catalog.js';
+import { type Layout, reachableStructures } from '../../packets/layout-file.js';
+import { fit, jsonBytes } from '../budget.js';
+import { nextCursor } from '../offsets.js';
+import { freeText, maxBytes, natural, rowCount } from '../parameters.js';
+import { defineTool } from '../tool.js';
+import { briefLayout, inlineLayout } from './layouts.js';
+import { direction } from './packet-filter.js';
+
+function structureOf(layout: Layout, id: string) {
+  const structure = layout.structures.get(id);
+  const reachable = reachableStructures(layout);
+  if (structure && reachable.has(id)) return structure;
+  throw new AfterlogError(
+    'not_found',
+    `${quote(layout.entry.name)} has no structure ${quote(id)}. It has ${quote([...reachable])}.`,
+  );
+}
+
+export const packetSchema = defineTool({
+  name: 'network_packet_schema',
+  module: 'packets',
+  description: 'List packet layouts, or show one by name. JSON files saved in layoutsFolder count at once.',
+  input: {
+    name: z.string().optional(),
+    structureId: z.string().optional(),
+    direction,
+    contains: freeText().optional(),
+    layout: inlineLayout,
+    cursor: natural().default(0),
+    count: rowCount(30),
+    maxBytes,
+  },
+  uses: ['packetCatalog'],
+  async handler(args, { packetCatalog: { layouts } }) {
+    const { name, direction, cursor, count, maxBytes } = args;
+    const found = await layouts.catalog(args.layout);
+    const catalog = { ...found.describe(), layoutsFolder: layouts.folder };
+    const paging = (taken: unknown[], total: number) => ({
+      total,
+      nextCursor: nextCursor(cursor, taken.length, total),
+      catalog,
+    });
+    if (name) {
+      const layout = found.named(name);
+      const structureId = args.structureId ?? layout.entry.structure;
+      const structure = structureOf(layout, structureId);
+      // One enum can be larger than a page.
+      const enumsFit = jsonBytes(structure.enums) <= maxBytes / 2;
+      const enums = enumsFit
+        ? structure.enums
+        : structure.enums.map(({ name }) => ({ name, shortened: 'raise maxBytes to see its values' }));
+      return fit(structure.fields.slice(cursor, cursor + count), maxBytes, (fields) => ({
+        ...paging(fields, structure.fields.length),
+        packet: briefLayout(layout),
+        structureId,
+        definition: { ...structure, enums, fields },
+      }));
+    }
+    if (args.structureId)
+      throw new AfterlogError('invalid_argument', 'structureId needs the name of the layout that it belongs to.');
+    const text = args.contains?.toLowerCase() ?? '';
+    const all = found.all
+      .filter((layout) => direction === 'both' || suits(layout, direction))
+      .filter(({ entry }) => [entry.name, ...entry.aliases].some((alias) => alias.toLowerCase().includes(text)));
+    return fit(all.slice(cursor, cursor + count).map(briefLayout), maxBytes, (packets) => ({
+      ...paging(packets, all.length),
+      packets,
+    }));
+  },
+});
