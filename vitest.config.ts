@@ -6,8 +6,7 @@ const shared = { testTimeout: 120_000, hookTimeout: 60_000 };
 const apart = {
   corpus: {},
   browser: { fileParallelism: false },
-  // An election among three servers on a busy machine can outlast a test's patience.
-  cluster: { fileParallelism: false, retry: 1 },
+  cluster: { fileParallelism: false },
   faults: { testTimeout: 0 },
   package: {},
 };

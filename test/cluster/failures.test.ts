@@ -13,11 +13,12 @@ const health = (node) =>
 
 /** Tries each node in turn, as a client behind a load balancer would. Only a dead node or a retryable error is tried again. */
 async function onAnyNode(nodes, turn, attempt) {
+  const giveUpAt = performance.now() + 45_000;
   for (let next = turn; ; next++) {
     try {
       return await attempt(nodes[next % nodes.length]);
     } catch (error) {
-      if (!(error.retryable || error instanceof TypeError)) throw error;
+      if (!(error.retryable || error instanceof TypeError) || performance.now() > giveUpAt) throw error;
       await setTimeout(10);
     }
   }
@@ -69,7 +70,8 @@ it('loses and repeats nothing when a recorder dies under load, and then the lead
   await progress();
   isOver = true;
   await producing;
-  await store([{ type: 'end' }], 'end', 0);
+  // While the dead server is still drawn for its consumer, the restarted node listens but refuses. It must recover.
+  await eventually(async () => expect((await postBatch(nodes[0], [{ type: 'end' }], 'end', 0)).status).toBe(200));
   await watching;
 
   for (const [name, count] of acknowledged) {

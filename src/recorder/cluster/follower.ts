@@ -134,7 +134,8 @@ export class Follower {
   async #read(): Promise<void> {
     if (!(await this.look())) return;
     const { client } = await this.#link.session();
-    // From the last message that was applied, to see that the stream still has the same one there.
+    // NATS may place the consumer on a server that has just died. Then this times out, and the next try draws again.
+    // It starts at the last message that was applied, to see that the stream still has the same one there.
     const consumer = await client.consumers.get(this.#link.settings.stream, {
       opt_start_seq: Math.max(1, this.seq),
       inactive_threshold: 30_000,

@@ -13,12 +13,12 @@ import type { ClusterSettings } from './settings.js';
 import { Snapshots } from './snapshots.js';
 
 /** Servers that started together with this node may still be electing a leader. */
-const JOIN_PATIENCE = 4;
+const JOIN_TIMEOUTS = 4;
 const RETRY_MS = 250;
 
 async function findStartingPoint(link: Link) {
   const { stream, timeoutMs } = link.settings;
-  for (const giveUpAt = performance.now() + JOIN_PATIENCE * timeoutMs; ; await setTimeout(RETRY_MS)) {
+  for (const giveUpAt = performance.now() + JOIN_TIMEOUTS * timeoutMs; ; await setTimeout(RETRY_MS)) {
     try {
       const info = await link.ensureStream();
       const streamId = logIdOf(info);

@@ -13,7 +13,7 @@ import { AfterlogError } from '../../events/errors.js';
 import { DAY_MS } from '../../events/limits.js';
 import type { ClusterSettings } from './settings.js';
 
-export interface Session {
+interface Session {
   connection: NatsConnection;
   client: JetStreamClient;
   manager: JetStreamManager;
@@ -22,7 +22,8 @@ export interface Session {
 /** A request that a change of leader swallowed is never answered, so it is better asked again than waited for. */
 const REQUEST_MS = 2000;
 
-const hasCode = (error: unknown, code: number) => error instanceof JetStreamApiError && error.code === code;
+const isMissing = (error: unknown) =>
+  error instanceof JetStreamApiError && error.code === JetStreamApiCodes.StreamNotFound;
 
 /** A stream's description names its log, so one that was deleted and made again is not mistaken for it. */
 export const logIdOf = ({ config }: StreamInfo) => /^Afterlog log (\w+)$/.exec(config.description ?? '')?.[1];
@@ -63,7 +64,7 @@ export class Link {
     try {
       return await this.info();
     } catch (error) {
-      if (!hasCode(error, JetStreamApiCodes.StreamNotFound)) throw error;
+      if (!isMissing(error)) throw error;
     }
     return manager.streams.add({
       name: stream,
