@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { codeOf } from '../events/errors.js';
-import { Configuration, type ConfigurationOptions } from '../recorder/configuration.js';
+import { type ConfigurationOptions, dataDirectoryOf } from '../recorder/configuration.js';
 import { Recorder } from '../recorder/recorder.js';
 import { type ArgumentsOf, type OwnerAction, type ResultOf, runOwnerAction } from '../tools/owner-actions.js';
 import { Toolbox } from '../tools/toolbox.js';
@@ -36,7 +36,7 @@ function direct(recorder: Recorder): Access {
 
 /** Opens the directory, or reaches the recorder that holds it. Throws `locked` if neither comes about. */
 export async function openOrReach(place: ConfigurationOptions): Promise<Recorder | Access> {
-  const { dataDirectory } = new Configuration(place);
+  const dataDirectory = dataDirectoryOf(place);
   for (const giveUpAt = performance.now() + LOCK_PATIENCE_MS; ; await setTimeout(LOCK_RETRY_MS)) {
     try {
       return await Recorder.open({ ...place, warn: inform });

@@ -1,22 +1,5 @@
-import { existsSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
-import { AfterlogError } from '../events/errors.js';
 import { parseInstantOrAge } from '../events/time.js';
-import { Configuration, type ConfigurationOptions } from '../recorder/configuration.js';
-
-/** Where a command's data and settings are. */
-export function placeOf(command: Command): ConfigurationOptions {
-  const { data, config } = command.optsWithGlobals<{ data?: string; config?: string }>();
-  return { data, config, env: process.env };
-}
-
-/** For a command whose success on a mistyped, and so empty, directory would mislead. */
-export function existingPlaceOf(command: Command): ConfigurationOptions {
-  const place = placeOf(command);
-  const { dataDirectory } = new Configuration(place);
-  if (existsSync(dataDirectory)) return place;
-  throw new AfterlogError('not_found', `Nothing is recorded in ${dataDirectory}, which does not exist: check --data.`);
-}
 
 /** An age is counted back once, or it would move on between pages and skip events. */
 function instant(text: string): number {
@@ -50,11 +33,8 @@ export function withFilter(command: Command): Command {
     .option('--after-id <id>', 'only events after this id', wholeNumber);
 }
 
-/** Aborts on the first request to stop, so that the command can stop cleanly. Later ones are the same request. */
-export function stopSignal(): AbortSignal {
-  const controller = new AbortController();
-  // SIGHUP is a terminal that closes, also on Windows, where SIGBREAK is Ctrl+Break.
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGBREAK'] as const)
-    process.on(signal, () => controller.abort());
-  return controller.signal;
+/** Undefined unless the word is `key=value`. */
+export function pairOf(word: string): [key: string, value: string] | undefined {
+  const [, key, value] = /^(\w+)=(.*)$/s.exec(word) ?? [];
+  return key === undefined || value === undefined ? undefined : [key, value];
 }

@@ -41,25 +41,6 @@ export function complain(message: string): void {
   process.exitCode = 1;
 }
 
-const formatCount = (count: number) => count.toLocaleString('en-US');
+export const formatCount = (count: number) => count.toLocaleString('en-US');
 
 export const plural = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
-
-export function formatBytes(bytes: number): string {
-  const power = Math.min(3, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
-  return `${Number((bytes / 1024 ** power).toFixed(1))} ${['B', 'KiB', 'MiB', 'GiB'][power]}`;
-}
-
-/** Numbers go to the right of their column, and text to the left. */
-export function table(head: string[], rows: (string | number)[][]): string {
-  const cells = [head, ...rows].map((row) =>
-    row.map((cell) => (typeof cell === 'number' ? formatCount(cell) : printable(cell))),
-  );
-  const columns = head.map((_, column) => ({
-    width: cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
-    isNumeric: typeof rows[0]?.[column] === 'number',
-  }));
-  const line = (row: string[]) =>
-    columns.map(({ width, isNumeric }, column) => (row[column] ?? '')[isNumeric ? 'padStart' : 'padEnd'](width));
-  return cells.map((row) => line(row).join('  ').trimEnd()).join('\n');
-}

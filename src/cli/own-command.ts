@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { Configuration } from '../recorder/configuration.js';
+import { type Configuration, SETTINGS_FILE } from '../recorder/configuration.js';
 
 export interface CommandLine {
   command: string;
@@ -11,6 +11,6 @@ export interface CommandLine {
 export function ownCommand(subcommand: string, { dataDirectory, file }: Configuration): CommandLine {
   const main = fileURLToPath(new URL('main.js', import.meta.url));
   // A file that is named must exist, and the usual one need not.
-  const config = file === join(dataDirectory, 'afterlog.json') ? [] : ['--config', file];
+  const config = file === join(dataDirectory, SETTINGS_FILE) ? [] : ['--config', file];
   return { command: process.execPath, args: [main, subcommand, '--data', dataDirectory, ...config] };
 }

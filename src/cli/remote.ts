@@ -36,7 +36,7 @@ async function* exchange(
   }
 }
 
-export async function post<Result>(address: Address, path: string, body: Body, signal?: AbortSignal): Promise<Result> {
+async function post<Result>(address: Address, path: string, body: Body, signal?: AbortSignal): Promise<Result> {
   return JSON.parse(await text(exchange(address, path, body, signal)));
 }
 
@@ -51,7 +51,8 @@ export async function reachRecorder(dataDirectory: string): Promise<Access | und
   }
   return {
     isRemote: true,
-    call: (tool, args, signal) => post(address, `/v1/tools/${encodeURIComponent(tool)}`, JSON.stringify(args), signal),
+    call: (tool, args, signal) =>
+      post(address, `/v1/owner/tools/${encodeURIComponent(tool)}`, JSON.stringify(args), signal),
     import: (bytes, options) =>
       post(address, `/v1/owner/import?options=${encodeURIComponent(JSON.stringify(options))}`, bytes),
     exportArchive: (wanted) => exchange(address, '/v1/owner/export', JSON.stringify(wanted)),

@@ -9,7 +9,7 @@ export interface ConnectionOptions {
   retryForMs?: number;
 }
 
-interface Request {
+interface Posting {
   body: string;
   headers?: Record<string, string>;
   signal?: AbortSignal;
@@ -29,7 +29,7 @@ export function errorOf(body: unknown, status: number): AfterlogError {
 
 /** Calls a recorder over HTTP. It needs nothing but `fetch`. */
 export class Connection {
-  readonly #options: Required<Omit<ConnectionOptions, 'token'>> & ConnectionOptions;
+  readonly #options: { url: string; token?: string; retryForMs: number };
 
   constructor({
     url = 'http://127.0.0.1:18778',
@@ -44,7 +44,7 @@ export class Connection {
     return this.post(`/v1/tools/${encodeURIComponent(tool)}`, { body: JSON.stringify(args), signal });
   }
 
-  async post<Result>(path: string, { body, headers, signal }: Request): Promise<Result> {
+  async post<Result>(path: string, { body, headers, signal }: Posting): Promise<Result> {
     const { url, token } = this.#options;
     const attempt = new AbortController();
     const abort = () => attempt.abort();

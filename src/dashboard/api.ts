@@ -1,7 +1,9 @@
+import { LIMITS } from '../events/limits.js';
+import type { ArchiveExport } from '../recorder/recorder.js';
 import type { ArgumentsOf, OwnerAction, ResultOf } from '../tools/owner-actions.js';
 
 /** The most that a tool will send. Its default is meant for an agent's context. */
-export const ROOMY = { maxBytes: 1 << 20 };
+export const ROOMY = { maxBytes: LIMITS.resultBytes };
 
 export class ApiError extends Error {
   /** 0 if the recorder did not answer. */
@@ -15,7 +17,7 @@ export class ApiError extends Error {
 
 export const asApiError = (error: unknown) => (error instanceof ApiError ? error : new ApiError(0));
 
-export async function post(path: string, body: object, signal?: AbortSignal): Promise<Response> {
+async function post(path: string, body: object, signal?: AbortSignal): Promise<Response> {
   const headers = { 'content-type': 'application/json' };
   const response = await fetch(path, { method: 'POST', headers, body: JSON.stringify(body), signal });
   if (response.ok) return response;
@@ -35,10 +37,7 @@ export async function act<Name extends OwnerAction>(
   return (await post(`/v1/owner/${action}`, args, signal)).json();
 }
 
-export async function download(
-  fileName: string,
-  archive: { encounter?: string; capture?: string; anonymise?: boolean },
-) {
+export async function download(fileName: string, archive: ArchiveExport) {
   const href = URL.createObjectURL(await (await post('/v1/owner/export', archive)).blob());
   Object.assign(document.createElement('a'), { href, download: fileName }).click();
   URL.revokeObjectURL(href);

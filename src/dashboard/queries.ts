@@ -4,7 +4,7 @@ import { type ApiError, act, asApiError, callTool, ROOMY } from './api.js';
 
 const RETRY_MS = 1000;
 
-export interface Query<Result> {
+interface Query<Result> {
   /** The last answer stays until the next comes, so that nothing flickers. */
   data?: Result;
   error?: ApiError;
@@ -45,7 +45,7 @@ export const useTool = <Result>(tool: string, args: object, everyMs?: number) =>
   useQuery(tool + JSON.stringify(args), (signal) => callTool<Result>(tool, { ...ROOMY, ...args }, signal), everyMs);
 
 export const useOwner = <Name extends OwnerAction>(action: Name, args: ArgumentsOf<Name>, everyMs?: number) =>
-  useQuery(action, (signal) => act(action, args, signal), everyMs);
+  useQuery(action + JSON.stringify(args), (signal) => act(action, args, signal), everyMs);
 
 /** For what a click sets off: keeps its error for showing, and then calls `after` either way. */
 export function useAttempt(after?: () => void) {

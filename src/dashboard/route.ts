@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 
-type Parameters = Record<string, string | number | undefined>;
+type Params = Record<string, string | number | undefined>;
 
 /** A view's whole state is in its address: `#/fights?id=…&from=…`. */
 function currentRoute() {
@@ -23,21 +23,28 @@ export interface PageProps {
   params: URLSearchParams;
 }
 
-export function linkTo(page: string, params: Parameters = {}): string {
+export function linkTo(page: string, params: Params = {}): string {
   const given = Object.entries(params).filter(([, value]) => value !== undefined && value !== '');
   const query = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
   return `#/${page}${query && `?${query}`}`;
 }
 
 /** This view, with some parameters changed. */
-export function linkWith(changes: Parameters): string {
+export function linkWith(changes: Params): string {
   const { page, params } = currentRoute();
   return linkTo(page, { ...Object.fromEntries(params), ...changes });
 }
 
-export const go = (changes: Parameters) => location.assign(linkWith(changes));
+export const go = (changes: Params) => location.assign(linkWith(changes));
 
 export function numberIn(params: URLSearchParams, name: string): number | undefined {
   const value = Number.parseInt(params.get(name) ?? '', 10);
   return Number.isNaN(value) ? undefined : value;
 }
+
+/** A list as people type it, with commas. */
+export const itemsOf = (text: string) =>
+  text
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean);

@@ -20,7 +20,18 @@ export interface ConfigurationOptions {
   env?: NodeJS.ProcessEnv;
 }
 
+export const SETTINGS_FILE = 'afterlog.json';
 const WATCH_INTERVAL_MS = 500;
+
+/** No shell expands `~` in a settings file or an MCP client's, and those of Windows pass it to a command as it is. */
+const withHome = (path: string) => path.replace(/^~(?=$|[\\/])/, () => homedir());
+
+export function dataDirectoryOf({ data, env = {} }: ConfigurationOptions): string {
+  if (data === '') throw new AfterlogError('invalid_config', 'The data directory has no name: give --data a folder.');
+  const directory = resolve(withHome(data ?? (env.AFTERLOG_DATA || envPaths('afterlog', { suffix: '' }).data)));
+  if (!existsSync(directory) || statSync(directory).isDirectory()) return directory;
+  throw new AfterlogError('invalid_config', `${directory} is a file: give --data a folder.`);
+}
 
 function overlay(base: Data, top: Data): Data {
   const merged = Object.entries(top)
@@ -48,11 +59,8 @@ export class Configuration {
 
   constructor({ data, config, settings = {}, env = {} }: ConfigurationOptions) {
     const namedFile = config ?? (env.AFTERLOG_CONFIG || undefined);
-    this.dataDirectory = resolve(data ?? (env.AFTERLOG_DATA || envPaths('afterlog', { suffix: '' }).data));
-    if (existsSync(this.dataDirectory) && !statSync(this.dataDirectory).isDirectory()) {
-      throw new AfterlogError('invalid_config', `${this.dataDirectory} is a file: give --data a folder.`);
-    }
-    this.file = resolve(namedFile ?? join(this.dataDirectory, 'afterlog.json'));
+    this.dataDirectory = dataDirectoryOf({ data, env });
+    this.file = resolve(withHome(namedFile ?? join(this.dataDirectory, SETTINGS_FILE)));
     this.env = env;
     this.#fileMustExist = namedFile !== undefined;
     this.#overrides = overlay(settingsFromEnvironment(env), settings);
@@ -69,11 +77,7 @@ export class Configuration {
   }
 
   /** A path of the configuration is relative to its file, and may begin with `~`. */
-  readonly resolvePath = (path: string): string =>
-    resolve(
-      dirname(this.file),
-      path.replace(/^~(?=$|[\\/])/, () => homedir()),
-    );
+  readonly resolvePath = (path: string): string => resolve(dirname(this.file), withHome(path));
 
   /** Throws `invalid_config`, and keeps the settings that it had, if the file is now wrong. */
   reload(): void {

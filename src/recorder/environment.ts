@@ -4,12 +4,21 @@ import { settingsSchema } from './settings.js';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 
+const FLAGS = new Map([
+  ['true', true],
+  ['1', true],
+  ['false', false],
+  ['0', false],
+]);
+
 const variablePart = (key: string) => key.replace(/[A-Z]/g, '_$&').toUpperCase();
 
 /** A value that is not JSON is passed on as text, for the schema to refuse by name. */
 function parseVariable(text: string, schema: JsonSchema): unknown {
   if (schema.type === 'string') return text;
-  if (schema.type === 'boolean' && /^[01]$/.test(text)) return text === '1';
+  // A secret is text or an object, and a password may look like a number.
+  if (schema.anyOf?.some(({ type }) => type === 'string') && !text.startsWith('{')) return text;
+  if (schema.type === 'boolean') return FLAGS.get(text.toLowerCase()) ?? text;
   try {
     return JSON.parse(text);
   } catch {
@@ -27,6 +36,8 @@ function read(schema: JsonSchema, variable: string, env: NodeJS.ProcessEnv): unk
 
 /** Each setting has a variable named after its path: `retention.maxBytes` is `AFTERLOG_RETENTION_MAX_BYTES`. */
 export function settingsFromEnvironment(env: NodeJS.ProcessEnv): Data {
+  // Describing the schema takes time that most starts need not spend.
+  if (!Object.keys(env).some((name) => /^AFTERLOG_/i.test(name))) return {};
   const settings = read(z.toJSONSchema(settingsSchema, { io: 'input', unrepresentable: 'any' }), 'AFTERLOG', env);
   return isData(settings) ? settings : {};
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { AfterlogError, codeOf, messageOf } from '../events/errors.js';
 import { type Data, isData } from '../events/event.js';
@@ -19,7 +19,8 @@ export function readSettingsFile(path: string, mustExist: boolean): Data {
   } catch (error) {
     if (codeOf(error) === 'ENOENT' && !mustExist) return {};
     if (codeOf(error) === 'ENOENT') throw invalid('does not exist: check --config');
-    throw invalid(`cannot be read as UTF-8 text: ${messageOf(error)}`);
+    if (error instanceof TypeError) throw invalid('is not UTF-8 text: save it in that encoding');
+    throw invalid(`cannot be read: ${messageOf(error)}`);
   }
   let content: unknown;
   try {
@@ -31,14 +32,22 @@ export function readSettingsFile(path: string, mustExist: boolean): Data {
   return content;
 }
 
+function replaceFile(target: string, text: string): void {
+  const partial = `${target}.${process.pid}.part`;
+  mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
+  try {
+    writeFileSync(partial, text, { mode: 0o600 });
+    renameSync(partial, target);
+  } finally {
+    // Windows refuses the rename while another program has the file open, and the copy may hold tokens.
+    rmSync(partial, { force: true });
+  }
+}
+
 /** Replaces the file in one step. If it is a link, the link stays. */
 export function writeSettingsFile(path: string, content: unknown): void {
   try {
-    const target = existsSync(path) ? realpathSync(path) : path;
-    const partial = `${target}.${process.pid}.part`;
-    mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
-    writeFileSync(partial, `${JSON.stringify(content, null, 2)}\n`, { mode: 0o600 });
-    renameSync(partial, target);
+    replaceFile(existsSync(path) ? realpathSync(path) : path, `${JSON.stringify(content, null, 2)}\n`);
   } catch (error) {
     throw new AfterlogError('storage_failed', `Cannot save ${path}: ${messageOf(error)}.`);
   }

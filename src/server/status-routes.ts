@@ -1,50 +1,7 @@
 import type { FastifyInstance } from 'fastify';
-import type { Facets } from '../recorder/facets.js';
 import type { Recorder } from '../recorder/recorder.js';
-import type { SourceStatus } from '../recorder/status.js';
 import { VERSION } from '../recorder/version.js';
-
-const escapeLabel = (text: string) => text.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n');
-
-function metric(name: string, help: string, samples: [labels: string, value: number][]): string {
-  const type = name.endsWith('_total') ? 'counter' : 'gauge';
-  const lines = samples.map(([labels, value]) => `afterlog_${name}${labels} ${value}\n`);
-  return `# HELP afterlog_${name} ${help}\n# TYPE afterlog_${name} ${type}\n${lines.join('')}`;
-}
-
-function prometheusText({ log, status }: Facets): string {
-  const sources = status.sources();
-  const disk = status.disk([]);
-  const bySource = (read: (source: SourceStatus) => number | boolean | undefined, of = sources) =>
-    of.map((source): [string, number] => [`{source="${escapeLabel(source.name)}"}`, Number(read(source) ?? 0)]);
-  const connectable = sources.filter(({ connected }) => connected !== undefined);
-  return [
-    metric('last_id', 'Id of the newest event.', [['', log.lastId]]),
-    metric('parked_waits', 'Waits that are parked.', [['', log.parkedWaits]]),
-    metric('disk_bytes', 'Size of the store on disk, archives included.', [['', disk.bytes]]),
-    metric('disk_limit_bytes', 'The retention.maxBytes setting.', [['', disk.maxBytes]]),
-    metric(
-      'events_stored_total',
-      'Events stored.',
-      bySource((source) => source.stored),
-    ),
-    metric(
-      'events_throttled_total',
-      'Events held back by the throttle.',
-      bySource((source) => source.throttled),
-    ),
-    metric(
-      'events_rejected_total',
-      'Bad events and lines.',
-      bySource((source) => source.rejected),
-    ),
-    metric(
-      'source_connected',
-      'Whether a source is connected.',
-      bySource((source) => source.connected, connectable),
-    ),
-  ].join('');
-}
+import { prometheusText } from './prometheus.js';
 
 export function statusRoutes(app: FastifyInstance, recorder: Recorder): void {
   const identity = { server: 'afterlog', version: VERSION };

@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { reachRecorder } from '../../src/cli/remote.js';
 import { runCommand, spawnRecorder, startCommand } from '../support/command.js';
 import { openRecorder, scratchFolder, startServer } from '../support/harness.js';
 
@@ -57,3 +58,36 @@ it('says why tail shows nothing after an import', async () => {
     stderr: 'Passed over 2 imported events; see --include-imported.\n',
   });
 });
+
+it("does not carry on as an agent, blind to tells, once a restart has changed the owner's token", async () => {
+  const first = await startServer();
+  const access = await reachRecorder(first.data);
+  const second = await first.restart();
+  await second.push([{ type: 'chat', data: { channel: 'tell', message: 'psst' } }]);
+  // The first call may fail for its dead connection alone.
+  await access.call('query_events', {}).catch(() => {});
+  await expect(access.call('query_events', {})).rejects.toMatchObject({ code: 'forbidden' });
+  expect(await (await reachRecorder(second.data)).call('query_events', {})).toMatchObject({ count: 1 });
+});
+
+it('expands wildcards that a shell has left alone', async () => {
+  const folder = scratchFolder();
+  for (const [type, name] of Object.entries({ b: 'net (2).LOG', a: 'net (1).log', other: 'net (3)xlog' })) {
+    writeFileSync(join(folder, name), `{"type":"${type}"}\n`);
+  }
+  const data = scratchFolder();
+  const { stderr } = await runCommand(['import', join(folder, 'net (?)*.log'), join(folder, '*.csv'), '--data', data]);
+  expect(stderr).toMatch(/\*\.csv: There is no such file/);
+  expect((await (await openRecorder({}, data)).all()).map(({ type }) => type)).toEqual(['a', 'b']);
+});
+
+it.each(['latin1', 'utf16le'])(
+  'refuses arguments saved as %s, instead of searching for other text',
+  async (encoding) => {
+    const data = scratchFolder();
+    const file = join(data, 'arguments.json');
+    writeFileSync(file, '{"contains": "épée"}', encoding);
+    const { code, stderr } = await runCommand(['call', 'query_events', `@${file}`, '--data', data]);
+    expect([code, stderr]).toEqual([1, expect.stringContaining('is not UTF-8 text')]);
+  },
+);

@@ -1,8 +1,9 @@
 import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, it, onTestFinished } from 'vitest';
-import { Configuration } from '../../src/recorder/configuration.js';
+import { Configuration, dataDirectoryOf } from '../../src/recorder/configuration.js';
 import { eventually, scratchFolder } from '../support/harness.js';
 
 function configured(content, options = {}) {
@@ -40,6 +41,24 @@ it('lets flags win over variables, and variables over the file', () => {
     allowMutatingTools: true,
     retention: { maxAgeDays: 2, maxBytes: 5_000_000 },
   });
+});
+
+it("reads a password of digits as text, and PowerShell's True as true", () => {
+  const env = {
+    AFTERLOG_NATS_URL: 'nats://127.0.0.1:4222',
+    AFTERLOG_NATS_PASSWORD: '123456',
+    AFTERLOG_NATS_TOKEN: '{"env": "BUS_TOKEN"}',
+    AFTERLOG_REQUEST_LOG: 'True',
+  };
+  expect(configured('{}', { env }).settings).toMatchObject({
+    nats: { password: '123456', token: { env: 'BUS_TOKEN' } },
+    requestLog: true,
+  });
+});
+
+it('takes ~ for the home folder, and an empty name for a mistake', () => {
+  expect(dataDirectoryOf({ data: '~/mes données' })).toBe(join(homedir(), 'mes données'));
+  expect(() => dataDirectoryOf({ data: '' })).toThrow(/give --data a folder/);
 });
 
 it("resolves a path from the file's folder", () => {

@@ -3,8 +3,8 @@ import { Argument, type Command } from 'commander';
 import { messageOf } from '../../events/errors.js';
 import { ANSWERS, type Answer, type PendingApproval } from '../../tools/permissions/approvals.js';
 import { type Access, withAccess } from '../access.js';
-import { placeOf } from '../options.js';
 import { complain, print, printable, printJson } from '../output.js';
+import { placeOf } from '../place.js';
 
 function describe({ id, tool, risk, args, expiresAt }: PendingApproval): string {
   const secondsLeft = Math.max(0, Math.round((expiresAt - Date.now()) / 1000));

@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
 import { withAccess } from '../access.js';
-import { placeOf, wholeNumber } from '../options.js';
-import { print, printJson, table } from '../output.js';
+import { wholeNumber } from '../options.js';
+import { print, printJson } from '../output.js';
+import { placeOf } from '../place.js';
+import { table } from '../table.js';
 
 export function auditCommand(program: Command): void {
   program

@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import { formatBytes } from '../../events/units.js';
 import { withAccess } from '../access.js';
-import { existingPlaceOf } from '../options.js';
-import { formatBytes, print } from '../output.js';
+import { print } from '../output.js';
+import { existingPlaceOf } from '../place.js';
 
 export function backupCommand(program: Command): void {
   program

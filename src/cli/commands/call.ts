@@ -1,20 +1,27 @@
-import { readFileSync } from 'node:fs';
+import { isUtf8 } from 'node:buffer';
+import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { AfterlogError, messageOf, quote } from '../../events/errors.js';
 import { type Data, isData } from '../../events/event.js';
 import { withAccess } from '../access.js';
-import { placeOf } from '../options.js';
+import { pairOf } from '../options.js';
 import { complain, printJson } from '../output.js';
+import { placeOf } from '../place.js';
 
-function parseObject(word: string): Data {
+async function textOf(file: string): Promise<string> {
+  const bytes = await (file === '-' ? buffer(process.stdin) : readFile(file));
+  if (isUtf8(bytes)) return new TextDecoder().decode(bytes);
+  throw new AfterlogError('invalid_argument', `${quote(file)} is not UTF-8 text: save it in that encoding.`);
+}
+
+async function parseObject(word: string): Promise<Data> {
   try {
-    const text = word.startsWith('@')
-      ? new TextDecoder().decode(readFileSync(word === '@-' ? 0 : word.slice(1)))
-      : word;
-    const value: unknown = JSON.parse(text);
+    const value: unknown = JSON.parse(word.startsWith('@') ? await textOf(word.slice(1)) : word);
     if (isData(value)) return value;
     throw new Error('it is not an object');
   } catch (error) {
+    if (error instanceof AfterlogError) throw error;
     const cause = messageOf(error).replace(/\s+/g, ' ');
     throw new AfterlogError(
       'invalid_argument',
@@ -24,12 +31,12 @@ function parseObject(word: string): Data {
 }
 
 /** Values stay text, which the tool reads as the type that it needs. A key given twice makes a list. */
-function parseArguments(words: string[]): Data {
+async function parseArguments(words: string[]): Promise<Data> {
   const args = new Map<string, unknown>();
   for (const word of words) {
-    const [, key, value] = /^(\w+)=(.*)$/s.exec(word) ?? [];
+    const [key, value] = pairOf(word) ?? [];
     if (key) args.set(key, args.has(key) ? [args.get(key), value].flat() : value);
-    else for (const entry of Object.entries(parseObject(word))) args.set(...entry);
+    else for (const entry of Object.entries(await parseObject(word))) args.set(...entry);
   }
   return Object.fromEntries(args);
 }
@@ -41,7 +48,7 @@ export function callCommand(program: Command): void {
     .argument('<tool>')
     .argument('[arguments...]', 'a JSON object, key=value, or @file')
     .action(async (tool: string, words: string[], _: unknown, command: Command) => {
-      const args = parseArguments(words);
+      const args = await parseArguments(words);
       await withAccess(placeOf(command), (access) =>
         access.call(tool, args).then(printJson, (thrown) => {
           const { code, message } = AfterlogError.from(thrown);

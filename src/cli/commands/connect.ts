@@ -2,8 +2,9 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { AfterlogError, messageOf } from '../../events/errors.js';
 import { Configuration } from '../../recorder/configuration.js';
 import { type Candidate, Connecting, usualFolders } from '../../recorder/connecting.js';
-import { placeOf } from '../options.js';
+import { pairOf } from '../options.js';
 import { inform, print, printable } from '../output.js';
+import { placeOf } from '../place.js';
 
 type Setting = [key: string, value: unknown];
 
@@ -29,7 +30,7 @@ function typedValue(text: string, key: string): unknown {
 const settingsOf =
   (read: (text: string, key: string) => unknown) =>
   (pair: string, earlier: Setting[] = []): Setting[] => {
-    const [, key, text] = /^(\w+)=(.*)$/s.exec(pair) ?? [];
+    const [key, text] = pairOf(pair) ?? [];
     if (key === undefined || text === undefined) throw new InvalidArgumentError('Write it as key=value.');
     return [...earlier, [key, read(text, key)]];
   };

@@ -2,13 +2,15 @@ import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
 import { AfterlogError } from '../../events/errors.js';
-import { Configuration } from '../../recorder/configuration.js';
+import { dataDirectoryOf } from '../../recorder/configuration.js';
 import { isDatabaseFile } from '../../recorder/database-file.js';
 import type { ArchiveExport } from '../../recorder/recorder.js';
 import { type Access, withAccess } from '../access.js';
-import { EXPORTERS, type Exporter, toNdjson } from '../exporters.js';
-import { commaList, existingPlaceOf, stopSignal, withFilter } from '../options.js';
-import { writeOutputFile } from '../output-file.js';
+import { EXPORTERS, type Exporter, toNdjson } from '../export/exporters.js';
+import { writeOutputFile } from '../export/output-file.js';
+import { commaList, withFilter } from '../options.js';
+import { existingPlaceOf } from '../place.js';
+import { stopSignal } from '../stop-signal.js';
 
 interface Options extends ArchiveExport {
   format?: string;
@@ -60,7 +62,7 @@ export function exportCommand(program: Command): void {
       return withAccess(place, async (access) => {
         const content = contentOf(access, options);
         if (output === '-') return pipeline(content, process.stdout, { end: false });
-        if (isDatabaseFile(new Configuration(place).dataDirectory, output)) {
+        if (isDatabaseFile(dataDirectoryOf(place), output)) {
           throw new AfterlogError('invalid_argument', `${output} is the recorder's own database: choose another file.`);
         }
         await writeOutputFile(output, content, stopSignal());

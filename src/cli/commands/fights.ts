@@ -1,21 +1,14 @@
 import type { Command } from 'commander';
+import { LIMITS } from '../../events/limits.js';
+import { clock } from '../../events/units.js';
+import type { describe } from '../../tools/combat/recordings.js';
 import { type Access, withAccess } from '../access.js';
-import { placeOf, wholeNumber } from '../options.js';
-import { plural, print, printable, printJson, table } from '../output.js';
+import { wholeNumber } from '../options.js';
+import { plural, print, printable, printJson } from '../output.js';
+import { placeOf } from '../place.js';
+import { table } from '../table.js';
 
-interface Listed {
-  id: string;
-  startedAt: number;
-  durationMs: number;
-  endedAt?: number;
-  zone?: string;
-  name?: string;
-  outcome: string;
-  bossHpPercent?: number;
-  deaths: number;
-  partialStart: boolean;
-  pinned?: boolean;
-}
+type Fight = ReturnType<typeof describe>;
 
 interface Row {
   id: string;
@@ -42,26 +35,21 @@ interface Death {
 }
 
 const SHORT_ID_LENGTH = 8;
-const WHOLE = { maxBytes: 1 << 20 };
-
-function clock(ms: number): string {
-  const seconds = Math.floor(Math.abs(ms) / 1000);
-  return `${ms < 0 ? '-' : ''}${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')}`;
-}
+const WHOLE = { maxBytes: LIMITS.resultBytes };
 
 const share = (percent: number | undefined) => (percent === undefined ? '' : `${percent.toFixed(1)}%`.padStart(6));
 // Swedish is the locale that writes local time as ISO 8601 does.
 const localTime = (timestamp: number) =>
   new Date(timestamp).toLocaleString('sv-SE', { dateStyle: 'short', timeStyle: 'short' });
 
-function outcomeOf({ endedAt, outcome, partialStart, pinned }: Listed): string {
+function outcomeOf({ endedAt, outcome, partialStart, pinned }: Fight): string {
   return [endedAt === undefined ? 'running' : outcome, partialStart && 'partial', pinned && 'pinned']
     .filter(Boolean)
     .join(', ');
 }
 
 async function listFights(access: Access, { json, ...filter }: { json?: boolean }): Promise<void> {
-  const list = await access.call<{ matched: number; encounters: Listed[] }>('combat_recording_list', {
+  const list = await access.call<{ matched: number; encounters: Fight[] }>('combat_recording_list', {
     ...filter,
     ...WHOLE,
   });
@@ -96,16 +84,17 @@ function metricTable(title: string, { rows, unattributed }: Breakdown, last: [st
   return [table([title, 'Job', 'Total', 'Per second', 'Share', last[0]], cells)];
 }
 
+function causeOf(blow: Death['killingBlow']): string {
+  if (blow && blow.lethal !== false) return blow.actionName ?? '';
+  return blow?.actionName ? `(no lethal hit; last: ${blow.actionName})` : '(no lethal hit)';
+}
+
 function deathTable(deaths: Death[]): string[] {
   const cells = deaths.map(({ id, name, elapsedMs, killingBlow: blow }) => [
     clock(elapsedMs),
     name ?? id,
     blow?.amount ?? 0,
-    blow?.lethal === false
-      ? `(no lethal hit; last: ${blow.actionName})`
-      : blow
-        ? (blow.actionName ?? '')
-        : '(no lethal hit)',
+    causeOf(blow),
     blow?.sourceName ?? '',
   ]);
   return deaths.length > 0 ? [table(['Death', 'Who', 'Amount', 'Killing blow', 'From'], cells)] : [];
@@ -113,7 +102,7 @@ function deathTable(deaths: Death[]): string[] {
 
 async function showFight(access: Access, id: string, json: boolean | undefined): Promise<void> {
   const wanted = { encounterId: id === 'last' ? undefined : id, count: 1 };
-  const { encounter } = await access.call<{ encounter: Listed }>('combat_recording_read', wanted);
+  const { encounter } = await access.call<{ encounter: Fight }>('combat_recording_read', wanted);
   const about = { encounterId: encounter.id, ...WHOLE };
   const sum = (metric: string) => access.call<Breakdown>('combat_breakdown', { ...about, metric });
   const [damage, healing, taken] = [await sum('damage'), await sum('healing'), await sum('taken')];

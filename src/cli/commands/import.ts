@@ -1,14 +1,16 @@
 import { open } from 'node:fs/promises';
 import { addAbortSignal, type Readable } from 'node:stream';
-import { Presets, SingleBar } from 'cli-progress';
 import type { Command } from 'commander';
 import { AfterlogError, codeOf, messageOf } from '../../events/errors.js';
-import { Configuration } from '../../recorder/configuration.js';
+import { dataDirectoryOf } from '../../recorder/configuration.js';
 import { isDatabaseFile } from '../../recorder/database-file.js';
 import type { ImportOptions, ImportReport } from '../../recorder/importer.js';
 import { type Access, withAccess } from '../access.js';
-import { placeOf, stopSignal, wholeNumber } from '../options.js';
-import { complain, formatBytes, inform, outlastReader, plural, print, printable, printJson } from '../output.js';
+import { wholeNumber } from '../options.js';
+import { complain, inform, outlastReader, plural, print, printable, printJson } from '../output.js';
+import { placeOf } from '../place.js';
+import { stopSignal } from '../stop-signal.js';
+import { expandWildcards } from '../wildcards.js';
 
 type Options = Omit<ImportOptions, 'name'> & { json?: boolean; source?: string };
 
@@ -26,21 +28,10 @@ async function openInput(file: string): Promise<{ stream: Readable; totalBytes?:
   throw new AfterlogError('invalid_argument', 'This is a folder: name its files, or follow it with a file connector.');
 }
 
-/** The bar is drawn on standard error, and only if that is a terminal. */
-function progressBar(file: string, totalBytes: number | undefined): SingleBar {
-  const format = totalBytes ? '{bar} {percentage}%  {value} of {total}  {file}' : '{value}  {file}';
-  const formatValue = (value: number, _: unknown, type: string) =>
-    type === 'percentage' ? String(value) : formatBytes(value);
-  const bar = new SingleBar(
-    { format, formatValue, clearOnComplete: true, gracefulExit: false },
-    Presets.shades_classic,
-  );
-  bar.start(totalBytes ?? 0, 0, { file: printable(file) });
-  return bar;
-}
-
 async function importFile(access: Access, file: string, options: Options, stop: AbortSignal): Promise<ImportReport> {
   const { json, source = file === '-' ? 'stdin' : file, ...rest } = options;
+  // Loaded here, so that other commands start without its library.
+  const { progressBar } = await import('../progress-bar.js');
   const { stream, totalBytes } = await openInput(file);
   const bar = progressBar(file, totalBytes);
   async function* counted(): AsyncIterable<Buffer> {
@@ -96,10 +87,10 @@ export function importCommand(program: Command): void {
     .action((files: string[], options: Options, command: Command) => {
       const stop = stopSignal();
       const place = placeOf(command);
-      const { dataDirectory } = new Configuration(place);
+      const dataDirectory = dataDirectoryOf(place);
       outlastReader();
       return withAccess(place, async (access) => {
-        for (const file of files) {
+        for (const file of files.flatMap(expandWildcards)) {
           if (stop.aborted) return complain(`Interrupted before ${file}; import again to store the rest.`);
           if (isDatabaseFile(dataDirectory, file)) {
             complain(`${file}: This is the recorder's own database.`);

@@ -1,8 +1,10 @@
 import { type Command, Option } from 'commander';
 import { KINDS, type Kind } from '../../events/event.js';
 import { type Access, withAccess } from '../access.js';
-import { commaList, placeOf } from '../options.js';
-import { inform, print, table } from '../output.js';
+import { commaList } from '../options.js';
+import { inform, print } from '../output.js';
+import { placeOf } from '../place.js';
+import { table } from '../table.js';
 
 async function list(access: Access): Promise<void> {
   const { producers } = await access.owner('producers', {});

@@ -4,12 +4,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { AfterlogError, messageOf } from '../../events/errors.js';
-import { Configuration, type ConfigurationOptions } from '../../recorder/configuration.js';
-import { startDemo } from '../../recorder/demo.js';
+import { type ConfigurationOptions, dataDirectoryOf } from '../../recorder/configuration.js';
 import { Recorder } from '../../recorder/recorder.js';
+import type { RunningServer } from '../../server/server.js';
 import { openOrReach } from '../access.js';
-import { placeOf, stopSignal, wholeNumber } from '../options.js';
+import { wholeNumber } from '../options.js';
 import { inform, print } from '../output.js';
+import { placeOf } from '../place.js';
+import { stopSignal } from '../stop-signal.js';
 
 interface Options {
   port?: number;
@@ -23,31 +25,38 @@ interface Options {
 
 const DEMO_NOTICE = '\n  Demo  The raid is simulated: none of it comes from a game, and its data is removed on exit.';
 
+async function openToServe(place: ConfigurationOptions): Promise<Recorder> {
+  const opened = await openOrReach(place);
+  if (opened instanceof Recorder) return opened;
+  const remedy = 'stop it, or choose another --data';
+  throw new AfterlogError('locked', `${dataDirectoryOf(place)} is locked by a running recorder: ${remedy}.`);
+}
+
+function banner({ url, link }: RunningServer, dataDirectory: string): string {
+  return `Afterlog is listening on ${url}\n  Open  ${link}\n  MCP   ${url}/mcp\n  Data  ${dataDirectory}`;
+}
+
+/** Resolves once the earlier pulls are stored. */
+async function playDemo(recorder: Recorder, stop: AbortSignal): Promise<void> {
+  const { startDemo } = await import('../../recorder/demo.js');
+  const { playing } = await startDemo(recorder, stop);
+  playing.catch((error) => inform(`The demo has stopped: ${messageOf(error)}`));
+}
+
 async function serveUntilStopped(place: ConfigurationOptions, isDemo: boolean): Promise<void> {
   const stop = stopSignal();
-  const recorder = await openOrReach(place);
-  if (!(recorder instanceof Recorder)) {
-    const { dataDirectory } = new Configuration(place);
-    throw new AfterlogError(
-      'locked',
-      `${dataDirectory} is locked by a running recorder: stop it, or choose another --data.`,
-    );
-  }
+  const recorder = await openToServe(place);
+  let server: RunningServer | undefined;
   try {
     if (recorder.cluster?.isDetached) throw new AfterlogError('invalid_config', recorder.cluster.status.error ?? '');
     // Loaded here, so that other commands start without it.
     const { serve } = await import('../../server/server.js');
-    const server = await serve(recorder);
-    const demo = isDemo ? await startDemo(recorder, stop) : undefined;
-    const { dataDirectory } = recorder.configuration;
-    await print(
-      `Afterlog is listening on ${server.url}\n  Open  ${server.link}\n  MCP   ${server.url}/mcp\n  Data  ${dataDirectory}${demo ? DEMO_NOTICE : ''}`,
-    );
-    demo?.playing.catch((error) => inform(`The demo has stopped: ${messageOf(error)}`));
+    server = await serve(recorder);
+    if (isDemo) await playDemo(recorder, stop);
+    await print(banner(server, recorder.configuration.dataDirectory) + (isDemo ? DEMO_NOTICE : ''));
     if (!stop.aborted) await once(stop, 'abort');
-    await server.close();
   } finally {
-    await recorder.close();
+    await (server ?? recorder).close();
   }
 }
 

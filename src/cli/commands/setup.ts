@@ -1,8 +1,8 @@
 import { Argument, type Command } from 'commander';
 import { Configuration } from '../../recorder/configuration.js';
-import { placeOf } from '../options.js';
 import { inform, print } from '../output.js';
 import { ownCommand } from '../own-command.js';
+import { placeOf } from '../place.js';
 import { autostart } from '../setup/autostart.js';
 import { CLIENTS } from '../setup/clients.js';
 

@@ -1,10 +1,12 @@
 import type { Command } from 'commander';
 import { LIMITS } from '../../events/limits.js';
+import { formatBytes } from '../../events/units.js';
 import { Configuration } from '../../recorder/configuration.js';
 import type { DiskStatus, SourceStatus } from '../../recorder/status.js';
 import { withAccess } from '../access.js';
-import { placeOf } from '../options.js';
-import { formatBytes, plural, print, printable, printJson, table } from '../output.js';
+import { plural, print, printable, printJson } from '../output.js';
+import { placeOf } from '../place.js';
+import { table } from '../table.js';
 
 interface RecorderStatus {
   now: number;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { placeOf } from '../options.js';
+import { placeOf } from '../place.js';
 
 export function stdioCommand(program: Command): void {
   program

@@ -2,12 +2,14 @@ import { setTimeout } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { codeOf } from '../../events/errors.js';
 import type { RecordedEvent } from '../../events/event.js';
-import { Configuration } from '../../recorder/configuration.js';
+import { dataDirectoryOf } from '../../recorder/configuration.js';
 import { type Access, withAccess } from '../access.js';
-import { placeOf, stopSignal, wholeNumber, withFilter } from '../options.js';
+import { wholeNumber, withFilter } from '../options.js';
 import { inform, plural, print, printable, printJson } from '../output.js';
 import { type EventPage, WHOLE_EVENTS } from '../pages.js';
+import { placeOf } from '../place.js';
 import { reachRecorder } from '../remote.js';
+import { stopSignal } from '../stop-signal.js';
 
 interface Options {
   lines: number;
@@ -19,6 +21,8 @@ interface Options {
 
 const POLL_MS = 25_000;
 const RECONNECT_MS = 250;
+/** A recorder that has restarted has a new owner's token. */
+const RESTART_CODES = ['unavailable', 'unauthorized', 'forbidden'];
 
 function describe({ id, timestamp, source, type, subject, data }: RecordedEvent): string {
   const parts = [id, new Date(timestamp).toISOString(), source, type, subject, data && JSON.stringify(data)];
@@ -73,8 +77,7 @@ async function followRecorder(tail: Tail, dataDirectory: string, stop: AbortSign
     try {
       while (access && !stop.aborted) await tail.catchUp(access, POLL_MS, stop);
     } catch (error) {
-      // A recorder that has restarted has a new owner's token.
-      if (codeOf(error) !== 'unavailable' && codeOf(error) !== 'unauthorized') throw error;
+      if (!RESTART_CODES.includes(codeOf(error) ?? '')) throw error;
     }
   }
 }
@@ -93,6 +96,6 @@ export function tailCommand(program: Command): void {
         if (afterId === undefined && filter.since === undefined && lines > 0) await tail.rewind(access, lines);
         await tail.catchUp(access, 0, stop);
       });
-      if (follow) await followRecorder(tail, new Configuration(place).dataDirectory, stop);
+      if (follow) await followRecorder(tail, dataDirectoryOf(place), stop);
     });
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { withAccess } from '../access.js';
-import { existingPlaceOf } from '../options.js';
 import { complain, inform, plural, print, printJson } from '../output.js';
+import { existingPlaceOf } from '../place.js';
 
 export function verifyCommand(program: Command): void {
   program

@@ -1,4 +1,4 @@
-import { clock } from '../format.js';
+import { clock } from '../../events/units.js';
 import { linkWith, type PageProps } from '../route.js';
 import { Chart, colorAt } from '../ui/chart.js';
 import { Card, Tabs } from '../ui/parts.js';

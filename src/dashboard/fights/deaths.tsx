@@ -1,5 +1,6 @@
 import type { RecapRow } from '../../combat/analysis/recap.js';
-import { clock, count } from '../format.js';
+import { clock } from '../../events/units.js';
+import { count } from '../format.js';
 import { linkWith, numberIn, type PageProps } from '../route.js';
 import { Chart, colorAt } from '../ui/chart.js';
 import { type Column, Table } from '../ui/table.js';

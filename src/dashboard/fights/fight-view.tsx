@@ -1,5 +1,6 @@
+import { clock } from '../../events/units.js';
 import { callTool, download } from '../api.js';
-import { clock, dateAndTime } from '../format.js';
+import { dateAndTime } from '../format.js';
 import { useAttempt, useTool } from '../queries.js';
 import { go, linkWith, numberIn, type PageProps } from '../route.js';
 import { Chart, colorAt } from '../ui/chart.js';

@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
 import { groupBy } from '../../events/maps.js';
-import { clock, dateAndTime, percent, plural } from '../format.js';
+import { clock } from '../../events/units.js';
+import { dateAndTime, percent, plural } from '../format.js';
 import { useTool } from '../queries.js';
 import { linkTo, type PageProps } from '../route.js';
 import { Empty, Problem } from '../ui/parts.js';

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact';
-import { clock, dateAndTime, percent, plural } from '../format.js';
+import { clock } from '../../events/units.js';
+import { dateAndTime, percent, plural } from '../format.js';
 import { Badge } from '../ui/parts.js';
 import { type Fight, titleOf } from './results.js';
 

@@ -1,4 +1,5 @@
-import { clock, count, percent } from '../format.js';
+import { clock } from '../../events/units.js';
+import { count, percent } from '../format.js';
 import { go, type PageProps } from '../route.js';
 import { colorAt } from '../ui/chart.js';
 import { Problem, Select } from '../ui/parts.js';

@@ -1,6 +1,6 @@
 import { isKind, KINDS } from '../../events/event.js';
 import type { Filter } from '../../events/filter.js';
-import { go } from '../route.js';
+import { go, itemsOf } from '../route.js';
 import { ParamInput } from '../ui/param-input.js';
 
 const FIELDS = {
@@ -12,12 +12,7 @@ const FIELDS = {
 };
 
 export function filterIn(params: URLSearchParams): Filter {
-  const list = (name: string) =>
-    params
-      .get(name)
-      ?.split(',')
-      .map((item) => item.trim())
-      .filter(Boolean);
+  const list = (name: string) => (params.has(name) ? itemsOf(params.get(name) ?? '') : undefined);
   return {
     kinds: list('kinds')?.filter(isKind),
     types: list('types'),

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { LayoutRow } from '../../packets/apply-layout.js';
 import type { Reading } from '../../packets/bytes.js';
-import type { Field } from '../../packets/fields.js';
+import { type Field, fieldBytes } from '../../packets/fields.js';
 import { callTool, ROOMY } from '../api.js';
 import { plural } from '../format.js';
 import { useQuery, useTool } from '../queries.js';
@@ -10,7 +10,7 @@ import { colorAt } from '../ui/chart.js';
 import { ParamInput } from '../ui/param-input.js';
 import { Badge, Card, Problem } from '../ui/parts.js';
 import { type Column, Table } from '../ui/table.js';
-import { GUESS_HELP, lengthOf, parseGuesses } from './guesses.js';
+import { GUESS_HELP, parseGuesses } from './guesses.js';
 import { bytesOf, HexView, type Span } from './hex-view.js';
 import type { Packet } from './packet-list.js';
 
@@ -70,7 +70,7 @@ function useFields(place: Place, guesses: Field[]) {
   const known = useTool<{ fields: LayoutRow[] }>('network_capture_parse', { ...place, count: 500 });
   const own = guessed.data?.fields ?? [];
   const fields: Decoded[] = [
-    ...own.map((field) => ({ ...field, length: lengthOf(field) })),
+    ...own.map((field) => ({ ...field, length: fieldBytes(field) })),
     ...(known.data?.fields ?? []),
   ];
   return { fields, error: guessed.error };

@@ -1,7 +1,12 @@
 import { linkTo } from '../route.js';
 import { Empty } from '../ui/parts.js';
 
-const PUSH = `curl ${location.origin}/v1/events -H "content-type: application/json" -d '{"type":"hello"}'`;
+const EVENTS_URL = `${location.origin}/v1/events`;
+const HELLO = `'{"type":"hello"}'`;
+// No shell of Windows hands curl those quotes intact.
+const PUSH = navigator.userAgent.includes('Windows')
+  ? `Invoke-RestMethod ${EVENTS_URL} -Method Post -Body ${HELLO}`
+  : `curl ${EVENTS_URL} -d ${HELLO}`;
 
 export function FirstSteps() {
   return (

@@ -1,9 +1,8 @@
-import type { Access } from './access.js';
-import { toCsv } from './csv.js';
+import type { Access } from '../access.js';
+import { storedEvents } from '../pages.js';
 import { TRANSCRIPT_TYPES, toMarkdown } from './markdown.js';
-import { storedEvents } from './pages.js';
 
-export interface ExportRequest {
+interface ExportRequest {
   access: Access;
   /** The shared filter, as a tool's arguments. */
   filter: { afterId?: number; types?: string[]; kinds?: string[] };
@@ -16,6 +15,12 @@ export async function* toNdjson({ access, filter }: ExportRequest): AsyncIterabl
   for await (const event of storedEvents(access, filter)) yield `${JSON.stringify(event)}\n`;
 }
 
+async function* toSpreadsheet({ access, filter, fields }: ExportRequest): AsyncIterable<string> {
+  // Loaded here, so that other commands start without its library.
+  const { toCsv } = await import('./csv.js');
+  yield* toCsv(storedEvents(access, filter), fields);
+}
+
 function toTranscript({ access, filter }: ExportRequest): AsyncIterable<string> {
   const isChosen = filter.types !== undefined || filter.kinds !== undefined;
   const chosen = isChosen ? filter : { ...filter, types: TRANSCRIPT_TYPES };
@@ -24,6 +29,6 @@ function toTranscript({ access, filter }: ExportRequest): AsyncIterable<string> 
 
 export const EXPORTERS = new Map<string, Exporter>([
   ['ndjson', toNdjson],
-  ['csv', ({ access, filter, fields }) => toCsv(storedEvents(access, filter), fields)],
+  ['csv', toSpreadsheet],
   ['markdown', toTranscript],
 ]);

@@ -1,5 +1,5 @@
 import { DateTime } from 'luxon';
-import type { Data, RecordedEvent } from '../events/event.js';
+import type { Data, RecordedEvent } from '../../events/event.js';
 
 const words = (value: unknown) => (typeof value === 'string' || typeof value === 'number' ? String(value) : '');
 
