@@ -17,10 +17,10 @@ function scalarOf(name: string | undefined): { type: string; byteLength: number 
 /** Puts a field as `network_capture_decode` takes it in a layout's terms, so that a guess that worked can be kept as it is. */
 export function inLayoutTerms(field: LayoutField): LayoutField {
   const [scalar, element] = [scalarOf(field.type), scalarOf(field.child?.type)];
-  if (!scalar && !element) return field;
   const { count, endian, ...rest } = field;
   const format = endian === 'big' ? { ...field.format, add_le: false } : field.format;
-  if (!scalar) return { ...rest, format, child: element };
+  if (!scalar && !element) return { ...field, format };
+  if (!scalar) return { ...field, format, child: element };
   if (SEQUENCES.has(field.type)) return { ...rest, type: scalar.type, length: count ?? field.length ?? 1 };
   const length = scalar.byteLength * (count ?? 1);
   return {

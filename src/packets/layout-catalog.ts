@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { AfterlogError, quote } from '../events/errors.js';
 import { sumOf } from '../events/maps.js';
 import type { Direction } from '../events/packet.js';
+import { quoteSome } from '../events/quote-some.js';
 import { type Layout, parseLayouts } from './layout-file.js';
 
 export interface LayoutSource {
@@ -51,7 +52,7 @@ export class LayoutCatalog {
     const broken = this.#errors.length > 0 ? ` A file could not be read: ${this.#errors[0]}` : '';
     throw new AfterlogError(
       'not_found',
-      `There is no layout ${quote(name)}; network_packet_schema lists them.${broken}`,
+      `There is no layout ${quote(name)}. There are ${quoteSome([...this.#byName.keys()].reverse())}.${broken}`,
     );
   }
 

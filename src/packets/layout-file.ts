@@ -30,9 +30,12 @@ const field = z.looseObject({
   offset: size,
   length: size.optional(),
   count: size.optional(),
+  endian: z.enum(['little', 'big']).optional(),
   child: z.looseObject({ structure: name.optional(), type: name.optional(), byteLength: size.optional() }).optional(),
   format: format.optional(),
 });
+
+const COUNT_RULE = 'count goes only with types such as u16 and utf8; for this type give length, in bytes';
 
 /** An object whose keys are the user's, `__proto__` included. */
 const anyObject = z.custom<Record<string, unknown>>(isData, 'Expected an object');
@@ -41,7 +44,7 @@ const structure = z.looseObject({
   name: z.string().default(''),
   minimumLength: size.default(0),
   enums: z.array(z.looseObject({ name, values: anyObject })).default([]),
-  fields: z.array(field.transform(inLayoutTerms)).max(8192),
+  fields: z.array(field.transform(inLayoutTerms).refine(({ count = 1 }) => count === 1, COUNT_RULE)).max(8192),
 });
 
 const packetEntry = z.looseObject({
@@ -71,14 +74,22 @@ export interface Layout {
   structures: Structures;
 }
 
-/** One structure alone, `{"fields": […]}`, stands for a file with just that packet. */
-function asFile(json: unknown): unknown {
-  if (!isData(json) || !('fields' in json)) return json;
-  const entry = { name: json.name || 'inline', aliases: json.name ? [json.name] : [], structure: 'root' };
-  return { formatVersion: 1, packets: [entry], structures: { root: json } };
+const invalid = (reason: string) => new AfterlogError('invalid_argument', `Not a valid layout: ${reason}`);
+
+function check<Output>(schema: z.ZodType<Output>, json: unknown): Output {
+  const parsed = schema.safeParse(json);
+  if (parsed.success) return parsed.data;
+  throw invalid(faultsOf(parsed.error));
 }
 
-const invalid = (reason: string) => new AfterlogError('invalid_argument', `Not a valid layout: ${reason}`);
+/** One structure alone, `{"fields": […]}`, stands for a file with just that packet. */
+function asFile(json: unknown): Omit<z.infer<typeof layoutFile>, 'formatVersion'> {
+  const isFile = !isData(json) || 'packets' in json || 'structures' in json;
+  if (isFile) return check(layoutFile, json);
+  const root = check(structure, json);
+  const entry = { name: root.name || 'inline', aliases: root.name ? [root.name] : [], structure: 'root' };
+  return { packets: [check(packetEntry, entry)], structures: new Map([['root', root]]) };
+}
 
 function parseJson(text: string): unknown {
   try {
@@ -95,9 +106,7 @@ export function checkLayoutSize(bytes: number): void {
 
 export function parseLayouts(text: string): Layout[] {
   checkLayoutSize(text.length);
-  const parsed = layoutFile.safeParse(asFile(parseJson(text)));
-  if (!parsed.success) throw invalid(faultsOf(parsed.error));
-  const { packets, structures } = parsed.data;
+  const { packets, structures } = asFile(parseJson(text));
   const find = (id: string, user: string) => {
     const found = structures.get(id);
     if (!found) throw invalid(`${quote(user)} refers to the structure ${quote(id)}, which "structures" lacks.`);

@@ -61,7 +61,8 @@ function indexOf(definition: Enum): Map<string, string[]> {
   const index = namesByNumber.get(definition) ?? new Map<string, string[]>();
   if (index.size > 0) return index;
   for (const [key, value] of Object.entries(definition.values)) {
-    const [number, name] = typeof value === 'string' ? [key, value] : [String(value), key];
+    const [given, name] = typeof value === 'string' ? [key, value] : [String(value), key];
+    const number = /^0x[\da-f]+$/i.test(given) ? String(BigInt(given)) : given;
     const names = index.get(number) ?? [];
     if (!names.includes(name) && names.length < 16) index.set(number, [...names, name]);
   }

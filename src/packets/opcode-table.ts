@@ -4,12 +4,13 @@ import { AfterlogError, messageOf } from '../events/errors.js';
 import { faultsOf } from '../events/faults.js';
 import { MiB } from '../events/limits.js';
 import { CHANNELS, type Channel, DIRECTIONS, type Direction } from '../events/packet.js';
+import { jsonText } from './json-file.js';
 
 export function checkTableSize(bytes: number): void {
   if (bytes > MiB) throw new AfterlogError('limit_exceeded', 'The opcode table is over the limit of 1 MiB.');
 }
 
-const text = z.string().min(1).max(128);
+const text = z.string().trim().min(1).max(128);
 const list = z.array(z.object({ name: text, opcode: z.int().min(0).max(0xffff) })).max(4096);
 const tableFile = z
   .array(z.object({ region: text, version: z.string().max(128).nullish(), lists: z.record(z.string(), list) }))
@@ -78,7 +79,7 @@ function parseRegions(json: string): Region[] {
 
 export function parseOpcodeTable(bytes: Uint8Array): OpcodeTable {
   try {
-    const regions = parseRegions(new TextDecoder().decode(bytes));
+    const regions = parseRegions(jsonText(bytes));
     return { sha256: createHash('sha256').update(bytes).digest('hex'), regions };
   } catch (error) {
     const expected = 'Expected the opcodes.json of FFXIVOpcodes: an array of {region, version, lists}.';

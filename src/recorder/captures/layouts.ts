@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { LRUCache } from 'lru-cache';
 import { codeOf, messageOf } from '../../events/errors.js';
 import { MiB } from '../../events/limits.js';
+import { jsonText } from '../../packets/json-file.js';
 import { LayoutCatalog, type LayoutSource, layoutSource } from '../../packets/layout-catalog.js';
 import { checkLayoutSize } from '../../packets/layout-file.js';
 import type { Configuration } from '../configuration.js';
@@ -37,6 +38,9 @@ export class Layouts {
       if (codeOf(error) !== 'ENOENT') errors.push(messageOf(error));
       return [];
     });
+    // Notepad adds this ending, and Explorer hides it.
+    const misnamed = names.filter((name) => /\.json\.txt$/i.test(name));
+    errors.push(...misnamed.map((name) => `${name}: only .json files are read, so take .txt off its name`));
     const sources: LayoutSource[] = [];
     for (const name of names.filter((name) => /^[^.].*\.json$/i.test(name)).sort()) {
       try {
@@ -52,7 +56,7 @@ export class Layouts {
     const { size, mtimeMs, ctimeMs } = await stat(path);
     checkLayoutSize(size);
     const stamp = `${path} ${size} ${mtimeMs} ${ctimeMs}`;
-    const source = this.#read.get(stamp) ?? layoutSource(name, new TextDecoder().decode(await readFile(path)));
+    const source = this.#read.get(stamp) ?? layoutSource(name, jsonText(await readFile(path)));
     this.#read.set(stamp, source, { size });
     return source;
   }
