@@ -48,6 +48,8 @@ export class EncounterFiles {
     const files = await Promise.all(
       others.map(async (path) => ({ path, at: (await stat(path).catch(() => undefined))?.mtimeMs ?? 0 })),
     );
-    for (const { path } of files.sort((a, b) => b.at - a.at).slice(FILES_KEPT - 1)) await rm(path, { force: true });
+    const surplus = files.sort((a, b) => b.at - a.at).slice(FILES_KEPT - 1);
+    // Windows refuses to remove a file that another program has open. A later export tries it again.
+    await Promise.allSettled(surplus.map(({ path }) => rm(path)));
   }
 }
