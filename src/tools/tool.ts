@@ -21,6 +21,8 @@ interface Declaration<Shape extends z.ZodRawShape, Used extends Facet> {
   aliases?: Record<string, keyof Shape & string>;
   /** The parts of the recorder that the handler is given. Its capabilities follow from these. */
   uses: Used[];
+  /** Whether a call only reads, though the tool could do more. Such a call stays out of the audit trail. */
+  onlyReads?(args: z.output<z.ZodObject<Shape>>): boolean;
   handler(args: z.output<z.ZodObject<Shape>>, means: Pick<Facets, Used> & CallContext): Promise<object> | object;
 }
 
@@ -33,7 +35,11 @@ export interface Tool {
   inputSchema: InputSchema;
   capabilities: Capability[];
   /** Takes arguments as they came over the wire, and gives them back as the handler will get them. */
-  prepare(given: unknown): { args: Data; run(facets: Facets, context: CallContext): Promise<object> };
+  prepare(given: unknown): {
+    args: Data;
+    onlyReads: boolean;
+    run(facets: Facets, context: CallContext): Promise<object>;
+  };
 }
 
 /** Leaves out what clients refuse, and the bounds that say nothing: an agent pays for every byte of this. */
@@ -62,6 +68,7 @@ export function defineTool<Shape extends z.ZodRawShape, Used extends Facet>(tool
       const args = parseArguments(given, { name, input, inputSchema, aliases });
       return {
         args,
+        onlyReads: tool.onlyReads?.(args) ?? false,
         async run(facets, context) {
           // Object.fromEntries forgets which keys it was given.
           const means = Object.fromEntries(uses.map((facet) => [facet, facets[facet]])) as Pick<Facets, Used>;

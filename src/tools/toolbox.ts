@@ -54,7 +54,7 @@ export class Toolbox {
   async #run(caller: Caller, tool: Tool, given: unknown, context: CallContext, startedAt: number): Promise<object> {
     const isGated = caller === 'agent';
     if (isGated) this.gate.check(tool);
-    const { args, run } = tool.prepare(given);
+    const { args, onlyReads, run } = tool.prepare(given);
     // So that a call sees what any other node of a cluster has already acknowledged.
     await this.#recorder.log.catchUp();
     if (isGated && this.gate.ruling(tool).decision === 'ask') {
@@ -66,7 +66,7 @@ export class Toolbox {
     const result = await run(isGated ? this.#recorder.forAgents : this.#recorder.forOwner, context);
     // A wait that was parked when its tool was denied must not deliver.
     if (isGated && riskOf(tool) === 'none') this.gate.check(tool);
-    if (riskOf(tool) !== 'none') this.#recorder.audit.note(caller, 'changed', tool.name);
+    if (riskOf(tool) !== 'none' && !onlyReads) this.#recorder.audit.note(caller, 'changed', tool.name);
     return result;
   }
 }

@@ -140,6 +140,14 @@ describe('layouts', () => {
     });
   });
 
+  it('name their structures when asked for one that they lack', async () => {
+    const { call } = await openRecorder();
+    const layout = { name: 'Boat', fields: [] };
+    await expect(call('network_packet_schema', { layout, name: 'Boat', structureId: 'x' })).rejects.toThrow(
+      /It has "root"/,
+    );
+  });
+
   it('work inline on bytes pushed as DalamudMCP shows them', async () => {
     const { call, push } = await openRecorder();
     await push([pushed(`1400BD00${'00'.repeat(12)}2A00`, { layout: 'zone_received_ipc_header16' })]);

@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, it } from 'vitest';
 import { unpackFrame } from '../../src/store/frame.js';
+import { CLIENT, pcapFile, SERVER, udp, zeros } from '../packets/build.js';
+import { importCapture } from '../packets/capture-fixtures.js';
 import { BOSS, chatLine, damageLine, TANK, victoryLine, zoneLine } from '../support/act-lines.js';
 import { eventually, openRecorder, startServer } from '../support/harness.js';
 import { asAgent, asOwner } from './support.js';
@@ -97,4 +99,11 @@ it.skipIf(process.platform === 'win32')('keeps its files readable by their owner
   const modes = readdirSync(data).map((name) => [name, statSync(join(data, name)).mode & 0o077]);
   expect(modes.length).toBeGreaterThanOrEqual(3);
   expect(modes.filter(([, mode]) => mode !== 0)).toEqual([]);
+});
+
+it("counts a capture's deleted packets, and does not take them for an earlier import", async () => {
+  const { ask, call } = await importCapture(pcapFile([udp(CLIENT, SERVER, zeros(1)), udp(SERVER, CLIENT, zeros(1))]));
+  await call('events_delete', { where: [`from = ${CLIENT}`] });
+  const { capture } = await ask('status');
+  expect([capture.packets, capture.deletedPackets, capture.notes]).toEqual([1, 1, undefined]);
 });

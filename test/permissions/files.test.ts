@@ -52,3 +52,17 @@ it.each([0, 1])("leaves another program's database of version %i untouched", asy
   await expect(openRecorder({}, data)).rejects.toThrow(/another program's database/);
   expect(readFileSync(path)).toEqual(before);
 });
+
+it('audits an import, but no listing, dry run or poll', async () => {
+  const folder = scratchFolder();
+  writeFileSync(join(folder, 'night.log'), LOG);
+  const { call, recorder } = await openRecorder({ importDirs: [folder] });
+  const changes = () => recorder.audit.list(9).map(({ target }) => target);
+  await call('plugin_data_subscribe', { key: 'fps' });
+  await call('plugin_data_poll', { key: 'fps' });
+  await call('archive_import');
+  await call('archive_import', { path: 'night.log', dryRun: true });
+  expect(changes()).toEqual(['plugin_data_subscribe']);
+  await call('archive_import', { path: 'night.log' });
+  expect(changes()).toEqual(['archive_import', 'plugin_data_subscribe']);
+});

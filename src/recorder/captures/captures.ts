@@ -8,7 +8,7 @@ import { PcapngWriter } from '../../packets/pcapng-writer.js';
 import type { ArchiveRecord } from '../../store/archive-table.js';
 import type { Parts } from '../parts.js';
 
-export type Capture = CaptureSummary & { sessionId: string; pinned: boolean };
+export type Capture = CaptureSummary & { sessionId: string; pinned: boolean; deletedPackets?: number };
 
 /** `packetId` is its place in its capture, from 1. */
 export type CapturedPacket = Packet & { packetId: number; eventId: number; timestamp: number };
@@ -17,10 +17,10 @@ const EVERY_PACKET = select({});
 const EXPORT_PIECE_BYTES = 4 * MiB;
 
 // Only the capture stage writes the summary of an archive in this category.
-const toCapture = ({ id, pinned, count, summary }: ArchiveRecord): Capture => ({
+const toCapture = ({ id, pinned, count, deleted, summary }: ArchiveRecord): Capture => ({
   ...(summary as CaptureSummary),
-  // Some may have been deleted since.
   packets: count,
+  deletedPackets: deleted || undefined,
   sessionId: id,
   pinned,
 });

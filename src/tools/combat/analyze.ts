@@ -6,13 +6,15 @@ import { brief } from '../../combat/summary.js';
 import { isData } from '../../events/event.js';
 import { jsonBytes } from '../budget.js';
 import { actorId, clamped, filter, maxBytes } from '../parameters.js';
+import { fitSparing } from '../sparing.js';
 import { defineTool } from '../tool.js';
 import { checkSlice, chooseFight, encounterId, slice } from './choosing.js';
 
 export const analyzeRecording = defineTool({
   name: 'analyze_combat_recording',
   module: 'combat',
-  description: "A fight's event counts, its actions by source with ids and gaps, and a timeline. No damage totals.",
+  description:
+    "A fight's event counts, its actions by source with ids and gaps, and a timeline. Large unless filtered, and without damage totals: to review a fight use combat_deaths and combat_breakdown.",
   input: {
     encounterId,
     ...slice,
@@ -53,6 +55,6 @@ export const analyzeRecording = defineTool({
       (cutsActions ? actions : timeline).pop();
       result[cutsActions ? 'actionsTruncated' : 'timelineTruncated'] = true;
     }
-    return result;
+    return fitSparing([], maxBytes, ['capture', 'filter', 'encounter', 'eventCounts'], () => result);
   },
 });

@@ -4,9 +4,9 @@ import { GROUPINGS } from '../../combat/analysis/dimensions.js';
 import { breakdownNeeds, METRICS, type Metric, SIDES } from '../../combat/analysis/entries.js';
 import type { Recordings } from '../../combat/recordings.js';
 import type { Encounters } from '../../recorder/encounters/encounters.js';
-import { fit } from '../budget.js';
 import { offset, paged } from '../offsets.js';
 import { actorId, maxBytes, positive, rowCount } from '../parameters.js';
+import { fitSparing } from '../sparing.js';
 import { defineTool } from '../tool.js';
 import { checkSlice, type FightFilter, fightFilter, findFights, heading, noSuchFight, slice } from './choosing.js';
 
@@ -36,7 +36,7 @@ export const combatBreakdown = defineTool({
   name: 'combat_breakdown',
   module: 'combat',
   description:
-    "Totals and rates for fights, chosen by encounterIds or as in combat_recording_list. casts gives gaps and times; uptime is of statuses; by cast shows whom each cast hit. Actors are ids, names or 'me'.",
+    "Totals and rates (DPS, HPS) for the newest fight, or those chosen by encounterIds or as in combat_recording_list. casts gives gaps and times; uptime is of statuses; by cast shows whom each cast hit. Actors are ids, names or 'me'.",
   input: {
     encounterIds: z.array(z.string()).optional(),
     metric: z.enum(METRICS).default('damage'),
@@ -81,7 +81,7 @@ export const combatBreakdown = defineTool({
       only && !another
         ? heading(only)
         : { encounterCount: summaries.length, encounterIds: summaries.slice(0, IDS_SHOWN).map(({ id }) => id) };
-    return fit(rows.slice(offset, offset + count), maxBytes, (shown) => ({
+    return fitSparing(rows.slice(offset, offset + count), maxBytes, ['basis', 'untargetable', 'series'], (shown) => ({
       ...paged(offset, shown.length, rows.length),
       ...about,
       skippedAsDuplicates: repeats.length > 0 ? repeats.slice(0, IDS_SHOWN) : undefined,

@@ -53,7 +53,7 @@ export const combatDeaths = defineTool({
   name: 'combat_deaths',
   module: 'combat',
   description:
-    "Players' deaths in order: killing blow, overkill, and the last hits, heals and HP with the statuses on victim and attacker.",
+    'Why players died, in order: killing blow, overkill, and the last hits, heals and HP with the statuses on victim and attacker. Detail shrinks to fit: maxBytes 4000 outlines a wipe.',
   input: {
     encounterId,
     actor: actorId().optional().describe("Id, name or 'me'"),

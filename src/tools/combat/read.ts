@@ -1,7 +1,7 @@
 import { flatRow } from '../../combat/analysis/dalamud-rows.js';
-import { fit } from '../budget.js';
 import { UNTRUSTED } from '../paging.js';
 import { cursor, filter, maxBytes, rowCount } from '../parameters.js';
+import { fitSparing } from '../sparing.js';
 import { defineTool } from '../tool.js';
 import { checkSlice, chooseFight, encounterId, slice } from './choosing.js';
 import { describe } from './recordings.js';
@@ -9,7 +9,7 @@ import { describe } from './recordings.js';
 export const recordingRead = defineTool({
   name: 'combat_recording_read',
   module: 'combat',
-  description: `Page a fight's events, running or finished. ${UNTRUSTED}`,
+  description: `Page a fight's events, running or finished; fromMs 0 skips those before the pull. ${UNTRUSTED}`,
   input: {
     encounterId,
     afterId: cursor.afterId,
@@ -28,7 +28,7 @@ export const recordingRead = defineTool({
     const wanted = { types, where, since: summary.startedAt + fromMs, before: summary.startedAt + toMs };
     const events = await encounters.page(summary.id, wanted, afterId, count + 1, signal);
     const rows = events.slice(0, count).map((event) => flatRow(event, summary));
-    return fit(rows, maxBytes, (shown) => ({
+    return fitSparing(rows, maxBytes, ['encounter'], (shown) => ({
       lastId: events[shown.length - 1]?.id ?? afterId,
       hasMore: shown.length < events.length,
       archived: !encounter.open || undefined,

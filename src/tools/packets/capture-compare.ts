@@ -6,6 +6,7 @@ import { mayBeScrambled, SCRAMBLING_NOTE } from '../../packets/scrambling.js';
 import { fit } from '../budget.js';
 import { nextCursor } from '../offsets.js';
 import { clamped, maxBytes, natural, positive } from '../parameters.js';
+import { fitSparing } from '../sparing.js';
 import { defineTool } from '../tool.js';
 import { checkOffset } from './capture-read.js';
 import { countPackets } from './counts.js';
@@ -34,7 +35,7 @@ function comparePackets(leftCapture: OpenedCapture, rightCapture: OpenedCapture,
   checkOffset(offset, length);
   const end = Math.min(length, offset + args.count);
   const all = differences(left.bytes, right.bytes, offset, end);
-  return fit(all, args.maxBytes, (shown) => {
+  return fitSparing(all, args.maxBytes, ['left', 'right'], (shown) => {
     const reached = all[shown.length]?.offset ?? end;
     return {
       offset,

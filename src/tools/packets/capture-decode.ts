@@ -5,6 +5,7 @@ import { mayBeScrambled, SCRAMBLING_NOTE } from '../../packets/scrambling.js';
 import type { CapturedPacket } from '../../recorder/captures/captures.js';
 import { fit } from '../budget.js';
 import { maxBytes, name, natural, positive, rowCount } from '../parameters.js';
+import { fitSparing } from '../sparing.js';
 import { defineTool } from '../tool.js';
 import { OpenedCapture } from './opened-capture.js';
 import { packetFilter, sessionId } from './packet-filter.js';
@@ -39,7 +40,10 @@ export const captureDecode = defineTool({
         `may cover ${MAX_DECODED_BYTES} bytes together`,
       ),
     baseOffset: natural().default(0),
-    fromPayload: z.boolean().default(false).describe('Offsets skip the headers'),
+    fromPayload: z
+      .boolean()
+      .default(false)
+      .describe("Offsets skip the headers, as those of compare's spans and of layouts do"),
     ...packetFilter,
     afterId: natural().default(0),
     count: rowCount(30),
@@ -69,7 +73,7 @@ export const captureDecode = defineTool({
         semanticsVerified: false,
         note: scrambled ? SCRAMBLING_NOTE : undefined,
       };
-      return fit(rows, maxBytes, (shown) => ({
+      return fitSparing(rows, maxBytes, ['packet'], (shown) => ({
         ...head,
         fieldsLeftOut: rows.length - shown.length || undefined,
         fields: shown,

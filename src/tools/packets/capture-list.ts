@@ -4,9 +4,9 @@ import { select } from '../../events/filter.js';
 import { sumOf } from '../../events/maps.js';
 import { bytePattern } from '../../packets/byte-pattern.js';
 import type { EventLog } from '../../recorder/event-log.js';
-import { fit } from '../budget.js';
 import { nextCursor } from '../offsets.js';
 import { maxBytes, natural, positive, rowCount } from '../parameters.js';
+import { fitSparing } from '../sparing.js';
 import { defineTool } from '../tool.js';
 import { countPackets } from './counts.js';
 import { OpenedCapture } from './opened-capture.js';
@@ -31,10 +31,11 @@ export const captureList = defineTool({
   name: 'network_capture_list',
   module: 'packets',
   description:
-    "List a capture's packets without their bytes (page with afterId = lastId), or count them with groupBy. Decode and compare share its filter.",
+    "List a capture's packets without their bytes (page with afterId = lastId), or count them with groupBy. Decode and compare share its filter. To work out a packet: groupBy opcode or flow, compare that kind, then decode guesses.",
   input: {
     sessionId,
     ...packetFilter,
+    region: packetFilter.region.describe('Whose opcode names: CN, Global, KR or TW'),
     opcodeName: packetFilter.opcodeName.describe('Whole or part'),
     pattern: packetFilter.pattern.describe('Hex bytes, ?? for any'),
     nearEventId: positive().optional().describe('Only within withinMs of this event'),
@@ -63,7 +64,7 @@ export const captureList = defineTool({
         .map(({ about, totals }) => ({ ...about, ...totals }))
         .sort((a, b) => b.count - a.count);
       const totals = { matched: sumOf(all, (group) => group.count), total: all.length };
-      return fit(all.slice(cursor, cursor + count), maxBytes, (groups) => {
+      return fitSparing(all.slice(cursor, cursor + count), maxBytes, ['opcodeMapping'], (groups) => {
         const next = nextCursor(cursor, groups.length, all.length);
         return { ...head, ...totals, nextCursor: next, hasMore: next !== null, opcodeMapping, groups };
       });
@@ -75,6 +76,11 @@ export const captureList = defineTool({
       deltaMs: near === undefined ? undefined : packet.timestamp - near,
       patternOffset: find?.(packet.bytes),
     }));
-    return fit(rows, maxBytes, (packets) => ({ ...head, ...position(packets), opcodeMapping, packets }));
+    return fitSparing(rows, maxBytes, ['opcodeMapping'], (packets) => ({
+      ...head,
+      ...position(packets),
+      opcodeMapping,
+      packets,
+    }));
   },
 });

@@ -5,9 +5,9 @@ import { type LayoutCatalog, suits } from '../../packets/layout-catalog.js';
 import type { Layout } from '../../packets/layout-file.js';
 import { mayBeScrambled, SCRAMBLING_NOTE } from '../../packets/scrambling.js';
 import type { CapturedPacket } from '../../recorder/captures/captures.js';
-import { fit } from '../budget.js';
 import { nextCursor } from '../offsets.js';
 import { maxBytes, natural, positive, rowCount } from '../parameters.js';
+import { fitSparing } from '../sparing.js';
 import { defineTool } from '../tool.js';
 import { briefLayout, inlineLayout } from './layouts.js';
 import { OpenedCapture } from './opened-capture.js';
@@ -36,7 +36,7 @@ function choose(
   if (packet.opaque)
     return { status: 'unsupported_capture_layout', hint: `The payload cannot be read (${packet.opaque}).` };
   if (given) return chooseByCaller(given, packet);
-  const hint = 'Give schemaName or layout.';
+  const hint = 'Give schemaName or layout; network_capture_compare and network_capture_decode help to work one out.';
   const [opcodeName, ...otherNames] =
     packet.opcode === undefined ? [] : naming.label(packet.opcode, packet).opcodeNames;
   if (!opcodeName) return { status: 'opcode_name_unavailable', hint };
@@ -55,7 +55,7 @@ export const captureParse = defineTool({
     packetId: positive(),
     schemaName: z.string().optional(),
     layout: inlineLayout.describe(
-      'JSON of a layout file, or {"fields":[{"name":"hp","type":"uint","offset":0,"length":4}]}',
+      'JSON of a layout file, or {"fields":[{"name":"hp","type":"u32","offset":0}]} with fields as in decode',
     ),
     cursor: natural().default(0),
     count: rowCount(40),
@@ -75,12 +75,14 @@ export const captureParse = defineTool({
       ...UNVERIFIED,
       conditionalDisplayApplied: false,
     };
-    if ('status' in choice) return { ...choice, ...context, fields: [] };
+    if ('status' in choice) {
+      return fitSparing([], args.maxBytes, ['catalog', 'packet'], (fields) => ({ ...choice, ...context, fields }));
+    }
 
     const { rows, ...outcome } = applyLayout(choice.layout, packet);
     const scrambled = mayBeScrambled(packet, packet.timestamp) || undefined;
     const page = rows.slice(cursor, cursor + count).map((row) => ({ ...row, mayBeScrambled: scrambled }));
-    return fit(page, args.maxBytes, (fields) => ({
+    return fitSparing(page, args.maxBytes, ['catalog', 'packet', 'schema', 'note'], (fields) => ({
       ...outcome,
       nextCursor: nextCursor(cursor, fields.length, rows.length),
       selection: choice.selection,

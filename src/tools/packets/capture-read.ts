@@ -5,14 +5,13 @@ import { KiB } from '../../events/limits.js';
 import { hexRows, toHex } from '../../packets/bytes.js';
 import { Reassembly } from '../../packets/reassembly.js';
 import type { CapturedPacket } from '../../recorder/captures/captures.js';
+import { nextCursor } from '../offsets.js';
 import { clamped, maxBytes, natural, positive } from '../parameters.js';
+import { fitSparing } from '../sparing.js';
 import { defineTool } from '../tool.js';
 import { OpenedCapture } from './opened-capture.js';
 import { region, sessionId } from './packet-filter.js';
 
-/** A byte is shown three times, in rows of 16. */
-const RESULT_BYTES_PER_BYTE = 9;
-const ROOM_FOR_METADATA_BYTES = 2 * KiB;
 const MAX_LISTED_HOLES = 20;
 
 export function checkOffset(offset: number, length: number): void {
@@ -20,20 +19,27 @@ export function checkOffset(offset: number, length: number): void {
     throw new AfterlogError('invalid_argument', `offset ${offset} is past the ${length} bytes that were captured.`);
 }
 
-const dump = (bytes: Buffer, offset: number, nextOffset: number | null) => ({
-  offset,
-  count: bytes.length,
-  nextOffset,
-  hex: toHex(bytes),
-  rows: hexRows(bytes, offset),
-});
+/** Bytes that start at `offset`. `nextOffset` is where to go on after all of them. */
+interface Stretch {
+  bytes: Buffer;
+  offset: number;
+  nextOffset: number | null;
+}
+
+function dump(about: object, { bytes, offset, nextOffset }: Stretch, maxBytes: number) {
+  const all = hexRows(bytes, offset);
+  return fitSparing(all, maxBytes, ['note', 'holes'], (rows) => {
+    const cutAt = all[rows.length]?.offset;
+    const shown = bytes.subarray(0, cutAt === undefined ? undefined : cutAt - offset);
+    return { ...about, offset, count: shown.length, nextOffset: cutAt ?? nextOffset, hex: toHex(shown), rows };
+  });
+}
 
 /** A page never spans a hole: it stops before one, and one asked for inside a hole starts after it. */
 async function readStream(
   opened: OpenedCapture,
   { packetId, stream, from, to }: CapturedPacket,
-  offset: number,
-  count: number,
+  { offset, count, maxBytes }: { offset: number; count: number; maxBytes: number },
 ) {
   if (stream === undefined) {
     throw new AfterlogError(
@@ -51,7 +57,7 @@ async function readStream(
   const bytes = run.bytes.subarray(start - run.offset, start - run.offset + count);
   const end = start + bytes.length;
   const next = runFrom(end);
-  return {
+  const about = {
     stream,
     from,
     to,
@@ -59,8 +65,8 @@ async function readStream(
     sha256: runs.reduce((hash, { bytes }) => hash.update(bytes), createHash('sha256')).digest('hex'),
     holeCount: holes.length,
     holes: holes.filter((hole) => hole.offset + hole.bytes > offset).slice(0, MAX_LISTED_HOLES),
-    ...dump(bytes, start, next ? Math.max(end, next.offset) : null),
   };
+  return dump(about, { bytes, offset: start, nextOffset: next ? Math.max(end, next.offset) : null }, maxBytes);
 }
 
 export const captureRead = defineTool({
@@ -79,19 +85,13 @@ export const captureRead = defineTool({
   },
   uses: ['captures', 'packetCatalog'],
   async handler(args, means) {
-    const { offset } = args;
-    const count = Math.min(
-      args.count,
-      Math.max(16, Math.floor((args.maxBytes - ROOM_FOR_METADATA_BYTES) / RESULT_BYTES_PER_BYTE)),
-    );
+    const { offset, count, maxBytes } = args;
     const opened = await OpenedCapture.open(args, means);
     const packet = opened.packet(args.packetId);
-    if (args.stream) return readStream(opened, packet, offset, count);
+    if (args.stream) return readStream(opened, packet, args);
     checkOffset(offset, packet.bytes.length);
-    const end = offset + count;
-    return {
-      ...opened.naming.packet(packet),
-      ...dump(packet.bytes.subarray(offset, end), offset, end < packet.bytes.length ? end : null),
-    };
+    const bytes = packet.bytes.subarray(offset, offset + count);
+    const nextOffset = nextCursor(offset, count, packet.bytes.length);
+    return dump(opened.naming.packet(packet), { bytes, offset, nextOffset }, maxBytes);
   },
 });

@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import type { Capture } from '../../recorder/captures/captures.js';
 import type { Facets } from '../../recorder/facets.js';
-import { fit } from '../budget.js';
 import { nextCursor } from '../offsets.js';
 import { maxBytes, natural, rowCount } from '../parameters.js';
+import { fitSparing } from '../sparing.js';
 import { defineTool } from '../tool.js';
 import { isoTime, Naming, opcodeCatalog, optionalTime } from './views.js';
 
-function notesOf({ file, packets }: Capture): string[] | undefined {
-  const earlier = (file?.packets ?? 0) - packets;
+function notesOf({ file, packets, deletedPackets = 0 }: Capture): string[] | undefined {
+  const earlier = (file?.packets ?? 0) - packets - deletedPackets;
   const resumed = `The file's first ${earlier} packets were imported earlier, into another capture. Import with --again for one of all.`;
   const notes = [...(file?.notes ?? []), ...(earlier > 0 ? [resumed] : [])];
   return notes.length > 0 ? notes : undefined;
@@ -75,11 +75,16 @@ export const captureStatus = defineTool({
   async handler({ sessionId, cursor, count, maxBytes }, means) {
     const all = sessionId ? [means.captures.get(sessionId)] : means.captures.list();
     const status = await statusOf(all[0], means);
-    return fit(all.slice(cursor, cursor + count).map(briefRow), maxBytes, (captures) => ({
-      total: all.length,
-      nextCursor: nextCursor(cursor, captures.length, all.length),
-      ...status,
-      captures,
-    }));
+    return fitSparing(
+      all.slice(cursor, cursor + count).map(briefRow),
+      maxBytes,
+      ['packetSchemas', 'opcodeCatalog', 'capture'],
+      (captures) => ({
+        total: all.length,
+        nextCursor: nextCursor(cursor, captures.length, all.length),
+        ...status,
+        captures,
+      }),
+    );
   },
 });

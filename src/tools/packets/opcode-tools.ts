@@ -1,11 +1,19 @@
 import { z } from 'zod';
+import { quote } from '../../events/errors.js';
 import { CHANNELS, DIRECTIONS } from '../../events/packet.js';
-import { fit } from '../budget.js';
+import { quoteSome } from '../../events/quote-some.js';
 import { nextCursor } from '../offsets.js';
 import { freeText, maxBytes, natural, rowCount } from '../parameters.js';
+import { fitSparing } from '../sparing.js';
 import { defineTool } from '../tool.js';
 import { direction, opcodeList, region } from './packet-filter.js';
 import { Naming, opcodeCatalog } from './views.js';
+
+function whyNoNames({ mapping: { available, region, regions } }: Naming, filePath: string): string | undefined {
+  if (available) return undefined;
+  if (regions) return `The opcode table has no region ${quote(region)}. Give one of ${quoteSome(regions)} as region.`;
+  return `There is no opcode table. Save the opcodes.json of FFXIVOpcodes as ${filePath}, or have the owner run network_opcode_refresh.`;
+}
 
 export const opcodeLookup = defineTool({
   name: 'network_opcode_lookup',
@@ -33,14 +41,12 @@ export const opcodeLookup = defineTool({
         return [...numbers].map((opcode) => ({ direction, ...naming.label(opcode, { channel, direction }) }));
       })
       .filter(({ opcodeNames }) => !text || opcodeNames.some((name) => name.toLowerCase().includes(text)));
-    const { mapping } = naming;
-    const noTable = `There is no opcode table. Save the opcodes.json of FFXIVOpcodes as ${opcodes.filePath}, or run network_opcode_refresh.`;
-    return fit(all.slice(cursor, cursor + count), args.maxBytes, (entries) => ({
+    return fitSparing(all.slice(cursor, cursor + count), args.maxBytes, ['mapping'], (entries) => ({
       count: entries.length,
       total: all.length,
       nextCursor: nextCursor(cursor, entries.length, all.length),
-      mapping,
-      note: opcodes.fileError ?? (mapping.sha256 ? undefined : noTable),
+      mapping: naming.mapping,
+      note: opcodes.fileError ?? whyNoNames(naming, opcodes.filePath),
       entries,
     }));
   },

@@ -8,8 +8,8 @@ import type { Naming } from './views.js';
 
 const MAX_OPCODES = 64;
 
-export const sessionId = z.string();
-export const region = z.string().optional();
+export const sessionId = z.string('required; network_capture_status lists the captures');
+export const region = z.string().trim().optional();
 export const direction = z.enum([...DIRECTIONS, 'both']).default('both');
 export const opcodeList = z
   .array(natural())

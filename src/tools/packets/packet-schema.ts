@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import { AfterlogError, quote } from '../../events/errors.js';
+import { quoteSome } from '../../events/quote-some.js';
 import { suits } from '../../packets/layout-catalog.js';
 import { type Layout, reachableStructures } from '../../packets/layout-file.js';
-import { fit, jsonBytes } from '../budget.js';
+import { jsonBytes } from '../budget.js';
 import { nextCursor } from '../offsets.js';
 import { freeText, maxBytes, natural, rowCount } from '../parameters.js';
+import { fitSparing } from '../sparing.js';
 import { defineTool } from '../tool.js';
 import { briefLayout, inlineLayout } from './layouts.js';
 import { direction } from './packet-filter.js';
@@ -15,7 +17,7 @@ function structureOf(layout: Layout, id: string) {
   if (structure && reachable.has(id)) return structure;
   throw new AfterlogError(
     'not_found',
-    `${quote(layout.entry.name)} has no structure ${quote(id)}. It has ${quote([...reachable])}.`,
+    `${quote(layout.entry.name)} has no structure ${quote(id)}. It has ${quoteSome([...reachable])}.`,
   );
 }
 
@@ -52,7 +54,7 @@ export const packetSchema = defineTool({
       const enums = enumsFit
         ? structure.enums
         : structure.enums.map(({ name }) => ({ name, shortened: 'raise maxBytes to see its values' }));
-      return fit(structure.fields.slice(cursor, cursor + count), maxBytes, (fields) => ({
+      return fitSparing(structure.fields.slice(cursor, cursor + count), maxBytes, ['catalog', 'packet'], (fields) => ({
         ...paging(fields, structure.fields.length),
         packet: briefLayout(layout),
         structureId,
@@ -65,7 +67,7 @@ export const packetSchema = defineTool({
     const all = found.all
       .filter((layout) => direction === 'both' || suits(layout, direction))
       .filter(({ entry }) => [entry.name, ...entry.aliases].some((alias) => alias.toLowerCase().includes(text)));
-    return fit(all.slice(cursor, cursor + count).map(briefLayout), maxBytes, (packets) => ({
+    return fitSparing(all.slice(cursor, cursor + count).map(briefLayout), maxBytes, ['catalog'], (packets) => ({
       ...paging(packets, all.length),
       packets,
     }));

@@ -7,7 +7,7 @@ import { pushedUnder, toEntry } from './entries.js';
 export const queryPushData = defineTool({
   name: 'query_push_data',
   module: 'push',
-  description: `Data that plugins pushed (type push), newest first. ${UNTRUSTED}`,
+  description: `Data that plugins pushed, newest first. To other tools these are events of type push with the key as subject: get_state lists the keys, and events_stats with field and bucketMs gives a series to chart. ${UNTRUSTED}`,
   input: {
     key: name().optional(),
     ...narrowing,

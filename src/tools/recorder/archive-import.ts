@@ -4,20 +4,23 @@ import { fit } from '../budget.js';
 import { DEFAULT_RESULT_BYTES, freeText, positive } from '../parameters.js';
 import { defineTool } from '../tool.js';
 
+const IDS_SHOWN = 200;
+
 export const archiveImport = defineTool({
   name: 'archive_import',
   module: 'recorder',
   description:
-    'Import a game log, fight archive or capture from the allowed folders. Without a path, list what is there.',
+    'Import a game log, fight archive or capture. Only files in importDirs: without a path, lists those folders and their files.',
   input: {
     path: freeText().optional(),
     dryRun: z.boolean().optional().describe('Only say what it holds'),
     year: positive().optional().describe('For WoW logs that lack it'),
-    timeZone: z.string().optional(),
-    keepRaw: z.boolean().optional(),
+    timeZone: z.string().optional().describe('For times with no offset'),
+    keepRaw: z.boolean().optional().describe("Keep the log's own lines too"),
   },
   aliases: { file: 'path' },
   uses: ['inbox'],
+  onlyReads: ({ path, dryRun }) => path === undefined || dryRun === true,
   async handler({ path, dryRun, ...decoding }, { inbox, signal, progress }) {
     if (path === undefined) {
       const files = await inbox.list();
@@ -40,6 +43,6 @@ export const archiveImport = defineTool({
       }));
     }
     const { encounters, ...report } = await inbox.import(path, reading);
-    return { ...report, encounterCount: encounters.length, encounters: encounters.slice(-200) };
+    return { ...report, encounterCount: encounters.length, encounters: encounters.slice(-IDS_SHOWN) };
   },
 });
