@@ -57,11 +57,20 @@ async function* decodeCapture(bytes: AsyncIterable<Buffer>, parse: Parse, readin
   if (failure !== undefined && !(failure instanceof CutShort)) throw failure;
 }
 
-/** A format whose file is one capture: its packets, then what is known about the file, however the reading ended. */
-export function captureFormat(name: string, recognises: (head: Buffer) => boolean, parse: Parse): StreamFormat {
+/**
+ * A format whose file is one capture: its packets, then what is known about the file, however the reading ended.
+ * The parser is asked for only when a file needs it, so that its libraries do not slow every start.
+ */
+export function captureFormat(
+  name: string,
+  recognises: (head: Buffer) => boolean,
+  parser: () => Parse | Promise<Parse>,
+): StreamFormat {
   return {
     name,
     recognises,
-    decode: (bytes, options) => decodeCapture(bytes, parse, { report: new CaptureReport(name), options }),
+    async *decode(bytes, options) {
+      yield* decodeCapture(bytes, await parser(), { report: new CaptureReport(name), options });
+    },
   };
 }

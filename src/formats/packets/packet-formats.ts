@@ -1,7 +1,7 @@
 import type { StreamFormat } from '../format.js';
 import { chronofoil } from './chronofoil/chronofoil.js';
 import { bundleStream } from './ffxiv/bundle-stream.js';
-import { ffxivmon } from './ffxiv/ffxivmon.js';
+import { ffxivmon } from './ffxivmon/ffxivmon.js';
 import { pcap } from './pcap/pcap.js';
 import { pcapng } from './pcap/pcapng.js';
 

@@ -59,4 +59,4 @@ function* parseBundles(input: ByteInput, reading: Reading): Parser<EventInput> {
 }
 
 /** One direction of a connection, saved as it is. */
-export const bundleStream = captureFormat('ffxiv-bundles', holdsBundle, parseBundles);
+export const bundleStream = captureFormat('ffxiv-bundles', holdsBundle, () => parseBundles);

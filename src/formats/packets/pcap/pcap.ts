@@ -32,5 +32,5 @@ function* parsePcap(input: ByteInput, traffic: Traffic): Parser<EventInput> {
 export const pcap = captureFormat(
   'pcap',
   (head) => orderOf(head) !== undefined,
-  (input, reading) => Traffic.read(reading, (traffic) => parsePcap(input, traffic)),
+  () => (input, reading) => Traffic.read(reading, (traffic) => parsePcap(input, traffic)),
 );

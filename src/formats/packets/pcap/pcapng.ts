@@ -128,5 +128,5 @@ function* parsePcapng(input: ByteInput, traffic: Traffic, report: CaptureReport)
 export const pcapng = captureFormat(
   'pcapng',
   (head) => sectionOrder(head) !== undefined,
-  (input, reading) => Traffic.read(reading, (traffic) => parsePcapng(input, traffic, reading.report)),
+  () => (input, reading) => Traffic.read(reading, (traffic) => parsePcapng(input, traffic, reading.report)),
 );

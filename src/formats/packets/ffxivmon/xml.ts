@@ -10,9 +10,9 @@ import {
   SEGMENT_HEADER_BYTES,
 } from '../../../events/packet.js';
 import { type ByteInput, CutShort, type Parser } from '../../byte-input.js';
-import { captureFormat, type Reading } from '../capture-format.js';
-import { realTime } from './bundle.js';
-import { segmentEvent } from './segment.js';
+import type { Reading } from '../capture-format.js';
+import { realTime } from '../ffxiv/bundle.js';
+import { segmentEvent } from '../ffxiv/segment.js';
 
 /** The text of a `PacketEntry`'s children, by name. */
 type Entry = Map<string, string>;
@@ -79,7 +79,7 @@ class EntryParser {
   }
 }
 
-function* parseXml(input: ByteInput, reading: Reading): Parser<EventInput> {
+export function* parseXml(input: ByteInput, reading: Reading): Parser<EventInput> {
   const parser = new EntryParser();
   const decoder = new TextDecoder();
   let written = 0;
@@ -101,7 +101,3 @@ function* parseXml(input: ByteInput, reading: Reading): Parser<EventInput> {
   }
   if (!parser.complete) throw new CutShort(`The input ends at byte ${input.offset}, before </Capture>.`);
 }
-
-const recognises = (head: Buffer) => /^\s*(<[?!][^>]*>\s*)*<Capture[\s>]/.test(head.toString('utf8', 0, 4 * KiB));
-
-export const ffxivmon = captureFormat('ffxivmon', recognises, parseXml);
