@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { bundle, ipc, join, pcapFile, tcpPackets, zeros } from '../packets/build.js';
 import { actLine, BOSS, chatLine, damageLine, TANK, zoneLine } from '../support/act-lines.js';
 import { openRecorder } from '../support/harness.js';
 
@@ -146,6 +148,26 @@ describe('importing again', () => {
     const { importBytes } = await openRecorder();
     await importBytes(notes(0, 3));
     expect(await importBytes(notes(0, 1) + notes(7, 12))).toMatchObject({ events: 6, source: 'test.log#2' });
+  });
+
+  it('stores each packet once as a capture grows, whatever waited behind a hole at each import', async () => {
+    const opcodes = [1, 2, 2, 3, 4, 5];
+    const frames = tcpPackets(join(...opcodes.map((opcode) => bundle([ipc(opcode, zeros(28))]))), 100);
+    const orders = fc.shuffledSubarray(frames, { minLength: frames.length - 1 });
+    const stored = async (captures, stepMs) => {
+      const { importBytes, all, recorder } = await openRecorder();
+      for (const capture of captures) await importBytes(pcapFile(capture, { stepMs }));
+      const packets = await all({ types: ['packet'] });
+      await recorder.close();
+      return packets.map(({ data }) => data.opcode).sort();
+    };
+    await fc.assert(
+      fc.asyncProperty(orders, fc.constantFrom(1, 4000), async (order, stepMs) => {
+        const growing = order.map((_, index) => order.slice(0, index + 1));
+        expect(await stored(growing, stepMs)).toEqual(await stored([order], stepMs));
+      }),
+      { seed: 1, numRuns: 12 },
+    );
   });
 
   it('stores a file once when two imports of it race', async () => {

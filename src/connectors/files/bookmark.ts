@@ -14,8 +14,9 @@ export interface Mark {
   lines?: number;
   overlong?: boolean;
   decoder?: Data;
-  /** For a stream format: events stored, and whether that was all of them. */
+  /** For a stream format: events stored in their turn, those stored before it, and whether that was all of them. */
   events?: number;
+  early?: string[];
   complete?: boolean;
 }
 

@@ -2,6 +2,7 @@ import type { Data } from '../../events/event.js';
 import type { DecodeOptions, LineFormat, StreamFormat } from '../../formats/format.js';
 import type { Bytes } from '../../formats/peek.js';
 import type { Bookmark } from './bookmark.js';
+import { EarlyEvents } from './early-events.js';
 import { Fingerprint } from './fingerprint.js';
 import { LineReading } from './line-reading.js';
 import type { Portion } from './reading.js';
@@ -41,15 +42,18 @@ export async function* streamPortions(format: StreamFormat, file: WholeFile): As
     }
   }
 
+  const early = new EarlyEvents(bookmark.mark?.early);
   let seen = 0;
-  for await (const { events, problems = [], notes = [], about, forced } of format.decode(hashed(), options)) {
+  for await (const { events, problems = [], notes = [], about, forced = false } of format.decode(hashed(), options)) {
     const first = Math.max(seen, stored);
-    const fresh = forced ? events : events.slice(first - seen);
-    const isNew = !complete || fingerprint.offset > knownBytes;
+    const unread = forced ? events : events.slice(first - seen);
+    const hasNewBytes = !complete || fingerprint.offset > knownBytes;
     if (!forced) seen += events.length;
     remarks.about = about ?? remarks.about;
     for (const note of notes) remarks.notes.add(note);
-    if (!isNew || seen < stored) continue;
-    yield { events: fresh, problems, progress: { events: seen }, locate: (index) => `event ${first + index + 1}` };
+    if (!hasNewBytes || seen < stored) continue;
+    const fresh = unread.filter((event) => early.isNew(event, forced));
+    const progress = { events: seen, early: early.save() };
+    yield { events: fresh, problems, progress, locate: (index) => `event ${first + index + 1}` };
   }
 }
