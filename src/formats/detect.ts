@@ -7,7 +7,7 @@ import { cleanLine } from './lines.js';
 export type Format = LineFormat | StreamFormat;
 
 /** Room for the longest line, after one that was too long. */
-export const DETECTION_BYTES = 2 * LIMITS.lineBytes;
+const DETECTION_BYTES = 2 * LIMITS.lineBytes;
 const STREAM_HEAD_BYTES = 16;
 const LINES_TRIED = 200;
 
@@ -26,6 +26,9 @@ export function detectFormat(head: Buffer, ended: boolean): Format | undefined {
   }
   return undefined;
 }
+
+export const isEnoughToDetect = (head: Buffer) =>
+  head.length >= DETECTION_BYTES || detectFormat(head, false) !== undefined;
 
 export function unknownFormat(): AfterlogError {
   const names = [...LINE_FORMATS, ...STREAM_FORMATS].map(({ name }) => name).join(', ');

@@ -106,6 +106,13 @@ describe('reading a log', () => {
     expect(await all()).toEqual([]);
   });
 
+  it('lets go of a file that it refuses before its end', async () => {
+    const { recorder } = await openRecorder();
+    const file = Readable.from([Buffer.alloc(3 << 20, 'prose\n'), Buffer.from('more')]);
+    await expect(recorder.importer.import(file, { name: 'diary' })).rejects.toMatchObject({ code: 'unknown_format' });
+    expect(file.destroyed).toBe(true);
+  });
+
   it('stops a gzip bomb that begins like a log', async () => {
     const { importBytes } = await openRecorder();
     const bomb = gzipSync(Buffer.concat([Buffer.from(LOG), Buffer.alloc(100 << 20)]));

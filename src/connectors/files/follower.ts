@@ -1,6 +1,6 @@
 import { type FileHandle, open } from 'node:fs/promises';
 import { AfterlogError, codeOf, messageOf } from '../../events/errors.js';
-import { DETECTION_BYTES, detectFormat, isLineFormat, unknownFormat } from '../../formats/detect.js';
+import { detectFormat, isEnoughToDetect, isLineFormat, unknownFormat } from '../../formats/detect.js';
 import type { DecodeOptions } from '../../formats/format.js';
 import { peek } from '../../formats/peek.js';
 import { isCompressed } from '../../formats/unwrap.js';
@@ -116,9 +116,7 @@ export class Follower {
     const { name, path, from, ...decoding } = this.#settings;
     const options = { ...decoding, now: Date.now() };
     const backlogBytes = this.#memory.backlogBytes(file);
-    const isEnough = (head: Buffer) =>
-      head.length >= DETECTION_BYTES || isCompressed(head) || !!detectFormat(head, false);
-    const { head, ended } = await peek(contentOf(handle), isEnough);
+    const { head, ended } = await peek(contentOf(handle), (head) => isCompressed(head) || isEnoughToDetect(head));
     const format = isCompressed(head) ? undefined : detectFormat(head, false);
 
     if (format && isLineFormat(format)) {

@@ -1,5 +1,5 @@
-import type { Receipt } from '../../events/batch.js';
-import { DETECTION_BYTES, detectFormat, isLineFormat, unknownFormat } from '../../formats/detect.js';
+import type { Position, Receipt } from '../../events/batch.js';
+import { detectFormat, isEnoughToDetect, isLineFormat, unknownFormat } from '../../formats/detect.js';
 import type { DecodeOptions } from '../../formats/format.js';
 import { type Bytes, peek } from '../../formats/peek.js';
 import { unwrap } from '../../formats/unwrap.js';
@@ -35,6 +35,8 @@ export interface FileReport {
   archiveIds: string[];
 }
 
+type Stored = Omit<FileReport, 'format' | 'notes'>;
+
 const PROBLEMS_SHOWN = 20;
 const NOTHING_NEW = 'This content was read before and holds nothing new.';
 
@@ -43,12 +45,12 @@ async function store(
   { bookmark, remarks }: { bookmark: Bookmark; remarks: Remarks },
   reading: WholeReading,
   intake: Intake,
-): Promise<Omit<FileReport, 'format' | 'notes'>> {
+): Promise<Stored> {
   const source = reading.source(bookmark.mark?.source);
   const header = { input: bookmark.key, source, imported: reading.imported };
-  const report = { source, events: 0, skipped: 0, problems: [] as string[] };
+  const report: Omit<Stored, 'archiveIds'> = { source, events: 0, skipped: 0, problems: [] };
   const archiveIds = new Set<string>();
-  const end = async (position?: ReturnType<Bookmark['advance']>) => {
+  const end = async (position?: Position) => {
     const receipt = await intake.send({ ...header, events: [], last: true, about: remarks.about, position });
     for (const id of receipt.archiveIds) archiveIds.add(id);
   };
@@ -76,10 +78,8 @@ async function store(
   return { ...report, archiveIds: [...archiveIds] };
 }
 
-/** Reads a file of any format to its end, storing only what no earlier reading has stored. */
-export async function readWhole(input: Bytes, reading: WholeReading, intake: Intake): Promise<FileReport> {
-  const isEnough = (head: Buffer) => head.length >= DETECTION_BYTES || detectFormat(head, false) !== undefined;
-  const { head, ended, bytes } = await peek(unwrap(input), isEnough);
+async function readContent(content: Bytes, reading: WholeReading, intake: Intake): Promise<FileReport> {
+  const { head, ended, bytes } = await peek(content, isEnoughToDetect);
   const nothing = { events: 0, skipped: 0, problems: [], archiveIds: [] };
   if (ended && head.toString().trim() === '') return { format: 'empty', ...nothing, notes: ['The file is empty.'] };
   const format = detectFormat(head, ended);
@@ -104,5 +104,16 @@ export async function readWhole(input: Bytes, reading: WholeReading, intake: Int
     };
   } finally {
     await spool.dispose();
+  }
+}
+
+/** Reads a file of any format to its end, storing only what no earlier reading has stored. */
+export async function readWhole(input: Bytes, reading: WholeReading, intake: Intake): Promise<FileReport> {
+  const pieces = input[Symbol.asyncIterator]();
+  try {
+    return await readContent(unwrap({ [Symbol.asyncIterator]: () => pieces }), reading, intake);
+  } finally {
+    // A reading that stops early would leave the file open.
+    await pieces.return?.();
   }
 }
