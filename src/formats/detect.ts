@@ -34,6 +34,7 @@ export function unknownFormat(): AfterlogError {
   const names = [...LINE_FORMATS, ...STREAM_FORMATS].map(({ name }) => name).join(', ');
   return new AfterlogError(
     'unknown_format',
-    `The format is unknown: Afterlog reads ${names}, with text as UTF-8 and lines that end in LF or CRLF.`,
+    `The format is unknown: Afterlog reads ${names}. Text must be UTF-8, with lines that end in LF or CRLF. ` +
+      'NDJSON has a JSON object with a "type" on each line, and no array around them.',
   );
 }

@@ -106,6 +106,26 @@ describe('reading a log', () => {
     expect(await all()).toEqual([]);
   });
 
+  it.each([
+    ['an ACT time with a space', LOG.replaceAll('10T20', '10 20'), /^line 1: "2026-01-10 20:.*ISO 8601/],
+    ['an ACT time without an offset', LOG.replaceAll('+00:00', ''), /^line 1: .*UTC offset/],
+    ['a WoW date with dots', '16.5.2025 20:00:00.000  ZONE_CHANGE,1,"Keep",0\n', /^line 1: "16.5.2025 .*month first/],
+  ])('names %s as the fault', async (_, content, fault) => {
+    const { importBytes } = await openRecorder();
+    const { events, problems } = await importBytes(content);
+    expect([events, problems[0]]).toEqual([0, expect.stringMatching(fault)]);
+  });
+
+  it.each([
+    [1768075200, [expect.stringContaining('not seconds')]],
+    [1768075200000, []],
+    ['2026-01-10 20:00', []],
+    [null, []],
+  ])('says whether the timestamp %s looks like seconds', async (timestamp, notes) => {
+    const { importBytes } = await openRecorder();
+    expect(await importBytes(JSON.stringify({ type: 'note', timestamp }))).toMatchObject({ events: 1, notes });
+  });
+
   it('lets go of a file that it refuses before its end', async () => {
     const { recorder } = await openRecorder();
     const file = Readable.from([Buffer.alloc(3 << 20, 'prose\n'), Buffer.from('more')]);

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { chatChannel } from '../../src/events/chat-channels.js';
+import { readPacket } from '../../src/events/packet.js';
 import { act } from '../../src/formats/act/act.js';
 import {
   actionLine,
@@ -376,6 +377,21 @@ describe('ACT lines', () => {
         expect([undefined, 'malformed_input']).toContain(fault);
       }),
       { seed: 1, numRuns: 1000 },
+    );
+  });
+
+  it('give a packet or a clear error however a packet line is spoilt', () => {
+    const words = ['00000028', '10000A01', '10000A01', '00000003', '014C0014', ...Array(5).fill('0000BEEF')];
+    const word = fc.oneof(fc.nat(64), fc.nat(0xffffffff)).map((value) => value.toString(16).padStart(8, '0'));
+    const edit = fc.tuple(fc.nat(10), fc.nat(10), fc.array(fc.oneof(word, fc.string()), { maxLength: 2 }));
+    expect(decode(actLine(252, 0, ...words))).toMatchObject([{ type: 'packet', data: { opcode: 0x14c, length: 40 } }]);
+    fc.assert(
+      fc.property(edit, ([at, removed, added]) => {
+        const line = actLine(252, 0, ...words.toSpliced(at, removed, ...added));
+        const fault = faultOf(() => expect(readPacket(decode(line)[0].data)?.bytes.length).toBeGreaterThanOrEqual(16));
+        expect([undefined, 'malformed_input']).toContain(fault);
+      }),
+      { seed: 1, numRuns: 2000 },
     );
   });
 

@@ -9,10 +9,8 @@ const HEX = /^[0-9a-f]{1,8}$/i;
 /** A plugin whose clock is not set yet writes 1970 or year 1. */
 const EARLIEST_MS = Date.UTC(2000, 0);
 
-export function looksLikeActLine(text: string): boolean {
-  const [type = '', time = '', field] = text.split('|', 3);
-  return TYPE.test(type) && TIME.test(time) && field !== undefined;
-}
+/** Lax about the time, so that one in another spelling is reported as that, and not as an unknown format. */
+export const looksLikeActLine = (text: string) => /^\d{1,4}\|[\d./-]{8,10}[T ]\d\d?[:.]\d\d[^|]*\|/.test(text);
 
 function parseTime(text: string): number {
   const timestamp = TIME.test(text) ? Date.parse(text) : Number.NaN;

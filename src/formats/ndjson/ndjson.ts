@@ -3,6 +3,10 @@ import { AfterlogError, messageOf } from '../../events/errors.js';
 import { type EventInput, isData } from '../../events/event.js';
 import type { LineFormat } from '../format.js';
 
+const START_OF_1971_MS = Date.UTC(1971, 0);
+const EARLY_TIMES_NOTE =
+  'Some events are dated 1970, because a "timestamp" of digits is Unix milliseconds, not seconds.';
+
 /** Only the type is checked here; the pipeline validates the rest, as it does for every producer. */
 function hasType(value: unknown): value is EventInput {
   return isData(value) && typeof value.type === 'string';
@@ -30,11 +34,16 @@ export const ndjson: LineFormat = {
       return false;
     }
   },
-  createDecoder: () => ({
-    decode(line) {
-      const event = parseEvent(line);
-      // An export holds the marks of its fights, which apply will derive again.
-      return isDerived(event.type) ? [] : [event];
-    },
-  }),
+  createDecoder() {
+    let hasEarlyTimes = false;
+    return {
+      decode(line) {
+        const event = parseEvent(line);
+        hasEarlyTimes ||= Number(event.timestamp ?? Number.NaN) < START_OF_1971_MS;
+        // An export holds the marks of its fights, which apply will derive again.
+        return isDerived(event.type) ? [] : [event];
+      },
+      notes: () => (hasEarlyTimes ? [EARLY_TIMES_NOTE] : []),
+    };
+  },
 };

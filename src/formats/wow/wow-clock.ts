@@ -7,8 +7,7 @@ import type { DecodeOptions } from '../format.js';
 /** How far out of order lines may be written. */
 const DISORDER_MS = 5000;
 // A positive offset has no sign, so it starts after exactly three digits of the fraction.
-export const STAMP =
-  /^(\d\d?)\/(\d\d?)(?:\/(\d{4}))? (\d\d?):(\d\d):([0-5]\d)\.(\d{3})([+-]?\d\d?(?:\.\d+|:\d\d)?)?(?= {2}|$)/;
+const STAMP = /^(\d\d?)\/(\d\d?)(?:\/(\d{4}))? (\d\d?):(\d\d):([0-5]\d)\.(\d{3})([+-]?\d\d?(?:\.\d+|:\d\d)?)?$/;
 
 export const clockState = z.object({
   /** Of the last line. */
@@ -105,5 +104,8 @@ export class WowClock {
 }
 
 function refuse(stamp: string): never {
-  throw new AfterlogError('malformed_input', `${quote(stamp)} is not a date and time such as "7/28 14:36:49.528".`);
+  throw new AfterlogError(
+    'malformed_input',
+    `${quote(stamp)} is not a date and time such as "7/28/2025 14:36:49.528", month first.`,
+  );
 }

@@ -1,5 +1,5 @@
 import { AfterlogError, quote } from '../../events/errors.js';
-import { STAMP, type WowClock } from './wow-clock.js';
+import type { WowClock } from './wow-clock.js';
 
 const SEPARATOR = '  ';
 const EVENT = /^[A-Z][A-Z_]{2,63}(?=,|$)/;
@@ -7,9 +7,10 @@ const INTEGER = /^-?\d+$/;
 /** An emote's text follows these fields unquoted, commas and all. */
 const EMOTE_FIELDS = 5;
 
+/** Lax about the date, so that one in another spelling is reported as that, and not as an unknown format. */
 export function looksLikeWowLine(text: string): boolean {
-  const stamp = STAMP.exec(text)?.[0];
-  return stamp !== undefined && EVENT.test(text.slice(stamp.length + SEPARATOR.length));
+  const stamp = /^[\d./-]{3,10} \d\d?:\d\d:\d\d\S* {2}/.exec(text)?.[0];
+  return stamp !== undefined && EVENT.test(text.slice(stamp.length));
 }
 
 function closingQuote(text: string, opening: number): number {
