@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { z } from 'zod';
 import { type ConnectorSettings, connectorSettings, connectorType } from '../connectors/connectors.js';
 import { Secrets } from '../connectors/secrets.js';
@@ -30,14 +30,18 @@ export class Connecting {
   /** A source that is configured already keeps its name and settings. A new one gets a name that is free. */
   candidate(type: string, address: string | undefined, given: Data = {}, nameStem = type): Candidate {
     const { addressKey } = connectorType(type);
-    // A path that was typed is relative to where it was typed, unlike one in the file.
-    const isRelative = addressKey === 'path' && address && !/^(~|\\\\)/.test(address);
-    const entry = { ...given, type, ...(address && { [addressKey]: isRelative ? resolve(address) : address }) };
-    const addressOf = (settings: Data) => settings[addressKey];
-    const configured = this.configuration.settings.connectors;
-    const wanted = addressOf(entry) ?? this.#defaultAddress(type);
-    const same = configured.find(
-      (other) => other.type === type && (given.name ? other.name === given.name : addressOf(other) === wanted),
+    // A path that was typed is relative to where it was typed, unlike one in the file. `\\` begins a pipe or a share.
+    const needsResolving = addressKey === 'path' && address && !/^(~|\\\\)/.test(address);
+    const entry: Data = {
+      ...given,
+      type,
+      ...(address && { [addressKey]: needsResolving ? resolve(address) : address }),
+    };
+    const wanted = entry[addressKey] ?? this.#defaultAddress(type);
+    const hasAddress = (other: Data) =>
+      addressKey === 'path' ? this.#isSamePath(other.path, wanted) : other.url === wanted;
+    const same = this.configuration.settings.connectors.find(
+      (other) => other.type === type && (given.name ? other.name === given.name : hasAddress(other)),
     );
     const name = same?.name ?? given.name ?? this.#freeName(nameStem);
     return { entry: Object.assign({ type, name }, entry), settings: parse({ ...same, name, ...entry }) };
@@ -63,6 +67,14 @@ export class Connecting {
       const earlier = entries[index];
       return isData(earlier) ? entries.with(index, { ...earlier, ...entry }) : [...entries, entry];
     });
+  }
+
+  /** `relative` ignores case where the system does. */
+  #isSamePath(one: unknown, other: unknown): boolean {
+    const { resolvePath } = this.configuration;
+    return (
+      typeof one === 'string' && typeof other === 'string' && relative(resolvePath(one), resolvePath(other)) === ''
+    );
   }
 
   #defaultAddress(type: string): unknown {
@@ -92,7 +104,10 @@ export function usualFolders(env: NodeJS.ProcessEnv): { name: string; path: stri
     }));
   return [
     { name: 'act', path: join(roaming, 'Advanced Combat Tracker', 'FFXIVLogs') },
-    { name: 'iinact', path: join(home, 'Documents', 'IINACT') },
+    // Windows often keeps Documents in OneDrive.
+    ...[home, env.OneDrive].flatMap((root) =>
+      root ? { name: 'iinact', path: join(root, 'Documents', 'IINACT') } : [],
+    ),
     ...launchers.map((launcher) => ({ name: 'dalamud-fights', path: join(launcher, archives) })),
     ...programs.flatMap((root) => (root ? wowFolders(root) : [])),
   ].filter(({ path }) => existsSync(path));

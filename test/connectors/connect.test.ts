@@ -54,9 +54,16 @@ test('a secret is saved as the name of its variable', async () => {
 
 test.skipIf(process.platform === 'darwin')('alone, it saves the usual folders that exist', async () => {
   const [home, data] = [scratchFolder(), scratchFolder()];
-  const env = { HOME: home, USERPROFILE: home, APPDATA: home, ProgramFiles: home, 'ProgramFiles(x86)': home };
+  const env = {
+    HOME: home,
+    OneDrive: join(home, 'OneDrive'),
+    USERPROFILE: home,
+    APPDATA: home,
+    ProgramFiles: home,
+    'ProgramFiles(x86)': home,
+  };
   expect((await connect(data, [], env)).stderr).toContain('No log folder');
-  const folders = [join(home, 'Documents', 'IINACT'), join(home, 'World of Warcraft', '_retail_', 'Logs')];
+  const folders = [join(env.OneDrive, 'Documents', 'IINACT'), join(home, 'World of Warcraft', '_retail_', 'Logs')];
   for (const folder of folders) mkdirSync(folder, { recursive: true });
   writeFileSync(join(folders[0], 'Network.log'), `${chatLine(0, 'Tarn Oakheart', 'hello')}\n`);
   expect((await connect(data, [], env)).stdout).toContain('is Network.log');
@@ -64,6 +71,18 @@ test.skipIf(process.platform === 'darwin')('alone, it saves the usual folders th
     { type: 'file', name: 'iinact', path: folders[0] },
     { type: 'file', name: 'wow-retail', path: folders[1] },
   ]);
+});
+
+test('a folder that is configured under another spelling is not added again', async () => {
+  const data = scratchFolder();
+  const path = join(data, 'Mes journaux é');
+  mkdirSync(path);
+  writeFileSync(
+    join(data, 'afterlog.json'),
+    JSON.stringify({ connectors: [{ type: 'file', path: 'Mes journaux é/' }] }),
+  );
+  await connect(data, ['file', path]);
+  expect(saved(data)).toEqual([{ type: 'file', name: 'file', path }]);
 });
 
 test('a folder has no outage on a restart of the recorder, and no gap when it was away', async () => {

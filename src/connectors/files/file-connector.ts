@@ -1,4 +1,4 @@
-import { statSync, watch } from 'node:fs';
+import { realpathSync, statSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
 import { firstValueFrom, fromEvent, merge, Subject, timer } from 'rxjs';
 import { z } from 'zod';
@@ -26,7 +26,8 @@ type FileSettings = z.output<typeof fileSettings>;
 function watchQuietly(path: string, onChange: () => void, signal: AbortSignal): void {
   try {
     const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
-    watch(isFolder ? path : dirname(path), { signal }, onChange).on('error', () => {});
+    // On Windows, watching a short name such as C:\Users\ALEXAN~1 can abort the process.
+    watch(realpathSync.native(isFolder ? path : dirname(path)), { signal }, onChange).on('error', () => {});
   } catch {
     // The folder is not there yet.
   }

@@ -41,6 +41,8 @@ export class Follower {
   readonly #memory: FolderMemory;
   /** By inode. */
   readonly #open = new Map<string, OpenLog>();
+  /** A locked file fails at every look, and is worth one warning. */
+  readonly #warnings = new Set<string>();
   #listing: Listing;
 
   constructor(settings: FollowerSettings, session: Session) {
@@ -54,9 +56,10 @@ export class Follower {
     const { path } = this.#settings;
     await this.#memory.save(this.#listing.files);
     this.#listing = list(path);
-    const { isFolder, files } = this.#listing;
+    const { isFolder, files, faults } = this.#listing;
     if (isFolder || files[0]) this.#session.up();
     else this.#session.down(`${path} does not exist yet; waiting for it.`);
+    for (const fault of faults) this.#warnOnce(fault);
 
     for (const followed of this.#open.values()) {
       if (files.some(({ inode }) => inode === followed.file.inode)) continue;
@@ -81,8 +84,13 @@ export class Follower {
       // A fault in the content stays until the file changes; one of the system is tried again.
       if (error instanceof AfterlogError) this.#memory.settle(file);
       const isStranger = this.#listing.isFolder && codeOf(error) === 'unknown_format';
-      if (!isStranger) this.#session.warn(`${file.name}: ${messageOf(error)}`);
+      if (!isStranger) this.#warnOnce(`${file.name}: ${messageOf(error)}`);
     }
+  }
+
+  #warnOnce(message: string): void {
+    if (!this.#warnings.has(message)) this.#session.warn(message);
+    this.#warnings.add(message);
   }
 
   async #update(file: ListedFile): Promise<void> {

@@ -1,5 +1,6 @@
 import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { messageOf } from '../../events/errors.js';
 import { detectFormat } from '../../formats/detect.js';
 import { isCompressed, PIECE_BYTES } from '../../formats/unwrap.js';
 
@@ -14,11 +15,12 @@ export interface ListedFile {
   version: string;
 }
 
-/** Synchronous, so that a connector knows what was already there by the time that the recorder says it is ready. */
 export interface Listing {
   isFolder: boolean;
   /** Oldest first. */
   files: ListedFile[];
+  /** Why some entries of the folder could not be looked at. */
+  faults: string[];
 }
 
 /** Hidden files, and those that are still being written under a temporary name. */
@@ -30,25 +32,38 @@ function describe(path: string): ListedFile | undefined {
   const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
   if (!stats?.isFile() || DATABASE_NAME.test(basename(path))) return undefined;
   const [size, modifiedAt] = [Number(stats.size), Number(stats.mtimeNs) / 1e6];
-  const version = `${stats.ino}:${size}:${stats.mtimeNs}`;
-  return { path, name: basename(path), inode: String(stats.ino), size, modifiedAt, version };
+  const name = basename(path);
+  // Some network and cloud drives give every file the number 0.
+  const inode = stats.ino === 0n ? `${name}:${stats.birthtimeNs}` : String(stats.ino);
+  return { path, name, inode, size, modifiedAt, version: `${inode}:${size}:${stats.mtimeNs}` };
 }
 
-function filesIn(folder: string): ListedFile[] {
-  return readdirSync(folder)
-    .filter((name) => !IGNORED_NAME.test(name))
-    .flatMap((name) => describe(join(folder, name)) ?? [])
-    .sort((a, b) => a.modifiedAt - b.modifiedAt || a.name.localeCompare(b.name, 'en', { numeric: true }));
+function listFolder(folder: string): Listing {
+  const files: ListedFile[] = [];
+  const faults: string[] = [];
+  for (const name of readdirSync(folder).filter((name) => !IGNORED_NAME.test(name))) {
+    try {
+      const file = describe(join(folder, name));
+      if (file) files.push(file);
+    } catch (error) {
+      // Windows refuses to describe a file that is protected, or deleted but still open.
+      faults.push(`${name}: ${messageOf(error)}`);
+    }
+  }
+  files.sort((a, b) => a.modifiedAt - b.modifiedAt || a.name.localeCompare(b.name, 'en', { numeric: true }));
+  return { isFolder: true, files, faults };
 }
 
+/** Synchronous, so that a connector knows what was already there by the time that the recorder says it is ready. */
 export function list(path: string): Listing {
-  const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
-  return { isFolder, files: isFolder ? filesIn(path) : [describe(path) ?? []].flat() };
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return listFolder(path);
+  const file = describe(path);
+  return { isFolder: false, files: file ? [file] : [], faults: [] };
 }
 
 /** Finds a file that was rotated away under another name. */
 export function siblingWithInode(path: string, inode: string): ListedFile | undefined {
-  return filesIn(dirname(path)).find((file) => file.inode === inode && file.path !== path);
+  return listFolder(dirname(path)).files.find((file) => file.inode === inode && file.path !== path);
 }
 
 /** Games keep other files beside their logs, and those must not count as the newest. */

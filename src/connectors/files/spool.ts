@@ -32,7 +32,8 @@ export class Spool {
   }
 
   async dispose(): Promise<void> {
-    if (this.#folder) await rm(this.#folder, { recursive: true, force: true });
+    // On Windows, a handle that is still closing or a virus scanner can hold the file for a moment.
+    if (this.#folder) await rm(this.#folder, { recursive: true, force: true, maxRetries: 5 });
   }
 
   async #next(): Promise<Buffer | undefined> {

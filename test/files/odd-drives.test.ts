@@ -1,0 +1,43 @@
+// What Windows and network drives answer, played on whatever system runs the tests.
+import { appendFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it, vi } from 'vitest';
+import { eventually, scratchFolder, startServer } from '../support/harness.js';
+
+vi.mock('node:fs', async (original) => {
+  const fs = await original();
+  function statSync(path, options) {
+    if (String(path).endsWith('.protected')) throw Object.assign(new Error('not permitted'), { code: 'EPERM' });
+    const stats = fs.statSync(path, options);
+    return stats && String(path).endsWith('.unnumbered') ? Object.assign(stats, { ino: 0n }) : stats;
+  }
+  return { ...fs, statSync };
+});
+
+const line = (n) => `${JSON.stringify({ type: 'note', data: { n } })}\n`;
+
+async function follow(path) {
+  const { all, warnings } = await startServer({ connectors: [{ type: 'file', path, pollMs: 20 }] });
+  const expectNumbers = (numbers) =>
+    eventually(async () => expect((await all({ types: ['note'] })).map(({ data }) => data.n)).toEqual(numbers));
+  return { warnings, expectNumbers };
+}
+
+it('tells logs apart on a drive that numbers every file 0', async () => {
+  const folder = scratchFolder();
+  writeFileSync(join(folder, 'a.unnumbered'), line(1));
+  const { expectNumbers } = await follow(folder);
+  await expectNumbers([1]);
+  writeFileSync(join(folder, 'b.unnumbered'), line(2));
+  await expectNumbers([1, 2]);
+});
+
+it('follows a log beside files that it may not look at, and warns of each once', async () => {
+  const folder = scratchFolder();
+  for (const name of ['a.protected', 'b.protected', 'c.log']) writeFileSync(join(folder, name), line(1));
+  const { expectNumbers, warnings } = await follow(folder);
+  await expectNumbers([1]);
+  appendFileSync(join(folder, 'c.log'), line(2));
+  await expectNumbers([1, 2]);
+  expect(warnings).toEqual(['file: a.protected: not permitted', 'file: b.protected: not permitted']);
+});
