@@ -9,13 +9,17 @@ const MESSAGE_OVERHEAD_BYTES = 256;
 /** Holds what arrives while the batch before it is being committed. */
 export class Backlog {
   readonly #session: Session;
+  readonly #fail: (error: unknown) => void;
   #events: EventInput[] = [];
   #bytes = 0;
   #missed = 0;
   #recording: Promise<void> | undefined;
 
-  constructor(session: Session) {
+  constructor(session: Session, fail: (error: unknown) => void) {
     this.#session = session;
+    this.#fail = fail;
+    // At a stop, what waits is handed over at once, and so is committed ahead of the note of the stop.
+    session.signal.addEventListener('abort', () => this.#recordWaiting().catch(fail));
   }
 
   /** Resolves once all that was added is committed. */
@@ -23,21 +27,23 @@ export class Backlog {
     await this.#recording;
   }
 
-  add(bytes: number, read: () => EventInput[], fail: (error: unknown) => void): void {
+  add(bytes: number, read: () => EventInput[]): void {
     if (this.#bytes >= MAX_WAITING_BYTES) this.#missed++;
     else for (const event of read()) this.#events.push(event);
     this.#bytes += bytes + MESSAGE_OVERHEAD_BYTES;
-    this.#recording ??= this.#record().catch(fail);
+    this.#recording ??= this.#record().catch(this.#fail);
   }
 
   async #record(): Promise<void> {
-    while (this.#bytes > 0) {
-      const events = this.#events;
-      if (this.#missed > 0)
-        events.push(gapEvent({ reason: 'Messages came faster than they could be stored.', missed: this.#missed }));
-      [this.#events, this.#bytes, this.#missed] = [[], 0, 0];
-      await this.#session.record(events);
-    }
+    while (this.#bytes > 0) await this.#recordWaiting();
     this.#recording = undefined;
+  }
+
+  async #recordWaiting(): Promise<void> {
+    if (this.#bytes === 0) return;
+    const [events, missed] = [this.#events, this.#missed];
+    [this.#events, this.#bytes, this.#missed] = [[], 0, 0];
+    if (missed > 0) events.push(gapEvent({ reason: 'Messages came faster than they could be stored.', missed }));
+    await this.#session.record(events);
   }
 }

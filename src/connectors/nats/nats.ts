@@ -1,6 +1,6 @@
 import type { Msg } from '@nats-io/transport-node';
 import { z } from 'zod';
-import { type EventInput, isData } from '../../events/event.js';
+import { asData, type EventInput, isData } from '../../events/event.js';
 import { LIMITS } from '../../events/limits.js';
 import { ENVELOPE_KEYS } from '../../events/validate.js';
 import { attemptIn } from '../attempt.js';
@@ -33,25 +33,25 @@ function eventsOf(message: Msg, { eventType }: Settings): EventInput[] {
   const value = message.json<unknown>();
   const items = [value].flat();
   if (items.length > 0 && items.every(isEvent)) return items;
-  return [{ type: eventType, subject: message.subject, data: isData(value) ? value : { value } }];
+  return [{ type: eventType, subject: message.subject, data: asData(value) }];
 }
 
 async function listen(given: Settings, session: Session): Promise<void> {
   // The supervisor reconnects, so that each outage is on record.
   const connection = await connectNats(given, session, { reconnect: false });
   const attempt = attemptIn(session);
-  const backlog = new Backlog(session);
   let failure: unknown;
   const fail = (error: unknown) => {
     failure ??= error;
     void connection.close();
   };
+  const backlog = new Backlog(session, fail);
   const callback = (error: Error | null, message: Msg) => {
     if (error)
       return fail(sourceFailure(`NATS refused a subscription (${error.message}). Check this user's permissions.`));
     session.up();
     const read = () => attempt(`A message on ${message.subject}`, () => eventsOf(message, given));
-    backlog.add(message.data.length, read, fail);
+    backlog.add(message.data.length, read);
   };
   session.signal.addEventListener('abort', () => void connection.close());
   try {
