@@ -1,8 +1,7 @@
-import { z } from 'zod';
+import type { z } from 'zod';
 import type { Batch, Receipt } from '../events/batch.js';
 import type { SavedPosition } from '../events/commit.js';
 import type { EventInput } from '../events/event.js';
-import { LIMITS } from '../events/limits.js';
 import type { Payloads } from '../events/payloads.js';
 import type { Secret } from './secrets.js';
 
@@ -73,11 +72,8 @@ export interface ConnectorType<Schema extends z.ZodType<CommonSettings> = z.ZodT
 
 export const defineConnector = <Schema extends z.ZodType<CommonSettings>>(type: ConnectorType<Schema>) => type;
 
-/** The settings that every connector has. It is named after its type unless the user says otherwise. */
-export const identity = <Type extends string>(type: Type) => ({
-  type: z.literal(type),
-  name: z.string().min(1).max(LIMITS.nameLength).default(type),
-});
+/** The input that a connector's batches continue. */
+export const inputOf = (name: string) => `connector:${name}`;
 
 /** Record it in the same batch as the position that moves past the loss, so that it is stored once. */
 export const gapEvent = (data: Payloads['gap']): EventInput => ({ type: 'gap', data });

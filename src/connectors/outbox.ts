@@ -1,5 +1,5 @@
 import type { Batch, Receipt } from '../events/batch.js';
-import type { Intake } from './connector.js';
+import { type Intake, inputOf } from './connector.js';
 import { patiently } from './patience.js';
 import type { Secrets } from './secrets.js';
 
@@ -39,7 +39,7 @@ export class Outbox {
   #batchOf({ events, problems, position, ...flags }: Parcel): Batch {
     return {
       ...flags,
-      input: `connector:${this.#name}`,
+      input: inputOf(this.#name),
       source: this.#name,
       events: this.#secrets.redactEvents(events),
       problems: problems?.map((problem) => this.#secrets.redact(problem)),

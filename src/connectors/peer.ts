@@ -1,19 +1,6 @@
+// Waiting for another program, and wording its failures.
 import { setTimeout } from 'node:timers/promises';
-import { z } from 'zod';
 import { AfterlogError, messageOf } from '../events/errors.js';
-
-/** How long a source may leave a request unanswered before it counts as dead. */
-export const timeoutSetting = z.int().min(50).max(600_000).default(10_000);
-export const pollSetting = (defaultMs: number) => z.int().min(10).max(600_000).default(defaultMs);
-
-/** An address is shown in messages, so a secret has no place in it. */
-export function urlSetting(scheme: 'http' | 'ws', defaultUrl: string) {
-  const isBare = (url: URL | null) => !(url?.username || url?.password || url?.search || url?.hash);
-  return z
-    .url({ protocol: new RegExp(`^${scheme}s?$`), error: `must be an address such as ${defaultUrl}` })
-    .refine((url) => isBare(URL.parse(url)), 'must hold no password, query or fragment; a secret has its own setting')
-    .default(defaultUrl);
-}
 
 export const sourceFailure = (message: string, cause?: unknown) =>
   new AfterlogError('upstream_failed', message, { cause });

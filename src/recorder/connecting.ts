@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { z } from 'zod';
 import { type ConnectorSettings, connectorSettings, connectorType } from '../connectors/connectors.js';
+import { freeName } from '../connectors/free-name.js';
 import { Secrets } from '../connectors/secrets.js';
 import { AfterlogError, messageOf } from '../events/errors.js';
 import { type Data, isData } from '../events/event.js';
@@ -83,10 +84,7 @@ export class Connecting {
   }
 
   #freeName(stem: string): string {
-    const taken = new Set(this.configuration.settings.connectors.map(({ name }) => name));
-    let name = stem;
-    for (let number = 2; taken.has(name); number++) name = `${stem}-${number}`;
-    return name;
+    return freeName(stem, '-', (name) => this.configuration.settings.connectors.some((other) => other.name === name));
   }
 }
 

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { Intake } from '../connectors/connector.js';
 import { type FileReport, readWhole } from '../connectors/files/read-whole.js';
+import { freeName } from '../connectors/free-name.js';
 import { patiently } from '../connectors/patience.js';
 import { type ArchiveCategory, POSITIONS } from '../events/commit.js';
 import { AfterlogError } from '../events/errors.js';
@@ -79,9 +80,7 @@ export class Importer {
     const base = basename(path).slice(0, SOURCE_NAME_LENGTH).toWellFormed() || 'import';
     const isTaken = (name: string) =>
       store.sources.get(name) !== undefined || configuration.settings.connectors.some((other) => other.name === name);
-    let name = base;
-    for (let copy = 2; isTaken(name); copy++) name = `${base}#${copy}`;
-    return name;
+    return freeName(base, '#', isTaken);
   }
 
   /** Stops while all of it is still there, so that importing again with more room completes it. */

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { defineConnector, identity } from '../connector.js';
-import { poll, pollSetting, sourceFailure, timeoutSetting, urlSetting } from '../peer.js';
+import { defineConnector } from '../connector.js';
+import { poll, sourceFailure } from '../peer.js';
+import { identity, pollSetting, timeoutSetting, urlSetting } from '../settings.js';
 import { NO_CLIENT, Utility, WHO } from './utility.js';
 
 export const agentBridgeConnector = defineConnector({

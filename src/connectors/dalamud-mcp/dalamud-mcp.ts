@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { codeOf } from '../../events/errors.js';
-import { defineConnector, gapEvent, identity, type Session, type Surroundings } from '../connector.js';
+import { defineConnector, gapEvent, type Session, type Surroundings } from '../connector.js';
 import { openMcpSession } from '../mcp-session.js';
-import { poll, pollSetting, sourceFailure, timeoutSetting, urlSetting } from '../peer.js';
+import { poll, sourceFailure } from '../peer.js';
 import { secretSetting } from '../secrets.js';
+import { identity, pollSetting, timeoutSetting, urlSetting } from '../settings.js';
 import { copyCapture } from './capture.js';
 import { Fights } from './fights.js';
 import { Plugin } from './plugin.js';

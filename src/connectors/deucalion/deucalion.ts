@@ -5,8 +5,9 @@ import { z } from 'zod';
 import type { EventInput } from '../../events/event.js';
 import { CHANNELS } from '../../events/packet.js';
 import { attemptIn } from '../attempt.js';
-import { defineConnector, identity, type Session, type Surroundings } from '../connector.js';
-import { answerWithin, causeOf, sourceFailure, timeoutSetting } from '../peer.js';
+import { defineConnector, type Session, type Surroundings } from '../connector.js';
+import { answerWithin, causeOf, sourceFailure } from '../peer.js';
+import { identity, timeoutSetting } from '../settings.js';
 import { decodeMessage, filterMessage, MessageSplitter } from './messages.js';
 
 const settingsSchema = z.strictObject({

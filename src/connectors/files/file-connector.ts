@@ -3,8 +3,8 @@ import { dirname } from 'node:path';
 import { firstValueFrom, fromEvent, merge, Subject, timer } from 'rxjs';
 import { z } from 'zod';
 import { AfterlogError } from '../../events/errors.js';
-import { defineConnector, identity, type Session } from '../connector.js';
-import { pollSetting } from '../peer.js';
+import { defineConnector, type Session } from '../connector.js';
+import { identity, pollSetting } from '../settings.js';
 import { Follower } from './follower.js';
 import { list, mayBeLog } from './listing.js';
 

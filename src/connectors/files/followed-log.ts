@@ -3,11 +3,11 @@ import { KiB } from '../../events/limits.js';
 import type { DecodeOptions, LineFormat } from '../../formats/format.js';
 import type { Bytes } from '../../formats/peek.js';
 import { PIECE_BYTES } from '../../formats/unwrap.js';
-import type { Session } from '../connector.js';
+import { inputOf, type Session } from '../connector.js';
 import type { Bookmark } from './bookmark.js';
 import { LineReading } from './line-reading.js';
-import { type Portion, sendPortion } from './reading.js';
 import { Recogniser } from './recognition.js';
+import { type Portion, sendPortion } from './send-portion.js';
 
 export interface LogOrigin {
   /** The connector's. */
@@ -99,7 +99,7 @@ export class FollowedLog {
 
   async #send(portion: Portion, imported: boolean, draining: boolean): Promise<void> {
     const { name, fileName } = this.#origin;
-    const header = { input: `connector:${name}`, source: name, imported, draining };
+    const header = { input: inputOf(name), source: name, imported, draining };
     const position = this.#bookmark.advance(portion.progress);
     const { problems } = await sendPortion(this.#session, { ...header, position }, portion);
     const more = problems.length > 1 ? ` (and ${problems.length - 1} more)` : '';

@@ -4,7 +4,7 @@ import { detectFormat, isEnoughToDetect, isLineFormat, unknownFormat } from '../
 import type { DecodeOptions } from '../../formats/format.js';
 import { peek } from '../../formats/peek.js';
 import { isCompressed } from '../../formats/unwrap.js';
-import type { Session } from '../connector.js';
+import { gapEvent, inputOf, type Session } from '../connector.js';
 import { FolderMemory } from './folder-memory.js';
 import { contentOf, FollowedLog } from './followed-log.js';
 import { type ListedFile, type Listing, list, siblingWithInode } from './listing.js';
@@ -174,8 +174,8 @@ export class Follower {
     const before = this.#memory.current;
     this.#memory.current = { inode: file.inode, key: log.key };
     if (before && before.key !== log.key) {
-      const data = { reason: `${file.name} was replaced while it was not followed; its last lines may be missing` };
-      await this.#session.send({ input: `connector:${name}`, source: name, events: [{ type: 'gap', data }] });
+      const reason = `${file.name} was replaced while it was not followed; its last lines may be missing`;
+      await this.#session.send({ input: inputOf(name), source: name, events: [gapEvent({ reason })] });
     }
     await this.#memory.save(this.#listing.files);
   }

@@ -4,7 +4,7 @@ import { LIMITS, MiB } from '../../events/limits.js';
 import type { DecodeOptions, LineDecoder, LineFormat, Problem } from '../../formats/format.js';
 import { cleanLine, LineSplitter } from '../../formats/lines.js';
 import type { Bookmark } from './bookmark.js';
-import type { Portion } from './reading.js';
+import type { Portion } from './send-portion.js';
 
 const TOO_LONG = `The line is longer than the limit of ${LIMITS.lineBytes / MiB} MiB.`;
 

@@ -5,7 +5,7 @@ import type { Bookmark } from './bookmark.js';
 import { EarlyEvents } from './early-events.js';
 import { Fingerprint } from './fingerprint.js';
 import { LineReading } from './line-reading.js';
-import type { Portion } from './reading.js';
+import type { Portion } from './send-portion.js';
 import type { Spool } from './spool.js';
 
 /** What a decoder says beside its events. */

@@ -6,8 +6,8 @@ import { unwrap } from '../../formats/unwrap.js';
 import type { Intake } from '../connector.js';
 import type { Bookmark } from './bookmark.js';
 import { linePortions, type Remarks, streamPortions } from './portions.js';
-import { type Portion, sendPortion } from './reading.js';
 import { Recogniser } from './recognition.js';
+import { type Portion, sendPortion } from './send-portion.js';
 import { Spool } from './spool.js';
 
 export interface WholeReading {

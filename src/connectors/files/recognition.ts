@@ -41,10 +41,6 @@ export class Recogniser {
     this.#freshKey = keyOf(index);
   }
 
-  get hasCandidates(): boolean {
-    return this.#candidates.length > 0;
-  }
-
   /** For content that is to be read as new. */
   fresh(): Recognition {
     return { bookmark: new Bookmark(this.#freshKey), outgrown: false };
@@ -54,7 +50,7 @@ export class Recogniser {
   async recognise(content: Bytes): Promise<Recognition> {
     const fingerprint = new Fingerprint();
     let { bookmark } = this.fresh();
-    if (!this.hasCandidates) return this.fresh();
+    if (this.#candidates.length === 0) return { bookmark, outgrown: false };
     for await (const piece of content) {
       for (let rest = piece; rest.length > 0; ) {
         const next = this.#candidates.reduce((min, { ahead }) => Math.min(min, ahead.at(-1)?.[0] ?? min), Infinity);
@@ -63,7 +59,7 @@ export class Recogniser {
         rest = rest.subarray(step.length);
         const matched = fingerprint.offset === next ? this.#check(fingerprint.current) : undefined;
         if (matched) bookmark = new Bookmark(matched.key, matched, fingerprint.copy());
-        if (!this.hasCandidates) return { bookmark, outgrown: false };
+        if (this.#candidates.length === 0) return { bookmark, outgrown: false };
       }
     }
     const stoppedHere = ({ mark }: Candidate) => mark.stops.some(([offset]) => offset === fingerprint.offset);

@@ -1,11 +1,10 @@
 // Foundry broadcasts only what changed in a document. These are its rules for laying that over the old one.
 import { type Data, isData } from '../../events/event.js';
+import { documentsIn } from './values.js';
 
 /** Players control much of a document. */
 const UNSAFE_KEYS = new Set(['__proto__', 'constructor', 'prototype']);
 const EMBEDDED = new Set(['combatants', 'tokens']);
-
-export const documentsIn = (list: unknown): Data[] => (Array.isArray(list) ? list.filter(isData) : []);
 
 export function holdsUnsafeKey(value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false;
@@ -37,12 +36,3 @@ export function merge(old: unknown, change: Data, recursive = true): Data {
   }
   return Object.fromEntries(merged);
 }
-
-export function valueAt(document: unknown, path: string): unknown {
-  return path
-    .split('.')
-    .reduce((value, key) => (isData(value) && Object.hasOwn(value, key) ? value[key] : undefined), document);
-}
-
-export const textIn = (value: unknown) => (typeof value === 'string' && value !== '' ? value : undefined);
-export const numberIn = (value: unknown) => (typeof value === 'number' ? value : undefined);

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { type Data, isData } from '../../events/event.js';
-import { documentsIn, merge, numberIn, textIn, valueAt } from './changes.js';
+import { merge } from './changes.js';
+import { documentsIn, numberIn, textIn, valueAt } from './values.js';
 import type { World } from './world.js';
 
 const OWNER = 3;

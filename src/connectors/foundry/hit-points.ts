@@ -1,6 +1,6 @@
 import type { Data, EventInput } from '../../events/event.js';
-import { numberIn, valueAt } from './changes.js';
 import { type Creature, type Hp, hpIn } from './creatures.js';
+import { numberIn, valueAt } from './values.js';
 
 interface HpChange {
   creature: Creature;

@@ -6,8 +6,8 @@ import { isData } from '../../events/event.js';
 import type { Surroundings } from '../connector.js';
 import { HttpPeer } from '../http-peer.js';
 import { answerWithin, sourceFailure } from '../peer.js';
-import { textIn, valueAt } from './changes.js';
 import type { FoundrySettings } from './settings.js';
+import { textIn, valueAt } from './values.js';
 import { type Snapshot, snapshotSchema } from './world.js';
 
 const WHO = 'Foundry';

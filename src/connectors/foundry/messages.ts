@@ -3,8 +3,8 @@ import { type Data, type EventInput, isData } from '../../events/event.js';
 import { LIMITS } from '../../events/limits.js';
 import type { Attempt } from '../attempt.js';
 import type { Dated } from '../seen.js';
-import { documentsIn, numberIn, textIn, valueAt } from './changes.js';
 import { publicText, wholeText } from './html.js';
+import { documentsIn, numberIn, textIn, valueAt } from './values.js';
 import type { World } from './world.js';
 
 const html = z.string().max(LIMITS.lineBytes).nullish();

@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { identity } from '../connector.js';
-import { timeoutSetting, urlSetting } from '../peer.js';
 import { secretSetting } from '../secrets.js';
+import { identity, timeoutSetting, urlSetting } from '../settings.js';
 
 export const foundrySettings = z.strictObject({
   ...identity('foundry'),

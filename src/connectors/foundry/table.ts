@@ -2,11 +2,11 @@ import { z } from 'zod';
 import { type Data, type EventInput, isData } from '../../events/event.js';
 import { gapEvent, type RecordOptions } from '../connector.js';
 import { type Seen, seenSchema, unseen, withSeen } from '../seen.js';
-import { documentsIn, textIn } from './changes.js';
 import { type Creature, Creatures, type Hp, hpSchema, referenceSchema } from './creatures.js';
 import { eventsOfHpChange } from './hit-points.js';
 import { additions, dated, eventsOfMessage, type Reading } from './messages.js';
 import { GAME, runningTrackers, trackerEvents, trackerSchema, within } from './trackers.js';
+import { documentsIn, textIn } from './values.js';
 import { type Envelope, parentIdOf, type Snapshot, sceneName, World } from './world.js';
 
 const MESSAGES_PER_BATCH = 200;

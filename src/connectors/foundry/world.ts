@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { type Data, isData } from '../../events/event.js';
-import { documentsIn, merge, textIn, valueAt } from './changes.js';
+import { merge } from './changes.js';
+import { documentsIn, textIn, valueAt } from './values.js';
 
 const data = z.custom<Data>(isData, 'expected an object');
 const documents = z.unknown().optional().transform(documentsIn);

@@ -4,9 +4,10 @@ import { z } from 'zod';
 import { type Data, isData } from '../../events/event.js';
 import { LIMITS, MiB } from '../../events/limits.js';
 import { attemptIn } from '../attempt.js';
-import { defineConnector, identity, type Session, type Surroundings } from '../connector.js';
-import { causeOf, pause, sourceFailure, timeoutSetting, urlSetting } from '../peer.js';
+import { defineConnector, type Session, type Surroundings } from '../connector.js';
+import { causeOf, pause, sourceFailure } from '../peer.js';
 import { Relay } from '../relay.js';
+import { identity, timeoutSetting, urlSetting } from '../settings.js';
 import { STATES } from './frames.js';
 import { Translator } from './translator.js';
 

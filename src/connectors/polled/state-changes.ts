@@ -1,7 +1,7 @@
 // Turns two looks at the game into DalamudMCP's collector events, so that one prompt serves every source.
 import { isDeepStrictEqual } from 'node:util';
 import type { Data, EventInput } from '../../events/event.js';
-import { GAME, hexId } from '../../formats/act/ffxiv.js';
+import { GAME, paddedId } from '../../formats/act/ffxiv.js';
 import { ENEMY_RANGE, type GameState, type Unit } from './game-state.js';
 
 const LEAST_MOVE_YALMS = 0.5;
@@ -39,7 +39,7 @@ const zone: Rule = ({ territory: from }, { territory: to }) =>
 
 const party: Rule = (before, { party: members }) => {
   if (!members || !difference(idsOf(before.party), idsOf(members))) return [];
-  const memberIds = members.map(({ id }) => hexId(id).padStart(8, '0'));
+  const memberIds = members.map(({ id }) => paddedId(id));
   return change('party_change', { memberIds, names: members.map(({ name }) => name ?? null) });
 };
 

@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { identity } from '../connector.js';
-import { pollSetting, timeoutSetting, urlSetting } from '../peer.js';
 import { secretSetting } from '../secrets.js';
+import { identity, pollSetting, timeoutSetting, urlSetting } from '../settings.js';
 
 export const xivMcpSettings = z.strictObject({
   ...identity('xiv-mcp'),

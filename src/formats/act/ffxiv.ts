@@ -12,8 +12,12 @@ export function hexId(id: number): string {
   return id.toString(16).toUpperCase();
 }
 
+/** An actor's id as events hold it. */
+export const paddedId = (id: number) => hexId(id).padStart(8, '0');
+
+/** Undefined for the ids that stand for nobody. */
 export function actorIdOf(id: number): string | undefined {
-  return id === 0 || id === NOBODY ? undefined : hexId(id).padStart(8, '0');
+  return id === 0 || id === NOBODY ? undefined : paddedId(id);
 }
 
 export function isPlayer(actorId: string | undefined): boolean {

@@ -1,7 +1,6 @@
+// Exports write null where archives leave a key out.
 import { z } from 'zod';
-
-/** Exports write null where archives leave a key out. */
-const maybe = <Schema extends z.ZodType>(schema: Schema) => schema.nullish().transform((value) => value ?? undefined);
+import { maybe } from '../maybe.js';
 
 // Object ids have 64 bits, so they may be past the range of `z.int()`.
 const id = z.number().nonnegative().refine(Number.isInteger, 'expected a whole number');

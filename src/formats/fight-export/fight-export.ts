@@ -1,15 +1,18 @@
 // Afterlog's own file for one fight: a header line with the summary, then a line of JSON for each event.
+import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
 import { AfterlogError, messageOf } from '../../events/errors.js';
 import type { Data, EventInput, RecordedEvent } from '../../events/event.js';
 import { KiB, MiB } from '../../events/limits.js';
 import { validateEvent } from '../../events/validate.js';
 import type { StreamFormat } from '../format.js';
+import { holdWhole } from '../hold-whole.js';
 import { cleanLine, LineSplitter } from '../lines.js';
 
 const VERSION = 1;
 /** The file is held in memory while it is checked. This is room for a million events or so. */
 const MAX_BYTES = 256 * MiB;
+const TOO_LARGE = `A fight export is at most ${MAX_BYTES / MiB} MiB. Remove its first line to import the rest as plain events.`;
 /** With its keys in either order. */
 const HEADER = /^\s*\{\s*("encounter".*)?"afterlogFight"/;
 const HEADER_BYTES = 16 * KiB;
@@ -34,9 +37,9 @@ function refuse(fault: string): never {
 }
 
 /** The lines that are not blank, a piece's worth at a time. */
-async function* linesOf(pieces: AsyncIterable<Buffer> | Buffer[]): AsyncIterable<string[]> {
+function* linesOf(pieces: Buffer[]): Iterable<string[]> {
   const splitter = new LineSplitter();
-  for await (const piece of pieces)
+  for (const piece of pieces)
     yield splitter
       .push(piece)
       .lines.map((line) => line ?? refuse('a line is too long'))
@@ -44,23 +47,11 @@ async function* linesOf(pieces: AsyncIterable<Buffer> | Buffer[]): AsyncIterable
   yield [cleanLine(splitter.pending.toString())].filter(Boolean);
 }
 
-async function* keeping(bytes: AsyncIterable<Buffer>, kept: Buffer[]): AsyncIterable<Buffer> {
-  let length = 0;
-  for await (const piece of bytes) {
-    length += piece.length;
-    if (length > MAX_BYTES) {
-      const remedy = 'Remove its first line to import the rest as plain events.';
-      throw new AfterlogError('limit_exceeded', `A fight export is at most ${MAX_BYTES / MiB} MiB. ${remedy}`);
-    }
-    kept.push(piece);
-    yield piece;
-  }
-}
-
-async function check(bytes: AsyncIterable<Buffer>) {
+async function check(pieces: Buffer[]) {
   let header: z.output<typeof headerSchema> | undefined;
   let eventCount = 0;
-  for await (const lines of linesOf(bytes)) {
+  for (const lines of linesOf(pieces)) {
+    await setImmediate();
     try {
       for (const line of lines) {
         if (header) validateEvent(JSON.parse(line), { timestamp: ++eventCount, source: 'export' });
@@ -80,10 +71,10 @@ export const fightExport: StreamFormat = {
   name: 'afterlog-fight',
   recognises: (head) => HEADER.test(head.toString('utf8', 0, HEADER_BYTES)),
   async *decode(bytes) {
-    const pieces: Buffer[] = [];
-    const { endReason } = await check(keeping(bytes, pieces));
+    const pieces = await holdWhole(bytes, MAX_BYTES, TOO_LARGE);
+    const { endReason } = await check(pieces);
     let headerLines = 1;
-    for await (const lines of linesOf(pieces)) {
+    for (const lines of linesOf(pieces)) {
       yield { events: lines.slice(headerLines).map((line): EventInput => JSON.parse(line)), about: { endReason } };
       if (lines.length > 0) headerLines = 0;
     }

@@ -1,18 +1,7 @@
 import { z } from 'zod';
+import { maybe } from '../maybe.js';
 import { type Origin, type Pending, read, type SignalReader } from './signal.js';
-import {
-  attributes,
-  double,
-  int32,
-  int64,
-  listOf,
-  maybe,
-  named,
-  nanoseconds,
-  orBlank,
-  text,
-  toUnixMs,
-} from './values.js';
+import { attributes, double, int32, int64, listOf, named, nanoseconds, orBlank, text, toUnixMs } from './values.js';
 
 const count = orBlank(int64, 0);
 const amount = orBlank(double, 0);

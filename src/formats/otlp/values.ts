@@ -1,16 +1,13 @@
 // OTLP's scalars and attributes. Protobuf cannot tell a default from an absent field, so neither do these.
 import { z } from 'zod';
 import type { Data } from '../../events/event.js';
+import { maybe } from '../maybe.js';
 
 /** A field that is null or absent reads as `blank` would. */
 export const orBlank = <Schema extends z.ZodType>(schema: Schema, blank: unknown) =>
   z.preprocess((value) => value ?? blank, schema);
 
 export const listOf = <Item extends z.ZodType>(item: Item) => orBlank(z.array(item), []);
-
-/** For the fields whose presence means something. */
-export const maybe = <Schema extends z.ZodType>(schema: Schema) =>
-  schema.nullish().transform((value) => value ?? undefined);
 
 export const text = maybe(z.string()).transform((value) => value || undefined);
 

@@ -1,5 +1,6 @@
 import type { EventInput } from '../../../events/event.js';
 import { LAYOUT, type PacketFacts, packetEvent, SEGMENT_HEADER_BYTES } from '../../../events/packet.js';
+import { paddedId } from '../../act/ffxiv.js';
 
 const IPC_PAYLOAD_OFFSET = 32;
 const IPC_TYPE = 3;
@@ -20,9 +21,6 @@ export const startsEncryption = (segment: Buffer) => ENCRYPTION_TYPES.includes(s
 /** Encryption covers the IPC header, and with it the marker. */
 export const isEncrypted = (segment: Buffer) => isIpc(segment) && segment.readUInt16LE(16) !== IPC_MARKER;
 
-const actorId = (segment: Buffer, offset: number) =>
-  segment.readUInt32LE(offset).toString(16).toUpperCase().padStart(8, '0');
-
 /** The event of one segment, which must have its whole header. `facts` is what only its container knows. */
 export function segmentEvent(segment: Buffer, facts: PacketFacts, timestamp?: number): EventInput {
   const ipc = isIpc(segment);
@@ -30,8 +28,8 @@ export function segmentEvent(segment: Buffer, facts: PacketFacts, timestamp?: nu
     layout: LAYOUT.segment,
     opcode: ipc ? segment.readUInt16LE(18) : undefined,
     payloadOffset: ipc ? IPC_PAYLOAD_OFFSET : SEGMENT_HEADER_BYTES,
-    sourceId: actorId(segment, 4),
-    targetId: actorId(segment, 8),
+    sourceId: paddedId(segment.readUInt32LE(4)),
+    targetId: paddedId(segment.readUInt32LE(8)),
     length: segment.readUInt32LE(0),
   };
   return packetEvent(segment, Object.assign(header, facts), timestamp);
