@@ -1,5 +1,5 @@
 import type { SplitSettings } from '../../combat/split/fight-state.js';
-import { Splitter } from '../../combat/split/splitter.js';
+import { END_OF_INPUT, Splitter } from '../../combat/split/splitter.js';
 import type { Summary } from '../../combat/summary.js';
 import type { Intake } from '../../connectors/connector.js';
 import type { Batch, Receipt, Rejection } from '../../events/batch.js';
@@ -44,7 +44,7 @@ export class Survey implements Intake {
         rejected.push({ index, message: messageOf(error) });
       }
     }
-    if (last) this.#splitter.close('end_of_input');
+    if (last) this.#splitter.close(END_OF_INPUT);
     const stored = events.length - rejected.length;
     return { stored, throttled: 0, duplicates: 0, rejected, lastId: this.#lastId, archiveIds: [] };
   }
