@@ -60,3 +60,5 @@ export const settingsSchema = z.strictObject({
 
 export type Settings = z.output<typeof settingsSchema>;
 export type SettingsInput = z.input<typeof settingsSchema>;
+
+export const CONNECTOR_TYPES = connectorSettings.options.map(({ shape }) => shape.type.value);

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { AfterlogError, messageOf } from '../../events/errors.js';
 import { Configuration } from '../../recorder/configuration.js';
 import { type Candidate, Connecting, usualFolders } from '../../recorder/connecting.js';
+import { CONNECTOR_TYPES } from '../../recorder/settings.js';
 import { pairOf } from '../options.js';
 import { inform, print, printable } from '../output.js';
 import { placeOf } from '../place.js';
@@ -61,7 +62,7 @@ export function connectCommand(program: Command): void {
   program
     .command('connect')
     .description('try a source and add it to the settings; alone, look in the usual log folders')
-    .argument('[type]', 'file, overlayplugin, dalamud-mcp, deucalion, agent-bridge, xiv-mcp, foundry or nats')
+    .argument('[type]', `one of ${CONNECTOR_TYPES.join(', ')}`)
     .argument('[address]', "a URL or a path (default: the source's usual one)")
     .option('--name <name>', 'the source of its events (default: the type)')
     .option('--set <key=value>', 'another setting; may be repeated', settingsOf(typedValue))
