@@ -28,13 +28,18 @@ export const permissionSettings = z.strictObject({
   approvalSeconds: z.number().positive().max(50).default(45),
 });
 
+/** Any other would not survive an HTTP header, and so never match. */
+export const bearerToken = z
+  .string()
+  .regex(/^(?! )[ -~]*[!-~]$/, 'must be printable ASCII, with no space at either end');
+
 export const producerSettings = z.strictObject({
   /** The source of all that it pushes. */
   name: z
     .string()
     .min(1)
     .max(LIMITS.nameLength / 2),
-  token: z.string().min(1),
+  token: bearerToken,
   kinds: z.array(z.enum(KINDS)).min(1),
   suspendOnViolation: z.boolean().default(false),
 });

@@ -3,12 +3,17 @@ import { dirname } from 'node:path';
 import { AfterlogError, codeOf, messageOf } from '../events/errors.js';
 import { type Data, isData } from '../events/event.js';
 
-/** The parser quotes the text around a fault, which may be a token, so the line's number takes its place. */
-function faultIn(text: string, error: unknown): string {
-  const excerpt = /"(.*)"/s.exec(messageOf(error))?.[1];
-  if (excerpt === undefined) return messageOf(error);
-  const middle = text.indexOf(excerpt) + excerpt.length / 2;
-  return `there is something unexpected near line ${text.slice(0, middle).split('\n').length}`;
+const JSON_RULES = 'has no comments, has no comma before a closing bracket and needs each backslash doubled';
+
+/** The parser gives a position, or quotes the text around a fault, which may be a token. People are given the line. */
+function lineOfFault(text: string, error: unknown): number {
+  const message = messageOf(error);
+  const excerpt = /"(.*)"/s.exec(message)?.[1];
+  const position =
+    excerpt === undefined
+      ? Number(/position (\d+)/.exec(message)?.[1] ?? text.trimEnd().length)
+      : text.indexOf(excerpt) + excerpt.length / 2;
+  return text.slice(0, position).split('\n').length;
 }
 
 export function readSettingsFile(path: string, mustExist: boolean): Data {
@@ -24,9 +29,9 @@ export function readSettingsFile(path: string, mustExist: boolean): Data {
   }
   let content: unknown;
   try {
-    content = JSON.parse(text.trim() || '{}');
+    content = text.trim() ? JSON.parse(text) : {};
   } catch (error) {
-    throw invalid(`is not valid JSON, which has no comments and needs each backslash doubled: ${faultIn(text, error)}`);
+    throw invalid(`is not valid JSON, which ${JSON_RULES}: look near line ${lineOfFault(text, error)}`);
   }
   if (!isData(content)) throw invalid('must hold a JSON object');
   return content;

@@ -5,7 +5,7 @@ import { KiB, MiB } from '../events/limits.js';
 import { packetSettings } from './captures/settings.js';
 import { clusterSettings } from './cluster/settings.js';
 import { combatSettings } from './encounters/settings.js';
-import { permissionSettings, producerSettings } from './permission-settings.js';
+import { bearerToken, permissionSettings, producerSettings } from './permission-settings.js';
 
 const days = z.number().positive();
 const bytes = z.int().positive();
@@ -42,7 +42,7 @@ export const settingsSchema = z.strictObject({
   $schema: z.string().optional(),
   host: z.string().min(1).default('127.0.0.1'),
   port: z.int().min(0).max(65_535).default(18_778),
-  token: z.string().min(1).optional(),
+  token: bearerToken.optional(),
   allowedOrigins: z.array(origin).default([]),
   allowMutatingTools: z.boolean().default(false),
   permissions: permissionSettings.prefault({}),

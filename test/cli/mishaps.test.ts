@@ -91,3 +91,12 @@ it.each(['latin1', 'utf16le'])(
     expect([code, stderr]).toEqual([1, expect.stringContaining('is not UTF-8 text')]);
   },
 );
+
+it.each([
+  ['packets.pcapng', [], '--capture'],
+  ['events.ndjson', ['--fields', 'amount'], '--format csv'],
+])('does not export something else than was asked for to %s', async (name, flags, remedy) => {
+  const data = scratchFolder();
+  const { code, stderr } = await runCommand(['export', '-o', join(data, name), ...flags, '--data', data]);
+  expect([code, stderr, existsSync(join(data, name))]).toEqual([1, expect.stringContaining(remedy), false]);
+});

@@ -72,6 +72,9 @@ it.each([
   ['{"connectors": [{"type": "file"}]}', /connectors\[0\]\.path/],
   ['{"connectors": [{"type": "file", "path": "a"}, {"type": "file", "path": "b"}]}', /already named "file"/],
   ['{"connectors": [{"type": "file", "path": "C:\\Users"}]}', /backslash doubled/],
+  ['\r\n{\r\n"port": 1,\r\n}', /no comma before a closing bracket.*line 4/],
+  ['{\n"port": 1\n', /line [23]/],
+  ['{"token": "sésame"}', /token.*ASCII/],
   ['[]', /must hold a JSON object/],
   [Buffer.from('\uFEFF{}', 'utf16le'), /UTF-8/],
 ])('names what is wrong with %s', (content, message) => {
@@ -84,7 +87,7 @@ it('blames a variable, not the file, for a bad variable', () => {
 
 it('points at a fault in the JSON without quoting the token beside it', () => {
   expect(() => configured('{\n  "port": 1,\n  "token": swordfish-swordfish,\n  "host": "::1"\n}')).toThrow(
-    /doubled: there is something unexpected near line 3\.$/,
+    /doubled: look near line 3\.$/,
   );
 });
 

@@ -19,26 +19,24 @@ interface Options extends ArchiveExport {
   afterId?: number;
 }
 
+const refuse = (message: string) => new AfterlogError('invalid_argument', message);
+
+function formatOfFile(path = ''): string {
+  const extension = extname(path).slice(1).toLowerCase();
+  return extension === 'md' ? 'markdown' : extension;
+}
+
 function contentOf(access: Access, options: Options): ReturnType<Exporter> {
-  const { format, output, fields = [], encounter, capture, anonymise, ...filter } = options;
-  if (anonymise && !encounter) throw new AfterlogError('invalid_argument', '--anonymise needs --encounter.');
-  if (capture && format && format !== 'pcapng') {
-    throw new AfterlogError('invalid_argument', 'A capture is written as pcapng: leave out --format.');
-  }
-  if (encounter || capture || format === 'pcapng') {
-    if (Object.keys(filter).length > 0 || !(encounter || capture)) {
-      throw new AfterlogError(
-        'invalid_argument',
-        'Name a fight with --encounter or a capture with --capture, without a filter.',
-      );
-    }
-    return access.exportArchive({ encounter, capture, anonymise });
-  }
-  const extension = extname(output ?? '')
-    .slice(1)
-    .toLowerCase();
-  const exporter = EXPORTERS.get(format ?? (extension === 'md' ? 'markdown' : extension)) ?? toNdjson;
-  return exporter({ access, filter, fields });
+  const { format: named, output, fields, encounter, capture, anonymise, ...filter } = options;
+  const format = named ?? formatOfFile(output);
+  const isArchive = Boolean(encounter || capture);
+  if (anonymise && !encounter) throw refuse('--anonymise needs --encounter.');
+  if (fields && (isArchive || format !== 'csv')) throw refuse('--fields is for events as CSV: add --format csv.');
+  if (capture && named && named !== 'pcapng') throw refuse('A capture is written as pcapng: leave out --format.');
+  if (format === 'pcapng' && !capture) throw refuse('Only a capture is written as pcapng: name one with --capture.');
+  if (!isArchive) return (EXPORTERS.get(format) ?? toNdjson)({ access, filter, fields: fields ?? [] });
+  if (Object.keys(filter).length > 0) throw refuse('A fight or a capture is written whole: leave out the filter.');
+  return access.exportArchive({ encounter, capture, anonymise });
 }
 
 export function exportCommand(program: Command): void {
@@ -63,7 +61,7 @@ export function exportCommand(program: Command): void {
         const content = contentOf(access, options);
         if (output === '-') return pipeline(content, process.stdout, { end: false });
         if (isDatabaseFile(dataDirectoryOf(place), output)) {
-          throw new AfterlogError('invalid_argument', `${output} is the recorder's own database: choose another file.`);
+          throw refuse(`${output} is the recorder's own database: choose another file.`);
         }
         await writeOutputFile(output, content, stopSignal());
       });
