@@ -16,8 +16,17 @@ function collectText(value: unknown, texts: Set<string>): void {
     for (const item of Object.values(value)) collectText(item, texts);
 }
 
-/** What some events hold, worked out once and on demand, so that a thousand filters can each rule them all out at a glance. */
-export class Digest {
+/** What some events may hold, by which a filter can rule them all out at a glance. An answer errs only towards yes. */
+export interface Digest {
+  hasSource(source: string): boolean;
+  hasSubject(subject: string): boolean;
+  /** Whether a string in their subjects or data has this text in it, which must be in lower case. */
+  hasText(needle: string): boolean;
+  valuesAt?(name: string, path: DataPath): Values;
+}
+
+/** Worked out once and on demand, for the thousand filters that may be parked. */
+export class EventDigest implements Digest {
   readonly #events: readonly RecordedEvent[];
   readonly #values = new Map<string, Values>();
   #sources: Set<unknown> | undefined;
@@ -38,14 +47,13 @@ export class Digest {
     return this.#subjects.has(subject);
   }
 
-  /** Every string in their subjects and data, in lower case. */
-  get text(): string {
+  hasText(needle: string): boolean {
     if (this.#text === undefined) {
       const texts = new Set<string>();
       for (const { subject, data } of this.#events) collectText([subject, data], texts);
       this.#text = [...texts].map((text) => text.toLowerCase()).join('\n');
     }
-    return this.#text;
+    return this.#text.includes(needle);
   }
 
   valuesAt(name: string, path: DataPath): Values {

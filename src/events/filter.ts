@@ -41,7 +41,7 @@ function containing(text: string): Condition {
   const needle = text.toLowerCase();
   return {
     holds: (event) => holdsText(event.data, needle) || holdsText(event.subject, needle),
-    mayHold: ({ text }) => text.includes(needle),
+    mayHold: (digest) => digest.hasText(needle),
   };
 }
 

@@ -27,6 +27,8 @@ function prefixes(path: string): string[] {
 
 /** Takes a dotted path, with or without a leading `data.`. */
 export function dataPath(path: string): DataPath {
+  // By far the usual case, and read for every event of a scan.
+  if (!path.includes('.') && !(path in Object.prototype)) return { fields: [path], read: ({ data }) => data?.[path] };
   if (!path.startsWith('data.')) return { fields: prefixes(path), read: (event) => valueAt(event.data, path) };
   const rest = path.slice('data.'.length);
   return {

@@ -59,12 +59,14 @@ export function validateEvent(input: unknown, defaults: EventDefaults): { event:
   const kind = input.kind ?? kindOf(type);
   if (!isKind(kind)) throw invalid(`"kind" must be one of ${KINDS.join(', ')}, not ${quote(kind)}.`);
 
-  const event: NewEvent = { timestamp, source, kind, type };
-  if (typeof subject === 'string' || subject === null) event.subject = subject;
-  else if (subject !== undefined) throw invalid(`"subject" must be a string, not ${quote(subject)}.`);
-  if (isData(data) || data === null) event.data = data;
-  else if (data !== undefined) throw invalid('"data" must be an object. Wrap other values as {"value": …}.');
-  if (defaults.imported || input.imported === true) event.imported = true;
+  if (typeof subject !== 'string' && subject !== null && subject !== undefined) {
+    throw invalid(`"subject" must be a string, not ${quote(subject)}.`);
+  }
+  if (!isData(data) && data !== null && data !== undefined) {
+    throw invalid('"data" must be an object. Wrap other values as {"value": …}.');
+  }
+  const imported = defaults.imported || input.imported === true || undefined;
+  const event: NewEvent = { timestamp, source, kind, type, subject, data, imported };
 
   const bytes = ENVELOPE_BYTES + type.length + source.length + (event.subject?.length ?? 0) + measure(data, 1);
   if (bytes * WORST_EXPANSION > LIMITS.eventBytes && Buffer.byteLength(JSON.stringify(event)) > LIMITS.eventBytes) {

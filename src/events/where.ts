@@ -61,8 +61,8 @@ export function parseWhere(comparison: string): Condition {
       return stored !== undefined && accepts(stored);
     },
     mayHold(digest) {
-      const values = digest.valuesAt(left, path);
-      return telling(values).some(accepts) || [...values.others].some(accepts);
+      const values = digest.valuesAt?.(left, path);
+      return !values || telling(values).some(accepts) || [...values.others].some(accepts);
     },
   };
 }

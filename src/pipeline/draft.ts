@@ -2,6 +2,9 @@ import type { ArchiveWrite, Commit, SavedState, SourceActivity, Space } from '..
 import type { NewEvent, RecordedEvent } from '../events/event.js';
 import { getOrCreate } from '../events/maps.js';
 
+const noActivity = (): SourceActivity => ({ stored: 0, throttled: 0, rejected: 0, live: false });
+const noWrite = (): ArchiveWrite => ({ eventIds: [], copies: [] });
+
 /** The commit that a group of entries is building. */
 export class Draft {
   readonly commit: Commit = { receivedAt: 0, events: [], state: new Map(), sources: new Map(), archives: new Map() };
@@ -24,8 +27,9 @@ export class Draft {
   }
 
   /** Gives an event its id and puts it in the log. */
-  append(event: NewEvent): RecordedEvent {
-    const recorded = { id: ++this.#lastId, ...event };
+  append({ timestamp, source, kind, type, subject, data, imported }: NewEvent): RecordedEvent {
+    // Spelt out, so that every event has one shape: several times quicker than a spread, here and in every stage.
+    const recorded = { id: ++this.#lastId, timestamp, source, kind, type, subject, data, imported };
     this.commit.events.push(recorded);
     return recorded;
   }
@@ -43,12 +47,12 @@ export class Draft {
   }
 
   source(name: string): SourceActivity {
-    return getOrCreate(this.commit.sources, name, () => ({ stored: 0, throttled: 0, rejected: 0, live: false }));
+    return getOrCreate(this.commit.sources, name, noActivity);
   }
 
   archive(id: string): ArchiveWrite {
     this.#touchedArchives.add(id);
-    return getOrCreate(this.commit.archives, id, () => ({ eventIds: [], copies: [] }));
+    return getOrCreate(this.commit.archives, id, noWrite);
   }
 
   /** The archives written to since the last call. */

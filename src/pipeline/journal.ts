@@ -31,7 +31,7 @@ export interface Journal {
   /** Called once, before the rest. */
   follow(listener: JournalListener): void;
   /** Resolves when the next group may be appended. */
-  ready(): Promise<unknown>;
+  ready(waiting: readonly { bytes: number }[]): Promise<unknown>;
   append(group: Entry[]): void;
   /** Resolves once every entry is answered and nothing more will be committed. */
   close?(): Promise<void>;

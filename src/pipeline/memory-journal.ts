@@ -1,10 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
 import type { CommitTarget } from '../events/commit.js';
 import { AfterlogError } from '../events/errors.js';
+import { KiB } from '../events/limits.js';
 import { Applier, type Outcome } from './applier.js';
 import { type Entry, type Journal, type JournalListener, refusals } from './journal.js';
 import { Lanes } from './lanes.js';
 import { STAGES } from './stages.js';
+
+/** A batch this large gains nothing from company, and holding it while others are parsed costs memory and collection. */
+const LARGE_BATCH_BYTES = 128 * KiB;
 
 /** On one machine, the order of arrival is the order. */
 export class MemoryJournal implements Journal {
@@ -22,8 +26,9 @@ export class MemoryJournal implements Journal {
   }
 
   /** The end of this turn of the event loop gathers every request that arrived together. */
-  ready(): Promise<unknown> {
-    return this.#store.behind() ?? setImmediate();
+  ready([first, second]: readonly { bytes: number }[]): Promise<unknown> {
+    const goesAlone = first && !second && first.bytes >= LARGE_BATCH_BYTES;
+    return this.#store.behind() ?? (goesAlone ? Promise.resolve() : setImmediate());
   }
 
   append(group: Entry[]): void {

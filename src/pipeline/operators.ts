@@ -61,7 +61,7 @@ export function admit(maxBytes: number): MonoTypeOperatorFunction<Submission> {
  */
 export function batch<Item extends { bytes: number }>(
   maxBytes: number,
-  ready: () => ObservableInput<unknown>,
+  ready: (waiting: readonly Item[]) => ObservableInput<unknown>,
 ): OperatorFunction<Item, Item[]> {
   return (items) =>
     defer(() => {
@@ -71,7 +71,7 @@ export function batch<Item extends { bytes: number }>(
         for (let bytes = 0; size < queue.length && bytes < maxBytes; size++) bytes += queue[size]?.bytes ?? 0;
         return queue.splice(0, size);
       };
-      const drain = defer(() => (queue.length > 0 ? from(ready()).pipe(take(1), map(takeGroup)) : of([]))).pipe(
+      const drain = defer(() => (queue.length > 0 ? from(ready(queue)).pipe(take(1), map(takeGroup)) : of([]))).pipe(
         repeat(),
         takeWhile((group) => group.length > 0),
       );

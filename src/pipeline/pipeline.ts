@@ -37,7 +37,7 @@ export class Pipeline {
     });
 
     const journalled = merge(this.#deliveries.pipe(validate(Date.now), admit(MAX_WAITING_BYTES)), this.#commands).pipe(
-      batch(store.groupBytes, () => journal.ready()),
+      batch(store.groupBytes, (waiting) => journal.ready(waiting)),
       tap((group) => journal.append(group.map((submission) => this.#enter(submission)))),
     );
     this.#drained = lastValueFrom(journalled, { defaultValue: [] });

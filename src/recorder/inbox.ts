@@ -48,8 +48,6 @@ export class Inbox {
 
   /** Newest first. It does not look into subfolders, though their files may be imported. */
   async list(): Promise<InboxFile[]> {
-    // Made here so that there is somewhere to put a file.
-    if (this.places.includes(this.#inbox)) await mkdir(this.#inbox, { recursive: true, mode: 0o700 });
     const inPlace = (place: string) =>
       readdir(place).then(
         (names) => names.map((name) => join(place, name)),
@@ -108,6 +106,8 @@ export class Inbox {
   }
 
   async #roots(): Promise<string[]> {
+    // Made here so that there is somewhere to put a file.
+    if (this.places.includes(this.#inbox)) await mkdir(this.#inbox, { recursive: true, mode: 0o700 });
     return (await Promise.all(this.places.map(realOrNothing))).filter((root) => root !== undefined);
   }
 

@@ -1,5 +1,5 @@
 import type { Commit } from '../events/commit.js';
-import { Digest } from '../events/digest.js';
+import { EventDigest } from '../events/digest.js';
 import { AfterlogError } from '../events/errors.js';
 import type { RecordedEvent } from '../events/event.js';
 import type { Selection } from '../events/filter.js';
@@ -80,7 +80,7 @@ export class Waiters {
 
     const passedOver = new Map<Waiter, number>();
     const offer = (type: string | typeof ANY_TYPE, offered: RecordedEvent[]) => {
-      const digest = new Digest(offered);
+      const digest = new EventDigest(offered);
       for (const waiter of this.#byType.get(type) ?? []) {
         const { mayMatch, matches, passesOver } = waiter.selection;
         if (!mayMatch(digest)) continue;

@@ -38,8 +38,15 @@ function explain(error: FastifyError): AfterlogError {
   return AfterlogError.from(error);
 }
 
+function noSchemas(): never {
+  throw new Error('Routes check their input with zod, and declare no schema.');
+}
+
+/** Without compilers of our own Fastify loads ajv, which delays every start. */
+const schemaController = { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } };
+
 async function buildApp(recorder: Recorder, ownerToken: string, heartbeatMs: number): Promise<FastifyInstance> {
-  const app = Fastify({ bodyLimit: LIMITS.requestBytes, return503OnClosing: false });
+  const app = Fastify({ bodyLimit: LIMITS.requestBytes, return503OnClosing: false, schemaController });
   await app.register(websocket, { options: { maxPayload: LIMITS.requestBytes } });
   guard(app, recorder.configuration, ownerToken);
 

@@ -5,10 +5,9 @@ import type { Selection } from '../events/filter.js';
 import { sumOf } from '../events/maps.js';
 import type { ArchiveRecord, ArchiveUsage, PartRecord } from './archive-table.js';
 import { type Block, blockOf } from './block.js';
-import { pacer } from './pacer.js';
 import { archivedEvents } from './raw-row.js';
 import type { Tables } from './tables.js';
-import { type ScanOptions, type Visitor, visitBlocks } from './visit.js';
+import { type ScanOptions, Visit, type Visitor } from './visit.js';
 
 /** A sealed part, or the events that are still in raw rows. */
 interface Piece {
@@ -52,16 +51,15 @@ export class ArchiveReader {
   }
 
   /** Covers what the archive held when it began. */
-  async scan(id: string, selection: Selection, options: ScanOptions, visit: Visitor): Promise<void> {
+  async scan(id: string, selection: Selection, options: ScanOptions, visitor: Visitor): Promise<void> {
     const range = { afterId: options.afterId ?? 0, beforeId: options.beforeId ?? Number.POSITIVE_INFINITY };
     const inRange = ({ firstId, lastId }: Piece) => lastId > range.afterId && firstId < range.beforeId;
     const pieces = this.#pieces(id, selection).filter(inRange);
     const groups = options.order === 'any' ? pieces.map((piece) => [piece]) : interleaving(pieces);
-    const pause = pacer(options.signal);
+    const visit = new Visit(selection, options, visitor);
     for (const group of options.order === 'newest' ? groups.reverse() : groups) {
       const blocks = group.map((piece) => piece.open());
-      if (!visitBlocks(blocks, selection, range, options, visit)) return;
-      await pause();
+      if (!(await visit.blocks(blocks, range))) return;
     }
   }
 

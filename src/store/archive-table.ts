@@ -35,6 +35,8 @@ export interface ArchiveUsage {
   diskBytes: number;
 }
 
+type Removable = Pick<ArchiveRecord, 'id' | 'updatedAt'> & Pick<ArchiveUsage, 'diskBytes'>;
+
 type Row = Omit<ArchiveRecord, 'open' | 'pinned' | 'summary'> & { open: number; pinned: number; summary: string };
 
 const COLUMNS =
@@ -66,8 +68,9 @@ export class ArchiveTable {
       // Summaries are small, but a thousand of them must not be charged to the event log.
       usage: db.prepare<[string], ArchiveUsage>(`SELECT count(*) AS count,
         total(disk_bytes + summary_bytes) AS diskBytes FROM archives INDEXED BY archives_by_age WHERE category = ?`),
-      oldest: db.prepare<[string], Row>(`SELECT ${COLUMNS} FROM archives WHERE category = ? AND NOT open AND NOT pinned
-        ORDER BY updated_at, started_at LIMIT 1`),
+      oldest: db.prepare<[string, number], Removable>(`SELECT id, updated_at AS updatedAt,
+        disk_bytes + summary_bytes AS diskBytes FROM archives WHERE category = ? AND NOT open AND NOT pinned
+        ORDER BY updated_at, started_at LIMIT ?`),
       remove: db.prepare<[string]>('DELETE FROM archives WHERE id = ?'),
       addPart: db.prepare('INSERT INTO archive_parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)'),
       parts: db.prepare<[string], PartRecord>(`SELECT body_id AS bodyId, first_id AS firstId, last_id AS lastId, kind,
@@ -149,10 +152,9 @@ export class ArchiveTable {
     return this.#sql.usage.get(category) ?? { count: 0, diskBytes: 0 };
   }
 
-  /** The first that retention would remove. */
-  oldestRemovable(category: ArchiveCategory): ArchiveRecord | undefined {
-    const row = this.#sql.oldest.get(category);
-    return row && this.#toRecord(row);
+  /** In the order in which retention would remove them. */
+  oldestRemovable(category: ArchiveCategory, count: number): Removable[] {
+    return this.#sql.oldest.all(category, count);
   }
 
   remove(id: string): void {

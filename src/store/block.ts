@@ -1,3 +1,4 @@
+import type { Digest } from '../events/digest.js';
 import type { RecordedEvent } from '../events/event.js';
 
 export type RowReader = (row: number) => RecordedEvent;
@@ -8,7 +9,8 @@ export type RowReader = (row: number) => RecordedEvent;
  */
 export interface Block {
   readonly ids: readonly number[];
-  /** Quickest when rows are read in rising order. */
+  /** Given if it costs less than reading the rows. */
+  readonly digest?: Digest;
   reader(fields?: readonly string[]): RowReader;
 }
 

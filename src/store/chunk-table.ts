@@ -28,15 +28,17 @@ export interface IdRange {
 
 type Pruning = IdRange & { since: number; before: number; typeIds: string | null };
 
-const COLUMNS = `segment, first_id AS firstId, last_id AS lastId, type_id AS typeId, max_time AS maxTime,
+const COLUMNS = `segment, first_id AS firstId, last_id AS lastId, type_id AS typeId, chunks.max_time AS maxTime,
   received_at AS receivedAt, count, bytes, body_id AS bodyId`;
 
-const MAY_MATCH = `last_id > :afterId AND first_id < :beforeId AND max_time >= :since AND min_time <= :before
+const CHUNK_MAY_MATCH = `last_id > :afterId AND first_id < :beforeId
+  AND chunks.max_time >= :since AND chunks.min_time <= :before
   AND (:typeIds IS NULL OR type_id IN (SELECT value FROM json_each(:typeIds)))`;
 
 /** No chunk below `beforeId` lies in a later segment than the first that reaches it. */
-const SEGMENTS_IN_RANGE = `segment > :afterId
-  AND segment <= coalesce((SELECT min(segment) FROM chunks WHERE segment >= :beforeId), :beforeId)`;
+const SEGMENT_MAY_MATCH = `id > :afterId
+  AND id <= coalesce((SELECT min(id) FROM segments WHERE id >= :beforeId), :beforeId)
+  AND segments.max_time >= :since AND segments.min_time <= :before`;
 
 export class ChunkTable {
   readonly #sql;
@@ -47,10 +49,16 @@ export class ChunkTable {
     this.#bodies = bodies;
     this.#types = types;
     const inNextSegment = (order: string) =>
-      db.prepare<Pruning, ChunkRecord>(`SELECT ${COLUMNS} FROM chunks WHERE ${MAY_MATCH} AND segment =
-        (SELECT segment FROM chunks WHERE ${SEGMENTS_IN_RANGE} AND ${MAY_MATCH} ORDER BY segment ${order} LIMIT 1)`);
+      db.prepare<Pruning, ChunkRecord>(`SELECT ${COLUMNS} FROM chunks WHERE ${CHUNK_MAY_MATCH} AND segment = (
+        SELECT id FROM segments CROSS JOIN chunks ON segment = id
+        WHERE ${SEGMENT_MAY_MATCH} AND ${CHUNK_MAY_MATCH} ORDER BY id ${order} LIMIT 1)`);
     this.#sql = {
       add: db.prepare('INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)'),
+      widenSegment: db.prepare<[number, number, number]>(`INSERT INTO segments VALUES (?, ?, ?) ON CONFLICT DO UPDATE
+        SET min_time = min(min_time, excluded.min_time), max_time = max(max_time, excluded.max_time)`),
+      removeEmptySegment: db.prepare<[number]>(
+        'DELETE FROM segments WHERE id = ? AND NOT EXISTS (SELECT 1 FROM chunks WHERE segment = id)',
+      ),
       oldestFirst: inNextSegment('ASC'),
       newestFirst: inNextSegment('DESC'),
       oldest: db.prepare<{ kind: Kind }, ChunkRecord>(`SELECT ${COLUMNS} FROM chunks
@@ -65,6 +73,7 @@ export class ChunkTable {
       const typeId = this.#types.addChunk(chunk, receivedAt);
       const size = [count, body.length, this.#bodies.add(chunk)];
       this.#sql.add.run(segment, firstId, lastId, typeId, kind, minTime, maxTime, receivedAt, ...size);
+      this.#sql.widenSegment.run(segment, minTime, maxTime);
     }
   }
 
@@ -107,6 +116,7 @@ export class ChunkTable {
 
   #drop({ segment, firstId, typeId, count, bytes, bodyId }: ChunkRecord): void {
     this.#sql.remove.run(segment, firstId);
+    this.#sql.removeEmptySegment.run(segment);
     this.#bodies.remove(bodyId);
     this.#types.resize(typeId, -count, -bytes);
   }

@@ -1,3 +1,4 @@
+import type { Digest } from '../events/digest.js';
 import type { Data, Kind, RecordedEvent } from '../events/event.js';
 import type { Block, RowReader } from './block.js';
 import { unpackColumn } from './column.js';
@@ -5,28 +6,57 @@ import { type Header, LINE, NO_DATA, NO_SUBJECT, WHOLE } from './layout.js';
 
 const NEWLINE = 0x0a;
 
-/** How far a reader has come in one column. */
-interface ColumnCursor {
+interface Field {
   key: string;
   values: unknown[];
-  next: number;
+  /** How many of them have been given a row. */
+  placed: number;
 }
 
-/** Reads what `writeColumns` wrote. Each column is parsed when it is first needed. */
+/** A column has no place for rows that lack its key. This lists, row after row, where each of a row's values lies. */
+function placeValues(shapes: number[], fieldsOf: (shape?: number) => Field[]): (row: number, nth: number) => number {
+  const starts = new Uint32Array(shapes.length + 1);
+  for (let row = 0; row < shapes.length; row++) starts[row + 1] = (starts[row] ?? 0) + fieldsOf(shapes[row]).length;
+  const places = new Uint32Array(starts[shapes.length] ?? 0);
+  let next = 0;
+  for (const shape of shapes) for (const field of fieldsOf(shape)) places[next++] = field.placed++;
+  return (row, nth) => places[(starts[row] ?? 0) + nth] ?? 0;
+}
+
+/** Searches JSON without parsing it. An escape beside a Greek sigma changes which of its two small forms it takes. */
+function jsonMayHold(json: string, needle: string): boolean {
+  if (!needle.isWellFormed()) return true;
+  const fold = (text: string) => text.toLowerCase().replaceAll('ς', 'σ');
+  return fold(json).includes(fold(JSON.stringify(needle).slice(1, -1)));
+}
+
+/** Reads what `writeBlock` wrote. Each column is parsed when it is first needed. */
 export class ColumnBlock implements Block {
-  readonly ids: number[];
   readonly #content: Buffer;
   readonly #lineStarts = [0];
   readonly #columns: unknown[][] = [];
   readonly #header: Header;
+  readonly #planes: Uint8Array;
 
   constructor(content: Buffer) {
     this.#content = content;
-    for (let end = content.indexOf(NEWLINE); end !== -1; end = content.indexOf(NEWLINE, end + 1)) {
-      this.#lineStarts.push(end + 1);
-    }
-    this.#header = JSON.parse(this.#line(LINE.header));
-    this.ids = this.#column(LINE.id);
+    const endOfLine = (start: number) => content.indexOf(NEWLINE, start) + 1;
+    let end = endOfLine(0);
+    this.#header = JSON.parse(content.toString('utf8', 0, end));
+    while (this.#lineStarts.push(end) <= LINE.fields + this.#header.fields.length) end = endOfLine(end);
+    this.#planes = content.subarray(end);
+  }
+
+  get ids(): number[] {
+    return this.#column(LINE.id);
+  }
+
+  get digest(): Digest {
+    return {
+      hasSource: (source) => this.#column(LINE.source).includes(source),
+      hasSubject: (subject) => this.#column(LINE.subject).includes(subject),
+      hasText: (needle) => jsonMayHold(this.#text(LINE.subject, this.#lineStarts.length - 1), needle),
+    };
   }
 
   get contentBytes(): number {
@@ -43,50 +73,52 @@ export class ColumnBlock implements Block {
     const imported = this.#column<number>(LINE.imported);
     const readData = fields?.length === 0 ? undefined : this.#dataReader(fields);
     return (row) => {
-      const event: RecordedEvent = {
-        id: ids[row] ?? 0,
-        timestamp: timestamps[row] ?? 0,
-        source: sources[row] ?? '',
-        kind: kinds[row] ?? 'data',
-        type: types[row] ?? '',
-      };
+      const id = ids[row] ?? 0;
+      const timestamp = timestamps[row] ?? 0;
+      const source = sources[row] ?? '';
+      const kind = kinds[row] ?? 'data';
+      const type = types[row] ?? '';
       const subject = subjects[row];
-      if (subject !== NO_SUBJECT) event.subject = subject;
       const data = readData?.(row);
+      // Most events have both, and are made quickest in one piece.
+      if (subject !== NO_SUBJECT && data !== undefined && !imported[row]) {
+        return { id, timestamp, source, kind, type, subject, data };
+      }
+      const event: RecordedEvent = { id, timestamp, source, kind, type };
+      if (subject !== NO_SUBJECT) event.subject = subject;
       if (data !== undefined) event.data = data;
       if (imported[row]) event.imported = true;
       return event;
     };
   }
 
-  /** A column has no place for rows that lack its key, so cursors are stepped from the last row read to the next. */
   #dataReader(wanted?: readonly string[]): (row: number) => Data | null | undefined {
-    const { fields, shapes } = this.#header;
-    const codes = this.#column<number>(LINE.shape);
-    const whole = { key: '', values: this.#column<Data | null>(LINE.whole), next: 0 };
-    const cursors = fields.map((key, index): ColumnCursor[] =>
-      !wanted || wanted.includes(key) ? [{ key, values: this.#column(LINE.fields + index), next: 0 }] : [],
+    const shapes = this.#column<number>(LINE.shape);
+    const whole = { key: '', values: this.#column<Data | null>(LINE.whole), placed: 0 };
+    const fields = this.#header.fields.map((key, index): Field[] =>
+      !wanted || wanted.includes(key) ? [{ key, values: this.#column(LINE.fields + index), placed: 0 }] : [],
     );
-    const cursorsOfShape = shapes.map((shape) => shape.flatMap((index) => cursors[index] ?? []));
-    const cursorsAt = (row: number) => (codes[row] === WHOLE ? [whole] : (cursorsOfShape[codes[row] ?? NO_DATA] ?? []));
-    let at = 0;
+    const ofShape = this.#header.shapes.map((shape) => shape.flatMap((index) => fields[index] ?? []));
+    const fieldsOf = (shape = NO_DATA) => (shape >= 0 && ofShape[shape]) || (shape === WHOLE ? [whole] : []);
+    const isSparse = ({ values }: Field) => values.length > 0 && values.length < shapes.length;
+    const placeOf = [whole, ...fields.flat()].some(isSparse) ? placeValues(shapes, fieldsOf) : undefined;
     return (row) => {
-      for (; at < row; at++) for (const cursor of cursorsAt(at)) cursor.next++;
-      while (at > row) for (const cursor of cursorsAt(--at)) cursor.next--;
-      if (codes[row] === NO_DATA) return undefined;
-      if (codes[row] === WHOLE) return whole.values[whole.next];
+      const shape = shapes[row];
+      if (shape === NO_DATA) return undefined;
+      if (shape === WHOLE) return whole.values[placeOf?.(row, 0) ?? row];
       const data: Data = {};
-      for (const cursor of cursorsAt(at++)) data[cursor.key] = cursor.values[cursor.next++];
+      let nth = 0;
+      for (const { key, values } of fieldsOf(shape)) data[key] = values[placeOf?.(row, nth++) ?? row];
       return data;
     };
   }
 
-  #line(line: number): string {
-    return this.#content.toString('utf8', this.#lineStarts[line], this.#lineStarts[line + 1]);
+  #text(firstLine: number, endLine: number): string {
+    return this.#content.toString('utf8', this.#lineStarts[firstLine], this.#lineStarts[endLine]);
   }
 
   #column<Value = unknown>(line: number): Value[] {
-    this.#columns[line] ??= unpackColumn(JSON.parse(this.#line(line)));
+    this.#columns[line] ??= unpackColumn(JSON.parse(this.#text(line, line + 1)), this.#planes);
     // The layout fixes what each line holds, and a checksum vouches for it.
     return this.#columns[line] as Value[];
   }

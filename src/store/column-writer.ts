@@ -1,98 +1,92 @@
-import type { Data, RecordedEvent } from '../events/event.js';
-import { getOrCreate } from '../events/maps.js';
-import { packColumn, packRising } from './column.js';
-import { type Header, NO_DATA, NO_SUBJECT, WHOLE } from './layout.js';
+import type { PackedColumn } from './column.js';
+import { isPackable, type PlaneWriter } from './planes.js';
 
-/** Payloads with few keys in common gain nothing from columns, and past this many are kept whole. */
-const MAX_SHAPE_NODES = 1024;
+/** Fewer values than this are shortest as a plain list. */
+const WORTH_PACKING = 3;
+/** The most that V8 keeps on its own heap, where a typed array is cheap to make. */
+const FIRST_CAPACITY = 8;
+const SAMPLE = 64;
 
-interface Column {
-  index: number;
-  values: unknown[];
+/** Whether most numbers are much nearer to the one before than to an arbitrary one, as ids, times and hit points are. */
+function isSmooth(numbers: Float64Array, count: number): boolean {
+  const sampled = Math.min(SAMPLE, count >> 1);
+  let near = 0;
+  for (let row = 1; row <= sampled; row++) {
+    const number = numbers[row] ?? 0;
+    const toArbitrary = Math.abs(number - (numbers[count - row] ?? 0));
+    if (4 * Math.abs(number - (numbers[row - 1] ?? 0)) < toArbitrary) near++;
+  }
+  return 2 * near > sampled;
 }
 
-/** A step in a trie of key lists. `key` and `likely` remember the last step taken from here, which is usually the next. */
-interface ShapeNode {
-  next: Map<string, ShapeNode>;
-  key?: string;
-  likely?: ShapeNode;
-  shape?: { code: number; columns: unknown[][] };
-}
+/** Takes one column's values. Whole numbers stand for themselves until any other value turns them all into codes. */
+export class ColumnWriter {
+  readonly #rows: number;
+  #cells = new Float64Array(FIRST_CAPACITY);
+  #count = 0;
+  #codes: Map<unknown, number> | undefined;
+  #last: unknown;
+  #lastCell = 0;
+  #changes = 0;
 
-/** Spreads `data` objects over one column a key. */
-class FieldColumns {
-  readonly shapes: number[][] = [];
-  readonly whole: unknown[] = [];
-  readonly columns = new Map<string, Column>();
-  readonly #root: ShapeNode = { next: new Map() };
-  readonly #values: unknown[] = [];
-  #nodes = 0;
+  /** `rows` is the most values that it will get. */
+  constructor(rows: number) {
+    this.#rows = rows;
+  }
 
-  /** Returns the row's entry in the shape column. */
-  add(data: Data | null | undefined): number {
-    if (data === undefined) return NO_DATA;
-    const shape = data && this.#shapeOf(data);
-    if (!shape) {
-      this.whole.push(data);
-      return WHOLE;
+  /** Takes no `undefined`. */
+  add(value: unknown): void {
+    if (value !== this.#last) this.#change(value);
+    if (this.#count === this.#cells.length) this.#grow();
+    this.#cells[this.#count++] = this.#lastCell;
+  }
+
+  /** Call it once. */
+  pack(planes: PlaneWriter): PackedColumn {
+    const [cells, count] = [this.#cells, this.#count];
+    const values = this.#codes && [...this.#codes.keys()];
+    if (count >= WORTH_PACKING && this.#changes === 1) return { same: this.#last, count };
+    if (count < WORTH_PACKING || (values && 2 * values.length > count)) {
+      const list: unknown[] = [];
+      for (let row = 0; row < count; row++) list.push(values ? values[cells[row] ?? 0] : cells[row]);
+      return list;
     }
-    const { code, columns } = shape;
-    for (let position = 0; position < columns.length; position++) columns[position]?.push(this.#values[position]);
+    if (values) return { values, codes: planes.pack(cells, count) };
+    if (!isSmooth(cells, count)) return { integers: planes.pack(cells, count) };
+
+    for (let row = count - 1; row > 0; row--) cells[row] = (cells[row] ?? 0) - (cells[row - 1] ?? 0);
+    // A first step like the second lets even steps take no bytes at all.
+    const step = cells[1] ?? 0;
+    const from = (cells[0] ?? 0) - step;
+    cells[0] = step;
+    return { from, deltas: planes.pack(cells, count) };
+  }
+
+  #change(value: unknown): void {
+    this.#lastCell = !this.#codes && isPackable(value) ? value : this.#codeOf(value);
+    this.#last = value;
+    this.#changes++;
+  }
+
+  #grow(): void {
+    const cells = new Float64Array(Math.min(this.#rows, 128 * this.#count));
+    cells.set(this.#cells);
+    this.#cells = cells;
+  }
+
+  #codeOf(value: unknown): number {
+    const codes = this.#codes ?? this.#turnIntoCodes();
+    let code = codes.get(value);
+    if (code === undefined) {
+      code = codes.size;
+      codes.set(value, code);
+    }
     return code;
   }
 
-  /** Leaves the values in `#values`, to spare a second walk. */
-  #shapeOf(data: Data): ShapeNode['shape'] {
-    let node: ShapeNode | undefined = this.#root;
-    let position = 0;
-    for (const key in data) {
-      const value = data[key];
-      if (value === undefined) continue;
-      this.#values[position++] = value;
-      node = node.key === key ? node.likely : this.#step(node, key);
-      if (!node) return undefined;
-    }
-    node.shape ??= this.#addShape(Object.keys(data).filter((key) => data[key] !== undefined));
-    return node.shape;
+  #turnIntoCodes(): Map<unknown, number> {
+    this.#codes = new Map();
+    for (let row = 0; row < this.#count; row++) this.#cells[row] = this.#codeOf(this.#cells[row]);
+    return this.#codes;
   }
-
-  #step(node: ShapeNode, key: string): ShapeNode | undefined {
-    let next = node.next.get(key);
-    if (!next) {
-      // Assigning `__proto__` while reading would set the prototype instead.
-      if (key === '__proto__' || ++this.#nodes > MAX_SHAPE_NODES) return undefined;
-      next = { next: new Map(), key: undefined, likely: undefined, shape: undefined };
-      node.next.set(key, next);
-    }
-    node.key = key;
-    node.likely = next;
-    return next;
-  }
-
-  #addShape(keys: string[]): ShapeNode['shape'] {
-    const columns = keys.map((key) => getOrCreate(this.columns, key, () => ({ index: this.columns.size, values: [] })));
-    const code = this.shapes.push(columns.map(({ index }) => index)) - 1;
-    return { code, columns: columns.map(({ values }) => values) };
-  }
-}
-
-/** Writes events in the order of `LINE`. Each line ends with a line break. */
-export function writeColumns(events: readonly RecordedEvent[]): { text: string; fields: string[] } {
-  const data = new FieldColumns();
-  const shapeCodes = events.map((event) => data.add(event.data));
-  const header: Header = { fields: [...data.columns.keys()], shapes: data.shapes };
-  const lines = [
-    header,
-    packRising(events.map(({ id }) => id)),
-    packRising(events.map(({ timestamp }) => timestamp)),
-    packColumn(events.map(({ source }) => source)),
-    packColumn(events.map(({ kind }) => kind)),
-    packColumn(events.map(({ type }) => type)),
-    packColumn(events.map(({ subject }) => (subject === undefined ? NO_SUBJECT : subject))),
-    packColumn(events.map(({ imported }) => (imported ? 1 : 0))),
-    packColumn(shapeCodes),
-    data.whole,
-    ...[...data.columns.values()].map(({ values }) => packColumn(values)),
-  ];
-  return { text: lines.map((line) => `${JSON.stringify(line)}\n`).join(''), fields: header.fields };
 }

@@ -1,39 +1,42 @@
-/** A list of JSON values, in whichever form is smallest and quickest to parse. */
+import { type Integers, PlaneReader } from './planes.js';
+
+/** A list of JSON values, in whichever form is smallest and quickest to read. */
 export type PackedColumn =
-  unknown[] | { deltas: number[] } | { same: unknown; count: number } | { values: unknown[]; codes: number[] };
+  | unknown[]
+  | { same: unknown; count: number }
+  | { values: unknown[]; codes: Integers }
+  | { integers: Integers }
+  | { from?: number; deltas: Integers };
 
-/** For values that mostly rise in small steps: ids and times. */
-export function packRising(values: number[]): PackedColumn {
-  if (!values.every(Number.isSafeInteger)) return values;
-  return { deltas: values.map((value, row) => (row === 0 ? value : value - (values[row - 1] ?? 0))) };
+type Numbers = Pick<number[], 'length' | 'at'>;
+
+// Each form has its own loop and its own list, which V8 then keeps as whole numbers, doubles or references.
+
+function decode(codes: Numbers, dictionary: unknown[]): unknown[] {
+  const values = new Array<unknown>(codes.length);
+  for (let row = 0; row < values.length; row++) values[row] = dictionary[codes.at(row) ?? 0];
+  return values;
 }
 
-export function packColumn(values: unknown[]): PackedColumn {
-  const [first] = values;
-  if (values.length < 3) return values;
-  if (values.every((value) => value === first)) return { same: first, count: values.length };
-  if (typeof first === 'number') return values;
-  const dictionary = new Map<unknown, number>();
-  const codes: number[] = [];
-  for (const value of values) {
-    let code = dictionary.get(value);
-    if (code === undefined) {
-      code = dictionary.size;
-      if (code * 2 >= values.length) return values;
-      dictionary.set(value, code);
-    }
-    codes.push(code);
+function copy(numbers: Numbers): number[] {
+  const values = new Array<number>(numbers.length);
+  for (let row = 0; row < values.length; row++) values[row] = numbers.at(row) ?? 0;
+  return values;
+}
+
+function addUp(steps: Numbers, from: number): number[] {
+  const values = new Array<number>(steps.length);
+  for (let row = 0, sum = from; row < values.length; row++) {
+    sum += steps.at(row) ?? 0;
+    values[row] = sum;
   }
-  return { values: [...dictionary.keys()], codes };
+  return values;
 }
 
-export function unpackColumn(column: PackedColumn): unknown[] {
+export function unpackColumn(column: PackedColumn, planes: Uint8Array): unknown[] {
+  const read = (integers: Integers) => (Array.isArray(integers) ? integers : new PlaneReader(integers, planes));
   if (Array.isArray(column)) return column;
   if ('same' in column) return new Array(column.count).fill(column.same);
-  if ('codes' in column) return column.codes.map((code) => column.values[code]);
-  let sum = 0;
-  return column.deltas.map((delta) => {
-    sum += delta;
-    return sum;
-  });
+  if ('codes' in column) return decode(read(column.codes), column.values);
+  return 'integers' in column ? copy(read(column.integers)) : addUp(read(column.deltas), column.from ?? 0);
 }

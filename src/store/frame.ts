@@ -1,22 +1,19 @@
 import { crc32 } from 'node:zlib';
 import { type Simple, ZstdCodec } from 'zstd-codec';
 import { AfterlogError } from '../events/errors.js';
-import { MiB } from '../events/limits.js';
 
 // A frame is: CRC-32 of all that follows (u32), format version (u8), length once decompressed (u32), zstd data.
 const VERSION = 1;
 const VERSION_AT = 4;
 const LENGTH_AT = 5;
 const HEADER_BYTES = 9;
-const LEVEL = 3;
-
-/** zstd-codec has a fixed 16 MiB heap, and aborts when it runs out. */
-export const MAX_FRAME_CONTENT_BYTES = MiB;
+const LEVEL = 6;
 
 const zstd = await new Promise<Simple>((resolve) => ZstdCodec.run(({ Simple }) => resolve(new Simple())));
 
 const corrupt = (reason: string) => new AfterlogError('corrupt_data', reason);
 
+/** Takes at most 2 MiB: zstd-codec has a fixed heap, and aborts when it runs out. */
 export function packFrame(content: Buffer): Uint8Array {
   const compressed = zstd.compress(content, LEVEL);
   if (!compressed) throw new Error('zstd could not compress a chunk');

@@ -1,5 +1,5 @@
 // Events are stored as lines of JSON: a header, the envelope's columns, and then one column for each key of `data`, with
-// values only for the rows whose shape has that key.
+// values only for the rows whose shape has that key. After the last line come the planes that hold their whole numbers.
 
 export interface Header {
   /** The keys of `data`, in the order of their columns. */

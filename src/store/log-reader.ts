@@ -1,10 +1,9 @@
 import type { Selection } from '../events/filter.js';
 import type { Block } from './block.js';
 import type { IdRange } from './chunk-table.js';
-import { pacer } from './pacer.js';
 import type { Tables } from './tables.js';
 import type { RawRow } from './tail.js';
-import { type ScanOptions, type Visitor, visitBlocks } from './visit.js';
+import { type ScanOptions, Visit, type Visitor } from './visit.js';
 
 /** Blocks that hold every possible match within a span of ids. */
 interface Step {
@@ -25,19 +24,18 @@ export class LogReader {
   }
 
   /** Covers what was committed when it began. */
-  async scan(selection: Selection, options: ScanOptions, visit: Visitor): Promise<void> {
+  async scan(selection: Selection, options: ScanOptions, visitor: Visitor): Promise<void> {
     const head = this.#tables.tail.lastId + 1;
     const range = { afterId: options.afterId ?? 0, beforeId: Math.min(options.beforeId ?? head, head) };
     const newestFirst = options.order === 'newest';
-    const pause = pacer(options.signal);
+    const visit = new Visit(selection, options, visitor);
     for (;;) {
       const step = newestFirst
         ? (this.#rawStep(selection, range, true) ?? this.#sealedStep(selection, range, options))
         : (this.#sealedStep(selection, range, options) ?? this.#rawStep(selection, range, false));
-      if (!step || !visitBlocks(step.blocks, selection, range, options, visit)) return;
+      if (!step || !(await visit.blocks(step.blocks, range))) return;
       if (newestFirst) range.beforeId = step.firstId;
       else range.afterId = step.lastId;
-      await pause();
     }
   }
 

@@ -1,8 +1,8 @@
 import type { Commit } from '../events/commit.js';
 import type { RecordedEvent } from '../events/event.js';
-import { eventsOf } from './block.js';
+import { type Block, eventsOf } from './block.js';
+import { writeBlock } from './block-writer.js';
 import { ColumnBlock } from './column-block.js';
-import { writeColumns } from './column-writer.js';
 
 /** The events that a commit gave to one archive. */
 interface Membership {
@@ -45,22 +45,27 @@ export function rawBodyOf({ events, archives }: Commit): RawBody {
 }
 
 export function writeRawBody({ events, archived }: RawBody): Buffer {
-  return Buffer.from(`${JSON.stringify(archived)}\n${writeColumns(events).text}`);
+  return Buffer.concat([Buffer.from(`${JSON.stringify(archived)}\n`), writeBlock(events).content]);
 }
 
-export function parseRawBody(body: Uint8Array): RawBody {
+export function openRawBody(body: Uint8Array): { archived: Membership[]; block: Block } {
   const bytes = Buffer.from(body.buffer, body.byteOffset, body.length);
   const columnsAt = bytes.indexOf('\n') + 1;
   return {
     archived: JSON.parse(bytes.toString('utf8', 0, columnsAt)),
-    events: eventsOf(new ColumnBlock(bytes.subarray(columnsAt))),
+    block: new ColumnBlock(bytes.subarray(columnsAt)),
   };
 }
 
+export function parseRawBody(body: Uint8Array): RawBody {
+  const { archived, block } = openRawBody(body);
+  return { archived, events: eventsOf(block) };
+}
+
 /** Those of the row's own events that belong in an archive. */
-export function membersOf(events: RecordedEvent[], { runs }: Membership): RecordedEvent[] {
+export function membersOf<Event extends { id: number }>(events: Event[], { runs }: Membership): Event[] {
   const base = events[0]?.id ?? 0;
-  const members: RecordedEvent[] = [];
+  const members: Event[] = [];
   for (const [first, last] of runs)
     for (const event of events.slice(first - base, last - base + 1)) members.push(event);
   return members;

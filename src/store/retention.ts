@@ -21,6 +21,8 @@ const CATEGORIES: ArchiveCategory[] = ['encounters', 'captures'];
 /** How full the store may be before an import that would next evict its own events is stopped. */
 const NEARLY_FULL = 0.9;
 
+const ARCHIVES_A_STEP = 64;
+
 const exceeds = (amount: number, limit: number | undefined) => limit !== undefined && amount > limit;
 
 /** Names the limit that is passed, if one is. */
@@ -53,7 +55,7 @@ export class Retention {
 
   /** Returns false once everything is within its limits. */
   removeOne(): boolean {
-    return CATEGORIES.some((category) => this.#removeArchive(category)) || this.#removeSegment();
+    return CATEGORIES.some((category) => this.#removeArchives(category)) || this.#removeSegment();
   }
 
   forgetIdleNames(): void {
@@ -95,16 +97,28 @@ export class Retention {
     return disk.usedBytes - tail.diskBytes - sumOf(CATEGORIES, (category) => archives.usage(category).diskBytes);
   }
 
-  #removeArchive(category: ArchiveCategory): boolean {
+  /** Several small ones in a step, because each step adds up all that are left. */
+  #removeArchives(category: ArchiveCategory): boolean {
     const { archives, clock, transact } = this.#tables;
-    const oldest = archives.oldestRemovable(category);
-    if (!oldest) return false;
     const { count, diskBytes } = archives.usage(category);
-    const ageMs = clock.ageMsOf(oldest.updatedAt);
-    const limit = passedLimit(this.#policy[category], { ageMs, count, bytes: diskBytes });
-    if (!limit) return false;
-    transact(() => void archives.remove(oldest.id));
-    this.lastCause.set(category, `retention.${category}.${limit}`);
+    const doomed: string[] = [];
+    let freedBytes = 0;
+    for (const oldest of archives.oldestRemovable(category, ARCHIVES_A_STEP)) {
+      const left = {
+        ageMs: clock.ageMsOf(oldest.updatedAt),
+        count: count - doomed.length,
+        bytes: diskBytes - freedBytes,
+      };
+      const limit = passedLimit(this.#policy[category], left);
+      if (!limit || freedBytes >= this.#sizing.segmentBytes) break;
+      doomed.push(oldest.id);
+      freedBytes += oldest.diskBytes;
+      this.lastCause.set(category, `retention.${category}.${limit}`);
+    }
+    if (doomed.length === 0) return false;
+    transact(() => {
+      for (const id of doomed) archives.remove(id);
+    });
     return true;
   }
 

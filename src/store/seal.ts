@@ -1,7 +1,8 @@
-import type { RecordedEvent } from '../events/event.js';
-import { getOrCreate, groupBy, sumOf } from '../events/maps.js';
+import type { Kind } from '../events/event.js';
+import { concatenate, getOrCreate, groupBy, sumOf } from '../events/maps.js';
+import { type Block, blockOf, type RowReader } from './block.js';
 import { type SealedChunk, sealChunks } from './chunk-writer.js';
-import { membersOf, parseRawBody, weightOf } from './raw-row.js';
+import { membersOf, openRawBody, weightOf } from './raw-row.js';
 
 export interface SealJob {
   rows: { body: Uint8Array; receivedAt: number }[];
@@ -20,18 +21,42 @@ export interface Sealed {
   parts: { archiveId: string; chunks: SealedChunk[] }[];
 }
 
+/** Stands for an event until its chunk is written. Holding a whole job's events would cost more in collection than in work. */
+interface Stub {
+  id: number;
+  kind: Kind;
+  type: string;
+  row: number;
+  read: RowReader;
+}
+
 /** What one archive gets from a job. */
 interface Share {
   /** Chunks that the log has too. */
   shared: SealedChunk[];
   /** Events that must be compressed for it alone. */
-  rest: RecordedEvent[];
+  rest: Stub[];
 }
 
 /** Fewer events than this compress and scan better among the others of their type, even if that stores them twice. */
 const WORTH_SHARING = 200;
 
-function byType(events: RecordedEvent[]): RecordedEvent[][] {
+function stubsOf(block: Block): Stub[] {
+  const [readEnvelope, read] = [block.reader([]), block.reader()];
+  return block.ids.map((id, row) => {
+    const { kind, type } = readEnvelope(row);
+    return { id, kind, type, row, read };
+  });
+}
+
+function openRow({ body, receivedAt }: SealJob['rows'][number]) {
+  const { archived, block } = openRawBody(body);
+  return { archived, events: stubsOf(block), weight: weightOf(body, block.ids.length), receivedAt };
+}
+
+const chunksOf = (stubs: Stub[]) => sealChunks(stubs.map(({ read, row }) => read(row)));
+
+function byType(events: Stub[]): Stub[][] {
   return [...groupBy(events, ({ type }) => type).values()].flatMap((ofType) =>
     ofType.every(({ kind }) => kind === ofType[0]?.kind) ? [ofType] : [...groupBy(ofType, ({ kind }) => kind).values()],
   );
@@ -44,13 +69,13 @@ class Claims {
   readonly #owners: (Share | undefined)[];
   readonly #firstId: number;
 
-  constructor(rows: ReturnType<typeof parseRawBody>[], firstId: number, count: number) {
+  constructor(rows: ReturnType<typeof openRow>[], firstId: number, count: number) {
     this.#firstId = firstId;
     this.#owners = new Array(count).fill(undefined);
     for (const { events, archived } of rows) {
       for (const membership of archived) {
         const share = getOrCreate(this.shares, membership.archiveId, (): Share => ({ shared: [], rest: [] }));
-        for (const copy of membership.copies) share.rest.push(copy);
+        for (const copy of stubsOf(blockOf(membership.copies))) share.rest.push(copy);
         for (const event of membersOf(events, membership)) {
           if (this.#owners[event.id - firstId]) share.rest.push(event);
           else this.#owners[event.id - firstId] = share;
@@ -60,13 +85,13 @@ class Claims {
   }
 
   /** Cuts one type's events into the log's chunks, such that an archive can use the same ones. */
-  sealOfType(events: RecordedEvent[]): SealedChunk[] {
+  sealOfType(events: Stub[]): SealedChunk[] {
     const chunks: SealedChunk[] = [];
     const byOwner = groupBy(events, ({ id }) => this.#owners[id - this.#firstId]);
-    const pooled: RecordedEvent[][] = [];
+    const pooled: Stub[][] = [];
     for (const [share, owned] of byOwner) {
       if (share && (owned.length >= WORTH_SHARING || byOwner.size === 1)) {
-        const sealed = sealChunks(owned);
+        const sealed = chunksOf(owned);
         chunks.push(...sealed);
         share.shared.push(...sealed);
       } else {
@@ -74,17 +99,17 @@ class Claims {
         if (share) share.rest.push(...owned);
       }
     }
-    return [...chunks, ...sealChunks(pooled.flat().sort((a, b) => a.id - b.id))];
+    return [...chunks, ...chunksOf(concatenate(pooled).sort((a, b) => a.id - b.id))];
   }
 }
 
 export function seal({ segmentBytes, segmentEvents, ...job }: SealJob): Sealed {
-  const rows = job.rows.map(({ body, receivedAt }) => ({ ...parseRawBody(body), body, receivedAt }));
-  const events = rows.flatMap((row) => row.events);
+  const rows = job.rows.map(openRow);
+  const events = concatenate(rows.map((row) => row.events));
   const claims = new Claims(rows, events[0]?.id ?? 0, events.length);
 
   // Even cuts, so that one huge commit does not become a segment that is slow to read and coarse to remove.
-  const byBytes = Math.floor(sumOf(rows, (row) => weightOf(row.body, row.events.length)) / segmentBytes);
+  const byBytes = Math.floor(sumOf(rows, ({ weight }) => weight) / segmentBytes);
   const length = Math.ceil(events.length / Math.max(1, byBytes, Math.ceil(events.length / segmentEvents)));
   const segments: SealedSegment[] = [];
   for (let start = 0; start < events.length; start += length) {
@@ -97,7 +122,7 @@ export function seal({ segmentBytes, segmentEvents, ...job }: SealJob): Sealed {
 
   const parts = [...claims.shares].map(([archiveId, { shared, rest }]) => ({
     archiveId,
-    chunks: [...shared, ...byType(rest.sort((a, b) => a.id - b.id)).flatMap(sealChunks)],
+    chunks: [...shared, ...byType(rest.sort((a, b) => a.id - b.id)).flatMap(chunksOf)],
   }));
   return { segments, parts };
 }

@@ -2,6 +2,9 @@ import type { RecordedEvent } from '../events/event.js';
 import type { Selection } from '../events/filter.js';
 import type { Block, RowReader } from './block.js';
 import type { IdRange } from './chunk-table.js';
+import { pacer } from './pacer.js';
+
+const ROWS_BETWEEN_PAUSES = 1024;
 
 /** Returns false to end the scan. */
 export type Visitor = (event: RecordedEvent) => boolean | undefined;
@@ -16,50 +19,73 @@ export interface ScanOptions extends Partial<IdRange> {
   signal?: AbortSignal;
 }
 
-function visitUnordered(block: Block, selection: Selection, range: IdRange, options: ScanOptions, visit: Visitor) {
-  const read = block.reader(options.fields && selection.fields && [...options.fields, ...selection.fields]);
-  return block.ids.every((id, row) => {
-    if (id <= range.afterId || id >= range.beforeId) return true;
-    const event = read(row);
-    return !selection.matches(event) || visit(event) !== false;
-  });
+interface Match {
+  id: number;
+  row: number;
+  read: RowReader;
 }
 
-function matchingRows(block: Block, selection: Selection, range: IdRange, options: ScanOptions): number[] {
-  const { ids } = block;
-  const probe = block.reader(selection.fields);
-  const rows: number[] = [];
-  let wanted = options.limit ?? ids.length;
-  for (let step = 0; step < ids.length && wanted > 0; step++) {
-    const row = options.order === 'newest' ? ids.length - 1 - step : step;
-    const id = ids[row] ?? 0;
-    if (id <= range.afterId || id >= range.beforeId) continue;
-    const event = probe(row);
-    if (!selection.matches(event)) continue;
-    rows.push(row);
-    if (!selection.passesOver(event)) wanted--;
+/** One scan's visit to block after block, with a pause for other work whenever one is due. */
+export class Visit {
+  readonly #selection: Selection;
+  readonly #options: ScanOptions;
+  readonly #visitor: Visitor;
+  readonly #pause: () => Promise<void>;
+
+  constructor(selection: Selection, options: ScanOptions, visitor: Visitor) {
+    this.#selection = selection;
+    this.#options = options;
+    this.#visitor = visitor;
+    this.#pause = pacer(options.signal);
   }
-  return rows;
-}
 
-/** Visits the matches in blocks whose ids interleave. Returns false if the visitor ended the scan. */
-export function visitBlocks(
-  blocks: Block[],
-  selection: Selection,
-  range: IdRange,
-  options: ScanOptions,
-  visit: Visitor,
-) {
-  if (options.order === 'any') return blocks.every((block) => visitUnordered(block, selection, range, options, visit));
+  /** Visits the matches in blocks whose ids interleave. Returns false if the visitor ended the scan. */
+  async blocks(blocks: Block[], range: IdRange): Promise<boolean> {
+    const matches: Match[] = [];
+    for (const block of blocks) {
+      await this.#pause();
+      if (block.digest && !this.#selection.mayMatch(block.digest)) continue;
+      if (this.#options.order !== 'any') this.#gather(block, range, matches);
+      else if (!this.#visitUnordered(block, range)) return false;
+    }
+    const direction = this.#options.order === 'newest' ? -1 : 1;
+    matches.sort((a, b) => direction * (a.id - b.id));
+    for (let start = 0; start < matches.length; start += ROWS_BETWEEN_PAUSES) {
+      if (start > 0) await this.#pause();
+      const some = matches.slice(start, start + ROWS_BETWEEN_PAUSES);
+      if (!some.every(({ read, row }) => this.#visitor(read(row)) !== false)) return false;
+    }
+    return true;
+  }
 
-  const matches = blocks.flatMap((block) => {
+  #visitUnordered(block: Block, { afterId, beforeId }: IdRange): boolean {
+    const [selection, { fields }, visitor] = [this.#selection, this.#options, this.#visitor];
+    const read = block.reader(fields && selection.fields && [...fields, ...selection.fields]);
+    return block.ids.every((id, row) => {
+      if (id <= afterId || id >= beforeId) return true;
+      const event = read(row);
+      return !selection.matches(event) || visitor(event) !== false;
+    });
+  }
+
+  /** Probes with only the fields that the selection needs, and leaves the rest packed until a match is visited. */
+  #gather(block: Block, { afterId, beforeId }: IdRange, matches: Match[]): void {
+    const [selection, { fields, limit, order }, { ids }] = [this.#selection, this.#options, block];
+    const probe = block.reader(selection.fields);
     let reader: RowReader | undefined;
     const read: RowReader = (row) => {
-      reader ??= block.reader(options.fields);
+      reader ??= block.reader(fields);
       return reader(row);
     };
-    return matchingRows(block, selection, range, options).map((row) => ({ id: block.ids[row] ?? 0, row, read }));
-  });
-  const direction = options.order === 'newest' ? -1 : 1;
-  return matches.sort((a, b) => direction * (a.id - b.id)).every(({ read, row }) => visit(read(row)) !== false);
+    let wanted = limit ?? ids.length;
+    for (let step = 0; step < ids.length && wanted > 0; step++) {
+      const row = order === 'newest' ? ids.length - 1 - step : step;
+      const id = ids[row] ?? 0;
+      if (id <= afterId || id >= beforeId) continue;
+      const event = probe(row);
+      if (!selection.matches(event)) continue;
+      matches.push({ id, row, read });
+      if (!selection.passesOver(event)) wanted--;
+    }
+  }
 }

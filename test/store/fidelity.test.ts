@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { select } from '../../src/events/filter.js';
 import { openRecorder } from '../support/harness.js';
 
 const text = fc.string({ unit: 'binary', maxLength: 8 });
@@ -29,6 +30,47 @@ it('gives back exactly what went in, key order included, raw and sealed', async 
   await recorder.upkeep.settle();
   expect((await recorder.upkeep.verify()).chunks).toBeGreaterThan(0);
   expect(await stored()).toEqual(expected);
+});
+
+it('gives back columns of whole numbers of every width, step and length, whatever else turns up in them', async () => {
+  const bound = fc.constantFrom(1, 255, 256, 65_536, 2 ** 31, 2 ** 32, 2 ** 48, 2 ** 50, Number.MAX_SAFE_INTEGER);
+  const numbers = bound.chain((max) =>
+    fc.array(fc.oneof(fc.constantFrom(0, max, -max), fc.integer({ min: -max, max })), { maxLength: 80, size: 'max' }),
+  );
+  const column = fc
+    .tuple(numbers, fc.boolean(), fc.constantFrom([], [], [], [0.5], ['7'], [null, 7], [true]))
+    .map(([values, isSorted, strays]) => [...(isSorted ? values.sort((a, b) => a - b) : values), ...strays]);
+  const columns = JSON.parse(JSON.stringify(fc.sample(column, { seed: 12, numRuns: 300 })));
+  const { push, all, recorder } = await openRecorder();
+  for (const [n, values] of columns.entries()) await push(values.map((value) => ({ type: `t${n}`, data: { value } })));
+  const stored = async () => (await all()).map(({ data }) => data.value);
+  expect(await stored()).toEqual(columns.flat());
+  await recorder.upkeep.settle();
+  expect(await stored()).toEqual(columns.flat());
+});
+
+it('finds by text, subject and source in sealed chunks just what is there', async () => {
+  const piece = fc.constantFrom('Σ', 'σ', 'ς', 'İ', 'A', 'n', '\n', '"', '\\', '\u001f', '😀', '\ud83d', 'ß');
+  const phrase = (maxLength) => fc.array(piece, { minLength: 1, maxLength }).map((pieces) => pieces.join(''));
+  const texts = fc.sample(phrase(5), { seed: 13, numRuns: 150 });
+  const places = [
+    (text) => ({ subject: text }),
+    (text) => ({ data: { text } }),
+    (text) => ({ data: { in: [{ text }] } }),
+  ];
+  const { push, recorder } = await openRecorder();
+  await push(texts.map((text, n) => ({ type: `t${n}`, source: `s${n % 7}`, ...places[n % 3](text) })));
+  await recorder.upkeep.settle();
+  async function found(filter) {
+    const { events } = await recorder.log.page({ selection: select(filter), afterId: 0, count: 200, maxBytes: 1e6 });
+    return events.map(({ id }) => id - 1);
+  }
+  const where = (test) => [...texts.keys()].filter((n) => test(texts[n], n));
+  for (const contains of fc.sample(phrase(2), { seed: 14, numRuns: 150 })) {
+    expect(await found({ contains })).toEqual(where((text) => text.toLowerCase().includes(contains.toLowerCase())));
+  }
+  expect(await found({ subject: texts[3] })).toEqual(where((text, n) => n % 3 === 0 && text === texts[3]));
+  expect(await found({ sources: ['s2'] })).toEqual(where((_, n) => n % 7 === 2));
 });
 
 it('seals more large events of one type than fit in a frame', async () => {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { AfterlogError, quote } from '../../events/errors.js';
 import { select } from '../../events/filter.js';
 import { fit } from '../budget.js';
+import { paged } from '../offsets.js';
 import { echo } from '../paging.js';
 import { filter, filterOf, includeImported, maxBytes, positive, rowCount } from '../parameters.js';
 import { defineTool } from '../tool.js';
@@ -19,7 +20,7 @@ export const eventsStats = defineTool({
     includeImported,
     field: z.string().optional().describe('Path in data, such as amount'),
     groupBy: z.array(z.string()).max(MAX_KEY_PARTS).optional().describe('type, kind, source, subject or paths in data'),
-    bucketMs: positive().optional(),
+    bucketMs: positive().optional().describe('A time series: each key has its bucket start'),
     percentiles: z.array(z.number().min(0).max(100)).optional(),
     count: rowCount(1000),
     offset: positive().optional(),
@@ -43,10 +44,11 @@ export const eventsStats = defineTool({
     const lacksField = field !== undefined && all.length > 0 && all.every(({ sum }) => sum === undefined);
     const note = lacksField ? `No match has a number at ${quote(field)}; recorder_status lists fields.` : undefined;
     const remarks = { historyLost: log.lost(selection), groupCount: all.length, note, filter: echo(applied, maxBytes) };
-    return fit(all.slice(offset, offset + count), maxBytes, (groups) => {
-      const hasMore = offset + groups.length < all.length;
-      const nextOffset = hasMore ? offset + groups.length : undefined;
-      return { matched: aggregation.matched, hasMore, nextOffset, ...remarks, groups };
-    });
+    return fit(all.slice(offset, offset + count), maxBytes, (groups) => ({
+      matched: aggregation.matched,
+      ...paged(offset, groups.length, all.length),
+      ...remarks,
+      groups,
+    }));
   },
 });
