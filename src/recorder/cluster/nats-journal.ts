@@ -77,7 +77,7 @@ export class NatsJournal implements Journal {
         // Nothing may be written to a stream that is not known to be this log's.
         if (this.#follower.unreachable && !(await this.#follower.look())) throw new Error(this.#follower.unreachable);
         await this.#follower.reach(await publishGroup(this.#link, packed), timeoutMs);
-        if (this.#lastApplied < number) throw new Error('This node is not keeping up with the stream.');
+        if (this.#lastApplied < number) throw new Error('this node is not keeping up with the stream');
       } catch (error) {
         if (this.#lastApplied >= number) return;
         if (performance.now() > giveUpAt || this.#closing.signal.aborted) throw this.#explain(error);
