@@ -13,12 +13,14 @@ import {
   httpPoster,
   isInstalled,
   jetStream,
+  mcpCaller,
   redis,
+  relay,
 } from './support/contenders.js';
 import { directoryBytes, median, medianMs, processUse, report, round, throughput, timed } from './support/measure.js';
 import { plainTable } from './support/plain-table.js';
 import { blockingRead, waitLoop, wakeLatency } from './support/wake.js';
-import { HARD_SHAPES, inBatches, raidLines } from './support/workload.js';
+import { HARD_SHAPES, inBatches, raidLines, withChat } from './support/workload.js';
 
 const EVENTS = Number(process.env.BENCH_EVENTS ?? 1_000_000);
 const RUNS = Number(process.env.BENCH_RUNS ?? 3);
@@ -102,22 +104,30 @@ it('ingest and disk', async () => {
 
 it('wake latency', async () => {
   const recorder = await afterlogOverHttp((await filled()).data);
-  const { call } = await connectMcp(recorder.url);
-  const measure = async (through) =>
-    wakeLatency(WAKE_SECONDS, (line) => recorder.send([line]), await waitLoop(through));
-  const rows = {
-    'events_wait, MCP SDK client': await measure(call),
-    'events_wait, plain HTTP': await measure(toolsOf(recorder)),
+  const through = (server, call) => async () =>
+    wakeLatency(WAKE_SECONDS, (line) => server.send([line]), await waitLoop(call));
+  const [bare, peer] = [await relay(), hasRedis && (await redis())];
+  const overMcp = through(recorder, mcpCaller(recorder));
+  const readers = {
+    'events_wait over MCP': overMcp,
+    "events_wait, the MCP SDK's client": async () => through(recorder, (await connectMcp(recorder.url)).call)(),
+    'a Node server that only relays': through(bare, toolsOf(bare)),
+    ...(peer && {
+      'Redis XREAD BLOCK': async () => {
+        await peer.client.del('events');
+        return wakeLatency(
+          WAKE_SECONDS,
+          (line) => peer.client.xadd('events', '*', 'json', line),
+          blockingRead(peer.reader),
+        );
+      },
+    }),
   };
-  if (hasRedis) {
-    const { client, reader, stop } = await redis();
-    rows['Redis XREAD BLOCK'] = await wakeLatency(
-      WAKE_SECONDS,
-      (line) => client.xadd('events', '*', 'json', line),
-      blockingRead(reader),
-    );
-    await stop();
-  }
+  const runs = new Map();
+  const note = (name, run) => runs.set(name, [...(runs.get(name) ?? []), run]);
+  for (let run = 0; run < RUNS; run++)
+    for (const [name, measure] of Object.entries(readers)) note(name, await measure());
+  if (peer) await peer.stop();
 
   const file = join(scratchFolder(), 'import.ndjson');
   writeFileSync(file, lines.join('\n'));
@@ -126,14 +136,21 @@ it('wake latency', async () => {
     while (busy) await work();
   };
   const load = [
-    keepDoing(() => toolsOf(recorder)('events_stats', { contains: ABSENT_TEXT })),
+    // Text that every chunk has, so that every event is read whole.
+    keepDoing(() => toolsOf(recorder)('events_stats', { contains: 'e' })),
     keepDoing(async () =>
       expect((await runCommand(['import', '--again', file, '--data', recorder.data])).code).toBe(0),
     ),
   ];
-  rows['MCP, during a full scan and an import'] = await measure(call);
+  for (let run = 0; run < RUNS; run++) note('over MCP, during a full scan and an import', await overMcp());
   busy = false;
   await Promise.all(load);
+  const rows = [...runs].map(([name, results]) => ({
+    name,
+    p50: median(results.map(({ p50 }) => p50)),
+    p99: median(results.map(({ p99 }) => p99)),
+    'p99 of each run': results.map(({ p99 }) => p99).join(' '),
+  }));
   report('From push to wake, in ms, at 200 events/s', rows);
 });
 
@@ -165,40 +182,57 @@ it('parked waits', async () => {
   ]);
 });
 
-it('queries', async () => {
-  const call = toolsOf(await afterlogOverHttp((await filled()).data));
-  const all = plainTable(lines);
+async function compareQueries(title, content, names) {
+  const call = toolsOf(await afterlogOverHttp((await filled([...inBatches(content)])).data));
+  const all = plainTable(content);
   const total = (groups) => groups.reduce((sum, group) => sum + (group.sum ?? 0), 0);
   expect(total((await QUERIES['group-by sum'].tool(call)).groups)).toBe(total(QUERIES['group-by sum'].sql(all)));
   const rows = {};
-  for (const [name, { tool, sql }] of Object.entries(QUERIES)) {
-    const firstMs = round(await timed(() => tool(call, 0)));
-    const ours = await medianMs(QUERY_RUNS, (run) => tool(call, run));
-    const table = await medianMs(name === 'group-by sum' ? 3 : QUERY_RUNS, (run) => sql(all, run));
+  for (const name of names) {
+    const { tool, sql } = QUERIES[name];
+    const runs = name === 'group-by sum' ? 5 : QUERY_RUNS;
+    const [ours, table] = [[], []];
+    for (let run = 0; run < runs; run++) {
+      ours.push(await timed(() => tool(call, run)));
+      table.push(await timed(() => sql(all, run)));
+    }
     rows[name] = {
-      'Afterlog over HTTP': ours,
-      'its first call': firstMs,
-      'table in process': table,
-      'Afterlog is': `${round(table / ours)}x`,
+      'Afterlog over HTTP': round(median(ours)),
+      'its first call': round(ours[0]),
+      'table in process': round(median(table)),
+      'Afterlog is': `${round(median(table) / median(ours))}x`,
     };
   }
-  report('Queries, median ms', rows);
-});
+  report(`${title}, median ms`, rows);
+}
+
+it('queries', () => compareQueries('Queries', lines, Object.keys(QUERIES)));
+
+it('queries among much chat', () =>
+  compareQueries('With one event in ten chat', withChat(lines, 10), ['a chat substring']));
 
 it('ten times the events', async () => {
-  const { data, peakMb } = await filled(inBatches(raidLines(10 * EVENTS)));
-  const starting = startCommand(['serve', '--port', '0', '--data', data]);
-  const startMs = await timed(() => once(starting.child.stdout, 'data'));
-  await starting.stop();
-  const recorder = await afterlogOverHttp(data);
-  const call = toolsOf(recorder);
-  const row = { 'peak MB writing': peakMb, 'start-up ms': round(startMs) };
-  for (const [name, { tool }] of Object.entries(QUERIES)) {
-    row[name] = await medianMs(name === 'group-by sum' ? 1 : QUERY_RUNS, (run) => tool(call, run));
+  const rows = {};
+  for (const count of [EVENTS, 10 * EVENTS]) {
+    const { data, peakMb } = await filled(inBatches(raidLines(count)));
+    const starts = [];
+    for (let run = 0; run < RUNS; run++) {
+      const starting = startCommand(['serve', '--port', '0', '--data', data]);
+      starts.push(await timed(() => once(starting.child.stdout, 'data')));
+      await starting.stop();
+    }
+    const recorder = await afterlogOverHttp(data);
+    const call = toolsOf(recorder);
+    const row = { 'peak MB writing': peakMb, 'start-up ms': round(median(starts)) };
+    for (const [name, { tool }] of Object.entries(QUERIES)) {
+      row[name] = await medianMs(name === 'group-by sum' ? 1 : QUERY_RUNS, (run) => tool(call, run));
+    }
+    const { events } = await call('recorder_status', {});
+    rows[events] = { ...row, 'peak MB reading': processUse(recorder.child.pid).peakMb };
+    expect(events).toBeGreaterThan(0.9 * count);
+    await recorder.stop();
   }
-  const { events } = await call('recorder_status', {});
-  report(`${events} events stored`, [{ ...row, 'peak MB reading': processUse(recorder.child.pid).peakMb }]);
-  expect(events).toBeGreaterThan(9 * EVENTS);
+  report('By the events stored', rows);
 });
 
 it('idle', async () => {

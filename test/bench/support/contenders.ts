@@ -20,6 +20,16 @@ const CEILING = `require('node:http').createServer((request, response) => {
     response.end(JSON.stringify({ stored: JSON.parse(Buffer.concat(pieces).toString()).length, throttled: 0 })));
 }).listen(Number(process.argv[1]), '127.0.0.1', () => console.log('ready'))`;
 
+/** Hands each pushed event to the parked reader and keeps nothing: the least that a wake over HTTP can take. */
+const RELAY = `const [readers, events] = [[], []];
+require('node:http').createServer(async (request, response) => {
+  const body = await require('node:stream/consumers').json(request);
+  if (Array.isArray(body)) events.push(...body);
+  else if (body.timeoutMs !== 0) readers.push(response);
+  if (events.length > 0) readers.pop()?.end(JSON.stringify({ events: events.splice(0) }));
+  if (Array.isArray(body) || body.timeoutMs === 0) response.end('{"stored":1,"throttled":0}');
+}).listen(Number(process.argv[1]), '127.0.0.1', () => console.log('ready'))`;
+
 export const isInstalled = (program) => spawnSync(program, ['--version'], { env }).status === 0;
 
 async function freePort() {
@@ -44,11 +54,11 @@ async function startProgram(program, args, ready) {
   return () => child.kill() && exited;
 }
 
-export function httpPoster(url) {
+export function httpPoster(url, headers = {}) {
   const agent = new Agent({ keepAlive: true });
   onTestFinished(() => agent.destroy());
   return async (path, body) => {
-    const [response] = await once(request(url + path, { method: 'POST', agent }).end(body), 'response');
+    const [response] = await once(request(url + path, { method: 'POST', agent, headers }).end(body), 'response');
     const result = JSON.parse(await text(response));
     if (response.statusCode !== 200) throw new Error(JSON.stringify(result));
     return result;
@@ -80,10 +90,24 @@ export async function afterlogOverSocket() {
   return { ...recorder, send };
 }
 
-export async function ceiling() {
+async function bareServer(script) {
   const port = await freePort();
-  const stop = await startProgram(process.execPath, ['-e', CEILING, port], /ready/);
-  return { stop, send: overHttp(`http://127.0.0.1:${port}`) };
+  const stop = await startProgram(process.execPath, ['-e', script, port], /ready/);
+  const url = `http://127.0.0.1:${port}`;
+  return { url, stop, send: overHttp(url) };
+}
+
+export const ceiling = () => bareServer(CEILING);
+export const relay = () => bareServer(RELAY);
+
+/** Calls tools over MCP with no SDK, whose client alone takes longer than the recorder does. */
+export function mcpCaller({ url }) {
+  const post = httpPoster(url, { 'content-type': 'application/json', 'mcp-session-id': 'bench' });
+  let id = 0;
+  return async (name, args) => {
+    const request = { jsonrpc: '2.0', id: ++id, method: 'tools/call', params: { name, arguments: args } };
+    return JSON.parse((await post('/mcp', JSON.stringify(request))).result.content[0].text);
+  };
 }
 
 export async function redis() {

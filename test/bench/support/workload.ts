@@ -22,6 +22,26 @@ export function* inBatches(lines, size = BATCH_EVENTS) {
   if (batch.length > 0) yield batch;
 }
 
+const WORDS =
+  'pull now stack on me spread out heal the tank adds north south ready wipe it again good job soak left right'.split(
+    ' ',
+  );
+
+/** The raid hardly talks. This puts a line of seeded chat in the place of every `nth` event. */
+export function withChat(lines, nth) {
+  let seed = 1;
+  function word() {
+    seed = (seed * 48_271) % 2_147_483_647;
+    return WORDS[seed % WORDS.length];
+  }
+  return lines.map((line, n) => {
+    if (n % nth !== nth - 1) return line;
+    const message = Array.from({ length: 3 + (seed % 9) }, word).join(' ');
+    const data = { channel: 'party', sender: `Raider ${seed % 8}`, message };
+    return JSON.stringify({ type: 'chat', timestamp: JSON.parse(line).timestamp, data });
+  });
+}
+
 /** The same events, changed in a way that hurts. */
 export const HARD_SHAPES = {
   '5,000 types': (event, n) => ({ ...event, type: `type_${(n * 7919) % 5000}` }),
