@@ -1,6 +1,6 @@
 import type { Database } from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
-import { AfterlogError } from '../events/errors.js';
+import { AfterlogError, codeOf } from '../events/errors.js';
 import { KiB, MiB } from '../events/limits.js';
 import type { SealedChunk } from './chunk-writer.js';
 import { ColumnBlock } from './column-block.js';
@@ -50,7 +50,7 @@ export class BodyTable {
   }
 
   openFromDisk(id: number): ColumnBlock {
-    const body = this.#sql.get.get(id);
+    const body = this.#read(id);
     if (!body) throw new AfterlogError('corrupt_data', 'its body is missing');
     return new ColumnBlock(unpackFrame(body));
   }
@@ -63,5 +63,15 @@ export class BodyTable {
     if (this.#sql.unshare.run(id).changes > 0) return;
     this.#cache.delete(id);
     this.#sql.remove.run(id);
+  }
+
+  /** A long body lies in a chain of pages, whose links are outside its checksum. */
+  #read(id: number): Buffer | undefined {
+    try {
+      return this.#sql.get.get(id);
+    } catch (error) {
+      if (codeOf(error) !== 'SQLITE_CORRUPT') throw error;
+      throw new AfterlogError('corrupt_data', 'the pages that hold it are damaged', { cause: error });
+    }
   }
 }

@@ -54,6 +54,24 @@ it('reports a flipped bit in any chunk or archive part, loses only that, and nev
   }
 });
 
+it('loses only the chunk whose pages no longer link up', async () => {
+  const whole = await openRecorder();
+  await whole.push(['long', 'other'].map((type) => ({ type, data: { text: noise(type, 40_000) } })));
+  await whole.recorder.upkeep.settle();
+  await whole.recorder.close();
+  const path = join(whole.data, 'afterlog.db');
+  const [{ pageno, pgsize }] = select(path, "SELECT * FROM dbstat WHERE name = 'bodies' AND pagetype = 'overflow'");
+  const bytes = readFileSync(path);
+  // The highest bit of the next page's number.
+  bytes[(pageno - 1) * pgsize] ^= 0x80;
+  writeFileSync(path, bytes);
+
+  const damaged = await openRecorder({}, whole.data);
+  const page = await damaged.call('query_events', { afterId: 0, maxBytes: 100_000 });
+  expect(page).toMatchObject({ historyLost: true, events: [{ type: 'other' }] });
+  expect((await damaged.recorder.upkeep.verify()).problems).toContainEqual(expect.stringMatching(/1 long.*is corrupt/));
+});
+
 it('reports a fight that lost events with a damaged unsealed row', async () => {
   const { push, recorder, data } = await openRecorder();
   const hit = { type: 'damage', data: { sourceId: TANK.id, targetId: BOSS.id, amount: 5 } };

@@ -1,6 +1,7 @@
-import { appendFileSync, statSync, watch, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, statSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import Sqlite from 'better-sqlite3';
 import { expect, it } from 'vitest';
 import { runCommand, spawnRecorder, startCommand } from '../support/command.js';
 import { eventually, openRecorder, postJson, readAll, scratchFolder } from '../support/harness.js';
@@ -100,8 +101,8 @@ it('completes an import that was killed again and again, storing each line once'
   console.info(`${JSON.parse(stdout).events} of ${lines} lines were left for the last run`);
 });
 
-it('opens a store whose creation and migration were killed', async () => {
-  const random = seeded('migration');
+it('opens a store whose creation was killed', async () => {
+  const random = seeded('creation');
   const sizes = new Set();
   for (const _ of upTo(isLong ? 40 : 6)) {
     const data = dataFolder();
@@ -114,4 +115,46 @@ it('opens a store whose creation and migration were killed', async () => {
     await recorder.close();
   }
   console.info(`Bytes of write-ahead log at the kills: ${[...sizes].map((size) => size ?? 'none').join(', ')}`);
+});
+
+function withDatabase(data, use) {
+  const db = new Sqlite(join(data, 'afterlog.db'));
+  const result = use(db);
+  db.close();
+  return result;
+}
+
+function copyOf(data) {
+  const copy = scratchFolder();
+  cpSync(data, copy, { recursive: true });
+  return copy;
+}
+
+it('opens, whole, a store whose migration was killed', async () => {
+  const random = seeded('migration');
+  const old = await openRecorder();
+  // A chunk an event, so that the migration has enough to do to be caught at it.
+  for (const round of upTo(12)) {
+    await old.push(upTo(3000).map((n) => ({ type: `t${n}`, timestamp: round, data: { n } })));
+    await old.recorder.upkeep.settle();
+  }
+  const inWindow = async ({ all }) => (await all({ since: 7, before: 7 })).map(({ id }) => id);
+  const expected = await inWindow(old);
+  expect(expected).toHaveLength(3000);
+  await old.recorder.close();
+  withDatabase(old.data, (db) => db.exec('DROP TABLE segments; PRAGMA user_version = 2'));
+
+  const versions = [];
+  for (const round of upTo(isLong ? 40 : 4)) {
+    const data = copyOf(old.data);
+    await killAfterTouching('afterlog.db-wal', data, ['serve', '--port', '0'], round % 2 ? random(40) : 0);
+    versions.push(withDatabase(copyOf(data), (db) => db.pragma('user_version', { simple: true })));
+    const migrated = await openRecorder({}, data);
+    expect(await inWindow(migrated)).toEqual(expected);
+    expect(await migrated.recorder.upkeep.verify()).toMatchObject({ events: 36_000, problems: [] });
+    await migrated.recorder.close();
+  }
+  console.info(
+    `${versions.filter((version) => version === 2).length} of ${versions.length} kills cut the migration short`,
+  );
 });
