@@ -1,9 +1,15 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { messageOf } from '../events/errors.js';
 import { VERSION } from '../recorder/version.js';
 import { COMMANDS } from './commands.js';
 import { complain, watchOutput } from './output.js';
+
+// Beside a game the cores are busy, and a collection that waits for its helper threads holds up every waiter.
+setFlagsFromString('--no-parallel-scavenge');
+// Or one backlog convinces V8 that events live long, and from then on it keeps them all until a full collection.
+setFlagsFromString('--no-allocation-site-pretenuring');
 
 const program = new Command('afterlog')
   .description('A flight recorder for games and game tools')

@@ -45,14 +45,34 @@ function containing(text: string): Condition {
   };
 }
 
+function about(subject: string): Condition {
+  const subjects = subjectsOf(subject);
+  return {
+    fields: [],
+    holds: (event) => typeof event.subject === 'string' && subjects.includes(event.subject),
+    mayHold: (digest) => subjects.some((each) => digest.hasSubject(each)),
+  };
+}
+
+function from(sources: Set<string>): Condition {
+  return {
+    fields: [],
+    holds: (event) => sources.has(event.source),
+    mayHold: (digest) => [...sources].some((source) => digest.hasSource(source)),
+  };
+}
+
 export function select(filter: Filter, ...extra: Condition[]): Selection {
   const { since = Number.NEGATIVE_INFINITY, before = Number.POSITIVE_INFINITY } = filter;
-  const types = setOf(filter.types);
-  const kinds = setOf(filter.kinds);
-  const sources = setOf(filter.sources);
-  const subjects = filter.subject === undefined ? undefined : subjectsOf(filter.subject);
-  const conditions = [...(filter.where ?? []).map(parseWhere), ...extra];
-  if (filter.contains) conditions.push(containing(filter.contains));
+  const [types, kinds, sources] = [setOf(filter.types), setOf(filter.kinds), setOf(filter.sources)];
+  // The cheapest first.
+  const conditions = [
+    ...(filter.subject === undefined ? [] : [about(filter.subject)]),
+    ...(sources ? [from(sources)] : []),
+    ...(filter.where ?? []).map(parseWhere),
+    ...extra,
+    ...(filter.contains ? [containing(filter.contains)] : []),
+  ];
   const liveOnly = filter.includeImported === false && !sources;
 
   const admits: Selection['admits'] = ({ kind, type }) => (!types || types.has(type)) && (!kinds || kinds.has(kind));
@@ -62,17 +82,12 @@ export function select(filter: Filter, ...extra: Condition[]): Selection {
     before,
     fields: conditions.every(({ fields }) => fields) ? conditions.flatMap(({ fields }) => fields ?? []) : undefined,
     admits,
-    matches: (event) =>
-      event.timestamp >= since &&
-      event.timestamp <= before &&
-      (!subjects || (typeof event.subject === 'string' && subjects.includes(event.subject))) &&
-      (!sources || sources.has(event.source)) &&
-      admits(event) &&
-      conditions.every((condition) => condition.holds(event)),
-    mayMatch: (digest) =>
-      (!subjects || subjects.some((subject) => digest.hasSubject(subject))) &&
-      (!sources || [...sources].some((source) => digest.hasSource(source))) &&
-      conditions.every((condition) => condition.mayHold?.(digest) !== false),
+    matches(event) {
+      if (event.timestamp < since || event.timestamp > before || !admits(event)) return false;
+      for (const condition of conditions) if (!condition.holds(event)) return false;
+      return true;
+    },
+    mayMatch: (digest) => conditions.every((condition) => condition.mayHold?.(digest) !== false),
     passesOver: (event) => liveOnly && event.imported === true,
   };
 }

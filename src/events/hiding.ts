@@ -48,6 +48,7 @@ export function withoutQuotations({ kinds, channels }: Hiding, complaint: string
 }
 
 export function hides(hiding: Hiding, event: NewEvent): boolean {
+  if (hiding.kinds.length + hiding.channels.length === 0) return false;
   return hidesStream(hiding, event) || (hasChannels(event) && hidesChannel(hiding, event));
 }
 

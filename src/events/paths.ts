@@ -40,5 +40,7 @@ export function dataPath(path: string): DataPath {
 /** Whether any string inside a value holds `needle`, which must be in lower case. */
 export function holdsText(value: unknown, needle: string): boolean {
   if (typeof value === 'string') return value.toLowerCase().includes(needle);
-  return typeof value === 'object' && value !== null && Object.values(value).some((item) => holdsText(item, needle));
+  if (typeof value !== 'object' || value === null) return false;
+  for (const item of Object.values(value)) if (holdsText(item, needle)) return true;
+  return false;
 }

@@ -2,6 +2,7 @@ import type { Database } from 'better-sqlite3';
 import { codeOf } from '../events/errors.js';
 import type { Kind, RecordedEvent } from '../events/event.js';
 import type { Selection } from '../events/filter.js';
+import { groupBy } from '../events/maps.js';
 import type { Block } from './block.js';
 import type { BodyTable } from './body-table.js';
 import type { SealedChunk } from './chunk-writer.js';
@@ -26,7 +27,7 @@ export interface IdRange {
   beforeId: number;
 }
 
-type Pruning = IdRange & { since: number; before: number; typeIds: string | null };
+type Pruning = IdRange & { since: number; before: number; typeIds: string | null; segments: number };
 
 const COLUMNS = `segment, first_id AS firstId, last_id AS lastId, type_id AS typeId, chunks.max_time AS maxTime,
   received_at AS receivedAt, count, bytes, body_id AS bodyId`;
@@ -48,10 +49,12 @@ export class ChunkTable {
   constructor(db: Database, bodies: BodyTable, types: TypeTable) {
     this.#bodies = bodies;
     this.#types = types;
-    const inNextSegment = (order: string) =>
-      db.prepare<Pruning, ChunkRecord>(`SELECT ${COLUMNS} FROM chunks WHERE ${CHUNK_MAY_MATCH} AND segment = (
-        SELECT id FROM segments CROSS JOIN chunks ON segment = id
-        WHERE ${SEGMENT_MAY_MATCH} AND ${CHUNK_MAY_MATCH} ORDER BY id ${order} LIMIT 1)`);
+    // The plus keeps SQLite from planning the statement anew for each limit.
+    const inNextSegments = (order: string) =>
+      db.prepare<Pruning, ChunkRecord>(`SELECT ${COLUMNS} FROM chunks WHERE ${CHUNK_MAY_MATCH} AND segment IN (
+        SELECT id FROM segments WHERE ${SEGMENT_MAY_MATCH}
+          AND EXISTS (SELECT 1 FROM chunks WHERE segment = id AND ${CHUNK_MAY_MATCH})
+        ORDER BY id ${order} LIMIT +:segments) ORDER BY segment ${order}`);
     this.#sql = {
       add: db.prepare('INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)'),
       widenSegment: db.prepare<[number, number, number]>(`INSERT INTO segments VALUES (?, ?, ?) ON CONFLICT DO UPDATE
@@ -59,8 +62,8 @@ export class ChunkTable {
       removeEmptySegment: db.prepare<[number]>(
         'DELETE FROM segments WHERE id = ? AND NOT EXISTS (SELECT 1 FROM chunks WHERE segment = id)',
       ),
-      oldestFirst: inNextSegment('ASC'),
-      newestFirst: inNextSegment('DESC'),
+      oldestFirst: inNextSegments('ASC'),
+      newestFirst: inNextSegments('DESC'),
       oldest: db.prepare<{ kind: Kind }, ChunkRecord>(`SELECT ${COLUMNS} FROM chunks
         WHERE segment = (SELECT min(segment) FROM chunks WHERE kind = :kind) AND kind = :kind`),
       remove: db.prepare<[number, number]>('DELETE FROM chunks WHERE segment = ? AND first_id = ?'),
@@ -77,13 +80,15 @@ export class ChunkTable {
     }
   }
 
-  /** The chunks that may match, of the first segment that has any, from the chosen end of the range. */
-  nextSegment(selection: Selection, range: IdRange, newestFirst: boolean): ChunkRecord[] {
+  /** The chunks that may match, by segment, of the first few segments that have any, from the chosen end of the range. */
+  nextSegments(selection: Selection, range: IdRange, newestFirst: boolean, segments: number): ChunkRecord[][] {
     const admitted = this.#types.admittedBy(selection);
     if (admitted.length === 0) return [];
     const typeIds = admitted.length < this.#types.list().length ? JSON.stringify(admitted.map(({ id }) => id)) : null;
-    const { since, before } = selection;
-    return (newestFirst ? this.#sql.newestFirst : this.#sql.oldestFirst).all({ ...range, since, before, typeIds });
+    const [{ afterId, beforeId }, { since, before }] = [range, selection];
+    const statement = newestFirst ? this.#sql.newestFirst : this.#sql.oldestFirst;
+    const chunks = statement.all({ afterId, beforeId, since, before, typeIds, segments });
+    return [...groupBy(chunks, ({ segment }) => segment).values()];
   }
 
   /** A damaged chunk is passed over and counts as lost history. It stays on disk for `verify` to report. */

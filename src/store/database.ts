@@ -79,6 +79,10 @@ export class Disk {
     this.#pageBytes = pragmaNumber(db, 'page_size');
   }
 
+  get logPath(): string {
+    return `${this.#db.name}-wal`;
+  }
+
   get freeBytes(): number {
     return pragmaNumber(this.#db, 'freelist_count') * this.#pageBytes;
   }
@@ -89,7 +93,7 @@ export class Disk {
 
   get fileBytes(): number {
     const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
-    return sizeOf(this.#db.name) + sizeOf(`${this.#db.name}-wal`);
+    return sizeOf(this.#db.name) + sizeOf(this.logPath);
   }
 
   /** Gives free pages back to the system. The file shrinks at the next checkpoint. */

@@ -34,7 +34,7 @@ export class Eraser {
   async eraseFromLog(): Promise<void> {
     const range = { afterId: 0, beforeId: this.#throughId + 1 };
     for (;;) {
-      const found = this.#tables.chunks.nextSegment(this.#selection, range, false);
+      const [found = []] = this.#tables.chunks.nextSegments(this.#selection, range, false, 1);
       if (!found[0]) return;
       for (const chunk of found) this.#rewriteChunk(chunk);
       range.afterId = found[0].segment;

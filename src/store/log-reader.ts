@@ -10,10 +10,16 @@ interface Step {
   firstId: number;
   lastId: number;
   blocks: Block[];
+  /** Its segments held so little that the next step may take twice as many. */
+  isLight?: boolean;
 }
 
+const EVENTS_PER_STEP = 2048;
+/** Opening a chunk takes about as long as reading this many events. */
+const EVENTS_PER_OPENING = 32;
+
 /**
- * Reads the log a segment or a raw row at a time. Between steps it keeps only a range of ids, so sealing and retention
+ * Reads the log a few segments or a raw row at a time. Between steps it keeps only a range of ids, so sealing and retention
  * may move or remove anything meanwhile, and no transaction stays open.
  */
 export class LogReader {
@@ -29,13 +35,15 @@ export class LogReader {
     const range = { afterId: options.afterId ?? 0, beforeId: Math.min(options.beforeId ?? head, head) };
     const newestFirst = options.order === 'newest';
     const visit = new Visit(selection, options, visitor);
+    let segments = 1;
     for (;;) {
       const step = newestFirst
-        ? (this.#rawStep(selection, range, true) ?? this.#sealedStep(selection, range, options))
-        : (this.#sealedStep(selection, range, options) ?? this.#rawStep(selection, range, false));
+        ? (this.#rawStep(selection, range, true) ?? this.#sealedStep(selection, range, options, segments))
+        : (this.#sealedStep(selection, range, options, segments) ?? this.#rawStep(selection, range, false));
       if (!step || !(await visit.blocks(step.blocks, range))) return;
       if (newestFirst) range.beforeId = step.firstId;
       else range.afterId = step.lastId;
+      segments = step.isLight ? 2 * segments : 1;
     }
   }
 
@@ -47,16 +55,22 @@ export class LogReader {
     return types.list().some((type) => type.lostThrough > afterId && type.lostUntil >= since && selection.admits(type));
   }
 
-  #sealedStep(selection: Selection, range: IdRange, { order }: ScanOptions): Step | undefined {
+  #sealedStep(selection: Selection, range: IdRange, { order }: ScanOptions, segments: number): Step | undefined {
     const { tail, chunks } = this.#tables;
     if (range.afterId >= tail.sealedThrough) return undefined;
-    const found = chunks.nextSegment(selection, range, order === 'newest');
-    if (!found[0]) return undefined;
-    return {
-      firstId: found.reduce((first, chunk) => Math.min(first, chunk.firstId), found[0].firstId),
-      lastId: found[0].segment,
-      blocks: found.flatMap((chunk) => chunks.open(chunk, order === 'any') ?? []),
-    };
+    const step: Step = { firstId: Number.POSITIVE_INFINITY, lastId: 0, blocks: [] };
+    let events = 0;
+    for (const segment of chunks.nextSegments(selection, range, order === 'newest', segments)) {
+      for (const chunk of segment) {
+        const block = chunks.open(chunk, order === 'any');
+        if (block) step.blocks.push(block);
+        step.firstId = Math.min(step.firstId, chunk.firstId);
+        step.lastId = Math.max(step.lastId, chunk.segment);
+        events += chunk.count + EVENTS_PER_OPENING;
+      }
+      if (events >= EVENTS_PER_STEP) return step;
+    }
+    return events > 0 ? { ...step, isLight: true } : undefined;
   }
 
   #rawStep(selection: Selection, { afterId, beforeId }: IdRange, newestFirst: boolean): Step | undefined {

@@ -1,9 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 import { AfterlogError } from '../events/errors.js';
 
-const SLICE_MS = 3;
+const SLICE_MS = 1;
 
-/** Call the result between the steps of long work. Every few milliseconds it lets ingest and waiters run. */
+/** Call the result between the steps of long work. Every millisecond it lets ingest and waiters run. */
 export function pacer(signal?: AbortSignal): () => Promise<void> {
   let sliceEnd = performance.now() + SLICE_MS;
   return async () => {

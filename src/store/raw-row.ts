@@ -18,8 +18,8 @@ export interface RawBody {
   archived: Membership[];
 }
 
-/** Columns are compact, but an event takes about this much more once it is read. */
-const BYTES_PER_EVENT = 200;
+/** Columns are compact, but an event takes about this much more while it is sealed. */
+const BYTES_PER_EVENT = 128;
 
 /** A row's size as sealing and backpressure count it. */
 export const weightOf = (body: Uint8Array, count: number) => body.length + count * BYTES_PER_EVENT;

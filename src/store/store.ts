@@ -10,6 +10,7 @@ import { ArchiveReader } from './archive-reader.js';
 import type { AuditTable } from './audit-table.js';
 import { type Durability, openDatabase } from './database.js';
 import { type Erased, Eraser } from './eraser.js';
+import { Flusher } from './flusher.js';
 import type { GapTable } from './gap-table.js';
 import { Housekeeper } from './housekeeper.js';
 import { inventory, type TypeSummary } from './inventory.js';
@@ -40,6 +41,7 @@ export class Store implements CommitTarget {
   readonly #db: Database;
   readonly #tables: Tables;
   readonly #housekeeper: Housekeeper;
+  readonly #flusher: Flusher;
 
   /** Takes the directory's lock, and removes what has expired before anything can read it. */
   static async open(directory: string, policy: RetentionPolicy, durability: Durability): Promise<Store> {
@@ -62,6 +64,7 @@ export class Store implements CommitTarget {
     this.archives = new ArchiveReader(tables);
     this.retention = new Retention(tables, policy, sizing);
     this.#housekeeper = new Housekeeper(tables, this.retention, sizing);
+    this.#flusher = new Flusher(tables.disk.logPath);
   }
 
   get streamId(): string {
@@ -109,6 +112,7 @@ export class Store implements CommitTarget {
     } catch (error) {
       throw writeFailure(error);
     }
+    this.#flusher.afterCommit();
     this.#housekeeper.afterCommit([...commit.archives.values()].some(({ header }) => header?.open === false));
   }
 
@@ -148,6 +152,7 @@ export class Store implements CommitTarget {
 
   async close(): Promise<void> {
     await this.#housekeeper.close();
+    await this.#flusher.close();
     this.#db.close();
   }
 }

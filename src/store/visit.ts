@@ -4,7 +4,7 @@ import type { Block, RowReader } from './block.js';
 import type { IdRange } from './chunk-table.js';
 import { pacer } from './pacer.js';
 
-const ROWS_BETWEEN_PAUSES = 1024;
+const ROWS_BETWEEN_PAUSES = 512;
 
 /** Returns false to end the scan. */
 export type Visitor = (event: RecordedEvent) => boolean | undefined;
@@ -45,31 +45,41 @@ export class Visit {
     for (const block of blocks) {
       await this.#pause();
       if (block.digest && !this.#selection.mayMatch(block.digest)) continue;
-      if (this.#options.order !== 'any') this.#gather(block, range, matches);
-      else if (!this.#visitUnordered(block, range)) return false;
+      if (this.#options.order !== 'any') await this.#gather(block, range, matches);
+      else if (!(await this.#visitUnordered(block, range))) return false;
     }
     const direction = this.#options.order === 'newest' ? -1 : 1;
     matches.sort((a, b) => direction * (a.id - b.id));
-    for (let start = 0; start < matches.length; start += ROWS_BETWEEN_PAUSES) {
+    return this.#inStrides(matches.length, (start, end) =>
+      matches.slice(start, end).every(({ read, row }) => this.#visitor(read(row)) !== false),
+    );
+  }
+
+  /** Works through `length` rows until `stride` returns false. */
+  async #inStrides(length: number, stride: (start: number, end: number) => boolean): Promise<boolean> {
+    for (let start = 0; start < length; start += ROWS_BETWEEN_PAUSES) {
       if (start > 0) await this.#pause();
-      const some = matches.slice(start, start + ROWS_BETWEEN_PAUSES);
-      if (!some.every(({ read, row }) => this.#visitor(read(row)) !== false)) return false;
+      if (!stride(start, Math.min(length, start + ROWS_BETWEEN_PAUSES))) return false;
     }
     return true;
   }
 
-  #visitUnordered(block: Block, { afterId, beforeId }: IdRange): boolean {
-    const [selection, { fields }, visitor] = [this.#selection, this.#options, this.#visitor];
+  #visitUnordered(block: Block, { afterId, beforeId }: IdRange): Promise<boolean> {
+    const [selection, { fields }, visitor, { ids }] = [this.#selection, this.#options, this.#visitor, block];
     const read = block.reader(fields && selection.fields && [...fields, ...selection.fields]);
-    return block.ids.every((id, row) => {
-      if (id <= afterId || id >= beforeId) return true;
-      const event = read(row);
-      return !selection.matches(event) || visitor(event) !== false;
+    return this.#inStrides(ids.length, (start, end) => {
+      for (let row = start; row < end; row++) {
+        const id = ids[row] ?? 0;
+        if (id <= afterId || id >= beforeId) continue;
+        const event = read(row);
+        if (selection.matches(event) && visitor(event) === false) return false;
+      }
+      return true;
     });
   }
 
   /** Probes with only the fields that the selection needs, and leaves the rest packed until a match is visited. */
-  #gather(block: Block, { afterId, beforeId }: IdRange, matches: Match[]): void {
+  #gather(block: Block, { afterId, beforeId }: IdRange, matches: Match[]): Promise<boolean> {
     const [selection, { fields, limit, order }, { ids }] = [this.#selection, this.#options, block];
     const probe = block.reader(selection.fields);
     let reader: RowReader | undefined;
@@ -78,14 +88,17 @@ export class Visit {
       return reader(row);
     };
     let wanted = limit ?? ids.length;
-    for (let step = 0; step < ids.length && wanted > 0; step++) {
-      const row = order === 'newest' ? ids.length - 1 - step : step;
-      const id = ids[row] ?? 0;
-      if (id <= afterId || id >= beforeId) continue;
-      const event = probe(row);
-      if (!selection.matches(event)) continue;
-      matches.push({ id, row, read });
-      if (!selection.passesOver(event)) wanted--;
-    }
+    return this.#inStrides(ids.length, (start, end) => {
+      for (let step = start; step < end && wanted > 0; step++) {
+        const row = order === 'newest' ? ids.length - 1 - step : step;
+        const id = ids[row] ?? 0;
+        if (id <= afterId || id >= beforeId) continue;
+        const event = probe(row);
+        if (!selection.matches(event)) continue;
+        matches.push({ id, row, read });
+        if (!selection.passesOver(event)) wanted--;
+      }
+      return wanted > 0;
+    });
   }
 }
