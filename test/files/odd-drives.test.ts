@@ -4,10 +4,13 @@ import { join } from 'node:path';
 import { expect, it, vi } from 'vitest';
 import { eventually, scratchFolder, startServer } from '../support/harness.js';
 
+const refused = vi.hoisted(() => new Set());
+
 vi.mock('node:fs', async (original) => {
   const fs = await original();
   function statSync(path, options) {
-    if (String(path).endsWith('.protected')) throw Object.assign(new Error('not permitted'), { code: 'EPERM' });
+    if (String(path).endsWith('.protected') || refused.has(path))
+      throw Object.assign(new Error('not permitted'), { code: 'EPERM' });
     const stats = fs.statSync(path, options);
     return stats && String(path).endsWith('.unnumbered') ? Object.assign(stats, { ino: 0n }) : stats;
   }
@@ -40,4 +43,26 @@ it('follows a log beside files that it may not look at, and warns of each once',
   appendFileSync(join(folder, 'c.log'), line(2));
   await expectNumbers([1, 2]);
   expect(warnings).toEqual(['file: a.protected: not permitted', 'file: b.protected: not permitted']);
+});
+
+it('does not take an old log for news because it was out of sight for a while', async () => {
+  const folder = scratchFolder();
+  const [old, newest] = ['a.log', 'b.log'].map((name) => join(folder, name));
+  writeFileSync(old, line(1));
+  writeFileSync(newest, line(2));
+  refused.add(old);
+  const { expectNumbers } = await follow(folder);
+  await expectNumbers([2]);
+  refused.clear();
+  appendFileSync(newest, line(3));
+  await expectNumbers([2, 3]);
+  writeFileSync(join(folder, 'c.log'), line(4));
+  await expectNumbers([2, 3, 4]);
+
+  refused.add(old);
+  writeFileSync(join(folder, 'd.log'), line(5));
+  await expectNumbers([2, 3, 4, 5]);
+  refused.clear();
+  writeFileSync(join(folder, 'e.log'), line(6));
+  await expectNumbers([2, 3, 4, 5, 6]);
 });

@@ -1,12 +1,14 @@
 import { isData } from '../../events/event.js';
 import type { Session } from '../connector.js';
-import { type ListedFile, mayBeLog } from './listing.js';
+import { type ListedFile, type Listing, mayBeLog } from './listing.js';
 
 interface Saved {
   /** The sizes of the files that were there at the first start, by inode, until each has been read that far. */
   backlog: Record<string, { name: string; bytes: number }>;
   /** Versions of files that need no reading, so that a restart does not hash a whole folder. */
   settled: string[];
+  /** Names that were there at the first start, but could not be looked at. */
+  unseen?: string[];
   /** For a single file: what was last followed at its path. */
   current?: { inode: string; key: string };
 }
@@ -17,24 +19,26 @@ const isSaved = (value: unknown): value is Saved => isData(value) && Array.isArr
 export class FolderMemory {
   readonly #name: string;
   readonly #key: string;
+  readonly #readsAll: boolean;
   readonly #session: Session;
   readonly #saved: Saved;
   #settled: Set<string>;
   #revision: number;
   #changed = false;
 
-  constructor(settings: { name: string; path: string; from: string }, files: ListedFile[], session: Session) {
+  constructor(settings: { name: string; path: string; from: string }, { files, faults }: Listing, session: Session) {
     this.#name = settings.name;
     this.#key = JSON.stringify(['folder', settings.name, settings.path, settings.from]);
+    this.#readsAll = settings.from === 'all';
     this.#session = session;
     const position = session.position(this.#key);
     this.#revision = position?.revision ?? 0;
     if (isSaved(position?.value)) this.#saved = position.value;
     else {
       const newest = files.findLast(mayBeLog) ?? files.at(-1);
-      const passedOver = settings.from === 'all' ? [] : files.filter((file) => file !== newest);
+      const passedOver = this.#readsAll ? [] : files.filter((file) => file !== newest);
       const backlog = Object.fromEntries(files.map(({ inode, name, size }) => [inode, { name, bytes: size }]));
-      this.#saved = { backlog, settled: passedOver.map(({ version }) => version) };
+      this.#saved = { backlog, settled: passedOver.map(({ version }) => version), unseen: [...faults.keys()] };
       this.#changed = true;
     }
     this.#settled = new Set(this.#saved.settled);
@@ -47,6 +51,16 @@ export class FolderMemory {
   set current(current: Saved['current']) {
     this.#changed ||= JSON.stringify(current) !== JSON.stringify(this.#saved.current);
     this.#saved.current = current;
+  }
+
+  /** What such a file holds when it can first be looked at is backlog too, and not news. */
+  meetUnseen({ files }: Listing): void {
+    for (const file of files.filter(({ name }) => this.#saved.unseen?.includes(name))) {
+      this.#saved.unseen = this.#saved.unseen?.filter((name) => name !== file.name);
+      this.#saved.backlog[file.inode] = { name: file.name, bytes: file.size };
+      if (!this.#readsAll) this.settle(file);
+      this.#changed = true;
+    }
   }
 
   /** A file that has shrunk since, or that only inherited the inode, holds nothing of the backlog. */
@@ -69,11 +83,12 @@ export class FolderMemory {
     this.#changed = true;
   }
 
-  /** Commits what has changed, forgetting files that are gone. */
-  async save(files: ListedFile[]): Promise<void> {
+  /** Commits what has changed, forgetting files that are gone unless one may only be out of sight. */
+  async save({ files, faults }: Listing): Promise<void> {
     if (!this.#changed) return;
     this.#changed = false;
-    const settled = files.map(({ version }) => version).filter((version) => this.#settled.has(version));
+    const listed = new Set(files.map(({ version }) => version));
+    const settled = [...this.#settled].filter((version) => faults.size > 0 || listed.has(version));
     this.#settled = new Set(settled);
     const position = {
       key: this.#key,

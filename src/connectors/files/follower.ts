@@ -41,25 +41,28 @@ export class Follower {
   readonly #memory: FolderMemory;
   /** By inode. */
   readonly #open = new Map<string, OpenLog>();
-  /** A locked file fails at every look, and is worth one warning. */
-  readonly #warnings = new Set<string>();
+  /** A locked file fails at every look, and is worth one warning until it recovers. */
+  #warnings = new Set<string>();
+  #earlierWarnings = new Set<string>();
   #listing: Listing;
 
   constructor(settings: FollowerSettings, session: Session) {
     this.#settings = settings;
     this.#session = session;
     this.#listing = list(settings.path);
-    this.#memory = new FolderMemory(settings, this.#listing.files, session);
+    this.#memory = new FolderMemory(settings, this.#listing, session);
   }
 
   async look(): Promise<void> {
     const { path } = this.#settings;
-    await this.#memory.save(this.#listing.files);
+    await this.#memory.save(this.#listing);
     this.#listing = list(path);
     const { isFolder, files, faults } = this.#listing;
     if (isFolder || files[0]) this.#session.up();
     else this.#session.down(`${path} does not exist yet; waiting for it.`);
-    for (const fault of faults) this.#warnOnce(fault);
+    this.#memory.meetUnseen(this.#listing);
+    [this.#earlierWarnings, this.#warnings] = [this.#warnings, new Set()];
+    for (const [name, reason] of faults) this.#warnOnce(`${name}: ${reason}`);
 
     for (const followed of this.#open.values()) {
       if (files.some(({ inode }) => inode === followed.file.inode)) continue;
@@ -69,7 +72,7 @@ export class Follower {
     if (!isFolder) await this.#readRotatedAway(files[0]);
     for (const file of files) await this.#tolerantly(file, () => this.#update(file));
     await this.#retireEnded();
-    await this.#memory.save(files);
+    await this.#memory.save(this.#listing);
   }
 
   async close(): Promise<void> {
@@ -89,7 +92,7 @@ export class Follower {
   }
 
   #warnOnce(message: string): void {
-    if (!this.#warnings.has(message)) this.#session.warn(message);
+    if (!this.#earlierWarnings.has(message)) this.#session.warn(message);
     this.#warnings.add(message);
   }
 
@@ -177,6 +180,6 @@ export class Follower {
       const reason = `${file.name} was replaced while it was not followed; its last lines may be missing`;
       await this.#session.send({ input: inputOf(name), source: name, events: [gapEvent({ reason })] });
     }
-    await this.#memory.save(this.#listing.files);
+    await this.#memory.save(this.#listing);
   }
 }

@@ -19,8 +19,8 @@ export interface Listing {
   isFolder: boolean;
   /** Oldest first. */
   files: ListedFile[];
-  /** Why some entries of the folder could not be looked at. */
-  faults: string[];
+  /** The names that could not be looked at, each with the reason. */
+  faults: Map<string, string>;
 }
 
 /** Hidden files, and those that are still being written under a temporary name. */
@@ -40,14 +40,14 @@ function describe(path: string): ListedFile | undefined {
 
 function listFolder(folder: string): Listing {
   const files: ListedFile[] = [];
-  const faults: string[] = [];
+  const faults = new Map<string, string>();
   for (const name of readdirSync(folder).filter((name) => !IGNORED_NAME.test(name))) {
     try {
       const file = describe(join(folder, name));
       if (file) files.push(file);
     } catch (error) {
       // Windows refuses to describe a file that is protected, or deleted but still open.
-      faults.push(`${name}: ${messageOf(error)}`);
+      faults.set(name, messageOf(error));
     }
   }
   files.sort((a, b) => a.modifiedAt - b.modifiedAt || a.name.localeCompare(b.name, 'en', { numeric: true }));
@@ -58,7 +58,7 @@ function listFolder(folder: string): Listing {
 export function list(path: string): Listing {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return listFolder(path);
   const file = describe(path);
-  return { isFolder: false, files: file ? [file] : [], faults: [] };
+  return { isFolder: false, files: file ? [file] : [], faults: new Map() };
 }
 
 /** Finds a file that was rotated away under another name. */
