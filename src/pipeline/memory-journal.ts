@@ -9,6 +9,8 @@ import { STAGES } from './stages.js';
 
 /** A batch this large gains nothing from company, and holding it while others are parsed costs memory and collection. */
 const LARGE_BATCH_BYTES = 128 * KiB;
+/** So many in a row, or a caller in this process that pushes without end would keep the event loop from turning. */
+const MAX_HURRIED = 7;
 
 /** On one machine, the order of arrival is the order. */
 export class MemoryJournal implements Journal {
@@ -16,6 +18,7 @@ export class MemoryJournal implements Journal {
   readonly #lanes = new Lanes();
   #listener: JournalListener | undefined;
   #applier: Applier | undefined;
+  #hurried = 0;
 
   constructor(store: CommitTarget) {
     this.#store = store;
@@ -27,8 +30,9 @@ export class MemoryJournal implements Journal {
 
   /** The end of this turn of the event loop gathers every request that arrived together. */
   ready([first, second]: readonly { bytes: number }[]): Promise<unknown> {
-    const goesAlone = first && !second && first.bytes >= LARGE_BATCH_BYTES;
-    return this.#store.behind() ?? (goesAlone ? Promise.resolve() : setImmediate());
+    const isLarge = first && !second && first.bytes >= LARGE_BATCH_BYTES;
+    this.#hurried = isLarge && this.#hurried < MAX_HURRIED ? this.#hurried + 1 : 0;
+    return this.#store.behind() ?? (this.#hurried > 0 ? Promise.resolve() : setImmediate());
   }
 
   append(group: Entry[]): void {

@@ -142,3 +142,15 @@ describe('backpressure', () => {
     expect((await call('events_stats')).matched).toBe((31 - refused.length) * 10);
   });
 });
+
+it('lets the event loop turn while a caller pushes large batches without a pause', async () => {
+  const { recorder } = await openRecorder();
+  const batch = [{ type: 'note', data: { text: 'x'.repeat(200_000) } }];
+  let hasTurned = false;
+  setImmediate(() => {
+    hasTurned = true;
+  });
+  // Retries, so that the store never falls behind and makes the caller wait.
+  for (let sent = 0; sent < 20; sent++) await recorder.push(batch, { producer: { name: 'tool', seq: 0 } });
+  expect(hasTurned).toBe(true);
+});
