@@ -55,6 +55,8 @@ export function openDatabase(path: string, durability: Durability, walBytes: num
     db.exec('BEGIN EXCLUSIVE; COMMIT');
     // Or the text of a sealed raw row would linger in reused pages, out of any deletion's reach.
     db.pragma('secure_delete = ON');
+    // In KiB. A quarter of the default: chunks have a cache of their own.
+    db.pragma('cache_size = -4096');
     db.pragma(`synchronous = ${durability}`);
     db.pragma(`wal_autocheckpoint = ${Math.ceil(walBytes / pragmaNumber(db, 'page_size'))}`);
     db.pragma(`journal_size_limit = ${walBytes}`);
