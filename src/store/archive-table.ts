@@ -70,7 +70,7 @@ export class ArchiveTable {
         total(disk_bytes + summary_bytes) AS diskBytes FROM archives INDEXED BY archives_by_age WHERE category = ?`),
       oldest: db.prepare<[string, number], Removable>(`SELECT id, updated_at AS updatedAt,
         disk_bytes + summary_bytes AS diskBytes FROM archives WHERE category = ? AND NOT open AND NOT pinned
-        ORDER BY updated_at, started_at LIMIT ?`),
+        ORDER BY updated_at, started_at LIMIT +?`),
       remove: db.prepare<[string]>('DELETE FROM archives WHERE id = ?'),
       addPart: db.prepare('INSERT INTO archive_parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)'),
       parts: db.prepare<[string], PartRecord>(`SELECT body_id AS bodyId, first_id AS firstId, last_id AS lastId, kind,

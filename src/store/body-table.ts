@@ -4,7 +4,7 @@ import { AfterlogError, codeOf } from '../events/errors.js';
 import { KiB, MiB } from '../events/limits.js';
 import type { SealedChunk } from './chunk-writer.js';
 import { ColumnBlock } from './column-block.js';
-import { unpackFrame } from './frame.js';
+import { isIntact, unpackFrame } from './frame.js';
 
 /** Of decompressed content; parsed columns take a few times that. Paging returns to the same chunks again and again. */
 const CACHE_BYTES = 8 * MiB;
@@ -19,6 +19,7 @@ export class BodyTable {
   });
 
   readonly #added = new WeakMap<Uint8Array, number>();
+  readonly #damaged = new Set<number>();
 
   constructor(db: Database) {
     this.#sql = {
@@ -51,7 +52,7 @@ export class BodyTable {
 
   openFromDisk(id: number): ColumnBlock {
     const body = this.#read(id);
-    if (!body) throw new AfterlogError('corrupt_data', 'its body is missing');
+    if (!body) throw new AfterlogError('corrupt_data', 'its body is missing, or the pages that hold it are damaged');
     return new ColumnBlock(unpackFrame(body));
   }
 
@@ -59,10 +60,21 @@ export class BodyTable {
     return this.#sql.bytes.get(id) ?? 0;
   }
 
+  /**
+   * Call it before removing bodies that were not read, and outside the transaction, which damage would abort. A damaged
+   * one stays where it is: deleting it would follow links that may be broken, or lead to the pages of others.
+   */
+  spareDamaged(ids: number[]): void {
+    for (const id of ids) {
+      const body = this.#read(id);
+      if (!body || !isIntact(body)) this.#damaged.add(id);
+    }
+  }
+
   remove(id: number): void {
     if (this.#sql.unshare.run(id).changes > 0) return;
     this.#cache.delete(id);
-    this.#sql.remove.run(id);
+    if (!this.#damaged.has(id)) this.#sql.remove.run(id);
   }
 
   /** A long body lies in a chain of pages, whose links are outside its checksum. */
@@ -71,7 +83,7 @@ export class BodyTable {
       return this.#sql.get.get(id);
     } catch (error) {
       if (codeOf(error) !== 'SQLITE_CORRUPT') throw error;
-      throw new AfterlogError('corrupt_data', 'the pages that hold it are damaged', { cause: error });
+      return undefined;
     }
   }
 }

@@ -3,9 +3,9 @@ import { codeOf } from '../events/errors.js';
 import type { Kind, RecordedEvent } from '../events/event.js';
 import type { Selection } from '../events/filter.js';
 import { groupBy } from '../events/maps.js';
-import type { Block } from './block.js';
 import type { BodyTable } from './body-table.js';
 import type { SealedChunk } from './chunk-writer.js';
+import type { ColumnBlock } from './column-block.js';
 import type { SealedSegment } from './seal.js';
 import type { TypeTable } from './type-table.js';
 
@@ -92,7 +92,7 @@ export class ChunkTable {
   }
 
   /** A damaged chunk is passed over and counts as lost history. It stays on disk for `verify` to report. */
-  open(chunk: ChunkRecord, once: boolean): Block | undefined {
+  open(chunk: ChunkRecord, once: boolean): ColumnBlock | undefined {
     try {
       return this.#bodies.open(chunk.bodyId, once);
     } catch (error) {

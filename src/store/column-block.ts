@@ -43,7 +43,11 @@ export class ColumnBlock implements Block {
     const endOfLine = (start: number) => content.indexOf(NEWLINE, start) + 1;
     let end = endOfLine(0);
     this.#header = JSON.parse(content.toString('utf8', 0, end));
-    while (this.#lineStarts.push(end) <= LINE.fields + this.#header.fields.length) end = endOfLine(end);
+    for (let line = LINE.header + 1; line < LINE.fields + this.#header.fields.length; line++) {
+      this.#lineStarts.push(end);
+      end = endOfLine(end);
+    }
+    this.#lineStarts.push(end);
     this.#planes = content.subarray(end);
   }
 

@@ -25,11 +25,12 @@ export function packFrame(content: Buffer): Uint8Array {
   return frame;
 }
 
+export const isIntact = (frame: Buffer) =>
+  frame.length > HEADER_BYTES && frame.readUInt32LE() === crc32(frame.subarray(VERSION_AT));
+
 /** zstd-codec writes no checksum and decodes damaged data without complaint, so the CRC is checked first. */
 export function unpackFrame(frame: Buffer): Buffer {
-  if (frame.length <= HEADER_BYTES || frame.readUInt32LE() !== crc32(frame.subarray(VERSION_AT))) {
-    throw corrupt('its checksum does not match');
-  }
+  if (!isIntact(frame)) throw corrupt('its checksum does not match');
   if (frame[VERSION_AT] !== VERSION) throw corrupt(`it has the unknown format version ${frame[VERSION_AT]}`);
   const content = zstd.decompress(frame.subarray(HEADER_BYTES));
   if (content?.length !== frame.readUInt32LE(LENGTH_AT)) throw corrupt('it does not decompress to its stated length');

@@ -15,8 +15,9 @@ interface Step {
 }
 
 const EVENTS_PER_STEP = 2048;
-/** Opening a chunk takes about as long as reading this many events. */
+// What opening a chunk and decompressing it cost, in events read.
 const EVENTS_PER_OPENING = 32;
+const BYTES_PER_EVENT = 128;
 
 /**
  * Reads the log a few segments or a raw row at a time. Between steps it keeps only a range of ids, so sealing and retention
@@ -66,7 +67,7 @@ export class LogReader {
         if (block) step.blocks.push(block);
         step.firstId = Math.min(step.firstId, chunk.firstId);
         step.lastId = Math.max(step.lastId, chunk.segment);
-        events += chunk.count + EVENTS_PER_OPENING;
+        events += chunk.count + EVENTS_PER_OPENING + (block?.contentBytes ?? 0) / BYTES_PER_EVENT;
       }
       if (events >= EVENTS_PER_STEP) return step;
     }

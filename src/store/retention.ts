@@ -99,7 +99,7 @@ export class Retention {
 
   /** Several small ones in a step, because each step adds up all that are left. */
   #removeArchives(category: ArchiveCategory): boolean {
-    const { archives, clock, transact } = this.#tables;
+    const { archives, bodies, clock, transact } = this.#tables;
     const { count, diskBytes } = archives.usage(category);
     const doomed: string[] = [];
     let freedBytes = 0;
@@ -116,6 +116,7 @@ export class Retention {
       this.lastCause.set(category, `retention.${category}.${limit}`);
     }
     if (doomed.length === 0) return false;
+    bodies.spareDamaged(doomed.flatMap((id) => archives.parts(id)).map(({ bodyId }) => bodyId));
     transact(() => {
       for (const id of doomed) archives.remove(id);
     });
@@ -125,9 +126,10 @@ export class Retention {
   #removeSegment(): boolean {
     const victim = this.#findVictim();
     if (!victim) return false;
-    const { chunks, gaps, transact } = this.#tables;
+    const { bodies, chunks, gaps, transact } = this.#tables;
     const oldest = chunks.oldestOf(victim.kind);
     const takesGaps = this.#takesGapsAlong(victim);
+    bodies.spareDamaged(oldest.map(({ bodyId }) => bodyId));
     transact(() => {
       for (const chunk of oldest) chunks.remove(chunk);
       if (takesGaps) gaps.removeThrough(oldest[0]?.segment ?? 0);

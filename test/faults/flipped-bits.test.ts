@@ -54,7 +54,7 @@ it('reports a flipped bit in any chunk or archive part, loses only that, and nev
   }
 });
 
-it('loses only the chunk whose pages no longer link up', async () => {
+it('loses only the chunk whose pages no longer link up, and goes on recording once it has expired', async () => {
   const whole = await openRecorder();
   await whole.push(['long', 'other'].map((type) => ({ type, data: { text: noise(type, 40_000) } })));
   await whole.recorder.upkeep.settle();
@@ -70,6 +70,13 @@ it('loses only the chunk whose pages no longer link up', async () => {
   const page = await damaged.call('query_events', { afterId: 0, maxBytes: 100_000 });
   expect(page).toMatchObject({ historyLost: true, events: [{ type: 'other' }] });
   expect((await damaged.recorder.upkeep.verify()).problems).toContainEqual(expect.stringMatching(/1 long.*is corrupt/));
+  await damaged.recorder.close();
+
+  const { push, recorder, all } = await openRecorder({ retention: { kinds: { data: { maxCount: 1 } } } }, whole.data);
+  await push([{ type: 'later' }]);
+  await recorder.upkeep.settle();
+  expect(await all()).toMatchObject([{ type: 'later' }]);
+  expect(await recorder.upkeep.verify()).toMatchObject({ chunks: 1, events: 1 });
 });
 
 it('reports a fight that lost events with a damaged unsealed row', async () => {
