@@ -274,10 +274,14 @@ it('shapes that hurt', async () => {
       'bytes an event': round(directoryBytes(recorder.data) / content.flat().length),
       'window ms': windowMs,
     };
-    if (!hasRedis) continue;
-    const peer = await redis();
-    rows[name]['Redis k events/s'] = round(await throughput(content, peer.send, inFlight));
-    await peer.stop();
+    for (const [peerName, start] of Object.entries({
+      'HTTP and JSON.parse only': ceiling,
+      ...(hasRedis && { Redis: redis }),
+    })) {
+      const peer = await start();
+      rows[name][peerName] = round(await throughput(content, peer.send, inFlight));
+      await peer.stop();
+    }
   }
   report('Shapes that hurt', rows);
 });
