@@ -6,9 +6,15 @@ import { paged } from '../offsets.js';
 import { echo } from '../paging.js';
 import { filter, filterOf, includeImported, maxBytes, positive, rowCount } from '../parameters.js';
 import { defineTool } from '../tool.js';
-import { Aggregation } from './aggregation.js';
+import { Aggregation, type Group } from './aggregation.js';
+import { misspeltType } from './misspelling.js';
 
 const MAX_KEY_PARTS = 8;
+
+function missingField(field: string | undefined, groups: Group[]): string | undefined {
+  if (field === undefined || groups.some(({ sum }) => sum !== undefined)) return undefined;
+  return `No match has a number at ${quote(field)}; recorder_status lists fields.`;
+}
 
 export const eventsStats = defineTool({
   name: 'events_stats',
@@ -41,8 +47,7 @@ export const eventsStats = defineTool({
     });
 
     const all = aggregation.groups();
-    const lacksField = field !== undefined && all.length > 0 && all.every(({ sum }) => sum === undefined);
-    const note = lacksField ? `No match has a number at ${quote(field)}; recorder_status lists fields.` : undefined;
+    const note = all.length === 0 ? misspeltType(applied) : missingField(field, all);
     const remarks = { historyLost: log.lost(selection), groupCount: all.length, note, filter: echo(applied, maxBytes) };
     return fit(all.slice(offset, offset + count), maxBytes, (groups) => ({
       matched: aggregation.matched,

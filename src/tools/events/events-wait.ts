@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { select } from '../../events/filter.js';
+import { type Filter, select } from '../../events/filter.js';
 import { LIMITS } from '../../events/limits.js';
 import { LOOK_BACK_MS, type Waited } from '../../recorder/event-log.js';
 import type { Status } from '../../recorder/status.js';
@@ -7,6 +7,7 @@ import { jsonBytes } from '../budget.js';
 import { asIs, echo, pageResult, UNTRUSTED } from '../paging.js';
 import { cursor, filter, filterOf, includeImported, maxBytes, name, rowCount } from '../parameters.js';
 import { defineTool } from '../tool.js';
+import { misspeltType } from './misspelling.js';
 
 const SOURCES_SHOWN = 10;
 
@@ -26,13 +27,14 @@ function liveSources(status: Status, roomBytes: number) {
   return sources;
 }
 
-function noteOn({ outcome, matchedBefore, page }: Waited, askedMs: number): string | undefined {
+function noteOn({ outcome, matchedBefore, page }: Waited, applied: Filter, askedMs: number): string | undefined {
   const notes = [
     outcome === 'stopping' && 'The recorder is stopping; call again with lastId once it is back.',
     askedMs > LIMITS.waitMs && `timeoutMs was clamped to ${LIMITS.waitMs}.`,
     matchedBefore &&
       `${matchedBefore.count} matched in the ${LOOK_BACK_MS / 1000} s before this wait; read them with afterId ${matchedBefore.afterId}.`,
     page.events.length === 0 && page.position().skippedImported && 'Set includeImported to get imported events.',
+    page.events.length === 0 && misspeltType(applied),
   ];
   return notes.filter(Boolean).join(' ') || undefined;
 }
@@ -69,7 +71,7 @@ export const eventsWait = defineTool({
       afterId,
       stopping: outcome === 'stopping' || undefined,
       matchedBefore,
-      note: noteOn(waited, timeoutMs),
+      note: noteOn(waited, applied, timeoutMs),
       sources: page.events.length === 0 ? liveSources(status, maxBytes / 4) : undefined,
       filter: echo(applied, maxBytes),
       config: status.collection,

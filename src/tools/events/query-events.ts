@@ -2,6 +2,7 @@ import { select } from '../../events/filter.js';
 import { asIs, echo, pageResult, UNTRUSTED } from '../paging.js';
 import { cursor, filter, filterOf, includeImported, maxBytes, positive, rowCount } from '../parameters.js';
 import { defineTool } from '../tool.js';
+import { misspeltType } from './misspelling.js';
 
 export const queryEvents = defineTool({
   name: 'query_events',
@@ -27,7 +28,8 @@ export const queryEvents = defineTool({
     const applied = filterOf(args);
     const range = { afterId, beforeId, streamId, newestFirst: afterId === undefined };
     const page = await log.page({ selection: select(applied), ...range, count, maxBytes, signal });
-    const remarks = { filter: echo(applied, maxBytes), config: status.collection };
+    const note = page.events.length === 0 ? misspeltType(applied) : undefined;
+    const remarks = { note, filter: echo(applied, maxBytes), config: status.collection };
     return pageResult(page, maxBytes, asIs, (position, events) => ({
       ...position,
       count: events.length,

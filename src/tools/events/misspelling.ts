@@ -1,0 +1,11 @@
+import { kindOf } from '../../events/catalog.js';
+import { quote } from '../../events/errors.js';
+import type { Filter } from '../../events/filter.js';
+
+const plain = (type: string) => type.trim().toLowerCase();
+
+/** For an empty result: a type such as `Chat` is a valid name, so nothing else would tell why it matches nothing. */
+export function misspeltType({ types = [] }: Filter): string | undefined {
+  const type = types.find((type) => type !== plain(type) && kindOf(plain(type)) !== 'data');
+  return type && `Types match exactly: write ${quote(plain(type))}, not ${quote(type)}.`;
+}
