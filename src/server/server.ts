@@ -30,6 +30,8 @@ export interface RunningServer {
 /** How long replies in flight get before their connections are cut. */
 const GRACE_MS = 1000;
 const IDLE_SWEEP_MS = 20;
+/** WebSocket's close code, for a fault that has not brought a more exact one. */
+const INTERNAL_ERROR = 1011;
 
 function explain(error: FastifyError): AfterlogError {
   if (error instanceof AfterlogError) return error;
@@ -47,7 +49,11 @@ const schemaController = { compilersFactory: { buildValidator: noSchemas, buildS
 
 async function buildApp(recorder: Recorder, ownerToken: string, heartbeatMs: number): Promise<FastifyInstance> {
   const app = Fastify({ bodyLimit: LIMITS.requestBytes, return503OnClosing: false, schemaController });
-  await app.register(websocket, { options: { maxPayload: LIMITS.requestBytes } });
+  await app.register(websocket, {
+    options: { maxPayload: LIMITS.requestBytes },
+    // By default the connection is cut, and a client that is still sending never gets the code that says why.
+    errorHandler: (_error, socket) => socket.close(INTERNAL_ERROR),
+  });
   guard(app, recorder.configuration, ownerToken);
 
   // Routes decode bodies themselves: Fastify's JSON parser would refuse an event with a `__proto__` key.

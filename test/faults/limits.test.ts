@@ -38,7 +38,9 @@ it('takes a request just within its size, and refuses far larger ones however th
   const bomb = Buffer.concat(Array(2000).fill(gzipSync(Buffer.alloc(MiB, ' '))));
   expect(await post(bomb, { 'content-encoding': 'gzip' })).toMatchObject(refused);
   const { socket } = await openSocket(url);
-  socket.send(Buffer.alloc(32 * MiB, ' '));
+  // As a client that reads nothing until it has sent all.
+  socket.pause();
+  socket.send(Buffer.alloc(32 * MiB, ' '), () => socket.resume());
   expect(await new Promise((resolve) => socket.on('close', resolve))).toBe(1009);
   await expectIntact(data);
 });
