@@ -10,8 +10,8 @@ import { complain, watchOutput } from './output.js';
 setFlagsFromString('--no-parallel-scavenge');
 // Or one backlog convinces V8 that events live long, and from then on it keeps them all until a full collection.
 setFlagsFromString('--no-allocation-site-pretenuring');
-// On a machine with much memory, V8 would let garbage grow to four times what is alive.
-setFlagsFromString('--heap-growing-percent=50');
+// On a machine with much memory, V8 would let the heap grow to four times what is alive.
+setFlagsFromString('--heap-growing-percent=130');
 
 const program = new Command('afterlog')
   .description('A flight recorder for games and game tools')

@@ -4,7 +4,9 @@ import type { Commit } from '../events/commit.js';
 import type { Kind } from '../events/event.js';
 import { getOrCreate } from '../events/maps.js';
 import { type Block, blockOf } from './block.js';
-import { parseRawBody, type RawBody, rawBodyOf, weightOf, writeRawBody } from './raw-row.js';
+import { openRawBody, parseRawBody, type RawBody, rawBodyOf, weightOf, writeRawBody } from './raw-row.js';
+
+const SMALL_ROW_EVENTS = 64;
 
 /** A committed group that is not sealed yet. It is kept as bytes, and parsed only if someone reads it. */
 export class RawRow {
@@ -37,7 +39,9 @@ export class RawRow {
     return this.#content;
   }
 
+  /** A large row is quick to open, and its events would be kept only for the collector to copy. */
   get block(): Block {
+    if (this.count > SMALL_ROW_EVENTS) return openRawBody(this.body).block;
     this.#block ??= blockOf(this.content.events);
     return this.#block;
   }

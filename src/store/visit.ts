@@ -39,10 +39,11 @@ export class Visit {
     this.#pause = pacer(options.signal);
   }
 
-  /** Visits the matches in blocks whose ids interleave. Returns false if the visitor ended the scan. */
+  /** Visits the matches in blocks whose ids interleave, and empties the list. Returns false if the visitor ended the scan. */
   async blocks(blocks: Block[], range: IdRange): Promise<boolean> {
     const matches: Match[] = [];
-    for (const block of blocks) {
+    // Each is let go once it is done, with the columns that it has unpacked.
+    for (let block = blocks.shift(); block; block = blocks.shift()) {
       await this.#pause();
       if (block.digest && !this.#selection.mayMatch(block.digest)) continue;
       if (this.#options.order !== 'any') await this.#gather(block, range, matches);

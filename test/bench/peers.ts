@@ -130,7 +130,8 @@ it('wake latency', async () => {
   if (peer) await peer.stop();
 
   const file = join(scratchFolder(), 'import.ndjson');
-  writeFileSync(file, lines.join('\n'));
+  // Flushed now, or the system would write it out in the middle of a run.
+  writeFileSync(file, lines.join('\n'), { flush: true });
   let busy = true;
   const keepDoing = async (work) => {
     while (busy) await work();
