@@ -15,6 +15,8 @@ type Stream = { kind: Kind; type: string };
 
 export const NOTHING_HIDDEN: Hiding = { kinds: [], channels: [] };
 
+const hidesNothing = ({ kinds, channels }: Hiding) => kinds.length + channels.length === 0;
+
 const CHANNEL_FIELDS = ['channel', 'chatType'];
 
 export const hasChannels = ({ kind, type }: Stream) => kind === 'chat' || type === 'chat' || type === 'battle_text';
@@ -41,14 +43,14 @@ function hidesChannel({ channels }: Hiding, { data }: NewEvent): boolean {
 const BEFORE_QUOTATION = /^(?:[^"]|"(?:type|timestamp|source|kind|subject|data)")*/;
 
 /** A complaint may quote input that could not be read, of which nobody can say whether it is hidden. */
-export function withoutQuotations({ kinds, channels }: Hiding, complaint: string): string {
-  if (kinds.length + channels.length === 0) return complaint;
+export function withoutQuotations(hiding: Hiding, complaint: string): string {
+  if (hidesNothing(hiding)) return complaint;
   const plain = BEFORE_QUOTATION.exec(complaint)?.[0] ?? '';
   return plain === complaint ? plain : `${plain}… (the rest is for the owner, as it may quote hidden text)`;
 }
 
 export function hides(hiding: Hiding, event: NewEvent): boolean {
-  if (hiding.kinds.length + hiding.channels.length === 0) return false;
+  if (hidesNothing(hiding)) return false;
   return hidesStream(hiding, event) || (hasChannels(event) && hidesChannel(hiding, event));
 }
 

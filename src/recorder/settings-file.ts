@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, 
 import { dirname } from 'node:path';
 import { AfterlogError, codeOf, messageOf } from '../events/errors.js';
 import { type Data, isData } from '../events/event.js';
+import { utf8Text } from '../events/utf8.js';
 
 const JSON_RULES = 'has no comments, has no comma before a closing bracket and needs each backslash doubled';
 
@@ -18,15 +19,15 @@ function lineOfFault(text: string, error: unknown): number {
 
 export function readSettingsFile(path: string, mustExist: boolean): Data {
   const invalid = (reason: string) => new AfterlogError('invalid_config', `${path} ${reason}.`);
-  let text: string;
+  let text: string | undefined;
   try {
-    text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+    text = utf8Text(readFileSync(path));
   } catch (error) {
     if (codeOf(error) === 'ENOENT' && !mustExist) return {};
     if (codeOf(error) === 'ENOENT') throw invalid('does not exist: check --config');
-    if (error instanceof TypeError) throw invalid('is not UTF-8 text: save it in that encoding');
     throw invalid(`cannot be read: ${messageOf(error)}`);
   }
+  if (text === undefined) throw invalid('is not UTF-8 text: save it in that encoding');
   let content: unknown;
   try {
     content = text.trim() ? JSON.parse(text) : {};

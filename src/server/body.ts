@@ -3,9 +3,9 @@ import { gunzip } from 'node:zlib';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { AfterlogError, codeOf, messageOf, quote } from '../events/errors.js';
 import { LIMITS, MiB } from '../events/limits.js';
+import { utf8Text } from '../events/utf8.js';
 
 const inflate = promisify(gunzip);
-const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 export const tooLarge = () =>
   new AfterlogError(
@@ -35,11 +35,9 @@ export async function bytesOf({ body, headers }: FastifyRequest): Promise<Buffer
 }
 
 export function textOf(bytes: Buffer): string {
-  try {
-    return utf8.decode(bytes);
-  } catch {
-    throw new AfterlogError('invalid_body', 'The body is not valid UTF-8. Send it in that encoding.');
-  }
+  const text = utf8Text(bytes);
+  if (text !== undefined) return text;
+  throw new AfterlogError('invalid_body', 'The body is not valid UTF-8. Send it in that encoding.');
 }
 
 export function parseJson(text: string): unknown {

@@ -1,5 +1,6 @@
 import type { Commit } from '../events/commit.js';
 import type { RecordedEvent } from '../events/event.js';
+import { concatenate } from '../events/maps.js';
 import { type Block, eventsOf } from './block.js';
 import { writeBlock } from './block-writer.js';
 import { ColumnBlock } from './column-block.js';
@@ -65,10 +66,7 @@ export function parseRawBody(body: Uint8Array): RawBody {
 /** Those of the row's own events that belong in an archive. */
 export function membersOf<Event extends { id: number }>(events: Event[], { runs }: Membership): Event[] {
   const base = events[0]?.id ?? 0;
-  const members: Event[] = [];
-  for (const [first, last] of runs)
-    for (const event of events.slice(first - base, last - base + 1)) members.push(event);
-  return members;
+  return concatenate(runs.map(([first, last]) => events.slice(first - base, last - base + 1)));
 }
 
 export function archivedEvents({ events, archived }: RawBody, archiveId: string): RecordedEvent[] {

@@ -1,17 +1,17 @@
-import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { AfterlogError, messageOf, quote } from '../../events/errors.js';
 import { type Data, isData } from '../../events/event.js';
+import { utf8Text } from '../../events/utf8.js';
 import { withAccess } from '../access.js';
 import { pairOf } from '../options.js';
 import { complain, printJson } from '../output.js';
 import { placeOf } from '../place.js';
 
 async function textOf(file: string): Promise<string> {
-  const bytes = await (file === '-' ? buffer(process.stdin) : readFile(file));
-  if (isUtf8(bytes)) return new TextDecoder().decode(bytes);
+  const text = utf8Text(await (file === '-' ? buffer(process.stdin) : readFile(file)));
+  if (text !== undefined) return text;
   throw new AfterlogError('invalid_argument', `${quote(file)} is not UTF-8 text: save it in that encoding.`);
 }
 
