@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import { codeOf } from '../events/errors.js';
-import { type ConfigurationOptions, dataDirectoryOf } from '../recorder/configuration.js';
+import { codeOf } from '../common/errors.js';
+import { type ConfigurationOptions, dataDirectoryOf } from '../config/configuration.js';
 import { Recorder } from '../recorder/recorder.js';
 import { type ArgumentsOf, type OwnerAction, type ResultOf, runOwnerAction } from '../tools/owner-actions.js';
 import { Toolbox } from '../tools/toolbox.js';
@@ -8,7 +8,7 @@ import { inform } from './output.js';
 import { reachRecorder } from './remote.js';
 
 /** What a command can do with a data directory, whether it holds the directory or a running recorder does. */
-export interface Access {
+export interface RecorderAccess {
   isRemote: boolean;
   /** `Result` is the caller's word for the tool's JSON. */
   call<Result>(tool: string, args: unknown, signal?: AbortSignal): Promise<Result>;
@@ -23,7 +23,7 @@ const LOCK_RETRY_MS = 50;
 
 const asOverTheWire = (result: object) => JSON.parse(JSON.stringify(result));
 
-function direct(recorder: Recorder): Access {
+function direct(recorder: Recorder): RecorderAccess {
   const toolbox = new Toolbox(recorder);
   return {
     isRemote: false,
@@ -35,7 +35,7 @@ function direct(recorder: Recorder): Access {
 }
 
 /** Opens the directory, or reaches the recorder that holds it. Throws `locked` if neither comes about. */
-export async function openOrReach(place: ConfigurationOptions): Promise<Recorder | Access> {
+export async function openOrReach(place: ConfigurationOptions): Promise<Recorder | RecorderAccess> {
   const dataDirectory = dataDirectoryOf(place);
   for (const giveUpAt = performance.now() + LOCK_PATIENCE_MS; ; await setTimeout(LOCK_RETRY_MS)) {
     try {
@@ -48,7 +48,10 @@ export async function openOrReach(place: ConfigurationOptions): Promise<Recorder
   }
 }
 
-export async function withAccess<Result>(place: ConfigurationOptions, work: (access: Access) => Promise<Result>) {
+export async function withAccess<Result>(
+  place: ConfigurationOptions,
+  work: (access: RecorderAccess) => Promise<Result>,
+) {
   const opened = await openOrReach(place);
   try {
     return await work(opened instanceof Recorder ? direct(opened) : opened);

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
-import { messageOf } from '../events/errors.js';
-import { VERSION } from '../recorder/version.js';
+import { messageOf } from '../common/errors.js';
+import { VERSION } from '../common/package.js';
 import { COMMANDS } from './commands.js';
 import { complain, watchOutput } from './output.js';
 

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { parseInstantOrAge } from '../events/time.js';
+import { parseInstantOrAge } from '../common/time.js';
 
 /** An age is counted back once, or it would move on between pages and skip events. */
 function instant(text: string): number {

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { codeOf, messageOf } from '../events/errors.js';
+import { codeOf, messageOf } from '../common/errors.js';
 
 let endsWithReader = true;
 

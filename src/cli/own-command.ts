@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { type Configuration, SETTINGS_FILE } from '../recorder/configuration.js';
+import { type Configuration, SETTINGS_FILE } from '../config/configuration.js';
 
 export interface CommandLine {
   command: string;

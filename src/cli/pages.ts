@@ -1,7 +1,7 @@
+import { LIMITS } from '../common/limits.js';
 import type { RecordedEvent } from '../events/event.js';
-import { LIMITS } from '../events/limits.js';
-import type { PagePosition } from '../recorder/page.js';
-import type { Access } from './access.js';
+import type { PagePosition } from '../recorder/log/page.js';
+import type { RecorderAccess } from './access.js';
 import { inform } from './output.js';
 
 export type EventPage = PagePosition & { events: RecordedEvent[] };
@@ -10,7 +10,10 @@ export type EventPage = PagePosition & { events: RecordedEvent[] };
 export const WHOLE_EVENTS = { count: 10_000, maxBytes: LIMITS.resultBytes };
 
 /** Every stored event that matches, oldest first, up to the head of the log as it is now. */
-export async function* storedEvents(access: Access, filter: { afterId?: number }): AsyncIterable<RecordedEvent> {
+export async function* storedEvents(
+  access: RecorderAccess,
+  filter: { afterId?: number },
+): AsyncIterable<RecordedEvent> {
   const { lastId: head, streamId } = await access.call<EventPage>('events_wait', { timeoutMs: 0 });
   let lost = false;
   for (let afterId = filter.afterId ?? 0, hasMore = true; hasMore; ) {

@@ -1,5 +1,5 @@
 import { Presets, SingleBar } from 'cli-progress';
-import { formatBytes } from '../events/units.js';
+import { formatBytes } from '../common/text.js';
 import { printable } from './output.js';
 
 /** The bar is drawn on standard error, and only if that is a terminal. */

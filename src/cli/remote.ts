@@ -3,9 +3,9 @@ import { type IncomingMessage, request } from 'node:http';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { errorOf } from '../client/connection.js';
-import { AfterlogError, messageOf } from '../events/errors.js';
+import { AfterlogError, messageOf } from '../common/errors.js';
 import { type Address, readAddress } from '../server/address-file.js';
-import type { Access } from './access.js';
+import type { RecorderAccess } from './access.js';
 
 const PROBE_TIMEOUT_MS = 2000;
 
@@ -41,7 +41,7 @@ async function post<Result>(address: Address, path: string, body: Body, signal?:
 }
 
 /** Undefined unless the recorder named in the directory answers to its owner's token. */
-export async function reachRecorder(dataDirectory: string): Promise<Access | undefined> {
+export async function reachRecorder(dataDirectory: string): Promise<RecorderAccess | undefined> {
   const address = readAddress(dataDirectory);
   if (!address) return undefined;
   try {

@@ -1,4 +1,4 @@
-import { AfterlogError, isErrorCode, messageOf } from '../events/errors.js';
+import { AfterlogError, isErrorCode, messageOf } from '../common/errors.js';
 import { isData } from '../events/event.js';
 
 export interface ConnectionOptions {

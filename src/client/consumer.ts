@@ -1,7 +1,7 @@
-import { codeOf } from '../events/errors.js';
+import { codeOf } from '../common/errors.js';
+import { LIMITS } from '../common/limits.js';
 import type { RecordedEvent } from '../events/event.js';
-import type { Filter } from '../events/filter.js';
-import { LIMITS } from '../events/limits.js';
+import type { Filter } from '../query/filter.js';
 import { Connection } from './connection.js';
 
 export interface FollowOptions extends Omit<Filter, 'since' | 'before'> {

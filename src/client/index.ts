@@ -1,5 +1,5 @@
-export type { Ack } from '../events/batch.js';
-export { AfterlogError, type ErrorCode } from '../events/errors.js';
+export { AfterlogError, type ErrorCode } from '../common/errors.js';
+export type { Ack } from '../events/commit/batch.js';
 export type { EventInput, Kind, RecordedEvent } from '../events/event.js';
 export { Connection, type ConnectionOptions } from './connection.js';
 export { Consumer, type EventPage, type FollowOptions } from './consumer.js';

@@ -1,7 +1,7 @@
-import type { Ack } from '../events/batch.js';
-import { codeOf } from '../events/errors.js';
+import { codeOf } from '../common/errors.js';
+import { KiB, LIMITS, MiB } from '../common/limits.js';
+import type { Ack } from '../events/commit/batch.js';
 import type { EventInput } from '../events/event.js';
-import { KiB, LIMITS, MiB } from '../events/limits.js';
 import { Connection, type ConnectionOptions } from './connection.js';
 
 export interface ProducerOptions extends ConnectionOptions {

@@ -1,4 +1,4 @@
-import { spellingsOf } from '../events/ids.js';
+import { spellingsOf } from '../events/actor-ids.js';
 import { text } from './fields.js';
 
 /**

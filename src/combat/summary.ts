@@ -55,19 +55,19 @@ export const summarySchema = z.object({
 });
 
 export type Participants = z.infer<typeof participantsSchema>;
-export type Summary = z.infer<typeof summarySchema>;
+export type FightSummary = z.infer<typeof summarySchema>;
 
 /** Checks only enough to tell a fight's summary from another archive's: a list reads a thousand of them. */
-export function isSummary(value: Data): value is Summary {
+export function isFightSummary(value: Data): value is FightSummary {
   return typeof value.id === 'string' && typeof value.startedAt === 'number' && Array.isArray(value.players);
 }
 
 /** The summary without its lists of actors, which serve searches and would swamp a page. */
-export function brief({ players, enemyNames: _, ...rest }: Summary) {
+export function brief({ players, enemyNames: _, ...rest }: FightSummary) {
   return { ...rest, playerCount: players.length };
 }
 
-export function encounterEvent(type: 'encounter_start' | 'encounter_end', summary: Summary): NewEvent {
+export function encounterEvent(type: 'encounter_start' | 'encounter_end', summary: FightSummary): NewEvent {
   const { id, source, imported, ...details } = brief(summary);
   const { game, zone, name, territoryId, startedAt, partialStart } = details;
   const data = type === 'encounter_end' ? details : { game, zone, name, territoryId, startedAt, partialStart };

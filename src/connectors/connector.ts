@@ -1,9 +1,10 @@
 import type { z } from 'zod';
-import type { Batch, Receipt } from '../events/batch.js';
-import type { SavedPosition } from '../events/commit.js';
+import { freeName } from '../common/text.js';
+import type { Batch, Receipt } from '../events/commit/batch.js';
+import type { SavedPosition } from '../events/commit/commit.js';
 import type { EventInput } from '../events/event.js';
 import type { Payloads } from '../events/payloads.js';
-import type { Secret } from './secrets.js';
+import type { Secret } from './runtime/secrets.js';
 
 /** The pipeline, as a reader of some input sees it. */
 export interface Intake {
@@ -13,7 +14,7 @@ export interface Intake {
 }
 
 /** What a connector is lent, whether it runs or is only tried. */
-export interface Surroundings {
+export interface ConnectorContext {
   /** Aborts when the run ends, for whatever reason. Tie sockets, requests and timers to it. */
   readonly signal: AbortSignal;
   /** Makes a path of the configuration absolute. */
@@ -28,7 +29,7 @@ export interface RecordOptions extends Pick<Batch, 'imported' | 'problems' | 'dr
 }
 
 /** One run of a connector, from its start until it fails or is stopped. Calls take effect in the order made. */
-export interface Session extends Intake, Surroundings {
+export interface ConnectorSession extends Intake, ConnectorContext {
   /** The last position committed through `record`, in this run or an earlier one. */
   saved(): unknown;
   /** Stores events under the connector's name, and resolves once committed. A listener to `signal` may still call it. */
@@ -44,7 +45,7 @@ export interface Session extends Intake, Surroundings {
 }
 
 /** Runs until the session's signal aborts. If it throws or returns, the source is down, and it is run again later. */
-export type Run = (session: Session) => Promise<void>;
+export type Run = (session: ConnectorSession) => Promise<void>;
 
 /**
  * What becomes of the events of an outage. `live`: they are lost, so each outage is a gap. `buffered`: the source keeps
@@ -67,7 +68,7 @@ export interface ConnectorType<Schema extends z.ZodType<CommonSettings> = z.ZodT
   /** Called once for a configured connector, so what it closes over outlasts a reconnection. */
   create(settings: z.output<Schema>): Run;
   /** Tries the source once, and says in a sentence what is there. Throws, naming the remedy, if it cannot be used. */
-  probe(settings: z.output<Schema>, surroundings: Surroundings): Promise<string>;
+  probe(settings: z.output<Schema>, surroundings: ConnectorContext): Promise<string>;
 }
 
 export const defineConnector = <Schema extends z.ZodType<CommonSettings>>(type: ConnectorType<Schema>) => type;
@@ -77,3 +78,10 @@ export const inputOf = (name: string) => `connector:${name}`;
 
 /** Record it in the same batch as the position that moves past the loss, so that it is stored once. */
 export const gapEvent = (data: Payloads['gap']): EventInput => ({ type: 'gap', data });
+
+/**
+ * A source holds one fight and one state at a time, so a second tracker or game client that runs beside the first is
+ * recorded as `name/2`, and so on.
+ */
+export const freeSource = (name: string, taken: { source: string }[]) =>
+  freeName(name, '/', (candidate) => taken.some(({ source }) => source === candidate));

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { AfterlogError, quote } from '../events/errors.js';
+import { AfterlogError, quote } from '../common/errors.js';
 import { agentBridgeConnector } from './agent-bridge/agent-bridge.js';
 import type { ConnectorType } from './connector.js';
 import { dalamudMcpConnector } from './dalamud-mcp/dalamud-mcp.js';

@@ -1,6 +1,6 @@
 // The settings that several connectors have.
 import { z } from 'zod';
-import { LIMITS } from '../events/limits.js';
+import { LIMITS } from '../common/limits.js';
 
 /** Every connector is named after its type unless the user says otherwise. */
 export const identity = <Type extends string>(type: Type) => ({

@@ -1,4 +1,4 @@
-import { LIMITS } from '../events/limits.js';
+import { LIMITS } from '../common/limits.js';
 import type { ArchiveExport } from '../recorder/recorder.js';
 import type { ArgumentsOf, OwnerAction, ResultOf } from '../tools/owner-actions.js';
 

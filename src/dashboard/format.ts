@@ -1,4 +1,4 @@
-import { formatBytes } from '../events/units.js';
+import { formatBytes } from '../common/text.js';
 
 const NONE = '–';
 const whole = new Intl.NumberFormat(undefined, { maximumFractionDigits: 0 });

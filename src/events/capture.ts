@@ -1,5 +1,5 @@
-import type { CaptureInfo } from './capture-info.js';
-import { type ArchiveHeader, space } from './commit.js';
+import { z } from 'zod';
+import { type ArchiveHeader, stateNamespace } from './commit/commit.js';
 import type { Direction } from './packet.js';
 
 export type StopReason =
@@ -46,7 +46,7 @@ export type CaptureSummary = {
 export type OpcodeTableOrigin = { sha256: string; source: string; origin: 'file' | 'network'; loadedAt: number };
 
 /** Under the key `current`, the table that new captures pin. */
-export const OPCODE_ORIGINS = space<OpcodeTableOrigin>('opcode-origin');
+export const OPCODE_ORIGINS = stateNamespace<OpcodeTableOrigin>('opcode-origin');
 
 /** The prefix keeps a shell or a client from taking the id for a number. */
 export const sessionIdOf = (bytes: Buffer) => `cap-${bytes.toString('hex', 0, 5)}`;
@@ -54,3 +54,40 @@ export const sessionIdOf = (bytes: Buffer) => `cap-${bytes.toString('hex', 0, 5)
 export function captureHeader(summary: CaptureSummary): ArchiveHeader {
   return { category: 'captures', startedAt: summary.startedAt, open: summary.stopReason === null, summary };
 }
+
+const count = z.number().optional();
+const text = z.string().optional();
+
+const hole = z.object({ from: z.string(), to: z.string(), stream: z.number(), offset: z.number(), bytes: z.number() });
+
+/** What the reader of a capture file reports about it, once it has ended. */
+export const captureInfo = z.object({
+  format: z.string(),
+  packets: z.number(),
+  /** The file's own records, their bytes, and their size before any snap length. */
+  frames: z.number(),
+  frameBytes: z.number(),
+  originalBytes: z.number(),
+  /** Of the first and last frame with a time, in the file's order. */
+  firstFrameAt: count,
+  lastFrameAt: count,
+  untimedFrames: count,
+  bundles: count,
+  lobbyBundlesSkipped: count,
+  /** Bytes of game streams that are part of no whole bundle. */
+  unreadBytes: count,
+  holeCount: count,
+  missingBytes: count,
+  /** The first few gaps in TCP streams. */
+  holes: z.array(hole).optional(),
+  /** Where and why reading ended early. */
+  cut: text,
+  captureId: text,
+  writer: text,
+  gameVersion: text,
+  censored: z.boolean().optional(),
+  notes: z.array(z.string()).optional(),
+});
+
+export type CaptureInfo = z.infer<typeof captureInfo>;
+export type Hole = z.infer<typeof hole>;

@@ -1,5 +1,5 @@
+import { KiB } from '../common/limits.js';
 import { type EventInput, isData } from './event.js';
-import { KiB } from './limits.js';
 
 export const DIRECTIONS = ['send', 'receive'] as const;
 /** As the client sees it. */

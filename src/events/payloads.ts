@@ -141,3 +141,18 @@ export interface Payloads {
 
 /** `duty` only ever ends a fight: it is a victory or a wipe declared by the game. */
 export type Mark = 'flag' | 'duty' | 'encounter' | 'arena' | 'key' | 'tracker';
+
+type Party = { id?: string; name?: string };
+
+/** Who did what to whom, as the combat payloads say it. */
+export function partiesOf(source: Party & { ownerId?: string }, target: Party, action: Action = {}): Parties & Action {
+  return {
+    sourceId: source.id,
+    sourceName: source.name,
+    ownerId: source.ownerId,
+    targetId: target.id,
+    targetName: target.name,
+    actionId: action.actionId,
+    actionName: action.actionName,
+  };
+}

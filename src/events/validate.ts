@@ -1,8 +1,8 @@
+import { AfterlogError, quote } from '../common/errors.js';
+import { KiB, LIMITS } from '../common/limits.js';
+import { parseInstant } from '../common/time.js';
 import { isDerived, kindOf } from './catalog.js';
-import { AfterlogError, quote } from './errors.js';
 import { isData, isKind, KINDS, type NewEvent } from './event.js';
-import { KiB, LIMITS } from './limits.js';
-import { parseInstant } from './time.js';
 
 export interface EventDefaults {
   timestamp: number;

@@ -1,4 +1,4 @@
-import { AfterlogError } from '../events/errors.js';
+import { AfterlogError } from '../common/errors.js';
 
 /**
  * A parser reads as if the whole input were there. Where it is not, the parser yields `undefined` and is resumed

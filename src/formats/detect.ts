@@ -1,5 +1,5 @@
-import { AfterlogError } from '../events/errors.js';
-import { LIMITS } from '../events/limits.js';
+import { AfterlogError } from '../common/errors.js';
+import { LIMITS } from '../common/limits.js';
 import type { LineFormat, StreamFormat } from './format.js';
 import { LINE_FORMATS, STREAM_FORMATS } from './formats.js';
 import { cleanLine } from './lines.js';

@@ -1,4 +1,4 @@
-import { AfterlogError } from '../events/errors.js';
+import { AfterlogError } from '../common/errors.js';
 import type { Bytes } from './peek.js';
 
 /** All the pieces of a document that must be checked whole. Past `maxBytes` it is refused with `refusal`. */

@@ -1,4 +1,4 @@
-import { LIMITS } from '../events/limits.js';
+import { LIMITS } from '../common/limits.js';
 
 const NEWLINE = 0x0a;
 const NOTHING = Buffer.alloc(0);

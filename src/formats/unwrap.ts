@@ -1,6 +1,6 @@
 import { createGunzip } from 'node:zlib';
-import { AfterlogError, messageOf } from '../events/errors.js';
-import { KiB, MiB } from '../events/limits.js';
+import { AfterlogError, messageOf } from '../common/errors.js';
+import { KiB, MiB } from '../common/limits.js';
 import { type Bytes, peek } from './peek.js';
 import { unzstd } from './zstd.js';
 

@@ -1,6 +1,6 @@
 import { Decompress } from 'fzstd';
-import { messageOf } from '../events/errors.js';
-import { KiB, MiB } from '../events/limits.js';
+import { messageOf } from '../common/errors.js';
+import { KiB, MiB } from '../common/limits.js';
 import { type ByteInput, Feed, type Parser } from './byte-input.js';
 
 const MAGIC = 0xfd2fb528;

@@ -1,5 +1,5 @@
 import type { Packet } from '../events/packet.js';
-import { declaredPayloadLength, payloadOf, type Reading, unavailable } from './bytes.js';
+import { declaredPayloadLength, type FieldValue, payloadOf, unavailable } from './bytes.js';
 import type { Layout, LayoutField, Structure, Structures } from './layout-file.js';
 import { displayOf, readValue, widthOf } from './layout-values.js';
 
@@ -9,7 +9,7 @@ const MAX_DEPTH = 16;
 const MAX_STEPS = MAX_ROWS * MAX_DEPTH;
 const MAX_FIELD_BYTES = 4096;
 
-export type LayoutRow = Reading & {
+export type LayoutRow = FieldValue & {
   name: string;
   type: string;
   payloadOffset: number;
@@ -102,7 +102,7 @@ class Expansion {
     this.#add(field, scope, length, this.#read(field, start, start + length, scope));
   }
 
-  #read(field: LayoutField, start: number, end: number, scope: Scope): Reading {
+  #read(field: LayoutField, start: number, end: number, scope: Scope): FieldValue {
     if (end > scope.end) return unavailable('outside_declared_layout');
     if (end - start > MAX_FIELD_BYTES) return unavailable('field_exceeds_capture_limit');
     if (end > this.#payload.length) return unavailable('outside_captured_bytes');
@@ -111,7 +111,7 @@ class Expansion {
     return readValue(this.#payload.subarray(start, end), field);
   }
 
-  #add(field: LayoutField, scope: Scope, length: number, reading: Reading): void {
+  #add(field: LayoutField, scope: Scope, length: number, reading: FieldValue): void {
     const payloadOffset = scope.start + field.offset;
     this.rows.push({
       name: scope.prefix + field.name,

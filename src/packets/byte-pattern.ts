@@ -1,4 +1,4 @@
-import { AfterlogError, quote } from '../events/errors.js';
+import { AfterlogError, quote } from '../common/errors.js';
 import { parseHex } from '../events/packet.js';
 
 /** Finds hex such as `4A 11 ?? 00`, where `??` is any byte. Gives the offset of the first match, or -1. */

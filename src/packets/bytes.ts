@@ -7,10 +7,10 @@ export type Endian = 'little' | 'big';
 export type Value = number | string | boolean | Value[];
 
 /** A value, or why there is none. Bytes that were not captured never read as zero. */
-export type Reading = { available: true; value: Value } | { available: false; reason: string };
+export type FieldValue = { available: true; value: Value } | { available: false; reason: string };
 
-export const available = (value: Value): Reading => ({ available: true, value });
-export const unavailable = (reason: string): Reading => ({ available: false, reason });
+export const available = (value: Value): FieldValue => ({ available: true, value });
+export const unavailable = (reason: string): FieldValue => ({ available: false, reason });
 
 export const toHex = (bytes: Buffer) => bytes.toString('hex').toUpperCase();
 
@@ -35,7 +35,7 @@ export function readFloat(bytes: Buffer, endian: Endian): number | string {
 }
 
 /** UTF-8 up to the first zero byte. */
-export function readText(bytes: Buffer): Reading {
+export function readText(bytes: Buffer): FieldValue {
   const end = bytes.indexOf(0);
   try {
     return available(utf8.decode(end < 0 ? bytes : bytes.subarray(0, end)));

@@ -1,7 +1,7 @@
 import {
   available,
   type Endian,
-  type Reading,
+  type FieldValue,
   readFloat,
   readInteger,
   readText,
@@ -49,7 +49,7 @@ function readScalar(bytes: Buffer, { type, endian }: Field): Value {
   return bytes.length === 8 ? String(value) : Number(value);
 }
 
-export function readField(packetBytes: Buffer, field: Field, baseOffset: number): Reading {
+export function readField(packetBytes: Buffer, field: Field, baseOffset: number): FieldValue {
   const start = baseOffset + field.offset;
   const bytes = packetBytes.subarray(start, start + fieldBytes(field));
   if (bytes.length < fieldBytes(field)) return unavailable('outside_captured_bytes');

@@ -1,4 +1,4 @@
-import { utf8Text } from '../events/utf8.js';
+import { utf8Text } from '../common/text.js';
 
 /** The text of a JSON file. Read leniently, one in another encoding would give wrong names or a baffling syntax error. */
 export function jsonText(bytes: Uint8Array): string {

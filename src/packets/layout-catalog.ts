@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
-import { AfterlogError, quote } from '../events/errors.js';
-import { sumOf } from '../events/maps.js';
+import { sumOf } from '../common/collections.js';
+import { AfterlogError, quote, quoteSome } from '../common/errors.js';
 import type { Direction } from '../events/packet.js';
-import { quoteSome } from '../events/quote-some.js';
 import { type Layout, parseLayouts } from './layout-file.js';
 
 export interface LayoutSource {

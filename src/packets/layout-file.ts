@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { AfterlogError, messageOf, quote } from '../events/errors.js';
+import { AfterlogError, messageOf, quote } from '../common/errors.js';
+import { MiB } from '../common/limits.js';
+import { describeIssues } from '../common/schemas.js';
 import { isData } from '../events/event.js';
-import { faultsOf } from '../events/faults.js';
-import { MiB } from '../events/limits.js';
 import { inLayoutTerms } from './decode-types.js';
 
 const MAX_DEFINITIONS = 512;
@@ -79,7 +79,7 @@ const invalid = (reason: string) => new AfterlogError('invalid_argument', `Not a
 function check<Output>(schema: z.ZodType<Output>, json: unknown): Output {
   const parsed = schema.safeParse(json);
   if (parsed.success) return parsed.data;
-  throw invalid(faultsOf(parsed.error));
+  throw invalid(describeIssues(parsed.error));
 }
 
 /** One structure alone, `{"fields": […]}`, stands for a file with just that packet. */

@@ -1,4 +1,13 @@
-import { available, type Reading, readFloat, readInteger, readText, toHex, unavailable, type Value } from './bytes.js';
+import {
+  available,
+  type FieldValue,
+  readFloat,
+  readInteger,
+  readText,
+  toHex,
+  unavailable,
+  type Value,
+} from './bytes.js';
 import type { LayoutField, Structure } from './layout-file.js';
 
 const FIXED_WIDTHS = new Map([
@@ -24,7 +33,7 @@ function setBits(bytes: Buffer): number[] {
   );
 }
 
-export function readValue(bytes: Buffer, { type, format }: LayoutField): Reading {
+export function readValue(bytes: Buffer, { type, format }: LayoutField): FieldValue {
   const endian = format?.add_le === false ? 'big' : 'little';
   switch (type) {
     case 'byte':

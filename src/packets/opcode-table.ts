@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { AfterlogError, messageOf } from '../events/errors.js';
-import { faultsOf } from '../events/faults.js';
-import { MiB } from '../events/limits.js';
+import { AfterlogError, messageOf } from '../common/errors.js';
+import { MiB } from '../common/limits.js';
+import { describeIssues } from '../common/schemas.js';
 import { CHANNELS, type Channel, DIRECTIONS, type Direction } from '../events/packet.js';
 import { jsonText } from './json-file.js';
 
@@ -69,7 +69,7 @@ export interface OpcodeTable {
 
 function parseRegions(json: string): Region[] {
   const parsed = tableFile.safeParse(JSON.parse(json));
-  if (!parsed.success) throw new Error(faultsOf(parsed.error, 1));
+  if (!parsed.success) throw new Error(describeIssues(parsed.error, 1));
   const regions = parsed.data.map((region) => new Region(region));
   const isEmpty = (region: Region) =>
     CHANNELS.every((channel) => DIRECTIONS.every((way) => region.opcodes(channel, way).length === 0));

@@ -1,5 +1,5 @@
-import { AfterlogError } from '../events/errors.js';
-import { MiB } from '../events/limits.js';
+import { AfterlogError } from '../common/errors.js';
+import { MiB } from '../common/limits.js';
 import type { Packet } from '../events/packet.js';
 import { declaredPayloadLength, payloadOf } from './bytes.js';
 

@@ -1,8 +1,8 @@
-import type { Batch } from '../events/batch.js';
-import type { Commit } from '../events/commit.js';
-import type { AfterlogError } from '../events/errors.js';
+import type { AfterlogError } from '../common/errors.js';
+import type { Batch } from '../events/commit/batch.js';
+import type { Commit } from '../events/commit/commit.js';
 import type { NewEvent } from '../events/event.js';
-import type { Outcome } from './applier.js';
+import type { EntryResult } from './apply/applier.js';
 import type { Command } from './commands.js';
 
 export interface EventsOperation extends Omit<Batch, 'events' | 'imported' | 'problems'> {
@@ -21,7 +21,7 @@ export interface JournalListener {
   /** A group is on disk, whoever appended it. `deadline` is when apply next needs a `tick`. */
   committed(commit: Commit, deadline: number): void;
   /** Only ever of entries that were appended here. */
-  answer(outcomes: Outcome[]): void;
+  answer(outcomes: EntryResult[]): void;
 }
 
 /** Puts groups of entries in one order, and applies them to the store in that order. */
@@ -37,5 +37,5 @@ export interface Journal {
   close?(): Promise<void>;
 }
 
-export const refusals = (group: Entry[], error: AfterlogError): Outcome[] =>
+export const refusals = (group: Entry[], error: AfterlogError): EntryResult[] =>
   group.map(({ ticket }) => ({ ticket, result: error }));

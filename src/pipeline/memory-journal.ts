@@ -1,11 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
-import type { CommitTarget } from '../events/commit.js';
-import { AfterlogError } from '../events/errors.js';
-import { KiB } from '../events/limits.js';
-import { Applier, type Outcome } from './applier.js';
+import { AfterlogError } from '../common/errors.js';
+import { KiB } from '../common/limits.js';
+import type { CommitTarget } from '../events/commit/commit.js';
+import { Applier, type EntryResult, STAGES } from './apply/applier.js';
+import { Lanes } from './apply/lanes.js';
 import { type Entry, type Journal, type JournalListener, refusals } from './journal.js';
-import { Lanes } from './lanes.js';
-import { STAGES } from './stages.js';
 
 /** A batch this large gains nothing from company, and holding it while others are parsed costs memory and collection. */
 const LARGE_BATCH_BYTES = 128 * KiB;
@@ -32,14 +31,14 @@ export class MemoryJournal implements Journal {
   ready([first, second]: readonly { bytes: number }[]): Promise<unknown> {
     const isLarge = first && !second && first.bytes >= LARGE_BATCH_BYTES;
     this.#hurried = isLarge && this.#hurried < MAX_HURRIED ? this.#hurried + 1 : 0;
-    return this.#store.behind() ?? (this.#hurried > 0 ? Promise.resolve() : setImmediate());
+    return this.#store.backpressure() ?? (this.#hurried > 0 ? Promise.resolve() : setImmediate());
   }
 
   append(group: Entry[]): void {
     this.#listener?.answer(this.#commit(group));
   }
 
-  #commit(group: Entry[]): Outcome[] {
+  #commit(group: Entry[]): EntryResult[] {
     try {
       this.#applier ??= new Applier(this.#store, STAGES, this.#lanes);
       const { commit, outcomes } = this.#applier.apply(group);

@@ -19,7 +19,7 @@ import {
   takeWhile,
   timer,
 } from 'rxjs';
-import { AfterlogError } from '../events/errors.js';
+import { AfterlogError } from '../common/errors.js';
 import type { Submission } from './validate.js';
 
 /** Even an empty batch holds a request open. */

@@ -1,9 +1,9 @@
 import { lastValueFrom, merge, type Observable, Subject, tap } from 'rxjs';
-import type { Batch, Delivery, Receipt } from '../events/batch.js';
-import type { Commit, CommitTarget } from '../events/commit.js';
-import { AfterlogError } from '../events/errors.js';
-import { LIMITS } from '../events/limits.js';
-import type { Outcome } from './applier.js';
+import { AfterlogError } from '../common/errors.js';
+import { LIMITS } from '../common/limits.js';
+import type { Batch, Delivery, Receipt } from '../events/commit/batch.js';
+import type { Commit, CommitTarget } from '../events/commit/commit.js';
+import type { EntryResult } from './apply/applier.js';
 import type { Command } from './commands.js';
 import type { Entry, Journal } from './journal.js';
 import { MemoryJournal } from './memory-journal.js';
@@ -98,7 +98,7 @@ export class Pipeline {
     return { ...submission.operation, ticket, receivedAt: submission.receivedAt };
   }
 
-  #answer(outcomes: Outcome[]): void {
+  #answer(outcomes: EntryResult[]): void {
     for (const { ticket, result } of outcomes) {
       const submission = this.#unanswered.get(ticket);
       this.#unanswered.delete(ticket);

@@ -1,8 +1,8 @@
 import { mergeMap, type OperatorFunction } from 'rxjs';
-import type { Delivery, Receipt, Rejection } from '../events/batch.js';
-import { AfterlogError, messageOf } from '../events/errors.js';
+import { AfterlogError, messageOf } from '../common/errors.js';
+import { LIMITS } from '../common/limits.js';
+import type { Delivery, Receipt, Rejection } from '../events/commit/batch.js';
 import type { NewEvent } from '../events/event.js';
-import { LIMITS } from '../events/limits.js';
 import { validateEvent } from '../events/validate.js';
 import type { Operation } from './journal.js';
 

@@ -1,14 +1,14 @@
-import { messageOf } from '../events/errors.js';
-import type { AuditRecord } from '../store/audit-table.js';
-import type { Parts } from './parts.js';
+import { messageOf } from '../common/errors.js';
+import type { AuditRecord } from '../store/tables/audit-table.js';
+import type { Dependencies } from './dependencies.js';
 
 type Action = 'changed' | 'asked' | 'approved' | 'refused' | 'flagged' | 'suspended' | 'resumed';
 
 /** Who changed what, what was asked, and what was refused. */
 export class Audit {
-  readonly #parts: Parts;
+  readonly #parts: Dependencies;
 
-  constructor(parts: Parts) {
+  constructor(parts: Dependencies) {
     this.#parts = parts;
   }
 

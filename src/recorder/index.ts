@@ -1,7 +1,7 @@
-export type { Ack } from '../events/batch.js';
-export { AfterlogError, type ErrorCode } from '../events/errors.js';
+export { AfterlogError, type ErrorCode } from '../common/errors.js';
+export type { SettingsInput } from '../config/settings.js';
+export type { Ack } from '../events/commit/batch.js';
 export type { EventInput, Kind, RecordedEvent } from '../events/event.js';
-export { type Filter, select } from '../events/filter.js';
-export type { ImportOptions, ImportReport } from './importer.js';
+export { type Filter, select } from '../query/filter.js';
 export { type PushOptions, Recorder, type RecorderOptions } from './recorder.js';
-export type { SettingsInput } from './settings.js';
+export type { ImportOptions, ImportReport } from './sources/importer.js';

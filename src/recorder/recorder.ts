@@ -1,22 +1,21 @@
 import { mkdirSync } from 'node:fs';
 import { map, type Observable, Subscription } from 'rxjs';
-import type { Ack, ProducerSequence } from '../events/batch.js';
-import type { Commit } from '../events/commit.js';
-import { AfterlogError, messageOf } from '../events/errors.js';
+import { type Cluster, openStore } from '../cluster/cluster.js';
+import { leasedConnectors } from '../cluster/leased-connectors.js';
+import { AfterlogError, messageOf } from '../common/errors.js';
+import { Configuration, type ConfigurationOptions } from '../config/configuration.js';
+import type { Ack, ProducerSequence } from '../events/commit/batch.js';
+import type { Commit } from '../events/commit/commit.js';
 import { isName, NAME_RULE } from '../events/validate.js';
 import { Pipeline } from '../pipeline/pipeline.js';
 import { Audit } from './audit.js';
-import { type Cluster, openStore } from './cluster/cluster.js';
-import { leasedConnectors } from './cluster/leased-connectors.js';
-import { Configuration, type ConfigurationOptions } from './configuration.js';
-import { Connections } from './connections.js';
-import { Deletions } from './deletions.js';
-import { EventLog } from './event-log.js';
+import type { Dependencies } from './dependencies.js';
 import { buildFacets, type Facets } from './facets.js';
-import { Importer } from './importer.js';
-import type { Parts } from './parts.js';
-import { Producers } from './producers.js';
-import { RunningConnectors } from './running-connectors.js';
+import { Deletions } from './log/deletions.js';
+import { EventLog } from './log/event-log.js';
+import { RunningConnectors } from './sources/connectors.js';
+import { Importer } from './sources/importer.js';
+import { ProducerConnections, Producers } from './sources/producers.js';
 import { Upkeep } from './upkeep.js';
 
 export interface RecorderOptions extends ConfigurationOptions {
@@ -55,12 +54,12 @@ export class Recorder {
   readonly upkeep: Upkeep;
   readonly audit: Audit;
   readonly producers: Producers;
-  readonly connections = new Connections();
+  readonly connections = new ProducerConnections();
   /** What tools are given. Agents get the same facets, less the events that are hidden from them. */
   readonly forOwner: Facets;
   readonly forAgents: Facets;
-  readonly warn: Parts['warn'];
-  readonly #parts: Parts;
+  readonly warn: Dependencies['warn'];
+  readonly #parts: Dependencies;
   readonly #connectors: RunningConnectors;
   readonly #deletions: Deletions;
   readonly #following = new Subscription();
@@ -99,7 +98,7 @@ export class Recorder {
     return recorder;
   }
 
-  private constructor(parts: Parts) {
+  private constructor(parts: Dependencies) {
     this.#parts = parts;
     this.#connectors = new RunningConnectors(parts);
     this.#deletions = new Deletions(parts);

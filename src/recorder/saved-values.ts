@@ -1,14 +1,16 @@
-import type { SavedState, Space } from '../events/commit.js';
+import { isDeepStrictEqual } from 'node:util';
+import type { SavedState, StateNamespace } from '../events/commit/commit.js';
+import type { Command } from '../pipeline/commands.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
 
 /** Named values kept on disk. They are written through the journal, in order with the events. */
 export class SavedValues<Value> {
-  readonly #space: Space<Value>;
+  readonly #space: StateNamespace<Value>;
   readonly #state: SavedState;
   readonly #pipeline: Pipeline;
   #turn: Promise<unknown> = Promise.resolve();
 
-  constructor(space: Space<Value>, state: SavedState, pipeline: Pipeline) {
+  constructor(space: StateNamespace<Value>, state: SavedState, pipeline: Pipeline) {
     this.#space = space;
     this.#state = state;
     this.#pipeline = pipeline;
@@ -33,4 +35,27 @@ export class SavedValues<Value> {
     this.#turn = result.catch(() => {});
     return result;
   }
+}
+
+interface FollowedSetting<Value> {
+  /** Holds the value that each node's configuration had when it was last applied. */
+  configured: StateNamespace<Value>;
+  initial: Value;
+  commandFor(value: Value): Command;
+}
+
+/**
+ * Carries a setting of the configuration into the journal when it has changed, and only then. So a restart undoes
+ * neither a tool's later change nor another node's.
+ */
+export function followSetting<Value>(state: SavedState, pipeline: Pipeline, setting: FollowedSetting<Value>) {
+  const { configured, initial, commandFor } = setting;
+  const key = pipeline.node ?? '';
+  return async (value: Value): Promise<void> => {
+    if (isDeepStrictEqual(value, state.get(configured, key) ?? initial)) return;
+    await Promise.all([
+      pipeline.command(commandFor(value)),
+      pipeline.command({ op: 'set', space: configured.name, key, value }),
+    ]);
+  };
 }

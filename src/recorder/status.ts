@@ -1,13 +1,13 @@
-import type { CollectionSettings } from '../events/collection.js';
-import type { ArchiveCategory } from '../events/commit.js';
-import { withoutQuotations } from '../events/hiding.js';
-import type { TypeSummary } from '../store/inventory.js';
-import type { Limits, RetentionPolicy } from '../store/policy.js';
-import type { Collection } from './collection.js';
-import type { Connections } from './connections.js';
-import type { Parts } from './parts.js';
-import type { RunningConnectors } from './running-connectors.js';
-import type { Subscriptions } from './subscriptions.js';
+import type { ArchiveCategory } from '../events/commit/commit.js';
+import type { CollectionSettings } from '../events/games/dalamud-collection.js';
+import { redactQuotedInput } from '../events/privacy.js';
+import type { TypeSummary } from '../store/read/inventory.js';
+import type { RetentionLimits, RetentionPolicy } from '../store/upkeep/policy.js';
+import type { Dependencies } from './dependencies.js';
+import type { Subscriptions } from './log/subscriptions.js';
+import type { Collection } from './sources/collection.js';
+import type { RunningConnectors } from './sources/connectors.js';
+import type { ProducerConnections } from './sources/producers.js';
 
 export interface SourceStatus {
   name: string;
@@ -31,9 +31,9 @@ export interface DiskStatus {
   maxBytes: number;
   maxAgeDays: number;
   maxCount?: number;
-  kinds: Record<string, { count: number; bytes: number } & Limits>;
-  encounters: { count: number; bytes: number } & Limits;
-  captures: { count: number; bytes: number } & Limits;
+  kinds: Record<string, { count: number; bytes: number } & RetentionLimits>;
+  encounters: { count: number; bytes: number } & RetentionLimits;
+  captures: { count: number; bytes: number } & RetentionLimits;
   error?: string;
 }
 
@@ -43,15 +43,15 @@ interface Subjects {
   connectors: RunningConnectors;
   subscriptions: Subscriptions;
   collection: Collection;
-  connections: Connections;
+  connections: ProducerConnections;
 }
 
 /** How the recorder is doing. */
 export class Status {
-  readonly #parts: Parts;
+  readonly #parts: Dependencies;
   readonly #subjects: Subjects;
 
-  constructor(parts: Parts, subjects: Subjects) {
+  constructor(parts: Dependencies, subjects: Subjects) {
     this.#parts = parts;
     this.#subjects = subjects;
   }
@@ -80,7 +80,7 @@ export class Status {
     const running = new Map(connectors.statuses.map((status) => [status.name, status]));
     return [...new Set([...running.keys(), ...connections.sources, ...records.keys()])].map((name) => {
       const [record, connector] = [records.get(name), running.get(name)];
-      const problem = record?.lastProblem && withoutQuotations(this.#parts.log.hidden, record.lastProblem);
+      const problem = record?.lastProblem && redactQuotedInput(this.#parts.log.hidden, record.lastProblem);
       return {
         name,
         via: connector?.type ?? (record?.stored && !record.live ? 'import' : 'push'),

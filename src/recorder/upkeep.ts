@@ -1,15 +1,16 @@
+import { statSync } from 'node:fs';
 import { copyFile, mkdir, readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { AfterlogError, codeOf, messageOf } from '../events/errors.js';
+import { AfterlogError, codeOf, messageOf } from '../common/errors.js';
 import { DATABASE_FILE } from '../store/store.js';
-import type { Verification } from '../store/verify.js';
-import type { Parts } from './parts.js';
+import type { Verification } from '../store/upkeep/verify.js';
+import type { Dependencies } from './dependencies.js';
 
 /** The owner's care of the data directory. */
 export class Upkeep {
-  readonly #parts: Parts;
+  readonly #parts: Dependencies;
 
-  constructor(parts: Parts) {
+  constructor(parts: Dependencies) {
     this.#parts = parts;
   }
 
@@ -37,4 +38,20 @@ export class Upkeep {
       throw new AfterlogError('invalid_argument', `Cannot back up to ${directory}: ${messageOf(error)}.`);
     }
   }
+}
+
+function identityOf(path: string): string | undefined {
+  try {
+    const { dev, ino } = statSync(path, { bigint: true });
+    return `${dev}:${ino}`;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Under any name. A process loses its lock on a file as soon as it closes a second handle to it. */
+export function isDatabaseFile(dataDirectory: string, path: string): boolean {
+  const identity = identityOf(path);
+  const own = [DATABASE_FILE, `${DATABASE_FILE}-wal`].map((name) => identityOf(join(dataDirectory, name)));
+  return identity !== undefined && own.includes(identity);
 }

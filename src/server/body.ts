@@ -1,9 +1,9 @@
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { AfterlogError, codeOf, messageOf, quote } from '../events/errors.js';
-import { LIMITS, MiB } from '../events/limits.js';
-import { utf8Text } from '../events/utf8.js';
+import { AfterlogError, codeOf, messageOf, quote } from '../common/errors.js';
+import { LIMITS, MiB } from '../common/limits.js';
+import { utf8Text } from '../common/text.js';
 
 const inflate = promisify(gunzip);
 

@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { unescape as percentDecode } from 'node:querystring';
 import type { FastifyRequest } from 'fastify';
-import { AfterlogError, quote } from '../events/errors.js';
+import { AfterlogError, quote } from '../common/errors.js';
+import { LIMITS } from '../common/limits.js';
 import { type Data, isData } from '../events/event.js';
-import { LIMITS } from '../events/limits.js';
-import { fromCloudEvent } from '../recorder/telemetry-formats.js';
+import { fromCloudEvent } from '../formats/cloudevents/cloud-event.js';
 import { bytesOf, mediaTypeOf, parseJson, textOf } from './body.js';
 
 const PREFIX = 'ce-';

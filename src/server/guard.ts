@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { AfterlogError, quote } from '../events/errors.js';
-import type { Configuration } from '../recorder/configuration.js';
+import { AfterlogError, quote } from '../common/errors.js';
+import type { Configuration } from '../config/configuration.js';
 import type { Caller } from '../tools/toolbox.js';
 import { type Identity, identify } from './identity.js';
 import { cookieSecret, isSameOrigin } from './owner-cookie.js';

@@ -1,9 +1,9 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { FastifyRequest } from 'fastify';
-import { AfterlogError } from '../events/errors.js';
+import { AfterlogError } from '../common/errors.js';
+import type { ProducerSettings } from '../config/permission-settings.js';
+import type { Settings } from '../config/settings.js';
 import { isData } from '../events/event.js';
-import type { ProducerSettings } from '../recorder/permission-settings.js';
-import type { Settings } from '../recorder/settings.js';
 import type { Caller } from '../tools/toolbox.js';
 import { cookiesOf } from './owner-cookie.js';
 

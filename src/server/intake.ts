@@ -1,8 +1,8 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import type { Ack, ProducerSequence } from '../events/batch.js';
-import { AfterlogError, messageOf } from '../events/errors.js';
+import { AfterlogError, messageOf } from '../common/errors.js';
+import { LIMITS } from '../common/limits.js';
+import type { Ack, ProducerSequence } from '../events/commit/batch.js';
 import { isData } from '../events/event.js';
-import { LIMITS } from '../events/limits.js';
 import type { PushOptions, Recorder } from '../recorder/recorder.js';
 import { bytesOf, mediaTypeOf, parseJson, textOf } from './body.js';
 import { cloudEventsOf, isCloudEvents } from './cloud-events.js';

@@ -1,9 +1,12 @@
 import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { AfterlogError, quote } from '../events/errors.js';
+import { AfterlogError, quote } from '../common/errors.js';
+import type { CounterDeltas, Encoding } from '../formats/otlp/otlp.js';
 import type { Recorder } from '../recorder/recorder.js';
-import { type CounterDeltas, type Encoding, loadOtlp } from '../recorder/telemetry-formats.js';
 import { bytesOf, jsonOf, mediaTypeOf, tooLarge } from './body.js';
 import { pushAs } from './intake.js';
+
+/** Loaded by the first request, so that a recorder that gets none never holds the protobuf library. */
+const loadOtlp = () => import('../formats/otlp/otlp.js');
 
 const MEDIA_TYPES: Record<Encoding, string> = { json: 'application/json', protobuf: 'application/x-protobuf' };
 

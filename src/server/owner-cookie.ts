@@ -2,7 +2,7 @@ import { createHmac, randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FastifyRequest } from 'fastify';
-import { codeOf } from '../events/errors.js';
+import { codeOf } from '../common/errors.js';
 import type { Address } from './address-file.js';
 
 const SECRET_FORM = /^[\w-]{43}$/;

@@ -1,8 +1,9 @@
 import { Readable } from 'node:stream';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
+import { parseRequest } from '../common/schemas.js';
 import type { Recorder } from '../recorder/recorder.js';
-import { parseRequest, runOwnerAction } from '../tools/owner-actions.js';
+import { runOwnerAction } from '../tools/owner-actions.js';
 import type { Toolbox } from '../tools/toolbox.js';
 import { jsonOf, parseJson } from './body.js';
 

@@ -1,10 +1,10 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { LRUCache } from 'lru-cache';
 import type { WebSocket } from 'ws';
-import type { Ack, ProducerSequence } from '../events/batch.js';
-import { AfterlogError } from '../events/errors.js';
+import { AfterlogError } from '../common/errors.js';
+import { KiB } from '../common/limits.js';
+import type { Ack, ProducerSequence } from '../events/commit/batch.js';
 import { type Data, isData } from '../events/event.js';
-import { KiB } from '../events/limits.js';
 import type { Recorder } from '../recorder/recorder.js';
 import type { Toolbox } from '../tools/toolbox.js';
 import { parseJson, textOf } from './body.js';

@@ -1,6 +1,6 @@
 import type { FastifyInstance } from 'fastify';
+import { VERSION } from '../common/package.js';
 import type { Recorder } from '../recorder/recorder.js';
-import { VERSION } from '../recorder/version.js';
 import { prometheusText } from './prometheus.js';
 
 export function statusRoutes(app: FastifyInstance, recorder: Recorder): void {

@@ -1,5 +1,5 @@
 import type { FastifyInstance, RouteHandler } from 'fastify';
-import { isMutating, riskOf } from '../tools/capabilities.js';
+import { isMutating, riskOf } from '../tools/permissions/capabilities.js';
 import type { Toolbox } from '../tools/toolbox.js';
 import { disconnection, jsonOf } from './body.js';
 import { callerOf } from './guard.js';

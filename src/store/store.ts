@@ -1,26 +1,26 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Database } from 'better-sqlite3';
-import type { Commit, CommitTarget, SavedState } from '../events/commit.js';
-import { ERASURES } from '../events/erasure.js';
-import { AfterlogError, messageOf } from '../events/errors.js';
+import { AfterlogError, messageOf } from '../common/errors.js';
+import type { Commit, CommitTarget, SavedState } from '../events/commit/commit.js';
 import type { Kind } from '../events/event.js';
-import type { Selection } from '../events/filter.js';
-import { ArchiveReader } from './archive-reader.js';
-import type { AuditTable } from './audit-table.js';
-import { type Durability, openDatabase } from './database.js';
-import { type Erased, Eraser } from './eraser.js';
-import { Flusher } from './flusher.js';
-import type { GapTable } from './gap-table.js';
-import { Housekeeper } from './housekeeper.js';
-import { inventory, type TypeSummary } from './inventory.js';
-import { LogReader } from './log-reader.js';
-import { type RetentionPolicy, sizingFor } from './policy.js';
-import { Retention } from './retention.js';
-import { type Snapshot, takeSnapshot } from './snapshot.js';
-import type { SourceTable } from './source-table.js';
-import { openTables, type Tables } from './tables.js';
-import { type Verification, verify } from './verify.js';
+import type { Selection } from '../query/filter.js';
+import { PENDING_DELETIONS } from '../query/hiding.js';
+import { ArchiveReader } from './read/archive-reader.js';
+import { inventory, type TypeSummary } from './read/inventory.js';
+import { LogReader } from './read/log-reader.js';
+import type { AuditTable } from './tables/audit-table.js';
+import { type Durability, openDatabase } from './tables/database.js';
+import type { GapTable } from './tables/gap-table.js';
+import type { SourceTable } from './tables/source-table.js';
+import { openTables, type Tables } from './tables/tables.js';
+import { type DeletedCounts, Deleter } from './upkeep/deleter.js';
+import { Flusher } from './upkeep/flusher.js';
+import { Housekeeper } from './upkeep/housekeeper.js';
+import { type RetentionPolicy, sizingFor } from './upkeep/policy.js';
+import { Retention } from './upkeep/retention.js';
+import { type Snapshot, takeSnapshot } from './upkeep/snapshot.js';
+import { type Verification, verify } from './upkeep/verify.js';
 
 export const DATABASE_FILE = 'afterlog.db';
 
@@ -93,7 +93,7 @@ export class Store implements CommitTarget {
     return inventory(this.#tables);
   }
 
-  behind(): Promise<void> | undefined {
+  backpressure(): Promise<void> | undefined {
     return this.#housekeeper.isBehind ? this.#housekeeper.catchUp() : undefined;
   }
 
@@ -122,15 +122,15 @@ export class Store implements CommitTarget {
   }
 
   /** Removes matching events from the log, the archives and the write-ahead log, and then the record of that promise. */
-  async erase(erasureId: string, selection: Selection, throughId: number): Promise<Erased> {
+  async delete(erasureId: string, selection: Selection, throughId: number): Promise<DeletedCounts> {
     const { tail, state, disk } = this.#tables;
     await this.settle();
     if (tail.sealedThrough < throughId && this.#housekeeper.failure) throw writeFailure(this.#housekeeper.failure);
-    const eraser = new Eraser(this.#tables, selection, throughId);
+    const eraser = new Deleter(this.#tables, selection, throughId);
     await eraser.eraseFromLog();
     await eraser.eraseFromArchives();
     this.#tables.sources.forgetProblems();
-    state.remove(ERASURES, erasureId);
+    state.remove(PENDING_DELETIONS, erasureId);
     disk.emptyLog();
     return eraser.result;
   }

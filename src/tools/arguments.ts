@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { AfterlogError, quote } from '../events/errors.js';
+import { AfterlogError, quote } from '../common/errors.js';
+import { describeIssues } from '../common/schemas.js';
+import { decimalId } from '../events/actor-ids.js';
 import { type Data, isData } from '../events/event.js';
-import { faultsOf } from '../events/faults.js';
-import { decimalId } from '../events/ids.js';
 
 // Clients send lists as JSON text and unused options as null, "" or 0. All that is put right here, before validation.
 
@@ -104,5 +104,5 @@ export function parseArguments<Input extends z.ZodObject>(
     error: (issue) => (issue.input === undefined ? 'required' : undefined),
   });
   if (result.success) return result.data;
-  throw invalid(faultsOf(result.error));
+  throw invalid(describeIssues(result.error));
 }

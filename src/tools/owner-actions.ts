@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import { AfterlogError, quote } from '../events/errors.js';
+import { AfterlogError, quote } from '../common/errors.js';
+import { parseRequest } from '../common/schemas.js';
+import { DECISIONS, MODULES, moduleRule } from '../config/permission-settings.js';
 import { isData, KINDS } from '../events/event.js';
-import { faultsOf } from '../events/faults.js';
-import { DECISIONS, MODULES, moduleRule } from '../recorder/permission-settings.js';
 import type { Recorder } from '../recorder/recorder.js';
-import { isMutating, riskOf } from './capabilities.js';
 import { ANSWERS } from './permissions/approvals.js';
+import { isMutating, riskOf } from './permissions/capabilities.js';
 import type { Toolbox } from './toolbox.js';
 
 // What the owner can do that no tool can, and so no agent. The command line and the dashboard both come here.
@@ -14,12 +14,6 @@ import type { Toolbox } from './toolbox.js';
 interface Powers {
   recorder: Recorder;
   toolbox: Toolbox;
-}
-
-export function parseRequest<Output>(schema: z.ZodType<Output>, value: unknown): Output {
-  const result = schema.safeParse(value);
-  if (result.success) return result.data;
-  throw new AfterlogError('invalid_argument', `Bad argument: ${faultsOf(result.error)}.`);
 }
 
 function action<Shape extends z.ZodRawShape, Result extends object>(

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { quote } from '../events/errors.js';
+import { quote } from '../common/errors.js';
+import { KiB, LIMITS } from '../common/limits.js';
+import { parseInstantOrAge } from '../common/time.js';
 import { KINDS } from '../events/event.js';
-import type { Filter } from '../events/filter.js';
-import { KiB, LIMITS } from '../events/limits.js';
-import { parseInstantOrAge } from '../events/time.js';
 import { isName, NAME_RULE } from '../events/validate.js';
+import type { Filter } from '../query/filter.js';
 import { traits } from './arguments.js';
 
 // Parameters that many tools share. They carry no descriptions: query_events explains the filter once for all.

@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import type { Module } from '../config/permission-settings.js';
 import type { Data } from '../events/event.js';
 import type { Facets } from '../recorder/facets.js';
-import type { Module } from '../recorder/permission-settings.js';
 import { parseArguments } from './arguments.js';
-import { type Capability, FACETS, type Facet } from './capabilities.js';
+import { type Capability, FACETS, type Facet } from './permissions/capabilities.js';
 
 export interface CallContext {
   /** Aborts when the caller cancels or goes away. */
@@ -11,8 +11,8 @@ export interface CallContext {
   progress?(done: number, total?: number): void;
 }
 
-interface Declaration<Shape extends z.ZodRawShape, Used extends Facet> {
-  name: string;
+interface Declaration<Name, Shape extends z.ZodRawShape, Used extends Facet, Result> {
+  name: Name;
   module: Module;
   description: string;
   /** Flat: strings, numbers, booleans, enums and typed lists. Rules between arguments belong in the handler. */
@@ -23,13 +23,13 @@ interface Declaration<Shape extends z.ZodRawShape, Used extends Facet> {
   uses: Used[];
   /** Whether a call only reads, though the tool could do more. Such a call stays out of the audit trail. */
   onlyReads?(args: z.output<z.ZodObject<Shape>>): boolean;
-  handler(args: z.output<z.ZodObject<Shape>>, means: Pick<Facets, Used> & CallContext): Promise<object> | object;
+  handler(args: z.output<z.ZodObject<Shape>>, means: Pick<Facets, Used> & CallContext): Promise<Result> | Result;
 }
 
 type InputSchema = z.core.JSONSchema.ObjectSchema;
 
-export interface Tool {
-  name: string;
+export interface Tool<Name extends string = string, Result extends object = object> {
+  name: Name;
   module: Module;
   description: string;
   inputSchema: InputSchema;
@@ -38,7 +38,7 @@ export interface Tool {
   prepare(given: unknown): {
     args: Data;
     onlyReads: boolean;
-    run(facets: Facets, context: CallContext): Promise<object>;
+    run(facets: Facets, context: CallContext): Promise<Result>;
   };
 }
 
@@ -54,7 +54,9 @@ function publish(input: z.ZodObject): InputSchema {
   return { type: 'object', properties, ...(required && { required }) };
 }
 
-export function defineTool<Shape extends z.ZodRawShape, Used extends Facet>(tool: Declaration<Shape, Used>): Tool {
+export function defineTool<Name extends string, Shape extends z.ZodRawShape, Used extends Facet, Result extends object>(
+  tool: Declaration<Name, Shape, Used, Result>,
+): Tool<Name, Result> {
   const { name, module, description, aliases = {}, uses, handler } = tool;
   const input = z.object(tool.input);
   const inputSchema = publish(input);

@@ -1,9 +1,9 @@
 import { distinctUntilChanged, map, type Observable, skip } from 'rxjs';
-import { AfterlogError, quote } from '../events/errors.js';
-import { LIMITS } from '../events/limits.js';
+import { AfterlogError, quote } from '../common/errors.js';
+import { LIMITS } from '../common/limits.js';
 import type { Recorder } from '../recorder/recorder.js';
-import { riskOf } from './capabilities.js';
 import { TOOLS } from './catalog.js';
+import { riskOf } from './permissions/capabilities.js';
 import { Gate } from './permissions/gate.js';
 import type { CallContext, Tool } from './tool.js';
 

@@ -1,7 +1,7 @@
 import { Fight } from '../../src/combat/analysis/fight.js';
 import { Splitter } from '../../src/combat/split/splitter.js';
 import { kindOf } from '../../src/events/catalog.js';
-import { DEFAULT_RECORDING } from '../../src/pipeline/encounters/encounter-commands.js';
+import { DEFAULT_FIGHT_SETTINGS } from '../../src/pipeline/commands.js';
 import { stored } from '../formats/decode-lines.js';
 
 export const T0 = Date.UTC(2026, 2, 1, 19);
@@ -68,7 +68,7 @@ export class Recording {
     this.splitter = new Splitter(this, new Map([...this.saved].sort()));
   }
   push(inputs) {
-    for (const event of recorded(inputs)) this.splitter.push(event, DEFAULT_RECORDING);
+    for (const event of recorded(inputs)) this.splitter.push(event, DEFAULT_FIGHT_SETTINGS);
     return this;
   }
 }
@@ -76,7 +76,7 @@ export class Recording {
 export function split(inputs, { source, restartsAfter = () => false } = {}) {
   const recording = new Recording();
   for (const event of recorded(inputs, source)) {
-    recording.splitter.push(event, DEFAULT_RECORDING);
+    recording.splitter.push(event, DEFAULT_FIGHT_SETTINGS);
     if (restartsAfter(event.id)) recording.restart();
   }
   recording.splitter.close('end_of_input');

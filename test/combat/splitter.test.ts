@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { simulateRaid } from '../../src/combat/simulator/raid.js';
-import { DEFAULT_RECORDING } from '../../src/pipeline/encounters/encounter-commands.js';
+import { DEFAULT_FIGHT_SETTINGS } from '../../src/pipeline/commands.js';
 import {
   actor,
   at,
@@ -275,7 +275,7 @@ describe('the silence that would end a fight', () => {
     ['the rest of the idle time in a lull', [hit(0, 'Ann', 'Ogre'), heal(20, 'Bo', 'Ann')], 100_000],
     ['none for a tracker', [start(0, 'tracker')], Infinity],
   ])('is %s', (_, events, expected) => {
-    expect(new Recording().push([...SCENE, ...events]).splitter.silenceNeededMs(DEFAULT_RECORDING)).toBe(expected);
+    expect(new Recording().push([...SCENE, ...events]).splitter.silenceNeededMs(DEFAULT_FIGHT_SETTINGS)).toBe(expected);
   });
 });
 
@@ -296,7 +296,7 @@ describe('saved state', () => {
     const recording = new Recording();
     const events = recorded([...SCENE, hit(0, 'Ann', 'Ogre'), hit(1, 'Ann', 'Ogre')]);
     const written = events.map((event) => {
-      recording.splitter.push(event, DEFAULT_RECORDING);
+      recording.splitter.push(event, DEFAULT_FIGHT_SETTINGS);
       return recording.save();
     });
     expect(written.at(-1)).toEqual(['fight']);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Backoff } from '../../src/connectors/backoff.js';
+import { Backoff } from '../../src/connectors/runtime/backoff.js';
 
 function pausesAfter(backoff, count, lastedMs) {
   return Array.from({ length: count }, () => {

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { AfterlogError } from '../../src/events/errors.js';
+import { AfterlogError } from '../../src/common/errors.js';
 import { Recorder } from '../../src/recorder/index.js';
 import { Store } from '../../src/store/store.js';
 import { chatLine } from '../support/act-lines.js';

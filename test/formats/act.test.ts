@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { chatChannel } from '../../src/events/chat-channels.js';
+import { chatChannel } from '../../src/events/games/ffxiv-chat.js';
 import { readPacket } from '../../src/events/packet.js';
 import { act } from '../../src/formats/act/act.js';
 import {

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, it } from 'vitest';
-import { unpackFrame } from '../../src/store/frame.js';
+import { unpackFrame } from '../../src/store/codec/frame.js';
 import { CLIENT, pcapFile, SERVER, udp, zeros } from '../packets/build.js';
 import { importCapture } from '../packets/capture-fixtures.js';
 import { BOSS, chatLine, damageLine, TANK, victoryLine, zoneLine } from '../support/act-lines.js';

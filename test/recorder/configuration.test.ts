@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, it, onTestFinished } from 'vitest';
-import { Configuration, dataDirectoryOf } from '../../src/recorder/configuration.js';
+import { Configuration, dataDirectoryOf } from '../../src/config/configuration.js';
 import { eventually, scratchFolder } from '../support/harness.js';
 
 function configured(content, options = {}) {

@@ -14,7 +14,7 @@ import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trac
 import fc from 'fast-check';
 import protobuf from 'protobufjs';
 import { describe, expect, test, vi } from 'vitest';
-import { AfterlogError } from '../../src/events/errors.js';
+import { AfterlogError } from '../../src/common/errors.js';
 import { startServer } from '../support/harness.js';
 
 const resource = resourceFromAttributes({ 'service.name': 'skyforge' });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { select } from '../../src/events/filter.js';
+import { select } from '../../src/query/filter.js';
 import { openRecorder } from '../support/harness.js';
 
 const text = fc.string({ unit: 'binary', maxLength: 8 });

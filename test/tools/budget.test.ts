@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { fit } from '../../src/tools/budget.js';
+import { fit } from '../../src/tools/results/budget.js';
 
 const pageOf = (row, headerBytes) => fit([row], 1024, (rows) => ({ header: 'h'.repeat(headerBytes), rows })).rows[0];
 

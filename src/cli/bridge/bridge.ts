@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { ErrorCode, type JSONRPCMessage, type JSONRPCRequest } from '@modelcontextprotocol/sdk/types.js';
-import { AfterlogError } from '../../events/errors.js';
+import { AfterlogError } from '../../common/errors.js';
 import { revisionOf } from '../../server/mcp/revision.js';
 import { failureOf, interrupted } from '../../server/mcp/tools.js';
 import { inform } from '../output.js';

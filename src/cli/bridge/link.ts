@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { setTimeout } from 'node:timers/promises';
-import { AfterlogError, codeOf } from '../../events/errors.js';
+import { AfterlogError, codeOf } from '../../common/errors.js';
 import { type Outgoing, send } from './exchange.js';
 import type { Endpoint, Locator } from './locator.js';
 

@@ -1,6 +1,6 @@
 import type { JSONRPCRequest } from '@modelcontextprotocol/sdk/types.js';
+import { LIMITS } from '../../common/limits.js';
 import { type Data, isData } from '../../events/event.js';
-import { LIMITS } from '../../events/limits.js';
 
 /** A delay shorter than this leaves even the longest wait within a client's timeout. */
 const SLACK_MS = 1000;

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { ErrorCode } from '@modelcontextprotocol/sdk/types.js';
-import type { ConfigurationOptions } from '../../recorder/configuration.js';
+import type { ConfigurationOptions } from '../../config/configuration.js';
 import { Bridge } from './bridge.js';
 import { Link } from './link.js';
 import { Locator } from './locator.js';

@@ -1,10 +1,10 @@
 import { createInterface } from 'node:readline';
 import { Argument, type Command } from 'commander';
-import { messageOf } from '../../events/errors.js';
+import { messageOf } from '../../common/errors.js';
 import { ANSWERS, type Answer, type PendingApproval } from '../../tools/permissions/approvals.js';
-import { type Access, withAccess } from '../access.js';
+import { type RecorderAccess, withAccess } from '../access.js';
 import { complain, print, printable, printJson } from '../output.js';
-import { placeOf } from '../place.js';
+import { configOptionsOf } from '../place.js';
 
 function describe({ id, tool, risk, args, expiresAt }: PendingApproval): string {
   const secondsLeft = Math.max(0, Math.round((expiresAt - Date.now()) / 1000));
@@ -16,7 +16,7 @@ function answerOf(typed: string): Answer {
   return 'yes'.startsWith(typed) ? 'once' : (ANSWERS.find((candidate) => candidate.startsWith(typed)) ?? 'no');
 }
 
-async function askEach(access: Access, approvals: PendingApproval[]): Promise<void> {
+async function askEach(access: RecorderAccess, approvals: PendingApproval[]): Promise<void> {
   const terminal = createInterface(process.stdin, process.stdout);
   const lines = terminal[Symbol.asyncIterator]();
   try {
@@ -49,7 +49,7 @@ export function approvalsCommand(program: Command): void {
     .addArgument(new Argument('[answer]', 'session lasts until the recorder restarts').choices(ANSWERS))
     .option('--json', 'print the list as JSON')
     .action((id: string | undefined, answer: Answer | undefined, { json }: { json?: boolean }, command: Command) =>
-      withAccess(placeOf(command), async (access) => {
+      withAccess(configOptionsOf(command), async (access) => {
         if (id && answer) return print(`Answered ${(await access.owner('answer', { id, answer })).answer}.`);
         const approvals = (await access.owner('approvals', {})).approvals.filter((waiting) => !id || waiting.id === id);
         if (json) return printJson({ approvals });

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { withAccess } from '../access.js';
 import { wholeNumber } from '../options.js';
 import { print, printJson } from '../output.js';
-import { placeOf } from '../place.js';
+import { configOptionsOf } from '../place.js';
 import { table } from '../table.js';
 
 export function auditCommand(program: Command): void {
@@ -12,7 +12,7 @@ export function auditCommand(program: Command): void {
     .option('-n, --lines <count>', 'how many; 0 for all', wholeNumber, 50)
     .option('--json', 'print them as JSON')
     .action(({ lines, json }: { lines: number; json?: boolean }, command: Command) =>
-      withAccess(placeOf(command), async (access) => {
+      withAccess(configOptionsOf(command), async (access) => {
         const { entries } = await access.owner('audit', { count: lines || Number.MAX_SAFE_INTEGER });
         if (json) return printJson({ entries });
         const rows = entries.map(({ at, actor, action, target, times, detail }) => [

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { formatBytes } from '../../events/units.js';
+import { formatBytes } from '../../common/text.js';
 import { withAccess } from '../access.js';
 import { print } from '../output.js';
-import { existingPlaceOf } from '../place.js';
+import { existingConfigOptionsOf } from '../place.js';
 
 export function backupCommand(program: Command): void {
   program
@@ -11,7 +11,7 @@ export function backupCommand(program: Command): void {
     .description('make a consistent copy, even while recording')
     .argument('<folder>', 'a new or empty folder, which --data can then open')
     .action((folder: string, _: unknown, command: Command) =>
-      withAccess(existingPlaceOf(command), async (access) => {
+      withAccess(existingConfigOptionsOf(command), async (access) => {
         const { directory, bytes } = await access.owner('backup', { directory: resolve(folder) });
         await print(`Copied ${formatBytes(bytes)} to ${directory}`);
       }),

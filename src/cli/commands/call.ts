@@ -1,13 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import { AfterlogError, messageOf, quote } from '../../events/errors.js';
+import { AfterlogError, messageOf, quote } from '../../common/errors.js';
+import { utf8Text } from '../../common/text.js';
 import { type Data, isData } from '../../events/event.js';
-import { utf8Text } from '../../events/utf8.js';
 import { withAccess } from '../access.js';
 import { pairOf } from '../options.js';
 import { complain, printJson } from '../output.js';
-import { placeOf } from '../place.js';
+import { configOptionsOf } from '../place.js';
 
 async function textOf(file: string): Promise<string> {
   const text = utf8Text(await (file === '-' ? buffer(process.stdin) : readFile(file)));
@@ -49,7 +49,7 @@ export function callCommand(program: Command): void {
     .argument('[arguments...]', 'a JSON object, key=value, or @file')
     .action(async (tool: string, words: string[], _: unknown, command: Command) => {
       const args = await parseArguments(words);
-      await withAccess(placeOf(command), (access) =>
+      await withAccess(configOptionsOf(command), (access) =>
         access.call(tool, args).then(printJson, (thrown) => {
           const { code, message } = AfterlogError.from(thrown);
           complain(`${message} (${code})`);

@@ -1,11 +1,11 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { AfterlogError, messageOf } from '../../events/errors.js';
-import { Configuration } from '../../recorder/configuration.js';
-import { type Candidate, Connecting, usualFolders } from '../../recorder/connecting.js';
-import { CONNECTOR_TYPES } from '../../recorder/settings.js';
+import { AfterlogError, messageOf } from '../../common/errors.js';
+import { Configuration } from '../../config/configuration.js';
+import { type Candidate, ConnectorSetup, usualFolders } from '../../config/connector-setup.js';
+import { CONNECTOR_TYPES } from '../../config/settings.js';
 import { pairOf } from '../options.js';
 import { inform, print, printable } from '../output.js';
-import { placeOf } from '../place.js';
+import { configOptionsOf } from '../place.js';
 
 type Setting = [key: string, value: unknown];
 
@@ -36,7 +36,7 @@ const settingsOf =
     return [...earlier, [key, read(text, key)]];
   };
 
-async function connect(connecting: Connecting, candidate: Candidate, { force, dryRun }: Options): Promise<void> {
+async function connect(connecting: ConnectorSetup, candidate: Candidate, { force, dryRun }: Options): Promise<void> {
   try {
     await print(printable(await connecting.probe(candidate)));
   } catch (error) {
@@ -48,7 +48,7 @@ async function connect(connecting: Connecting, candidate: Candidate, { force, dr
   await print(printable(`Saved as "${candidate.settings.name}".`));
 }
 
-async function connectUsualFolders(connecting: Connecting, options: Options): Promise<void> {
+async function connectUsualFolders(connecting: ConnectorSetup, options: Options): Promise<void> {
   const folders = usualFolders(process.env);
   if (folders.length === 0) {
     const remedy = 'Name one with "afterlog connect file <folder>", or see docs/connectors.md for live sources.';
@@ -75,8 +75,8 @@ export function connectCommand(program: Command): void {
     .option('--dry-run', 'only try it')
     .action(async (type: string | undefined, address: string | undefined, options: Options, command: Command) => {
       const { name, set = [], env = [], dryRun } = options;
-      const configuration = new Configuration(placeOf(command));
-      const connecting = new Connecting(configuration);
+      const configuration = new Configuration(configOptionsOf(command));
+      const connecting = new ConnectorSetup(configuration);
       const given = { ...Object.fromEntries([...set, ...env]), ...(name && { name }) };
       if (type === undefined) await connectUsualFolders(connecting, options);
       else await connect(connecting, connecting.candidate(type, address, given), options);

@@ -1,15 +1,15 @@
 import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
-import { AfterlogError } from '../../events/errors.js';
-import { dataDirectoryOf } from '../../recorder/configuration.js';
-import { isDatabaseFile } from '../../recorder/database-file.js';
+import { AfterlogError } from '../../common/errors.js';
+import { dataDirectoryOf } from '../../config/configuration.js';
 import type { ArchiveExport } from '../../recorder/recorder.js';
-import { type Access, withAccess } from '../access.js';
+import { isDatabaseFile } from '../../recorder/upkeep.js';
+import { type RecorderAccess, withAccess } from '../access.js';
 import { EXPORTERS, type Exporter, toNdjson } from '../export/exporters.js';
 import { writeOutputFile } from '../export/output-file.js';
 import { commaList, withFilter } from '../options.js';
-import { existingPlaceOf } from '../place.js';
+import { existingConfigOptionsOf } from '../place.js';
 import { stopSignal } from '../stop-signal.js';
 
 interface Options extends ArchiveExport {
@@ -26,7 +26,7 @@ function formatOfFile(path = ''): string {
   return extension === 'md' ? 'markdown' : extension;
 }
 
-function contentOf(access: Access, options: Options): ReturnType<Exporter> {
+function contentOf(access: RecorderAccess, options: Options): ReturnType<Exporter> {
   const { format: named, output, fields, encounter, capture, anonymise, ...filter } = options;
   const format = named ?? formatOfFile(output);
   const isArchive = Boolean(encounter || capture);
@@ -55,7 +55,7 @@ export function exportCommand(program: Command): void {
     .option('--anonymise', "with --encounter: replace players' names")
     .option('--capture <id>', 'one capture, as pcapng')
     .action((options: Options, command: Command) => {
-      const place = existingPlaceOf(command);
+      const place = existingConfigOptionsOf(command);
       const { output = '-' } = options;
       return withAccess(place, async (access) => {
         const content = contentOf(access, options);

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { LIMITS } from '../../events/limits.js';
-import { clock } from '../../events/units.js';
+import { LIMITS } from '../../common/limits.js';
+import { formatElapsed } from '../../common/text.js';
 import type { describe } from '../../tools/combat/recordings.js';
-import { type Access, withAccess } from '../access.js';
+import { type RecorderAccess, withAccess } from '../access.js';
 import { wholeNumber } from '../options.js';
 import { plural, print, printable, printJson } from '../output.js';
-import { placeOf } from '../place.js';
+import { configOptionsOf } from '../place.js';
 import { table } from '../table.js';
 
 type Fight = ReturnType<typeof describe>;
@@ -48,7 +48,7 @@ function outcomeOf({ endedAt, outcome, partialStart, pinned }: Fight): string {
     .join(', ');
 }
 
-async function listFights(access: Access, { json, ...filter }: { json?: boolean }): Promise<void> {
+async function listFights(access: RecorderAccess, { json, ...filter }: { json?: boolean }): Promise<void> {
   const list = await access.call<{ matched: number; encounters: Fight[] }>('combat_recording_list', {
     ...filter,
     ...WHOLE,
@@ -59,7 +59,7 @@ async function listFights(access: Access, { json, ...filter }: { json?: boolean 
   const rows = list.encounters.map((fight) => [
     fight.id.slice(0, SHORT_ID_LENGTH),
     localTime(fight.startedAt),
-    clock(fight.durationMs),
+    formatElapsed(fight.durationMs),
     outcomeOf(fight),
     share(fight.bossHpPercent),
     fight.deaths,
@@ -91,7 +91,7 @@ function causeOf(blow: Death['killingBlow']): string {
 
 function deathTable(deaths: Death[]): string[] {
   const cells = deaths.map(({ id, name, elapsedMs, killingBlow: blow }) => [
-    clock(elapsedMs),
+    formatElapsed(elapsedMs),
     name ?? id,
     blow?.amount ?? 0,
     causeOf(blow),
@@ -100,7 +100,7 @@ function deathTable(deaths: Death[]): string[] {
   return deaths.length > 0 ? [table(['Death', 'Who', 'Amount', 'Killing blow', 'From'], cells)] : [];
 }
 
-async function showFight(access: Access, id: string, json: boolean | undefined): Promise<void> {
+async function showFight(access: RecorderAccess, id: string, json: boolean | undefined): Promise<void> {
   const wanted = { encounterId: id === 'last' ? undefined : id, count: 1 };
   const { encounter } = await access.call<{ encounter: Fight }>('combat_recording_read', wanted);
   const about = { encounterId: encounter.id, ...WHOLE };
@@ -112,7 +112,7 @@ async function showFight(access: Access, id: string, json: boolean | undefined):
   const facts = [
     zone,
     localTime(startedAt),
-    clock(durationMs),
+    formatElapsed(durationMs),
     outcomeOf(encounter),
     bossHpPercent && `boss at ${bossHpPercent}%`,
   ];
@@ -125,7 +125,7 @@ async function showFight(access: Access, id: string, json: boolean | undefined):
     ]),
     ...metricTable('Damage taken', { ...taken, unattributed: 0 }, ['', () => '']),
     ...deathTable(deaths),
-    `Raw figures with pets merged, divided by the whole ${clock(durationMs)}.`,
+    `Raw figures with pets merged, divided by the whole ${formatElapsed(durationMs)}.`,
   ];
   await print(sections.join('\n\n'));
 }
@@ -144,7 +144,7 @@ export function fightsCommand(program: Command): void {
     .option('--count <count>', 'how many to list', wholeNumber, 50)
     .option('--json', 'print JSON')
     .action((id: string | undefined, options: { json?: boolean }, command: Command) =>
-      withAccess(placeOf(command), (access) =>
+      withAccess(configOptionsOf(command), (access) =>
         id ? showFight(access, id, options.json) : listFights(access, options),
       ),
     );

@@ -1,14 +1,14 @@
 import { open } from 'node:fs/promises';
 import { addAbortSignal, type Readable } from 'node:stream';
 import type { Command } from 'commander';
-import { AfterlogError, codeOf, messageOf } from '../../events/errors.js';
-import { dataDirectoryOf } from '../../recorder/configuration.js';
-import { isDatabaseFile } from '../../recorder/database-file.js';
-import type { ImportOptions, ImportReport } from '../../recorder/importer.js';
-import { type Access, withAccess } from '../access.js';
+import { AfterlogError, codeOf, messageOf } from '../../common/errors.js';
+import { dataDirectoryOf } from '../../config/configuration.js';
+import type { ImportOptions, ImportReport } from '../../recorder/sources/importer.js';
+import { isDatabaseFile } from '../../recorder/upkeep.js';
+import { type RecorderAccess, withAccess } from '../access.js';
 import { wholeNumber } from '../options.js';
 import { complain, inform, outlastReader, plural, print, printable, printJson } from '../output.js';
-import { placeOf } from '../place.js';
+import { configOptionsOf } from '../place.js';
 import { stopSignal } from '../stop-signal.js';
 import { expandWildcards } from '../wildcards.js';
 
@@ -28,7 +28,12 @@ async function openInput(file: string): Promise<{ stream: Readable; totalBytes?:
   throw new AfterlogError('invalid_argument', 'This is a folder: name its files, or follow it with a file connector.');
 }
 
-async function importFile(access: Access, file: string, options: Options, stop: AbortSignal): Promise<ImportReport> {
+async function importFile(
+  access: RecorderAccess,
+  file: string,
+  options: Options,
+  stop: AbortSignal,
+): Promise<ImportReport> {
   const { json, source = file === '-' ? 'stdin' : file, ...rest } = options;
   // Loaded here, so that other commands start without its library.
   const { progressBar } = await import('../progress-bar.js');
@@ -86,7 +91,7 @@ export function importCommand(program: Command): void {
     .option('--again', 'store a file again even if it was read before')
     .action((files: string[], options: Options, command: Command) => {
       const stop = stopSignal();
-      const place = placeOf(command);
+      const place = configOptionsOf(command);
       const dataDirectory = dataDirectoryOf(place);
       outlastReader();
       return withAccess(place, async (access) => {

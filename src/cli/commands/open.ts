@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import type { Command } from 'commander';
-import { AfterlogError } from '../../events/errors.js';
-import { dataDirectoryOf } from '../../recorder/configuration.js';
+import { AfterlogError } from '../../common/errors.js';
+import { dataDirectoryOf } from '../../config/configuration.js';
 import { readAddress } from '../../server/address-file.js';
 import { ownerLink } from '../../server/owner-cookie.js';
 import { inform, print } from '../output.js';
-import { placeOf } from '../place.js';
+import { configOptionsOf } from '../place.js';
 import { reachRecorder } from '../remote.js';
 
 function opener(): [command: string, ...args: string[]] {
@@ -20,7 +20,7 @@ export function openCommand(program: Command): void {
     .description("open the dashboard with the owner's powers")
     .option('--no-browser', 'only print the link')
     .action(async ({ browser }: { browser: boolean }, command: Command) => {
-      const dataDirectory = dataDirectoryOf(placeOf(command));
+      const dataDirectory = dataDirectoryOf(configOptionsOf(command));
       const address = (await reachRecorder(dataDirectory)) && readAddress(dataDirectory);
       if (!address) {
         throw new AfterlogError('unavailable', `No recorder runs on ${dataDirectory}. Start one with afterlog serve.`);

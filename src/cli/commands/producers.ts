@@ -1,12 +1,12 @@
 import { type Command, Option } from 'commander';
 import { KINDS, type Kind } from '../../events/event.js';
-import { type Access, withAccess } from '../access.js';
+import { type RecorderAccess, withAccess } from '../access.js';
 import { commaList } from '../options.js';
 import { inform, print } from '../output.js';
-import { placeOf } from '../place.js';
+import { configOptionsOf } from '../place.js';
 import { table } from '../table.js';
 
-async function list(access: Access): Promise<void> {
+async function list(access: RecorderAccess): Promise<void> {
   const { producers } = await access.owner('producers', {});
   const rows = producers.map(({ name, kinds, suspended }) => [name, kinds.join(', '), suspended?.reason ?? '']);
   await print(rows.length > 0 ? table(['Producer', 'Kinds', 'Suspended'], rows) : 'No producer has a token.');
@@ -14,7 +14,8 @@ async function list(access: Access): Promise<void> {
 
 export function producersCommand(program: Command): void {
   const producers = program.command('producers').description('manage the tokens that can only push');
-  const run = (work: (access: Access) => Promise<unknown>) => withAccess(placeOf(producers), work).then(() => {});
+  const run = (work: (access: RecorderAccess) => Promise<unknown>) =>
+    withAccess(configOptionsOf(producers), work).then(() => {});
   producers
     .command('list', { isDefault: true })
     .description('show each producer, and why it is suspended')

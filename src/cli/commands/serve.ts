@@ -3,14 +3,14 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
-import { AfterlogError, messageOf } from '../../events/errors.js';
-import { type ConfigurationOptions, dataDirectoryOf } from '../../recorder/configuration.js';
+import { AfterlogError, messageOf } from '../../common/errors.js';
+import { type ConfigurationOptions, dataDirectoryOf } from '../../config/configuration.js';
 import { Recorder } from '../../recorder/recorder.js';
 import type { RunningServer } from '../../server/server.js';
 import { openOrReach } from '../access.js';
 import { wholeNumber } from '../options.js';
 import { inform, print } from '../output.js';
-import { placeOf } from '../place.js';
+import { configOptionsOf } from '../place.js';
 import { stopSignal } from '../stop-signal.js';
 
 interface Options {
@@ -38,7 +38,7 @@ function banner({ url, link }: RunningServer, dataDirectory: string): string {
 
 /** Resolves once the earlier pulls are stored. */
 async function playDemo(recorder: Recorder, stop: AbortSignal): Promise<void> {
-  const { startDemo } = await import('../../recorder/demo.js');
+  const { startDemo } = await import('../../recorder/sources/demo.js');
   const { playing } = await startDemo(recorder, stop);
   playing.catch((error) => inform(`The demo has stopped: ${messageOf(error)}`));
 }
@@ -79,7 +79,7 @@ export function serveCommand(program: Command): void {
     .action(async ({ allowMutating, demo, nats: url, stream, ...flags }: Options, command: Command) => {
       const nats = (url ?? stream) === undefined ? undefined : { url, stream };
       const settings = { ...flags, allowMutatingTools: allowMutating, nats };
-      if (!demo) return serveUntilStopped({ ...placeOf(command), settings }, false);
+      if (!demo) return serveUntilStopped({ ...configOptionsOf(command), settings }, false);
       const data = await mkdtemp(join(tmpdir(), 'afterlog-demo-'));
       // Nothing of the user's own configuration, so that no real source is mixed in.
       await serveUntilStopped({ data, settings }, true).finally(() => rm(data, { recursive: true, force: true }));

@@ -1,8 +1,8 @@
 import { Argument, type Command } from 'commander';
-import { Configuration } from '../../recorder/configuration.js';
+import { Configuration } from '../../config/configuration.js';
 import { inform, print } from '../output.js';
 import { ownCommand } from '../own-command.js';
-import { placeOf } from '../place.js';
+import { configOptionsOf } from '../place.js';
 import { autostart } from '../setup/autostart.js';
 import { CLIENTS } from '../setup/clients.js';
 
@@ -13,7 +13,7 @@ export function setupCommand(program: Command): void {
     .addArgument(new Argument('<client>', 'what to set up').choices([...Object.keys(CLIENTS), 'autostart']))
     .action(async (name: string, _options: object, command: Command) => {
       const client = CLIENTS[name];
-      const line = ownCommand(client ? 'stdio' : 'serve', new Configuration(placeOf(command)));
+      const line = ownCommand(client ? 'stdio' : 'serve', new Configuration(configOptionsOf(command)));
       const { advice, text } = (client ?? autostart)(line, process.platform);
       inform(advice);
       await print(text);

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { LIMITS } from '../../events/limits.js';
-import { formatBytes } from '../../events/units.js';
-import { Configuration } from '../../recorder/configuration.js';
+import { LIMITS } from '../../common/limits.js';
+import { formatBytes } from '../../common/text.js';
+import { Configuration } from '../../config/configuration.js';
 import type { DiskStatus, SourceStatus } from '../../recorder/status.js';
 import { withAccess } from '../access.js';
 import { plural, print, printable, printJson } from '../output.js';
-import { placeOf } from '../place.js';
+import { configOptionsOf } from '../place.js';
 import { table } from '../table.js';
 
 interface RecorderStatus {
@@ -62,7 +62,7 @@ export function statusCommand(program: Command): void {
     .description('show sources, event types and disk use')
     .option('--json', 'print it as JSON')
     .action(({ json }: { json?: boolean }, command: Command) => {
-      const place = placeOf(command);
+      const place = configOptionsOf(command);
       const { dataDirectory, file } = new Configuration(place);
       return withAccess(place, async (access) => {
         const status = await access.call<RecorderStatus>('recorder_status', { maxBytes: LIMITS.resultBytes });

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { placeOf } from '../place.js';
+import { configOptionsOf } from '../place.js';
 
 export function stdioCommand(program: Command): void {
   program
@@ -9,6 +9,6 @@ export function stdioCommand(program: Command): void {
     .action(async ({ start }: { start: boolean }, command: Command) => {
       // Loaded here, so that other commands start without the MCP SDK.
       const { bridgeStdio } = await import('../bridge/stdio.js');
-      await bridgeStdio(placeOf(command), { mayStart: start });
+      await bridgeStdio(configOptionsOf(command), { mayStart: start });
     });
 }

@@ -1,13 +1,13 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { codeOf } from '../../events/errors.js';
+import { codeOf } from '../../common/errors.js';
+import { dataDirectoryOf } from '../../config/configuration.js';
 import type { RecordedEvent } from '../../events/event.js';
-import { dataDirectoryOf } from '../../recorder/configuration.js';
-import { type Access, withAccess } from '../access.js';
+import { type RecorderAccess, withAccess } from '../access.js';
 import { wholeNumber, withFilter } from '../options.js';
 import { inform, plural, print, printable, printJson } from '../output.js';
 import { type EventPage, WHOLE_EVENTS } from '../pages.js';
-import { placeOf } from '../place.js';
+import { configOptionsOf } from '../place.js';
 import { reachRecorder } from '../remote.js';
 import { stopSignal } from '../stop-signal.js';
 
@@ -45,7 +45,7 @@ class Tail {
   }
 
   /** Puts the cursor before the last few events. */
-  async rewind(access: Access, count: number): Promise<void> {
+  async rewind(access: RecorderAccess, count: number): Promise<void> {
     const args = { includeImported: false, ...this.#filter, ...WHOLE_EVENTS, count };
     const { events, lastId, skippedImported } = await access.call<EventPage>('query_events', args);
     const oldest = events.at(-1);
@@ -54,7 +54,7 @@ class Tail {
   }
 
   /** Prints all that there is, after waiting up to `timeoutMs` for some. */
-  async catchUp(access: Access, timeoutMs: number, signal: AbortSignal): Promise<void> {
+  async catchUp(access: RecorderAccess, timeoutMs: number, signal: AbortSignal): Promise<void> {
     for (let hasMore = true; hasMore && !signal.aborted; ) {
       const args = { ...this.#filter, ...this.#cursor, ...WHOLE_EVENTS, timeoutMs };
       const page = await access.call<EventPage>('events_wait', args, signal);
@@ -90,7 +90,7 @@ export function tailCommand(program: Command): void {
     .option('--no-follow', 'stop at the newest event')
     .action(async ({ lines, json = false, follow, afterId, ...filter }: Options, command: Command) => {
       const stop = stopSignal();
-      const place = placeOf(command);
+      const place = configOptionsOf(command);
       const tail = new Tail(filter, json, afterId);
       await withAccess(place, async (access) => {
         if (afterId === undefined && filter.since === undefined && lines > 0) await tail.rewind(access, lines);

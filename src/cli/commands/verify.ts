@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { withAccess } from '../access.js';
 import { complain, inform, plural, print, printJson } from '../output.js';
-import { existingPlaceOf } from '../place.js';
+import { existingConfigOptionsOf } from '../place.js';
 
 export function verifyCommand(program: Command): void {
   program
@@ -9,7 +9,7 @@ export function verifyCommand(program: Command): void {
     .description('check every chunk and archive')
     .option('--json', 'print the result as JSON')
     .action(({ json }: { json?: boolean }, command: Command) =>
-      withAccess(existingPlaceOf(command), async (access) => {
+      withAccess(existingConfigOptionsOf(command), async (access) => {
         const result = await access.owner('verify', {});
         const { events, chunks, archiveParts, problems } = result;
         const checked = `Checked ${plural(chunks, 'chunk')} and ${plural(archiveParts, 'archive part')}`;

@@ -1,6 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
 import type { RecordedEvent } from '../../events/event.js';
-import { dataPath } from '../../events/paths.js';
+import { dataPath } from '../../query/paths.js';
 
 const ENVELOPE = ['id', 'timestamp', 'time', 'source', 'kind', 'type', 'subject', 'imported'];
 

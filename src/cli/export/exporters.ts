@@ -1,9 +1,9 @@
-import type { Access } from '../access.js';
+import type { RecorderAccess } from '../access.js';
 import { storedEvents } from '../pages.js';
 import { TRANSCRIPT_TYPES, toMarkdown } from './markdown.js';
 
 interface ExportRequest {
-  access: Access;
+  access: RecorderAccess;
   /** The shared filter, as a tool's arguments. */
   filter: { afterId?: number; types?: string[]; kinds?: string[] };
   fields: string[];

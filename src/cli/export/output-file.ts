@@ -1,7 +1,7 @@
 import { createWriteStream } from 'node:fs';
 import { realpath, rename, rm, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
-import { AfterlogError, messageOf } from '../../events/errors.js';
+import { AfterlogError, messageOf } from '../../common/errors.js';
 
 type Content = AsyncIterable<string | Uint8Array>;
 

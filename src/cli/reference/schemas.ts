@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { KiB, LIMITS } from '../../common/limits.js';
+import { settingsSchema } from '../../config/settings.js';
 import { KINDS } from '../../events/event.js';
-import { KiB, LIMITS } from '../../events/limits.js';
-import { settingsSchema } from '../../recorder/settings.js';
 import { TOOLS } from '../../tools/catalog.js';
 
 const name = z.string().min(1).max(LIMITS.nameLength);

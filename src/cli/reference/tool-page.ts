@@ -1,8 +1,8 @@
 import type { z } from 'zod';
+import { groupBy } from '../../common/collections.js';
 import { isData } from '../../events/event.js';
-import { groupBy } from '../../events/maps.js';
-import { isMutating, RISKS } from '../../tools/capabilities.js';
 import { TOOLS } from '../../tools/catalog.js';
+import { isMutating, RISKS } from '../../tools/permissions/capabilities.js';
 import type { Tool } from '../../tools/tool.js';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;

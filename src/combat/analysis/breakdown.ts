@@ -1,5 +1,5 @@
-import { AfterlogError } from '../../events/errors.js';
-import { groupBy, sumOf } from '../../events/maps.js';
+import { groupBy, sumOf } from '../../common/collections.js';
+import { AfterlogError } from '../../common/errors.js';
 import { percent } from '../fields.js';
 import { asGiven } from '../id-test.js';
 import { dimensionFor, type Grouping, type Label, resolveGrouping } from './dimensions.js';

@@ -1,4 +1,4 @@
-import { groupBy, sumOf } from '../../events/maps.js';
+import { groupBy, sumOf } from '../../common/collections.js';
 import { rounded } from '../fields.js';
 import type { Grouping } from './dimensions.js';
 import type { Entry } from './entries.js';

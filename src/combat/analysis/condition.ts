@@ -1,5 +1,5 @@
+import { getOrCreate } from '../../common/collections.js';
 import type { Data, RecordedEvent } from '../../events/event.js';
-import { getOrCreate } from '../../events/maps.js';
 import { actionOf, actorOf, dataOf, hpAfterHit, numeric, sourceOf, targetOf, text } from '../fields.js';
 import type { Fight } from './fight.js';
 

@@ -1,8 +1,8 @@
+import { groupBy, sumOf } from '../../common/collections.js';
 import type { Data, RecordedEvent } from '../../events/event.js';
-import { groupBy, sumOf } from '../../events/maps.js';
 import { actionOf, actorOf, dataOf, numeric, rounded, sourceOf, text } from '../fields.js';
 import { idTest } from '../id-test.js';
-import type { Summary } from '../summary.js';
+import type { FightSummary } from '../summary.js';
 import type { Slice } from './fight.js';
 
 /** What DalamudMCP calls the rows that these types were made from. */
@@ -47,7 +47,7 @@ interface Row {
 }
 
 /** An event as DalamudMCP's readers expect it: flat, and on the fight's clock. */
-export function flatRow(event: RecordedEvent, { startedAt }: Summary): Data {
+export function flatRow(event: RecordedEvent, { startedAt }: FightSummary): Data {
   const { id, type, timestamp } = event;
   const envelope = {
     type,
@@ -149,7 +149,7 @@ function timelineRow({ data, isCast, ...row }: Row): Data {
 }
 
 /** DalamudMCP's analysis. A fight that it recorded is counted by its own rows and in its terms, so the two agree. */
-export function analyseRows(summary: Summary, events: readonly RecordedEvent[], query: RowQuery) {
+export function analyseRows(summary: FightSummary, events: readonly RecordedEvent[], query: RowQuery) {
   const original = events.filter((event) => dataOf(event).rowId !== undefined);
   const isPlugins = original.length > 0;
   const rows = (isPlugins ? original : events).map((event) => rowOf(event, summary.startedAt, isPlugins));

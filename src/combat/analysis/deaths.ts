@@ -1,5 +1,5 @@
+import { groupBy } from '../../common/collections.js';
 import type { NewEvent, RecordedEvent } from '../../events/event.js';
-import { groupBy } from '../../events/maps.js';
 import { actorOf, dataOf, targetOf, text } from '../fields.js';
 import { mayBePlayer } from '../roles.js';
 import { BLOW_MS, describeCause } from './cause-of-death.js';

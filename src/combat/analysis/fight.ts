@@ -1,6 +1,6 @@
 import type { RecordedEvent } from '../../events/event.js';
-import type { Condition } from '../../events/where.js';
-import { type Summary, TRAIL_MS } from '../summary.js';
+import type { Condition } from '../../query/where.js';
+import { type FightSummary, TRAIL_MS } from '../summary.js';
 import { Roster } from './roster.js';
 
 /** The events that an analysis reads. Archives are stored by type and column, so asking for less is faster. */
@@ -27,11 +27,11 @@ export interface Slice {
 
 /** A fight ready for analysis: its events, or those of the types that an analysis asked for, in log order. */
 export class Fight {
-  readonly summary: Summary;
+  readonly summary: FightSummary;
   readonly events: readonly RecordedEvent[];
   readonly roster: Roster;
 
-  constructor(summary: Summary, events: readonly RecordedEvent[]) {
+  constructor(summary: FightSummary, events: readonly RecordedEvent[]) {
     this.summary = summary;
     this.events = events;
     this.roster = new Roster(events);

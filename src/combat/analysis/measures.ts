@@ -1,5 +1,5 @@
+import { groupBy, sumOf } from '../../common/collections.js';
 import type { Data } from '../../events/event.js';
-import { groupBy, sumOf } from '../../events/maps.js';
 import { amountOf, numeric, percent, rounded } from '../fields.js';
 import { castFigures } from './cast-figures.js';
 import type { Grouping } from './dimensions.js';

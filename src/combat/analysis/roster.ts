@@ -1,9 +1,9 @@
-import { AfterlogError, quote } from '../../events/errors.js';
+import { AfterlogError, quote } from '../../common/errors.js';
 import type { Data, RecordedEvent } from '../../events/event.js';
 import { actorOf, dataOf, sourceOf, targetOf, text } from '../fields.js';
 import { asGiven, idTest } from '../id-test.js';
 import { memberIdsOf, mergeAnnouncements, type Role, roleOf } from '../roles.js';
-import { Dealings } from './dealings.js';
+import { Interactions } from './interactions.js';
 
 export interface Actor {
   readonly id: string;
@@ -27,7 +27,7 @@ export class Roster {
   constructor(events: readonly RecordedEvent[]) {
     const announced = new Map<Actor, Data>();
     const partyIds = new Set<string>();
-    const dealings = new Dealings();
+    const dealings = new Interactions();
     for (const event of events) {
       const data = dataOf(event);
       if (event.type === 'party_change') for (const id of memberIdsOf(data)) partyIds.add(id);
@@ -73,7 +73,7 @@ export class Roster {
     return actor;
   }
 
-  #readParties(type: string, data: Data, dealings: Dealings): void {
+  #readParties(type: string, data: Data, dealings: Interactions): void {
     const source = this.#meet(sourceOf(data), data.sourceName);
     const target = this.#meet(targetOf(data), data.targetName);
     if (!source && !target) this.#meet(actorOf(data), data.name);

@@ -1,5 +1,5 @@
+import { getOrCreate } from '../../common/collections.js';
 import type { RecordedEvent } from '../../events/event.js';
-import { getOrCreate } from '../../events/maps.js';
 import { actorOf, dataOf, expiryOf, numeric, sourceOf, statusOf, targetOf, text } from '../fields.js';
 import type { Fight } from './fight.js';
 

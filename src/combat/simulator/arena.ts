@@ -1,6 +1,6 @@
 import type { Data, EventInput } from '../../events/event.js';
-import { partiesOf } from '../../events/parties.js';
 import type { Payloads } from '../../events/payloads.js';
+import { partiesOf } from '../../events/payloads.js';
 import type { Ability, Fighter, Status } from './lore.js';
 import type { Random } from './random.js';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Outcome } from '../../events/payloads.js';
-import { OUTCOMES, type Participants, type Summary, segmentSchema, summarySchema, TRAIL_MS } from '../summary.js';
+import { type FightSummary, OUTCOMES, type Participants, segmentSchema, summarySchema, TRAIL_MS } from '../summary.js';
 import { bossSchema, lowestHpPercent } from './boss.js';
 
 export const fightStateSchema = z.object({
@@ -78,7 +78,7 @@ export function impliedEnd(fight: FightState, cause: string): NonNullable<FightS
   return { at: fight.activeAt, reason: settled ? reasonFor(outcome) : cause, outcome, trailMs: 0 };
 }
 
-export function summarise(fight: FightState, participants: Participants): Summary {
+export function summarise(fight: FightState, participants: Participants): FightSummary {
   const { end, boss, startedAt } = fight;
   return {
     id: fight.id,

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Data, RecordedEvent } from '../../events/event.js';
 import { actorOf, amountOf, dataOf, hpAfterHit, numeric, sourceOf, targetOf, text } from '../fields.js';
 import { gameOfActor, mayBePlayer } from '../roles.js';
-import { participantsSchema, type Summary } from '../summary.js';
+import { type FightSummary, participantsSchema } from '../summary.js';
 import { noteHp, outranks } from './boss.js';
 import { isClash } from './boundaries.js';
 import { declareEnd, declareStart } from './declarations.js';
@@ -48,7 +48,7 @@ export class OpenFight {
     this.#rollChanged = false;
   }
 
-  summary(end = this.state.end): Summary {
+  summary(end = this.state.end): FightSummary {
     return summarise({ ...this.state, end }, this.#roll);
   }
 

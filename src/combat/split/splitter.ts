@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Kind, RecordedEvent } from '../../events/event.js';
 import { dataOf, numeric, text } from '../fields.js';
-import { type Summary, TRAIL_MS } from '../summary.js';
+import { type FightSummary, TRAIL_MS } from '../summary.js';
 import { causeToClose, opensFight } from './boundaries.js';
 import { type FightState, impliedEnd, patienceMs, type SplitSettings } from './fight-state.js';
 import { givenIdOf } from './marks.js';
@@ -12,9 +12,9 @@ import { Scene } from './scene.js';
 /** Hears what the splitter decides, in order. */
 export interface FightListener {
   /** `copies` are earlier events that the fight needs. The event that opened it follows through `added`. */
-  opened(summary: Summary, copies: RecordedEvent[]): void;
+  opened(summary: FightSummary, copies: RecordedEvent[]): void;
   added(encounterId: string, event: RecordedEvent): void;
-  closed(summary: Summary): void;
+  closed(summary: FightSummary): void;
   /** Takes the id that a producer gave its fight. Returns false if another fight has it. */
   claim(encounterId: string): boolean;
 }
@@ -48,7 +48,7 @@ export class Splitter {
   }
 
   /** The open fight so far. */
-  get summary(): Summary | undefined {
+  get summary(): FightSummary | undefined {
     return this.#fight?.summary();
   }
 

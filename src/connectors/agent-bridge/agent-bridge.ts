@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { poll } from '../../common/async.js';
 import { defineConnector } from '../connector.js';
-import { poll, sourceFailure } from '../peer.js';
+import { sourceFailure } from '../net/peer.js';
 import { identity, pollSetting, timeoutSetting, urlSetting } from '../settings.js';
 import { NO_CLIENT, Utility, WHO } from './utility.js';
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { EventInput } from '../../events/event.js';
-import { attemptIn } from '../attempt.js';
-import { gapEvent, type RecordOptions, type Session } from '../connector.js';
+import { type ConnectorSession, gapEvent, type RecordOptions } from '../connector.js';
 import { compareStates } from '../polled/state-changes.js';
+import { attemptIn } from '../runtime/attempt.js';
 import { CHAT_PAGE, chatReadSchema, readChat } from './chat.js';
 import { type Client, clientSchema, reconcile } from './clients.js';
 import { logMarkSchema, logReadSchema, stepLog } from './log-tail.js';
@@ -24,13 +24,13 @@ interface Feeds {
 /** Reads every game client in turn, since they answer through a pipe that takes one request at a time. */
 export class BridgeReader {
   readonly #utility: Utility;
-  readonly #session: Session;
+  readonly #session: ConnectorSession;
   readonly #feeds: Feeds;
   readonly #position: z.output<typeof positionSchema>;
   /** Clients that went unseen for a while. The gap of an outage covers only the one that has the connector's source. */
   readonly #owedGaps = new WeakSet<Client>();
 
-  constructor(utility: Utility, session: Session, feeds: Feeds) {
+  constructor(utility: Utility, session: ConnectorSession, feeds: Feeds) {
     this.#utility = utility;
     this.#session = session;
     this.#feeds = feeds;

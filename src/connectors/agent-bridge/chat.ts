@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { chatChannel } from '../../events/chat-channels.js';
+import { parseInstant } from '../../common/time.js';
 import type { EventInput } from '../../events/event.js';
-import { parseInstant } from '../../events/time.js';
-import type { Attempt } from '../attempt.js';
+import { chatChannel } from '../../events/games/ffxiv-chat.js';
 import { gapEvent } from '../connector.js';
+import type { Attempt } from '../runtime/attempt.js';
 
 export const CHAT_PAGE = 500;
 

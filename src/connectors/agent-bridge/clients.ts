@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import type { EventInput } from '../../events/event.js';
-import { gapEvent } from '../connector.js';
-import { freeSource } from '../free-name.js';
+import { freeSource, gapEvent } from '../connector.js';
 import { gameStateSchema } from '../polled/game-state.js';
 import { compareStates } from '../polled/state-changes.js';
 import type { Instance } from './utility.js';

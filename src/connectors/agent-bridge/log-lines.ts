@@ -1,5 +1,5 @@
+import { parseInstant } from '../../common/time.js';
 import type { EventInput } from '../../events/event.js';
-import { parseInstant } from '../../events/time.js';
 
 const LEVELS = new Map([
   ['VRB', 'verbose'],

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { MiB } from '../../common/limits.js';
 import type { EventInput } from '../../events/event.js';
-import { MiB } from '../../events/limits.js';
 import { gapEvent } from '../connector.js';
-import { digestOf } from '../digest.js';
+import { digestOf } from '../runtime/seen.js';
 import { eventsOfLog, isHeading } from './log-lines.js';
 
 const LOG_PAGE = 1000;

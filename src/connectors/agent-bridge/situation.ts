@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseInstant } from '../../events/time.js';
+import { parseInstant } from '../../common/time.js';
 import { ENEMY_RANGE, type GameState, lenient, NO_ENTITY, type Unit } from '../polled/game-state.js';
 
 const number = lenient(z.number());

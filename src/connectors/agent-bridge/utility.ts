@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { quote } from '../../events/errors.js';
+import { quote } from '../../common/errors.js';
 import { isData } from '../../events/event.js';
-import { HttpPeer, type Reply, UNREADABLE_REPLY } from '../http-peer.js';
-import { sourceFailure } from '../peer.js';
+import { HttpPeer, type Reply, UNREADABLE_REPLY } from '../net/http-peer.js';
+import { sourceFailure } from '../net/peer.js';
 
 const PLUGIN = 'DalamudAgentBridge';
 const BAD_LISTINGS_IN_A_ROW = 3;

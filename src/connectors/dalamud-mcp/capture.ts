@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { parseInstant } from '../../common/time.js';
 import type { EventInput } from '../../events/event.js';
 import { DIRECTIONS, LAYOUT, packetEvent, parseHex } from '../../events/packet.js';
-import { parseInstant } from '../../events/time.js';
 import { actorIdOf } from '../../formats/act/ffxiv.js';
 import { gapEvent } from '../connector.js';
 import type { Plugin } from './plugin.js';

@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { codeOf } from '../../events/errors.js';
-import { defineConnector, gapEvent, type Session, type Surroundings } from '../connector.js';
-import { openMcpSession } from '../mcp-session.js';
-import { poll, sourceFailure } from '../peer.js';
-import { secretSetting } from '../secrets.js';
+import { poll } from '../../common/async.js';
+import { codeOf } from '../../common/errors.js';
+import { type ConnectorContext, type ConnectorSession, defineConnector, gapEvent } from '../connector.js';
+import { openMcpSession } from '../net/mcp-session.js';
+import { sourceFailure } from '../net/peer.js';
+import { secretSetting } from '../runtime/secrets.js';
 import { identity, pollSetting, timeoutSetting, urlSetting } from '../settings.js';
 import { copyCapture } from './capture.js';
 import { Fights } from './fights.js';
@@ -28,7 +29,7 @@ const newestId = z
 const eventsHead = z.object({ events: newestId }).transform(({ events }) => events);
 const pushHead = z.object({ entries: newestId }).transform(({ entries }) => entries);
 
-async function open(settings: Settings, surroundings: Surroundings) {
+async function open(settings: Settings, surroundings: ConnectorContext) {
   const url = new URL(settings.url).pathname === '/' ? new URL('/mcp', settings.url).href : settings.url;
   const tokenRemedy = 'Set "token" to the one in the settings of the plugin.';
   const mcp = await openMcpSession({ ...settings, url, who: 'DalamudMCP', tokenRemedy }, surroundings);
@@ -72,7 +73,7 @@ async function resume(plugin: Plugin): Promise<void> {
   return plugin.record(lostAt === undefined ? [] : [gapEvent({ reason, ...span })], resumed);
 }
 
-async function follow(settings: Settings, session: Session): Promise<void> {
+async function follow(settings: Settings, session: ConnectorSession): Promise<void> {
   const { mcp, tools } = await open(settings, session);
   const plugin = new Plugin(mcp, tools, session);
   const fights = new Fights(plugin);

@@ -1,10 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
-import { quote } from '../../events/errors.js';
+import { quote } from '../../common/errors.js';
 import { type Data, type EventInput, isData } from '../../events/event.js';
-import { type Attempt, attemptIn } from '../attempt.js';
-import type { Session } from '../connector.js';
-import { type McpSession, toolResultSchema } from '../mcp-session.js';
+import type { ConnectorSession } from '../connector.js';
+import { type McpSession, toolResultSchema } from '../net/mcp-session.js';
+import { type Attempt, attemptIn } from '../runtime/attempt.js';
 
 /** As many as the four rings hold. */
 const MAX_UNNUMBERED_ROWS = 6000;
@@ -35,7 +35,7 @@ export class Plugin {
   constructor(
     private readonly mcp: McpSession,
     readonly tools: Set<string>,
-    private readonly session: Session,
+    private readonly session: ConnectorSession,
   ) {
     this.attempt = attemptIn(session);
     this.cursors = cursorsSchema.parse(session.saved() ?? {});

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { type Data, type EventInput, isData } from '../../events/event.js';
 import { gapEvent } from '../connector.js';
-import { digestOf } from '../digest.js';
+import { digestOf } from '../runtime/seen.js';
 import type { Plugin } from './plugin.js';
 import { chatEvent, collectorEvent, isCombatFlag, pluginLogEvent, pushEvent } from './rows.js';
 

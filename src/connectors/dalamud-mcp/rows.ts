@@ -1,8 +1,8 @@
 // The rows of the plugin's four rings, as events.
 import { z } from 'zod';
 import { kindOf } from '../../events/catalog.js';
-import { chatChannel } from '../../events/chat-channels.js';
 import { asData, type Data, type EventInput } from '../../events/event.js';
+import { chatChannel } from '../../events/games/ffxiv-chat.js';
 import { GAME } from '../../formats/act/ffxiv.js';
 
 const timestamp = z.number();

@@ -4,9 +4,9 @@ import { connect, type Socket } from 'node:net';
 import { z } from 'zod';
 import type { EventInput } from '../../events/event.js';
 import { CHANNELS } from '../../events/packet.js';
-import { attemptIn } from '../attempt.js';
-import { defineConnector, type Session, type Surroundings } from '../connector.js';
-import { answerWithin, causeOf, sourceFailure } from '../peer.js';
+import { type ConnectorContext, type ConnectorSession, defineConnector } from '../connector.js';
+import { answerWithin, causeOf, sourceFailure } from '../net/peer.js';
+import { attemptIn } from '../runtime/attempt.js';
 import { identity, timeoutSetting } from '../settings.js';
 import { decodeMessage, filterMessage, MessageSplitter } from './messages.js';
 
@@ -29,7 +29,7 @@ async function findPipe(path: string): Promise<string> {
 }
 
 /** Resolves once Deucalion has greeted, with the greeting still unread. */
-async function openPipe({ path, timeoutMs }: Settings, { signal, resolvePath }: Surroundings): Promise<Socket> {
+async function openPipe({ path, timeoutMs }: Settings, { signal, resolvePath }: ConnectorContext): Promise<Socket> {
   try {
     const pipe = connect({ path: await findPipe(path.startsWith('\\\\') ? path : resolvePath(path)), signal });
     pipe.on('error', () => {});
@@ -45,7 +45,7 @@ async function openPipe({ path, timeoutMs }: Settings, { signal, resolvePath }: 
   }
 }
 
-async function listen(settings: Settings, session: Session): Promise<void> {
+async function listen(settings: Settings, session: ConnectorSession): Promise<void> {
   const pipe = await openPipe(settings, session);
   const splitter = new MessageSplitter();
   const attempt = attemptIn(session);

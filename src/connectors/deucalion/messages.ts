@@ -1,8 +1,8 @@
+import { LIMITS } from '../../common/limits.js';
 import type { EventInput } from '../../events/event.js';
-import { LIMITS } from '../../events/limits.js';
 import { type Channel, MAX_PACKET_BYTES, SEGMENT_HEADER_BYTES } from '../../events/packet.js';
 import { ipcSegment, segmentEvent } from '../../formats/packets/ffxiv/segment.js';
-import { sourceFailure } from '../peer.js';
+import { sourceFailure } from '../net/peer.js';
 
 const HEADER_BYTES = 9;
 const OPERATION = { text: 0, ping: 1, received: 3, sent: 4, filter: 5, otherReceived: 6, otherSent: 7 };

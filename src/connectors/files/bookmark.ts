@@ -1,4 +1,4 @@
-import type { Position } from '../../events/batch.js';
+import type { Position } from '../../events/commit/batch.js';
 import type { Data } from '../../events/event.js';
 import { type Checkpoint, Fingerprint } from './fingerprint.js';
 

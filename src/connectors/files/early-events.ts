@@ -1,5 +1,5 @@
 import type { EventInput } from '../../events/event.js';
-import { digestOf } from '../digest.js';
+import { digestOf } from '../runtime/seen.js';
 
 /** They are saved with every batch. */
 const MAX_REMEMBERED = 10_000;

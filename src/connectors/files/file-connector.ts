@@ -2,8 +2,8 @@ import { realpathSync, statSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
 import { firstValueFrom, fromEvent, merge, Subject, timer } from 'rxjs';
 import { z } from 'zod';
-import { AfterlogError } from '../../events/errors.js';
-import { defineConnector, type Session } from '../connector.js';
+import { AfterlogError } from '../../common/errors.js';
+import { type ConnectorSession, defineConnector } from '../connector.js';
 import { identity, pollSetting } from '../settings.js';
 import { Follower } from './follower.js';
 import { list, mayBeLog } from './listing.js';
@@ -33,7 +33,10 @@ function watchQuietly(path: string, onChange: () => void, signal: AbortSignal): 
   }
 }
 
-async function follow({ type, watch: watching, pollMs, ...settings }: FileSettings, session: Session): Promise<void> {
+async function follow(
+  { type, watch: watching, pollMs, ...settings }: FileSettings,
+  session: ConnectorSession,
+): Promise<void> {
   const follower = new Follower(settings, session);
   const done = new AbortController();
   const changes = new Subject<void>();

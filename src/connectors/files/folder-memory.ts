@@ -1,5 +1,5 @@
 import { isData } from '../../events/event.js';
-import type { Session } from '../connector.js';
+import type { ConnectorSession } from '../connector.js';
 import { type ListedFile, type Listing, mayBeLog } from './listing.js';
 
 interface Saved {
@@ -20,13 +20,17 @@ export class FolderMemory {
   readonly #name: string;
   readonly #key: string;
   readonly #readsAll: boolean;
-  readonly #session: Session;
+  readonly #session: ConnectorSession;
   readonly #saved: Saved;
   #settled: Set<string>;
   #revision: number;
   #changed = false;
 
-  constructor(settings: { name: string; path: string; from: string }, { files, faults }: Listing, session: Session) {
+  constructor(
+    settings: { name: string; path: string; from: string },
+    { files, faults }: Listing,
+    session: ConnectorSession,
+  ) {
     this.#name = settings.name;
     this.#key = JSON.stringify(['folder', settings.name, settings.path, settings.from]);
     this.#readsAll = settings.from === 'all';

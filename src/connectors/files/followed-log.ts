@@ -1,13 +1,13 @@
 import type { FileHandle } from 'node:fs/promises';
-import { KiB } from '../../events/limits.js';
+import { KiB } from '../../common/limits.js';
 import type { DecodeOptions, LineFormat } from '../../formats/format.js';
 import type { Bytes } from '../../formats/peek.js';
 import { PIECE_BYTES } from '../../formats/unwrap.js';
-import { inputOf, type Session } from '../connector.js';
+import { type ConnectorSession, inputOf } from '../connector.js';
 import type { Bookmark } from './bookmark.js';
 import { LineReading } from './line-reading.js';
 import { Recogniser } from './recognition.js';
-import { type Portion, sendPortion } from './send-portion.js';
+import { type DecodedBatch, sendDecodedBatch } from './send-batch.js';
 
 export interface LogOrigin {
   /** The connector's. */
@@ -38,7 +38,7 @@ export async function* contentOf(handle: FileHandle): Bytes {
 /** A growing log. It is read through one handle, which keeps working if the file is renamed or deleted. */
 export class FollowedLog {
   readonly #handle: FileHandle;
-  readonly #session: Session;
+  readonly #session: ConnectorSession;
   readonly #origin: LogOrigin;
   readonly #bookmark: Bookmark;
   readonly #reading: LineReading;
@@ -47,7 +47,13 @@ export class FollowedLog {
   #witness: Buffer = Buffer.alloc(0);
   #finishedAt = -1;
 
-  static async open(handle: FileHandle, head: Buffer, format: LineFormat, origin: LogOrigin, session: Session) {
+  static async open(
+    handle: FileHandle,
+    head: Buffer,
+    format: LineFormat,
+    origin: LogOrigin,
+    session: ConnectorSession,
+  ) {
     const { bookmark, outgrown } = await new Recogniser(head, session).recognise(contentOf(handle));
     if (outgrown) return undefined;
     const log = new FollowedLog(handle, session, origin, bookmark, format);
@@ -56,7 +62,13 @@ export class FollowedLog {
     return log;
   }
 
-  private constructor(handle: FileHandle, session: Session, origin: LogOrigin, bookmark: Bookmark, format: LineFormat) {
+  private constructor(
+    handle: FileHandle,
+    session: ConnectorSession,
+    origin: LogOrigin,
+    bookmark: Bookmark,
+    format: LineFormat,
+  ) {
     this.#handle = handle;
     this.#session = session;
     this.#origin = origin;
@@ -97,11 +109,11 @@ export class FollowedLog {
     await this.#send(this.#reading.finish(), this.#offset <= this.#origin.backlogBytes, false);
   }
 
-  async #send(portion: Portion, imported: boolean, draining: boolean): Promise<void> {
+  async #send(portion: DecodedBatch, imported: boolean, draining: boolean): Promise<void> {
     const { name, fileName } = this.#origin;
     const header = { input: inputOf(name), source: name, imported, draining };
     const position = this.#bookmark.advance(portion.progress);
-    const { problems } = await sendPortion(this.#session, { ...header, position }, portion);
+    const { problems } = await sendDecodedBatch(this.#session, { ...header, position }, portion);
     const more = problems.length > 1 ? ` (and ${problems.length - 1} more)` : '';
     if (problems[0]) this.#session.warn(`skipped ${fileName} ${problems[0]}${more}`);
   }

@@ -1,10 +1,10 @@
 import { type FileHandle, open } from 'node:fs/promises';
-import { AfterlogError, codeOf, messageOf } from '../../events/errors.js';
+import { AfterlogError, codeOf, messageOf } from '../../common/errors.js';
 import { detectFormat, isEnoughToDetect, isLineFormat, unknownFormat } from '../../formats/detect.js';
 import type { DecodeOptions } from '../../formats/format.js';
 import { peek } from '../../formats/peek.js';
 import { isCompressed } from '../../formats/unwrap.js';
-import { gapEvent, inputOf, type Session } from '../connector.js';
+import { type ConnectorSession, gapEvent, inputOf } from '../connector.js';
 import { FolderMemory } from './folder-memory.js';
 import { contentOf, FollowedLog } from './followed-log.js';
 import { type ListedFile, type Listing, list, siblingWithInode } from './listing.js';
@@ -37,7 +37,7 @@ function concernsOneFile(error: unknown): boolean {
 /** Brings the store up to date with a file or a folder, each time that it is asked to look. */
 export class Follower {
   readonly #settings: FollowerSettings;
-  readonly #session: Session;
+  readonly #session: ConnectorSession;
   readonly #memory: FolderMemory;
   /** By inode. */
   readonly #open = new Map<string, OpenLog>();
@@ -46,7 +46,7 @@ export class Follower {
   #earlierWarnings = new Set<string>();
   #listing: Listing;
 
-  constructor(settings: FollowerSettings, session: Session) {
+  constructor(settings: FollowerSettings, session: ConnectorSession) {
     this.#settings = settings;
     this.#session = session;
     this.#listing = list(settings.path);

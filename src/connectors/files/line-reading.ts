@@ -1,10 +1,10 @@
-import { messageOf } from '../../events/errors.js';
+import { messageOf } from '../../common/errors.js';
+import { LIMITS, MiB } from '../../common/limits.js';
 import type { EventInput } from '../../events/event.js';
-import { LIMITS, MiB } from '../../events/limits.js';
 import type { DecodeOptions, LineDecoder, LineFormat, Problem } from '../../formats/format.js';
 import { cleanLine, LineSplitter } from '../../formats/lines.js';
 import type { Bookmark } from './bookmark.js';
-import type { Portion } from './send-portion.js';
+import type { DecodedBatch } from './send-batch.js';
 
 const TOO_LONG = `The line is longer than the limit of ${LIMITS.lineBytes / MiB} MiB.`;
 
@@ -32,7 +32,7 @@ export class LineReading {
     return this.#decoder.notes?.() ?? [];
   }
 
-  take(piece: Buffer): Portion {
+  take(piece: Buffer): DecodedBatch {
     const { consumed, lines } = this.#splitter.push(piece);
     this.#bookmark.fingerprint.update(consumed);
     const firstLine = this.#lines + 1;
@@ -41,7 +41,7 @@ export class LineReading {
   }
 
   /** Takes a last line that has no line break. If it is malformed it stays unread, since the rest may yet be written. */
-  finish(): Portion {
+  finish(): DecodedBatch {
     const { pending, overlong } = this.#splitter;
     const portion = this.#decode([overlong ? undefined : cleanLine(pending.toString())], this.#lines + 1, true);
     if (portion.events.length > 0) {
@@ -51,7 +51,7 @@ export class LineReading {
     return portion;
   }
 
-  #decode(lines: (string | undefined)[], firstLine: number, unterminated: boolean): Portion {
+  #decode(lines: (string | undefined)[], firstLine: number, unterminated: boolean): DecodedBatch {
     const events: EventInput[] = [];
     const lineOfEvent: number[] = [];
     const problems: Problem[] = [];

@@ -1,6 +1,6 @@
 import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { messageOf } from '../../events/errors.js';
+import { messageOf } from '../../common/errors.js';
 import { detectFormat } from '../../formats/detect.js';
 import { isCompressed, PIECE_BYTES } from '../../formats/unwrap.js';
 

@@ -1,13 +1,13 @@
-import type { Position, Receipt } from '../../events/batch.js';
+import type { Position, Receipt } from '../../events/commit/batch.js';
 import { detectFormat, isEnoughToDetect, isLineFormat, unknownFormat } from '../../formats/detect.js';
 import type { DecodeOptions } from '../../formats/format.js';
 import { type Bytes, peek } from '../../formats/peek.js';
 import { unwrap } from '../../formats/unwrap.js';
 import type { Intake } from '../connector.js';
 import type { Bookmark } from './bookmark.js';
-import { linePortions, type Remarks, streamPortions } from './portions.js';
+import { linePortions, type Remarks, streamPortions } from './decoded-batches.js';
 import { Recogniser } from './recognition.js';
-import { type Portion, sendPortion } from './send-portion.js';
+import { type DecodedBatch, sendDecodedBatch } from './send-batch.js';
 import { Spool } from './spool.js';
 
 export interface WholeReading {
@@ -41,7 +41,7 @@ const PROBLEMS_SHOWN = 20;
 const NOTHING_NEW = 'This content was read before and holds nothing new.';
 
 async function store(
-  portions: AsyncIterable<Portion>,
+  portions: AsyncIterable<DecodedBatch>,
   { bookmark, remarks }: { bookmark: Bookmark; remarks: Remarks },
   reading: WholeReading,
   intake: Intake,
@@ -58,7 +58,7 @@ async function store(
   try {
     for await (const portion of portions) {
       const position = bookmark.advance({ ...portion.progress, source, complete: false });
-      const { receipt, problems } = await sendPortion(
+      const { receipt, problems } = await sendDecodedBatch(
         intake,
         { ...header, position, draining: !reading.live },
         portion,

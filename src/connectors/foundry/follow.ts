@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { quote } from '../../events/errors.js';
+import { quote } from '../../common/errors.js';
 import { type EventInput, isData } from '../../events/event.js';
-import { type Attempt, attemptIn } from '../attempt.js';
-import type { Session, Surroundings } from '../connector.js';
-import { sourceFailure } from '../peer.js';
+import type { ConnectorContext, ConnectorSession } from '../connector.js';
+import { sourceFailure } from '../net/peer.js';
+import { type Attempt, attemptIn } from '../runtime/attempt.js';
 import { holdsUnsafeKey } from './changes.js';
 import { type Broadcast, openLink } from './link.js';
 import type { FoundrySettings } from './settings.js';
@@ -19,7 +19,7 @@ const batchSchema = z.object({ results: z.array(z.unknown()) });
 const activitySchema = z.tuple([z.string(), z.object({ active: z.boolean().default(true) }).prefault({})], z.unknown());
 
 /** Version 14 sends a batch when a write has side effects. */
-function envelopesOf([name, payload]: Broadcast, session: Session, attempt: Attempt): Envelope[] {
+function envelopesOf([name, payload]: Broadcast, session: ConnectorSession, attempt: Attempt): Envelope[] {
   let given: unknown[] = name === 'modifyDocument' ? [payload] : [];
   if (name === 'modifyDocumentBatch') given = attempt('A batch', () => batchSchema.parse(payload).results);
   return given.flatMap((one) =>
@@ -48,13 +48,13 @@ function activityOf([name, ...args]: Broadcast, table: Table): EventInput[] {
   return table.presence(userId, active);
 }
 
-function throwIfEnding([name, why]: Broadcast, session: Session): void {
+function throwIfEnding([name, why]: Broadcast, session: ConnectorSession): void {
   if (name === 'disconnect' && why === 'parse error') session.skip('A frame that is not Socket.IO was skipped.');
   const ending = name === 'disconnect' ? `The connection to Foundry ended: ${why}.` : ENDINGS.get(name);
   if (ending) throw sourceFailure(ending);
 }
 
-export async function follow(settings: FoundrySettings, session: Session): Promise<void> {
+export async function follow(settings: FoundrySettings, session: ConnectorSession): Promise<void> {
   const { snapshot, early, broadcasts } = await openLink(settings, session);
   const attempt = attemptIn(session);
   const { name, hpPath, includePrivate } = settings;
@@ -79,7 +79,7 @@ export async function follow(settings: FoundrySettings, session: Session): Promi
   }
 }
 
-export async function describe(settings: FoundrySettings, surroundings: Surroundings): Promise<string> {
+export async function describe(settings: FoundrySettings, surroundings: ConnectorContext): Promise<string> {
   const { world, release, system, messages } = (await openLink(settings, surroundings)).snapshot;
   const edition = [release && `version ${release.generation}`, system?.id].filter(Boolean).join(', ');
   return `Logged in to ${quote(world.title ?? world.id)} (${edition}) as ${quote(settings.user)}; its chat has ${messages.length} messages.`;

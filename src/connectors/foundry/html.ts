@@ -1,5 +1,5 @@
 import { compile, type SelectorDefinition } from 'html-to-text';
-import { LIMITS } from '../../events/limits.js';
+import { LIMITS } from '../../common/limits.js';
 
 /** Foundry sends these parts to every browser, and hides them there. `data-visibility` is pf2e's. */
 const GM_ONLY = [

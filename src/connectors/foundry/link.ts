@@ -1,11 +1,11 @@
 import { EventEmitter, on } from 'node:events';
 import { io, type Socket } from 'socket.io-client';
 import { z } from 'zod';
-import { quote } from '../../events/errors.js';
+import { quote } from '../../common/errors.js';
 import { isData } from '../../events/event.js';
-import type { Surroundings } from '../connector.js';
-import { HttpPeer } from '../http-peer.js';
-import { answerWithin, sourceFailure } from '../peer.js';
+import type { ConnectorContext } from '../connector.js';
+import { HttpPeer } from '../net/http-peer.js';
+import { answerWithin, sourceFailure } from '../net/peer.js';
 import type { FoundrySettings } from './settings.js';
 import { textIn, valueAt } from './values.js';
 import { type Snapshot, snapshotSchema } from './world.js';
@@ -87,7 +87,7 @@ async function findUser(line: Line, name: string): Promise<string> {
 
 async function logIn(
   { url, user, password, timeoutMs }: FoundrySettings,
-  { signal, reveal }: Surroundings,
+  { signal, reveal }: ConnectorContext,
 ): Promise<HttpPeer> {
   const remedy = 'Start it, or correct "url".';
   // People copy the address from their browser.
@@ -109,7 +109,7 @@ async function logIn(
 }
 
 /** Logs in and takes the world's snapshot. Nothing is ever written. The link closes when the signal aborts. */
-export async function openLink(settings: FoundrySettings, surroundings: Surroundings): Promise<Link> {
+export async function openLink(settings: FoundrySettings, surroundings: ConnectorContext): Promise<Link> {
   const { signal } = surroundings;
   const line = new Line(await logIn(settings, surroundings), settings.timeoutMs, signal);
   const early: Broadcast[] = [];

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { LIMITS } from '../../common/limits.js';
 import { type Data, type EventInput, isData } from '../../events/event.js';
-import { LIMITS } from '../../events/limits.js';
-import type { Attempt } from '../attempt.js';
-import type { Dated } from '../seen.js';
+import type { Attempt } from '../runtime/attempt.js';
+import type { Dated } from '../runtime/seen.js';
 import { publicText, wholeText } from './html.js';
 import { documentsIn, numberIn, textIn, valueAt } from './values.js';
 import type { World } from './world.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { secretSetting } from '../secrets.js';
+import { secretSetting } from '../runtime/secrets.js';
 import { identity, timeoutSetting, urlSetting } from '../settings.js';
 
 export const foundrySettings = z.strictObject({

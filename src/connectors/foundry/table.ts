@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Data, type EventInput, isData } from '../../events/event.js';
 import { gapEvent, type RecordOptions } from '../connector.js';
-import { type Seen, seenSchema, unseen, withSeen } from '../seen.js';
+import { type Seen, seenSchema, unseen, withSeen } from '../runtime/seen.js';
 import { type Creature, Creatures, type Hp, hpSchema, referenceSchema } from './creatures.js';
 import { eventsOfHpChange } from './hit-points.js';
 import { additions, dated, eventsOfMessage, type Reading } from './messages.js';

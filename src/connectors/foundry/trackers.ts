@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Data, EventInput } from '../../events/event.js';
 import type { Outcome } from '../../events/payloads.js';
-import { freeSource } from '../free-name.js';
+import { freeSource } from '../connector.js';
 import type { Creatures } from './creatures.js';
 import { documentsIn, numberIn, textIn } from './values.js';
 import { sceneName, type World } from './world.js';

@@ -1,6 +1,6 @@
+import { MiB } from '../../common/limits.js';
 import type { EventInput } from '../../events/event.js';
-import { MiB } from '../../events/limits.js';
-import { gapEvent, type Session } from '../connector.js';
+import { type ConnectorSession, gapEvent } from '../connector.js';
 
 /** NATS cannot slow a publisher down, so beyond this much the loss is counted instead. */
 const MAX_WAITING_BYTES = 8 * MiB;
@@ -8,14 +8,14 @@ const MESSAGE_OVERHEAD_BYTES = 256;
 
 /** Holds what arrives while the batch before it is being committed. */
 export class Backlog {
-  readonly #session: Session;
+  readonly #session: ConnectorSession;
   readonly #fail: (error: unknown) => void;
   #events: EventInput[] = [];
   #bytes = 0;
   #missed = 0;
   #recording: Promise<void> | undefined;
 
-  constructor(session: Session, fail: (error: unknown) => void) {
+  constructor(session: ConnectorSession, fail: (error: unknown) => void) {
     this.#session = session;
     this.#fail = fail;
     // At a stop, what waits is handed over at once, and so is committed ahead of the note of the stop.

@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import type { NatsConnection, NodeConnectionOptions } from '@nats-io/transport-node';
-import type { Surroundings } from '../connector.js';
-import { causeOf, sourceFailure } from '../peer.js';
+import type { ConnectorContext } from '../connector.js';
+import { causeOf, sourceFailure } from '../net/peer.js';
 import { addressesOf, type NatsAccess } from './settings.js';
 
-export type Lender = Pick<Surroundings, 'resolvePath' | 'reveal'>;
+export type Lender = Pick<ConnectorContext, 'resolvePath' | 'reveal'>;
 
 function tlsOf({ url, tls }: NatsAccess, { resolvePath }: Lender): NodeConnectionOptions['tls'] {
   if (!tls) return url.includes('tls://') ? {} : undefined;

@@ -1,11 +1,11 @@
 import type { Msg } from '@nats-io/transport-node';
 import { z } from 'zod';
+import { LIMITS } from '../../common/limits.js';
 import { asData, type EventInput, isData } from '../../events/event.js';
-import { LIMITS } from '../../events/limits.js';
 import { ENVELOPE_KEYS } from '../../events/validate.js';
-import { attemptIn } from '../attempt.js';
-import { defineConnector, type Session } from '../connector.js';
-import { sourceFailure } from '../peer.js';
+import { type ConnectorSession, defineConnector } from '../connector.js';
+import { sourceFailure } from '../net/peer.js';
+import { attemptIn } from '../runtime/attempt.js';
 import { identity, timeoutSetting } from '../settings.js';
 import { Backlog } from './backlog.js';
 import { connectNats } from './connect.js';
@@ -37,7 +37,7 @@ function eventsOf(message: Msg, { eventType }: Settings): EventInput[] {
   return [{ type: eventType, subject: message.subject, data: asData(value) }];
 }
 
-async function listen(given: Settings, session: Session): Promise<void> {
+async function listen(given: Settings, session: ConnectorSession): Promise<void> {
   // The supervisor reconnects, so that each outage is on record.
   const connection = await connectNats(given, session, { reconnect: false });
   const attempt = attemptIn(session);

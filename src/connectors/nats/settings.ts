@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { secretSetting } from '../secrets.js';
+import { secretSetting } from '../runtime/secrets.js';
 
 const path = z.string().min(1);
 const isAddress = (address: string) => /^(nats|tls):\/\/[^\s@/?#]+\/?$/.test(address);

@@ -1,12 +1,13 @@
 import { EventEmitter, once } from 'node:events';
 import type { RawData, WebSocket } from 'ws';
 import { z } from 'zod';
+import { pause } from '../../common/async.js';
+import { LIMITS, MiB } from '../../common/limits.js';
 import { type Data, isData } from '../../events/event.js';
-import { LIMITS, MiB } from '../../events/limits.js';
-import { attemptIn } from '../attempt.js';
-import { defineConnector, type Session, type Surroundings } from '../connector.js';
-import { causeOf, pause, sourceFailure } from '../peer.js';
-import { Relay } from '../relay.js';
+import { type ConnectorContext, type ConnectorSession, defineConnector } from '../connector.js';
+import { causeOf, sourceFailure } from '../net/peer.js';
+import { attemptIn } from '../runtime/attempt.js';
+import { Relay } from '../runtime/relay.js';
 import { identity, timeoutSetting, urlSetting } from '../settings.js';
 import { STATES } from './frames.js';
 import { Translator } from './translator.js';
@@ -29,7 +30,7 @@ const silence = ({ url }: Settings) =>
   sourceFailure(`OverlayPlugin does not answer at ${url}. Check that it runs, and that the address ends in /ws.`);
 
 /** Sends `greeting` once open. Listen before yielding, since the first message can come with the handshake. */
-async function dial({ url, timeoutMs }: Settings, { signal }: Surroundings, greeting: string[]) {
+async function dial({ url, timeoutMs }: Settings, { signal }: ConnectorContext, greeting: string[]) {
   const { WebSocket } = await import('ws');
   signal.throwIfAborted();
   // Bad text would otherwise cost the connection, and not only its own message.
@@ -69,7 +70,7 @@ async function watchForSilence(socket: WebSocket, settings: Settings, signal: Ab
   }
 }
 
-async function listen(settings: Settings, session: Session): Promise<void> {
+async function listen(settings: Settings, session: ConnectorSession): Promise<void> {
   const attempt = attemptIn(session);
   const translator = new Translator(session.saved(), settings.keepRaw, attempt);
   const { socket, closed } = await dial(settings, session, [SUBSCRIBE, ASK_ROSTER, ASK_VERSION]);
@@ -90,7 +91,7 @@ async function listen(settings: Settings, session: Session): Promise<void> {
   }
 }
 
-async function probe(settings: Settings, surroundings: Surroundings): Promise<string> {
+async function probe(settings: Settings, surroundings: ConnectorContext): Promise<string> {
   const { socket, closed } = await dial(settings, surroundings, [ASK_VERSION, ASK_ROSTER]);
   const answered = new Promise<boolean>((resolve) => socket.once('message', () => resolve(true)));
   const gaveUp = Promise.race([closed, pause(settings.timeoutMs, surroundings.signal)]).then(() => false);

@@ -1,10 +1,11 @@
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
-import { quote } from '../../events/errors.js';
-import { attemptIn } from '../attempt.js';
-import type { Session, Surroundings } from '../connector.js';
-import { type McpSession, openMcpSession, toolResultSchema } from '../mcp-session.js';
-import { causeOf, pause, sourceFailure } from '../peer.js';
+import { pause } from '../../common/async.js';
+import { quote } from '../../common/errors.js';
+import type { ConnectorContext, ConnectorSession } from '../connector.js';
+import { type McpSession, openMcpSession, toolResultSchema } from '../net/mcp-session.js';
+import { causeOf, sourceFailure } from '../net/peer.js';
+import { attemptIn } from '../runtime/attempt.js';
 import { failureOf, type Permissions } from './permissions.js';
 import type { XivMcpSettings } from './settings.js';
 
@@ -20,23 +21,23 @@ export interface Query<Result> {
   schema: z.ZodType<Result>;
 }
 
-const open = (settings: XivMcpSettings, surroundings: Surroundings) =>
+const open = (settings: XivMcpSettings, surroundings: ConnectorContext) =>
   openMcpSession({ ...settings, who: WHO, tokenRemedy: 'Copy "token" from /xivmcp, under Connect.' }, surroundings);
 
 /** The plugin's tools, called one at a time and only while the player allows them. */
 export class Plugin {
   readonly #mcp: McpSession;
   readonly #settings: XivMcpSettings;
-  readonly #session: Session;
+  readonly #session: ConnectorSession;
   readonly #permissions: Permissions;
   #listed = new Set<string>();
 
-  static async connect(settings: XivMcpSettings, session: Session, permissions: Permissions): Promise<Plugin> {
+  static async connect(settings: XivMcpSettings, session: ConnectorSession, permissions: Permissions): Promise<Plugin> {
     permissions.reconnected();
     return new Plugin(await open(settings, session), settings, session, permissions);
   }
 
-  private constructor(mcp: McpSession, settings: XivMcpSettings, session: Session, permissions: Permissions) {
+  private constructor(mcp: McpSession, settings: XivMcpSettings, session: ConnectorSession, permissions: Permissions) {
     this.#mcp = mcp;
     this.#settings = settings;
     this.#session = session;
@@ -113,7 +114,7 @@ export class Plugin {
 }
 
 /** Calls no tool, since any of them might open a window. */
-export async function describe(settings: XivMcpSettings, surroundings: Surroundings): Promise<string> {
+export async function describe(settings: XivMcpSettings, surroundings: ConnectorContext): Promise<string> {
   const tools = await (await open(settings, surroundings)).toolNames();
   if (tools.has('get_game_status')) return `${WHO} offers ${tools.size} tools.`;
   throw sourceFailure(`${settings.url} has no get_game_status. Check that it is ${WHO}, with its game data module on.`);

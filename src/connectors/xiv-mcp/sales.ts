@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { parseInstant } from '../../common/time.js';
 import type { EventInput } from '../../events/event.js';
-import { parseInstant } from '../../events/time.js';
-import type { Attempt } from '../attempt.js';
-import { type Seen, unseen, withSeen } from '../seen.js';
+import type { Attempt } from '../runtime/attempt.js';
+import { type Seen, unseen, withSeen } from '../runtime/seen.js';
 
 const HOUR_MS = 3_600_000;
 const WEEK_HOURS = 168;

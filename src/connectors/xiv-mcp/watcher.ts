@@ -1,12 +1,11 @@
 import { z } from 'zod';
+import { poll } from '../../common/async.js';
 import type { EventInput } from '../../events/event.js';
-import { type Attempt, attemptIn } from '../attempt.js';
-import type { Session } from '../connector.js';
-import { digestOf } from '../digest.js';
-import { poll } from '../peer.js';
+import type { ConnectorSession } from '../connector.js';
 import { type GameState, gameStateSchema } from '../polled/game-state.js';
 import { compareStates } from '../polled/state-changes.js';
-import { seenSchema } from '../seen.js';
+import { type Attempt, attemptIn } from '../runtime/attempt.js';
+import { digestOf, seenSchema } from '../runtime/seen.js';
 import type { Permissions } from './permissions.js';
 import { Plugin } from './plugin.js';
 import { newSales, noSalesSeen, salesSchema, salesWindow } from './sales.js';
@@ -28,12 +27,12 @@ const cacheSchema = z.object({ version: z.number().optional(), data: z.unknown()
 /** One connection's polling. */
 class Watcher {
   readonly #plugin: Plugin;
-  readonly #session: Session;
+  readonly #session: ConnectorSession;
   readonly #attempt: Attempt;
   readonly #cacheVersions = new Map<string, number>();
   #position: z.output<typeof positionSchema>;
 
-  constructor(plugin: Plugin, session: Session) {
+  constructor(plugin: Plugin, session: ConnectorSession) {
     this.#plugin = plugin;
     this.#session = session;
     this.#attempt = attemptIn(session);
@@ -92,7 +91,11 @@ class Watcher {
   }
 }
 
-export async function watch(settings: XivMcpSettings, session: Session, permissions: Permissions): Promise<void> {
+export async function watch(
+  settings: XivMcpSettings,
+  session: ConnectorSession,
+  permissions: Permissions,
+): Promise<void> {
   const plugin = await Plugin.connect(settings, session, permissions);
   const watcher = new Watcher(plugin, session);
   let slowDueAt = 0;

@@ -1,4 +1,4 @@
-import { clock } from '../../events/units.js';
+import { formatElapsed } from '../../common/text.js';
 import { linkWith, type PageProps } from '../route.js';
 import { Chart, colorAt } from '../ui/chart.js';
 import { Card, Tabs } from '../ui/parts.js';
@@ -30,7 +30,7 @@ export function Comparison({ pair, params }: PageProps & { pair: [Fight, Fight] 
           label="Both pulls over time"
           height={200}
           timesMs={timesOf(durationMs, bucketMs)}
-          formatTime={clock}
+          formatTime={formatElapsed}
           lines={lines}
         />
       </Card>

@@ -1,5 +1,5 @@
 import type { RecapRow } from '../../combat/analysis/recap.js';
-import { clock } from '../../events/units.js';
+import { formatElapsed } from '../../common/text.js';
 import { count } from '../format.js';
 import { linkWith, numberIn, type PageProps } from '../route.js';
 import { Chart, colorAt } from '../ui/chart.js';
@@ -60,7 +60,7 @@ function Recap({ death }: { death: Death }) {
       <header class="heading">
         <div>
           <h2>
-            {nameOf(death)} died at {clock(death.elapsedMs)}
+            {nameOf(death)} died at {formatElapsed(death.elapsedMs)}
           </h2>
           <p>{causeOf(death)}</p>
         </div>
@@ -71,7 +71,7 @@ function Recap({ death }: { death: Death }) {
           height={130}
           shape="steps"
           timesMs={readings.map(([ms]) => ms)}
-          formatTime={clock}
+          formatTime={formatElapsed}
           lines={[{ label: 'HP', color: colorAt(2), values: readings.map(([, hp]) => hp) }]}
           deathsMs={[death.elapsedMs]}
         />
@@ -100,7 +100,7 @@ export function Deaths({
             aria-current={death === current}
           >
             <strong>{nameOf(death)}</strong>
-            <small>{clock(death.elapsedMs)}</small>
+            <small>{formatElapsed(death.elapsedMs)}</small>
             <small>{death.killingBlow?.actionName ?? 'Unknown cause'}</small>
           </a>
         ))}

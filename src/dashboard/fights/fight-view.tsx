@@ -1,4 +1,4 @@
-import { clock } from '../../events/units.js';
+import { formatElapsed } from '../../common/text.js';
 import { callTool, download } from '../api.js';
 import { dateAndTime } from '../format.js';
 import { useAttempt, useTool } from '../queries.js';
@@ -101,7 +101,7 @@ function Overview({ fight, slice, deaths }: { fight: Fight; slice: Slice; deaths
         label="Damage and healing over time"
         height={200}
         timesMs={timesOf(fight.durationMs, bucketMs)}
-        formatTime={clock}
+        formatTime={formatElapsed}
         lines={lines}
         deathsMs={deaths.map(({ elapsedMs }) => elapsedMs)}
         slice={slice}

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import { groupBy } from '../../events/maps.js';
-import { clock } from '../../events/units.js';
+import { groupBy } from '../../common/collections.js';
+import { formatElapsed } from '../../common/text.js';
 import { dateAndTime, percent, plural } from '../format.js';
 import { useTool } from '../queries.js';
 import { linkTo, type PageProps } from '../route.js';
@@ -21,7 +21,7 @@ function Pull({ fight, isCurrent }: { fight: Fight; isCurrent: boolean }) {
       </strong>
       <Outcome fight={fight} />
       <small>
-        {dateAndTime(fight.startedAt)} · {clock(fight.durationMs)}
+        {dateAndTime(fight.startedAt)} · {formatElapsed(fight.durationMs)}
       </small>
       <small>{fight.bossHpPercent ? `${percent(fight.bossHpPercent)} left` : plural(fight.deaths, 'death')}</small>
     </a>

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { clock } from '../../events/units.js';
+import { formatElapsed } from '../../common/text.js';
 import { dateAndTime, percent, plural } from '../format.js';
 import { Badge } from '../ui/parts.js';
 import { type Fight, titleOf } from './results.js';
@@ -15,7 +15,7 @@ export function Heading({ fight, children }: { fight: Fight; children?: Componen
   const facts = [
     fight.zone,
     dateAndTime(fight.startedAt),
-    clock(fight.durationMs),
+    formatElapsed(fight.durationMs),
     fight.bossHpPercent && `boss at ${percent(fight.bossHpPercent)}`,
     plural(fight.deaths, 'death'),
   ];

@@ -1,4 +1,4 @@
-import { clock } from '../../events/units.js';
+import { formatElapsed } from '../../common/text.js';
 import { count, percent } from '../format.js';
 import { go, type PageProps } from '../route.js';
 import { colorAt } from '../ui/chart.js';
@@ -40,7 +40,7 @@ function ActorLanes({ fight, slice, actor }: { fight: Fight; slice: Slice; actor
         <span />
         <div class="ticks">
           {TICKS.map((share) => (
-            <small key={share}>{clock(fromMs + share * spanMs)}</small>
+            <small key={share}>{formatElapsed(fromMs + share * spanMs)}</small>
           ))}
         </div>
       </div>

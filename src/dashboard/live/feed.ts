@@ -1,4 +1,4 @@
-import type { Filter } from '../../events/filter.js';
+import type { Filter } from '../../query/filter.js';
 import { type ApiError, asApiError, callTool, ROOMY } from '../api.js';
 import { type EventPage, type Row, rowsOf } from './rows.js';
 

@@ -1,5 +1,5 @@
 import { isKind, KINDS } from '../../events/event.js';
-import type { Filter } from '../../events/filter.js';
+import type { Filter } from '../../query/filter.js';
 import { go, itemsOf } from '../route.js';
 import { ParamInput } from '../ui/param-input.js';
 

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
-import type { Filter } from '../../events/filter.js';
+import type { Filter } from '../../query/filter.js';
 import { count } from '../format.js';
 import { useTool } from '../queries.js';
 import { go, linkWith, numberIn, type PageProps } from '../route.js';

@@ -1,7 +1,7 @@
 import { useMemo } from 'preact/hooks';
+import { sumOf } from '../../common/collections.js';
 import { KINDS, type Kind } from '../../events/event.js';
-import type { Filter } from '../../events/filter.js';
-import { sumOf } from '../../events/maps.js';
+import type { Filter } from '../../query/filter.js';
 import { callTool, ROOMY } from '../api.js';
 import { timeOfDay } from '../format.js';
 import { useQuery } from '../queries.js';

@@ -1,5 +1,5 @@
 import type { Data, RecordedEvent } from '../../events/event.js';
-import type { PagePosition } from '../../recorder/page.js';
+import type { PagePosition } from '../../recorder/log/page.js';
 import { count, timeOfDay } from '../format.js';
 
 export type EventPage = PagePosition & { events: RecordedEvent[] };

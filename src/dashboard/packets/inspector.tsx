@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { LayoutRow } from '../../packets/apply-layout.js';
-import type { Reading } from '../../packets/bytes.js';
+import type { FieldValue } from '../../packets/bytes.js';
 import { type Field, fieldBytes } from '../../packets/fields.js';
 import { callTool, ROOMY } from '../api.js';
 import { plural } from '../format.js';
@@ -17,7 +17,7 @@ import type { Packet } from './packet-list.js';
 const PAGE_BYTES = 1024;
 
 type Dump = Packet & { hex: string; offset: number; nextOffset: number | null };
-type Decoded = Span & Reading & { type: string };
+type Decoded = Span & FieldValue & { type: string };
 
 interface Place {
   sessionId: string;
@@ -60,7 +60,7 @@ function FieldTable({ fields, onFocus }: { fields: Decoded[]; onFocus(field?: Sp
 function useFields(place: Place, guesses: Field[]) {
   const guessed = useQuery(JSON.stringify([place, guesses]), async (signal) =>
     guesses.length > 0
-      ? callTool<{ fields: (Field & Reading)[] }>(
+      ? callTool<{ fields: (Field & FieldValue)[] }>(
           'network_capture_decode',
           { ...place, ...ROOMY, fields: guesses },
           signal,

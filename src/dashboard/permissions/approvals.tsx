@@ -1,5 +1,5 @@
-import type { Risk } from '../../tools/capabilities.js';
 import type { Answer, PendingApproval } from '../../tools/permissions/approvals.js';
+import type { Risk } from '../../tools/permissions/capabilities.js';
 import { act } from '../api.js';
 import { useAttempt } from '../queries.js';
 import { Badge, Problem } from '../ui/parts.js';

@@ -1,5 +1,5 @@
-import { groupBy } from '../../events/maps.js';
-import type { Module } from '../../recorder/permission-settings.js';
+import { groupBy } from '../../common/collections.js';
+import type { Module } from '../../config/permission-settings.js';
 import type { ResultOf } from '../../tools/owner-actions.js';
 import { act } from '../api.js';
 import { Badge, Card, Empty, Select } from '../ui/parts.js';

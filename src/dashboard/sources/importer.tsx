@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { ImportReport } from '../../recorder/importer.js';
+import type { ImportReport } from '../../recorder/sources/importer.js';
 import { count, plural, size } from '../format.js';
 import { linkTo } from '../route.js';
 import { Card } from '../ui/parts.js';

@@ -1,4 +1,4 @@
-import { AfterlogError, quote } from '../../events/errors.js';
+import { AfterlogError, quote } from '../../common/errors.js';
 import { actorIdOf, hexId } from './ffxiv.js';
 
 const TYPE = /^\d{1,4}$/;

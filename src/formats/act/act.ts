@@ -1,4 +1,4 @@
-import { AfterlogError } from '../../events/errors.js';
+import { AfterlogError } from '../../common/errors.js';
 import type { EventInput } from '../../events/event.js';
 import { savedState } from '../decoder-state.js';
 import type { LineFormat } from '../format.js';

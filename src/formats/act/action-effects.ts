@@ -1,6 +1,6 @@
 import type { EventInput } from '../../events/event.js';
-import { partiesOf } from '../../events/parties.js';
 import type { Action } from '../../events/payloads.js';
+import { partiesOf } from '../../events/payloads.js';
 import { neutralEvent } from '../neutral-event.js';
 
 /** What an action did to one target, as the server packs it: two 32-bit words. */

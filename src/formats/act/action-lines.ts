@@ -1,6 +1,6 @@
 import type { EventInput } from '../../events/event.js';
-import { partiesOf } from '../../events/parties.js';
 import type { Action } from '../../events/payloads.js';
+import { partiesOf } from '../../events/payloads.js';
 import { logEvent, neutralEvent } from '../neutral-event.js';
 import type { ActLine } from './act-line.js';
 import { type ActState, reveal } from './act-state.js';

@@ -1,5 +1,5 @@
-import { chatChannel } from '../../events/chat-channels.js';
 import type { EventInput } from '../../events/event.js';
+import { chatChannel } from '../../events/games/ffxiv-chat.js';
 import { neutralEvent } from '../neutral-event.js';
 import type { ActLine } from './act-line.js';
 import type { ActState } from './act-state.js';

@@ -1,5 +1,5 @@
 import type { EventInput } from '../../events/event.js';
-import { partiesOf } from '../../events/parties.js';
+import { partiesOf } from '../../events/payloads.js';
 import { neutralEvent } from '../neutral-event.js';
 import type { ActLine } from './act-line.js';
 import { type ActState, reveal } from './act-state.js';

@@ -1,4 +1,4 @@
-import { AfterlogError, quote } from '../../events/errors.js';
+import { AfterlogError, quote } from '../../common/errors.js';
 import { type Data, isData } from '../../events/event.js';
 
 const REQUIRED = ['specversion', 'id', 'source', 'type'];

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
-import { AfterlogError, messageOf } from '../../events/errors.js';
-import { MiB } from '../../events/limits.js';
+import { AfterlogError, messageOf } from '../../common/errors.js';
+import { MiB } from '../../common/limits.js';
 import type { StreamFormat } from '../format.js';
 import { holdWhole } from '../hold-whole.js';
 import { EncounterDocument } from './encounter-document.js';

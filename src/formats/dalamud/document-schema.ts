@@ -1,6 +1,6 @@
 // Exports write null where archives leave a key out.
 import { z } from 'zod';
-import { maybe } from '../maybe.js';
+import { maybe } from '../../common/schemas.js';
 
 // Object ids have 64 bits, so they may be past the range of `z.int()`.
 const id = z.number().nonnegative().refine(Number.isInteger, 'expected a whole number');

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { AfterlogError } from '../../events/errors.js';
+import { AfterlogError } from '../../common/errors.js';
+import { describeIssues } from '../../common/schemas.js';
 import type { EventInput } from '../../events/event.js';
-import { faultsOf } from '../../events/faults.js';
 import { GAME } from '../act/ffxiv.js';
 import type { Decoded, Problem } from '../format.js';
 import { neutralEvent } from '../neutral-event.js';
@@ -34,7 +34,7 @@ export class EncounterDocument {
 
   constructor(document: unknown) {
     const parsed = documentSchema.safeParse(document);
-    if (!parsed.success) refuse(faultsOf(parsed.error, 1));
+    if (!parsed.success) refuse(describeIssues(parsed.error, 1));
     this.#document = parsed.data;
     this.#latestAt = parsed.data.encounter.startedAt;
   }
@@ -65,7 +65,7 @@ export class EncounterDocument {
     } catch (error) {
       if (!(error instanceof z.ZodError)) throw error;
       if (this.#problems.length === MAX_INVALID_ROWS) refuse(`more than ${MAX_INVALID_ROWS} of its rows are invalid`);
-      this.#problems.push({ position: `row ${number}`, message: `Invalid row (${faultsOf(error, 1)}).` });
+      this.#problems.push({ position: `row ${number}`, message: `Invalid row (${describeIssues(error, 1)}).` });
     }
   }
 

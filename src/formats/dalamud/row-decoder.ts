@@ -1,5 +1,5 @@
 import type { EventInput } from '../../events/event.js';
-import { partiesOf } from '../../events/parties.js';
+import { partiesOf } from '../../events/payloads.js';
 import { CURRENT_RULES, effectEvents, type RawEffect } from '../act/action-effects.js';
 import { actorIdOf, describeActor, hexId, stacksOf, statusDurationMs } from '../act/ffxiv.js';
 import { logEvent, neutralEvent } from '../neutral-event.js';

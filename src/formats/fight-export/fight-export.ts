@@ -1,9 +1,9 @@
 // Afterlog's own file for one fight: a header line with the summary, then a line of JSON for each event.
 import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
-import { AfterlogError, messageOf } from '../../events/errors.js';
+import { AfterlogError, messageOf } from '../../common/errors.js';
+import { KiB, MiB } from '../../common/limits.js';
 import type { Data, EventInput, RecordedEvent } from '../../events/event.js';
-import { KiB, MiB } from '../../events/limits.js';
 import { validateEvent } from '../../events/validate.js';
 import type { StreamFormat } from '../format.js';
 import { holdWhole } from '../hold-whole.js';

@@ -1,5 +1,5 @@
+import { AfterlogError, messageOf } from '../../common/errors.js';
 import { isDerived } from '../../events/catalog.js';
-import { AfterlogError, messageOf } from '../../events/errors.js';
 import { type EventInput, isData } from '../../events/event.js';
 import type { LineFormat } from '../format.js';
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { AfterlogError } from '../../events/errors.js';
+import { AfterlogError } from '../../common/errors.js';
 import { type EventInput, isData } from '../../events/event.js';
 
 const MAX_SERIES = 100_000;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { maybe } from '../maybe.js';
+import { maybe } from '../../common/schemas.js';
 import { type Origin, type Pending, read, type SignalReader } from './signal.js';
 import { attributes, double, int32, int64, listOf, named, nanoseconds, orBlank, text, toUnixMs } from './values.js';
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Rejection } from '../../events/batch.js';
-import { AfterlogError } from '../../events/errors.js';
+import { AfterlogError } from '../../common/errors.js';
+import { LIMITS, MiB } from '../../common/limits.js';
+import type { Rejection } from '../../events/commit/batch.js';
 import { type Data, type EventInput, isData } from '../../events/event.js';
-import { LIMITS, MiB } from '../../events/limits.js';
 import { isName } from '../../events/validate.js';
 import { logs } from './logs.js';
 import { metrics } from './metrics.js';

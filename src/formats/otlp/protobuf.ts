@@ -1,5 +1,5 @@
 import protobuf from 'protobufjs';
-import { AfterlogError, messageOf } from '../../events/errors.js';
+import { AfterlogError, messageOf } from '../../common/errors.js';
 import type { Data } from '../../events/event.js';
 
 /** The fields of opentelemetry-proto that are recorded, under their JSON names. Decoding skips the others. */

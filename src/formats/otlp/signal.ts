@@ -1,7 +1,7 @@
 import type { z } from 'zod';
-import { AfterlogError, messageOf } from '../../events/errors.js';
+import { AfterlogError, messageOf } from '../../common/errors.js';
+import { describeIssues } from '../../common/schemas.js';
 import type { Data, EventInput } from '../../events/event.js';
-import { faultsOf } from '../../events/faults.js';
 
 /** Who produced a record. */
 export type Origin = { resource?: Data; scope?: { name?: string; version?: string; attributes?: Data } };
@@ -23,7 +23,7 @@ export function read<Schema extends z.ZodType>(schema: Schema, value: unknown, w
   try {
     const { data, error } = schema.safeParse(value);
     if (!error) return data;
-    fault = faultsOf(error, 1);
+    fault = describeIssues(error, 1);
   } catch (error) {
     fault = error instanceof RangeError ? 'it is nested too deeply' : messageOf(error);
   }

@@ -1,7 +1,7 @@
 // OTLP's scalars and attributes. Protobuf cannot tell a default from an absent field, so neither do these.
 import { z } from 'zod';
+import { maybe } from '../../common/schemas.js';
 import type { Data } from '../../events/event.js';
-import { maybe } from '../maybe.js';
 
 /** A field that is null or absent reads as `blank` would. */
 export const orBlank = <Schema extends z.ZodType>(schema: Schema, blank: unknown) =>

@@ -1,4 +1,4 @@
-import { AfterlogError, quote } from '../../events/errors.js';
+import { AfterlogError, quote } from '../../common/errors.js';
 import type { EventInput } from '../../events/event.js';
 import { SEGMENT_HEADER_BYTES } from '../../events/packet.js';
 import { segmentEvent } from './ffxiv/segment.js';

@@ -1,6 +1,6 @@
-import { messageOf } from '../../events/errors.js';
+import { messageOf } from '../../common/errors.js';
+import { MiB } from '../../common/limits.js';
 import type { EventInput } from '../../events/event.js';
-import { MiB } from '../../events/limits.js';
 import { type ByteInput, CutShort, Feed, type Parser } from '../byte-input.js';
 import type { Decoded, DecodeOptions, StreamFormat } from '../format.js';
 import { CaptureReport } from './capture-report.js';

@@ -1,4 +1,4 @@
-import type { CaptureInfo, Hole } from '../../events/capture-info.js';
+import type { CaptureInfo, Hole } from '../../events/capture.js';
 import type { EventInput } from '../../events/event.js';
 import type { Decoded, Problem } from '../format.js';
 

@@ -1,6 +1,6 @@
 import type { EventInput } from '../../events/event.js';
-import { partiesOf } from '../../events/parties.js';
 import type { Action, Parties } from '../../events/payloads.js';
+import { partiesOf } from '../../events/payloads.js';
 import { neutralEvent } from '../neutral-event.js';
 import type { WowLine } from './wow-line.js';
 import type { WowState } from './wow-state.js';

@@ -1,7 +1,7 @@
 import { DateTime, FixedOffsetZone, Info, type Zone } from 'luxon';
 import { z } from 'zod';
-import { AfterlogError, quote } from '../../events/errors.js';
-import { DAY_MS } from '../../events/limits.js';
+import { AfterlogError, quote } from '../../common/errors.js';
+import { DAY_MS } from '../../common/limits.js';
 import type { DecodeOptions } from '../format.js';
 
 /** How far out of order lines may be written. */

@@ -1,4 +1,4 @@
-import { AfterlogError, quote } from '../../events/errors.js';
+import { AfterlogError, quote } from '../../common/errors.js';
 import type { WowClock } from './wow-clock.js';
 
 const SEPARATOR = '  ';

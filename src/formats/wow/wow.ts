@@ -1,4 +1,4 @@
-import { AfterlogError } from '../../events/errors.js';
+import { AfterlogError } from '../../common/errors.js';
 import { savedState } from '../decoder-state.js';
 import type { LineFormat } from '../format.js';
 import { FIGHT_DECODERS } from './fight-lines.js';

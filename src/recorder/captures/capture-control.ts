@@ -1,15 +1,14 @@
 import { randomBytes } from 'node:crypto';
+import { sumOf } from '../../common/collections.js';
+import { AfterlogError } from '../../common/errors.js';
+import { KiB } from '../../common/limits.js';
 import { type CaptureWindow, sessionIdOf } from '../../events/capture.js';
-import { AfterlogError } from '../../events/errors.js';
 import type { RecordedEvent } from '../../events/event.js';
-import { select } from '../../events/filter.js';
-import { KiB } from '../../events/limits.js';
-import { sumOf } from '../../events/maps.js';
 import { readPacket } from '../../events/packet.js';
 import { offer, openSummary } from '../../packets/capture-summary.js';
-import type { Parts } from '../parts.js';
-import type { Opcodes } from './opcodes.js';
-import type { PacketCatalog } from './packet-catalog.js';
+import { select } from '../../query/filter.js';
+import type { Dependencies } from '../dependencies.js';
+import type { Opcodes, PacketCatalog } from './opcodes.js';
 
 /** Of one journal entry. */
 const FILL_BYTES = 512 * KiB;
@@ -18,10 +17,10 @@ const newSessionId = () => sessionIdOf(randomBytes(8));
 
 /** Starting and stopping captures. They only select what is recorded anyway. */
 export class CaptureControl {
-  readonly #parts: Parts;
+  readonly #parts: Dependencies;
   readonly #opcodes: Opcodes;
 
-  constructor(parts: Parts, { opcodes }: PacketCatalog) {
+  constructor(parts: Dependencies, { opcodes }: PacketCatalog) {
     this.#parts = parts;
     this.#opcodes = opcodes;
   }

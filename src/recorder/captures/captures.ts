@@ -1,12 +1,12 @@
+import { AfterlogError, quote } from '../../common/errors.js';
+import { MiB } from '../../common/limits.js';
 import type { CaptureSummary } from '../../events/capture.js';
-import { AfterlogError, quote } from '../../events/errors.js';
 import type { RecordedEvent } from '../../events/event.js';
-import { select } from '../../events/filter.js';
-import { MiB } from '../../events/limits.js';
 import { type Packet, readPacket } from '../../events/packet.js';
 import { PcapngWriter } from '../../packets/pcapng-writer.js';
-import type { ArchiveRecord } from '../../store/archive-table.js';
-import type { Parts } from '../parts.js';
+import { select } from '../../query/filter.js';
+import type { ArchiveRecord } from '../../store/tables/archive-table.js';
+import type { Dependencies } from '../dependencies.js';
 
 export type Capture = CaptureSummary & { sessionId: string; pinned: boolean; deletedPackets?: number };
 
@@ -33,9 +33,9 @@ function toPacket({ id, timestamp, data }: RecordedEvent, packetId: number): Cap
 
 /** Reading captures, active or finished. */
 export class Captures {
-  readonly #archives: Parts['archives'];
+  readonly #archives: Dependencies['archives'];
 
-  constructor({ archives }: Parts) {
+  constructor({ archives }: Dependencies) {
     this.#archives = archives;
   }
 

@@ -2,12 +2,12 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { LRUCache } from 'lru-cache';
-import { codeOf, messageOf } from '../../events/errors.js';
-import { MiB } from '../../events/limits.js';
+import { codeOf, messageOf } from '../../common/errors.js';
+import { MiB } from '../../common/limits.js';
+import type { Configuration } from '../../config/configuration.js';
 import { jsonText } from '../../packets/json-file.js';
 import { LayoutCatalog, type LayoutSource, layoutSource } from '../../packets/layout-catalog.js';
 import { checkLayoutSize } from '../../packets/layout-file.js';
-import type { Configuration } from '../configuration.js';
 
 const SHIPPED_FOLDER = fileURLToPath(new URL('../../../schemas/packets', import.meta.url));
 

@@ -1,8 +1,7 @@
-import { AfterlogError, messageOf } from '../../events/errors.js';
+import { AfterlogError, messageOf } from '../../common/errors.js';
 import { checkTableSize } from '../../packets/opcode-table.js';
-import type { Parts } from '../parts.js';
-import type { Opcodes } from './opcodes.js';
-import type { PacketCatalog } from './packet-catalog.js';
+import type { Dependencies } from '../dependencies.js';
+import type { Opcodes, PacketCatalog } from './opcodes.js';
 import { installTable } from './saved-tables.js';
 
 const TIMEOUT_MS = 10_000;
@@ -27,10 +26,10 @@ async function download(url: string): Promise<Buffer> {
 
 /** Fetches the table from the URL in the settings. No caller can name another. */
 export class OpcodeDownload {
-  readonly #parts: Parts;
+  readonly #parts: Dependencies;
   readonly #opcodes: Opcodes;
 
-  constructor(parts: Parts, { opcodes }: PacketCatalog) {
+  constructor(parts: Dependencies, { opcodes }: PacketCatalog) {
     this.#parts = parts;
     this.#opcodes = opcodes;
   }

@@ -1,10 +1,11 @@
 import { readFile, stat } from 'node:fs/promises';
 import { LRUCache } from 'lru-cache';
+import { codeOf, messageOf } from '../../common/errors.js';
 import { OPCODE_ORIGINS, type OpcodeTableOrigin } from '../../events/capture.js';
-import { codeOf, messageOf } from '../../events/errors.js';
 import { checkTableSize, type OpcodeTable, parseOpcodeTable } from '../../packets/opcode-table.js';
-import type { Parts } from '../parts.js';
+import type { Dependencies } from '../dependencies.js';
 import { SavedValues } from '../saved-values.js';
+import { Layouts } from './layouts.js';
 import { installTable, OPCODE_TABLES } from './saved-tables.js';
 
 export type LoadedTable = OpcodeTable & OpcodeTableOrigin;
@@ -14,12 +15,12 @@ export class Opcodes {
   /** Why the user's file is not in use, if it is there. */
   fileError: string | undefined;
   lastRefreshError: string | undefined;
-  readonly #parts: Parts;
+  readonly #parts: Dependencies;
   readonly #origins: SavedValues<OpcodeTableOrigin>;
   readonly #parsed = new LRUCache<string, LoadedTable>({ max: 4 });
   #fileStamp: string | undefined;
 
-  constructor(parts: Parts) {
+  constructor(parts: Dependencies) {
     this.#parts = parts;
     this.#origins = new SavedValues(OPCODE_ORIGINS, parts.store.state, parts.pipeline);
   }
@@ -71,5 +72,16 @@ export class Opcodes {
     }
     this.#fileStamp = stamp;
     this.fileError = undefined;
+  }
+}
+
+/** What gives packets their meaning: names for opcodes, and layouts for payloads. */
+export class PacketCatalog {
+  readonly opcodes: Opcodes;
+  readonly layouts: Layouts;
+
+  constructor(parts: Dependencies) {
+    this.opcodes = new Opcodes(parts);
+    this.layouts = new Layouts(parts.configuration);
   }
 }

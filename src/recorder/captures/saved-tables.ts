@@ -1,15 +1,15 @@
 import { OPCODE_ORIGINS, type OpcodeTableOrigin } from '../../events/capture.js';
-import { space } from '../../events/commit.js';
+import { stateNamespace } from '../../events/commit/commit.js';
 import { parseOpcodeTable } from '../../packets/opcode-table.js';
-import type { Parts } from '../parts.js';
+import type { Dependencies } from '../dependencies.js';
 import { SavedValues } from '../saved-values.js';
 
 /** By hash. A table stays for as long as it is current or a capture pins it. */
-export const OPCODE_TABLES = space<OpcodeTableOrigin & { base64: string }>('opcode-table');
+export const OPCODE_TABLES = stateNamespace<OpcodeTableOrigin & { base64: string }>('opcode-table');
 
 /** Makes a table current, if it is valid. Returns whether it differs from the one before. */
 export async function installTable(
-  { store, pipeline }: Parts,
+  { store, pipeline }: Dependencies,
   bytes: Buffer,
   from: Pick<OpcodeTableOrigin, 'source' | 'origin'>,
 ): Promise<boolean> {

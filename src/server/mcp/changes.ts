@@ -1,5 +1,5 @@
 import { auditTime, map, merge, mergeMap, type Observable, tap } from 'rxjs';
-import type { Commit } from '../../events/commit.js';
+import type { Commit } from '../../events/commit/commit.js';
 import type { Recorder } from '../../recorder/recorder.js';
 import type { Toolbox } from '../../tools/toolbox.js';
 import { findResource, uriOf } from './resources.js';

@@ -2,7 +2,7 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 import { ErrorCode, SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/sdk/types.js';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { share } from 'rxjs';
-import { AfterlogError } from '../../events/errors.js';
+import { AfterlogError } from '../../common/errors.js';
 import type { Recorder } from '../../recorder/recorder.js';
 import type { Toolbox } from '../../tools/toolbox.js';
 import { jsonOf, mediaTypeOf } from '../body.js';

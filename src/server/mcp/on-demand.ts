@@ -1,4 +1,4 @@
-import { AfterlogError } from '../../events/errors.js';
+import { AfterlogError } from '../../common/errors.js';
 
 /** An endpoint that is loaded for its first request: each line of the SDK costs much of a start's time and memory. */
 export function onDemand<Endpoint extends { close(): Promise<void> }>(load: () => Promise<Endpoint>) {

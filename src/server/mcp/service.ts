@@ -5,9 +5,9 @@ import {
   type Progress,
   type Result,
 } from '@modelcontextprotocol/sdk/types.js';
-import { AfterlogError, quote } from '../../events/errors.js';
+import { AfterlogError, quote } from '../../common/errors.js';
+import { VERSION } from '../../common/package.js';
 import { type Data, isData } from '../../events/event.js';
-import { VERSION } from '../../recorder/version.js';
 import type { CallContext } from '../../tools/tool.js';
 import type { Caller, Toolbox } from '../../tools/toolbox.js';
 import { withProgress } from './progress.js';

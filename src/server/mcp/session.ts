@@ -4,7 +4,7 @@ import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import type { JSONRPCMessage, JSONRPCRequest } from '@modelcontextprotocol/sdk/types.js';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
-import { MiB } from '../../events/limits.js';
+import { MiB } from '../../common/limits.js';
 import type { Caller } from '../../tools/toolbox.js';
 import type { Change } from './changes.js';
 import { sendEvent } from './event-stream.js';

@@ -7,7 +7,7 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { quote } from '../../events/errors.js';
+import { quote } from '../../common/errors.js';
 import { isName } from '../../events/validate.js';
 import { disconnection } from '../body.js';
 import { callerOf } from '../guard.js';

@@ -1,6 +1,6 @@
 import type { CallToolResult, ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
-import { AfterlogError } from '../../events/errors.js';
-import type { Capability } from '../../tools/capabilities.js';
+import { AfterlogError } from '../../common/errors.js';
+import type { Capability } from '../../tools/permissions/capabilities.js';
 import type { Tool } from '../../tools/tool.js';
 
 /** Only the hints that differ from the protocol's defaults, which assume the worst. */

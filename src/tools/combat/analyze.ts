@@ -4,9 +4,8 @@ import { dataOf } from '../../combat/fields.js';
 import { asGiven } from '../../combat/id-test.js';
 import { brief } from '../../combat/summary.js';
 import { isData } from '../../events/event.js';
-import { jsonBytes } from '../budget.js';
 import { actorId, clamped, filter, maxBytes } from '../parameters.js';
-import { fitSparing } from '../sparing.js';
+import { fitByDroppingKeys, jsonBytes } from '../results/budget.js';
 import { defineTool } from '../tool.js';
 import { checkSlice, chooseFight, encounterId, slice } from './choosing.js';
 
@@ -55,6 +54,6 @@ export const analyzeRecording = defineTool({
       (cutsActions ? actions : timeline).pop();
       result[cutsActions ? 'actionsTruncated' : 'timelineTruncated'] = true;
     }
-    return fitSparing([], maxBytes, ['capture', 'filter', 'encounter', 'eventCounts'], () => result);
+    return fitByDroppingKeys([], maxBytes, ['capture', 'filter', 'encounter', 'eventCounts'], () => result);
   },
 });

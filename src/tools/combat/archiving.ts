@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { AfterlogError } from '../../events/errors.js';
-import type { Encounters } from '../../recorder/encounters/encounters.js';
+import { AfterlogError } from '../../common/errors.js';
+import type { Fights } from '../../recorder/fights/fights.js';
 import { defineTool } from '../tool.js';
 
-function statusOf(encounters: Encounters) {
+function statusOf(encounters: Fights) {
   const { enabled, expiresAt, idleMs, silenceMs } = encounters.settings;
   const { directory, count, diskBytes, limits } = encounters.usage();
   const all = encounters.list();

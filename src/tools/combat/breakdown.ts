@@ -3,10 +3,10 @@ import { breakdown } from '../../combat/analysis/breakdown.js';
 import { GROUPINGS } from '../../combat/analysis/dimensions.js';
 import { breakdownNeeds, METRICS, type Metric, SIDES } from '../../combat/analysis/entries.js';
 import type { Recordings } from '../../combat/recordings.js';
-import type { Encounters } from '../../recorder/encounters/encounters.js';
-import { offset, paged } from '../offsets.js';
+import type { Fights } from '../../recorder/fights/fights.js';
 import { actorId, maxBytes, positive, rowCount } from '../parameters.js';
-import { fitSparing } from '../sparing.js';
+import { fitByDroppingKeys } from '../results/budget.js';
+import { offset, paged } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { checkSlice, type FightFilter, fightFilter, findFights, heading, noSuchFight, slice } from './choosing.js';
 
@@ -24,7 +24,7 @@ const BUCKET_BYTES = 24;
 const IDS_SHOWN = 10;
 
 /** Oldest first. */
-function chooseFights(encounters: Encounters, ids: string[] | undefined, filter: FightFilter): Recordings[] {
+function chooseFights(encounters: Fights, ids: string[] | undefined, filter: FightFilter): Recordings[] {
   const named = ids && [...new Map(ids.map((id) => encounters.get(id)).map((one) => [one.summary.id, one])).values()];
   const found = findFights(named ?? encounters.list(), filter);
   if (found.length === 0) throw noSuchFight();
@@ -81,15 +81,20 @@ export const combatBreakdown = defineTool({
       only && !another
         ? heading(only)
         : { encounterCount: summaries.length, encounterIds: summaries.slice(0, IDS_SHOWN).map(({ id }) => id) };
-    return fitSparing(rows.slice(offset, offset + count), maxBytes, ['basis', 'untargetable', 'series'], (shown) => ({
-      ...paged(offset, shown.length, rows.length),
-      ...about,
-      skippedAsDuplicates: repeats.length > 0 ? repeats.slice(0, IDS_SHOWN) : undefined,
-      metric,
-      by,
-      basis: BASIS[metric],
-      ...totals,
-      rows: shown,
-    }));
+    return fitByDroppingKeys(
+      rows.slice(offset, offset + count),
+      maxBytes,
+      ['basis', 'untargetable', 'series'],
+      (shown) => ({
+        ...paged(offset, shown.length, rows.length),
+        ...about,
+        skippedAsDuplicates: repeats.length > 0 ? repeats.slice(0, IDS_SHOWN) : undefined,
+        metric,
+        by,
+        basis: BASIS[metric],
+        ...totals,
+        rows: shown,
+      }),
+    );
   },
 });

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { idTest } from '../../combat/id-test.js';
 import { mergeRecordings, type Recordings } from '../../combat/recordings.js';
-import { OUTCOMES, type Summary } from '../../combat/summary.js';
-import { AfterlogError } from '../../events/errors.js';
-import type { Encounter, Encounters } from '../../recorder/encounters/encounters.js';
+import { type FightSummary, OUTCOMES } from '../../combat/summary.js';
+import { AfterlogError } from '../../common/errors.js';
+import type { Fights, StoredFight } from '../../recorder/fights/fights.js';
 import { traits } from '../arguments.js';
 import { freeText, instant } from '../parameters.js';
 
@@ -31,14 +31,14 @@ export type FightFilter = z.output<z.ZodObject<typeof fightFilter>> & { actor?: 
 
 const holds = (text: string | undefined, part: string) => text?.toLowerCase().includes(part.toLowerCase()) === true;
 
-function tookPart({ players, enemyNames, bossId }: Summary, actor: string): boolean {
+function tookPart({ players, enemyNames, bossId }: FightSummary, actor: string): boolean {
   const isWanted = idTest(actor);
   const hasId = isWanted(bossId) || players.some(({ id }) => isWanted(id));
   return hasId || [...players.map(({ name }) => name), ...enemyNames].some((name) => holds(name, actor));
 }
 
 function matches(
-  summary: Summary,
+  summary: FightSummary,
   { zone, name, outcome = 'any', actor, source, since, before }: FightFilter,
 ): boolean {
   return (
@@ -53,7 +53,7 @@ function matches(
 }
 
 /** Newest first. A fight matches if any recording of it does. */
-export function findFights(all: Encounter[], filter: FightFilter = {}): Recordings[] {
+export function findFights(all: StoredFight[], filter: FightFilter = {}): Recordings[] {
   const fights = mergeRecordings(all.map(({ summary }) => summary));
   return fights.filter(({ primary, others }) => [primary, ...others].some((summary) => matches(summary, filter)));
 }
@@ -66,14 +66,14 @@ export function noSuchFight(): AfterlogError {
 }
 
 /** The fight with this id, or else the newest. */
-export function chooseFight(encounters: Encounters, id: string | undefined): Encounter {
+export function chooseFight(encounters: Fights, id: string | undefined): StoredFight {
   const chosenId = id ?? findFights(encounters.list())[0]?.primary.id;
   if (chosenId === undefined) throw noSuchFight();
   return encounters.get(chosenId);
 }
 
 /** What an analysis says of the fight that it is about, and of why its figures might be short. */
-export function heading(summary: Summary) {
+export function heading(summary: FightSummary) {
   const { id, name, outcome, durationMs, endedAt, partialStart, gaps, droppedEvents, deletedEvents } = summary;
   const doubts = {
     partialStart: partialStart || undefined,

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { DEATH_NEEDS, type DeathReport, explainDeaths, findDeaths, recapNeeds } from '../../combat/analysis/deaths.js';
-import { fit, jsonBytes } from '../budget.js';
-import { offset, paged } from '../offsets.js';
 import { actorId, clamped, maxBytes, rowCount } from '../parameters.js';
+import { fit, jsonBytes } from '../results/budget.js';
+import { offset, paged } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { chooseFight, encounterId, heading } from './choosing.js';
 

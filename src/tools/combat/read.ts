@@ -1,7 +1,7 @@
 import { flatRow } from '../../combat/analysis/dalamud-rows.js';
-import { UNTRUSTED } from '../paging.js';
 import { cursor, filter, maxBytes, rowCount } from '../parameters.js';
-import { fitSparing } from '../sparing.js';
+import { fitByDroppingKeys } from '../results/budget.js';
+import { UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { checkSlice, chooseFight, encounterId, slice } from './choosing.js';
 import { describe } from './recordings.js';
@@ -28,7 +28,7 @@ export const recordingRead = defineTool({
     const wanted = { types, where, since: summary.startedAt + fromMs, before: summary.startedAt + toMs };
     const events = await encounters.page(summary.id, wanted, afterId, count + 1, signal);
     const rows = events.slice(0, count).map((event) => flatRow(event, summary));
-    return fitSparing(rows, maxBytes, ['encounter'], (shown) => ({
+    return fitByDroppingKeys(rows, maxBytes, ['encounter'], (shown) => ({
       lastId: events[shown.length - 1]?.id ?? afterId,
       hasMore: shown.length < events.length,
       archived: !encounter.open || undefined,

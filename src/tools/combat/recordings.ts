@@ -1,15 +1,15 @@
 import { z } from 'zod';
 import { brief } from '../../combat/summary.js';
-import type { Encounter } from '../../recorder/encounters/encounters.js';
-import { fit } from '../budget.js';
-import { offset, paged } from '../offsets.js';
+import type { StoredFight } from '../../recorder/fights/fights.js';
 import { actorId, maxBytes, rowCount } from '../parameters.js';
+import { fit } from '../results/budget.js';
+import { offset, paged } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { fightFilter, findFights } from './choosing.js';
 
 const SMALLEST_ROW_BYTES = 200;
 
-export function describe({ summary, pinned, bytes }: Encounter) {
+export function describe({ summary, pinned, bytes }: StoredFight) {
   return { ...brief(summary), payloadBytes: bytes, pinned: pinned || undefined };
 }
 

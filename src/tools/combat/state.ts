@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { STATE_NEEDS, stateAt } from '../../combat/analysis/state.js';
 import { TRAIL_MS } from '../../combat/summary.js';
-import { AfterlogError, quote } from '../../events/errors.js';
-import { fit } from '../budget.js';
-import { offset, paged } from '../offsets.js';
+import { AfterlogError, quote } from '../../common/errors.js';
 import { actorId, freeText, maxBytes } from '../parameters.js';
+import { fit } from '../results/budget.js';
+import { offset, paged } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { chooseFight, encounterId, heading } from './choosing.js';
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { select } from '../../events/filter.js';
-import { LIMITS } from '../../events/limits.js';
-import type { Encounter, Encounters } from '../../recorder/encounters/encounters.js';
+import { LIMITS } from '../../common/limits.js';
+import { select } from '../../query/filter.js';
+import type { Fights, StoredFight } from '../../recorder/fights/fights.js';
 import { defineTool } from '../tool.js';
 import { encounterId } from './choosing.js';
 import { describe } from './recordings.js';
@@ -9,14 +9,14 @@ import { describe } from './recordings.js';
 const TURNING_POINTS = select({ types: ['encounter_start', 'combat_end', 'encounter_end'] });
 
 /** A fight has `ended` once its outcome is known, and is `archived` once the deaths that trail it are in. */
-function stateOf(encounter: Encounter | undefined) {
+function stateOf(encounter: StoredFight | undefined) {
   if (!encounter) return 'not_retained';
   if (!encounter.open) return 'archived';
   return encounter.summary.endedAt === undefined ? 'active' : 'ended';
 }
 
 /** Picks the live fight in progress, or else the first that begins later. */
-function nextLiveFight(encounters: Encounters): () => Encounter | undefined {
+function nextLiveFight(encounters: Fights): () => StoredFight | undefined {
   const live = () => encounters.list().filter(({ summary }) => !summary.imported);
   const over = new Set(live().flatMap(({ open, summary }) => (open ? [] : [summary.id])));
   let id: string | undefined;

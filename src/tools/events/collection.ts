@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { type CollectionSettings, SWITCHES, type Switch } from '../../events/collection.js';
-import { AfterlogError } from '../../events/errors.js';
-import { sumOf } from '../../events/maps.js';
+import { sumOf } from '../../common/collections.js';
+import { AfterlogError } from '../../common/errors.js';
+import { type CollectionSettings, SWITCHES, type Switch } from '../../events/games/dalamud-collection.js';
 import { traits } from '../arguments.js';
 import { defineTool } from '../tool.js';
 

@@ -1,12 +1,11 @@
 import { z } from 'zod';
-import { AfterlogError, quote } from '../../events/errors.js';
-import { select } from '../../events/filter.js';
-import { fit } from '../budget.js';
-import { paged } from '../offsets.js';
-import { echo } from '../paging.js';
+import { AfterlogError, quote } from '../../common/errors.js';
+import { Aggregation, type Group } from '../../query/aggregation.js';
+import { select } from '../../query/filter.js';
 import { filter, filterOf, includeImported, maxBytes, positive, rowCount } from '../parameters.js';
+import { fit } from '../results/budget.js';
+import { echoFilter, paged } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { Aggregation, type Group } from './aggregation.js';
 import { misspeltType } from './misspelling.js';
 
 const MAX_KEY_PARTS = 8;
@@ -48,7 +47,12 @@ export const eventsStats = defineTool({
 
     const all = aggregation.groups();
     const note = all.length === 0 ? misspeltType(applied) : missingField(field, all);
-    const remarks = { historyLost: log.lost(selection), groupCount: all.length, note, filter: echo(applied, maxBytes) };
+    const remarks = {
+      historyLost: log.lost(selection),
+      groupCount: all.length,
+      note,
+      filter: echoFilter(applied, maxBytes),
+    };
     return fit(all.slice(offset, offset + count), maxBytes, (groups) => ({
       matched: aggregation.matched,
       ...paged(offset, groups.length, all.length),

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { type Filter, select } from '../../events/filter.js';
-import { LIMITS } from '../../events/limits.js';
-import { LOOK_BACK_MS, type Waited } from '../../recorder/event-log.js';
+import { LIMITS } from '../../common/limits.js';
+import { type Filter, select } from '../../query/filter.js';
+import { LOOK_BACK_MS, type WaitResult } from '../../recorder/log/event-log.js';
 import type { Status } from '../../recorder/status.js';
-import { jsonBytes } from '../budget.js';
-import { asIs, echo, pageResult, UNTRUSTED } from '../paging.js';
 import { cursor, filter, filterOf, includeImported, maxBytes, name, rowCount } from '../parameters.js';
+import { jsonBytes } from '../results/budget.js';
+import { asIs, echoFilter, pageResult, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { misspeltType } from './misspelling.js';
 
@@ -27,7 +27,7 @@ function liveSources(status: Status, roomBytes: number) {
   return sources;
 }
 
-function noteOn({ outcome, matchedBefore, page }: Waited, applied: Filter, askedMs: number): string | undefined {
+function noteOn({ outcome, matchedBefore, page }: WaitResult, applied: Filter, askedMs: number): string | undefined {
   const notes = [
     outcome === 'stopping' && 'The recorder is stopping; call again with lastId once it is back.',
     askedMs > LIMITS.waitMs && `timeoutMs was clamped to ${LIMITS.waitMs}.`,
@@ -73,7 +73,7 @@ export const eventsWait = defineTool({
       matchedBefore,
       note: noteOn(waited, applied, timeoutMs),
       sources: page.events.length === 0 ? liveSources(status, maxBytes / 4) : undefined,
-      filter: echo(applied, maxBytes),
+      filter: echoFilter(applied, maxBytes),
       config: status.collection,
     };
     return pageResult(page, maxBytes, asIs, (position, events) => ({

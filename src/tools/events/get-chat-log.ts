@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { xivChatType } from '../../events/chat-channels.js';
 import type { RecordedEvent } from '../../events/event.js';
-import { select } from '../../events/filter.js';
-import type { Condition } from '../../events/where.js';
-import type { EventLog } from '../../recorder/event-log.js';
-import { pageResult, UNTRUSTED } from '../paging.js';
+import { xivChatType } from '../../events/games/ffxiv-chat.js';
+import { select } from '../../query/filter.js';
+import type { Condition } from '../../query/where.js';
+import type { EventLog } from '../../recorder/log/event-log.js';
 import { cursor, filterOf, freeText, maxBytes, narrowing, positive, rowCount } from '../parameters.js';
+import { pageResult, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { containedIn, textAt } from './text-fields.js';
 

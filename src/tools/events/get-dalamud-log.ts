@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import { sumOf } from '../../common/collections.js';
 import type { RecordedEvent } from '../../events/event.js';
-import { select } from '../../events/filter.js';
-import { sumOf } from '../../events/maps.js';
-import type { EventLog } from '../../recorder/event-log.js';
-import { pageResult, UNTRUSTED } from '../paging.js';
+import { select } from '../../query/filter.js';
+import type { EventLog } from '../../recorder/log/event-log.js';
 import { cursor, filterOf, freeText, maxBytes, narrowing, rowCount } from '../parameters.js';
+import { pageResult, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { containedIn, textAt } from './text-fields.js';
 

@@ -1,8 +1,8 @@
 import type { Kind, RecordedEvent } from '../../events/event.js';
-import { type Filter, select } from '../../events/filter.js';
-import type { EventLog } from '../../recorder/event-log.js';
-import { asIs, echo, pageResult, UNTRUSTED } from '../paging.js';
+import { type Filter, select } from '../../query/filter.js';
+import type { EventLog } from '../../recorder/log/event-log.js';
 import { filter, filterOf, includeImported, instant, maxBytes, positive, rowCount } from '../parameters.js';
+import { asIs, echoFilter, pageResult, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 
 /** Kinds whose latest event is a current value, where the latest chat line or hit is not. */
@@ -46,7 +46,7 @@ export const getState = defineTool({
 
     const selection = select(applied, { fields: [], holds: ({ id }) => ids.has(id) });
     const page = await log.page({ selection, newestFirst: true, beforeId, count, maxBytes, signal });
-    const remarks = { skippedImported: skippedImported || undefined, filter: echo(applied, maxBytes) };
+    const remarks = { skippedImported: skippedImported || undefined, filter: echoFilter(applied, maxBytes) };
     return pageResult(page, maxBytes, asIs, (position, events) => ({
       ...position,
       count: events.length,

@@ -1,6 +1,6 @@
+import { quote } from '../../common/errors.js';
 import { kindOf } from '../../events/catalog.js';
-import { quote } from '../../events/errors.js';
-import type { Filter } from '../../events/filter.js';
+import type { Filter } from '../../query/filter.js';
 
 const plain = (type: string) => type.trim().toLowerCase();
 

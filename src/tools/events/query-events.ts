@@ -1,6 +1,6 @@
-import { select } from '../../events/filter.js';
-import { asIs, echo, pageResult, UNTRUSTED } from '../paging.js';
+import { select } from '../../query/filter.js';
 import { cursor, filter, filterOf, includeImported, maxBytes, positive, rowCount } from '../parameters.js';
+import { asIs, echoFilter, pageResult, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { misspeltType } from './misspelling.js';
 
@@ -29,7 +29,7 @@ export const queryEvents = defineTool({
     const range = { afterId, beforeId, streamId, newestFirst: afterId === undefined };
     const page = await log.page({ selection: select(applied), ...range, count, maxBytes, signal });
     const note = page.events.length === 0 ? misspeltType(applied) : undefined;
-    const remarks = { note, filter: echo(applied, maxBytes), config: status.collection };
+    const remarks = { note, filter: echoFilter(applied, maxBytes), config: status.collection };
     return pageResult(page, maxBytes, asIs, (position, events) => ({
       ...position,
       count: events.length,

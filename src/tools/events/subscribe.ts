@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { select } from '../../events/filter.js';
+import { select } from '../../query/filter.js';
 import { cursor, filter, filterOf, includeImported, name } from '../parameters.js';
 import { defineTool } from '../tool.js';
 

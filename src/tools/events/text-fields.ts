@@ -1,5 +1,5 @@
 import type { RecordedEvent } from '../../events/event.js';
-import type { Condition } from '../../events/where.js';
+import type { Condition } from '../../query/where.js';
 
 /** A field of `data` as text, whatever a producer put there. */
 export function textAt({ data }: RecordedEvent, key: string): string {

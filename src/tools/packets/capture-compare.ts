@@ -1,12 +1,11 @@
 import { z } from 'zod';
-import { AfterlogError } from '../../events/errors.js';
+import { AfterlogError } from '../../common/errors.js';
 import { differences, payloadOf } from '../../packets/bytes.js';
 import { OffsetProfile } from '../../packets/offset-profile.js';
 import { mayBeScrambled, SCRAMBLING_NOTE } from '../../packets/scrambling.js';
-import { fit } from '../budget.js';
-import { nextCursor } from '../offsets.js';
 import { clamped, maxBytes, natural, positive } from '../parameters.js';
-import { fitSparing } from '../sparing.js';
+import { fit, fitByDroppingKeys } from '../results/budget.js';
+import { nextCursor } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { checkOffset } from './capture-read.js';
 import { countPackets } from './counts.js';
@@ -35,7 +34,7 @@ function comparePackets(leftCapture: OpenedCapture, rightCapture: OpenedCapture,
   checkOffset(offset, length);
   const end = Math.min(length, offset + args.count);
   const all = differences(left.bytes, right.bytes, offset, end);
-  return fitSparing(all, args.maxBytes, ['left', 'right'], (shown) => {
+  return fitByDroppingKeys(all, args.maxBytes, ['left', 'right'], (shown) => {
     const reached = all[shown.length]?.offset ?? end;
     return {
       offset,

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { AfterlogError } from '../../events/errors.js';
-import { select } from '../../events/filter.js';
-import { DAY_MS, MiB } from '../../events/limits.js';
+import { AfterlogError } from '../../common/errors.js';
+import { DAY_MS, MiB } from '../../common/limits.js';
 import { MAX_PACKET_BYTES } from '../../events/packet.js';
-import type { EventLog } from '../../recorder/event-log.js';
+import { select } from '../../query/filter.js';
+import type { EventLog } from '../../recorder/log/event-log.js';
 import { clamped, includeImported, instant, narrowing } from '../parameters.js';
 import { defineTool } from '../tool.js';
 import { statusOf } from './capture-status.js';

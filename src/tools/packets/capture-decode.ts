@@ -1,11 +1,10 @@
 import { z } from 'zod';
-import { sumOf } from '../../events/maps.js';
+import { sumOf } from '../../common/collections.js';
 import { FIELD_TYPES, fieldBytes, readField } from '../../packets/fields.js';
 import { mayBeScrambled, SCRAMBLING_NOTE } from '../../packets/scrambling.js';
 import type { CapturedPacket } from '../../recorder/captures/captures.js';
-import { fit } from '../budget.js';
 import { maxBytes, name, natural, positive, rowCount } from '../parameters.js';
-import { fitSparing } from '../sparing.js';
+import { fit, fitByDroppingKeys } from '../results/budget.js';
 import { defineTool } from '../tool.js';
 import { OpenedCapture } from './opened-capture.js';
 import { packetFilter, sessionId } from './packet-filter.js';
@@ -73,7 +72,7 @@ export const captureDecode = defineTool({
         semanticsVerified: false,
         note: scrambled ? SCRAMBLING_NOTE : undefined,
       };
-      return fitSparing(rows, maxBytes, ['packet'], (shown) => ({
+      return fitByDroppingKeys(rows, maxBytes, ['packet'], (shown) => ({
         ...head,
         fieldsLeftOut: rows.length - shown.length || undefined,
         fields: shown,

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { AfterlogError } from '../../events/errors.js';
-import { select } from '../../events/filter.js';
-import { sumOf } from '../../events/maps.js';
+import { sumOf } from '../../common/collections.js';
+import { AfterlogError } from '../../common/errors.js';
 import { bytePattern } from '../../packets/byte-pattern.js';
-import type { EventLog } from '../../recorder/event-log.js';
-import { nextCursor } from '../offsets.js';
+import { select } from '../../query/filter.js';
+import type { EventLog } from '../../recorder/log/event-log.js';
 import { maxBytes, natural, positive, rowCount } from '../parameters.js';
-import { fitSparing } from '../sparing.js';
+import { fitByDroppingKeys } from '../results/budget.js';
+import { nextCursor } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { countPackets } from './counts.js';
 import { OpenedCapture } from './opened-capture.js';
@@ -64,7 +64,7 @@ export const captureList = defineTool({
         .map(({ about, totals }) => ({ ...about, ...totals }))
         .sort((a, b) => b.count - a.count);
       const totals = { matched: sumOf(all, (group) => group.count), total: all.length };
-      return fitSparing(all.slice(cursor, cursor + count), maxBytes, ['opcodeMapping'], (groups) => {
+      return fitByDroppingKeys(all.slice(cursor, cursor + count), maxBytes, ['opcodeMapping'], (groups) => {
         const next = nextCursor(cursor, groups.length, all.length);
         return { ...head, ...totals, nextCursor: next, hasMore: next !== null, opcodeMapping, groups };
       });
@@ -76,7 +76,7 @@ export const captureList = defineTool({
       deltaMs: near === undefined ? undefined : packet.timestamp - near,
       patternOffset: find?.(packet.bytes),
     }));
-    return fitSparing(rows, maxBytes, ['opcodeMapping'], (packets) => ({
+    return fitByDroppingKeys(rows, maxBytes, ['opcodeMapping'], (packets) => ({
       ...head,
       ...position(packets),
       opcodeMapping,

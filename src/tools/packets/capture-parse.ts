@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { AfterlogError, quote } from '../../events/errors.js';
+import { AfterlogError, quote } from '../../common/errors.js';
 import { applyLayout } from '../../packets/apply-layout.js';
 import { type LayoutCatalog, suits } from '../../packets/layout-catalog.js';
 import type { Layout } from '../../packets/layout-file.js';
 import { mayBeScrambled, SCRAMBLING_NOTE } from '../../packets/scrambling.js';
 import type { CapturedPacket } from '../../recorder/captures/captures.js';
-import { nextCursor } from '../offsets.js';
 import { maxBytes, natural, positive, rowCount } from '../parameters.js';
-import { fitSparing } from '../sparing.js';
+import { fitByDroppingKeys } from '../results/budget.js';
+import { nextCursor } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { briefLayout, inlineLayout } from './layouts.js';
 import { OpenedCapture } from './opened-capture.js';
@@ -76,13 +76,17 @@ export const captureParse = defineTool({
       conditionalDisplayApplied: false,
     };
     if ('status' in choice) {
-      return fitSparing([], args.maxBytes, ['catalog', 'packet'], (fields) => ({ ...choice, ...context, fields }));
+      return fitByDroppingKeys([], args.maxBytes, ['catalog', 'packet'], (fields) => ({
+        ...choice,
+        ...context,
+        fields,
+      }));
     }
 
     const { rows, ...outcome } = applyLayout(choice.layout, packet);
     const scrambled = mayBeScrambled(packet, packet.timestamp) || undefined;
     const page = rows.slice(cursor, cursor + count).map((row) => ({ ...row, mayBeScrambled: scrambled }));
-    return fitSparing(page, args.maxBytes, ['catalog', 'packet', 'schema', 'note'], (fields) => ({
+    return fitByDroppingKeys(page, args.maxBytes, ['catalog', 'packet', 'schema', 'note'], (fields) => ({
       ...outcome,
       nextCursor: nextCursor(cursor, fields.length, rows.length),
       selection: choice.selection,

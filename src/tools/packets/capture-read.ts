@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { AfterlogError } from '../../events/errors.js';
-import { KiB } from '../../events/limits.js';
+import { AfterlogError } from '../../common/errors.js';
+import { KiB } from '../../common/limits.js';
 import { hexRows, toHex } from '../../packets/bytes.js';
 import { Reassembly } from '../../packets/reassembly.js';
 import type { CapturedPacket } from '../../recorder/captures/captures.js';
-import { nextCursor } from '../offsets.js';
 import { clamped, maxBytes, natural, positive } from '../parameters.js';
-import { fitSparing } from '../sparing.js';
+import { fitByDroppingKeys } from '../results/budget.js';
+import { nextCursor } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { OpenedCapture } from './opened-capture.js';
 import { region, sessionId } from './packet-filter.js';
@@ -28,7 +28,7 @@ interface Stretch {
 
 function dump(about: object, { bytes, offset, nextOffset }: Stretch, maxBytes: number) {
   const all = hexRows(bytes, offset);
-  return fitSparing(all, maxBytes, ['note', 'holes'], (rows) => {
+  return fitByDroppingKeys(all, maxBytes, ['note', 'holes'], (rows) => {
     const cutAt = all[rows.length]?.offset;
     const shown = bytes.subarray(0, cutAt === undefined ? undefined : cutAt - offset);
     return { ...about, offset, count: shown.length, nextOffset: cutAt ?? nextOffset, hex: toHex(shown), rows };

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Capture } from '../../recorder/captures/captures.js';
 import type { Facets } from '../../recorder/facets.js';
-import { nextCursor } from '../offsets.js';
 import { maxBytes, natural, rowCount } from '../parameters.js';
-import { fitSparing } from '../sparing.js';
+import { fitByDroppingKeys } from '../results/budget.js';
+import { nextCursor } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { isoTime, Naming, opcodeCatalog, optionalTime } from './views.js';
 
@@ -75,7 +75,7 @@ export const captureStatus = defineTool({
   async handler({ sessionId, cursor, count, maxBytes }, means) {
     const all = sessionId ? [means.captures.get(sessionId)] : means.captures.list();
     const status = await statusOf(all[0], means);
-    return fitSparing(
+    return fitByDroppingKeys(
       all.slice(cursor, cursor + count).map(briefRow),
       maxBytes,
       ['packetSchemas', 'opcodeCatalog', 'capture'],

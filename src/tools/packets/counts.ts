@@ -1,5 +1,5 @@
-import { AfterlogError } from '../../events/errors.js';
-import { getOrCreate } from '../../events/maps.js';
+import { getOrCreate } from '../../common/collections.js';
+import { AfterlogError } from '../../common/errors.js';
 import type { CapturedPacket } from '../../recorder/captures/captures.js';
 import type { OpenedCapture } from './opened-capture.js';
 import type { PacketFilter } from './packet-filter.js';

@@ -1,10 +1,9 @@
 import { z } from 'zod';
-import { quote } from '../../events/errors.js';
+import { quote, quoteSome } from '../../common/errors.js';
 import { CHANNELS, DIRECTIONS } from '../../events/packet.js';
-import { quoteSome } from '../../events/quote-some.js';
-import { nextCursor } from '../offsets.js';
 import { freeText, maxBytes, natural, rowCount } from '../parameters.js';
-import { fitSparing } from '../sparing.js';
+import { fitByDroppingKeys } from '../results/budget.js';
+import { nextCursor } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { direction, opcodeList, region } from './packet-filter.js';
 import { Naming, opcodeCatalog } from './views.js';
@@ -41,7 +40,7 @@ export const opcodeLookup = defineTool({
         return [...numbers].map((opcode) => ({ direction, ...naming.label(opcode, { channel, direction }) }));
       })
       .filter(({ opcodeNames }) => !text || opcodeNames.some((name) => name.toLowerCase().includes(text)));
-    return fitSparing(all.slice(cursor, cursor + count), args.maxBytes, ['mapping'], (entries) => ({
+    return fitByDroppingKeys(all.slice(cursor, cursor + count), args.maxBytes, ['mapping'], (entries) => ({
       count: entries.length,
       total: all.length,
       nextCursor: nextCursor(cursor, entries.length, all.length),

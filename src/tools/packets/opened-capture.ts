@@ -1,6 +1,6 @@
 import type { Capture, CapturedPacket } from '../../recorder/captures/captures.js';
 import type { Facets } from '../../recorder/facets.js';
-import { jsonBytes } from '../budget.js';
+import { jsonBytes } from '../results/budget.js';
 import type { CallContext } from '../tool.js';
 import { matcher, type PacketFilter } from './packet-filter.js';
 import { Naming } from './views.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { AfterlogError } from '../../events/errors.js';
+import { AfterlogError } from '../../common/errors.js';
 import { DIRECTIONS, portOf } from '../../events/packet.js';
 import { bytePattern } from '../../packets/byte-pattern.js';
 import type { CapturedPacket } from '../../recorder/captures/captures.js';

@@ -1,12 +1,10 @@
 import { z } from 'zod';
-import { AfterlogError, quote } from '../../events/errors.js';
-import { quoteSome } from '../../events/quote-some.js';
+import { AfterlogError, quote, quoteSome } from '../../common/errors.js';
 import { suits } from '../../packets/layout-catalog.js';
 import { type Layout, reachableStructures } from '../../packets/layout-file.js';
-import { jsonBytes } from '../budget.js';
-import { nextCursor } from '../offsets.js';
 import { freeText, maxBytes, natural, rowCount } from '../parameters.js';
-import { fitSparing } from '../sparing.js';
+import { fitByDroppingKeys, jsonBytes } from '../results/budget.js';
+import { nextCursor } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { briefLayout, inlineLayout } from './layouts.js';
 import { direction } from './packet-filter.js';
@@ -54,12 +52,17 @@ export const packetSchema = defineTool({
       const enums = enumsFit
         ? structure.enums
         : structure.enums.map(({ name }) => ({ name, shortened: 'raise maxBytes to see its values' }));
-      return fitSparing(structure.fields.slice(cursor, cursor + count), maxBytes, ['catalog', 'packet'], (fields) => ({
-        ...paging(fields, structure.fields.length),
-        packet: briefLayout(layout),
-        structureId,
-        definition: { ...structure, enums, fields },
-      }));
+      return fitByDroppingKeys(
+        structure.fields.slice(cursor, cursor + count),
+        maxBytes,
+        ['catalog', 'packet'],
+        (fields) => ({
+          ...paging(fields, structure.fields.length),
+          packet: briefLayout(layout),
+          structureId,
+          definition: { ...structure, enums, fields },
+        }),
+      );
     }
     if (args.structureId)
       throw new AfterlogError('invalid_argument', 'structureId needs the name of the layout that it belongs to.');
@@ -67,7 +70,7 @@ export const packetSchema = defineTool({
     const all = found.all
       .filter((layout) => direction === 'both' || suits(layout, direction))
       .filter(({ entry }) => [entry.name, ...entry.aliases].some((alias) => alias.toLowerCase().includes(text)));
-    return fitSparing(all.slice(cursor, cursor + count).map(briefLayout), maxBytes, ['catalog'], (packets) => ({
+    return fitByDroppingKeys(all.slice(cursor, cursor + count).map(briefLayout), maxBytes, ['catalog'], (packets) => ({
       ...paging(packets, all.length),
       packets,
     }));

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { AfterlogError, quote } from '../../events/errors.js';
+import { AfterlogError, quote } from '../../common/errors.js';
 import type { Data } from '../../events/event.js';
-import type { Risk } from '../capabilities.js';
+import type { Risk } from './capabilities.js';
 
 export const ANSWERS = ['once', 'session', 'always', 'no'] as const;
 export type Answer = (typeof ANSWERS)[number];

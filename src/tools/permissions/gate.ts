@@ -1,9 +1,9 @@
-import { AfterlogError } from '../../events/errors.js';
+import { AfterlogError } from '../../common/errors.js';
 import type { Data } from '../../events/event.js';
 import type { Recorder } from '../../recorder/recorder.js';
-import { riskOf } from '../capabilities.js';
 import type { Tool } from '../tool.js';
 import { type Answer, Approvals } from './approvals.js';
+import { riskOf } from './capabilities.js';
 import { checkToolRules, type Ruling, rulingOn } from './policy.js';
 
 const stopped = ({ name }: Tool) =>

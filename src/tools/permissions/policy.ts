@@ -1,8 +1,8 @@
-import { AfterlogError, quote } from '../../events/errors.js';
-import type { Decision } from '../../recorder/permission-settings.js';
-import type { Settings } from '../../recorder/settings.js';
-import { isMutating, riskOf } from '../capabilities.js';
+import { AfterlogError, quote } from '../../common/errors.js';
+import type { Decision } from '../../config/permission-settings.js';
+import type { Settings } from '../../config/settings.js';
 import type { Tool } from '../tool.js';
+import { isMutating, riskOf } from './capabilities.js';
 
 export interface Ruling {
   /** A tool that is `off` is not listed. One that is denied is. */

@@ -1,5 +1,5 @@
 import type { RecordedEvent } from '../../events/event.js';
-import { type Filter, type Selection, select } from '../../events/filter.js';
+import { type Filter, type Selection, select } from '../../query/filter.js';
 
 /** As in DalamudMCP, data that was pushed with no key is filed under `raw`. */
 const keyOf = ({ subject }: RecordedEvent) => subject ?? 'raw';

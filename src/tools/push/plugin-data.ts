@@ -1,8 +1,8 @@
-import { AfterlogError, quote } from '../../events/errors.js';
-import type { EventLog } from '../../recorder/event-log.js';
-import { checkRoomFor, type PushQueue } from '../../recorder/subscriptions.js';
-import { pageResult, UNTRUSTED } from '../paging.js';
+import { AfterlogError, quote } from '../../common/errors.js';
+import type { EventLog } from '../../recorder/log/event-log.js';
+import { checkRoomFor, type PushQueue } from '../../recorder/log/subscriptions.js';
 import { clamped, maxBytes, name, rowCount } from '../parameters.js';
+import { pageResult, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { pushedUnder, toEntry } from './entries.js';
 

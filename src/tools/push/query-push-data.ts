@@ -1,6 +1,6 @@
-import { sumOf } from '../../events/maps.js';
-import { pageResult, UNTRUSTED } from '../paging.js';
+import { sumOf } from '../../common/collections.js';
 import { cursor, filterOf, maxBytes, name, narrowing, positive, rowCount } from '../parameters.js';
+import { pageResult, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { pushedUnder, toEntry } from './entries.js';
 

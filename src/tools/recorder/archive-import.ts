@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { brief } from '../../combat/summary.js';
-import { fit } from '../budget.js';
 import { DEFAULT_RESULT_BYTES, freeText, positive } from '../parameters.js';
+import { fit } from '../results/budget.js';
 import { defineTool } from '../tool.js';
 
 const IDS_SHOWN = 200;

@@ -1,5 +1,5 @@
-import { AfterlogError } from '../../events/errors.js';
-import { select } from '../../events/filter.js';
+import { AfterlogError } from '../../common/errors.js';
+import { select } from '../../query/filter.js';
 import { filter, filterOf } from '../parameters.js';
 import { defineTool } from '../tool.js';
 

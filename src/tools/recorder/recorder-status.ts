@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { select } from '../../events/filter.js';
-import { sumOf } from '../../events/maps.js';
-import { VERSION } from '../../recorder/version.js';
-import { fit, jsonBytes } from '../budget.js';
+import { sumOf } from '../../common/collections.js';
+import { VERSION } from '../../common/package.js';
+import { select } from '../../query/filter.js';
 import { maxBytes } from '../parameters.js';
+import { fit, jsonBytes } from '../results/budget.js';
 import { defineTool } from '../tool.js';
 
 /** The first rows that fit in a share of the result. */

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { ZstdCodec } from 'zstd-codec';
-import { AfterlogError } from '../../../src/events/errors.js';
+import { AfterlogError } from '../../../src/common/errors.js';
 import {
   bundle,
   CLIENT,

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { LIMITS } from '../../../src/events/limits.js';
+import { LIMITS } from '../../../src/common/limits.js';
 import { payloadOf } from '../../../src/packets/bytes.js';
 import {
   be16,

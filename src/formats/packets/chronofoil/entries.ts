@@ -1,7 +1,7 @@
 import protobuf from 'protobufjs';
 import { z } from 'zod';
+import { MiB } from '../../../common/limits.js';
 import type { EventInput } from '../../../events/event.js';
-import { MiB } from '../../../events/limits.js';
 import { CHANNELS, type Direction, type PacketFacts, packetEvent } from '../../../events/packet.js';
 import { type ByteInput, CutShort, Feed, type Parser } from '../../byte-input.js';
 import { inflateZstd } from '../../zstd.js';

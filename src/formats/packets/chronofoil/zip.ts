@@ -1,6 +1,6 @@
 // Reads a ZIP from its front. Libraries start from the directory at its end, which a pipe or a cut file does not have.
 import { crc32, inflateRawSync } from 'node:zlib';
-import { KiB, MiB } from '../../../events/limits.js';
+import { KiB, MiB } from '../../../common/limits.js';
 import type { ByteInput, Parser } from '../../byte-input.js';
 
 const ENTRY_MAGIC = 0x04034b50;

@@ -1,5 +1,5 @@
 import { inflateSync } from 'node:zlib';
-import { MiB } from '../../../events/limits.js';
+import { MiB } from '../../../common/limits.js';
 import { BUNDLE_HEADER_BYTES, BUNDLE_MAGIC, SEGMENT_HEADER_BYTES } from '../../../events/packet.js';
 
 /** Stored or inflated. The game's own are far smaller. */

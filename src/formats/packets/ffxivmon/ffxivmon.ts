@@ -1,4 +1,4 @@
-import { KiB } from '../../../events/limits.js';
+import { KiB } from '../../../common/limits.js';
 import { captureFormat } from '../capture-format.js';
 
 export const ffxivmon = captureFormat(

@@ -1,7 +1,7 @@
 import { SaxesParser } from 'saxes';
-import { AfterlogError, quote } from '../../../events/errors.js';
+import { AfterlogError, quote } from '../../../common/errors.js';
+import { KiB, LIMITS } from '../../../common/limits.js';
 import type { EventInput } from '../../../events/event.js';
-import { KiB, LIMITS } from '../../../events/limits.js';
 import {
   type Direction,
   MAX_NOTE_LENGTH,

@@ -1,4 +1,4 @@
-import { MiB } from '../../../events/limits.js';
+import { MiB } from '../../../common/limits.js';
 
 /** A record that claims more than this is damaged: no capture tool writes one. */
 export const MAX_RECORD_BYTES = 16 * MiB;

@@ -1,5 +1,5 @@
+import { MiB } from '../../../common/limits.js';
 import type { EventInput } from '../../../events/event.js';
-import { MiB } from '../../../events/limits.js';
 import { Feed } from '../../byte-input.js';
 import { type Piece, splitBundles } from '../ffxiv/bundle-stream.js';
 

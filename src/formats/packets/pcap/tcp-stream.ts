@@ -1,5 +1,5 @@
+import { KiB, MiB } from '../../../common/limits.js';
 import type { EventInput } from '../../../events/event.js';
-import { KiB, MiB } from '../../../events/limits.js';
 import type { Direction } from '../../../events/packet.js';
 import type { CaptureReport } from '../capture-report.js';
 import { holdsBundle } from '../ffxiv/bundle.js';

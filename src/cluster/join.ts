@@ -1,0 +1,66 @@
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { AfterlogError, messageOf, quote } from '../common/errors.js';
+import type { ClusterSettings } from '../config/cluster-settings.js';
+import type { Configuration } from '../config/configuration.js';
+import { Secrets } from '../connectors/runtime/secrets.js';
+import { JOURNAL_POSITION } from '../events/commit/commit.js';
+import { DATABASE_FILE, type Store } from '../store/store.js';
+import { restoreSnapshot } from '../store/upkeep/snapshot.js';
+import type { Cluster } from './cluster.js';
+import { NatsCluster } from './nats-cluster.js';
+import { Snapshots } from './snapshots.js';
+import { logIdOf, StreamConnection } from './stream-connection.js';
+
+/** Servers that started together with this node may still be electing a leader. */
+const JOIN_TIMEOUTS = 4;
+const RETRY_MS = 250;
+
+async function findStartingPoint(link: StreamConnection) {
+  const { stream, timeoutMs } = link.settings;
+  for (const giveUpAt = performance.now() + JOIN_TIMEOUTS * timeoutMs; ; await setTimeout(RETRY_MS)) {
+    try {
+      const info = await link.ensureStream();
+      const streamId = logIdOf(info);
+      if (streamId) return { streamId, snapshot: await new Snapshots(link).startingPoint(info) };
+      throw new AfterlogError(
+        'invalid_config',
+        `The stream ${quote(stream)} is not Afterlog's. Choose another --stream.`,
+      );
+    } catch (error) {
+      if (error instanceof AfterlogError) throw error;
+      if (performance.now() < giveUpAt) continue;
+      const remedy = 'Check that JetStream is on, has a quorum, and has room for nats.maxBytes and nats.replicas.';
+      throw new AfterlogError(
+        'unavailable',
+        `Cannot open the stream ${quote(stream)} (${messageOf(error)}). ${remedy}`,
+      );
+    }
+  }
+}
+
+/** Takes the store over: it is closed if this throws, and another is returned if it had to be given a starting point. */
+export async function joinCluster(
+  settings: ClusterSettings,
+  { dataDirectory, resolvePath, env }: Configuration,
+  opened: Store,
+  reopen: () => Promise<Store>,
+): Promise<{ store: Store; cluster: Cluster }> {
+  const link = new StreamConnection(settings, { resolvePath, reveal: new Secrets(env).reveal });
+  const asNode = (store: Store) => ({ store, cluster: new NatsCluster(link, store, dataDirectory) });
+  if (opened.state.get(JOURNAL_POSITION, '')) return asNode(opened);
+
+  const isUsed = opened.lastId > 0 || opened.snapshot().state.length > 0;
+  const refuse = async () => {
+    const message = `${dataDirectory} holds one machine's log, which cannot join a cluster. Choose an empty --data; afterlog export and import carry events over.`;
+    throw new AfterlogError('invalid_config', message);
+  };
+  try {
+    const { streamId, snapshot } = await (isUsed ? refuse() : findStartingPoint(link)).finally(() => opened.close());
+    restoreSnapshot(join(dataDirectory, DATABASE_FILE), streamId, snapshot);
+    return asNode(await reopen());
+  } catch (error) {
+    await link.close();
+    throw error;
+  }
+}

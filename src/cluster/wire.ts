@@ -1,0 +1,64 @@
+import { promisify } from 'node:util';
+import { constants, gunzip, gzip } from 'node:zlib';
+import type { JsMsg } from '@nats-io/jetstream';
+import { headers } from '@nats-io/transport-node';
+import { AfterlogError } from '../common/errors.js';
+import { KiB, MiB } from '../common/limits.js';
+import type { Group } from './replica.js';
+import type { StreamConnection } from './stream-connection.js';
+
+const FORMAT_HEADER = 'Afterlog-Format';
+/** Raise it with any change to what apply makes of an entry, so that an older node stops instead of diverging. */
+const FORMAT = '1';
+/** The sequence numbers of the messages that hold a large group's earlier bytes. */
+const PARTS_HEADER = 'Afterlog-Parts';
+const HEADER_ROOM_BYTES = 8 * KiB;
+
+export const pack = (value: object): Promise<Buffer> =>
+  promisify(gzip)(JSON.stringify(value), { level: constants.Z_BEST_SPEED });
+
+export const unpack = async <Value>(bytes: Uint8Array): Promise<Value> =>
+  JSON.parse(String(await promisify(gunzip)(bytes)));
+
+/** A group takes effect at its last message, so parts that a dying node left behind are never applied. */
+export async function publishGroup(link: StreamConnection, packed: Buffer): Promise<number> {
+  const { connection, client } = await link.session();
+  const partBytes = Math.min(MiB, connection.info?.max_payload ?? MiB) - HEADER_ROOM_BYTES;
+  const header = headers();
+  header.set(FORMAT_HEADER, FORMAT);
+  let rest = packed;
+  for (; rest.length > partBytes; rest = rest.subarray(partBytes)) {
+    const { seq } = await client.publish(link.subject('part'), rest.subarray(0, partBytes));
+    header.append(PARTS_HEADER, String(seq));
+  }
+  return (await client.publish(link.subject('group'), rest, { headers: header })).seq;
+}
+
+/** An empty message, which changes nothing. */
+export async function publishMarker(link: StreamConnection): Promise<number> {
+  const { client } = await link.session();
+  return (await client.publish(link.subject('part'))).seq;
+}
+
+export const fallenBehind = () =>
+  new AfterlogError(
+    'stream_changed',
+    'The stream no longer has what this node must apply next. Start the node on an empty data directory, or on a backup of another node.',
+  );
+
+/** Gives nothing for a part, or for a message that no recorder sent. */
+export async function readGroup(link: StreamConnection, message: JsMsg): Promise<Group | undefined> {
+  const format = message.headers?.get(FORMAT_HEADER);
+  if (!format) return undefined;
+  if (format !== FORMAT) {
+    throw new AfterlogError('newer_store', 'Another version of Afterlog writes to the stream. Upgrade this node.');
+  }
+  const { manager } = await link.session();
+  const parts: Uint8Array[] = [];
+  for (const seq of message.headers?.values(PARTS_HEADER) ?? []) {
+    const part = await manager.streams.getMessage(link.settings.stream, { seq: Number(seq) });
+    if (!part) throw fallenBehind();
+    parts.push(part.data);
+  }
+  return unpack(Buffer.concat([...parts, message.data]));
+}

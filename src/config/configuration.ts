@@ -1,0 +1,129 @@
+import { existsSync, type Stats, statSync, unwatchFile, watchFile } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import envPaths from 'env-paths';
+import { BehaviorSubject, type Observable } from 'rxjs';
+import { AfterlogError, messageOf } from '../common/errors.js';
+import { describeIssues } from '../common/schemas.js';
+import { type Data, isData } from '../events/event.js';
+import { settingsFromEnvironment } from './environment.js';
+import { type Settings, type SettingsInput, settingsSchema } from './settings.js';
+import { readSettingsFile, writeSettingsFile } from './settings-file.js';
+
+export interface ConfigurationOptions {
+  /** The data directory. */
+  data?: string;
+  /** The configuration file, if it is not afterlog.json there. */
+  config?: string;
+  /** These win over `env`, which wins over the file. */
+  settings?: SettingsInput;
+  env?: NodeJS.ProcessEnv;
+}
+
+export const SETTINGS_FILE = 'afterlog.json';
+const WATCH_INTERVAL_MS = 500;
+
+/** No shell expands `~` in a settings file or an MCP client's, and those of Windows pass it to a command as it is. */
+const withHome = (path: string) => path.replace(/^~(?=$|[\\/])/, () => homedir());
+
+export function dataDirectoryOf({ data, env = {} }: ConfigurationOptions): string {
+  if (data === '') throw new AfterlogError('invalid_config', 'The data directory has no name: give --data a folder.');
+  const directory = resolve(withHome(data ?? (env.AFTERLOG_DATA || envPaths('afterlog', { suffix: '' }).data)));
+  if (!existsSync(directory) || statSync(directory).isDirectory()) return directory;
+  throw new AfterlogError('invalid_config', `${directory} is a file: give --data a folder.`);
+}
+
+function overlay(base: Data, top: Data): Data {
+  const merged = Object.entries(top)
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]) => [key, isData(value) && isData(base[key]) ? overlay(base[key], value) : value]);
+  return { ...base, ...Object.fromEntries(merged) };
+}
+
+function edited(value: unknown, [key, ...rest]: string[], change: (value: unknown) => unknown): unknown {
+  if (key === undefined) return change(value);
+  const { [key]: inner, ...others } = isData(value) ? value : {};
+  const result = edited(inner, rest, change);
+  return result === undefined ? others : { ...(isData(value) && value), [key]: result };
+}
+
+/** Where things are kept, and the settings in force. */
+export class Configuration {
+  readonly dataDirectory: string;
+  readonly file: string;
+  readonly env: NodeJS.ProcessEnv;
+  readonly #fileMustExist: boolean;
+  readonly #overrides: Data;
+  readonly #checks: ((settings: Settings) => void)[] = [];
+  readonly #settings: BehaviorSubject<Settings>;
+
+  constructor({ data, config, settings = {}, env = {} }: ConfigurationOptions) {
+    const namedFile = config ?? (env.AFTERLOG_CONFIG || undefined);
+    this.dataDirectory = dataDirectoryOf({ data, env });
+    this.file = resolve(withHome(namedFile ?? join(this.dataDirectory, SETTINGS_FILE)));
+    this.env = env;
+    this.#fileMustExist = namedFile !== undefined;
+    this.#overrides = overlay(settingsFromEnvironment(env), settings);
+    this.#settings = new BehaviorSubject(this.#load());
+  }
+
+  get settings(): Settings {
+    return this.#settings.value;
+  }
+
+  /** The settings now, and again after each reload. */
+  get changes(): Observable<Settings> {
+    return this.#settings;
+  }
+
+  /** A path of the configuration is relative to its file, and may begin with `~`. */
+  readonly resolvePath = (path: string): string => resolve(dirname(this.file), withHome(path));
+
+  /** Throws `invalid_config`, and keeps the settings that it had, if the file is now wrong. */
+  reload(): void {
+    this.#settings.next(this.#load());
+  }
+
+  /** Adds a rule that the settings must keep, now and after every change. `check` throws `invalid_config`. */
+  addCheck(check: (settings: Settings) => void): void {
+    check(this.settings);
+    this.#checks.push(check);
+  }
+
+  /** Changes one value in the file, and applies it. If the result is not valid, the file stays as it is. */
+  edit(path: string[], change: (value: unknown) => unknown): void {
+    const content = edited(readSettingsFile(this.file, false), path, change);
+    const settings = this.#parse(isData(content) ? content : {});
+    writeSettingsFile(this.file, content);
+    this.#settings.next(settings);
+  }
+
+  /** Reloads whenever the file is saved. Returns the means to stop. */
+  watch(warn: (message: string) => void): () => void {
+    const onChange = ({ size }: Stats) => {
+      // An editor may empty or move the file while it saves, which must not lift the token and the policy.
+      if (size === 0) return;
+      try {
+        this.reload();
+      } catch (error) {
+        warn(`${messageOf(error)} The earlier settings stay in force.`);
+      }
+    };
+    watchFile(this.file, { interval: WATCH_INTERVAL_MS, persistent: false }, onChange);
+    return () => unwatchFile(this.file, onChange);
+  }
+
+  #load(): Settings {
+    return this.#parse(readSettingsFile(this.file, this.#fileMustExist));
+  }
+
+  #parse(fromFile: Data): Settings {
+    const result = settingsSchema.safeParse(overlay(fromFile, this.#overrides));
+    if (result.success) {
+      for (const check of this.#checks) check(result.data);
+      return result.data;
+    }
+    const place = settingsSchema.safeParse(fromFile).success ? 'a flag or an AFTERLOG_ variable' : this.file;
+    throw new AfterlogError('invalid_config', `Bad setting in ${place}: ${describeIssues(result.error)}.`);
+  }
+}

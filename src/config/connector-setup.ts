@@ -1,0 +1,112 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, relative, resolve } from 'node:path';
+import { z } from 'zod';
+import { AfterlogError, messageOf } from '../common/errors.js';
+import { describeIssues } from '../common/schemas.js';
+import { freeName } from '../common/text.js';
+import { type ConnectorSettings, connectorSettings, connectorType } from '../connectors/connectors.js';
+import { Secrets } from '../connectors/runtime/secrets.js';
+import { type Data, isData } from '../events/event.js';
+import type { Configuration } from './configuration.js';
+
+/** A connector as it will stand in the configuration file, and as it will run. */
+export interface Candidate {
+  entry: Data;
+  settings: ConnectorSettings;
+}
+
+function parse(entry: Data): ConnectorSettings {
+  const result = connectorSettings.safeParse(entry);
+  if (result.success) return result.data;
+  throw new AfterlogError('invalid_argument', `Bad setting for ${entry.type}: ${describeIssues(result.error)}.`);
+}
+
+const entryName = (entry: unknown) => (isData(entry) ? (entry.name ?? entry.type) : undefined);
+
+/** Tries sources, and adds them to the configuration. */
+export class ConnectorSetup {
+  constructor(private readonly configuration: Configuration) {}
+
+  /** A source that is configured already keeps its name and settings. A new one gets a name that is free. */
+  candidate(type: string, address: string | undefined, given: Data = {}, nameStem = type): Candidate {
+    const { addressKey } = connectorType(type);
+    // A path that was typed is relative to where it was typed, unlike one in the file. `\\` begins a pipe or a share.
+    const needsResolving = addressKey === 'path' && address && !/^(~|\\\\)/.test(address);
+    const entry: Data = {
+      ...given,
+      type,
+      ...(address && { [addressKey]: needsResolving ? resolve(address) : address }),
+    };
+    const wanted = entry[addressKey] ?? this.#defaultAddress(type);
+    const hasAddress = (other: Data) =>
+      addressKey === 'path' ? this.#isSamePath(other.path, wanted) : other.url === wanted;
+    const same = this.configuration.settings.connectors.find(
+      (other) => other.type === type && (given.name ? other.name === given.name : hasAddress(other)),
+    );
+    const name = same?.name ?? given.name ?? this.#freeName(nameStem);
+    return { entry: Object.assign({ type, name }, entry), settings: parse({ ...same, name, ...entry }) };
+  }
+
+  /** Says what is there. Throws, naming the remedy, if it cannot be used. */
+  async probe({ settings }: Candidate): Promise<string> {
+    const [done, secrets] = [new AbortController(), new Secrets(this.configuration.env)];
+    const surroundings = { signal: done.signal, reveal: secrets.reveal, resolvePath: this.configuration.resolvePath };
+    try {
+      return secrets.redact(await connectorType(settings.type).probe(settings, surroundings));
+    } catch (error) {
+      throw new AfterlogError(AfterlogError.from(error).code, secrets.redact(messageOf(error)));
+    } finally {
+      done.abort();
+    }
+  }
+
+  save({ entry }: Candidate): void {
+    this.configuration.edit(['connectors'], (value) => {
+      const entries: unknown[] = Array.isArray(value) ? value : [];
+      const index = entries.findIndex((it) => isData(it) && it.type === entry.type && entryName(it) === entry.name);
+      const earlier = entries[index];
+      return isData(earlier) ? entries.with(index, { ...earlier, ...entry }) : [...entries, entry];
+    });
+  }
+
+  /** `relative` ignores case where the system does. */
+  #isSamePath(one: unknown, other: unknown): boolean {
+    const { resolvePath } = this.configuration;
+    return (
+      typeof one === 'string' && typeof other === 'string' && relative(resolvePath(one), resolvePath(other)) === ''
+    );
+  }
+
+  #defaultAddress(type: string): unknown {
+    const { settings, addressKey } = connectorType(type);
+    return settings instanceof z.ZodObject ? z.safeParse(settings.shape[addressKey], undefined).data : undefined;
+  }
+
+  #freeName(stem: string): string {
+    return freeName(stem, '-', (name) => this.configuration.settings.connectors.some((other) => other.name === name));
+  }
+}
+
+/** The folders on this machine where games and their tools usually write logs. */
+export function usualFolders(env: NodeJS.ProcessEnv): { name: string; path: string }[] {
+  const home = homedir();
+  const roaming = env.APPDATA ?? join(home, 'AppData', 'Roaming');
+  const programs = [env['ProgramFiles(x86)'], env.ProgramFiles, process.platform === 'darwin' && '/Applications'];
+  const launchers = [join(roaming, 'XIVLauncher'), join(roaming, 'XIVLauncherCN'), join(home, '.xlcore')];
+  const archives = join('pluginConfigs', 'DalamudMCP', 'combat-recordings', 'auto');
+  const wowFolders = (root: string) =>
+    ['retail', 'classic', 'classic_era'].map((flavour) => ({
+      name: `wow-${flavour.replace('_', '-')}`,
+      path: join(root, 'World of Warcraft', `_${flavour}_`, 'Logs'),
+    }));
+  return [
+    { name: 'act', path: join(roaming, 'Advanced Combat Tracker', 'FFXIVLogs') },
+    // Windows often keeps Documents in OneDrive.
+    ...[home, env.OneDrive].flatMap((root) =>
+      root ? { name: 'iinact', path: join(root, 'Documents', 'IINACT') } : [],
+    ),
+    ...launchers.map((launcher) => ({ name: 'dalamud-fights', path: join(launcher, archives) })),
+    ...programs.flatMap((root) => (root ? wowFolders(root) : [])),
+  ].filter(({ path }) => existsSync(path));
+}

@@ -1,0 +1,60 @@
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { AfterlogError, codeOf, messageOf } from '../common/errors.js';
+import { utf8Text } from '../common/text.js';
+import { type Data, isData } from '../events/event.js';
+
+const JSON_RULES = 'has no comments, has no comma before a closing bracket and needs each backslash doubled';
+
+/** The parser gives a position, or quotes the text around a fault, which may be a token. People are given the line. */
+function lineOfFault(text: string, error: unknown): number {
+  const message = messageOf(error);
+  const excerpt = /"(.*)"/s.exec(message)?.[1];
+  const position =
+    excerpt === undefined
+      ? Number(/position (\d+)/.exec(message)?.[1] ?? text.trimEnd().length)
+      : text.indexOf(excerpt) + excerpt.length / 2;
+  return text.slice(0, position).split('\n').length;
+}
+
+export function readSettingsFile(path: string, mustExist: boolean): Data {
+  const invalid = (reason: string) => new AfterlogError('invalid_config', `${path} ${reason}.`);
+  let text: string | undefined;
+  try {
+    text = utf8Text(readFileSync(path));
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' && !mustExist) return {};
+    if (codeOf(error) === 'ENOENT') throw invalid('does not exist: check --config');
+    throw invalid(`cannot be read: ${messageOf(error)}`);
+  }
+  if (text === undefined) throw invalid('is not UTF-8 text: save it in that encoding');
+  let content: unknown;
+  try {
+    content = text.trim() ? JSON.parse(text) : {};
+  } catch (error) {
+    throw invalid(`is not valid JSON, which ${JSON_RULES}: look near line ${lineOfFault(text, error)}`);
+  }
+  if (!isData(content)) throw invalid('must hold a JSON object');
+  return content;
+}
+
+function replaceFile(target: string, text: string): void {
+  const partial = `${target}.${process.pid}.part`;
+  mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
+  try {
+    writeFileSync(partial, text, { mode: 0o600 });
+    renameSync(partial, target);
+  } finally {
+    // Windows refuses the rename while another program has the file open, and the copy may hold tokens.
+    rmSync(partial, { force: true });
+  }
+}
+
+/** Replaces the file in one step. If it is a link, the link stays. */
+export function writeSettingsFile(path: string, content: unknown): void {
+  try {
+    replaceFile(existsSync(path) ? realpathSync(path) : path, `${JSON.stringify(content, null, 2)}\n`);
+  } catch (error) {
+    throw new AfterlogError('storage_failed', `Cannot save ${path}: ${messageOf(error)}.`);
+  }
+}

@@ -1,0 +1,89 @@
+import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { z } from 'zod';
+import type { ConnectorContext } from '../connector.js';
+import type { Secret } from '../runtime/secrets.js';
+import { fetchWhole, LONGEST_REPLY } from './fetch-whole.js';
+import { answerWithin, causeOf, sourceFailure } from './peer.js';
+
+interface McpPeer {
+  url: string;
+  token?: Secret;
+  timeoutMs: number;
+  /** Names the plugin at the start of a sentence. */
+  who: string;
+  /** Says where the player finds the token. */
+  tokenRemedy: string;
+}
+
+export interface McpSession {
+  client: Client;
+  /** Waits for a request no longer than `timeoutMs`, and words its failure for the player. */
+  promptly<Answer>(request: Promise<Answer>): Promise<Answer>;
+  toolNames(): Promise<Set<string>>;
+  /** Throws unless the server answers in time. One that does not know `ping` and says so is alive too. */
+  ping(): Promise<void>;
+}
+
+const MAX_TOOL_PAGES = 100;
+
+/** Laxer than the SDK's, for which one odd tool among hundreds spoils the list. */
+const toolPageSchema = z.object({ tools: z.array(z.object({ name: z.string() })), nextCursor: z.string().nullish() });
+
+/** Both plugins put a tool's JSON, or the prose of its failure, in the first block of text. */
+export const toolResultSchema = z
+  .object({ content: z.tuple([z.object({ text: z.string() })], z.unknown()), isError: z.boolean().default(false) })
+  .transform(({ content: [{ text }], isError }) => ({ text, isError }));
+
+async function post(url: string | URL, init: RequestInit, signal: AbortSignal): Promise<Response> {
+  const { response, body } = await fetchWhole(url, init, signal);
+  if (!body) throw sourceFailure(`its reply is larger than ${LONGEST_REPLY}`);
+  return new Response(body.length > 0 ? body : null, response);
+}
+
+/** Connects to a game plugin's MCP server, until the signal aborts. */
+export async function openMcpSession(peer: McpPeer, { signal, reveal }: ConnectorContext): Promise<McpSession> {
+  const { url, token, timeoutMs, who, tokenRemedy } = peer;
+  const [{ Client }, { StreamableHTTPClientTransport, StreamableHTTPError }, { ErrorCode, McpError }] =
+    await Promise.all([
+      import('@modelcontextprotocol/sdk/client/index.js'),
+      import('@modelcontextprotocol/sdk/client/streamableHttp.js'),
+      import('@modelcontextprotocol/sdk/types.js'),
+    ]);
+  signal.throwIfAborted();
+  const explain = (error: unknown): never => {
+    if (error instanceof StreamableHTTPError && error.code === 401) {
+      throw sourceFailure(`${who} refused the token. ${tokenRemedy}`);
+    }
+    const remedy = 'Check that the game and the plugin run.';
+    throw sourceFailure(`${who} cannot be used at ${url}: ${causeOf(error)}. ${remedy}`, error);
+  };
+  const promptly: McpSession['promptly'] = (request) => answerWithin(timeoutMs, who, request.catch(explain));
+
+  const client = new Client({ name: 'afterlog', version: '1' });
+  signal.addEventListener('abort', () => client.close().catch(() => {}));
+  const headers = new Headers(token === undefined ? {} : { authorization: `Bearer ${reveal(token)}` });
+  const transport = new StreamableHTTPClientTransport(new URL(url), {
+    requestInit: { headers, redirect: 'error' },
+    fetch: (input, init) => (init?.method === 'POST' ? post(input, init, signal) : fetch(input, init)),
+  });
+  await promptly(client.connect(transport));
+
+  async function toolNames(): Promise<Set<string>> {
+    const names = new Set<string>();
+    let cursor: string | undefined;
+    for (let pages = 0; pages === 0 || (cursor && pages < MAX_TOOL_PAGES); pages++) {
+      const page = await promptly(client.request({ method: 'tools/list', params: { cursor } }, toolPageSchema));
+      for (const { name } of page.tools) names.add(name);
+      cursor = page.nextCursor ?? undefined;
+    }
+    return names;
+  }
+
+  async function ping(): Promise<void> {
+    const unlessUnknown = (error: unknown) => {
+      if (!(error instanceof McpError && error.code === ErrorCode.MethodNotFound)) throw error;
+    };
+    await promptly(client.ping().catch(unlessUnknown));
+  }
+  return { client, promptly, toolNames, ping };
+}

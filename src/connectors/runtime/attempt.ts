@@ -1,0 +1,21 @@
+import { ZodError } from 'zod';
+import { messageOf } from '../../common/errors.js';
+import { describeIssues } from '../../common/schemas.js';
+import type { ConnectorSession } from '../connector.js';
+
+/** Runs a step that a source's data can make throw. A failure is counted, and gives nothing. */
+export type Attempt = <Result>(what: string, step: () => Result[]) => Result[];
+
+const faultOf = (error: unknown) => (error instanceof ZodError ? describeIssues(error, 1) : messageOf(error));
+
+export function attemptIn({ skip }: Pick<ConnectorSession, 'skip'>): Attempt {
+  return (what, step) => {
+    try {
+      return step();
+    } catch (error) {
+      // The parser's message would quote the text, which may be private.
+      skip(`${what} was skipped: ${error instanceof SyntaxError ? 'it is not JSON' : faultOf(error)}.`);
+      return [];
+    }
+  };
+}

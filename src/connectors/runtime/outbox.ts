@@ -1,0 +1,72 @@
+import { setTimeout } from 'node:timers/promises';
+import { codeOf } from '../../common/errors.js';
+import type { Batch, Receipt } from '../../events/commit/batch.js';
+import { type Intake, inputOf } from '../connector.js';
+import type { Secrets } from './secrets.js';
+
+/** A batch, short of what all of a connector's batches share. */
+export type Parcel = Omit<Batch, 'input' | 'source' | 'position'> & { position?: { key: string; value: unknown } };
+
+/** Hands one connector's batches to the pipeline one at a time, so that a retry cannot reorder them. */
+export class Outbox {
+  readonly #name: string;
+  readonly #intake: Intake;
+  readonly #secrets: Secrets;
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(name: string, { send, position }: Intake, secrets: Secrets) {
+    this.#name = name;
+    this.#intake = { send: retryWhileBusy(send), position };
+    this.#secrets = secrets;
+  }
+
+  /** Resolves once all that was given here so far is committed or has failed. */
+  get emptied(): Promise<unknown> {
+    return this.#turn;
+  }
+
+  send(batch: Batch): Promise<Receipt> {
+    return this.#inTurn(() => this.#intake.send(batch));
+  }
+
+  /** `pack` runs when its turn comes, and so sees all earlier positions. It may find nothing to send. */
+  post(pack: () => Parcel | undefined): Promise<void> {
+    return this.#inTurn(async () => {
+      const parcel = pack();
+      if (parcel) await this.#intake.send(this.#batchOf(parcel));
+    });
+  }
+
+  #batchOf({ events, problems, position, ...flags }: Parcel): Batch {
+    return {
+      ...flags,
+      input: inputOf(this.#name),
+      source: this.#name,
+      events: this.#secrets.redactEvents(events),
+      problems: problems?.map((problem) => this.#secrets.redact(problem)),
+      position: position && { ...position, revision: (this.#intake.position(position.key)?.revision ?? 0) + 1 },
+    };
+  }
+
+  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.#turn.then(work);
+    this.#turn = result.catch(() => {});
+    return result;
+  }
+}
+
+const BUSY_PAUSE_MS = 20;
+
+/** A reader of our own can simply wait while the store is behind, where a remote producer must be told to retry. */
+export function retryWhileBusy(send: Intake['send']): Intake['send'] {
+  return async (batch) => {
+    for (;;) {
+      try {
+        return await send(batch);
+      } catch (error) {
+        if (codeOf(error) !== 'busy') throw error;
+        await setTimeout(BUSY_PAUSE_MS);
+      }
+    }
+  };
+}

@@ -1,0 +1,141 @@
+import { AfterlogError } from '../../common/errors.js';
+import type { Receipt } from '../../events/commit/batch.js';
+import { type Commit, type CommitTarget, stateNamespace } from '../../events/commit/commit.js';
+import type { NewEvent } from '../../events/event.js';
+import { PENDING_DELETIONS } from '../../query/hiding.js';
+import type { Command } from '../commands.js';
+import type { Entry, EventsOperation } from '../journal.js';
+import { captureStage } from './capture-stage.js';
+import { Draft } from './draft.js';
+import { fightStage } from './fight-stage.js';
+import { type Lane, Lanes } from './lanes.js';
+import { checkSequence } from './retries.js';
+import type { Stage, StageFactory } from './stage.js';
+import { Throttle } from './throttle.js';
+import { TypeGate } from './type-gate.js';
+
+export interface EntryResult {
+  ticket: number;
+  result: Receipt | AfterlogError;
+}
+
+const emptyReceipt = (): Receipt => ({
+  stored: 0,
+  throttled: 0,
+  duplicates: 0,
+  rejected: [],
+  lastId: 0,
+  archiveIds: [],
+});
+
+/** The deterministic step: the same entries on the same stored state give the same commit. */
+export class Applier {
+  readonly #store: CommitTarget;
+  readonly #lanes: Lanes;
+  readonly #gate: TypeGate;
+  readonly #throttle: Throttle;
+  readonly #stages: Stage[];
+  /** Events of the batch in hand that the throttle has not let out. */
+  readonly #withheld = new Set<NewEvent>();
+  #draft: Draft;
+
+  constructor(store: CommitTarget, stages: StageFactory[], lanes = new Lanes()) {
+    this.#store = store;
+    this.#lanes = lanes;
+    this.#draft = new Draft(store.lastId, store.state);
+    this.#gate = new TypeGate(store);
+    this.#stages = stages.map((create) => create(store.state, lanes));
+    this.#throttle = new Throttle(store.state, lanes, (merged, last, lane) => {
+      this.#withheld.delete(last);
+      this.#record(merged, lane);
+    });
+  }
+
+  /** If the commit is not then written, this applier is ahead of the store and must be replaced. */
+  apply(group: Entry[]): { commit: Commit; outcomes: EntryResult[] } {
+    const draft = new Draft(this.#store.lastId, this.#store.state);
+    this.#draft = draft;
+    const outcomes = group.map((entry) => ({ ticket: entry.ticket, result: this.#applyEntry(entry) }));
+    for (const stage of this.#stages) stage.save(draft);
+    return { commit: draft.commit, outcomes };
+  }
+
+  /** The receipt time at which a `tick` is next needed, or infinity. */
+  deadline(now: number): number {
+    return Math.min(this.#throttle.deadline, ...this.#stages.map((stage) => stage.deadline(now)));
+  }
+
+  #applyEntry(entry: Entry): Receipt | AfterlogError {
+    const receipt = emptyReceipt();
+    this.#draft.commit.receivedAt = entry.receivedAt;
+    try {
+      if (entry.op !== 'events') this.#applyCommand(entry);
+      else if (checkSequence(entry, this.#draft)) this.#applyEvents(entry, receipt);
+      else receipt.duplicates = entry.events.length;
+    } catch (error) {
+      if (error instanceof AfterlogError) return error;
+      throw error;
+    }
+    receipt.lastId = this.#draft.lastId;
+    receipt.archiveIds = this.#draft.takeTouchedArchives();
+    return receipt;
+  }
+
+  #applyEvents({ input, source, events, problems, draining, last, about }: EventsOperation, receipt: Receipt): void {
+    const draft = this.#draft;
+    this.#lanes.setDraining(input, draining === true);
+    if (problems.count > 0) this.#countRejected(source, problems.count, problems.last);
+
+    let lane: Lane | undefined;
+    this.#withheld.clear();
+    for (const [index, event] of events.entries()) {
+      if (lane?.source !== event.source) lane = this.#lanes.get(input, event.source);
+      lane.heardAt = draft.now;
+      const message = this.#gate.objection(event);
+      if (message) {
+        receipt.rejected.push({ index, message });
+        this.#countRejected(event.source, 1, message);
+      } else if (this.#throttle.passes(event, lane, this.#gate.throttleMs, draft)) this.#record(event, lane);
+      else this.#withheld.add(event);
+    }
+    if (last) {
+      this.#throttle.flush(draft, input);
+      for (const stage of this.#stages) stage.endInput(input, draft, about);
+    }
+
+    for (const event of this.#withheld) draft.source(event.source).throttled++;
+    receipt.throttled = this.#withheld.size;
+    receipt.stored = events.length - receipt.throttled - receipt.rejected.length;
+  }
+
+  #applyCommand(command: Command): void {
+    const draft = this.#draft;
+    if (command.op === 'tick') {
+      this.#lanes.rewindTo(draft.now);
+      this.#throttle.tick(this.#gate.throttleMs, draft);
+    } else if (command.op === 'start') this.#lanes.start(draft.now);
+    else if (command.op === 'set') draft.set(stateNamespace(command.space), command.key, command.value);
+    else if (command.op === 'pin') draft.archive(command.archiveId).pinned = command.pinned;
+    else if (command.op === 'collect') this.#gate.configure(command.settings, draft);
+    if (command.op === 'stop' || command.op === 'collect' || command.op === 'erase') this.#throttle.flush(draft);
+    if (command.op === 'erase')
+      draft.set(PENDING_DELETIONS, command.id, { ...command.erasure, throughId: draft.lastId });
+    for (const stage of this.#stages) stage.command(command, draft);
+  }
+
+  #record(event: NewEvent, lane: Lane): void {
+    const recorded = this.#draft.append(event);
+    const activity = this.#draft.source(event.source);
+    activity.stored++;
+    activity.live ||= !event.imported;
+    for (const stage of this.#stages) stage.event(recorded, lane, this.#draft);
+  }
+
+  #countRejected(source: string, count: number, message: string | undefined): void {
+    const activity = this.#draft.source(source);
+    activity.rejected += count;
+    activity.lastProblem = message;
+  }
+}
+
+export const STAGES: StageFactory[] = [fightStage, captureStage];

@@ -1,0 +1,64 @@
+import { getOrCreate } from '../../common/collections.js';
+import type { ArchiveWrite, Commit, SavedState, SourceActivity, StateNamespace } from '../../events/commit/commit.js';
+import type { NewEvent, RecordedEvent } from '../../events/event.js';
+
+const noActivity = (): SourceActivity => ({ stored: 0, throttled: 0, rejected: 0, live: false });
+const noWrite = (): ArchiveWrite => ({ eventIds: [], copies: [] });
+
+/** The commit that a group of entries is building. */
+export class Draft {
+  readonly commit: Commit = { receivedAt: 0, events: [], state: new Map(), sources: new Map(), archives: new Map() };
+  readonly #saved: SavedState;
+  readonly #touchedArchives = new Set<string>();
+  #lastId: number;
+
+  constructor(lastId: number, saved: SavedState) {
+    this.#lastId = lastId;
+    this.#saved = saved;
+  }
+
+  get lastId(): number {
+    return this.#lastId;
+  }
+
+  /** The receipt time of the entry being applied. */
+  get now(): number {
+    return this.commit.receivedAt;
+  }
+
+  /** Gives an event its id and puts it in the log. */
+  append({ timestamp, source, kind, type, subject, data, imported }: NewEvent): RecordedEvent {
+    // Spelt out, so that every event has one shape: several times quicker than a spread, here and in every stage.
+    const recorded = { id: ++this.#lastId, timestamp, source, kind, type, subject, data, imported };
+    this.commit.events.push(recorded);
+    return recorded;
+  }
+
+  /** Sees this draft's own writes. */
+  get<Value>(space: StateNamespace<Value>, key: string): Value | undefined {
+    const written = this.commit.state.get(space.name);
+    // Only `set` writes here, and it takes nothing but this space's values.
+    return written?.has(key) ? (written.get(key) as Value | undefined) : this.#saved.get(space, key);
+  }
+
+  /** The value is serialised at commit, so later changes to it in this group are saved too. `undefined` deletes. */
+  set<Value>(space: StateNamespace<Value>, key: string, value: Value | undefined): void {
+    getOrCreate(this.commit.state, space.name, () => new Map()).set(key, value);
+  }
+
+  source(name: string): SourceActivity {
+    return getOrCreate(this.commit.sources, name, noActivity);
+  }
+
+  archive(id: string): ArchiveWrite {
+    this.#touchedArchives.add(id);
+    return getOrCreate(this.commit.archives, id, noWrite);
+  }
+
+  /** The archives written to since the last call. */
+  takeTouchedArchives(): string[] {
+    const ids = [...this.#touchedArchives];
+    this.#touchedArchives.clear();
+    return ids;
+  }
+}

@@ -1,0 +1,38 @@
+import type { FightListener } from '../../combat/split/splitter.js';
+import { encounterEvent, type FightSummary } from '../../combat/summary.js';
+import { stateNamespace } from '../../events/commit/commit.js';
+import type { RecordedEvent } from '../../events/event.js';
+import type { Draft } from './draft.js';
+
+/** Ids that producers gave their fights. One fight may arrive twice, and each recording needs an archive of its own. */
+const GIVEN_IDS = stateNamespace<true>('encounter-id');
+
+/** Puts what the splitters decide into the commit that is being drafted. */
+export class FightWriter implements FightListener {
+  /** `draft` is replaced before a splitter is called. */
+  constructor(public draft: Draft) {}
+
+  opened(summary: FightSummary, copies: RecordedEvent[]): void {
+    this.draft.archive(summary.id).copies.push(...copies);
+    this.draft.append(encounterEvent('encounter_start', summary));
+  }
+
+  added(encounterId: string, event: RecordedEvent): void {
+    this.draft.archive(encounterId).eventIds.push(event.id);
+  }
+
+  closed(summary: FightSummary): void {
+    this.describe(summary, false);
+    this.draft.append(encounterEvent('encounter_end', summary));
+  }
+
+  claim(encounterId: string): boolean {
+    if (this.draft.get(GIVEN_IDS, encounterId)) return false;
+    this.draft.set(GIVEN_IDS, encounterId, true);
+    return true;
+  }
+
+  describe(summary: FightSummary, open: boolean): void {
+    this.draft.archive(summary.id).header = { category: 'encounters', startedAt: summary.startedAt, open, summary };
+  }
+}

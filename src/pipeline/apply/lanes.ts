@@ -1,0 +1,47 @@
+import { getOrCreate } from '../../common/collections.js';
+
+/** One source within one input. Keeping inputs apart stops an import from disturbing a live source of the same name. */
+export interface Lane {
+  readonly key: string;
+  readonly input: string;
+  readonly source: string;
+  /** Receipt time of its last event. */
+  heardAt: number;
+}
+
+export class Lanes {
+  readonly #byInput = new Map<string, Map<string, Lane>>();
+  readonly #draining = new Set<string>();
+  #startedAt = 0;
+
+  get(input: string, source: string): Lane {
+    const lanes = getOrCreate(this.#byInput, input, () => new Map<string, Lane>());
+    return getOrCreate(lanes, source, () => ({ key: JSON.stringify([input, source]), input, source, heardAt: 0 }));
+  }
+
+  start(now: number): void {
+    this.#startedAt = now;
+  }
+
+  /** After the clock is set back, silence counts from now rather than from a time that is yet to come. */
+  rewindTo(now: number): void {
+    this.#startedAt = Math.min(this.#startedAt, now);
+    for (const lanes of this.#byInput.values()) {
+      for (const lane of lanes.values()) lane.heardAt = Math.min(lane.heardAt, now);
+    }
+  }
+
+  setDraining(input: string, draining: boolean): void {
+    if (draining) this.#draining.add(input);
+    else this.#draining.delete(input);
+  }
+
+  isDraining(input: string): boolean {
+    return this.#draining.has(input);
+  }
+
+  /** Neither the recorder's downtime nor a slow reading of a backlog is the source's silence. */
+  silentSince(lane: Lane, now: number): number {
+    return this.isDraining(lane.input) ? now : Math.max(lane.heardAt, this.#startedAt);
+  }
+}

@@ -1,0 +1,128 @@
+import { Fight, type Needs } from '../../combat/analysis/fight.js';
+import { type FightSummary, isFightSummary } from '../../combat/summary.js';
+import { sumOf } from '../../common/collections.js';
+import { AfterlogError, quote } from '../../common/errors.js';
+import type { RecordedEvent } from '../../events/event.js';
+import { DEFAULT_FIGHT_SETTINGS, FIGHT_SETTINGS, type FightSettings } from '../../pipeline/commands.js';
+import { type Filter, select } from '../../query/filter.js';
+import type { ArchiveRecord } from '../../store/tables/archive-table.js';
+import type { Dependencies } from '../dependencies.js';
+import { type ExportOptions, exportFight } from './export.js';
+
+/** One recording of a fight, as it stands in the store. */
+export interface StoredFight {
+  summary: FightSummary;
+  open: boolean;
+  pinned: boolean;
+  /** Compressed, of what is sealed so far. */
+  bytes: number;
+}
+
+const SHORTEST_ID_PREFIX = 6;
+/** An analysis holds its events in memory. */
+const MAX_LOADED_EVENTS = 2_000_000;
+
+function encounterOf(record: ArchiveRecord | undefined): StoredFight | undefined {
+  if (record?.category !== 'encounters') return undefined;
+  const { summary, open, pinned, bytes, count } = record;
+  if (!isFightSummary(summary)) return undefined;
+  const deletedEvents = summary.eventCount - count;
+  return {
+    summary: deletedEvents > 0 ? { ...summary, eventCount: count, deletedEvents } : summary,
+    open,
+    pinned,
+    bytes,
+  };
+}
+
+/** Reads fights, running or finished. */
+export class Fights {
+  readonly #parts: Dependencies;
+
+  constructor(parts: Dependencies) {
+    this.#parts = parts;
+  }
+
+  get settings(): FightSettings {
+    return this.#parts.store.state.get(FIGHT_SETTINGS, '') ?? DEFAULT_FIGHT_SETTINGS;
+  }
+
+  usage() {
+    const { archives, configuration } = this.#parts;
+    const { dataDirectory, settings } = configuration;
+    return { directory: dataDirectory, ...archives.usage('encounters'), limits: settings.retention.encounters };
+  }
+
+  /** Newest first, by event time. */
+  list(): StoredFight[] {
+    return this.#parts.archives.list('encounters').flatMap((record) => encounterOf(record) ?? []);
+  }
+
+  /** By its id in any case, or by the start of it if no other begins so. */
+  find(id: string): StoredFight | undefined {
+    const wanted = id.trim().toLowerCase();
+    const exact = encounterOf(this.#parts.archives.get(wanted));
+    if (exact || wanted.length < SHORTEST_ID_PREFIX) return exact;
+    const [only, another] = this.list().filter(({ summary }) => summary.id.startsWith(wanted));
+    return another ? undefined : only;
+  }
+
+  get(id: string): StoredFight {
+    const encounter = this.find(id);
+    if (encounter) return encounter;
+    const remedy = 'It may have expired; combat_recording_list shows those that are kept.';
+    throw new AfterlogError('not_found', `There is no fight ${quote(id)}. ${remedy}`);
+  }
+
+  /** Up to `count` matches after a cursor, in log order. */
+  async page(
+    id: string,
+    filter: Filter,
+    afterId: number,
+    count: number,
+    signal?: AbortSignal,
+  ): Promise<RecordedEvent[]> {
+    const events: RecordedEvent[] = [];
+    const options = { afterId, limit: count, signal };
+    await this.#parts.archives.scan(id, select(filter), options, (event) => events.push(event) < count);
+    return events;
+  }
+
+  /** In log order. */
+  async events(id: string, { types, fields, since, only }: Needs = {}, signal?: AbortSignal): Promise<RecordedEvent[]> {
+    const events: RecordedEvent[] = [];
+    const selection = select({ types, since }, ...(only ? [only] : []));
+    // An ordered scan tests an event before it builds the rest of its data, which pays when most are passed over.
+    const options = { order: only ? 'oldest' : 'any', fields, signal } as const;
+    await this.#parts.archives.scan(id, selection, options, (event) => events.push(event) > 0);
+    return events.sort((a, b) => a.id - b.id);
+  }
+
+  async load(summary: FightSummary, needs: Needs, signal?: AbortSignal): Promise<Fight> {
+    return new Fight(summary, await this.events(summary.id, needs, signal));
+  }
+
+  async loadAll(summaries: FightSummary[], needs: Needs, signal?: AbortSignal): Promise<Fight[]> {
+    const fights: Fight[] = [];
+    for (const summary of summaries) {
+      if (sumOf(fights, (fight) => fight.events.length) > MAX_LOADED_EVENTS) {
+        const limit = `the limit of ${MAX_LOADED_EVENTS} events in one analysis`;
+        throw new AfterlogError(
+          'limit_exceeded',
+          `These fights pass ${limit}. Ask for ${fights.length} or fewer at a time.`,
+        );
+      }
+      fights.push(await this.load(summary, needs, signal));
+    }
+    return fights;
+  }
+
+  /** Throws at once if there is no such fight. */
+  export(id: string, options: ExportOptions): AsyncIterable<Uint8Array> {
+    const { summary } = this.get(id);
+    const read = () => this.events(summary.id);
+    return (async function* () {
+      yield* exportFight(summary, await read(), options).pieces;
+    })();
+  }
+}

@@ -1,0 +1,62 @@
+import type { SplitSettings } from '../../combat/split/fight-state.js';
+import { END_OF_INPUT, Splitter } from '../../combat/split/splitter.js';
+import type { FightSummary } from '../../combat/summary.js';
+import { messageOf } from '../../common/errors.js';
+import { LIMITS } from '../../common/limits.js';
+import type { Intake } from '../../connectors/connector.js';
+import type { Batch, Receipt, Rejection } from '../../events/commit/batch.js';
+import type { NewEvent } from '../../events/event.js';
+import { hides, type PrivacyRule } from '../../events/privacy.js';
+import { validateEvent } from '../../events/validate.js';
+
+/** Stands in for the pipeline, to tell what a file holds without storing any of it. */
+export class Survey implements Intake {
+  readonly eventCounts = new Map<string, number>();
+  readonly fights: FightSummary[] = [];
+  firstTimestamp: number | undefined;
+  lastTimestamp: number | undefined;
+  readonly #settings: SplitSettings;
+  readonly #hiding: PrivacyRule;
+  readonly #splitter = new Splitter({
+    opened() {},
+    added() {},
+    claim: () => true,
+    closed: (summary) => this.fights.push(summary),
+  });
+  #lastId = 0;
+
+  constructor(settings: SplitSettings, hiding: PrivacyRule) {
+    this.#hiding = hiding;
+    this.#settings = settings;
+  }
+
+  position(): undefined {
+    return undefined;
+  }
+
+  async send({ events, source, last }: Batch): Promise<Receipt> {
+    const defaults = { timestamp: Date.now(), source };
+    const rejected: Rejection[] = [];
+    for (const [index, input] of events.entries()) {
+      try {
+        this.#count(validateEvent(input, defaults).event);
+      } catch (error) {
+        rejected.push({ index, message: messageOf(error) });
+      }
+    }
+    if (last) this.#splitter.close(END_OF_INPUT);
+    const stored = events.length - rejected.length;
+    return { stored, throttled: 0, duplicates: 0, rejected, lastId: this.#lastId, archiveIds: [] };
+  }
+
+  #count(event: NewEvent): void {
+    if (hides(this.#hiding, event)) return;
+    const { type, timestamp } = event;
+    if (this.eventCounts.size < LIMITS.types || this.eventCounts.has(type)) {
+      this.eventCounts.set(type, (this.eventCounts.get(type) ?? 0) + 1);
+    }
+    this.firstTimestamp = Math.min(timestamp, this.firstTimestamp ?? timestamp);
+    this.lastTimestamp = Math.max(timestamp, this.lastTimestamp ?? timestamp);
+    this.#splitter.push({ id: ++this.#lastId, ...event }, this.#settings);
+  }
+}

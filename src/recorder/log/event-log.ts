@@ -1,0 +1,183 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import { AfterlogError } from '../../common/errors.js';
+import type { Commit } from '../../events/commit/commit.js';
+import { NOTHING_HIDDEN, type PrivacyRule } from '../../events/privacy.js';
+import type { Selection } from '../../query/filter.js';
+import { withoutHidden } from '../../query/hiding.js';
+import type { TypeSummary } from '../../store/read/inventory.js';
+import type { ScanOptions, Visitor } from '../../store/read/visit.js';
+import type { Store } from '../../store/store.js';
+import { type Page, type PageQuery, readPage } from './page.js';
+import { RecentHeads } from './recent-heads.js';
+import { visibleTypes } from './visibility.js';
+import { Waiters, type WakeUp } from './waiters.js';
+
+export interface Cursor {
+  afterId?: number;
+  streamId?: string;
+}
+
+export interface WaitResult {
+  page: Page;
+  /** The cursor that was used. */
+  afterId: number;
+  outcome: WakeUp['reason'];
+  /** For a wait from "now" that timed out: what matched shortly before it began. */
+  matchedBefore?: { count: number; afterId: number };
+}
+
+export const LOOK_BACK_MS = 30_000;
+
+/** Reading the log: by page, by scan and by waiting. */
+export class EventLog {
+  readonly #store: Store;
+  readonly #cluster: Cluster | undefined;
+  readonly #waiters: Waiters;
+  readonly #recentHeads: RecentHeads;
+  readonly #hiding: (() => PrivacyRule) | undefined;
+
+  constructor(store: Store, cluster?: Cluster, whole?: EventLog, hiding?: () => PrivacyRule) {
+    this.#store = store;
+    this.#cluster = cluster;
+    this.#waiters = whole ? whole.#waiters : new Waiters(store.lastId);
+    this.#recentHeads = whole ? whole.#recentHeads : new RecentHeads(store.lastId, LOOK_BACK_MS);
+    this.#hiding = hiding;
+  }
+
+  /** The same log without the events that are hidden. */
+  hiding(hiding: () => PrivacyRule): EventLog {
+    return new EventLog(this.#store, this.#cluster, this, hiding);
+  }
+
+  get hidden(): PrivacyRule {
+    return this.#hiding?.() ?? NOTHING_HIDDEN;
+  }
+
+  get streamId(): string {
+    return this.#store.streamId;
+  }
+
+  get lastId(): number {
+    return this.#store.lastId;
+  }
+
+  get parkedWaits(): number {
+    return this.#waiters.count;
+  }
+
+  types(): Promise<TypeSummary[]> {
+    return visibleTypes(this, this.#store.types(), this.hidden);
+  }
+
+  /** In a cluster, waits briefly for all that any node has acknowledged. */
+  async catchUp(): Promise<void> {
+    await this.#cluster?.catchUp();
+  }
+
+  /** Rejects unless the cursor belongs to this log. */
+  async check({ afterId = 0, streamId }: Cursor): Promise<void> {
+    if (streamId !== undefined && streamId !== this.streamId) {
+      throw new AfterlogError(
+        'stream_changed',
+        `That cursor belongs to another log; this one is ${this.streamId}. Start again with afterId 0, or with no cursor.`,
+      );
+    }
+    const mayBeBehind = afterId > this.lastId && this.#cluster && !(await this.#cluster.confirmCaughtUp());
+    if (mayBeBehind && afterId > this.lastId) {
+      throw new AfterlogError(
+        'unavailable',
+        `This node has only reached event ${this.lastId}. Try the same cursor again soon, or on another node.`,
+      );
+    }
+    if (afterId > this.lastId) {
+      throw new AfterlogError(
+        'invalid_cursor',
+        `afterId ${afterId} is past the newest event, ${this.lastId}. Use the lastId of an earlier result, or 0 for the oldest.`,
+      );
+    }
+  }
+
+  async page(query: PageQuery & Cursor): Promise<Page> {
+    await this.check(query);
+    return readPage(this.#store, { ...query, selection: this.#visible(query.selection) });
+  }
+
+  /** Visits imported events too: it is for the visitor to ask `selection.passesOver`. */
+  scan(selection: Selection, options: ScanOptions, visit: Visitor): Promise<void> {
+    return this.#store.log.scan(this.#visible(selection), options, visit);
+  }
+
+  /** Whether anything that a scan might have found has been removed. */
+  lost(selection: Selection, afterId?: number): boolean {
+    return this.#store.log.lostAfter(
+      this.#visible(selection),
+      afterId ?? 0,
+      afterId === undefined ? selection.since : undefined,
+    );
+  }
+
+  /** Without a cursor it waits from now, or from the selection's `since`. */
+  async wait(query: PageQuery & Cursor, timeoutMs: number): Promise<WaitResult> {
+    await this.check(query);
+    const { signal } = query;
+    const selection = this.#visible(query.selection);
+    const deadline = performance.now() + timeoutMs;
+    const fromNow = query.afterId === undefined && !Number.isFinite(selection.since);
+    const lookBackId = this.#recentHeads.earlier(performance.now());
+    const cursor = { ...query, selection, afterId: fromNow ? this.lastId : query.afterId };
+    const afterId = cursor.afterId ?? 0;
+
+    let outcome: WaitResult['outcome'] = 'matched';
+    let page = await readPage(this.#store, cursor);
+    while (page.events.length === 0 && outcome === 'matched') {
+      const { lastId, historyLost, skippedImported = 0 } = page.position();
+      if (historyLost && cursor.afterId !== undefined) break;
+      const remainingMs = deadline - performance.now();
+      const headStart = { quietThrough: lastId, passedOver: skippedImported };
+      if (remainingMs <= 0) outcome = 'timeout';
+      // If commits landed during the scan, they are read before parking.
+      else if (lastId === this.lastId) {
+        const wakening = await this.#waiters.park(selection, remainingMs, signal);
+        outcome = wakening.reason;
+        headStart.quietThrough = wakening.quietThrough;
+        headStart.passedOver += wakening.passedOver;
+      }
+      page = await readPage(this.#store, cursor, headStart);
+    }
+
+    if (page.events.length > 0) return { page, afterId, outcome: 'matched' };
+    const matchedBefore = fromNow ? await this.#matchesBetween(selection, lookBackId, afterId) : undefined;
+    return { page, afterId, outcome, matchedBefore };
+  }
+
+  /** For the recorder: tells of each commit. */
+  onCommit(commit: Commit): void {
+    this.#recentHeads.advance(this.lastId, performance.now());
+    this.#waiters.notify(commit);
+  }
+
+  /** For the recorder: ends every wait. */
+  release(): void {
+    this.#waiters.release();
+  }
+
+  #visible(selection: Selection): Selection {
+    return this.#hiding ? withoutHidden(selection, this.#hiding) : selection;
+  }
+
+  async #matchesBetween(
+    selection: Selection,
+    afterId: number,
+    throughId: number,
+  ): Promise<WaitResult['matchedBefore']> {
+    let count = 0;
+    let firstId = throughId;
+    await this.scan(selection, { afterId, beforeId: throughId + 1, order: 'any', fields: [] }, (event) => {
+      if (selection.passesOver(event)) return true;
+      count++;
+      firstId = Math.min(firstId, event.id);
+      return true;
+    });
+    return count > 0 ? { count, afterId: firstId - 1 } : undefined;
+  }
+}

@@ -1,0 +1,52 @@
+import type { ArchiveCategory } from '../../events/commit/commit.js';
+import { hasChannels, hidesArchives, hidesType, type PrivacyRule } from '../../events/privacy.js';
+import { select } from '../../query/filter.js';
+import { withoutHidden } from '../../query/hiding.js';
+import type { ArchiveReader } from '../../store/read/archive-reader.js';
+import type { TypeSummary } from '../../store/read/inventory.js';
+import { mergeFields } from '../../store/tables/type-table.js';
+import type { EventLog } from './event-log.js';
+
+export type Archives = Pick<ArchiveReader, 'get' | 'list' | 'usage' | 'scan' | 'at'>;
+
+/** The archives as a reader from whom something is hidden sees them. */
+export function visibleArchives(archives: ArchiveReader, hiding: () => PrivacyRule): Archives {
+  const shows = (category: ArchiveCategory) => !hidesArchives(hiding(), category);
+  const get: Archives['get'] = (id) => {
+    const record = archives.get(id);
+    return record && shows(record.category) ? record : undefined;
+  };
+  return {
+    get,
+    list: (category) => (shows(category) ? archives.list(category) : []),
+    usage: (category) => (shows(category) ? archives.usage(category) : { count: 0, diskBytes: 0 }),
+    scan: (id, selection, options, visit) => archives.scan(id, withoutHidden(selection, hiding), options, visit),
+    // Only captures are read by position, and a packet is hidden only with its whole capture.
+    at: (id, selection, position) => get(id) && archives.at(id, selection, position),
+  };
+}
+
+const EVENTS_SAMPLED = 100;
+
+/** The store's totals take no notice of channels, so a type that has them is counted again, as its reader sees it. */
+async function recount(log: EventLog, stored: TypeSummary): Promise<TypeSummary[]> {
+  const selection = select({ kinds: [stored.kind], types: [stored.type] });
+  let count = 0;
+  await log.scan(selection, { order: 'any', fields: [] }, () => ++count > 0);
+  if (count === stored.count) return [stored];
+  const { events } = await log.page({ selection, newestFirst: true, count: EVENTS_SAMPLED, maxBytes: Infinity });
+  if (!events[0]) return [];
+  const fields = mergeFields(
+    [],
+    events.flatMap(({ data }) => Object.keys(data ?? {})),
+  );
+  return [{ ...stored, count, fields, lastReceivedAt: events[0].timestamp }];
+}
+
+export async function visibleTypes(log: EventLog, stored: TypeSummary[], hiding: PrivacyRule): Promise<TypeSummary[]> {
+  const visible: TypeSummary[] = [];
+  for (const type of stored.filter((candidate) => !hidesType(hiding, candidate))) {
+    visible.push(...(hasChannels(type) && hiding.channels.length > 0 ? await recount(log, type) : [type]));
+  }
+  return visible;
+}

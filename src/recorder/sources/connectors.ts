@@ -1,0 +1,55 @@
+import { type ConnectorSettings, connectorType } from '../../connectors/connectors.js';
+import { type ConnectorStatus, type Host, Supervisor } from '../../connectors/runtime/supervisor.js';
+import { POSITIONS } from '../../events/commit/commit.js';
+import type { Dependencies } from '../dependencies.js';
+
+/** Keeps the connectors that run the same as those that are configured. */
+export class RunningConnectors {
+  readonly #parts: Dependencies;
+  readonly #host: Host;
+  /** By their settings as JSON, so that an edited connector is a new one. */
+  readonly #running = new Map<string, Supervisor>();
+  /** By name. An edited connector starts once its earlier self has committed its last position. */
+  readonly #stopping = new Map<string, Promise<unknown>>();
+
+  constructor(parts: Dependencies) {
+    const { configuration, store, warn } = parts;
+    this.#parts = parts;
+    this.#host = {
+      warn,
+      env: configuration.env,
+      resolvePath: configuration.resolvePath,
+      position: (key) => store.state.get(POSITIONS, key),
+      lastHeardAt: (source) => store.sources.get(source)?.lastReceivedAt,
+    };
+  }
+
+  get statuses(): ConnectorStatus[] {
+    return [...this.#running.values()].map(({ status }) => status);
+  }
+
+  match(configured: ConnectorSettings[], reason = 'The connector was changed or removed.'): void {
+    const wanted = new Map(configured.map((settings) => [JSON.stringify(settings), settings]));
+    for (const [key, supervisor] of this.#running) {
+      if (wanted.has(key)) continue;
+      const { name } = supervisor.status;
+      this.#stopping.set(name, Promise.all([this.#stopping.get(name), supervisor.stop(reason)]));
+      this.#running.delete(key);
+    }
+    for (const [key, settings] of wanted) if (!this.#running.has(key)) this.#running.set(key, this.#start(settings));
+  }
+
+  async stop(): Promise<void> {
+    this.match([], 'The recorder was stopped.');
+    await Promise.all(this.#stopping.values());
+  }
+
+  #start(settings: ConnectorSettings): Supervisor {
+    const supervisor = new Supervisor(connectorType(settings.type), settings, this.#host);
+    const start = () => supervisor.deliveries.subscribe((delivery) => this.#parts.pipeline.deliver(delivery));
+    const predecessor = this.#stopping.get(settings.name);
+    if (predecessor) void predecessor.then(start);
+    else start();
+    return supervisor;
+  }
+}

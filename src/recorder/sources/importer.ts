@@ -1,0 +1,111 @@
+import { basename } from 'node:path';
+import { AfterlogError } from '../../common/errors.js';
+import { freeName } from '../../common/text.js';
+import type { Intake } from '../../connectors/connector.js';
+import { type FileReport, readWhole } from '../../connectors/files/read-whole.js';
+import { retryWhileBusy } from '../../connectors/runtime/outbox.js';
+import { type ArchiveCategory, POSITIONS } from '../../events/commit/commit.js';
+import { KINDS } from '../../events/event.js';
+import type { DecodeOptions } from '../../formats/format.js';
+import { select } from '../../query/filter.js';
+import type { Dependencies } from '../dependencies.js';
+
+export interface ImportOptions extends Omit<DecodeOptions, 'now'> {
+  /** The file's name or path, which names its source. */
+  name: string;
+  /** The bytes arrive as things happen: its events are not marked as imported, so waits see them. */
+  live?: boolean;
+  /** Stores it all again, even if it was read before. */
+  again?: boolean;
+}
+
+export type ImportReport = Omit<FileReport, 'archiveIds'> & Record<ArchiveCategory, string[]>;
+
+const SOURCE_NAME_LENGTH = 200;
+
+const doesNotFit = (setting: string, outcome: string) =>
+  new AfterlogError('does_not_fit', `The import does not fit within ${setting}, ${outcome}.`);
+
+export class Importer {
+  readonly #parts: Dependencies;
+  readonly #intake: Intake;
+  readonly #prepare: () => Promise<void>;
+
+  constructor(parts: Dependencies, prepare: () => Promise<void>) {
+    this.#prepare = prepare;
+    this.#parts = parts;
+    this.#intake = {
+      send: retryWhileBusy((batch) => parts.pipeline.push(batch)),
+      position: (key) => parts.store.state.get(POSITIONS, key),
+    };
+  }
+
+  /** Streams a file of any known format into the log. What was stored before an error stays. */
+  async import(bytes: AsyncIterable<Buffer>, { name, live, again, ...decoding }: ImportOptions): Promise<ImportReport> {
+    const { store } = this.#parts;
+    await this.#prepare();
+    const afterId = store.lastId;
+    const categories = new Map<string, ArchiveCategory>();
+    const { archiveIds, ...report } = await readWhole(
+      bytes,
+      {
+        options: { ...decoding, now: Date.now() },
+        source: (earlier) => earlier ?? this.#freeSourceName(name),
+        imported: !live,
+        live,
+        again,
+        onCommitted: ({ archiveIds }) => {
+          this.#noteCategories(archiveIds, categories);
+          if (!live) this.#stopIfFull(afterId, archiveIds);
+        },
+      },
+      this.#intake,
+    );
+    this.#noteCategories(archiveIds, categories);
+    await store.settle();
+    if (!live) this.#checkNothingEvicted(afterId, categories);
+    const idsOf = (category: ArchiveCategory) => [...categories.keys()].filter((id) => categories.get(id) === category);
+    return { ...report, encounters: idsOf('encounters'), captures: idsOf('captures') };
+  }
+
+  #noteCategories(archiveIds: string[], categories: Map<string, ArchiveCategory>): void {
+    for (const id of archiveIds) {
+      const category = categories.get(id) ?? this.#parts.store.archives.get(id)?.category;
+      if (category) categories.set(id, category);
+    }
+  }
+
+  #freeSourceName(path: string): string {
+    const { store, configuration } = this.#parts;
+    const base = basename(path).slice(0, SOURCE_NAME_LENGTH).toWellFormed() || 'import';
+    const isTaken = (name: string) =>
+      store.sources.get(name) !== undefined || configuration.settings.connectors.some((other) => other.name === name);
+    return freeName(base, '#', isTaken);
+  }
+
+  /** Stops while all of it is still there, so that importing again with more room completes it. */
+  #stopIfFull(afterId: number, archiveIds: string[]): void {
+    const { retention } = this.#parts.store;
+    const outgrown = archiveIds.map((id) => retention.outgrownBy(id)).find(Boolean);
+    if (outgrown) throw doesNotFit(outgrown, 'so it stopped there: raise that setting and import it with --again');
+    const kind = retention.threatened(afterId);
+    // A file's packets are kept in its capture, which has a limit of its own.
+    if (kind && kind !== 'packet') {
+      throw doesNotFit(
+        'retention.maxBytes',
+        'so it stopped there: raise that setting and import again to store the rest',
+      );
+    }
+  }
+
+  #checkNothingEvicted(afterId: number, categories: Map<string, ArchiveCategory>): void {
+    const { log, archives, retention } = this.#parts.store;
+    const evicted = [
+      ...KINDS.filter((kind) => kind !== 'packet' && log.lostAfter(select({ kinds: [kind] }), afterId)),
+      ...[...categories].filter(([id]) => !archives.get(id)).map(([, category]) => category),
+    ];
+    const setting = evicted.map((what) => retention.lastCause.get(what)).find((cause) => cause?.match(/Count$|Bytes$/));
+    if (setting)
+      throw doesNotFit(setting, 'so its oldest part is already removed: raise that setting and import it with --again');
+  }
+}

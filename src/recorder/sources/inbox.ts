@@ -1,0 +1,164 @@
+import { constants } from 'node:fs';
+import { mkdir, open, readdir, realpath, stat } from 'node:fs/promises';
+import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { sumOf } from '../../common/collections.js';
+import { AfterlogError, codeOf, messageOf, quote } from '../../common/errors.js';
+import { type FileReport, readWhole } from '../../connectors/files/read-whole.js';
+import { hidesArchives, redactQuotedInput } from '../../events/privacy.js';
+import { DEFAULT_FIGHT_SETTINGS, FIGHT_SETTINGS } from '../../pipeline/commands.js';
+import type { Dependencies } from '../dependencies.js';
+import { Survey } from '../fights/survey.js';
+import { isDatabaseFile } from '../upkeep.js';
+import type { Importer, ImportOptions } from './importer.js';
+
+export interface InboxFile {
+  path: string;
+  bytes: number;
+  modifiedAt: number;
+}
+
+export interface InboxReadOptions extends Pick<ImportOptions, 'year' | 'timeZone' | 'keepRaw'> {
+  signal?: AbortSignal;
+  progress?(doneBytes: number, totalBytes: number): void;
+}
+
+function isWithin(root: string, path: string): boolean {
+  const rest = relative(root, path);
+  return rest !== '..' && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
+}
+
+const realOrNothing = (path: string) => realpath(path).catch(() => undefined);
+
+/** The files that an agent may import: those under `importDirs`, wherever their links lead. */
+export class Inbox {
+  readonly #parts: Dependencies;
+  readonly #importer: Importer;
+
+  constructor(parts: Dependencies, importer: Importer) {
+    this.#parts = parts;
+    this.#importer = importer;
+  }
+
+  /** By default the inbox, and whatever is being followed, be it a folder or one file. */
+  get places(): string[] {
+    const { settings, resolvePath } = this.#parts.configuration;
+    const followed = settings.connectors.flatMap((connector) => (connector.type === 'file' ? [connector.path] : []));
+    return settings.importDirs?.map(resolvePath) ?? [this.#inbox, ...followed.map(resolvePath)];
+  }
+
+  /** Newest first. It does not look into subfolders, though their files may be imported. */
+  async list(): Promise<InboxFile[]> {
+    const inPlace = (place: string) =>
+      readdir(place).then(
+        (names) => names.map((name) => join(place, name)),
+        () => [place],
+      );
+    const roots = await this.#roots();
+    const files: InboxFile[] = [];
+    for (const path of new Set((await Promise.all(this.places.map(inPlace))).flat())) {
+      const real = await realOrNothing(path);
+      if (!real || !this.#isAllowed(real, roots)) continue;
+      const stats = await stat(real).catch(() => undefined);
+      if (stats?.isFile()) files.push({ path, bytes: stats.size, modifiedAt: Math.round(stats.mtimeMs) });
+    }
+    return files.sort((a, b) => b.modifiedAt - a.modifiedAt);
+  }
+
+  async import(given: string, { signal, progress, ...decoding }: InboxReadOptions) {
+    const path = await this.#locate(given);
+    const report = await this.#importer.import(contentOf(path, { signal, progress }), { ...decoding, name: path });
+    const shown = (category: 'encounters' | 'captures') =>
+      hidesArchives(this.#parts.log.hidden, category) ? [] : report[category];
+    return {
+      path,
+      ...report,
+      problems: this.#problemsOf(report),
+      encounters: shown('encounters'),
+      captures: shown('captures'),
+    };
+  }
+
+  /** Says what a file holds, and stores none of it. */
+  async survey(given: string, { signal, progress, ...decoding }: InboxReadOptions) {
+    const path = await this.#locate(given);
+    const survey = new Survey(
+      this.#parts.store.state.get(FIGHT_SETTINGS, '') ?? DEFAULT_FIGHT_SETTINGS,
+      this.#parts.log.hidden,
+    );
+    const reading = { options: { ...decoding, now: Date.now() }, source: () => basename(path), imported: true };
+    const { archiveIds, source, ...report } = await readWhole(contentOf(path, { signal, progress }), reading, survey);
+    const { firstTimestamp, lastTimestamp, eventCounts, fights } = survey;
+    const visible = { events: sumOf([...eventCounts.values()], (count) => count), problems: this.#problemsOf(report) };
+    return {
+      path,
+      ...report,
+      ...visible,
+      firstTimestamp,
+      lastTimestamp,
+      eventCounts: Object.fromEntries(eventCounts),
+      fights,
+    };
+  }
+
+  #problemsOf({ problems }: Pick<FileReport, 'problems'>): string[] {
+    return problems.map((problem) => redactQuotedInput(this.#parts.log.hidden, problem));
+  }
+
+  get #inbox(): string {
+    return join(this.#parts.configuration.dataDirectory, 'inbox');
+  }
+
+  async #roots(): Promise<string[]> {
+    // Made here so that there is somewhere to put a file.
+    if (this.places.includes(this.#inbox)) await mkdir(this.#inbox, { recursive: true, mode: 0o700 });
+    return (await Promise.all(this.places.map(realOrNothing))).filter((root) => root !== undefined);
+  }
+
+  #isAllowed(real: string, roots: string[]): boolean {
+    return roots.some((root) => isWithin(root, real)) && !isDatabaseFile(this.#parts.configuration.dataDirectory, real);
+  }
+
+  /** A path outside is refused in the same words whether or not anything is there. */
+  async #locate(given: string): Promise<string> {
+    const { places } = this;
+    const roots = await this.#roots();
+    let isMissing = false;
+    for (const candidate of places.map((place) => (basename(place) === given ? place : resolve(place, given)))) {
+      const real = await realOrNothing(candidate);
+      if (real && this.#isAllowed(real, roots)) return real;
+      isMissing ||= !real && [...places, ...roots].some((root) => isWithin(root, candidate));
+    }
+    if (isMissing)
+      throw new AfterlogError('not_found', `There is no file ${quote(given)}. Call without a path to list them.`);
+    const allowed = places.join(', ') || 'none';
+    throw new AfterlogError(
+      'forbidden',
+      `${quote(given)} is outside importDirs (${allowed}). Move it there, or use afterlog import.`,
+    );
+  }
+}
+
+async function* contentOf(path: string, { signal, progress }: InboxReadOptions): AsyncIterable<Buffer> {
+  // The path has no links left in it, so one that is there now was swapped in. Opening a pipe would block.
+  const handle = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK).catch((error) => {
+    throw new AfterlogError(
+      codeOf(error) === 'ENOENT' ? 'not_found' : 'forbidden',
+      `Cannot read ${path}: ${messageOf(error)}.`,
+    );
+  });
+  try {
+    const stats = await handle.stat();
+    if (!stats.isFile())
+      throw new AfterlogError('invalid_argument', `${path} is not a file. Call without a path to list them.`);
+    let doneBytes = 0;
+    for await (const piece of handle.createReadStream({ autoClose: false })) {
+      if (signal?.aborted)
+        throw new AfterlogError('cancelled', 'The import was cancelled; import it again to store the rest.');
+      yield piece;
+      doneBytes += piece.length;
+      progress?.(doneBytes, Math.max(doneBytes, stats.size));
+    }
+  } finally {
+    await handle.close();
+  }
+}

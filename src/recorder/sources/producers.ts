@@ -1,0 +1,111 @@
+import { createHash } from 'node:crypto';
+import { getOrCreate } from '../../common/collections.js';
+import { AfterlogError, quote } from '../../common/errors.js';
+import type { ProducerSettings } from '../../config/permission-settings.js';
+import { kindOf } from '../../events/catalog.js';
+import type { Ack, ProducerSequence } from '../../events/commit/batch.js';
+import { stateNamespace } from '../../events/commit/commit.js';
+import { isData, type Kind } from '../../events/event.js';
+import { isName } from '../../events/validate.js';
+import type { Audit } from '../audit.js';
+import type { Dependencies } from '../dependencies.js';
+import { SavedValues } from '../saved-values.js';
+
+interface Suspension {
+  at: number;
+  reason: string;
+}
+
+export interface ProducerStatus {
+  name: string;
+  kinds: Kind[];
+  suspended?: Suspension;
+}
+
+type Push = (events: readonly unknown[], options: { source: string; producer?: ProducerSequence }) => Promise<Ack>;
+
+/** Says what an event does that its producer may not. A malformed one is left for validation. */
+function violationOf(event: unknown, { name, kinds }: ProducerSettings): string | undefined {
+  if (!isData(event) || typeof event.type !== 'string') return undefined;
+  if ((event.source ?? name) !== name) return `This token may only push as the source ${quote(name)}.`;
+  // Readers ask by type, so a known type must not come in under another kind.
+  const usual = kindOf(event.type);
+  const claimed = [event.kind ?? usual, ...(usual === 'data' ? [] : [usual])];
+  const isDeclared = (kind: unknown) => kinds.some((declared) => declared === kind);
+  const isGap = event.type === 'gap' && claimed.every((kind) => kind === usual);
+  if (isGap || claimed.every(isDeclared)) return undefined;
+  return `This token may only push the kinds ${kinds.join(', ')}.`;
+}
+
+/** Producers with a token of their own, each held to its source name and its declared kinds. */
+export class Producers {
+  readonly #parts: Dependencies;
+  readonly #audit: Audit;
+  readonly #push: Push;
+  readonly #suspensions: SavedValues<Suspension>;
+
+  constructor(parts: Dependencies, audit: Audit, push: Push) {
+    this.#parts = parts;
+    this.#audit = audit;
+    this.#push = push;
+    this.#suspensions = new SavedValues(stateNamespace('suspension'), parts.store.state, parts.pipeline);
+  }
+
+  list(): ProducerStatus[] {
+    const { producers } = this.#parts.configuration.settings;
+    return producers.map(({ name, kinds }) => ({ name, kinds, suspended: this.#suspensions.get(name) }));
+  }
+
+  /** Stores what the producer may push, and rejects and flags the rest. */
+  async push(settings: ProducerSettings, events: readonly unknown[], sequence?: ProducerSequence): Promise<Ack> {
+    const { name, suspendOnViolation } = settings;
+    if (this.#suspensions.get(name)) {
+      throw new AfterlogError(
+        'suspended',
+        `${quote(name)} is suspended until the owner runs: afterlog producers resume <name>.`,
+      );
+    }
+    const violations = new Map<string, AfterlogError>();
+    const checked = events.map((event) => {
+      const reason = violationOf(event, settings);
+      return reason ? getOrCreate(violations, reason, () => new AfterlogError('forbidden', reason)) : event;
+    });
+    // Its sequence numbers are its own, so it cannot make another producer's batches look like retries.
+    const ownName = (run: string) =>
+      createHash('sha256')
+        .update(JSON.stringify([name, run]))
+        .digest('base64url');
+    const producer = sequence && isName(sequence.name) ? { ...sequence, name: ownName(sequence.name) } : sequence;
+    const ack = await this.#push(checked, { source: name, producer });
+
+    for (const reason of violations.keys()) this.#audit.note(name, 'flagged', 'push', reason);
+    const [reason] = violations.keys();
+    if (reason && suspendOnViolation) {
+      await this.#suspensions.set(name, { at: Date.now(), reason });
+      this.#audit.note(name, 'suspended', name, reason);
+    }
+    return ack;
+  }
+
+  async resume(name: string): Promise<void> {
+    if (!this.#suspensions.get(name)) throw new AfterlogError('not_found', `No producer ${quote(name)} is suspended.`);
+    await this.#suspensions.set(name, undefined);
+    this.#audit.note('owner', 'resumed', name);
+  }
+}
+
+/** The open connections of producers, so that status can show their sources as connected. */
+export class ProducerConnections {
+  readonly #open = new Set<{ source: string }>();
+
+  get sources(): string[] {
+    return [...this.#open].map(({ source }) => source);
+  }
+
+  /** Call the result when it closes. */
+  add(source: string): () => void {
+    const connection = { source };
+    this.#open.add(connection);
+    return () => this.#open.delete(connection);
+  }
+}

@@ -1,0 +1,89 @@
+import type { Database } from 'better-sqlite3';
+import { LRUCache } from 'lru-cache';
+import { AfterlogError, codeOf } from '../../common/errors.js';
+import { KiB, MiB } from '../../common/limits.js';
+import type { SealedChunk } from '../codec/chunk-writer.js';
+import { ColumnBlock } from '../codec/column-block.js';
+import { isIntact, unpackFrame } from '../codec/frame.js';
+
+/** Of decompressed content; parsed columns take a few times that. Paging returns to the same chunks again and again. */
+const CACHE_BYTES = 8 * MiB;
+const READER_OVERHEAD_BYTES = KiB;
+
+/** A body never changes and its id is never reused, so the cache cannot go stale. */
+export class BodyTable {
+  readonly #sql;
+  readonly #cache = new LRUCache<number, ColumnBlock>({
+    maxSize: CACHE_BYTES,
+    sizeCalculation: (reader) => reader.contentBytes + READER_OVERHEAD_BYTES,
+  });
+
+  readonly #added = new WeakMap<Uint8Array, number>();
+  readonly #damaged = new Set<number>();
+
+  constructor(db: Database) {
+    this.#sql = {
+      add: db.prepare<[Uint8Array]>('INSERT INTO bodies (body) VALUES (?)'),
+      get: db.prepare<[number], Buffer>('SELECT body FROM bodies WHERE id = ?').pluck(),
+      bytes: db.prepare<[number], number>('SELECT length(body) FROM bodies WHERE id = ?').pluck(),
+      share: db.prepare<[number]>('INSERT INTO body_shares VALUES (?)'),
+      unshare: db.prepare<[number]>(
+        'DELETE FROM body_shares WHERE rowid = (SELECT rowid FROM body_shares WHERE body_id = ?)',
+      ),
+      remove: db.prepare<[number]>('DELETE FROM bodies WHERE id = ?'),
+    };
+  }
+
+  /** A chunk that the sealer gave to both the log and an archive is stored once. */
+  add({ body }: SealedChunk): number {
+    const twin = this.#added.get(body);
+    if (twin !== undefined) this.#sql.share.run(twin);
+    const id = twin ?? Number(this.#sql.add.run(body).lastInsertRowid);
+    this.#added.set(body, id);
+    return id;
+  }
+
+  /** Throws `corrupt_data` for a damaged body. A scan that passes `once` would only churn the cache, so it adds nothing. */
+  open(id: number, once = false): ColumnBlock {
+    const block = this.#cache.get(id) ?? this.openFromDisk(id);
+    if (!once) this.#cache.set(id, block);
+    return block;
+  }
+
+  openFromDisk(id: number): ColumnBlock {
+    const body = this.#read(id);
+    if (!body) throw new AfterlogError('corrupt_data', 'its body is missing, or the pages that hold it are damaged');
+    return new ColumnBlock(unpackFrame(body));
+  }
+
+  bytesOf(id: number): number {
+    return this.#sql.bytes.get(id) ?? 0;
+  }
+
+  /**
+   * Call it before removing bodies that were not read, and outside the transaction, which damage would abort. A damaged
+   * one stays where it is: deleting it would follow links that may be broken, or lead to the pages of others.
+   */
+  spareDamaged(ids: number[]): void {
+    for (const id of ids) {
+      const body = this.#read(id);
+      if (!body || !isIntact(body)) this.#damaged.add(id);
+    }
+  }
+
+  remove(id: number): void {
+    if (this.#sql.unshare.run(id).changes > 0) return;
+    this.#cache.delete(id);
+    if (!this.#damaged.has(id)) this.#sql.remove.run(id);
+  }
+
+  /** A long body lies in a chain of pages, whose links are outside its checksum. */
+  #read(id: number): Buffer | undefined {
+    try {
+      return this.#sql.get.get(id);
+    } catch (error) {
+      if (codeOf(error) !== 'SQLITE_CORRUPT') throw error;
+      return undefined;
+    }
+  }
+}

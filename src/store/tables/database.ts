@@ -1,0 +1,109 @@
+import { closeSync, existsSync, openSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import Sqlite, { type Database } from 'better-sqlite3';
+import { AfterlogError, codeOf, messageOf } from '../../common/errors.js';
+
+const MIGRATIONS = new URL('../../../migrations/', import.meta.url);
+
+export type Durability = 'normal' | 'full';
+
+function migrate(db: Database): void {
+  const files = readdirSync(MIGRATIONS).sort();
+  const version = Number(db.pragma('user_version', { simple: true }));
+  if (version > files.length) {
+    throw new AfterlogError(
+      'newer_store',
+      `${db.name} was written by a newer Afterlog (format ${version}; this one reads up to ${files.length}), so upgrade to open it.`,
+    );
+  }
+  const tables = db.prepare('SELECT name FROM sqlite_schema').pluck().all();
+  if (version === 0 ? tables.length > 0 : !tables.includes('bodies')) {
+    throw new AfterlogError('storage_failed', `${db.name} is another program's database: choose another --data.`);
+  }
+  if (version === 0) db.pragma('auto_vacuum = INCREMENTAL');
+  db.pragma('journal_mode = WAL');
+  for (const file of files.slice(version)) {
+    db.transaction(() => {
+      db.exec(readFileSync(new URL(file, MIGRATIONS), 'utf8'));
+      db.pragma(`user_version = ${Number.parseInt(file, 10)}`);
+    })();
+  }
+}
+
+function explain(error: unknown, path: string): AfterlogError {
+  if (error instanceof AfterlogError) return error;
+  if (codeOf(error)?.startsWith('SQLITE_BUSY')) {
+    return new AfterlogError(
+      'locked',
+      `${path} is locked by another Afterlog: stop that one, or choose another --data.`,
+    );
+  }
+  return new AfterlogError('storage_failed', `Cannot open ${path}: ${messageOf(error)}.`, { cause: error });
+}
+
+/**
+ * Opens the one connection that a data directory has. Its exclusive lock is the directory's lock, which the system
+ * releases even after `kill -9`; and with no other reader, nothing can keep the write-ahead log from being reset.
+ */
+export function openDatabase(path: string, durability: Durability, walBytes: number): Database {
+  let db: Database | undefined;
+  try {
+    // Made here to be readable by its owner only; the write-ahead log takes the same mode.
+    if (!existsSync(path)) closeSync(openSync(path, 'a', 0o600));
+    db = new Sqlite(path, { timeout: 0 });
+    db.pragma('locking_mode = EXCLUSIVE');
+    migrate(db);
+    db.exec('BEGIN EXCLUSIVE; COMMIT');
+    // Or the text of a sealed raw row would linger in reused pages, out of any deletion's reach.
+    db.pragma('secure_delete = ON');
+    // In KiB. A quarter of the default: chunks have a cache of their own.
+    db.pragma('cache_size = -4096');
+    db.pragma(`synchronous = ${durability}`);
+    db.pragma(`wal_autocheckpoint = ${Math.ceil(walBytes / pragmaNumber(db, 'page_size'))}`);
+    db.pragma(`journal_size_limit = ${walBytes}`);
+    return db;
+  } catch (error) {
+    db?.close();
+    throw explain(error, path);
+  }
+}
+
+function pragmaNumber(db: Database, name: string): number {
+  return Number(db.pragma(name, { simple: true }));
+}
+
+/** The room that the database takes. */
+export class Disk {
+  readonly #db: Database;
+  readonly #pageBytes: number;
+
+  constructor(db: Database) {
+    this.#db = db;
+    this.#pageBytes = pragmaNumber(db, 'page_size');
+  }
+
+  get logPath(): string {
+    return `${this.#db.name}-wal`;
+  }
+
+  get freeBytes(): number {
+    return pragmaNumber(this.#db, 'freelist_count') * this.#pageBytes;
+  }
+
+  get usedBytes(): number {
+    return pragmaNumber(this.#db, 'page_count') * this.#pageBytes - this.freeBytes;
+  }
+
+  get fileBytes(): number {
+    const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+    return sizeOf(this.#db.name) + sizeOf(this.logPath);
+  }
+
+  /** Gives free pages back to the system. The file shrinks at the next checkpoint. */
+  release(bytes: number): void {
+    this.#db.exec(`PRAGMA incremental_vacuum(${Math.ceil(bytes / this.#pageBytes)})`);
+  }
+
+  emptyLog(): void {
+    this.#db.pragma('wal_checkpoint(TRUNCATE)');
+  }
+}

@@ -1,0 +1,43 @@
+import type { Database } from 'better-sqlite3';
+import { type Commit, PRODUCER_MEMORY_MS, type SavedState, type StateNamespace } from '../../events/commit/commit.js';
+
+export class StateTable implements SavedState {
+  readonly #sql;
+
+  constructor(db: Database) {
+    this.#sql = {
+      get: db.prepare<[string, string], string>('SELECT value FROM state WHERE space = ? AND key = ?').pluck(),
+      list: db.prepare<[string], [string, string]>('SELECT key, value FROM state WHERE space = ? ORDER BY key').raw(),
+      put: db.prepare<[string, string, string, number]>('INSERT OR REPLACE INTO state VALUES (?, ?, ?, ?)'),
+      remove: db.prepare<[string, string]>('DELETE FROM state WHERE space = ? AND key = ?'),
+      forget: db.prepare<[string, number]>('DELETE FROM state WHERE space = ? AND updated_at < ?'),
+    };
+  }
+
+  get<Value>(space: StateNamespace<Value>, key: string): Value | undefined {
+    const value = this.#sql.get.get(space.name, key);
+    return value === undefined ? undefined : JSON.parse(value);
+  }
+
+  list<Value>(space: StateNamespace<Value>): [string, Value][] {
+    return this.#sql.list.all(space.name).map(([key, value]) => [key, JSON.parse(value)]);
+  }
+
+  write({ state, receivedAt, forget = [] }: Commit): void {
+    for (const space of forget) this.forget(space, receivedAt - PRODUCER_MEMORY_MS);
+    for (const [space, values] of state) {
+      for (const [key, value] of values) {
+        if (value === undefined) this.#sql.remove.run(space, key);
+        else this.#sql.put.run(space, key, JSON.stringify(value), receivedAt);
+      }
+    }
+  }
+
+  remove(space: StateNamespace<unknown>, key: string): void {
+    this.#sql.remove.run(space.name, key);
+  }
+
+  forget(space: StateNamespace<unknown>, unchangedSince: number): void {
+    this.#sql.forget.run(space.name, unchangedSince);
+  }
+}

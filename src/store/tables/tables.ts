@@ -1,0 +1,38 @@
+import type { Database } from 'better-sqlite3';
+import { Clock } from '../upkeep/clock.js';
+import { ArchiveTable } from './archive-table.js';
+import { AuditTable } from './audit-table.js';
+import { BodyTable } from './body-table.js';
+import { ChunkTable } from './chunk-table.js';
+import { Disk } from './database.js';
+import { GapTable } from './gap-table.js';
+import { SourceTable } from './source-table.js';
+import { StateTable } from './state-table.js';
+import { Tail } from './tail.js';
+import { TypeTable } from './type-table.js';
+
+export function openTables(db: Database) {
+  const disk = new Disk(db);
+  const bodies = new BodyTable(db);
+  const types = new TypeTable(db);
+  const inTransaction = db.transaction((work: () => (() => void) | undefined) => work());
+  return {
+    disk,
+    bodies,
+    types,
+    tail: new Tail(db),
+    chunks: new ChunkTable(db, bodies, types),
+    archives: new ArchiveTable(db, bodies, disk),
+    audit: new AuditTable(db),
+    clock: new Clock(db),
+    gaps: new GapTable(db),
+    sources: new SourceTable(db),
+    state: new StateTable(db),
+    /** `work` may return a change to memory, which is made only once the transaction has committed. */
+    transact(work: () => (() => void) | undefined): void {
+      inTransaction(work)?.();
+    },
+  };
+}
+
+export type Tables = ReturnType<typeof openTables>;

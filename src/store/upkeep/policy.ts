@@ -1,0 +1,50 @@
+import { DAY_MS, KiB, MiB } from '../../common/limits.js';
+import type { ArchiveCategory } from '../../events/commit/commit.js';
+import type { Kind } from '../../events/event.js';
+
+export interface RetentionLimits {
+  maxAgeDays?: number;
+  maxBytes?: number;
+  maxCount?: number;
+}
+
+export type RetentionPolicy = RetentionLimits & {
+  maxAgeDays: number;
+  maxBytes: number;
+  /** A kind's age replaces the overall one; its bytes and count apply as well as the overall ones. */
+  kinds: Partial<Record<Kind, RetentionLimits>>;
+} & Record<ArchiveCategory, RetentionLimits>;
+
+/** Sizes that scale with the limits, so that a small store stays within them and is trimmed in small steps. */
+export interface Sizing {
+  segmentBytes: number;
+  segmentEvents: number;
+  segmentAgeMs: number;
+  /** Unsealed bytes at which producers must wait. */
+  backlogBytes: number;
+  walBytes: number;
+  /** What is left of `maxBytes` for sealed events, beside raw rows and the write-ahead log. */
+  sealedBytes: number;
+}
+
+const STEPS_PER_LIMIT = 8;
+const LONGEST_UNSEALED_MS = 600_000;
+
+const clamp = (value: number, min: number, max: number) => Math.floor(Math.min(max, Math.max(min, value)));
+
+export function sizingFor(policy: RetentionPolicy): Sizing {
+  const all = [policy, ...Object.values(policy.kinds)];
+  const step = (key: keyof RetentionLimits) =>
+    Math.min(...all.map((limits) => limits[key] ?? Number.POSITIVE_INFINITY)) / STEPS_PER_LIMIT;
+  const segmentBytes = clamp(Math.min(policy.maxBytes / 32, step('maxBytes')), 8 * KiB, 2 * MiB);
+  const backlogBytes = 3 * segmentBytes;
+  const walBytes = clamp(policy.maxBytes / 16, 32 * KiB, 4 * MiB);
+  return {
+    segmentBytes,
+    segmentEvents: clamp(step('maxCount'), 1, Number.MAX_SAFE_INTEGER),
+    segmentAgeMs: clamp(step('maxAgeDays') * DAY_MS, 0, LONGEST_UNSEALED_MS),
+    backlogBytes,
+    walBytes,
+    sealedBytes: policy.maxBytes - backlogBytes - walBytes - 2 * segmentBytes,
+  };
+}

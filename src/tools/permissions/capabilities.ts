@@ -1,0 +1,49 @@
+import type { Facets } from '../../recorder/facets.js';
+
+const RISKS_RISING = ['none', 'low', 'medium', 'high', 'critical'] as const;
+export type Risk = (typeof RISKS_RISING)[number];
+
+export const RISKS = {
+  read: 'none',
+  subscribe: 'low',
+  capture: 'low',
+  tune: 'low',
+  readFiles: 'medium',
+  writeFiles: 'medium',
+  network: 'high',
+  settings: 'high',
+  discard: 'critical',
+} as const satisfies Record<string, Risk>;
+
+export type Capability = keyof typeof RISKS;
+
+/** The parts of the recorder that a tool can be given, and the capability that each amounts to. */
+export const FACETS = {
+  log: 'read',
+  status: 'read',
+  bookmarks: 'read',
+  subscriptions: 'subscribe',
+  collection: 'tune',
+  encounters: 'read',
+  encounterControl: 'settings',
+  encounterFiles: 'writeFiles',
+  inbox: 'readFiles',
+  captures: 'read',
+  captureControl: 'capture',
+  packetCatalog: 'read',
+  opcodeDownload: 'network',
+  deleter: 'discard',
+} as const satisfies Record<keyof Facets, Capability>;
+
+export type Facet = keyof typeof FACETS;
+
+type Capable = { capabilities: Capability[] };
+
+/** That of its riskiest capability. */
+export function riskOf({ capabilities }: Capable): Risk {
+  return RISKS_RISING.findLast((risk) => capabilities.some((capability) => RISKS[capability] === risk)) ?? 'none';
+}
+
+export function isMutating(tool: Capable): boolean {
+  return riskOf(tool) === 'high' || riskOf(tool) === 'critical';
+}

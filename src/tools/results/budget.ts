@@ -1,0 +1,97 @@
+import { KiB } from '../../common/limits.js';
+import { isData } from '../../events/event.js';
+
+const ROWS_TRIED_WHOLE = 500;
+/** Longer than any id of ours or of a game's. */
+const SHORT_TEXT_LENGTH = 64;
+
+export const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? '');
+
+function clip(value: unknown, length: number): unknown {
+  if (typeof value === 'string') return value.length > length ? `${value.slice(0, length).toWellFormed()}…` : value;
+  const items = Math.ceil(length / 8);
+  if (Array.isArray(value)) {
+    const kept = value.slice(0, items).map((item) => clip(item, length));
+    return value.length > items ? [...kept, '…'] : kept;
+  }
+  if (!isData(value)) return value;
+  const entries = Object.entries(value).slice(0, items);
+  return Object.fromEntries(entries.map(([key, item]) => [clip(key, length), clip(item, length)]));
+}
+
+/** A row's id is the way to read it whole, so it is of no use in part. */
+function clipRow<Row extends object>(row: Row, length: number): Row {
+  const lengthOf = (key: string, value: unknown) =>
+    typeof value === 'string' && /^id$|Id$/.test(key) ? Math.max(length, SHORT_TEXT_LENGTH) : length;
+  const entries = Object.entries(row).map(([key, value]) => [key, clip(value, lengthOf(key, value))]);
+  return { ...row, ...Object.fromEntries(entries) };
+}
+
+/** Cuts the long strings and lists inside a row, keeps all of its own keys, and says so. */
+function shorten<Row extends object>(row: Row, fits: (row: Row) => boolean, remedy: (bytes: number) => string): Row {
+  const bytes = jsonBytes(row);
+  const shortened = `cut from ${bytes} bytes; ${remedy(bytes)}`;
+  for (let length = 2 ** 16; ; length /= 2) {
+    const candidate = { ...clipRow(row, length), shortened };
+    if (fits(candidate)) return candidate;
+    // What surrounds a small row can fill the page alone, and then cutting the row gains nothing.
+    if (length <= 8) return jsonBytes(candidate) < bytes ? candidate : row;
+  }
+}
+
+/**
+ * Builds the result with as many rows as fit in `maxBytes`. It always has a row if there is one, shortened if need be,
+ * so that a cursor moves on. `reply` is called again with fewer rows until they fit, so it must have no side effects.
+ */
+export function fit<Row extends object, Result extends object>(
+  rows: Row[],
+  maxBytes: number,
+  reply: (rows: Row[]) => Result,
+  remedy: (row: Row, bytes: number) => string = () => 'raise maxBytes to read it whole',
+): Result {
+  // The usual case, which needs no row to be measured alone.
+  const whole = rows.length <= ROWS_TRIED_WHOLE ? reply(rows) : undefined;
+  if (whole && jsonBytes(whole) <= maxBytes) return whole;
+  const sizes: number[] = [];
+  for (let total = 0; sizes.length < rows.length && total <= maxBytes; total += sizes.at(-1) ?? 0) {
+    sizes.push(jsonBytes(rows[sizes.length]) + 1);
+  }
+  for (;;) {
+    const result = reply(rows.slice(0, sizes.length));
+    let excess = jsonBytes(result) - maxBytes;
+    const [first] = rows;
+    if (excess <= 0 || !first) return result;
+    if (sizes.length === 1) {
+      const fits = (row: Row) => jsonBytes(reply([row])) <= maxBytes;
+      return reply([shorten(first, fits, (bytes) => remedy(first, bytes))]);
+    }
+    while (excess > 0 && sizes.length > 1) excess -= sizes.pop() ?? 0;
+  }
+}
+
+/** A row larger than this is shortened rather than given the room of the keys around it. */
+const ROOM_FOR_A_ROW_BYTES = 2 * KiB;
+
+function without(result: object, keys: string[]): object {
+  const entries = Object.entries(result).filter(([, value]) => value !== undefined);
+  const leftOut = entries.map(([key]) => key).filter((key) => keys.includes(key));
+  if (leftOut.length === 0) return result;
+  return { leftOut, ...Object.fromEntries(entries.filter(([key]) => !leftOut.includes(key))) };
+}
+
+/**
+ * As `fit`, for a result whose own keys can fill a small page. The `dispensable` ones go, from the first on, until a
+ * row has room, and `leftOut` names them.
+ */
+export function fitByDroppingKeys<Row extends object>(
+  rows: Row[],
+  maxBytes: number,
+  dispensable: string[],
+  reply: (rows: Row[]) => object,
+): object {
+  const smallest = reply(rows.slice(0, 1));
+  const roomBytes = maxBytes + Math.max(0, jsonBytes(rows[0]) - ROOM_FOR_A_ROW_BYTES);
+  const spared: string[] = [];
+  for (const key of dispensable) if (jsonBytes(without(smallest, spared)) > roomBytes) spared.push(key);
+  return fit(rows, maxBytes, (shown) => without(reply(shown), spared));
+}
