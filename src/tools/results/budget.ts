@@ -72,6 +72,9 @@ export function fit<Row extends object, Result extends object>(
 /** A row larger than this is shortened rather than given the room of the keys around it. */
 const ROOM_FOR_A_ROW_BYTES = 2 * KiB;
 
+export type WithDroppedKeys<Result, Key extends string> = Omit<Result, Key> &
+  Partial<Pick<Result, Key & keyof Result>> & { leftOut?: string[] };
+
 function without(result: object, keys: string[]): object {
   const entries = Object.entries(result).filter(([, value]) => value !== undefined);
   const leftOut = entries.map(([key]) => key).filter((key) => keys.includes(key));
@@ -83,15 +86,16 @@ function without(result: object, keys: string[]): object {
  * As `fit`, for a result whose own keys can fill a small page. The `dispensable` ones go, from the first on, until a
  * row has room, and `leftOut` names them.
  */
-export function fitByDroppingKeys<Row extends object>(
+export function fitByDroppingKeys<Row extends object, Result extends object, Key extends string>(
   rows: Row[],
   maxBytes: number,
-  dispensable: string[],
-  reply: (rows: Row[]) => object,
-): object {
+  dispensable: Key[],
+  reply: (rows: Row[]) => Result,
+): WithDroppedKeys<Result, Key> {
   const smallest = reply(rows.slice(0, 1));
   const roomBytes = maxBytes + Math.max(0, jsonBytes(rows[0]) - ROOM_FOR_A_ROW_BYTES);
   const spared: string[] = [];
   for (const key of dispensable) if (jsonBytes(without(smallest, spared)) > roomBytes) spared.push(key);
-  return fit(rows, maxBytes, (shown) => without(reply(shown), spared));
+  // The compiler cannot follow keys that are removed at run time.
+  return fit(rows, maxBytes, (shown) => without(reply(shown), spared)) as WithDroppedKeys<Result, Key>;
 }
