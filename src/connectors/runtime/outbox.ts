@@ -1,4 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
+import { SerialQueue } from '../../common/async.js';
 import { codeOf } from '../../common/errors.js';
 import type { Batch, Receipt } from '../../events/commit/batch.js';
 import { type Intake, inputOf } from '../connector.js';
@@ -12,7 +13,7 @@ export class Outbox {
   readonly #name: string;
   readonly #intake: Intake;
   readonly #secrets: Secrets;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #queue = new SerialQueue();
 
   constructor(name: string, { send, position }: Intake, secrets: Secrets) {
     this.#name = name;
@@ -21,17 +22,17 @@ export class Outbox {
   }
 
   /** Resolves once all that was given here so far is committed or has failed. */
-  get emptied(): Promise<unknown> {
-    return this.#turn;
+  get idle(): Promise<unknown> {
+    return this.#queue.idle;
   }
 
   send(batch: Batch): Promise<Receipt> {
-    return this.#inTurn(() => this.#intake.send(batch));
+    return this.#queue.run(() => this.#intake.send(batch));
   }
 
   /** `pack` runs when its turn comes, and so sees all earlier positions. It may find nothing to send. */
   post(pack: () => Parcel | undefined): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#queue.run(async () => {
       const parcel = pack();
       if (parcel) await this.#intake.send(this.#batchOf(parcel));
     });
@@ -46,12 +47,6 @@ export class Outbox {
       problems: problems?.map((problem) => this.#secrets.redact(problem)),
       position: position && { ...position, revision: (this.#intake.position(position.key)?.revision ?? 0) + 1 },
     };
-  }
-
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#turn.then(work);
-    this.#turn = result.catch(() => {});
-    return result;
   }
 }
 

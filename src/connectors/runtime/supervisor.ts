@@ -1,9 +1,7 @@
 import { setMaxListeners } from 'node:events';
-import { defer, ignoreElements, merge, type Observable, Subject } from 'rxjs';
 import { pause } from '../../common/async.js';
 import { AfterlogError, messageOf } from '../../common/errors.js';
-import type { Delivery } from '../../events/commit/batch.js';
-import type { CommonSettings, ConnectorSession, ConnectorType, Intake, Run } from '../connector.js';
+import type { CommonSettings, ConnectorSession, ConnectorType, Run } from '../connector.js';
 import { Backoff } from './backoff.js';
 import { Outages } from './outages.js';
 import { Outbox, type Parcel } from './outbox.js';
@@ -15,7 +13,7 @@ export interface ConnectorStatus extends CommonSettings {
 }
 
 /** What a supervisor needs of the recorder. */
-export interface Host extends Pick<ConnectorSession, 'position' | 'resolvePath' | 'warn'> {
+export interface Host extends Pick<ConnectorSession, 'send' | 'position' | 'resolvePath' | 'warn'> {
   env: NodeJS.ProcessEnv;
   /** When the source's last event was stored. */
   lastHeardAt(source: string): number | undefined;
@@ -27,8 +25,6 @@ const LONGEST_MESSAGE = 500;
 /** Keeps one connector running, and its outages on record. */
 export class Supervisor {
   readonly status: ConnectorStatus;
-  /** Subscribing starts the connector. */
-  readonly deliveries: Observable<Delivery>;
   readonly #run: Run;
   readonly #host: Host;
   readonly #positionKey: string;
@@ -45,16 +41,18 @@ export class Supervisor {
 
   constructor(type: ConnectorType, settings: CommonSettings, host: Host) {
     const { name } = settings;
-    const deliveries = new Subject<Delivery>();
-    const send: Intake['send'] = (batch) => new Promise((accept, refuse) => deliveries.next({ batch, accept, refuse }));
     this.status = { name, type: type.type, connected: false };
-    this.deliveries = merge(deliveries, defer(() => this.#keepRunning()).pipe(ignoreElements()));
     this.#run = type.create(settings);
     this.#host = host;
     this.#secrets = new Secrets(host.env);
     this.#positionKey = JSON.stringify(['connector', type.type, name]);
-    this.#outbox = new Outbox(name, { send, position: host.position }, this.#secrets);
+    this.#outbox = new Outbox(name, host, this.#secrets);
     this.#outages = new Outages(name, type.continuity, host.position);
+  }
+
+  /** Starts the connector, unless `stop` has already been called. */
+  start(): void {
+    void this.#keepRunning();
   }
 
   /** Resolves once all that the connector had taken in is committed, and its going is on record. */
@@ -62,7 +60,7 @@ export class Supervisor {
     this.#stopping.abort();
     const now = Date.now();
     if (this.status.connected) this.#note(() => this.#outages.leave(reason, now));
-    await this.#outbox.emptied;
+    await this.#outbox.idle;
   }
 
   async #keepRunning(): Promise<void> {
@@ -74,7 +72,7 @@ export class Supervisor {
       const reason = await this.#runOnce();
       if (signal.aborted) return;
       this.#down(reason);
-      await this.#outbox.emptied;
+      await this.#outbox.idle;
       await pause(this.#backoff.nextMs(), signal);
     }
   }

@@ -5,20 +5,18 @@ import type { Dependencies } from '../dependencies.js';
 
 /** Keeps the connectors that run the same as those that are configured. */
 export class RunningConnectors {
-  readonly #parts: Dependencies;
   readonly #host: Host;
   /** By their settings as JSON, so that an edited connector is a new one. */
   readonly #running = new Map<string, Supervisor>();
   /** By name. An edited connector starts once its earlier self has committed its last position. */
   readonly #stopping = new Map<string, Promise<unknown>>();
 
-  constructor(parts: Dependencies) {
-    const { configuration, store, warn } = parts;
-    this.#parts = parts;
+  constructor({ configuration, pipeline, store, warn }: Dependencies) {
     this.#host = {
       warn,
       env: configuration.env,
       resolvePath: configuration.resolvePath,
+      send: (batch) => pipeline.push(batch),
       position: (key) => store.state.get(POSITIONS, key),
       lastHeardAt: (source) => store.sources.get(source)?.lastReceivedAt,
     };
@@ -46,10 +44,9 @@ export class RunningConnectors {
 
   #start(settings: ConnectorSettings): Supervisor {
     const supervisor = new Supervisor(connectorType(settings.type), settings, this.#host);
-    const start = () => supervisor.deliveries.subscribe((delivery) => this.#parts.pipeline.deliver(delivery));
     const predecessor = this.#stopping.get(settings.name);
-    if (predecessor) void predecessor.then(start);
-    else start();
+    if (predecessor) void predecessor.then(() => supervisor.start());
+    else supervisor.start();
     return supervisor;
   }
 }
