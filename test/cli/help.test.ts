@@ -11,5 +11,5 @@ const helpOf = (command) => [
 it('keeps its commands and flags', async () => {
   const program = new Command('afterlog');
   for (const addCommand of COMMANDS) addCommand(program);
-  await expect(helpOf(program).join('\n')).toMatchFileSnapshot('commands.txt');
+  await expect(helpOf(program).join('\n')).toMatchFileSnapshot('help.txt');
 });
