@@ -9,14 +9,20 @@ import { chooseFight, encounterId, heading } from './choosing.js';
 const ROOM_FOR_HEADER_BYTES = 800;
 const RECAP_LENGTHS = [0, 1, 2, 3, 5, 8, 12, 20, 30, 50, 100, 200, Infinity];
 
+type DeathWithRecap = DeathReport & { recapOmitted?: number };
+/** An outline has only some of a report's keys. */
+type DeathOutline = Partial<Omit<DeathWithRecap, 'killingBlow'>> &
+  Pick<DeathReport, 'id' | 'elapsedMs'> & { killingBlow?: Partial<DeathReport['killingBlow']> };
+type DeathRow = DeathWithRecap | DeathOutline;
+
 function withRecapOf(length: number) {
-  return ({ recap, ...death }: DeathReport) => {
+  return ({ recap, ...death }: DeathReport): DeathWithRecap => {
     const omitted = Math.max(0, recap.length - length);
     return { ...death, recapOmitted: omitted || undefined, recap: recap.slice(omitted) };
   };
 }
 
-function inOutline({ id, name, elapsedMs, killingBlow, overkill, noLethalHit }: DeathReport) {
+function inOutline({ id, name, elapsedMs, killingBlow, overkill, noLethalHit }: DeathReport): DeathOutline {
   const { actionName, sourceName, amount, lethal, inferred } = killingBlow ?? {};
   return {
     id,
@@ -29,7 +35,7 @@ function inOutline({ id, name, elapsedMs, killingBlow, overkill, noLethalHit }: 
 }
 
 /** Every death matters more than any one's detail, so detail gives way until all of them fit. */
-function asMuchAsFits(deaths: DeathReport[], maxBytes: number): { rows: object[]; abridged: boolean } {
+function asMuchAsFits(deaths: DeathReport[], maxBytes: number): { rows: DeathRow[]; abridged: boolean } {
   let best: ReturnType<typeof asMuchAsFits> = { rows: deaths.map(inOutline), abridged: true };
   for (const length of RECAP_LENGTHS) {
     const rows = deaths.map(withRecapOf(length));

@@ -56,15 +56,15 @@ async function compareCounts(leftCapture: OpenedCapture, rightCapture: OpenedCap
     await countPackets(rightCapture, args, 'opcode'),
   ] as const;
   const hasOpcodes = byOpcode.some((groups) =>
-    [...groups.values()].some(({ about }) => 'opcode' in about && about.opcode !== null),
+    [...groups.values()].some(({ label }) => label.opcode !== null),
   );
   const [left, right] = hasOpcodes
     ? byOpcode
     : [await countPackets(leftCapture, args, 'flow'), await countPackets(rightCapture, args, 'flow')];
   const contrast = (row: { left: number; right: number }) => Math.abs(row.left - row.right) / (row.left + row.right);
   const all = [...new Map([...right, ...left])]
-    .map(([key, { about }]) => ({
-      ...about,
+    .map(([key, { label }]) => ({
+      ...label,
       left: left.get(key)?.totals.count ?? 0,
       right: right.get(key)?.totals.count ?? 0,
     }))

@@ -61,7 +61,7 @@ export const captureList = defineTool({
 
     if (groupBy !== 'none') {
       const all = [...(await countPackets(opened, filter, groupBy)).values()]
-        .map(({ about, totals }) => ({ ...about, ...totals }))
+        .map(({ label, totals }) => ({ ...label, ...totals }))
         .sort((a, b) => b.count - a.count);
       const totals = { matched: sumOf(all, (group) => group.count), total: all.length };
       return fitByDroppingKeys(all.slice(cursor, cursor + count), maxBytes, ['opcodeMapping'], (groups) => {

@@ -26,12 +26,12 @@ interface Stretch {
   nextOffset: number | null;
 }
 
-function dump(about: object, { bytes, offset, nextOffset }: Stretch, maxBytes: number) {
+function dump<Header extends object>(header: Header, { bytes, offset, nextOffset }: Stretch, maxBytes: number) {
   const all = hexRows(bytes, offset);
   return fitByDroppingKeys(all, maxBytes, ['note', 'holes'], (rows) => {
     const cutAt = all[rows.length]?.offset;
     const shown = bytes.subarray(0, cutAt === undefined ? undefined : cutAt - offset);
-    return { ...about, offset, count: shown.length, nextOffset: cutAt ?? nextOffset, hex: toHex(shown), rows };
+    return { ...header, offset, count: shown.length, nextOffset: cutAt ?? nextOffset, hex: toHex(shown), rows };
   });
 }
 
@@ -57,7 +57,7 @@ async function readStream(
   const bytes = run.bytes.subarray(start - run.offset, start - run.offset + count);
   const end = start + bytes.length;
   const next = runFrom(end);
-  const about = {
+  const header = {
     stream,
     from,
     to,
@@ -66,7 +66,7 @@ async function readStream(
     holeCount: holes.length,
     holes: holes.filter((hole) => hole.offset + hole.bytes > offset).slice(0, MAX_LISTED_HOLES),
   };
-  return dump(about, { bytes, offset: start, nextOffset: next ? Math.max(end, next.offset) : null }, maxBytes);
+  return dump(header, { bytes, offset: start, nextOffset: next ? Math.max(end, next.offset) : null }, maxBytes);
 }
 
 export const captureRead = defineTool({

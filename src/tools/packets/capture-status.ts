@@ -47,10 +47,13 @@ function briefRow(capture: Capture) {
     pinned,
     ...row
   } = captureRow(capture);
-  const notable = Object.entries({ filteredPackets, invalidPackets, opaquePackets, pinned }).filter(
-    ([, value]) => value,
-  );
-  return { ...row, ...Object.fromEntries(notable) };
+  return {
+    ...row,
+    filteredPackets: filteredPackets || undefined,
+    invalidPackets: invalidPackets || undefined,
+    opaquePackets: opaquePackets || undefined,
+    pinned: pinned || undefined,
+  };
 }
 
 type Means = Pick<Facets, 'captures' | 'packetCatalog'>;

@@ -32,8 +32,11 @@ const GROUPINGS = {
   },
 };
 
-interface Group {
-  about: object;
+/** A group has the keys of the one grouping that was asked for. */
+type GroupLabel = Partial<ReturnType<typeof opcodeGroup> & Pick<CapturedPacket, 'protocol' | 'from' | 'to' | 'stream'>>;
+
+interface PacketGroup {
+  label: GroupLabel;
   totals: { count: number; bytes: number; minLength: number; maxLength: number; firstPacketId: number };
 }
 
@@ -42,13 +45,13 @@ export async function countPackets(
   opened: OpenedCapture,
   filter: PacketFilter,
   by: keyof typeof GROUPINGS,
-): Promise<Map<string, Group>> {
+): Promise<Map<string, PacketGroup>> {
   const { key, describe } = GROUPINGS[by];
-  const groups = new Map<string, Group>();
+  const groups = new Map<string, PacketGroup>();
   await opened.each(filter, (packet) => {
     const { length, packetId } = packet;
     const { totals } = getOrCreate(groups, key(packet), () => ({
-      about: describe(packet, opened.naming),
+      label: describe(packet, opened.naming),
       totals: { count: 0, bytes: 0, minLength: length, maxLength: length, firstPacketId: packetId },
     }));
     if (groups.size > MAX_GROUPS)
