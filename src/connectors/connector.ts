@@ -6,25 +6,25 @@ import type { EventInput } from '../events/event.js';
 import type { Payloads } from '../events/payloads.js';
 import type { Secret } from './runtime/secrets.js';
 
-/** The pipeline, as a reader of some input sees it. */
+/** What a connector or an import needs from the pipeline: sending batches and reading saved positions. */
 export interface Intake {
-  /** Resolves once the batch is committed, which is what slows a reader down to the store's pace. */
+  /** Resolves once the batch is committed, so awaiting it applies backpressure to the sender. */
   send(batch: Batch): Promise<Receipt>;
   position(key: string): SavedPosition | undefined;
 }
 
-/** What a connector is lent, whether it runs or is only tried. */
+/** The services that a connector gets both when it runs and when it is probed. */
 export interface ConnectorContext {
   /** Aborts when the run ends, for whatever reason. Tie sockets, requests and timers to it. */
   readonly signal: AbortSignal;
-  /** Makes a path of the configuration absolute. */
+  /** Resolves a path relative to the configuration file. */
   resolvePath(path: string): string;
-  /** The text of a secret, which from then on is blanked out of all that the connector records or reports. */
+  /** Returns a secret's text. From then on, that text is redacted from the connector's events and messages. */
   reveal(secret: Secret): string;
 }
 
 export interface RecordOptions extends Pick<Batch, 'imported' | 'problems' | 'draining'> {
-  /** Plain JSON that is committed with the events, and is `saved` from then on. */
+  /** Plain JSON that is committed with the events. `ConnectorSession.saved` returns it from then on. */
   position?: unknown;
 }
 
@@ -32,25 +32,32 @@ export interface RecordOptions extends Pick<Batch, 'imported' | 'problems' | 'dr
 export interface ConnectorSession extends Intake, ConnectorContext {
   /** The last position committed through `record`, in this run or an earlier one. */
   saved(): unknown;
-  /** Stores events under the connector's name, and resolves once committed. A listener to `signal` may still call it. */
+  /**
+   * Stores events with the connector's name as their source, and resolves once they are committed. An abort listener on
+   * `signal` may still call this to flush buffered events.
+   */
   record(events: readonly EventInput[], options?: RecordOptions): Promise<void>;
-  /** The source has answered. Say so before recording, and as often as is convenient. */
+  /** Reports that the source has answered. Call this before recording; repeated calls are harmless. */
   up(): void;
-  /** The source is not there, for a reason that the connector itself waits out. Otherwise, throw. */
+  /** Reports an outage during which the connector keeps running. To be restarted instead, throw. */
   down(reason: string): void;
   /** Counts a piece of input that could not be used. Recording goes on. */
   skip(problem: string): void;
-  /** Tells the owner of a trouble that is neither an outage nor lost input. */
+  /** Warns the owner about something that is neither an outage nor skipped input. */
   warn(message: string): void;
 }
 
-/** Runs until the session's signal aborts. If it throws or returns, the source is down, and it is run again later. */
+/**
+ * Runs until the session's signal aborts. If it throws or returns earlier, the source counts as down and the supervisor
+ * restarts the run after a delay.
+ */
 export type Run = (session: ConnectorSession) => Promise<void>;
 
 /**
- * What becomes of the events of an outage. `live`: they are lost, so each outage is a gap. `buffered`: the source keeps
- * some, and the connector records a gap for those that it finds missing. `stored`: all are kept, so a restart of the
- * recorder is no outage at all.
+ * What happens to the events that a source emits during an outage.
+ * - `live`: they are lost, so each outage is a gap.
+ * - `buffered`: the source keeps some, and the connector records a gap for any that it finds missing.
+ * - `stored`: the source keeps them all, so a restart of the recorder does not count as an outage.
  */
 export type Continuity = 'live' | 'buffered' | 'stored';
 
@@ -65,23 +72,23 @@ export interface ConnectorType<Schema extends z.ZodType<CommonSettings> = z.ZodT
   /** The setting that `afterlog connect <type> <address>` fills in. Its default in `settings` is the default address. */
   readonly addressKey: 'url' | 'path';
   readonly continuity: Continuity;
-  /** Called once for a configured connector, so what it closes over outlasts a reconnection. */
+  /** Called once per configured connector, so state in its closure survives reconnections. */
   create(settings: z.output<Schema>): Run;
-  /** Tries the source once, and says in a sentence what is there. Throws, naming the remedy, if it cannot be used. */
-  probe(settings: z.output<Schema>, surroundings: ConnectorContext): Promise<string>;
+  /** Connects once and describes the source in a sentence. If the source is unusable, throws an error with a remedy. */
+  probe(settings: z.output<Schema>, context: ConnectorContext): Promise<string>;
 }
 
 export const defineConnector = <Schema extends z.ZodType<CommonSettings>>(type: ConnectorType<Schema>) => type;
 
-/** The input that a connector's batches continue. */
+/** The `input` name on all of a connector's batches. */
 export const inputOf = (name: string) => `connector:${name}`;
 
-/** Record it in the same batch as the position that moves past the loss, so that it is stored once. */
+/** Record a gap in the same batch as the position that moves past the loss, so that a restart cannot repeat it. */
 export const gapEvent = (data: Payloads['gap']): EventInput => ({ type: 'gap', data });
 
 /**
- * A source holds one fight and one state at a time, so a second tracker or game client that runs beside the first is
- * recorded as `name/2`, and so on.
+ * Picks an unused source name: `name`, then `name/2`, and so on. A source has only one fight and one state at a time,
+ * so concurrent combat trackers or game clients each need their own.
  */
 export const freeSource = (name: string, taken: { source: string }[]) =>
   freeName(name, '/', (candidate) => taken.some(({ source }) => source === candidate));

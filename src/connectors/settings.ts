@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { LIMITS } from '../common/limits.js';
 
-/** Every connector is named after its type unless the user says otherwise. */
+/** The `type` and `name` settings. The name defaults to the type. */
 export const identity = <Type extends string>(type: Type) => ({
   type: z.literal(type),
   name: z.string().min(1).max(LIMITS.nameLength).default(type),
@@ -12,7 +12,7 @@ export const identity = <Type extends string>(type: Type) => ({
 export const timeoutSetting = z.int().min(50).max(600_000).default(10_000);
 export const pollSetting = (defaultMs: number) => z.int().min(10).max(600_000).default(defaultMs);
 
-/** An address is shown in messages, so a secret has no place in it. */
+/** URLs appear in messages, so any part that could hold a secret is refused. */
 export function urlSetting(scheme: 'http' | 'ws', defaultUrl: string) {
   const isBare = (url: URL | null) => !(url?.username || url?.password || url?.search || url?.hash);
   return z

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { EventInput } from '../../events/event.js';
 import { type ConnectorSession, gapEvent, type RecordOptions } from '../connector.js';
 import { compareStates } from '../polled/state-changes.js';
-import { attemptIn } from '../runtime/attempt.js';
+import { createAttempt } from '../runtime/attempt.js';
 import { CHAT_PAGE, chatReadSchema, readChat } from './chat.js';
 import { type Client, clientSchema, reconcile } from './clients.js';
 import { logMarkSchema, logReadSchema, stepLog } from './log-tail.js';
@@ -84,7 +84,7 @@ export class BridgeReader {
       // A reload since the listing would pass another load's lines off as this one's, to be read again from its start.
       if (!(await this.#instances())?.some(({ epoch }) => epoch === client.epoch)) return undefined;
 
-      const { cursor, gaps, events } = readChat(read, client.chatCursor, attemptIn(this.#session));
+      const { cursor, gaps, events } = readChat(read, client.chatCursor, createAttempt(this.#session));
       hasMore = read.entries.length >= CHAT_PAGE && cursor !== client.chatCursor;
       client.chatCursor = cursor;
       await this.#record(imported ? events : [...gaps, ...events], { imported }, client);

@@ -29,10 +29,10 @@ const newestId = z
 const eventsHead = z.object({ events: newestId }).transform(({ events }) => events);
 const pushHead = z.object({ entries: newestId }).transform(({ entries }) => entries);
 
-async function open(settings: Settings, surroundings: ConnectorContext) {
+async function open(settings: Settings, context: ConnectorContext) {
   const url = new URL(settings.url).pathname === '/' ? new URL('/mcp', settings.url).href : settings.url;
   const tokenRemedy = 'Set "token" to the one in the settings of the plugin.';
-  const mcp = await openMcpSession({ ...settings, url, who: 'DalamudMCP', tokenRemedy }, surroundings);
+  const mcp = await openMcpSession({ ...settings, url, who: 'DalamudMCP', tokenRemedy }, context);
   const tools = await mcp.toolNames();
   if (tools.has('events_wait') || tools.has('query_events')) return { mcp, tools };
   throw sourceFailure(`${url} has no event tools. Check that it is DalamudMCP, and a recent version.`);
@@ -104,8 +104,8 @@ export const dalamudMcpConnector = defineConnector({
   addressKey: 'url',
   continuity: 'buffered',
   create: (settings) => (session) => follow(settings, session),
-  async probe(settings, surroundings) {
-    const { tools } = await open(settings, surroundings);
+  async probe(settings, context) {
+    const { tools } = await open(settings, context);
     return `DalamudMCP answers at ${settings.url}, with ${tools.size} tools.`;
   },
 });

@@ -4,7 +4,7 @@ import { quote } from '../../common/errors.js';
 import { type Data, type EventInput, isData } from '../../events/event.js';
 import type { ConnectorSession } from '../connector.js';
 import { type McpSession, toolResultSchema } from '../net/mcp-session.js';
-import { type Attempt, attemptIn } from '../runtime/attempt.js';
+import { type Attempt, createAttempt } from '../runtime/attempt.js';
 
 /** As many as the four rings hold. */
 const MAX_UNNUMBERED_ROWS = 6000;
@@ -37,15 +37,15 @@ export class Plugin {
     readonly tools: Set<string>,
     private readonly session: ConnectorSession,
   ) {
-    this.attempt = attemptIn(session);
+    this.attempt = createAttempt(session);
     this.cursors = cursorsSchema.parse(session.saved() ?? {});
   }
 
   /** Undefined if the plugin lacks the tool or gave no usable answer. Throws only if the plugin is gone. */
   async ask<Reply>(name: string, args: Data, schema: z.ZodType<Reply>): Promise<Reply | undefined> {
     if (!this.tools.has(name)) return undefined;
-    const { client, promptly, ping } = this.mcp;
-    const result: unknown = await promptly(client.callTool({ name, arguments: args }).catch((error) => error));
+    const { client, withTimeout, ping } = this.mcp;
+    const result: unknown = await withTimeout(client.callTool({ name, arguments: args }).catch((error) => error));
     // A ping tells one bad reply from an outage.
     if (result instanceof Error) await ping();
     this.session.up();

@@ -6,7 +6,7 @@ import type { EventInput } from '../../events/event.js';
 import { CHANNELS } from '../../events/packet.js';
 import { type ConnectorContext, type ConnectorSession, defineConnector } from '../connector.js';
 import { answerWithin, causeOf, sourceFailure } from '../net/peer.js';
-import { attemptIn } from '../runtime/attempt.js';
+import { createAttempt } from '../runtime/attempt.js';
 import { identity, timeoutSetting } from '../settings.js';
 import { decodeMessage, filterMessage, MessageSplitter } from './messages.js';
 
@@ -48,7 +48,7 @@ async function openPipe({ path, timeoutMs }: Settings, { signal, resolvePath }: 
 async function listen(settings: Settings, session: ConnectorSession): Promise<void> {
   const pipe = await openPipe(settings, session);
   const splitter = new MessageSplitter();
-  const attempt = attemptIn(session);
+  const attempt = createAttempt(session);
   pipe.write(filterMessage(settings.channels));
   for await (const piece of pipe) {
     const events: EventInput[] = [];
@@ -72,8 +72,8 @@ export const deucalionConnector = defineConnector({
   addressKey: 'path',
   continuity: 'live',
   create: (settings) => (session) => listen(settings, session),
-  async probe(settings, surroundings) {
-    const pipe = await openPipe(settings, surroundings);
+  async probe(settings, context) {
+    const pipe = await openPipe(settings, context);
     // Throws if the first bytes cannot begin a message.
     new MessageSplitter().push(pipe.read()).next();
     return `Deucalion answers at ${settings.path}.`;

@@ -2,51 +2,53 @@ import type { Position } from '../../events/commit/batch.js';
 import type { Data } from '../../events/event.js';
 import { type Checkpoint, Fingerprint } from './fingerprint.js';
 
-/** How far a file has been read, as it is saved with each batch. */
-export interface Mark {
+/** How far a file has been read. This is the position that is saved with each batch. */
+export interface FileProgress {
   end: Checkpoint;
-  /** Hashes on the way to `end`: the fingerprint's, and where earlier imports stopped. */
+  /** Hashes at each power-of-two offset up to `end`. */
   checkpoints: Checkpoint[];
+  /** Hashes at the offsets where earlier imports ended. */
   stops: Checkpoint[];
-  /** The name that its first import gave it. */
+  /** The source name chosen by the file's first import. */
   source?: string;
-  /** For a line format: lines read, and what the splitter and decoder were in the middle of. */
+  /** For a line format: the number of lines read, and the state of the line splitter and the decoder. */
   lines?: number;
   overlong?: boolean;
   decoder?: Data;
-  /** For a stream format: events stored in their turn, those stored before it, and whether that was all of them. */
+  /** For a stream format: the number of events stored in order, and hashes of any stored early (see `EarlyEvents`). */
   events?: number;
   early?: string[];
+  /** Whether the last import reached the end of the file. */
   complete?: boolean;
 }
 
 const MAX_STOPS = 32;
 
-/** A file's identity, and the means to save progress through it. */
+/** Holds a file's position key and its progress, and builds the position for each batch. */
 export class Bookmark {
   #revision: number;
-  #mark: Mark | undefined;
+  #progress: FileProgress | undefined;
 
   constructor(
     readonly key: string,
-    saved?: { revision: number; mark: Mark },
+    saved?: { revision: number; progress: FileProgress },
     public fingerprint = new Fingerprint(),
   ) {
     this.#revision = saved?.revision ?? 0;
-    this.#mark = saved?.mark;
+    this.#progress = saved?.progress;
   }
 
   /** Undefined for a file that was never read. */
-  get mark(): Mark | undefined {
-    return this.#mark;
+  get progress(): FileProgress | undefined {
+    return this.#progress;
   }
 
-  /** The position to commit with a batch. Each must be committed before the next is asked for. */
-  advance(progress: Partial<Mark>, isStop = false): Position {
+  /** Returns the position to commit with the next batch. Commit it before calling this again. */
+  advance(update: Partial<FileProgress>, isStop = false): Position {
     const end = this.fingerprint.current;
-    const earlier = this.#mark?.stops ?? [];
+    const earlier = this.#progress?.stops ?? [];
     const stops = isStop ? [...earlier.filter(([offset]) => offset < end[0]), end].slice(-MAX_STOPS) : earlier;
-    this.#mark = { ...this.#mark, ...progress, end, stops, checkpoints: [...this.fingerprint.checkpoints] };
-    return { key: this.key, revision: ++this.#revision, value: this.#mark };
+    this.#progress = { ...this.#progress, ...update, end, stops, checkpoints: [...this.fingerprint.checkpoints] };
+    return { key: this.key, revision: ++this.#revision, value: this.#progress };
   }
 }

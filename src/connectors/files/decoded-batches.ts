@@ -4,12 +4,12 @@ import type { Bytes } from '../../formats/peek.js';
 import type { Bookmark } from './bookmark.js';
 import { EarlyEvents } from './early-events.js';
 import { Fingerprint } from './fingerprint.js';
-import { LineReading } from './line-reading.js';
+import { LineReader } from './line-reader.js';
 import type { DecodedBatch } from './send-batch.js';
 import type { Spool } from './spool.js';
 
-/** What a decoder says beside its events. */
-export interface Remarks {
+/** What a decoder reports about the file as a whole. */
+export interface FileMetadata {
   notes: Set<string>;
   about?: Data;
 }
@@ -18,39 +18,39 @@ export interface WholeFile {
   spool: Spool;
   bookmark: Bookmark;
   options: DecodeOptions;
-  remarks: Remarks;
+  metadata: FileMetadata;
 }
 
-export async function* linePortions(format: LineFormat, file: WholeFile): AsyncIterable<DecodedBatch> {
-  const { spool, bookmark, options, remarks } = file;
-  const reading = new LineReading(format, options, bookmark);
-  for await (const piece of spool.secondReading(bookmark.fingerprint.offset)) yield reading.take(piece);
-  yield reading.finish();
-  for (const note of reading.notes) remarks.notes.add(note);
+export async function* lineBatches(format: LineFormat, file: WholeFile): AsyncIterable<DecodedBatch> {
+  const { spool, bookmark, options, metadata } = file;
+  const reader = new LineReader(format, options, bookmark);
+  for await (const piece of spool.secondPass(bookmark.fingerprint.offset)) yield reader.take(piece);
+  yield reader.finish();
+  for (const note of reader.notes) metadata.notes.add(note);
 }
 
-/** A stream format cannot resume in the middle, so it is decoded again and the events already stored are passed over. */
-export async function* streamPortions(format: StreamFormat, file: WholeFile): AsyncIterable<DecodedBatch> {
-  const { spool, bookmark, options, remarks } = file;
-  const { events: stored = 0, complete = false, end: [knownBytes] = [0] } = bookmark.mark ?? {};
+/** A stream format cannot resume midway, so this decodes from the start and skips the events already stored. */
+export async function* streamBatches(format: StreamFormat, file: WholeFile): AsyncIterable<DecodedBatch> {
+  const { spool, bookmark, options, metadata } = file;
+  const { events: stored = 0, complete = false, end: [knownBytes] = [0] } = bookmark.progress ?? {};
   const fingerprint = new Fingerprint();
   async function* hashed(): Bytes {
-    for await (const piece of spool.secondReading(0)) {
+    for await (const piece of spool.secondPass(0)) {
       fingerprint.update(piece);
       if (fingerprint.offset >= knownBytes) bookmark.fingerprint = fingerprint;
       yield piece;
     }
   }
 
-  const early = new EarlyEvents(bookmark.mark?.early);
+  const early = new EarlyEvents(bookmark.progress?.early);
   let seen = 0;
   for await (const { events, problems = [], notes = [], about, forced = false } of format.decode(hashed(), options)) {
     const first = Math.max(seen, stored);
     const unread = forced ? events : events.slice(first - seen);
     const hasNewBytes = !complete || fingerprint.offset > knownBytes;
     if (!forced) seen += events.length;
-    remarks.about = about ?? remarks.about;
-    for (const note of notes) remarks.notes.add(note);
+    metadata.about = about ?? metadata.about;
+    for (const note of notes) metadata.notes.add(note);
     if (!hasNewBytes || seen < stored) continue;
     const fresh = unread.filter((event) => early.isNew(event, forced));
     const progress = { events: seen, early: early.save() };

@@ -5,8 +5,8 @@ import { z } from 'zod';
 import { AfterlogError } from '../../common/errors.js';
 import { type ConnectorSession, defineConnector } from '../connector.js';
 import { identity, pollSetting } from '../settings.js';
-import { Follower } from './follower.js';
 import { list, mayBeLog } from './listing.js';
+import { PathFollower } from './path-follower.js';
 
 const fileSettings = z.strictObject({
   ...identity('file'),
@@ -22,8 +22,8 @@ const fileSettings = z.strictObject({
 
 type FileSettings = z.output<typeof fileSettings>;
 
-/** Watching only makes reading prompt. Some file systems report nothing, so polling is what guarantees it. */
-function watchQuietly(path: string, onChange: () => void, signal: AbortSignal): void {
+/** Watching only reduces latency, so its errors are ignored. Polling covers file systems that report no changes. */
+function tryWatch(path: string, onChange: () => void, signal: AbortSignal): void {
   try {
     const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
     // On Windows, watching a short name such as C:\Users\ALEXAN~1 can abort the process.
@@ -37,18 +37,18 @@ async function follow(
   { type, watch: watching, pollMs, ...settings }: FileSettings,
   session: ConnectorSession,
 ): Promise<void> {
-  const follower = new Follower(settings, session);
+  const follower = new PathFollower(settings, session);
   const done = new AbortController();
   const changes = new Subject<void>();
   let changed = false;
   changes.subscribe(() => {
     changed = true;
   });
-  if (watching) watchQuietly(settings.path, () => changes.next(), done.signal);
+  if (watching) tryWatch(settings.path, () => changes.next(), done.signal);
   try {
     while (!session.signal.aborted) {
       changed = false;
-      await follower.look();
+      await follower.poll();
       if (changed || session.signal.aborted) continue;
       await firstValueFrom(merge(changes, timer(pollMs), fromEvent(session.signal, 'abort')));
     }

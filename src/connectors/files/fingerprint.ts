@@ -6,7 +6,7 @@ export type Checkpoint = [offset: number, digest: string];
 const FIRST_CHECKPOINT_BYTES = 32;
 const DIGEST_LENGTH = 22;
 
-/** A running hash of the bytes read so far, noted at each power of two so that another file is soon told apart. */
+/** A running hash of the bytes read. Checkpoints at each power of two let a different file be ruled out early. */
 export class Fingerprint {
   offset = 0;
   checkpoints: Checkpoint[] = [];

@@ -5,21 +5,21 @@ import type { Bytes } from '../../formats/peek.js';
 import { PIECE_BYTES } from '../../formats/unwrap.js';
 import { type ConnectorSession, inputOf } from '../connector.js';
 import type { Bookmark } from './bookmark.js';
-import { LineReading } from './line-reading.js';
-import { Recogniser } from './recognition.js';
+import { ContentMatcher } from './content-matcher.js';
+import { LineReader } from './line-reader.js';
 import { type DecodedBatch, sendDecodedBatch } from './send-batch.js';
 
 export interface LogOrigin {
-  /** The connector's. */
+  /** The connector's name. */
   name: string;
   fileName: string;
   options: DecodeOptions;
-  /** What was in the file before the connector first started. */
+  /** How many bytes the file held before the connector first started. */
   backlogBytes: number;
 }
 
-/** Enough to notice a file that was truncated and has already grown past where it was. */
-const WITNESS_BYTES = 8 * KiB;
+/** How much is read again and compared, to detect a file that was truncated and has regrown past the offset. */
+const TAIL_BYTES = 8 * KiB;
 
 export async function readAt(handle: FileHandle, position: number, length: number): Promise<Buffer> {
   const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(length), 0, length, position);
@@ -41,10 +41,10 @@ export class FollowedLog {
   readonly #session: ConnectorSession;
   readonly #origin: LogOrigin;
   readonly #bookmark: Bookmark;
-  readonly #reading: LineReading;
+  readonly #reader: LineReader;
   #offset: number;
   /** The bytes just before the offset. */
-  #witness: Buffer = Buffer.alloc(0);
+  #tail: Buffer = Buffer.alloc(0);
   #finishedAt = -1;
 
   static async open(
@@ -54,11 +54,11 @@ export class FollowedLog {
     origin: LogOrigin,
     session: ConnectorSession,
   ) {
-    const { bookmark, outgrown } = await new Recogniser(head, session).recognise(contentOf(handle));
-    if (outgrown) return undefined;
+    const { bookmark, isOlderCopy } = await new ContentMatcher(head, session).match(contentOf(handle));
+    if (isOlderCopy) return undefined;
     const log = new FollowedLog(handle, session, origin, bookmark, format);
-    const length = Math.min(WITNESS_BYTES, log.#offset);
-    log.#witness = await readAt(handle, log.#offset - length, length);
+    const length = Math.min(TAIL_BYTES, log.#offset);
+    log.#tail = await readAt(handle, log.#offset - length, length);
     return log;
   }
 
@@ -73,11 +73,11 @@ export class FollowedLog {
     this.#session = session;
     this.#origin = origin;
     this.#bookmark = bookmark;
-    this.#reading = new LineReading(format, origin.options, bookmark);
+    this.#reader = new LineReader(format, origin.options, bookmark);
     this.#offset = bookmark.fingerprint.offset;
   }
 
-  /** Names the content, whatever the file is called. */
+  /** The position key, which identifies the file by its content and so survives a rename. */
   get key(): string {
     return this.#bookmark.key;
   }
@@ -87,33 +87,33 @@ export class FollowedLog {
     for (let draining = false; ; ) {
       const backlogLeft = this.#origin.backlogBytes - this.#offset;
       const wanted = backlogLeft > 0 ? Math.min(backlogLeft, PIECE_BYTES) : PIECE_BYTES;
-      const known = this.#witness.length;
+      const known = this.#tail.length;
       const bytes = await readAt(this.#handle, this.#offset - known, known + wanted);
-      const continues = bytes.subarray(0, known).equals(this.#witness);
+      const continues = bytes.subarray(0, known).equals(this.#tail);
       if (!continues || bytes.length === known) {
-        if (draining) await this.#send(this.#reading.take(Buffer.alloc(0)), false, false);
+        if (draining) await this.#send(this.#reader.take(Buffer.alloc(0)), false, false);
         return continues;
       }
       const piece = bytes.subarray(known);
       this.#offset += piece.length;
-      this.#witness = bytes.subarray(-WITNESS_BYTES);
+      this.#tail = bytes.subarray(-TAIL_BYTES);
       draining = piece.length === PIECE_BYTES;
-      await this.#send(this.#reading.take(piece), backlogLeft > 0, draining);
+      await this.#send(this.#reader.take(piece), backlogLeft > 0, draining);
     }
   }
 
-  /** For when nothing more is expected: takes a last line that has no line break. */
+  /** Stores a last line that has no line break. Call this when no more writes are expected. */
   async finish(): Promise<void> {
-    if (!this.#reading.hasUnfinishedLine || this.#finishedAt === this.#offset) return;
+    if (!this.#reader.hasUnfinishedLine || this.#finishedAt === this.#offset) return;
     this.#finishedAt = this.#offset;
-    await this.#send(this.#reading.finish(), this.#offset <= this.#origin.backlogBytes, false);
+    await this.#send(this.#reader.finish(), this.#offset <= this.#origin.backlogBytes, false);
   }
 
-  async #send(portion: DecodedBatch, imported: boolean, draining: boolean): Promise<void> {
+  async #send(batch: DecodedBatch, imported: boolean, draining: boolean): Promise<void> {
     const { name, fileName } = this.#origin;
     const header = { input: inputOf(name), source: name, imported, draining };
-    const position = this.#bookmark.advance(portion.progress);
-    const { problems } = await sendDecodedBatch(this.#session, { ...header, position }, portion);
+    const position = this.#bookmark.advance(batch.progress);
+    const { problems } = await sendDecodedBatch(this.#session, { ...header, position }, batch);
     const more = problems.length > 1 ? ` (and ${problems.length - 1} more)` : '';
     if (problems[0]) this.#session.warn(`skipped ${fileName} ${problems[0]}${more}`);
   }

@@ -19,8 +19,8 @@ export interface Listing {
   isFolder: boolean;
   /** Oldest first. */
   files: ListedFile[];
-  /** The names that could not be looked at, each with the reason. */
-  faults: Map<string, string>;
+  /** The error message for each file name on which `stat` failed. */
+  errors: Map<string, string>;
 }
 
 /** Hidden files, and those that are still being written under a temporary name. */
@@ -28,7 +28,7 @@ const IGNORED_NAME = /^\.|\.(tmp|part)$/i;
 /** Closing a second handle to the database would drop the recorder's lock on it. */
 const DATABASE_NAME = /^afterlog\.db/i;
 
-function describe(path: string): ListedFile | undefined {
+function statFile(path: string): ListedFile | undefined {
   const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
   if (!stats?.isFile() || DATABASE_NAME.test(basename(path))) return undefined;
   const [size, modifiedAt] = [Number(stats.size), Number(stats.mtimeNs) / 1e6];
@@ -40,25 +40,25 @@ function describe(path: string): ListedFile | undefined {
 
 function listFolder(folder: string): Listing {
   const files: ListedFile[] = [];
-  const faults = new Map<string, string>();
+  const errors = new Map<string, string>();
   for (const name of readdirSync(folder).filter((name) => !IGNORED_NAME.test(name))) {
     try {
-      const file = describe(join(folder, name));
+      const file = statFile(join(folder, name));
       if (file) files.push(file);
     } catch (error) {
-      // Windows refuses to describe a file that is protected, or deleted but still open.
-      faults.set(name, messageOf(error));
+      // Windows refuses to statFile a file that is protected, or deleted but still open.
+      errors.set(name, messageOf(error));
     }
   }
   files.sort((a, b) => a.modifiedAt - b.modifiedAt || a.name.localeCompare(b.name, 'en', { numeric: true }));
-  return { isFolder: true, files, faults };
+  return { isFolder: true, files, errors };
 }
 
-/** Synchronous, so that a connector knows what was already there by the time that the recorder says it is ready. */
+/** Synchronous, so that the connector has listed the existing files before the recorder reports that it is ready. */
 export function list(path: string): Listing {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return listFolder(path);
-  const file = describe(path);
-  return { isFolder: false, files: file ? [file] : [], faults: new Map() };
+  const file = statFile(path);
+  return { isFolder: false, files: file ? [file] : [], errors: new Map() };
 }
 
 /** Finds a file that was rotated away under another name. */
@@ -66,7 +66,7 @@ export function siblingWithInode(path: string, inode: string): ListedFile | unde
   return listFolder(dirname(path)).files.find((file) => file.inode === inode && file.path !== path);
 }
 
-/** Games keep other files beside their logs, and those must not count as the newest. */
+/** Whether a file is compressed or in a known format. Games keep other files beside their logs. */
 export function mayBeLog({ path, size }: ListedFile): boolean {
   let descriptor: number | undefined;
   try {

@@ -5,19 +5,19 @@ import { type Bytes, peek } from '../../formats/peek.js';
 import { unwrap } from '../../formats/unwrap.js';
 import type { Intake } from '../connector.js';
 import type { Bookmark } from './bookmark.js';
-import { linePortions, type Remarks, streamPortions } from './decoded-batches.js';
-import { Recogniser } from './recognition.js';
+import { ContentMatcher } from './content-matcher.js';
+import { type FileMetadata, lineBatches, streamBatches } from './decoded-batches.js';
 import { type DecodedBatch, sendDecodedBatch } from './send-batch.js';
 import { Spool } from './spool.js';
 
-export interface WholeReading {
+export interface ReadOptions {
   options: DecodeOptions;
-  /** The source of its events, given the name that an earlier import chose. */
+  /** Chooses the events' source name, given the name that an earlier import of the file used. */
   source(earlier: string | undefined): string;
   imported: boolean;
-  /** The bytes arrive as things happen, so a pause is the source's silence. */
+  /** The bytes arrive in real time, so a pause in them means that the source is idle. */
   live?: boolean;
-  /** Stores it all again, even if it was read before. */
+  /** Stores every event again, even if the file was read before. */
   again?: boolean;
   /** Called after each batch; may throw to stop. */
   onCommitted?(receipt: Receipt): void;
@@ -26,10 +26,10 @@ export interface WholeReading {
 export interface FileReport {
   format: string;
   source?: string;
-  /** Taken in by this reading, including those that throttling then merged. */
+  /** The events that this read accepted, including any that throttling then merged. */
   events: number;
   skipped: number;
-  /** The first few of those skipped, each with its position. */
+  /** The first few skipped items, each with its place in the file. */
   problems: string[];
   notes: string[];
   archiveIds: string[];
@@ -41,36 +41,36 @@ const PROBLEMS_SHOWN = 20;
 const NOTHING_NEW = 'This content was read before and holds nothing new.';
 
 async function store(
-  portions: AsyncIterable<DecodedBatch>,
-  { bookmark, remarks }: { bookmark: Bookmark; remarks: Remarks },
-  reading: WholeReading,
+  batches: AsyncIterable<DecodedBatch>,
+  { bookmark, metadata }: { bookmark: Bookmark; metadata: FileMetadata },
+  request: ReadOptions,
   intake: Intake,
 ): Promise<Stored> {
-  const source = reading.source(bookmark.mark?.source);
-  const header = { input: bookmark.key, source, imported: reading.imported };
+  const source = request.source(bookmark.progress?.source);
+  const header = { input: bookmark.key, source, imported: request.imported };
   const report: Omit<Stored, 'archiveIds'> = { source, events: 0, skipped: 0, problems: [] };
   const archiveIds = new Set<string>();
   const end = async (position?: Position) => {
-    const receipt = await intake.send({ ...header, events: [], last: true, about: remarks.about, position });
+    const receipt = await intake.send({ ...header, events: [], last: true, about: metadata.about, position });
     for (const id of receipt.archiveIds) archiveIds.add(id);
   };
 
   try {
-    for await (const portion of portions) {
-      const position = bookmark.advance({ ...portion.progress, source, complete: false });
+    for await (const batch of batches) {
+      const position = bookmark.advance({ ...batch.progress, source, complete: false });
       const { receipt, problems } = await sendDecodedBatch(
         intake,
-        { ...header, position, draining: !reading.live },
-        portion,
+        { ...header, position, draining: !request.live },
+        batch,
       );
       report.events += receipt.stored + receipt.throttled;
       report.skipped += problems.length;
       report.problems.push(...problems.slice(0, PROBLEMS_SHOWN - report.problems.length));
       for (const id of receipt.archiveIds) archiveIds.add(id);
-      reading.onCommitted?.(receipt);
+      request.onCommitted?.(receipt);
     }
   } catch (error) {
-    // What was read stays, and is closed like any input that has ended. The first error is the one to tell.
+    // Keep what was read and end the input as usual. Report the original error even if that fails too.
     await end().catch(() => {});
     throw error;
   }
@@ -78,7 +78,7 @@ async function store(
   return { ...report, archiveIds: [...archiveIds] };
 }
 
-async function readContent(content: Bytes, reading: WholeReading, intake: Intake): Promise<FileReport> {
+async function readContent(content: Bytes, request: ReadOptions, intake: Intake): Promise<FileReport> {
   const { head, ended, bytes } = await peek(content, isEnoughToDetect);
   const nothing = { events: 0, skipped: 0, problems: [], archiveIds: [] };
   if (ended && head.toString().trim() === '') return { format: 'empty', ...nothing, notes: ['The file is empty.'] };
@@ -87,33 +87,31 @@ async function readContent(content: Bytes, reading: WholeReading, intake: Intake
 
   const spool = new Spool(bytes);
   try {
-    const recogniser = new Recogniser(head, intake);
-    const { bookmark, outgrown } = reading.again
-      ? recogniser.fresh()
-      : await recogniser.recognise(spool.firstReading());
-    if (outgrown) return { format: format.name, ...nothing, notes: [NOTHING_NEW] };
+    const matcher = new ContentMatcher(head, intake);
+    const { bookmark, isOlderCopy } = request.again ? matcher.fresh() : await matcher.match(spool.firstPass());
+    if (isOlderCopy) return { format: format.name, ...nothing, notes: [NOTHING_NEW] };
 
-    const wasRead = bookmark.mark !== undefined;
-    const file = { spool, bookmark, options: reading.options, remarks: { notes: new Set<string>() } };
-    const portions = isLineFormat(format) ? linePortions(format, file) : streamPortions(format, file);
-    const report = await store(portions, file, reading, intake);
+    const wasRead = bookmark.progress !== undefined;
+    const file = { spool, bookmark, options: request.options, metadata: { notes: new Set<string>() } };
+    const batches = isLineFormat(format) ? lineBatches(format, file) : streamBatches(format, file);
+    const report = await store(batches, file, request, intake);
     return {
       format: format.name,
       ...report,
-      notes: wasRead && !report.events ? [NOTHING_NEW] : [...file.remarks.notes],
+      notes: wasRead && !report.events ? [NOTHING_NEW] : [...file.metadata.notes],
     };
   } finally {
     await spool.dispose();
   }
 }
 
-/** Reads a file of any format to its end, storing only what no earlier reading has stored. */
-export async function readWhole(input: Bytes, reading: WholeReading, intake: Intake): Promise<FileReport> {
+/** Reads a file of any format to its end, and stores only the events that no earlier read stored. */
+export async function readWhole(input: Bytes, request: ReadOptions, intake: Intake): Promise<FileReport> {
   const pieces = input[Symbol.asyncIterator]();
   try {
-    return await readContent(unwrap({ [Symbol.asyncIterator]: () => pieces }), reading, intake);
+    return await readContent(unwrap({ [Symbol.asyncIterator]: () => pieces }), request, intake);
   } finally {
-    // A reading that stops early would leave the file open.
+    // Close the file even if the read stopped early.
     await pieces.return?.();
   }
 }

@@ -5,18 +5,18 @@ import { join } from 'node:path';
 import type { Bytes } from '../../formats/peek.js';
 import { PIECE_BYTES } from '../../formats/unwrap.js';
 
-/** Lets a stream that cannot be rewound be read twice, by keeping what the first reading took in a temporary file. */
+/** Lets a stream be read twice, by copying what the first pass reads to a temporary file. */
 export class Spool {
   readonly #input: AsyncIterator<Buffer>;
   #folder: string | undefined;
-  /** An error of the input belongs to the second reading, which can still store what came before it. */
+  /** A read error is held until the end of the second pass, so that the bytes before it can still be stored. */
   #failure: unknown;
 
   constructor(input: Bytes) {
     this.#input = input[Symbol.asyncIterator]();
   }
 
-  async *firstReading(): Bytes {
+  async *firstPass(): Bytes {
     for (let piece = await this.#next(); piece; piece = await this.#next()) {
       this.#folder ??= await mkdtemp(join(tmpdir(), 'afterlog-'));
       await appendFile(join(this.#folder, 'spool'), piece);
@@ -24,8 +24,8 @@ export class Spool {
     }
   }
 
-  /** `start` must lie within what the first reading took. */
-  async *secondReading(start: number): Bytes {
+  /** `start` must lie within the bytes that the first pass read. */
+  async *secondPass(start: number): Bytes {
     if (this.#folder) yield* createReadStream(join(this.#folder, 'spool'), { start, highWaterMark: PIECE_BYTES });
     for (let piece = await this.#next(); piece; piece = await this.#next()) yield piece;
     if (this.#failure) throw this.#failure;

@@ -3,7 +3,7 @@ import { quote } from '../../common/errors.js';
 import { type EventInput, isData } from '../../events/event.js';
 import type { ConnectorContext, ConnectorSession } from '../connector.js';
 import { sourceFailure } from '../net/peer.js';
-import { type Attempt, attemptIn } from '../runtime/attempt.js';
+import { type Attempt, createAttempt } from '../runtime/attempt.js';
 import { holdsUnsafeKey } from './changes.js';
 import { type Broadcast, openLink } from './link.js';
 import type { FoundrySettings } from './settings.js';
@@ -56,7 +56,7 @@ function throwIfEnding([name, why]: Broadcast, session: ConnectorSession): void 
 
 export async function follow(settings: FoundrySettings, session: ConnectorSession): Promise<void> {
   const { snapshot, early, broadcasts } = await openLink(settings, session);
-  const attempt = attemptIn(session);
+  const attempt = createAttempt(session);
   const { name, hpPath, includePrivate } = settings;
   const table = new Table(snapshot, session.saved(), { name, hpPath, includePrivate, attempt });
   const take = async (envelopes: Envelope[], others: Broadcast[]) => {
@@ -79,8 +79,8 @@ export async function follow(settings: FoundrySettings, session: ConnectorSessio
   }
 }
 
-export async function describe(settings: FoundrySettings, surroundings: ConnectorContext): Promise<string> {
-  const { world, release, system, messages } = (await openLink(settings, surroundings)).snapshot;
+export async function describe(settings: FoundrySettings, context: ConnectorContext): Promise<string> {
+  const { world, release, system, messages } = (await openLink(settings, context)).snapshot;
   const edition = [release && `version ${release.generation}`, system?.id].filter(Boolean).join(', ');
   return `Logged in to ${quote(world.title ?? world.id)} (${edition}) as ${quote(settings.user)}; its chat has ${messages.length} messages.`;
 }

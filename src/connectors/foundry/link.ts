@@ -109,9 +109,9 @@ async function logIn(
 }
 
 /** Logs in and takes the world's snapshot. Nothing is ever written. The link closes when the signal aborts. */
-export async function openLink(settings: FoundrySettings, surroundings: ConnectorContext): Promise<Link> {
-  const { signal } = surroundings;
-  const line = new Line(await logIn(settings, surroundings), settings.timeoutMs, signal);
+export async function openLink(settings: FoundrySettings, context: ConnectorContext): Promise<Link> {
+  const { signal } = context;
+  const line = new Line(await logIn(settings, context), settings.timeoutMs, signal);
   const early: Broadcast[] = [];
   const later = new EventEmitter();
   const broadcasts: AsyncIterable<Broadcast> = on(later, 'broadcast', { signal });

@@ -5,7 +5,7 @@ import { asData, type EventInput, isData } from '../../events/event.js';
 import { ENVELOPE_KEYS } from '../../events/validate.js';
 import { type ConnectorSession, defineConnector } from '../connector.js';
 import { sourceFailure } from '../net/peer.js';
-import { attemptIn } from '../runtime/attempt.js';
+import { createAttempt } from '../runtime/attempt.js';
 import { identity, timeoutSetting } from '../settings.js';
 import { Backlog } from './backlog.js';
 import { connectNats } from './connect.js';
@@ -40,7 +40,7 @@ function eventsOf(message: Msg, { eventType }: Settings): EventInput[] {
 async function listen(given: Settings, session: ConnectorSession): Promise<void> {
   // The supervisor reconnects, so that each outage is on record.
   const connection = await connectNats(given, session, { reconnect: false });
-  const attempt = attemptIn(session);
+  const attempt = createAttempt(session);
   let failure: unknown;
   const fail = (error: unknown) => {
     failure ??= error;
@@ -77,8 +77,8 @@ export const natsConnector = defineConnector({
   addressKey: 'url',
   continuity: 'live',
   create: (given) => (session) => listen(given, session),
-  async probe(given, surroundings) {
-    const connection = await connectNats(given, surroundings, { reconnect: false });
+  async probe(given, context) {
+    const connection = await connectNats(given, context, { reconnect: false });
     const version = connection.info?.version;
     await connection.close();
     return `NATS ${version} answers at ${given.url}.`;

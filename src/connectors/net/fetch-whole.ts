@@ -1,6 +1,6 @@
 import { LIMITS, MiB } from '../../common/limits.js';
 
-export const LONGEST_REPLY = `${LIMITS.requestBytes / MiB} MiB`;
+export const REPLY_LIMIT_TEXT = `${LIMITS.requestBytes / MiB} MiB`;
 
 /** Fetches a reply to its end, without following redirects. `body` is undefined if it is past the size limit. */
 export async function fetchWhole(
@@ -9,7 +9,7 @@ export async function fetchWhole(
   signal: AbortSignal,
 ): Promise<{ response: Response; body?: Buffer<ArrayBuffer> }> {
   signal.throwIfAborted();
-  // A signal of its own, since `fetch` leaves a listener on the one that it is given.
+  // Use a separate signal per request, because `fetch` never removes its listener from the signal it is given.
   const done = new AbortController();
   signal.addEventListener('abort', () => done.abort(), { signal: done.signal });
   try {

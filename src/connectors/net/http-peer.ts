@@ -1,4 +1,4 @@
-import { fetchWhole, LONGEST_REPLY } from './fetch-whole.js';
+import { fetchWhole, REPLY_LIMIT_TEXT } from './fetch-whole.js';
 import { answerWithin, causeOf, sourceFailure } from './peer.js';
 
 export interface Reply {
@@ -7,7 +7,7 @@ export interface Reply {
   json: unknown;
 }
 
-export const UNREADABLE_REPLY = `is not JSON of at most ${LONGEST_REPLY}`;
+export const UNREADABLE_REPLY = `is not JSON of at most ${REPLY_LIMIT_TEXT}`;
 
 function jsonOf(body: Buffer | undefined): unknown {
   try {
@@ -28,7 +28,7 @@ interface Options {
   signal: AbortSignal;
 }
 
-/** A web server that keeps a session in one cookie. Redirects are not followed, so the cookie goes nowhere else. */
+/** A client for a server with one session cookie. It follows no redirects, so the cookie reaches no other host. */
 export class HttpPeer {
   /** Ends in a slash, so that paths are relative to a route prefix. */
   readonly base: URL;
@@ -40,7 +40,7 @@ export class HttpPeer {
     this.#options = options;
   }
 
-  /** A GET, or with a body a POST. Throws only if there is no whole answer. */
+  /** Sends a GET, or a POST if there is a body. Throws only if no complete response arrives, whatever its status. */
   request(path: string, body?: unknown): Promise<Reply> {
     const { who, timeoutMs } = this.#options;
     return answerWithin(timeoutMs, who, this.#exchange(path, body));

@@ -2,7 +2,7 @@ import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { z } from 'zod';
 import type { ConnectorContext } from '../connector.js';
 import type { Secret } from '../runtime/secrets.js';
-import { fetchWhole, LONGEST_REPLY } from './fetch-whole.js';
+import { fetchWhole, REPLY_LIMIT_TEXT } from './fetch-whole.js';
 import { answerWithin, causeOf, sourceFailure } from './peer.js';
 
 interface McpPeer {
@@ -17,26 +17,26 @@ interface McpPeer {
 
 export interface McpSession {
   client: Client;
-  /** Waits for a request no longer than `timeoutMs`, and words its failure for the player. */
-  promptly<Answer>(request: Promise<Answer>): Promise<Answer>;
+  /** Applies `timeoutMs` to a request, and turns its failure into an error with a remedy for the player. */
+  withTimeout<Answer>(request: Promise<Answer>): Promise<Answer>;
   toolNames(): Promise<Set<string>>;
-  /** Throws unless the server answers in time. One that does not know `ping` and says so is alive too. */
+  /** Throws unless the server answers in time. A "method not found" error counts as an answer. */
   ping(): Promise<void>;
 }
 
 const MAX_TOOL_PAGES = 100;
 
-/** Laxer than the SDK's, for which one odd tool among hundreds spoils the list. */
+/** More lenient than the SDK's schema, which rejects the whole list if one tool is malformed. */
 const toolPageSchema = z.object({ tools: z.array(z.object({ name: z.string() })), nextCursor: z.string().nullish() });
 
-/** Both plugins put a tool's JSON, or the prose of its failure, in the first block of text. */
+/** DalamudMCP and XIV MCP both put a tool's JSON result, or its error message, in the first text block. */
 export const toolResultSchema = z
   .object({ content: z.tuple([z.object({ text: z.string() })], z.unknown()), isError: z.boolean().default(false) })
   .transform(({ content: [{ text }], isError }) => ({ text, isError }));
 
 async function post(url: string | URL, init: RequestInit, signal: AbortSignal): Promise<Response> {
   const { response, body } = await fetchWhole(url, init, signal);
-  if (!body) throw sourceFailure(`its reply is larger than ${LONGEST_REPLY}`);
+  if (!body) throw sourceFailure(`its reply is larger than ${REPLY_LIMIT_TEXT}`);
   return new Response(body.length > 0 ? body : null, response);
 }
 
@@ -57,7 +57,7 @@ export async function openMcpSession(peer: McpPeer, { signal, reveal }: Connecto
     const remedy = 'Check that the game and the plugin run.';
     throw sourceFailure(`${who} cannot be used at ${url}: ${causeOf(error)}. ${remedy}`, error);
   };
-  const promptly: McpSession['promptly'] = (request) => answerWithin(timeoutMs, who, request.catch(explain));
+  const withTimeout: McpSession['withTimeout'] = (request) => answerWithin(timeoutMs, who, request.catch(explain));
 
   const client = new Client({ name: 'afterlog', version: '1' });
   signal.addEventListener('abort', () => client.close().catch(() => {}));
@@ -66,13 +66,13 @@ export async function openMcpSession(peer: McpPeer, { signal, reveal }: Connecto
     requestInit: { headers, redirect: 'error' },
     fetch: (input, init) => (init?.method === 'POST' ? post(input, init, signal) : fetch(input, init)),
   });
-  await promptly(client.connect(transport));
+  await withTimeout(client.connect(transport));
 
   async function toolNames(): Promise<Set<string>> {
     const names = new Set<string>();
     let cursor: string | undefined;
     for (let pages = 0; pages === 0 || (cursor && pages < MAX_TOOL_PAGES); pages++) {
-      const page = await promptly(client.request({ method: 'tools/list', params: { cursor } }, toolPageSchema));
+      const page = await withTimeout(client.request({ method: 'tools/list', params: { cursor } }, toolPageSchema));
       for (const { name } of page.tools) names.add(name);
       cursor = page.nextCursor ?? undefined;
     }
@@ -83,7 +83,7 @@ export async function openMcpSession(peer: McpPeer, { signal, reveal }: Connecto
     const unlessUnknown = (error: unknown) => {
       if (!(error instanceof McpError && error.code === ErrorCode.MethodNotFound)) throw error;
     };
-    await promptly(client.ping().catch(unlessUnknown));
+    await withTimeout(client.ping().catch(unlessUnknown));
   }
-  return { client, promptly, toolNames, ping };
+  return { client, withTimeout, toolNames, ping };
 }

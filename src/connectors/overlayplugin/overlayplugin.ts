@@ -6,7 +6,7 @@ import { LIMITS, MiB } from '../../common/limits.js';
 import { type Data, isData } from '../../events/event.js';
 import { type ConnectorContext, type ConnectorSession, defineConnector } from '../connector.js';
 import { causeOf, sourceFailure } from '../net/peer.js';
-import { attemptIn } from '../runtime/attempt.js';
+import { createAttempt } from '../runtime/attempt.js';
 import { Relay } from '../runtime/relay.js';
 import { identity, timeoutSetting, urlSetting } from '../settings.js';
 import { STATES } from './frames.js';
@@ -71,7 +71,7 @@ async function watchForSilence(socket: WebSocket, settings: Settings, signal: Ab
 }
 
 async function listen(settings: Settings, session: ConnectorSession): Promise<void> {
-  const attempt = attemptIn(session);
+  const attempt = createAttempt(session);
   const translator = new Translator(session.saved(), settings.keepRaw, attempt);
   const { socket, closed } = await dial(settings, session, [SUBSCRIBE, ASK_ROSTER, ASK_VERSION]);
   const store = new EventEmitter();
@@ -91,10 +91,10 @@ async function listen(settings: Settings, session: ConnectorSession): Promise<vo
   }
 }
 
-async function probe(settings: Settings, surroundings: ConnectorContext): Promise<string> {
-  const { socket, closed } = await dial(settings, surroundings, [ASK_VERSION, ASK_ROSTER]);
+async function probe(settings: Settings, context: ConnectorContext): Promise<string> {
+  const { socket, closed } = await dial(settings, context, [ASK_VERSION, ASK_ROSTER]);
   const answered = new Promise<boolean>((resolve) => socket.once('message', () => resolve(true)));
-  const gaveUp = Promise.race([closed, pause(settings.timeoutMs, surroundings.signal)]).then(() => false);
+  const gaveUp = Promise.race([closed, pause(settings.timeoutMs, context.signal)]).then(() => false);
   if (await Promise.race([answered, gaveUp])) return `OverlayPlugin answers at ${settings.url}.`;
   throw silence(settings);
 }

@@ -1,23 +1,26 @@
-const FIRST_MS = 100;
-/** Sources are nearly always on this machine, where a try costs nothing and each second of delay loses events. */
-const LONGEST_MS = 5000;
+const INITIAL_DELAY_MS = 100;
+/** Kept short: sources are nearly always local, so a retry is cheap, while each second of delay loses events. */
+const MAX_DELAY_MS = 5000;
 const BRIEF_CONNECTION_MS = 5000;
-const BRIEF_CONNECTIONS_FORGIVEN = 30;
+const MAX_BRIEF_CONNECTIONS = 30;
 
-/** The pauses between tries to reach a source. */
+/** Exponential backoff with jitter between attempts to connect to a source. */
 export class Backoff {
-  #ceilingMs = FIRST_MS;
+  #ceilingMs = INITIAL_DELAY_MS;
   #briefConnections = 0;
 
-  /** A source that keeps accepting and dropping would otherwise fill the log with its outages. */
+  /**
+   * Resets the delay, unless many connections in a row were brief. Without that exception, a source that keeps
+   * accepting and dropping connections would fill the log with outages.
+   */
   connectionEnded(lastedMs: number): void {
     this.#briefConnections = lastedMs < BRIEF_CONNECTION_MS ? this.#briefConnections + 1 : 0;
-    if (this.#briefConnections <= BRIEF_CONNECTIONS_FORGIVEN) this.#ceilingMs = FIRST_MS;
+    if (this.#briefConnections <= MAX_BRIEF_CONNECTIONS) this.#ceilingMs = INITIAL_DELAY_MS;
   }
 
   nextMs(): number {
     const ceilingMs = this.#ceilingMs;
-    this.#ceilingMs = Math.min(2 * ceilingMs, LONGEST_MS);
+    this.#ceilingMs = Math.min(2 * ceilingMs, MAX_DELAY_MS);
     return (ceilingMs * (1 + Math.random())) / 2;
   }
 }

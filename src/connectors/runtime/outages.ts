@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { type Continuity, gapEvent, type Intake } from '../connector.js';
-import type { Parcel } from './outbox.js';
+import type { ConnectorBatch } from './outbox.js';
 
-/** What the log last said of a source. It is committed with the events that say it, and absent until first contact. */
-const link = z.object({ since: z.number(), downBecause: z.string().optional() });
-type Link = z.output<typeof link>;
+/** A source's last recorded state, up or down. It is committed with its events, and absent until first contact. */
+const stateSchema = z.object({ since: z.number(), downBecause: z.string().optional() });
+type ConnectionState = z.output<typeof stateSchema>;
 
-/** Words each change in a source's reachability as events, once, whatever restarts come between. */
+/** Builds the `source_up`, `source_down` and `gap` events, once per change even across restarts of the recorder. */
 export class Outages {
   readonly #key: string;
   readonly #continuity: Continuity;
@@ -18,8 +18,8 @@ export class Outages {
     this.#position = position;
   }
 
-  up(now: number): Parcel | undefined {
-    const before = this.#link();
+  up(now: number): ConnectorBatch | undefined {
+    const before = this.#savedState();
     if (before && before.downBecause === undefined) return undefined;
     const events = [];
     if (before?.downBecause !== undefined && this.#continuity === 'live') {
@@ -28,27 +28,27 @@ export class Outages {
     if (before || this.#continuity !== 'stored') {
       events.push({ type: 'source_up', timestamp: now, data: { downMs: before && now - before.since } });
     }
-    return this.#parcel(events, { since: now });
+    return this.#batch(events, { since: now });
   }
 
-  /** A source that was never there has no outage. */
-  down(reason: string, lastHeardAt: number): Parcel | undefined {
-    const before = this.#link();
+  /** Returns nothing if the source has never answered or is already down. */
+  down(reason: string, lastHeardAt: number): ConnectorBatch | undefined {
+    const before = this.#savedState();
     if (!before || before.downBecause !== undefined) return undefined;
     const since = Math.max(before.since, lastHeardAt);
-    return this.#parcel([{ type: 'source_down', data: { reason } }], { since, downBecause: reason });
+    return this.#batch([{ type: 'source_down', data: { reason } }], { since, downBecause: reason });
   }
 
-  /** It is the recorder that goes, or went, away. */
-  leave(reason: string, lastHeardAt: number): Parcel | undefined {
+  /** Like `down`, for when the recorder stops or has crashed. That is no outage for a source that stores its events. */
+  recorderDown(reason: string, lastHeardAt: number): ConnectorBatch | undefined {
     return this.#continuity === 'stored' ? undefined : this.down(reason, lastHeardAt);
   }
 
-  #link(): Link | undefined {
-    return link.safeParse(this.#position(this.#key)?.value).data;
+  #savedState(): ConnectionState | undefined {
+    return stateSchema.safeParse(this.#position(this.#key)?.value).data;
   }
 
-  #parcel(events: unknown[], value: Link): Parcel {
+  #batch(events: unknown[], value: ConnectionState): ConnectorBatch {
     return { events, position: { key: this.#key, value } };
   }
 }

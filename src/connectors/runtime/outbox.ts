@@ -5,8 +5,10 @@ import type { Batch, Receipt } from '../../events/commit/batch.js';
 import { type Intake, inputOf } from '../connector.js';
 import type { Secrets } from './secrets.js';
 
-/** A batch, short of what all of a connector's batches share. */
-export type Parcel = Omit<Batch, 'input' | 'source' | 'position'> & { position?: { key: string; value: unknown } };
+/** A batch without the fields that the outbox fills in: the input, the source and the position's revision. */
+export type ConnectorBatch = Omit<Batch, 'input' | 'source' | 'position'> & {
+  position?: { key: string; value: unknown };
+};
 
 /** Hands one connector's batches to the pipeline one at a time, so that a retry cannot reorder them. */
 export class Outbox {
@@ -21,7 +23,7 @@ export class Outbox {
     this.#secrets = secrets;
   }
 
-  /** Resolves once all that was given here so far is committed or has failed. */
+  /** Resolves once every batch queued so far is committed or has failed. */
   get idle(): Promise<unknown> {
     return this.#queue.idle;
   }
@@ -30,15 +32,18 @@ export class Outbox {
     return this.#queue.run(() => this.#intake.send(batch));
   }
 
-  /** `pack` runs when its turn comes, and so sees all earlier positions. It may find nothing to send. */
-  post(pack: () => Parcel | undefined): Promise<void> {
+  /**
+   * Queues a batch that is built only after earlier batches commit, so `build` sees their positions. If `build` returns
+   * undefined, nothing is sent.
+   */
+  enqueue(build: () => ConnectorBatch | undefined): Promise<void> {
     return this.#queue.run(async () => {
-      const parcel = pack();
-      if (parcel) await this.#intake.send(this.#batchOf(parcel));
+      const batch = build();
+      if (batch) await this.#intake.send(this.#complete(batch));
     });
   }
 
-  #batchOf({ events, problems, position, ...flags }: Parcel): Batch {
+  #complete({ events, problems, position, ...flags }: ConnectorBatch): Batch {
     return {
       ...flags,
       input: inputOf(this.#name),
@@ -52,7 +57,7 @@ export class Outbox {
 
 const BUSY_PAUSE_MS = 20;
 
-/** A reader of our own can simply wait while the store is behind, where a remote producer must be told to retry. */
+/** Waits and retries while the pipeline is busy. Remote producers get the `busy` error instead and retry themselves. */
 export function retryWhileBusy(send: Intake['send']): Intake['send'] {
   return async (batch) => {
     for (;;) {

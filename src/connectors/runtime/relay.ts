@@ -3,7 +3,7 @@ import type { ConnectorSession } from '../connector.js';
 
 const MAX_WAITING_EVENTS = 5000;
 
-/** Records what a socket pushes, a commit at a time, and holds the socket back while the store is behind. */
+/** Buffers a socket's events and commits them one batch at a time. Pauses the socket while the buffer is full. */
 export class Relay {
   readonly #waiting: EventInput[] = [];
   #flushing: Promise<void> | undefined;
@@ -15,7 +15,7 @@ export class Relay {
     private readonly fail: (error: unknown) => void,
     private readonly position: () => unknown = () => undefined,
   ) {
-    // At a stop, what waits is handed over at once, and so is committed ahead of the note of the stop.
+    // Flush on stop, so that buffered events are committed before the `source_down` event.
     session.signal.addEventListener('abort', () => this.#recordWaiting().catch(fail));
   }
 
@@ -26,12 +26,12 @@ export class Relay {
     this.#flushing ??= this.#flush().catch((error) => this.#giveUp(error));
   }
 
-  /** Resolves once all that was added is committed, so that an outage is stored after the events before it. */
+  /** Resolves once all added events are committed. Await this so that an outage is stored after them. */
   async drain(): Promise<void> {
     await this.#flushing;
   }
 
-  /** What follows a failed commit belongs to the gap, and must not be stored with a position beyond it. */
+  /** After a failed commit, later events are dropped as part of the gap: their position would skip the lost ones. */
   #giveUp(error: unknown): void {
     this.#hasFailed = true;
     this.fail(error);

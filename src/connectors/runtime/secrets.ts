@@ -7,9 +7,9 @@ import { isData } from '../../events/event.js';
 export const secretSetting = z.union([z.string(), z.strictObject({ env: z.string().min(1) })]);
 export type Secret = z.output<typeof secretSetting>;
 
-const BLANK = '[secret]';
-/** A shorter one occurs in ordinary text by chance, where blanking would spoil the text and give the secret away. */
-const SHORTEST_BLANKED = 6;
+const REDACTED = '[secret]';
+/** A shorter secret can occur in ordinary text by chance. Redacting it would damage the text and reveal the secret. */
+const MIN_REDACTED_LENGTH = 6;
 
 function textOf(secret: Secret, env: NodeJS.ProcessEnv): string {
   if (typeof secret === 'string') return secret;
@@ -18,7 +18,7 @@ function textOf(secret: Secret, env: NodeJS.ProcessEnv): string {
   throw new AfterlogError('invalid_config', `The variable ${secret.env} is not set. Set it where the recorder runs.`);
 }
 
-/** The secrets that one connector has used, so that a source which echoes one cannot get it recorded. */
+/** Remembers the secrets that a connector has used, and redacts them in case the source echoes one back. */
 export class Secrets {
   readonly #known = new Set<string>();
 
@@ -26,13 +26,13 @@ export class Secrets {
 
   readonly reveal = (secret: Secret): string => {
     const text = textOf(secret, this.env);
-    if (text.length >= SHORTEST_BLANKED) this.#known.add(text).add(encodeURIComponent(text.toWellFormed()));
+    if (text.length >= MIN_REDACTED_LENGTH) this.#known.add(text).add(encodeURIComponent(text.toWellFormed()));
     return text;
   };
 
   redact(text: string): string {
     let redacted = text;
-    for (const secret of this.#known) redacted = redacted.replaceAll(secret, BLANK);
+    for (const secret of this.#known) redacted = redacted.replaceAll(secret, REDACTED);
     return redacted;
   }
 
@@ -42,7 +42,7 @@ export class Secrets {
 
   #redactValue(value: unknown, depth: number): unknown {
     if (typeof value === 'string') return this.redact(value);
-    // Validation refuses whatever is deeper.
+    // No need to go deeper: validation rejects such an event.
     if (depth > LIMITS.eventDepth) return value;
     if (Array.isArray(value)) return value.map((item) => this.#redactValue(item, depth + 1));
     if (!isData(value)) return value;

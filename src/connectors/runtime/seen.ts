@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 
-const REMEMBERED = 200;
+const MAX_RECENT = 200;
 
 /**
- * Which items of a list without a cursor are recorded already, in bounded space: the newest by key, and all the older
- * ones by `floor`, the latest time among them.
+ * Tracks, in bounded space, which items of a list without a cursor are already recorded. `recent` holds the key and
+ * time of the newest items. Every item at or before the time `floor` counts as recorded too.
  */
 export const seenSchema = z.object({ floor: z.number(), recent: z.array(z.tuple([z.string(), z.number()])) });
 export type Seen = z.output<typeof seenSchema>;
@@ -15,7 +15,7 @@ export interface Dated {
   time: number;
 }
 
-/** Oldest first. */
+/** The items that are not yet recorded, oldest first. */
 export function unseen<Item extends Dated>({ floor, recent }: Seen, items: Item[]): Item[] {
   const keys = new Set(recent.map(([key]) => key));
   return items.filter(({ key, time }) => time > floor && !keys.has(key)).sort((a, b) => a.time - b.time);
@@ -23,9 +23,9 @@ export function unseen<Item extends Dated>({ floor, recent }: Seen, items: Item[
 
 export function withSeen({ floor, recent }: Seen, items: Dated[]): Seen {
   const all = [...recent, ...items.map(({ key, time }): [string, number] => [key, time])].sort((a, b) => a[1] - b[1]);
-  const forgotten = all.splice(0, Math.max(0, all.length - REMEMBERED));
+  const forgotten = all.splice(0, Math.max(0, all.length - MAX_RECENT));
   return { floor: Math.max(floor, forgotten.at(-1)?.[1] ?? floor), recent: all };
 }
 
-/** Stands in for a text that is too long, or too private, to remember. */
+/** A hash to save in place of text that is too long or too private. */
 export const digestOf = (text: string) => createHash('sha256').update(text).digest('base64');

@@ -4,7 +4,7 @@ import { AfterlogError, messageOf } from '../../common/errors.js';
 import type { CommonSettings, ConnectorSession, ConnectorType, Run } from '../connector.js';
 import { Backoff } from './backoff.js';
 import { Outages } from './outages.js';
-import { Outbox, type Parcel } from './outbox.js';
+import { type ConnectorBatch, Outbox } from './outbox.js';
 import { Secrets } from './secrets.js';
 
 export interface ConnectorStatus extends CommonSettings {
@@ -19,10 +19,10 @@ export interface Host extends Pick<ConnectorSession, 'send' | 'position' | 'reso
   lastHeardAt(source: string): number | undefined;
 }
 
-/** A source's own words can end up in a message. */
-const LONGEST_MESSAGE = 500;
+/** Messages can quote text from the source, which may be of any length. */
+const MAX_MESSAGE_LENGTH = 500;
 
-/** Keeps one connector running, and its outages on record. */
+/** Runs one connector, restarts it when it fails, and records its outages. */
 export class Supervisor {
   readonly status: ConnectorStatus;
   readonly #run: Run;
@@ -34,8 +34,11 @@ export class Supervisor {
   readonly #backoff = new Backoff();
   readonly #stopping = new AbortController();
   readonly #skipped: string[] = [];
-  /** Words the outage that is going on. It is noted again at its end, in case a failing store was its cause. */
-  #outage: (() => Parcel | undefined) | undefined;
+  /**
+   * Builds the current outage's `source_down` batch. It is sent again on reconnection, because the first attempt fails
+   * if the store itself caused the outage.
+   */
+  #outage: (() => ConnectorBatch | undefined) | undefined;
   #connectedAt = 0;
   #heardAt = 0;
 
@@ -55,11 +58,11 @@ export class Supervisor {
     void this.#keepRunning();
   }
 
-  /** Resolves once all that the connector had taken in is committed, and its going is on record. */
+  /** Resolves once the connector's pending events and its `source_down` event are committed. */
   async stop(reason: string): Promise<void> {
     this.#stopping.abort();
     const now = Date.now();
-    if (this.status.connected) this.#note(() => this.#outages.leave(reason, now));
+    if (this.status.connected) this.#sendInBackground(() => this.#outages.recorderDown(reason, now));
     await this.#outbox.idle;
   }
 
@@ -67,7 +70,7 @@ export class Supervisor {
     const { signal } = this.#stopping;
     if (signal.aborted) return;
     const lastHeardAt = this.#host.lastHeardAt(this.status.name) ?? 0;
-    this.#note(() => this.#outages.leave('The recorder ended without warning.', lastHeardAt));
+    this.#sendInBackground(() => this.#outages.recorderDown('The recorder ended without warning.', lastHeardAt));
     while (!signal.aborted) {
       const reason = await this.#runOnce();
       if (signal.aborted) return;
@@ -97,13 +100,16 @@ export class Supervisor {
     }
   }
 
-  /** A session that has ended is deaf, so that what is left of its run cannot disturb the next. */
+  /**
+   * Calls on an ended session are ignored or rejected, so that leftover callbacks cannot disturb the next run. `closed`
+   * aborts just after `signal`, which lets abort listeners on `signal` still call `record`.
+   */
   #session(signal: AbortSignal, closed: AbortSignal): ConnectorSession {
     const { position, resolvePath } = this.#host;
     const unlessEnded =
-      <Args extends unknown[]>(act: (...args: Args) => void) =>
+      <Args extends unknown[]>(callback: (...args: Args) => void) =>
       (...args: Args) => {
-        if (!signal.aborted) act(...args);
+        if (!signal.aborted) callback(...args);
       };
     return {
       signal,
@@ -119,8 +125,8 @@ export class Supervisor {
         closed.throwIfAborted();
         this.#heardAt = Date.now();
         if (events.length === 0 && value === undefined && !flags.problems?.length) return;
-        const parcel = { ...flags, events, position: value === undefined ? value : { key: this.#positionKey, value } };
-        await this.#outbox.post(() => parcel);
+        const batch = { ...flags, events, position: value === undefined ? value : { key: this.#positionKey, value } };
+        await this.#outbox.enqueue(() => batch);
       },
       up: unlessEnded(() => this.#up()),
       down: unlessEnded((reason: string) => this.#down(reason)),
@@ -138,43 +144,43 @@ export class Supervisor {
     const outage = this.#outage;
     this.#outage = undefined;
     if (outage) {
-      this.#outbox.post(outage).catch(() => {
+      this.#outbox.enqueue(outage).catch(() => {
         this.#outage = outage;
       });
     }
-    this.#note(() => this.#outages.up(now));
+    this.#sendInBackground(() => this.#outages.up(now));
   }
 
-  /** The outage is dated from the last sign of life, since a dead peer is noticed only later. */
+  /** The outage starts at the last contact with the source, because a dead connection is only noticed later. */
   #down(reason: string): void {
     const heardAt = this.#heardAt;
     if (this.status.connected) this.#backoff.connectionEnded(Date.now() - this.#connectedAt);
     this.status.connected = false;
-    const told = this.#report(reason);
-    this.#outage ??= () => this.#outages.down(told, heardAt);
-    this.#note(this.#outage);
+    const shown = this.#report(reason);
+    this.#outage ??= () => this.#outages.down(shown, heardAt);
+    this.#sendInBackground(this.#outage);
   }
 
-  /** Problems that come together are committed together. */
+  /** Problems reported before the outbox reaches the first of them share one batch. */
   #skip(problem: string): void {
-    if (this.#skipped.push(this.#presentable(problem)) > 1) return;
-    this.#note(() => ({ events: [], problems: this.#skipped.splice(0) }));
+    if (this.#skipped.push(this.#sanitize(problem)) > 1) return;
+    this.#sendInBackground(() => ({ events: [], problems: this.#skipped.splice(0) }));
   }
 
-  #note(pack: () => Parcel | undefined): void {
-    this.#outbox.post(pack).catch((error) => {
+  #sendInBackground(build: () => ConnectorBatch | undefined): void {
+    this.#outbox.enqueue(build).catch((error) => {
       if (!this.#stopping.signal.aborted) this.#report(messageOf(error));
     });
   }
 
   #report(message: string): string {
-    const told = this.#presentable(message);
-    if (told !== this.status.lastError) this.#host.warn(`${this.status.name}: ${told}`);
-    this.status.lastError = told;
-    return told;
+    const shown = this.#sanitize(message);
+    if (shown !== this.status.lastError) this.#host.warn(`${this.status.name}: ${shown}`);
+    this.status.lastError = shown;
+    return shown;
   }
 
-  #presentable(message: string): string {
-    return this.#secrets.redact(message).slice(0, LONGEST_MESSAGE);
+  #sanitize(message: string): string {
+    return this.#secrets.redact(message).slice(0, MAX_MESSAGE_LENGTH);
   }
 }

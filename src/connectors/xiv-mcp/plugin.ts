@@ -5,7 +5,7 @@ import { quote } from '../../common/errors.js';
 import type { ConnectorContext, ConnectorSession } from '../connector.js';
 import { type McpSession, openMcpSession, toolResultSchema } from '../net/mcp-session.js';
 import { causeOf, sourceFailure } from '../net/peer.js';
-import { attemptIn } from '../runtime/attempt.js';
+import { createAttempt } from '../runtime/attempt.js';
 import { failureOf, type Permissions } from './permissions.js';
 import type { XivMcpSettings } from './settings.js';
 
@@ -21,8 +21,8 @@ export interface Query<Result> {
   schema: z.ZodType<Result>;
 }
 
-const open = (settings: XivMcpSettings, surroundings: ConnectorContext) =>
-  openMcpSession({ ...settings, who: WHO, tokenRemedy: 'Copy "token" from /xivmcp, under Connect.' }, surroundings);
+const open = (settings: XivMcpSettings, context: ConnectorContext) =>
+  openMcpSession({ ...settings, who: WHO, tokenRemedy: 'Copy "token" from /xivmcp, under Connect.' }, context);
 
 /** The plugin's tools, called one at a time and only while the player allows them. */
 export class Plugin {
@@ -57,7 +57,7 @@ export class Plugin {
     const call = this.#mcp.client.callTool({ name, arguments: args ?? {} }, undefined, { timeout: CALL_TIMEOUT_MS });
     const reply = await this.#patiently(name, call);
     this.#permissions.answered(name, performance.now() - startedAt > this.#settings.approvalMs);
-    const [result] = attemptIn(this.#session)(`A reply of ${name}`, () => {
+    const [result] = createAttempt(this.#session)(`A reply of ${name}`, () => {
       if (reply === undefined) return [];
       const { text, isError } = toolResultSchema.parse(reply);
       if (!isError) return [schema.parse(JSON.parse(text))];
@@ -77,7 +77,7 @@ export class Plugin {
   async readResource<Result>(uri: string, schema: z.ZodType<Result>): Promise<Result | undefined> {
     const reply = await this.#patiently(uri, this.#mcp.client.readResource({ uri }));
     if (reply === undefined) return undefined;
-    return attemptIn(this.#session)('A cache', () => [
+    return createAttempt(this.#session)('A cache', () => [
       schema.parse(JSON.parse(resourceSchema.parse(reply).contents[0].text)),
     ])[0];
   }
@@ -114,8 +114,8 @@ export class Plugin {
 }
 
 /** Calls no tool, since any of them might open a window. */
-export async function describe(settings: XivMcpSettings, surroundings: ConnectorContext): Promise<string> {
-  const tools = await (await open(settings, surroundings)).toolNames();
+export async function describe(settings: XivMcpSettings, context: ConnectorContext): Promise<string> {
+  const tools = await (await open(settings, context)).toolNames();
   if (tools.has('get_game_status')) return `${WHO} offers ${tools.size} tools.`;
   throw sourceFailure(`${settings.url} has no get_game_status. Check that it is ${WHO}, with its game data module on.`);
 }

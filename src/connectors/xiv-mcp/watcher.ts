@@ -4,7 +4,7 @@ import type { EventInput } from '../../events/event.js';
 import type { ConnectorSession } from '../connector.js';
 import { type GameState, gameStateSchema } from '../polled/game-state.js';
 import { compareStates } from '../polled/state-changes.js';
-import { type Attempt, attemptIn } from '../runtime/attempt.js';
+import { type Attempt, createAttempt } from '../runtime/attempt.js';
 import { digestOf, seenSchema } from '../runtime/seen.js';
 import type { Permissions } from './permissions.js';
 import { Plugin } from './plugin.js';
@@ -35,7 +35,7 @@ class Watcher {
   constructor(plugin: Plugin, session: ConnectorSession) {
     this.#plugin = plugin;
     this.#session = session;
-    this.#attempt = attemptIn(session);
+    this.#attempt = createAttempt(session);
     this.#position = positionSchema.safeParse(session.saved()).data ?? positionSchema.parse({});
   }
 

@@ -11,5 +11,5 @@ export const xivMcpConnector = defineConnector({
     const permissions = new Permissions();
     return async (session) => (await import('./watcher.js')).watch(settings, session, permissions);
   },
-  probe: async (settings, surroundings) => (await import('./plugin.js')).describe(settings, surroundings),
+  probe: async (settings, context) => (await import('./plugin.js')).describe(settings, context),
 });

@@ -2,33 +2,33 @@ import { isData } from '../../events/event.js';
 import type { ConnectorSession } from '../connector.js';
 import { type ListedFile, type Listing, mayBeLog } from './listing.js';
 
-interface Saved {
-  /** The sizes of the files that were there at the first start, by inode, until each has been read that far. */
+interface SavedState {
+  /** The files that existed at the first start, by inode. Each is removed once it has been read to that size. */
   backlog: Record<string, { name: string; bytes: number }>;
-  /** Versions of files that need no reading, so that a restart does not hash a whole folder. */
+  /** The `version` of each file that needs no more reading, so that a restart does not hash the whole folder. */
   settled: string[];
-  /** Names that were there at the first start, but could not be looked at. */
+  /** Files that existed at the first start, but for which `stat` failed. */
   unseen?: string[];
-  /** For a single file: what was last followed at its path. */
+  /** When the path is a single file: the file last followed there, and its position key. */
   current?: { inode: string; key: string };
 }
 
-const isSaved = (value: unknown): value is Saved => isData(value) && Array.isArray(value.settled);
+const isSavedState = (value: unknown): value is SavedState => isData(value) && Array.isArray(value.settled);
 
-/** What a file connector remembers about its path. Progress within each file is saved with that file's events. */
-export class FolderMemory {
+/** A file connector's saved state for its path. Progress within each file is saved separately, by `Bookmark`. */
+export class FolderState {
   readonly #name: string;
   readonly #key: string;
   readonly #readsAll: boolean;
   readonly #session: ConnectorSession;
-  readonly #saved: Saved;
+  readonly #saved: SavedState;
   #settled: Set<string>;
   #revision: number;
   #changed = false;
 
   constructor(
     settings: { name: string; path: string; from: string },
-    { files, faults }: Listing,
+    { files, errors }: Listing,
     session: ConnectorSession,
   ) {
     this.#name = settings.name;
@@ -37,28 +37,28 @@ export class FolderMemory {
     this.#session = session;
     const position = session.position(this.#key);
     this.#revision = position?.revision ?? 0;
-    if (isSaved(position?.value)) this.#saved = position.value;
+    if (isSavedState(position?.value)) this.#saved = position.value;
     else {
       const newest = files.findLast(mayBeLog) ?? files.at(-1);
-      const passedOver = this.#readsAll ? [] : files.filter((file) => file !== newest);
+      const skipped = this.#readsAll ? [] : files.filter((file) => file !== newest);
       const backlog = Object.fromEntries(files.map(({ inode, name, size }) => [inode, { name, bytes: size }]));
-      this.#saved = { backlog, settled: passedOver.map(({ version }) => version), unseen: [...faults.keys()] };
+      this.#saved = { backlog, settled: skipped.map(({ version }) => version), unseen: [...errors.keys()] };
       this.#changed = true;
     }
     this.#settled = new Set(this.#saved.settled);
   }
 
-  get current(): Saved['current'] {
+  get current(): SavedState['current'] {
     return this.#saved.current;
   }
 
-  set current(current: Saved['current']) {
+  set current(current: SavedState['current']) {
     this.#changed ||= JSON.stringify(current) !== JSON.stringify(this.#saved.current);
     this.#saved.current = current;
   }
 
-  /** What such a file holds when it can first be looked at is backlog too, and not news. */
-  meetUnseen({ files }: Listing): void {
+  /** Adds `unseen` files that have become readable to the backlog, so that their content does not count as live. */
+  addUnseenToBacklog({ files }: Listing): void {
     for (const file of files.filter(({ name }) => this.#saved.unseen?.includes(name))) {
       this.#saved.unseen = this.#saved.unseen?.filter((name) => name !== file.name);
       this.#saved.backlog[file.inode] = { name: file.name, bytes: file.size };
@@ -67,7 +67,9 @@ export class FolderMemory {
     }
   }
 
-  /** A file that has shrunk since, or that only inherited the inode, holds nothing of the backlog. */
+  /**
+   * How many of the file's bytes predate the first start. Zero if it has shrunk, or is a new file on a reused inode.
+   */
   backlogBytes({ inode, name, size }: ListedFile): number {
     const backlog = this.#saved.backlog[inode];
     return backlog && backlog.bytes <= size && (backlog.name === name || backlog.bytes === size) ? backlog.bytes : 0;
@@ -87,12 +89,12 @@ export class FolderMemory {
     this.#changed = true;
   }
 
-  /** Commits what has changed, forgetting files that are gone unless one may only be out of sight. */
-  async save({ files, faults }: Listing): Promise<void> {
+  /** Commits any changes. Unlisted files are forgotten, unless a listing error means that they may still exist. */
+  async save({ files, errors }: Listing): Promise<void> {
     if (!this.#changed) return;
     this.#changed = false;
     const listed = new Set(files.map(({ version }) => version));
-    const settled = [...this.#settled].filter((version) => faults.size > 0 || listed.has(version));
+    const settled = [...this.#settled].filter((version) => errors.size > 0 || listed.has(version));
     this.#settled = new Set(settled);
     const position = {
       key: this.#key,

@@ -8,8 +8,8 @@ import type { DecodedBatch } from './send-batch.js';
 
 const TOO_LONG = `The line is longer than the limit of ${LIMITS.lineBytes / MiB} MiB.`;
 
-/** Decodes a log onwards from its bookmark, whose fingerprint it keeps at the end of the last whole line. */
-export class LineReading {
+/** Decodes a log from its bookmark onwards, and advances the bookmark's fingerprint past each complete line. */
+export class LineReader {
   readonly #bookmark: Bookmark;
   readonly #decoder: LineDecoder;
   readonly #splitter: LineSplitter;
@@ -18,10 +18,10 @@ export class LineReading {
 
   constructor(format: LineFormat, options: DecodeOptions, bookmark: Bookmark) {
     this.#bookmark = bookmark;
-    this.#decoder = format.createDecoder(options, bookmark.mark?.decoder);
-    this.#splitter = new LineSplitter(bookmark.mark?.overlong);
+    this.#decoder = format.createDecoder(options, bookmark.progress?.decoder);
+    this.#splitter = new LineSplitter(bookmark.progress?.overlong);
     this.#keepRaw = options.keepRaw === true && !format.keepsLines;
-    this.#lines = bookmark.mark?.lines ?? 0;
+    this.#lines = bookmark.progress?.lines ?? 0;
   }
 
   get hasUnfinishedLine(): boolean {
@@ -40,15 +40,15 @@ export class LineReading {
     return this.#decode(lines, firstLine, false);
   }
 
-  /** Takes a last line that has no line break. If it is malformed it stays unread, since the rest may yet be written. */
+  /** Decodes a last line that has no line break. A malformed one stays unread, since the rest may yet be written. */
   finish(): DecodedBatch {
     const { pending, overlong } = this.#splitter;
-    const portion = this.#decode([overlong ? undefined : cleanLine(pending.toString())], this.#lines + 1, true);
-    if (portion.events.length > 0) {
+    const batch = this.#decode([overlong ? undefined : cleanLine(pending.toString())], this.#lines + 1, true);
+    if (batch.events.length > 0) {
       this.#bookmark.fingerprint.update(pending);
       this.#splitter.dropPending();
     }
-    return portion;
+    return batch;
   }
 
   #decode(lines: (string | undefined)[], firstLine: number, unterminated: boolean): DecodedBatch {
