@@ -16,6 +16,7 @@ export interface Group {
   min?: number;
   max?: number;
   avg?: number;
+  [percentile: `p${number}`]: number | undefined;
 }
 
 interface Tally {

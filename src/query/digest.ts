@@ -3,7 +3,7 @@ import type { RecordedEvent } from '../events/event.js';
 import type { DataPath } from './paths.js';
 
 /** The values that some events have at one path. */
-export interface Values {
+export interface DistinctValues {
   numbers: Set<number>;
   /** The lowest and the highest of the numbers, if there are any. */
   extremes: number[];
@@ -22,13 +22,13 @@ export interface Digest {
   hasSubject(subject: string): boolean;
   /** Whether a string in their subjects or data has this text in it, which must be in lower case. */
   hasText(needle: string): boolean;
-  valuesAt?(name: string, path: DataPath): Values;
+  valuesAt?(name: string, path: DataPath): DistinctValues;
 }
 
 /** Worked out once and on demand, for the thousand filters that may be parked. */
 export class EventDigest implements Digest {
   readonly #events: readonly RecordedEvent[];
-  readonly #values = new Map<string, Values>();
+  readonly #values = new Map<string, DistinctValues>();
   #sources: Set<unknown> | undefined;
   #subjects: Set<unknown> | undefined;
   #text: string | undefined;
@@ -56,7 +56,7 @@ export class EventDigest implements Digest {
     return this.#text.includes(needle);
   }
 
-  valuesAt(name: string, path: DataPath): Values {
+  valuesAt(name: string, path: DataPath): DistinctValues {
     return getOrCreate(this.#values, name, () => {
       const [numbers, others] = [new Set<number>(), new Set<unknown>()];
       let [min, max] = [Infinity, -Infinity];

@@ -1,10 +1,10 @@
 import { subjectsOf } from '../events/actor-ids.js';
 import type { Kind, RecordedEvent } from '../events/event.js';
+import { type Condition, parseWhere } from './conditions.js';
 import type { Digest } from './digest.js';
-import { holdsText } from './paths.js';
-import { type Condition, parseWhere } from './where.js';
+import { compileCondition } from './predicates.js';
 
-/** The one filter that serves every reader. All of its parts must hold. */
+/** A filter as callers write it and as it is saved. An event must meet every key that is given. */
 export interface Filter {
   types?: string[];
   kinds?: Kind[];
@@ -16,78 +16,74 @@ export interface Filter {
   /** Unix ms, inclusive. */
   before?: number;
   where?: string[];
-  /** False passes over imported events, unless `sources` names them. */
+  /** False skips imported events, unless `sources` is given. */
   includeImported?: boolean;
 }
 
-/** A compiled filter, in the parts that let a reader skip whole chunks and columns. */
-export interface Selection {
+/** Everything that a selection tests, as data. */
+export interface ParsedFilter {
+  /** Absent means any, and likewise for `kinds`. */
   readonly types?: readonly string[];
+  readonly kinds?: readonly Kind[];
+  /** Unix ms, inclusive. An open end is infinite. */
   readonly since: number;
   readonly before: number;
-  /** The keys of `data` that `matches` reads, or undefined for any. */
+  /** All must hold. They are tested in this order, so the cheapest come first. */
+  readonly conditions: readonly Condition[];
+  readonly skipImported: boolean;
+}
+
+/** A compiled filter. Besides `matches`, it has the coarser tests that let a scan skip whole chunks and columns. */
+export interface Selection extends Pick<ParsedFilter, 'types' | 'since' | 'before'> {
+  readonly parsed: ParsedFilter;
+  /** The keys of `data` that `matches` reads, or undefined if it may read any. */
   readonly fields?: readonly string[];
+  /** Whether events of this kind and type can match. */
   admits(stream: { kind: Kind; type: string }): boolean;
   matches(event: RecordedEvent): boolean;
-  /** False only if none of the events matches. */
+  /** Returns false only if none of the events that the digest describes matches. */
   mayMatch(digest: Digest): boolean;
-  /** True for a match that is left out, and counted, because it was imported. */
+  /** Whether a matching event is to be skipped, and counted in `skippedImported`, because it was imported. */
   passesOver(event: RecordedEvent): boolean;
 }
 
-const setOf = <T>(values?: T[]) => (values?.length ? new Set(values) : undefined);
+const distinct = <Value>(values?: Value[]) => (values?.length ? [...new Set(values)] : undefined);
 
-function containing(text: string): Condition {
-  const needle = text.toLowerCase();
-  return {
-    holds: (event) => holdsText(event.data, needle) || holdsText(event.subject, needle),
-    mayHold: (digest) => digest.hasText(needle),
-  };
+/** Throws `invalid_argument` if a comparison is malformed. `extra` holds a tool's own conditions. */
+export function parseFilter(filter: Filter, extra: Condition[] = []): ParsedFilter {
+  const { subject, contains, where, since = -Infinity, before = Infinity } = filter;
+  const sources = distinct(filter.sources);
+  const conditions: Condition[] = [];
+  if (subject !== undefined) conditions.push({ op: 'subject', subjects: subjectsOf(subject) });
+  if (sources) conditions.push({ op: 'source', sources });
+  conditions.push(...(where ?? []).map(parseWhere), ...extra);
+  if (contains) conditions.push({ op: 'contains', text: contains });
+  const skipImported = filter.includeImported === false && !sources;
+  return { types: distinct(filter.types), kinds: distinct(filter.kinds), since, before, conditions, skipImported };
 }
 
-function about(subject: string): Condition {
-  const subjects = subjectsOf(subject);
+export function compileFilter(parsed: ParsedFilter): Selection {
+  const { since, before, skipImported } = parsed;
+  const [types, kinds] = [parsed.types && new Set(parsed.types), parsed.kinds && new Set(parsed.kinds)];
+  const predicates = parsed.conditions.map(compileCondition);
+  const isListed: Selection['admits'] = ({ kind, type }) => (!types || types.has(type)) && (!kinds || kinds.has(kind));
   return {
-    fields: [],
-    holds: (event) => typeof event.subject === 'string' && subjects.includes(event.subject),
-    mayHold: (digest) => subjects.some((each) => digest.hasSubject(each)),
-  };
-}
-
-function from(sources: Set<string>): Condition {
-  return {
-    fields: [],
-    holds: (event) => sources.has(event.source),
-    mayHold: (digest) => [...sources].some((source) => digest.hasSource(source)),
+    parsed,
+    types: parsed.types,
+    since,
+    before,
+    fields: predicates.every(({ fields }) => fields) ? predicates.flatMap(({ fields }) => fields ?? []) : undefined,
+    admits: (stream) => isListed(stream) && predicates.every((predicate) => predicate.admits?.(stream) !== false),
+    matches(event) {
+      if (event.timestamp < since || event.timestamp > before || !isListed(event)) return false;
+      for (const predicate of predicates) if (!predicate.holds(event)) return false;
+      return true;
+    },
+    mayMatch: (digest) => predicates.every((predicate) => predicate.mayHold?.(digest) !== false),
+    passesOver: (event) => skipImported && event.imported === true,
   };
 }
 
 export function select(filter: Filter, ...extra: Condition[]): Selection {
-  const { since = Number.NEGATIVE_INFINITY, before = Number.POSITIVE_INFINITY } = filter;
-  const [types, kinds, sources] = [setOf(filter.types), setOf(filter.kinds), setOf(filter.sources)];
-  // The cheapest first.
-  const conditions = [
-    ...(filter.subject === undefined ? [] : [about(filter.subject)]),
-    ...(sources ? [from(sources)] : []),
-    ...(filter.where ?? []).map(parseWhere),
-    ...extra,
-    ...(filter.contains ? [containing(filter.contains)] : []),
-  ];
-  const liveOnly = filter.includeImported === false && !sources;
-
-  const admits: Selection['admits'] = ({ kind, type }) => (!types || types.has(type)) && (!kinds || kinds.has(kind));
-  return {
-    types: types && [...types],
-    since,
-    before,
-    fields: conditions.every(({ fields }) => fields) ? conditions.flatMap(({ fields }) => fields ?? []) : undefined,
-    admits,
-    matches(event) {
-      if (event.timestamp < since || event.timestamp > before || !admits(event)) return false;
-      for (const condition of conditions) if (!condition.holds(event)) return false;
-      return true;
-    },
-    mayMatch: (digest) => conditions.every((condition) => condition.mayHold?.(digest) !== false),
-    passesOver: (event) => liveOnly && event.imported === true,
-  };
+  return compileFilter(parseFilter(filter, extra));
 }

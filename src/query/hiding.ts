@@ -1,24 +1,26 @@
 import { stateNamespace } from '../events/commit/commit.js';
-import { CHANNEL_FIELDS, hides, hidesType, type PrivacyRule } from '../events/privacy.js';
-import { type Filter, type Selection, select } from './filter.js';
+import type { PrivacyRule } from '../events/privacy.js';
+import type { Condition } from './conditions.js';
+import { compileFilter, type Filter, type Selection, select } from './filter.js';
 
-/** Takes hidden events out before the filter sees them. `hiding` is asked anew each time, as a parked wait outlives a change. */
-export function withoutHidden(selection: Selection, hiding: () => PrivacyRule): Selection {
-  return {
-    ...selection,
-    fields: selection.fields && [...selection.fields, ...CHANNEL_FIELDS],
-    admits: (stream) => !hidesType(hiding(), stream) && selection.admits(stream),
-    matches: (event) => !hides(hiding(), event) && selection.matches(event),
+/** Adds the privacy rule as the first condition. It is read at each use, because it can change during a wait. */
+export function withoutHidden({ parsed }: Selection, currentRule: () => PrivacyRule): Selection {
+  const visible: Condition = {
+    op: 'visible',
+    get rule() {
+      return currentRule();
+    },
   };
+  return compileFilter({ ...parsed, conditions: [visible, ...parsed.conditions] });
 }
 
-/** Which events to delete. What is hidden from the caller stays, or the count would give it away. */
+/** Which events to delete. Events hidden from the caller are kept, since the deleted count would reveal them. */
 export interface Deletion {
   filter: Filter;
   hiding: PrivacyRule;
 }
 
-/** Deletions that are promised but not finished, each with the head of the log when it was asked for. */
+/** Deletions that are journalled but not finished. `throughId` was the log's last id when each was requested. */
 export const PENDING_DELETIONS = stateNamespace<Deletion & { throughId: number }>('erasure');
 
-export const deletedBy = ({ filter, hiding }: Deletion): Selection => withoutHidden(select(filter), () => hiding);
+export const deletedBy = ({ filter, hiding }: Deletion): Selection => select(filter, { op: 'visible', rule: hiding });

@@ -1,5 +1,5 @@
 import type { RecordedEvent } from '../../events/event.js';
-import type { Condition } from '../../query/where.js';
+import type { Condition } from '../../query/conditions.js';
 import { type FightSummary, TRAIL_MS } from '../summary.js';
 import { Roster } from './roster.js';
 

@@ -19,6 +19,8 @@ export interface PagePosition {
 
 export interface Page {
   events: RecordedEvent[];
+  /** The size of each event as JSON, in bytes. */
+  sizes: ReadonlyMap<RecordedEvent, number>;
   /** The position after only the first `taken` events, so that a reply may be cut short without skipping any. */
   position(taken?: number): PagePosition;
 }
@@ -45,20 +47,23 @@ export async function readPage(store: Store, query: PageQuery, headStart?: HeadS
   const head = store.lastId;
   const through = Math.min(head, (query.beforeId ?? Number.POSITIVE_INFINITY) - 1);
   const events: RecordedEvent[] = [];
+  const sizes = new Map<RecordedEvent, number>();
   const passedOverBefore: number[] = [];
   let passedOver = headStart?.passedOver ?? 0;
-  let bytes = 0;
+  let length = 0;
   let overflowed = false;
 
   const range = { afterId: headStart?.quietThrough ?? afterId, beforeId: through + 1 };
   const order = newestFirst ? 'newest' : 'oldest';
   await store.log.scan(selection, { ...range, order, limit: count + 1, signal }, (event) => {
     if (selection.passesOver(event)) passedOver++;
-    else if (events.length >= count || bytes > maxBytes) overflowed = true;
+    else if (events.length >= count || length > maxBytes) overflowed = true;
     else {
       events.push(event);
       passedOverBefore.push(passedOver);
-      bytes += JSON.stringify(event).length;
+      const json = JSON.stringify(event);
+      sizes.set(event, Buffer.byteLength(json));
+      length += json.length;
     }
     return !overflowed;
   });
@@ -80,5 +85,5 @@ export async function readPage(store: Store, query: PageQuery, headStart?: HeadS
       skippedImported: (hasMore ? passedOverBefore[taken - 1] : passedOver) || undefined,
     };
   }
-  return { events, position };
+  return { events, sizes, position };
 }

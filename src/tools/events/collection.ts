@@ -12,8 +12,9 @@ const members = (name: Switch) =>
     .transform((list) => list.filter((member) => member !== 'none'))
     .optional();
 
-function inFull(settings: CollectionSettings) {
-  const allOn = Object.entries(SWITCHES).map(([name, types]) => [name, Object.keys(types)]);
+/** Lists every member of each switch that the settings leave at its default. */
+function withDefaults(settings: CollectionSettings): CollectionSettings {
+  const allOn = Object.entries(SWITCHES).map(([name, types]) => [name, Object.keys(types)] as const);
   return { ...Object.fromEntries(allOn), ...settings };
 }
 
@@ -24,7 +25,7 @@ export const getEventConfig = defineTool({
   input: {},
   uses: ['log', 'status'],
   handler: async (_, { log, status }) => ({
-    config: inFull(status.collection),
+    config: withDefaults(status.collection),
     bufferSize: sumOf(await log.types(), ({ count }) => count),
     maxBufferSize: status.maxCount ?? null,
   }),
@@ -54,6 +55,6 @@ export const configureEventCollection = defineTool({
       );
     }
     await collection.change(changes);
-    return { success: true, config: inFull(collection.settings) };
+    return { success: true, config: withDefaults(collection.settings) };
   },
 });

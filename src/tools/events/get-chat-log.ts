@@ -1,27 +1,15 @@
 import { z } from 'zod';
 import type { RecordedEvent } from '../../events/event.js';
-import { xivChatType } from '../../events/games/ffxiv-chat.js';
+import { type Condition, containedIn } from '../../query/conditions.js';
 import { select } from '../../query/filter.js';
-import type { Condition } from '../../query/where.js';
+import { CHAT_TYPE_FIELDS, chatTypeOf, textAt } from '../../query/text-fields.js';
 import type { EventLog } from '../../recorder/log/event-log.js';
 import { cursor, filterOf, freeText, maxBytes, narrowing, positive, rowCount } from '../parameters.js';
 import { pageResult, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { containedIn, textAt } from './text-fields.js';
 
-const TYPE_FIELDS = ['chatType', 'channel', 'outgoing'];
 const MAX_CHAT_TYPES = 30;
 const MAX_CHAT_TYPE_LENGTH = 40;
-
-const chatTypeOf = (event: RecordedEvent) =>
-  textAt(event, 'chatType') || xivChatType(textAt(event, 'channel'), event.data?.outgoing === true);
-
-function ofChatType(name: string | undefined): Condition[] {
-  const wanted = name?.trim().toLowerCase();
-  const holds = (event: RecordedEvent) =>
-    [chatTypeOf(event), textAt(event, 'channel')].some((spelling) => spelling.toLowerCase() === wanted);
-  return wanted ? [{ fields: TYPE_FIELDS, holds }] : [];
-}
 
 function toLine(event: RecordedEvent) {
   const { id, timestamp, source, data } = event;
@@ -39,10 +27,10 @@ function toLine(event: RecordedEvent) {
   };
 }
 
-async function survey(log: EventLog, signal?: AbortSignal) {
+async function bufferStats(log: EventLog, signal?: AbortSignal) {
   const types = new Set<string>();
   let bufferSize = 0;
-  await log.scan(select({ types: ['chat'] }), { order: 'any', fields: TYPE_FIELDS, signal }, (event) => {
+  await log.scan(select({ types: ['chat'] }), { order: 'any', fields: CHAT_TYPE_FIELDS, signal }, (event) => {
     bufferSize++;
     if (types.size < MAX_CHAT_TYPES) types.add(chatTypeOf(event).slice(0, MAX_CHAT_TYPE_LENGTH));
     return true;
@@ -67,15 +55,12 @@ export const getChatLog = defineTool({
   uses: ['log'],
   async handler(args, { log, signal }) {
     const { chatType, sender, contains, afterId, beforeId, streamId, count, maxBytes } = args;
-    const conditions = [
-      ...ofChatType(chatType),
-      ...containedIn(['sender'], sender),
-      ...containedIn(['message'], contains),
-    ];
+    const conditions: Condition[] = chatType ? [{ op: 'chatType', name: chatType.trim().toLowerCase() }] : [];
+    conditions.push(...containedIn(['sender'], sender), ...containedIn(['message'], contains));
     const selection = select({ ...filterOf(args), contains: undefined, types: ['chat'] }, ...conditions);
     const newestFirst = afterId === undefined;
     const page = await log.page({ selection, newestFirst, afterId, beforeId, streamId, count, maxBytes, signal });
-    const buffer = await survey(log, signal);
+    const buffer = await bufferStats(log, signal);
     return pageResult(page, maxBytes, toLine, (position, lines) => ({
       ...position,
       running: true,

@@ -21,7 +21,7 @@ async function latestIds(log: EventLog, filter: Filter, signal?: AbortSignal) {
     else if (!known || isLater(event, known)) latest.set(key, event);
     return true;
   });
-  return { ids: new Set([...latest.values()].map(({ id }) => id)), skippedImported };
+  return { ids: [...latest.values()].map(({ id }) => id), skippedImported };
 }
 
 export const getState = defineTool({
@@ -44,7 +44,7 @@ export const getState = defineTool({
     const { where, contains, ...scope } = applied;
     const { ids, skippedImported } = await latestIds(log, { includeImported: false, ...scope }, signal);
 
-    const selection = select(applied, { fields: [], holds: ({ id }) => ids.has(id) });
+    const selection = select(applied, { op: 'id', ids });
     const page = await log.page({ selection, newestFirst: true, beforeId, count, maxBytes, signal });
     const remarks = { skippedImported: skippedImported || undefined, filter: echoFilter(applied, maxBytes) };
     return pageResult(page, maxBytes, asIs, (position, events) => ({

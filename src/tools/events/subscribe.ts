@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { select } from '../../query/filter.js';
+import { parseFilter } from '../../query/filter.js';
 import { cursor, filter, filterOf, includeImported, name } from '../parameters.js';
 import { defineTool } from '../tool.js';
 
@@ -13,8 +13,8 @@ export const eventsSubscribe = defineTool({
   uses: ['log', 'subscriptions'],
   async handler(args, { log, subscriptions }) {
     const applied = filterOf(args);
-    // Compiling it refuses a bad comparison now, rather than at every wait.
-    select(applied);
+    // Reject a malformed comparison now, rather than at every wait.
+    parseFilter(applied);
     await log.check(args);
     const subscription = args.name ?? `sub-${randomUUID().slice(0, 8)}`;
     const start = applied.since === undefined ? log.lastId : 0;

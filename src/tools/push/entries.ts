@@ -5,8 +5,9 @@ import { type Filter, type Selection, select } from '../../query/filter.js';
 const keyOf = ({ subject }: RecordedEvent) => subject ?? 'raw';
 
 export function pushedUnder(key: string | undefined, filter: Filter): Selection {
-  const ofKey = { fields: [], holds: (event: RecordedEvent) => key === undefined || keyOf(event) === key };
-  return select({ ...filter, types: ['push'] }, ofKey);
+  const pushed = { ...filter, types: ['push'] };
+  if (key === undefined) return select(pushed);
+  return select(pushed, { op: 'subject', subjects: [key], orMissing: key === 'raw' });
 }
 
 export const toEntry = (event: RecordedEvent) => ({

@@ -7,6 +7,30 @@ const SHORT_TEXT_LENGTH = 64;
 
 export const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? '');
 
+/** `shortened` is set on a row that was cut to fit, and says how to read the whole row. */
+export type MaybeShortened<Row> = Row & { shortened?: string };
+
+/** Measures results that contain `rows`. Each row is serialised at most once, and not at all if its size is known. */
+function measurer(rows: object[], knownSizes: ReadonlyMap<unknown, number> | undefined) {
+  const sizes = new Map<unknown, number | undefined>(rows.map((row) => [row, knownSizes?.get(row)]));
+  const rowBytes = (row: unknown) => {
+    const bytes = sizes.get(row) ?? jsonBytes(row);
+    sizes.set(row, bytes);
+    return bytes;
+  };
+  const resultBytes = (result: object) => {
+    let total = 0;
+    const skeleton = JSON.stringify(result, (_, value: unknown) => {
+      if (!sizes.has(value)) return value;
+      // A one-byte placeholder takes the row's place.
+      total += rowBytes(value) - 1;
+      return 0;
+    });
+    return total + Buffer.byteLength(skeleton);
+  };
+  return { rowBytes, resultBytes };
+}
+
 function clip(value: unknown, length: number): unknown {
   if (typeof value === 'string') return value.length > length ? `${value.slice(0, length).toWellFormed()}…` : value;
   const items = Math.ceil(length / 8);
@@ -48,17 +72,18 @@ export function fit<Row extends object, Result extends object>(
   maxBytes: number,
   reply: (rows: Row[]) => Result,
   remedy: (row: Row, bytes: number) => string = () => 'raise maxBytes to read it whole',
+  knownSizes?: ReadonlyMap<object, number>,
 ): Result {
-  // The usual case, which needs no row to be measured alone.
+  const { rowBytes, resultBytes } = measurer(rows, knownSizes);
   const whole = rows.length <= ROWS_TRIED_WHOLE ? reply(rows) : undefined;
-  if (whole && jsonBytes(whole) <= maxBytes) return whole;
+  if (whole && resultBytes(whole) <= maxBytes) return whole;
   const sizes: number[] = [];
   for (let total = 0; sizes.length < rows.length && total <= maxBytes; total += sizes.at(-1) ?? 0) {
-    sizes.push(jsonBytes(rows[sizes.length]) + 1);
+    sizes.push(rowBytes(rows[sizes.length]) + 1);
   }
   for (;;) {
     const result = reply(rows.slice(0, sizes.length));
-    let excess = jsonBytes(result) - maxBytes;
+    let excess = resultBytes(result) - maxBytes;
     const [first] = rows;
     if (excess <= 0 || !first) return result;
     if (sizes.length === 1) {

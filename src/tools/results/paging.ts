@@ -3,7 +3,7 @@ import type { RecordedEvent } from '../../events/event.js';
 import type { Filter } from '../../query/filter.js';
 import type { Page, PagePosition } from '../../recorder/log/page.js';
 import { natural } from '../parameters.js';
-import { fit, jsonBytes } from './budget.js';
+import { fit, jsonBytes, type MaybeShortened } from './budget.js';
 
 const ROOM_FOR_HEADER_BYTES = 2 * KiB;
 
@@ -22,10 +22,10 @@ export function pageResult<Row extends { id: number }, Result extends object>(
   page: Page,
   maxBytes: number,
   toRow: (event: RecordedEvent) => Row,
-  reply: (position: PagePosition, rows: Row[]) => Result,
+  reply: (position: PagePosition, rows: MaybeShortened<Row>[]) => Result,
 ): Result {
   const build = (rows: Row[]) => reply(withinShare(page.position(rows.length), maxBytes), rows);
-  return fit(page.events.map(toRow), maxBytes, build, readWhole);
+  return fit(page.events.map(toRow), maxBytes, build, readWhole, page.sizes);
 }
 
 export const asIs = (event: RecordedEvent) => event;

@@ -1,0 +1,29 @@
+import type { RecordedEvent } from '../events/event.js';
+import { xivChatType } from '../events/games/ffxiv-chat.js';
+
+// Reads the fields of chat and log events as text, so that filters and tool results agree on their values.
+
+/** A field of `data` as text. A missing field is empty, and any other value that is not a string becomes JSON. */
+export function textAt({ data }: RecordedEvent, key: string): string {
+  const value = data?.[key] ?? '';
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+/** The keys of `data` that `chatTypeOf` reads. */
+export const CHAT_TYPE_FIELDS = ['chatType', 'channel', 'outgoing'];
+
+export const chatTypeOf = (event: RecordedEvent) =>
+  textAt(event, 'chatType') || xivChatType(textAt(event, 'channel'), event.data?.outgoing === true);
+
+export const LEVELS = ['Verbose', 'Debug', 'Information', 'Warning', 'Error', 'Fatal'] as const;
+export type Level = (typeof LEVELS)[number];
+
+/** A level is recognised by its first three letters, which also covers `info`, `warn` and OpenTelemetry's `ERROR2`. */
+const LEVEL_OF_PREFIX = new Map<string, Level>([
+  ...LEVELS.map((level) => [level.slice(0, 3).toLowerCase(), level] as const),
+  ['tra', 'Verbose'],
+  ['cri', 'Fatal'],
+]);
+
+export const levelOf = (event: RecordedEvent) =>
+  LEVEL_OF_PREFIX.get(textAt(event, 'level').slice(0, 3).toLowerCase()) ?? 'Information';
