@@ -16,13 +16,13 @@ import { logIdOf, StreamConnection } from './stream-connection.js';
 const JOIN_TIMEOUTS = 4;
 const RETRY_MS = 250;
 
-async function findStartingPoint(link: StreamConnection) {
-  const { stream, timeoutMs } = link.settings;
+async function findStartingPoint(nats: StreamConnection) {
+  const { stream, timeoutMs } = nats.settings;
   for (const giveUpAt = performance.now() + JOIN_TIMEOUTS * timeoutMs; ; await setTimeout(RETRY_MS)) {
     try {
-      const info = await link.ensureStream();
+      const info = await nats.ensureStream();
       const streamId = logIdOf(info);
-      if (streamId) return { streamId, snapshot: await new Snapshots(link).startingPoint(info) };
+      if (streamId) return { streamId, snapshot: await new Snapshots(nats).startingPoint(info) };
       throw new AfterlogError(
         'invalid_config',
         `The stream ${quote(stream)} is not Afterlog's. Choose another --stream.`,
@@ -39,15 +39,18 @@ async function findStartingPoint(link: StreamConnection) {
   }
 }
 
-/** Takes the store over: it is closed if this throws, and another is returned if it had to be given a starting point. */
+/**
+ * Takes ownership of `opened`: closes it on failure, and returns a reopened store if it had to be filled from a
+ * snapshot.
+ */
 export async function joinCluster(
   settings: ClusterSettings,
   { dataDirectory, resolvePath, env }: Configuration,
   opened: Store,
   reopen: () => Promise<Store>,
 ): Promise<{ store: Store; cluster: Cluster }> {
-  const link = new StreamConnection(settings, { resolvePath, reveal: new Secrets(env).reveal });
-  const asNode = (store: Store) => ({ store, cluster: new NatsCluster(link, store, dataDirectory) });
+  const nats = new StreamConnection(settings, { resolvePath, reveal: new Secrets(env).reveal });
+  const asNode = (store: Store) => ({ store, cluster: new NatsCluster(nats, store, dataDirectory) });
   if (opened.state.get(JOURNAL_POSITION, '')) return asNode(opened);
 
   const isUsed = opened.lastId > 0 || opened.snapshot().state.length > 0;
@@ -56,11 +59,11 @@ export async function joinCluster(
     throw new AfterlogError('invalid_config', message);
   };
   try {
-    const { streamId, snapshot } = await (isUsed ? refuse() : findStartingPoint(link)).finally(() => opened.close());
+    const { streamId, snapshot } = await (isUsed ? refuse() : findStartingPoint(nats)).finally(() => opened.close());
     restoreSnapshot(join(dataDirectory, DATABASE_FILE), streamId, snapshot);
     return asNode(await reopen());
   } catch (error) {
-    await link.close();
+    await nats.close();
     throw error;
   }
 }

@@ -1,7 +1,7 @@
 import { Observable, type Subscription } from 'rxjs';
 import type { ConnectorSettings } from '../connectors/connectors.js';
 
-/** Of the connectors that are configured, those that this node is to run. Those of the same name are the same one. */
+/** Emits the configured connectors that this node should run. Nodes identify a connector by its name. */
 export function leasedConnectors(
   configured: Observable<ConnectorSettings[]>,
   runs: (name: string) => Observable<boolean>,

@@ -5,7 +5,7 @@ import type { StreamConnection } from './stream-connection.js';
 
 const RENEWALS_PER_TERM = 4;
 
-/** One node's claim to one key. A term is timed by whoever watches it, so the nodes' clocks need not agree. */
+/** One node's claim to one key. Each node times the lease on its own clock, so the clocks need not agree. */
 class Lease {
   readonly #key: string;
   readonly #holder: string;
@@ -23,7 +23,7 @@ class Lease {
     return performance.now() - this.#renewedAt < this.#termMs;
   }
 
-  /** Renews it, or takes it if it is free or was not renewed for a term. */
+  /** Renews the lease, or takes it if it is free or its holder has not renewed it for a whole term. */
   async claim(bucket: KV): Promise<void> {
     const askedAt = performance.now();
     const entry = await bucket.get(this.#key);
@@ -41,15 +41,15 @@ class Lease {
   }
 }
 
-/** Work that one node at a time may do, settled in JetStream's key-value store. */
+/** Leases on work that only one node at a time may do, kept in JetStream's key-value store. */
 export class Leases {
-  readonly #link: StreamConnection;
+  readonly #nats: StreamConnection;
   readonly #holder: string;
   readonly #claims = new Set<Promise<void>>();
   #bucket: KV | undefined;
 
-  constructor(link: StreamConnection, holder: string) {
-    this.#link = link;
+  constructor(nats: StreamConnection, holder: string) {
+    this.#nats = nats;
     this.#holder = holder;
   }
 
@@ -58,7 +58,7 @@ export class Leases {
     return Promise.all(this.#claims);
   }
 
-  /** Competes for a lease while it is subscribed to, and tells whether this node has it. */
+  /** While subscribed, competes for a lease and emits whether this node holds it. */
   held(name: string): Observable<boolean> {
     return new Observable<boolean>((subscriber) => {
       const leaving = new AbortController();
@@ -69,9 +69,9 @@ export class Leases {
     }).pipe(distinctUntilChanged());
   }
 
-  /** A failure needs no handling of its own: the term runs out. */
+  /** Errors are ignored: a lease that cannot be renewed simply expires. */
   async #compete(name: string, signal: AbortSignal, tell: (isHeld: boolean) => void): Promise<void> {
-    const { leaseMs } = this.#link.settings;
+    const { leaseMs } = this.#nats.settings;
     const lease = new Lease(name, this.#holder, leaseMs);
     tell(false);
     await poll(leaseMs / RENEWALS_PER_TERM, signal, async () => {
@@ -85,8 +85,8 @@ export class Leases {
 
   async #open(): Promise<KV> {
     if (this.#bucket) return this.#bucket;
-    const { config } = await this.#link.info();
-    const { client } = await this.#link.session();
+    const { config } = await this.#nats.info();
+    const { client } = await this.#nats.clients();
     // Only the leader may answer, since a replica's reading can be stale.
     const options = { replicas: config.num_replicas, allow_direct: false };
     this.#bucket = await new Kvm(client).create(`${config.name}-leases`, options);

@@ -20,7 +20,7 @@ import type { Store } from '../store/store.js';
 import type { Cluster, ClusterStatus } from './cluster.js';
 import { Leases } from './leases.js';
 import { NatsJournal } from './nats-journal.js';
-import { FEEDERS } from './replica.js';
+import { CONNECTOR_WRITERS, Replica } from './replica.js';
 import { Snapshots } from './snapshots.js';
 import type { StreamConnection } from './stream-connection.js';
 import { StreamFollower } from './stream-follower.js';
@@ -32,23 +32,23 @@ const RETRY_MS = 1000;
 /** This recorder as one node of a cluster. */
 export class NatsCluster implements Cluster {
   readonly journal: NatsJournal;
-  readonly #link: StreamConnection;
+  readonly #nats: StreamConnection;
   readonly #store: Store;
   readonly #follower: StreamFollower;
   readonly #leases: Leases;
 
-  constructor(link: StreamConnection, store: Store, dataDirectory: string) {
-    this.#link = link;
+  constructor(nats: StreamConnection, store: Store, dataDirectory: string) {
+    this.#nats = nats;
     this.#store = store;
-    this.#follower = new StreamFollower(link, store);
-    this.journal = new NatsJournal(`${hostname()}:${dataDirectory}`, link, this.#follower);
-    this.#leases = new Leases(link, this.journal.writer);
+    this.#follower = new StreamFollower(nats, store);
+    this.journal = new NatsJournal(`${hostname()}:${dataDirectory}`, nats, this.#follower, new Replica(store));
+    this.#leases = new Leases(nats, this.journal.writer);
   }
 
   get status(): ClusterStatus {
     const { stuck, unreachable, lag, seq } = this.#follower;
     const error = stuck ?? unreachable ?? this.journal.stall.value;
-    return { ready: !error && lag <= READY_LAG, lag, stream: this.#link.settings.stream, appliedSeq: seq, error };
+    return { ready: !error && lag <= READY_LAG, lag, stream: this.#nats.settings.stream, appliedSeq: seq, error };
   }
 
   catchUp(): Promise<void> {
@@ -61,9 +61,9 @@ export class NatsCluster implements Cluster {
 
   runsConnector(name: string, pipeline: Pipeline): Observable<boolean> {
     const input = `connector:${name}`;
-    // Once this is applied, so is all that the last holder will ever store, and its position is final.
+    // Once this command is applied, the previous holder can store nothing more, so the connector's position is final.
     const takeOver = defer(() =>
-      pipeline.command({ op: 'set', space: FEEDERS.name, key: input, value: this.journal.writer }),
+      pipeline.command({ op: 'set', space: CONNECTOR_WRITERS.name, key: input, value: this.journal.writer }),
     ).pipe(
       retry({ delay: RETRY_MS }),
       map(() => true),
@@ -76,7 +76,7 @@ export class NatsCluster implements Cluster {
   }
 
   keepSnapshots(warn: (message: string) => void): Subscription {
-    const snapshots = new Snapshots(this.#link);
+    const snapshots = new Snapshots(this.#nats);
     const attempt = () => snapshots.takeIfDue(this.#store).then(() => undefined, messageOf);
     return this.#holding('snapshots')
       .pipe(
@@ -89,10 +89,13 @@ export class NatsCluster implements Cluster {
 
   async close(): Promise<void> {
     await this.#leases.released;
-    await this.#link.close();
+    await this.#nats.close();
   }
 
-  /** A node that cannot write lets go, so that one that can may take over. */
+  /**
+   * Emits whether this node holds a lease. It gives the lease up while it cannot write, so that another node takes
+   * over.
+   */
   #holding(name: string): Observable<boolean> {
     return combineLatest([this.journal.stall, timer(0, RETRY_MS)]).pipe(
       map(([stall]) => !(stall ?? this.#follower.stuck)),

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
-import { BehaviorSubject } from 'rxjs';
+import { BehaviorSubject, concatWith, defer, ignoreElements, map, merge, type Observable, tap } from 'rxjs';
 import { pause } from '../common/async.js';
 import { AfterlogError, messageOf } from '../common/errors.js';
-import { type Entry, type Journal, type JournalListener, refusals } from '../pipeline/journal.js';
+import type { Entry, Journal, Refuse } from '../pipeline/journal.js';
+import type { Replica, StreamMessage } from './replica.js';
 import type { StreamConnection } from './stream-connection.js';
 import type { StreamFollower } from './stream-follower.js';
 import { pack, publishGroup } from './wire.js';
@@ -12,44 +13,55 @@ const RETRY_MS = 250;
 const NO_TICKET = 0;
 
 /** The journal as a JetStream stream. A group is answered when it comes back from the stream and is committed here. */
-export class NatsJournal implements Journal {
+export class NatsJournal implements Journal<StreamMessage> {
   readonly node: string;
+  readonly applier: Replica;
   readonly writer = randomUUID();
-  /** Why groups are refused without being tried, while they are. */
+  /** Set after a failed write, until one succeeds. Meanwhile groups are refused at once, with this reason. */
   readonly stall = new BehaviorSubject<string | undefined>(undefined);
-  readonly #link: StreamConnection;
+  readonly #nats: StreamConnection;
   readonly #follower: StreamFollower;
   readonly #closing = new AbortController();
-  #listener: JournalListener | undefined;
   #inFlight: Promise<void> = Promise.resolve();
   #lastSent = 0;
   #lastApplied = 0;
 
-  constructor(node: string, link: StreamConnection, follower: StreamFollower) {
+  constructor(node: string, nats: StreamConnection, follower: StreamFollower, applier: Replica) {
+    this.applier = applier;
     this.node = node;
-    this.#link = link;
+    this.#nats = nats;
     this.#follower = follower;
   }
 
-  follow(listener: JournalListener): void {
-    this.#listener = listener;
-    this.#follower.applied.subscribe(({ commit, deadline, group, outcomes }) => {
-      listener.committed(commit, deadline);
-      if (group?.writer !== this.writer || !outcomes) return;
-      this.#lastApplied = group.number;
-      listener.answer(outcomes);
-    });
-    this.#follower.start();
+  order(groups: Observable<Entry[]>, refuse: Refuse): Observable<StreamMessage> {
+    const fromStream = this.#follower.messages.pipe(map((message) => this.#recogniseOwn(message)));
+    const toStream = groups.pipe(
+      tap({ subscribe: () => this.#follower.start(), next: (entries) => this.#append(entries, refuse) }),
+      concatWith(defer(() => this.#close())),
+      ignoreElements(),
+    );
+    return merge(fromStream, toStream);
   }
 
-  /** One group is in flight at a time. That keeps this node's order, and the next gathers all that arrives meanwhile. */
+  /**
+   * One group is in flight at a time. That keeps this node's order, and the next group gathers what arrives meanwhile.
+   */
   ready(): Promise<unknown> {
     return this.#inFlight.then(() => setImmediate());
   }
 
-  append(group: Entry[]): void {
-    const refuse = (message: string) =>
-      this.#listener?.answer(refusals(group, new AfterlogError('unavailable', message)));
+  #recogniseOwn(message: Omit<StreamMessage, 'isLocal'>): StreamMessage {
+    const { group } = message;
+    if (group?.writer !== this.writer) return { ...message, isLocal: false };
+    const onCommitted = () => {
+      this.#lastApplied = Math.max(this.#lastApplied, group.number);
+      message.onCommitted?.();
+    };
+    return { ...message, isLocal: true, onCommitted };
+  }
+
+  #append(group: Entry[], refuseEntries: Refuse): void {
+    const refuse = (message: string) => refuseEntries(group, new AfterlogError('unavailable', message));
     const reason = this.#follower.stuck ?? this.stall.value;
     if (reason) refuse(`${reason} Nothing was stored: send it again soon, or to another node.`);
     else {
@@ -61,22 +73,23 @@ export class NatsJournal implements Journal {
     }
   }
 
-  async close(): Promise<void> {
+  async #close(): Promise<void> {
     await this.#inFlight;
     this.#closing.abort();
     this.#follower.stop();
   }
 
   async #send(entries: Entry[]): Promise<void> {
-    const { timeoutMs } = this.#link.settings;
+    const { timeoutMs } = this.#nats.settings;
     const number = ++this.#lastSent;
     const packed = await pack({ writer: this.writer, number, entries });
     const giveUpAt = performance.now() + timeoutMs;
     while (this.#lastApplied < number) {
       try {
         // Nothing may be written to a stream that is not known to be this log's.
-        if (this.#follower.unreachable && !(await this.#follower.look())) throw new Error(this.#follower.unreachable);
-        await this.#follower.reach(await publishGroup(this.#link, packed), timeoutMs);
+        if (this.#follower.unreachable && !(await this.#follower.refresh()))
+          throw new Error(this.#follower.unreachable);
+        await this.#follower.reach(await publishGroup(this.#nats, packed), timeoutMs);
         if (this.#lastApplied < number) throw new Error('this node is not keeping up with the stream');
       } catch (error) {
         if (this.#lastApplied >= number) return;
@@ -91,7 +104,10 @@ export class NatsJournal implements Journal {
     return new Error(stuck ?? unreachable ?? `NATS did not confirm a write (${messageOf(error)}).`);
   }
 
-  /** The first group to get through settles the one that was given up. As a `start`, it keeps the outage from counting as silence. */
+  /**
+   * Sends `start` commands until one is applied. Its higher number stops the abandoned group from being applied later,
+   * and as a `start` it keeps the outage from counting as the sources' silence.
+   */
   async #recover(): Promise<void> {
     const { signal } = this.#closing;
     while (this.stall.value && !signal.aborted) {

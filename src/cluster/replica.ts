@@ -2,7 +2,6 @@ import { getOrCreate } from '../common/collections.js';
 import { AfterlogError, codeOf } from '../common/errors.js';
 import { DAY_MS } from '../common/limits.js';
 import {
-  type Commit,
   type CommitTarget,
   JOURNAL_POSITION,
   type JournalPosition,
@@ -10,94 +9,100 @@ import {
   type StateNamespace,
   stateNamespace,
 } from '../events/commit/commit.js';
-import { Applier, type EntryResult, STAGES } from '../pipeline/apply/applier.js';
-import { type Entry, refusals } from '../pipeline/journal.js';
-import { HEARD, SavedLanes } from './saved-lanes.js';
+import { Applier } from '../pipeline/apply/applier.js';
+import { type AppliedGroup, type Entry, type GroupApplier, type OrderedGroup, refusals } from '../pipeline/journal.js';
+import { SAVED_LANES, SavedLanes } from './saved-lanes.js';
 
 /** What one node appended at once. */
-export interface Group {
-  /** One run of one node. */
+export interface WrittenGroup {
+  /** Names one node from its start until it stops. */
   writer: string;
-  /** Rises with each of its groups, so that a repeat, or one that was given up and overtaken, is passed over. */
+  /**
+   * Rises with each of the writer's groups, so that a repeated group, or an abandoned one that arrives late, is
+   * skipped.
+   */
   number: number;
   entries: Entry[];
 }
 
-export interface Applied {
-  commit: Commit;
-  deadline: number;
-  /** Absent if the message was passed over. */
-  outcomes?: EntryResult[];
+/** A message of the stream. One that carries no group only moves the position on. */
+export interface StreamMessage extends OrderedGroup {
+  seq: number;
+  stampedAt: number;
+  group: WrittenGroup | undefined;
 }
 
-export const GENESIS: JournalPosition = { seq: 0, stampedAt: 0, now: 0 };
-/** The writer that may feed each connector's input. A lease alone cannot stop a node that was frozen while it lapsed. */
-export const FEEDERS = stateNamespace<string>('feeder');
+export const START_OF_STREAM: JournalPosition = { seq: 0, stampedAt: 0, now: 0 };
+/**
+ * The only writer whose batches are accepted for each connector. A lease alone cannot stop a node that was frozen while
+ * its lease expired.
+ */
+export const CONNECTOR_WRITERS = stateNamespace<string>('feeder');
 const WRITERS = stateNamespace<number>('writer');
 
 const dayOf = (time: number) => Math.floor(time / DAY_MS);
-const deposed = () => new AfterlogError('conflict', 'Another node has taken this connector over.');
+const takenOver = () => new AfterlogError('conflict', 'Another node has taken this connector over.');
 
-/** Applies the stream's messages to this node's store. What it commits depends on those messages alone. */
-export class Replica {
-  place: JournalPosition;
+export const positionIn = ({ state }: CommitTarget) => state.get(JOURNAL_POSITION, '') ?? START_OF_STREAM;
+
+/** Apply, as a node of a cluster runs it. Each commit depends only on the stream's messages, so all nodes agree. */
+export class Replica implements GroupApplier<StreamMessage> {
   readonly #store: CommitTarget;
   #memory: { lanes: SavedLanes; applier: Applier } | undefined;
 
   constructor(store: CommitTarget) {
     this.#store = store;
-    this.place = store.state.get(JOURNAL_POSITION, '') ?? GENESIS;
   }
 
-  /** Commits a message's effects together with its place. If this throws, give it the same message again. */
-  take(seq: number, stampedAt: number, sent: Group | undefined): Applied {
-    const place = { seq, stampedAt, now: Math.max(stampedAt, this.place.now) };
+  /** The commit includes the node's new position in the stream. */
+  apply({ seq, stampedAt, group: sent }: StreamMessage): AppliedGroup {
+    const earlier = positionIn(this.#store);
+    const now = Math.max(stampedAt, earlier.now);
     const group = sent && sent.number > (this.#store.state.get(WRITERS, sent.writer) ?? 0) ? sent : undefined;
-    try {
-      const { commit, outcomes } = this.#applyOrRefuse(group, place.now);
-      const { lanes, applier } = this.#recall();
-      const set = <Value>({ name }: StateNamespace<Value>, key: string, value: Value | undefined) =>
-        void getOrCreate(commit.state, name, () => new Map()).set(key, value);
-      lanes.save({ set });
-      set(JOURNAL_POSITION, '', place);
-      if (group) set(WRITERS, group.writer, group.number);
-      commit.receivedAt = place.now;
-      if (dayOf(place.now) > dayOf(this.place.now)) commit.forget = [PRODUCERS, WRITERS, HEARD];
-      this.#store.commit(commit);
-      this.place = place;
-      return { commit, deadline: applier.deadline(place.now), outcomes: group && outcomes };
-    } catch (error) {
-      this.#memory = undefined;
-      throw error;
-    }
+    const applied = this.#applyOrRefuse(group, now);
+    const { commit } = applied;
+    const set = <Value>({ name }: StateNamespace<Value>, key: string, value: Value | undefined) =>
+      void getOrCreate(commit.state, name, () => new Map()).set(key, value);
+    this.#load().lanes.save({ set });
+    set(JOURNAL_POSITION, '', { seq, stampedAt, now });
+    if (group) set(WRITERS, group.writer, group.number);
+    commit.receivedAt = now;
+    if (dayOf(now) > dayOf(earlier.now)) commit.forget = [PRODUCERS, WRITERS, SAVED_LANES];
+    return applied;
   }
 
-  /** A fault in apply itself strikes every node alike, and trying again would stop them all for ever. */
-  #applyOrRefuse(group: Group | undefined, now: number) {
+  reset(): void {
+    this.#memory = undefined;
+  }
+
+  /** A bug in apply would fail on every node and on every retry, so its group is refused and the stream moves on. */
+  #applyOrRefuse(group: WrittenGroup | undefined, now: number): AppliedGroup {
     try {
-      return this.#apply(group, now);
+      return this.#applyGroup(group, now);
     } catch (error) {
       if (!group || codeOf(error)?.startsWith('SQLITE')) throw error;
-      this.#memory = undefined;
-      return { ...this.#apply(undefined, now), outcomes: refusals(group.entries, AfterlogError.from(error)) };
+      this.reset();
+      return { ...this.#applyGroup(undefined, now), results: refusals(group.entries, AfterlogError.from(error)) };
     }
   }
 
-  #apply(group: Group | undefined, now: number) {
-    const { lanes, applier } = this.#recall();
+  #applyGroup(group: WrittenGroup | undefined, now: number): AppliedGroup {
+    const { lanes, applier } = this.#load();
     const isFenced = (entry: Entry) =>
-      entry.op === 'events' && (this.#store.state.get(FEEDERS, entry.input) ?? group?.writer) !== group?.writer;
+      entry.op === 'events' &&
+      (this.#store.state.get(CONNECTOR_WRITERS, entry.input) ?? group?.writer) !== group?.writer;
     const [allowed, fenced]: [Entry[], Entry[]] = [[], []];
     for (const entry of group?.entries ?? []) (isFenced(entry) ? fenced : allowed).push({ ...entry, receivedAt: now });
     lanes.advance(now);
-    const { commit, outcomes } = applier.apply(allowed);
-    return { commit, outcomes: fenced.length > 0 ? [...outcomes, ...refusals(fenced, deposed())] : outcomes };
+    const applied = applier.apply(allowed, now);
+    if (fenced.length > 0) applied.results.push(...refusals(fenced, takenOver()));
+    return applied;
   }
 
-  #recall() {
+  #load() {
     if (this.#memory) return this.#memory;
     const lanes = new SavedLanes(this.#store.state);
-    this.#memory = { lanes, applier: new Applier(this.#store, STAGES, lanes) };
+    this.#memory = { lanes, applier: new Applier(this.#store, lanes) };
     return this.#memory;
   }
 }

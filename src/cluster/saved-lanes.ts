@@ -2,17 +2,19 @@ import { type SavedState, stateNamespace } from '../events/commit/commit.js';
 import type { Draft } from '../pipeline/apply/draft.js';
 import { type Lane, Lanes } from '../pipeline/apply/lanes.js';
 
-export const HEARD = stateNamespace<Omit<Lane, 'key'>>('lane');
+export const SAVED_LANES = stateNamespace<Omit<Lane, 'key'>>('lane');
 const STARTED = stateNamespace<number>('lanes-started');
-/** When each input last said that more was waiting. */
+/** When each input last reported a backlog. */
 const DRAINING = stateNamespace<number>('lane-draining');
 
-/** A node that dies in the middle of a backlog never says that it is over. */
+/** A backlog report expires, because a node that dies while reading a backlog never reports its end. */
 const DRAINING_LASTS_MS = 60_000;
 
 type Writer = Pick<Draft, 'set'>;
 
-/** Lanes that a restart does not change. One machine may forget them; a node must agree with those that kept running. */
+/**
+ * Lanes that are saved with each commit. One machine can forget them, but a restarted node must agree with the others.
+ */
 export class SavedLanes extends Lanes {
   readonly #drainingSince: Map<string, number>;
   readonly #touched = new Set<Lane>();
@@ -21,7 +23,7 @@ export class SavedLanes extends Lanes {
 
   constructor(saved: SavedState) {
     super();
-    for (const [, { input, source, heardAt }] of saved.list(HEARD)) super.get(input, source).heardAt = heardAt;
+    for (const [, { input, source, heardAt }] of saved.list(SAVED_LANES)) super.get(input, source).heardAt = heardAt;
     super.start(saved.get(STARTED, '') ?? 0);
     this.#drainingSince = new Map(saved.list(DRAINING));
     for (const input of this.#drainingSince.keys()) super.setDraining(input, true);
@@ -55,7 +57,7 @@ export class SavedLanes extends Lanes {
 
   save(writer: Writer): void {
     for (const write of this.#writes.splice(0)) write(writer);
-    for (const { key, ...lane } of this.#touched) if (lane.heardAt === this.#now) writer.set(HEARD, key, lane);
+    for (const { key, ...lane } of this.#touched) if (lane.heardAt === this.#now) writer.set(SAVED_LANES, key, lane);
     this.#touched.clear();
   }
 }

@@ -5,13 +5,13 @@ import { answerWithin } from '../connectors/net/peer.js';
 import { JOURNAL_POSITION } from '../events/commit/commit.js';
 import type { Store } from '../store/store.js';
 import type { Snapshot } from '../store/upkeep/snapshot.js';
-import { GENESIS } from './replica.js';
+import { START_OF_STREAM } from './replica.js';
 import { logIdOf, type StreamConnection } from './stream-connection.js';
 import { pack, unpack } from './wire.js';
 
-/** However fast the stream turns over, it spans this many snapshots. */
+/** Snapshots are taken often enough for the stream to span this many, however fast it fills. */
 const PER_STREAM = 8;
-/** A stream that is this full is about to drop its oldest messages, from under a node that starts on them. */
+/** A stream this full is about to drop its oldest messages, so a new node skips the oldest snapshot. */
 const NEARLY_FULL = 0.9;
 const TRANSFER_MS = 60_000;
 
@@ -19,21 +19,23 @@ const BEFORE_ANYTHING: Snapshot = {
   lastId: 0,
   takenAt: 0,
   types: [],
-  state: [[JOURNAL_POSITION.name, '', JSON.stringify(GENESIS), 0]],
+  state: [[JOURNAL_POSITION.name, '', JSON.stringify(START_OF_STREAM), 0]],
   sources: [],
   archives: [],
 };
 
 /** Snapshots of apply's state in JetStream's object store, each named after its log and its place in the stream. */
 export class Snapshots {
-  readonly #link: StreamConnection;
+  readonly #nats: StreamConnection;
   #newest = { seq: 0, at: 0 };
 
-  constructor(link: StreamConnection) {
-    this.#link = link;
+  constructor(nats: StreamConnection) {
+    this.#nats = nats;
   }
 
-  /** The oldest from which the stream is whole, so that a new node gets all the history that there is. */
+  /**
+   * The oldest snapshot after which the stream has every message, so that a new node gets as much history as possible.
+   */
   async startingPoint(info: StreamInfo): Promise<Snapshot> {
     const { state, config } = info;
     if (state.first_seq <= 1) return BEFORE_ANYTHING;
@@ -49,9 +51,9 @@ export class Snapshots {
     );
   }
 
-  /** Also removes those that the stream has left behind. */
+  /** Also removes snapshots that are older than the stream's first message. */
   async takeIfDue(store: Store): Promise<void> {
-    const info = await this.#link.info();
+    const info = await this.#nats.info();
     const seq = store.state.get(JOURNAL_POSITION, '')?.seq ?? 0;
     if (!this.#isDue(seq, info)) return;
     const packing = pack(store.snapshot());
@@ -66,20 +68,20 @@ export class Snapshots {
   #isDue(seq: number, { state, config }: StreamInfo): boolean {
     const shareOf = (limit: number) => (limit > 0 ? limit / PER_STREAM : Number.POSITIVE_INFINITY);
     const newBytes = ((seq - this.#newest.seq) * state.bytes) / Math.max(1, state.messages);
-    const intervalMs = Math.min(this.#link.settings.snapshotMs, shareOf(config.max_age / 1e6));
+    const intervalMs = Math.min(this.#nats.settings.snapshotMs, shareOf(config.max_age / 1e6));
     const isOutrun = state.first_seq - 1 > this.#newest.seq || newBytes >= shareOf(config.max_bytes);
     return seq > this.#newest.seq && (isOutrun || Date.now() - this.#newest.at >= intervalMs);
   }
 
   async #bucket({ config }: StreamInfo): Promise<ObjectStore> {
-    const { client } = await this.#link.session();
+    const { client } = await this.#nats.clients();
     return new Objm(client).create(`${config.name}-snapshots`, { replicas: config.num_replicas });
   }
 
   /** Oldest first. */
   async #list(bucket: ObjectStore, info: StreamInfo) {
     const prefix = `${logIdOf(info)}-`;
-    return (await answerWithin(this.#link.settings.timeoutMs, 'NATS', bucket.list()))
+    return (await answerWithin(this.#nats.settings.timeoutMs, 'NATS', bucket.list()))
       .filter(({ name }) => name.startsWith(prefix))
       .map(({ name }) => ({ name, seq: Number(name.slice(prefix.length)) }))
       .sort((a, b) => a.seq - b.seq);

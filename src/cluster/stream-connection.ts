@@ -13,54 +13,57 @@ import { DAY_MS } from '../common/limits.js';
 import type { ClusterSettings } from '../config/cluster-settings.js';
 import { connectNats, type Lender } from '../connectors/nats/connect.js';
 
-interface Session {
+interface Clients {
   connection: NatsConnection;
   client: JetStreamClient;
   manager: JetStreamManager;
 }
 
-/** A request that a change of leader swallowed is never answered, so it is better asked again than waited for. */
+/** A request sent during a change of leader is never answered, so time out early and retry. */
 const REQUEST_MS = 2000;
 
 const isMissing = (error: unknown) =>
   error instanceof JetStreamApiError && error.code === JetStreamApiCodes.StreamNotFound;
 
-/** A stream's description names its log, so one that was deleted and made again is not mistaken for it. */
+/**
+ * The log's id is kept in the stream's description, so a stream that was deleted and recreated is recognised as
+ * another.
+ */
 export const logIdOf = ({ config }: StreamInfo) => /^Afterlog log (\w+)$/.exec(config.description ?? '')?.[1];
 
-/** The way to one cluster's stream. It connects on first use, so that a node can start while NATS is away. */
+/** The connection to a cluster's stream. It connects on first use, so that a node can start while NATS is down. */
 export class StreamConnection {
   readonly settings: ClusterSettings;
-  readonly #lender: Lender;
-  #session: Promise<Session> | undefined;
+  readonly #context: Lender;
+  #clients: Promise<Clients> | undefined;
   #isClosed = false;
 
-  constructor(settings: ClusterSettings, lender: Lender) {
+  constructor(settings: ClusterSettings, context: Lender) {
     this.settings = settings;
-    this.#lender = lender;
+    this.#context = context;
   }
 
   subject(leaf: 'group' | 'part' | '*'): string {
     return `afterlog.${this.settings.stream}.${leaf}`;
   }
 
-  session(): Promise<Session> {
+  clients(): Promise<Clients> {
     if (this.#isClosed) return Promise.reject(new AfterlogError('unavailable', 'The recorder is stopping.'));
-    this.#session ??= this.#connect().catch((error) => {
-      this.#session = undefined;
+    this.#clients ??= this.#connect().catch((error) => {
+      this.#clients = undefined;
       throw error;
     });
-    return this.#session;
+    return this.#clients;
   }
 
   async info(): Promise<StreamInfo> {
-    return (await this.session()).manager.streams.info(this.settings.stream);
+    return (await this.clients()).manager.streams.info(this.settings.stream);
   }
 
   /** Creates the stream if this is the first node. */
   async ensureStream(): Promise<StreamInfo> {
     const { stream, replicas, maxAgeDays, maxBytes } = this.settings;
-    const { connection, manager } = await this.session();
+    const { connection, manager } = await this.clients();
     try {
       return await this.info();
     } catch (error) {
@@ -78,15 +81,15 @@ export class StreamConnection {
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    const session = await this.#session?.catch(() => undefined);
-    await session?.connection.close();
+    const clients = await this.#clients?.catch(() => undefined);
+    await clients?.connection.close();
   }
 
-  async #connect(): Promise<Session> {
+  async #connect(): Promise<Clients> {
     const options = { maxReconnectAttempts: -1, reconnectTimeWait: 250, ignoreAuthErrorAbort: true };
-    const connection = await connectNats(this.settings, this.#lender, options);
+    const connection = await connectNats(this.settings, this.#context, options);
     void connection.closed().then(() => {
-      this.#session = undefined;
+      this.#clients = undefined;
     });
     const manager = await jetstreamManager(connection, { checkAPI: false, timeout: REQUEST_MS });
     return { connection, manager, client: manager.jetstream() };

@@ -4,7 +4,7 @@ import type { JsMsg } from '@nats-io/jetstream';
 import { headers } from '@nats-io/transport-node';
 import { AfterlogError } from '../common/errors.js';
 import { KiB, MiB } from '../common/limits.js';
-import type { Group } from './replica.js';
+import type { WrittenGroup } from './replica.js';
 import type { StreamConnection } from './stream-connection.js';
 
 const FORMAT_HEADER = 'Afterlog-Format';
@@ -20,24 +20,24 @@ export const pack = (value: object): Promise<Buffer> =>
 export const unpack = async <Value>(bytes: Uint8Array): Promise<Value> =>
   JSON.parse(String(await promisify(gunzip)(bytes)));
 
-/** A group takes effect at its last message, so parts that a dying node left behind are never applied. */
-export async function publishGroup(link: StreamConnection, packed: Buffer): Promise<number> {
-  const { connection, client } = await link.session();
+/** Splits a large group over several messages. Only the last one applies it, so a half-sent group has no effect. */
+export async function publishGroup(nats: StreamConnection, packed: Buffer): Promise<number> {
+  const { connection, client } = await nats.clients();
   const partBytes = Math.min(MiB, connection.info?.max_payload ?? MiB) - HEADER_ROOM_BYTES;
   const header = headers();
   header.set(FORMAT_HEADER, FORMAT);
   let rest = packed;
   for (; rest.length > partBytes; rest = rest.subarray(partBytes)) {
-    const { seq } = await client.publish(link.subject('part'), rest.subarray(0, partBytes));
+    const { seq } = await client.publish(nats.subject('part'), rest.subarray(0, partBytes));
     header.append(PARTS_HEADER, String(seq));
   }
-  return (await client.publish(link.subject('group'), rest, { headers: header })).seq;
+  return (await client.publish(nats.subject('group'), rest, { headers: header })).seq;
 }
 
 /** An empty message, which changes nothing. */
-export async function publishMarker(link: StreamConnection): Promise<number> {
-  const { client } = await link.session();
-  return (await client.publish(link.subject('part'))).seq;
+export async function publishMarker(nats: StreamConnection): Promise<number> {
+  const { client } = await nats.clients();
+  return (await client.publish(nats.subject('part'))).seq;
 }
 
 export const fallenBehind = () =>
@@ -46,17 +46,17 @@ export const fallenBehind = () =>
     'The stream no longer has what this node must apply next. Start the node on an empty data directory, or on a backup of another node.',
   );
 
-/** Gives nothing for a part, or for a message that no recorder sent. */
-export async function readGroup(link: StreamConnection, message: JsMsg): Promise<Group | undefined> {
+/** Returns undefined for an earlier piece of a large group, and for a message that no recorder sent. */
+export async function readGroup(nats: StreamConnection, message: JsMsg): Promise<WrittenGroup | undefined> {
   const format = message.headers?.get(FORMAT_HEADER);
   if (!format) return undefined;
   if (format !== FORMAT) {
     throw new AfterlogError('newer_store', 'Another version of Afterlog writes to the stream. Upgrade this node.');
   }
-  const { manager } = await link.session();
+  const { manager } = await nats.clients();
   const parts: Uint8Array[] = [];
   for (const seq of message.headers?.values(PARTS_HEADER) ?? []) {
-    const part = await manager.streams.getMessage(link.settings.stream, { seq: Number(seq) });
+    const part = await manager.streams.getMessage(nats.settings.stream, { seq: Number(seq) });
     if (!part) throw fallenBehind();
     parts.push(part.data);
   }

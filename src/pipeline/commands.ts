@@ -16,7 +16,7 @@ export type Command =
   | { op: 'collect'; settings: Partial<CollectionSettings> }
   /** Saves a value that no stage owns, such as a subscription. Without `value`, deletes it. */
   | { op: 'set'; space: string; key: string; value?: unknown }
-  /** Stages forget what they hold of these events; the store then removes them from the disk. */
+  /** Deletes events: stages drop their copies, and the store then removes them from the disk. */
   | { op: 'erase'; id: string; erasure: Deletion }
   | { op: 'pin'; archiveId: string; pinned: boolean }
   | FightCommand
@@ -39,5 +39,5 @@ export const FIGHT_SETTINGS = stateNamespace<FightSettings>('encounter-settings'
 
 export const DEFAULT_FIGHT_SETTINGS: FightSettings = { enabled: true, idleMs: 120_000, silenceMs: 600_000 };
 
-/** Giving `enabled` replaces `expiresAt` too. */
+/** A command that sets `enabled` also replaces `expiresAt`. */
 export type FightCommand = { op: 'recordFights'; settings: Partial<FightSettings> };

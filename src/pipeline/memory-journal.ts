@@ -1,54 +1,55 @@
 import { setImmediate } from 'node:timers/promises';
+import { map, type Observable } from 'rxjs';
 import { AfterlogError } from '../common/errors.js';
 import { KiB } from '../common/limits.js';
 import type { CommitTarget } from '../events/commit/commit.js';
-import { Applier, type EntryResult, STAGES } from './apply/applier.js';
+import { Applier } from './apply/applier.js';
 import { Lanes } from './apply/lanes.js';
-import { type Entry, type Journal, type JournalListener, refusals } from './journal.js';
+import type { Entry, GroupApplier, Journal, OrderedGroup, Refuse } from './journal.js';
 
-/** A batch this large gains nothing from company, and holding it while others are parsed costs memory and collection. */
+/** Commit a batch this large at once: grouping it with others saves no writes, and holding it costs memory. */
 const LARGE_BATCH_BYTES = 128 * KiB;
-/** So many in a row, or a caller in this process that pushes without end would keep the event loop from turning. */
-const MAX_HURRIED = 7;
+/** After this many such commits in a row, let the event loop turn, or a caller in this process could block it for ever. */
+const MAX_IMMEDIATE_COMMITS = 7;
 
-/** On one machine, the order of arrival is the order. */
-export class MemoryJournal implements Journal {
+type LocalGroup = OrderedGroup & { entries: Entry[] };
+
+function localApplier(store: CommitTarget): GroupApplier<LocalGroup> {
+  const lanes = new Lanes();
+  let applier: Applier | undefined;
+  return {
+    apply({ entries }) {
+      applier ??= new Applier(store, lanes);
+      return applier.apply(entries);
+    },
+    reset() {
+      applier = undefined;
+    },
+  };
+}
+
+/** The journal of one machine: groups keep the order in which they arrive. */
+export class MemoryJournal implements Journal<LocalGroup> {
+  readonly applier: GroupApplier<LocalGroup>;
   readonly #store: CommitTarget;
-  readonly #lanes = new Lanes();
-  #listener: JournalListener | undefined;
-  #applier: Applier | undefined;
-  #hurried = 0;
+  #immediateCommits = 0;
 
   constructor(store: CommitTarget) {
     this.#store = store;
+    this.applier = localApplier(store);
   }
 
-  follow(listener: JournalListener): void {
-    this.#listener = listener;
-  }
-
-  /** The end of this turn of the event loop gathers every request that arrived together. */
+  /** Waits for the end of this turn of the event loop, so that requests that arrived together share a commit. */
   ready([first, second]: readonly { bytes: number }[]): Promise<unknown> {
     const isLarge = first && !second && first.bytes >= LARGE_BATCH_BYTES;
-    this.#hurried = isLarge && this.#hurried < MAX_HURRIED ? this.#hurried + 1 : 0;
-    return this.#store.backpressure() ?? (this.#hurried > 0 ? Promise.resolve() : setImmediate());
+    const isImmediate = isLarge && this.#immediateCommits < MAX_IMMEDIATE_COMMITS;
+    this.#immediateCommits = isImmediate ? this.#immediateCommits + 1 : 0;
+    return this.#store.backpressure() ?? (isImmediate ? Promise.resolve() : setImmediate());
   }
 
-  append(group: Entry[]): void {
-    this.#listener?.answer(this.#commit(group));
-  }
-
-  #commit(group: Entry[]): EntryResult[] {
-    try {
-      this.#applier ??= new Applier(this.#store, STAGES, this.#lanes);
-      const { commit, outcomes } = this.#applier.apply(group);
-      this.#store.commit(commit);
-      this.#listener?.committed(commit, this.#applier.deadline(commit.receivedAt));
-      return outcomes;
-    } catch (error) {
-      // Apply ran ahead of the disk. It is rebuilt from there, exactly as after a crash.
-      this.#applier = undefined;
-      return refusals(group, AfterlogError.from(error));
-    }
+  order(groups: Observable<Entry[]>, refuse: Refuse): Observable<LocalGroup> {
+    return groups.pipe(
+      map((entries) => ({ entries, isLocal: true, onFailed: (error) => refuse(entries, AfterlogError.from(error)) })),
+    );
   }
 }

@@ -1,28 +1,26 @@
 import {
   asyncScheduler,
-  concatMap,
   defer,
   distinctUntilChanged,
   EMPTY,
-  filter,
-  from,
+  exhaustMap,
+  expand,
   type MonoTypeOperatorFunction,
   map,
   mergeMap,
   type ObservableInput,
   type OperatorFunction,
   of,
-  repeat,
   type SchedulerLike,
   switchMap,
   take,
-  takeWhile,
+  tap,
   timer,
 } from 'rxjs';
 import { AfterlogError } from '../common/errors.js';
 import type { Submission } from './validate.js';
 
-/** Even an empty batch holds a request open. */
+/** Charged for every batch, because even an empty one keeps a request in memory. */
 const OVERHEAD_BYTES = 1024;
 /** A longer timer would miss a change of the clock, and overflows at 25 days. */
 const LONGEST_SLEEP_MS = 60_000;
@@ -55,9 +53,16 @@ export function admit(maxBytes: number): MonoTypeOperatorFunction<Submission> {
     });
 }
 
+/** Removes items from the front until they amount to `maxBytes`. */
+function takeGroup<Item extends { bytes: number }>(waiting: Item[], maxBytes: number): Item[] {
+  let size = 0;
+  for (let bytes = 0; size < waiting.length && bytes < maxBytes; size++) bytes += waiting[size]?.bytes ?? 0;
+  return waiting.splice(0, size);
+}
+
 /**
- * Group commit without a batching delay: an item waits only for `ready`, and leaves with whatever arrived meanwhile, in
- * groups that stop growing at `maxBytes`.
+ * Group commit without a timer: an item waits only until `ready` emits, and then leaves in one group with whatever
+ * arrived meanwhile. A group stops growing at `maxBytes`, and the rest waits for `ready` again.
  */
 export function batch<Item extends { bytes: number }>(
   maxBytes: number,
@@ -65,19 +70,16 @@ export function batch<Item extends { bytes: number }>(
 ): OperatorFunction<Item, Item[]> {
   return (items) =>
     defer(() => {
-      const queue: Item[] = [];
-      const takeGroup = () => {
-        let size = 0;
-        for (let bytes = 0; size < queue.length && bytes < maxBytes; size++) bytes += queue[size]?.bytes ?? 0;
-        return queue.splice(0, size);
-      };
-      const drain = defer(() => (queue.length > 0 ? from(ready(queue)).pipe(take(1), map(takeGroup)) : of([]))).pipe(
-        repeat(),
-        takeWhile((group) => group.length > 0),
+      const waiting: Item[] = [];
+      const nextGroup = defer(() => ready(waiting)).pipe(
+        take(1),
+        map(() => takeGroup(waiting, maxBytes)),
       );
+      const groupsUntilEmpty = nextGroup.pipe(expand(() => (waiting.length > 0 ? nextGroup : EMPTY)));
       return items.pipe(
-        filter((item) => queue.push(item) === 1),
-        concatMap(() => drain),
+        tap((item) => waiting.push(item)),
+        // An item that arrives while groups are being sent leaves in one of them.
+        exhaustMap(() => groupsUntilEmpty),
       );
     });
 }

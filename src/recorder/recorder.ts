@@ -1,7 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { map, type Observable, Subscription } from 'rxjs';
-import { type Cluster, openStore } from '../cluster/cluster.js';
+import type { Cluster } from '../cluster/cluster.js';
 import { leasedConnectors } from '../cluster/leased-connectors.js';
+import { openStore } from '../cluster/open-store.js';
 import { AfterlogError, messageOf } from '../common/errors.js';
 import { Configuration, type ConfigurationOptions } from '../config/configuration.js';
 import type { Ack, ProducerSequence } from '../events/commit/batch.js';

@@ -1,23 +1,21 @@
 import { AfterlogError } from '../../common/errors.js';
 import type { Receipt } from '../../events/commit/batch.js';
-import { type Commit, type CommitTarget, stateNamespace } from '../../events/commit/commit.js';
+import { type CommitTarget, stateNamespace } from '../../events/commit/commit.js';
 import type { NewEvent } from '../../events/event.js';
 import { PENDING_DELETIONS } from '../../query/hiding.js';
 import type { Command } from '../commands.js';
-import type { Entry, EventsOperation } from '../journal.js';
+import type { AppliedGroup, Entry, EventsOperation } from '../journal.js';
 import { captureStage } from './capture-stage.js';
 import { Draft } from './draft.js';
 import { fightStage } from './fight-stage.js';
-import { type Lane, Lanes } from './lanes.js';
+import type { Lane, Lanes } from './lanes.js';
 import { checkSequence } from './retries.js';
 import type { Stage, StageFactory } from './stage.js';
 import { Throttle } from './throttle.js';
 import { TypeGate } from './type-gate.js';
 
-export interface EntryResult {
-  ticket: number;
-  result: Receipt | AfterlogError;
-}
+/** In the order in which they see each event. */
+const STAGES: StageFactory[] = [fightStage, captureStage];
 
 const emptyReceipt = (): Receipt => ({
   stored: 0,
@@ -35,34 +33,30 @@ export class Applier {
   readonly #gate: TypeGate;
   readonly #throttle: Throttle;
   readonly #stages: Stage[];
-  /** Events of the batch in hand that the throttle has not let out. */
+  /** Events of the current batch that the throttle is still holding. */
   readonly #withheld = new Set<NewEvent>();
   #draft: Draft;
 
-  constructor(store: CommitTarget, stages: StageFactory[], lanes = new Lanes()) {
+  constructor(store: CommitTarget, lanes: Lanes) {
     this.#store = store;
     this.#lanes = lanes;
     this.#draft = new Draft(store.lastId, store.state);
     this.#gate = new TypeGate(store);
-    this.#stages = stages.map((create) => create(store.state, lanes));
+    this.#stages = STAGES.map((create) => create(store.state, lanes));
     this.#throttle = new Throttle(store.state, lanes, (merged, last, lane) => {
       this.#withheld.delete(last);
       this.#record(merged, lane);
     });
   }
 
-  /** If the commit is not then written, this applier is ahead of the store and must be replaced. */
-  apply(group: Entry[]): { commit: Commit; outcomes: EntryResult[] } {
+  /** If the commit is then not written, this applier's memory is ahead of the store and it must be replaced. */
+  apply(group: Entry[], now = group.at(-1)?.receivedAt ?? 0): AppliedGroup {
     const draft = new Draft(this.#store.lastId, this.#store.state);
     this.#draft = draft;
-    const outcomes = group.map((entry) => ({ ticket: entry.ticket, result: this.#applyEntry(entry) }));
+    const results = group.map((entry) => ({ ticket: entry.ticket, result: this.#applyEntry(entry) }));
     for (const stage of this.#stages) stage.save(draft);
-    return { commit: draft.commit, outcomes };
-  }
-
-  /** The receipt time at which a `tick` is next needed, or infinity. */
-  deadline(now: number): number {
-    return Math.min(this.#throttle.deadline, ...this.#stages.map((stage) => stage.deadline(now)));
+    const deadline = Math.min(this.#throttle.deadline, ...this.#stages.map((stage) => stage.deadline(now)));
+    return { commit: draft.commit, results, deadline };
   }
 
   #applyEntry(entry: Entry): Receipt | AfterlogError {
@@ -91,7 +85,7 @@ export class Applier {
     for (const [index, event] of events.entries()) {
       if (lane?.source !== event.source) lane = this.#lanes.get(input, event.source);
       lane.heardAt = draft.now;
-      const message = this.#gate.objection(event);
+      const message = this.#gate.rejectionOf(event);
       if (message) {
         receipt.rejected.push({ index, message });
         this.#countRejected(event.source, 1, message);
@@ -137,5 +131,3 @@ export class Applier {
     activity.lastProblem = message;
   }
 }
-
-export const STAGES: StageFactory[] = [fightStage, captureStage];

@@ -19,7 +19,7 @@ import type { Lane, Lanes } from './lanes.js';
 import type { Stage, StageFactory } from './stage.js';
 
 const MAX_LIVE_CAPTURES = 16;
-/** An import that was killed never ends, and retention leaves an open capture alone. */
+/** A capture is closed after this much silence. Otherwise that of a killed import would stay open and never expire. */
 const ABANDONED_AFTER_MS = 3_600_000;
 
 interface OpenCapture {
@@ -36,11 +36,15 @@ const openedBy = (draft: Draft) => ({
   opcodeTable: draft.get(OPCODE_ORIGINS, 'current')?.sha256,
 });
 
-/** A followed log never ends. Its capture holds what was there at first, and ends with the first new line. */
+/**
+ * A followed log has no end, so its capture holds the lines that it had at first and closes at the first live event.
+ */
 const isPastBacklog = ({ lane, summary }: OpenCapture, event: RecordedEvent) =>
   !event.imported && summary.lastFrame === undefined && lane?.source === event.source;
 
-/** Puts packets in captures: all those of a file in the file's own, and any that a live window asks for in that. */
+/**
+ * Adds packets to captures: each capture file gets its own, and a live capture takes the packets that match its window.
+ */
 class CaptureStage implements Stage {
   readonly #lanes: Lanes;
   /** By input. */
@@ -72,7 +76,7 @@ class CaptureStage implements Stage {
 
   endInput(input: string, draft: Draft, about?: Data): void {
     const info = captureInfo.safeParse(about).data;
-    // A file without packets is a capture all the same. One whose packets were all read before is no new one.
+    // A file with no packets still gets an empty capture. A file whose packets were all imported before gets none.
     const empty = () =>
       info?.packets === 0 && this.#openFile({ input, source: '' }, info.firstFrameAt ?? draft.now, draft);
     const capture = this.#files.get(input) ?? empty();

@@ -28,16 +28,16 @@ export class Draft {
 
   /** Gives an event its id and puts it in the log. */
   append({ timestamp, source, kind, type, subject, data, imported }: NewEvent): RecordedEvent {
-    // Spelt out, so that every event has one shape: several times quicker than a spread, here and in every stage.
+    // Keys are listed so that every event has one hidden class in V8, which is several times faster than a spread.
     const recorded = { id: ++this.#lastId, timestamp, source, kind, type, subject, data, imported };
     this.commit.events.push(recorded);
     return recorded;
   }
 
-  /** Sees this draft's own writes. */
+  /** Reads saved state, including what this draft has written. */
   get<Value>(space: StateNamespace<Value>, key: string): Value | undefined {
     const written = this.commit.state.get(space.name);
-    // Only `set` writes here, and it takes nothing but this space's values.
+    // The cast is safe: only `set` writes here, and it is typed by the namespace.
     return written?.has(key) ? (written.get(key) as Value | undefined) : this.#saved.get(space, key);
   }
 

@@ -5,7 +5,7 @@ import { type SavedState, stateNamespace } from '../../events/commit/commit.js';
 import type { Draft } from './draft.js';
 import type { Lane, Lanes } from './lanes.js';
 
-interface Use {
+interface LaneUsage {
   input: string;
   source: string;
   /** Receipt time, to the hour. */
@@ -16,20 +16,26 @@ interface Use {
 export interface LaneSplitter {
   readonly lane: Lane;
   readonly splitter: Splitter;
-  readonly use: Use;
+  readonly use: LaneUsage;
 }
 
-const USES = stateNamespace<Use>('encounter-lane');
-/** Under the lane's key, a line break and the part's key. */
-const PARTS = stateNamespace<unknown>('encounter-part');
+const LANE_USAGE = stateNamespace<LaneUsage>('encounter-lane');
+/** Each splitter's saved state, keyed by the lane's key, a line break and the splitter's own key. */
+const SPLITTER_STATE = stateNamespace<unknown>('encounter-part');
 
 const HOUR_MS = 3_600_000;
 const FORGOTTEN_AFTER_MS = 7 * DAY_MS;
 const MAX_LANES = 1024;
-/** A log that has grown may be imported again, and its next fight needs the roster from before. */
+/**
+ * Finished imports whose splitters are kept: if such a log grows and is imported again, its next fight needs the
+ * earlier roster.
+ */
 const ENDED_LANES_KEPT = 4;
 
-/** The splitter of each lane that has spoken of combat, saved with every commit and forgotten when long unused. */
+/**
+ * One splitter for each lane that has sent combat events. They are saved with every commit, and dropped when long
+ * unused.
+ */
 export class LaneSplitters {
   readonly #byLane = new Map<Lane, LaneSplitter>();
   readonly #changed = new Set<LaneSplitter>();
@@ -37,13 +43,13 @@ export class LaneSplitters {
 
   constructor(saved: SavedState, lanes: Lanes, listener: FightListener) {
     this.#listener = listener;
-    const partsByLane = groupBy(saved.list(PARTS), ([key]) => key.slice(0, key.indexOf('\n')));
-    for (const [key, use] of saved.list(USES)) {
-      const parts = (partsByLane.get(key) ?? []).map(
-        ([partKey, value]) => [partKey.slice(key.length + 1), value] as const,
+    const stateByLane = groupBy(saved.list(SPLITTER_STATE), ([key]) => key.slice(0, key.indexOf('\n')));
+    for (const [key, use] of saved.list(LANE_USAGE)) {
+      const state = (stateByLane.get(key) ?? []).map(
+        ([stateKey, value]) => [stateKey.slice(key.length + 1), value] as const,
       );
       const lane = lanes.get(use.input, use.source);
-      this.#byLane.set(lane, { lane, use, splitter: new Splitter(listener, new Map(parts)) });
+      this.#byLane.set(lane, { lane, use, splitter: new Splitter(listener, new Map(state)) });
     }
   }
 
@@ -51,17 +57,17 @@ export class LaneSplitters {
     return this.#byLane.has(lane);
   }
 
-  /** In the order of their keys, which a restart does not change. */
+  /** Sorted by lane key, so that the order is the same after a restart. */
   where(test: (entry: LaneSplitter) => boolean): LaneSplitter[] {
     return [...this.#byLane.values()].filter(test).sort((a, b) => (a.lane.key < b.lane.key ? -1 : 1));
   }
 
-  /** The lane's splitter, about to be changed. */
+  /** Returns the lane's splitter, creating it if needed, and marks it to be saved. */
   use(lane: Lane, draft: Draft): LaneSplitter {
     const entry = this.#byLane.get(lane) ?? this.#create(lane, draft);
     const { use } = entry;
     if (use.ended || draft.now - use.usedAt >= HOUR_MS) {
-      draft.set(USES, lane.key, Object.assign(use, { usedAt: draft.now, ended: undefined }));
+      draft.set(LANE_USAGE, lane.key, Object.assign(use, { usedAt: draft.now, ended: undefined }));
     }
     this.#changed.add(entry);
     return entry;
@@ -69,16 +75,16 @@ export class LaneSplitters {
 
   markEnded(entries: LaneSplitter[], draft: Draft): void {
     for (const { lane, use } of entries)
-      draft.set(USES, lane.key, Object.assign(use, { usedAt: draft.now, ended: true as const }));
+      draft.set(LANE_USAGE, lane.key, Object.assign(use, { usedAt: draft.now, ended: true as const }));
     this.#forgetOldest((entry) => entry.use.ended === true, ENDED_LANES_KEPT, draft);
   }
 
-  /** Returns those that changed since the last save. */
+  /** Saves the splitters that were used since the last save, and returns them. */
   save(draft: Draft): LaneSplitter[] {
     const changed = [...this.#changed];
     this.#changed.clear();
     for (const { lane, splitter } of changed)
-      splitter.save((key, value) => draft.set(PARTS, `${lane.key}\n${key}`, value));
+      splitter.save((key, value) => draft.set(SPLITTER_STATE, `${lane.key}\n${key}`, value));
     return changed;
   }
 
@@ -97,8 +103,8 @@ export class LaneSplitters {
       entry.splitter.forgetScene();
       this.#byLane.delete(entry.lane);
       this.#changed.delete(entry);
-      entry.splitter.save((key) => draft.set(PARTS, `${entry.lane.key}\n${key}`, undefined));
-      draft.set(USES, entry.lane.key, undefined);
+      entry.splitter.save((key) => draft.set(SPLITTER_STATE, `${entry.lane.key}\n${key}`, undefined));
+      draft.set(LANE_USAGE, entry.lane.key, undefined);
     }
   }
 }

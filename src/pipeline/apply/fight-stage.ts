@@ -12,7 +12,7 @@ import { FightWriter } from './fight-writer.js';
 import type { Lane, Lanes } from './lanes.js';
 import type { Stage, StageFactory } from './stage.js';
 
-/** A live source delivers a little late, so even a fight with no time left waits this long for its last events. */
+/** Live events arrive a little late, so a fight stays open for at least this much silence. */
 const SHORTEST_SILENCE_MS = 1000;
 
 /** Runs a splitter for each lane, and ends the fights of sources that fall silent. */
@@ -20,7 +20,7 @@ class FightStage implements Stage {
   readonly #lanes: Lanes;
   readonly #writer: FightWriter;
   readonly #splitters: LaneSplitters;
-  /** Those that may have a fight open, so that a commit need not look at the rest. */
+  /** The splitters that may have a fight open, so that computing the deadline need not visit the others. */
   readonly #fighting: Set<LaneSplitter>;
   #settings: FightSettings;
 

@@ -4,12 +4,12 @@ import { stateNamespace } from '../../events/commit/commit.js';
 import type { RecordedEvent } from '../../events/event.js';
 import type { Draft } from './draft.js';
 
-/** Ids that producers gave their fights. One fight may arrive twice, and each recording needs an archive of its own. */
+/** Fight ids given by producers that are already in use. If a fight is sent twice, the second copy gets a new id. */
 const GIVEN_IDS = stateNamespace<true>('encounter-id');
 
 /** Puts what the splitters decide into the commit that is being drafted. */
 export class FightWriter implements FightListener {
-  /** `draft` is replaced before a splitter is called. */
+  /** The stage sets `draft` to the current one before it calls a splitter. */
   constructor(public draft: Draft) {}
 
   opened(summary: FightSummary, copies: RecordedEvent[]): void {

@@ -23,7 +23,7 @@ export class Lanes {
     this.#startedAt = now;
   }
 
-  /** After the clock is set back, silence counts from now rather than from a time that is yet to come. */
+  /** Moves times that lie in the future back to `now`, for when the system clock has been set back. */
   rewindTo(now: number): void {
     this.#startedAt = Math.min(this.#startedAt, now);
     for (const lanes of this.#byInput.values()) {
@@ -40,7 +40,7 @@ export class Lanes {
     return this.#draining.has(input);
   }
 
-  /** Neither the recorder's downtime nor a slow reading of a backlog is the source's silence. */
+  /** When the source fell silent. Time in which the recorder was down, or was reading a backlog, does not count. */
   silentSince(lane: Lane, now: number): number {
     return this.isDraining(lane.input) ? now : Math.max(lane.heardAt, this.#startedAt);
   }

@@ -5,7 +5,7 @@ import type { Draft } from './draft.js';
 import type { Lane, Lanes } from './lanes.js';
 
 /**
- * A part of apply that derives something from recorded events. It must be deterministic: no clock but `draft.now`, no
+ * A step of apply that derives something from recorded events. It must be deterministic: no clock but `draft.now`, no
  * randomness, and no state that `save` leaves out.
  */
 export interface Stage {

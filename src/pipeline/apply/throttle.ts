@@ -9,11 +9,13 @@ interface Held {
   last: NewEvent;
   count: number;
   from?: unknown;
-  /** The extremes of `to`. */
+  /** The lowest and highest `data.to` among the held events. */
   range?: [min: number, max: number];
 }
 
-/** Opened by a change that passed. `start` and `end` are event time; `quietAt` is receipt time. */
+/**
+ * A throttle window, opened by a change that was stored. `start` and `end` are event time; `quietAt` is receipt time.
+ */
 interface Window {
   key: string;
   input: string;
@@ -26,7 +28,7 @@ interface Window {
 
 interface LaneWindows {
   windows: Map<string, Window>;
-  /** No window ends before this, so most events need no sweep. */
+  /** The earliest end of these windows, so that most events need not check each one. */
   firstEnd: number;
 }
 
@@ -50,7 +52,7 @@ function merge({ last, count, from, range }: Held): NewEvent {
   const data: Data = { ...last.data };
   if (from !== undefined) data.from = from;
   if (range) {
-    // An event's own `max` is the size of the pool, and must survive.
+    // An event's own `max` (such as maximum HP) is kept, and the range then uses other keys.
     data['min' in data ? 'lowest' : 'min'] = range[0];
     data['max' in data ? 'highest' : 'max'] = range[1];
   }
@@ -75,7 +77,9 @@ export class Throttle {
     return this.#deadline;
   }
 
-  /** Releases what the event's time has passed, and tells whether the event itself is to be stored now. */
+  /**
+   * Returns whether to store the event now. First releases the held values of windows that ended before its timestamp.
+   */
   passes(event: NewEvent, lane: Lane, windowMs: number, draft: Draft): boolean {
     const { timestamp } = event;
     const open = this.#byLane.get(lane);
@@ -106,9 +110,9 @@ export class Throttle {
     return true;
   }
 
-  /** Releases what has been silent for a window. */
+  /** Releases the held values of windows that have had no event for `windowMs`. */
   tick(windowMs: number, draft: Draft): void {
-    // An end more than a window away shows that the clock was set back.
+    // A `quietAt` more than a window ahead means that the system clock was set back.
     const isQuiet = ({ quietAt }: Window) => quietAt <= draft.now || quietAt > draft.now + windowMs + CLOCK_SLACK_MS;
     this.#closeAll(draft, (window) => isQuiet(window) && !this.#lanes.isDraining(window.input));
     this.#deadline = Number.POSITIVE_INFINITY;
@@ -119,7 +123,7 @@ export class Throttle {
     }
   }
 
-  /** Releases all that one input holds, or that any does. */
+  /** Releases every held value, or only those of one input. */
   flush(draft: Draft, input?: string): void {
     this.#closeAll(draft, (window) => input === undefined || window.input === input);
   }
@@ -149,7 +153,7 @@ export class Throttle {
       } else open.firstEnd = Math.min(open.firstEnd, window.end);
     }
     if (open.windows.size === 0) this.#byLane.delete(lane);
-    // Not in the map's order, which a restart would change.
+    // Sorted, because the map's order differs after a restart and apply must be deterministic.
     due.sort(([keyA, a], [keyB, b]) => a.last.timestamp - b.last.timestamp || (keyA < keyB ? -1 : 1));
     for (const [, held] of due) this.#release(merge(held), held.last, lane);
   }

@@ -31,12 +31,12 @@ export class TypeGate {
     draft.set(COLLECTION, '', this.#settings);
   }
 
-  /** Says why an event is turned away, if it is. */
-  objection({ type, kind, imported }: NewEvent): string | undefined {
+  /** Why the event is rejected, or undefined if it is accepted. */
+  rejectionOf({ type, kind, imported }: NewEvent): string | undefined {
     const setting = imported ? undefined : this.#switchedOff.get(type);
     if (setting) return `${type} is switched off by ${setting}. Turn it on with configure_event_collection.`;
     if (this.#known.has(type)) return undefined;
-    // A gap must be recordable however full the catalog is.
+    // A gap is accepted even at the limit, so that loss is never silent.
     if (this.#known.size >= LIMITS.types && !(kind === 'recorder' && type === 'gap')) {
       return `The limit of ${LIMITS.types} distinct types is reached. Put what varies in "subject" or "data".`;
     }
