@@ -12,7 +12,7 @@ const ID_AND_NAME_KEYS = [
 ] as const;
 
 /** Only keys known to identify nobody are kept, since a raw line or a producer's own key could hold anything. */
-const HARMLESS_KEYS = new Set(
+const NON_IDENTIFYING_KEYS = new Set(
   `actionId actionName actionType statusId statusName amount critical directHit periodic unattributed absorbed blocked
   parried environmental overkill overheal hp hpBefore hpAfter maxHp hpInPercent shieldPercent sequence reason durationMs
   targetCount stacks param debuff role hostile job jobId level local npcId targetable mark game outcome from to
@@ -26,7 +26,7 @@ interface Alias {
   name: string;
 }
 
-/** Players' ids are as telling as their names, and so are the names that they give their pets. */
+/** Gives an alias to each player and pet. Their ids identify a player as surely as their names do. */
 function aliasesFor(events: readonly RecordedEvent[]): Map<string, Alias> {
   const roster = new Roster(events);
   const mentioned = events.flatMap((event) =>
@@ -52,9 +52,9 @@ function aliasesFor(events: readonly RecordedEvent[]): Map<string, Alias> {
 
 function anonymousData(event: RecordedEvent, aliases: Map<string, Alias>): Data {
   const data = dataOf(event);
-  const kept = Object.fromEntries(Object.entries(data).filter(([key]) => HARMLESS_KEYS.has(key)));
+  const kept = Object.fromEntries(Object.entries(data).filter(([key]) => NON_IDENTIFYING_KEYS.has(key)));
   if (event.type === 'party_change') return { memberIds: memberIdsOf(data).map((id) => aliases.get(id)?.id ?? id) };
-  // Its reason may name a file or a host.
+  // A gap's reason may name a file or a host.
   if (event.type === 'gap') return { ...kept, reason: 'source outage' };
   if (NAMED_AFTER_PLACE.has(event.type)) return { ...kept, name: data.name };
   for (const [idKey, nameKey] of ID_AND_NAME_KEYS) {
@@ -63,7 +63,7 @@ function anonymousData(event: RecordedEvent, aliases: Map<string, Alias>): Data 
     kept[idKey] = alias?.id ?? data[idKey];
     kept[nameKey] = data[nameKey] === undefined ? undefined : (alias?.name ?? data[nameKey]);
   }
-  // The new ids no longer say by their shape what they belong to.
+  // The role can no longer be inferred from the id, so state it.
   if (event.type === 'actor' && text(kept.actorId)?.startsWith('player-')) kept.role ??= 'player';
   return kept;
 }

@@ -14,7 +14,7 @@ export function text(value: unknown): string | undefined {
   return typeof value === 'number' ? String(value) : undefined;
 }
 
-/** Bounded, so that no sum of them reaches infinity, which JSON cannot save. */
+/** A number within the safe range, so that no sum reaches infinity, which JSON cannot store. */
 export function numeric(value: unknown): number | undefined {
   return typeof value === 'number' && Math.abs(value) <= Number.MAX_SAFE_INTEGER ? value : undefined;
 }
@@ -30,7 +30,7 @@ export const actorOf = (data: Data) => text(data.actorId) ?? text(data.name);
 export const actionOf = (data: Data) => text(data.actionId) ?? text(data.actionName);
 export const statusOf = (data: Data) => text(data.statusId) ?? text(data.statusName);
 
-/** When a gained status runs out by itself, on the clock of `gainedAt`. */
+/** When a status gained at `gainedAt` expires, or infinity if it has no duration. */
 export function expiryOf(data: Data, gainedAt: number): number {
   const durationMs = numeric(data.durationMs) ?? 0;
   return durationMs > 0 ? gainedAt + durationMs : Infinity;

@@ -2,8 +2,8 @@ import { spellingsOf } from '../events/actor-ids.js';
 import { text } from './fields.js';
 
 /**
- * Tells whether an id or name is the one asked for, in any case. One asked for as a number is decimal, and must not
- * match two ids: 25 is the action `19` in FFXIV, whose ids are hex, and `25` everywhere else.
+ * Makes a case-insensitive test for an id or name. An id given as a number is decimal: 25 matches the action `19` in
+ * FFXIV, whose ids are hex, and `25` in other games.
  */
 export function idTest(query: string): (id: unknown, game?: string) => boolean {
   const [padded, hex, digits] = spellingsOf(query).map((spelling) => spelling.toLowerCase());
@@ -16,7 +16,7 @@ export function idTest(query: string): (id: unknown, game?: string) => boolean {
   };
 }
 
-/** An id as its caller gave it, for a result that repeats it. */
+/** An id in the form that the caller wrote it, for echoing in results and messages. */
 export function asGiven(query: string): string | number {
   const [, , digits] = spellingsOf(query);
   return digits === undefined ? query : Number(digits);

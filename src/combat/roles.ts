@@ -3,7 +3,7 @@ import { text } from './fields.js';
 
 export type Role = 'player' | 'pet' | 'npc';
 
-/** A log that starts in mid-zone announces nobody, but these games' ids say what they belong to. */
+/** A log that starts in mid-zone has no `actor` events, but in these games the form of an id gives its role. */
 const ID_SHAPES: { pattern: RegExp; game: string; role: Role }[] = [
   { pattern: /^10[0-9A-F]{6}$/, game: 'ffxiv', role: 'player' },
   { pattern: /^40[0-9A-F]{6}$/, game: 'ffxiv', role: 'npc' },
@@ -18,7 +18,7 @@ export function gameOfActor(id: string): string | undefined {
   return shapeOf(id)?.game;
 }
 
-/** `announced` is what `actor` events said of it. Undefined means that nothing tells. */
+/** `announced` is the merged data of the actor's `actor` events. Returns undefined if the role is unknown. */
 export function roleOf(id: string, announced: Data): Role | undefined {
   const { role } = announced;
   if (role === 'player' || role === 'pet' || role === 'npc') return role;
@@ -34,11 +34,11 @@ export function memberIdsOf(partyChange: Data): string[] {
   return Array.isArray(partyChange.memberIds) ? partyChange.memberIds.flatMap((id) => text(id) ?? []) : [];
 }
 
-const LASTING_KEYS = 'name role ownerId hostile job jobId level hp maxHp local world npcId raw'.split(' ');
+const CARRIED_OVER_KEYS = 'name role ownerId hostile job jobId level hp maxHp local world npcId raw'.split(' ');
 
-/** Later announcements add to earlier ones. Only known keys carry over, so that an actor's record cannot grow for ever. */
+/** Merges an `actor` event into the earlier ones. Only known keys carry over, so that the result stays bounded. */
 export function mergeAnnouncements(earlier: Data, later: Data): Data {
   const merged = { ...later };
-  for (const key of LASTING_KEYS) if (earlier[key] !== undefined) merged[key] ??= earlier[key];
+  for (const key of CARRIED_OVER_KEYS) if (earlier[key] !== undefined) merged[key] ??= earlier[key];
   return merged;
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Data, NewEvent } from '../events/event.js';
-import { FIRM_MARKS } from './split/marks.js';
+import { BOUNDING_MARKS } from './split/marks.js';
 
 export const OUTCOMES = ['kill', 'wipe', 'unknown'] as const;
 
@@ -28,8 +28,8 @@ export const summarySchema = z.object({
   zone: z.string().optional(),
   name: z.string().optional(),
   outcome: z.enum(OUTCOMES),
-  /** The game's own mark that bounds it, if any does. */
-  mark: z.enum(FIRM_MARKS).optional(),
+  /** The kind of `combat_start` that bounds the fight, if the game sent one. */
+  mark: z.enum(BOUNDING_MARKS).optional(),
   startedAt: z.number(),
   /** Absent, as is `endReason`, while the fight runs. */
   endedAt: z.number().optional(),
@@ -45,7 +45,7 @@ export const summarySchema = z.object({
   eventCount: z.number(),
   /** Events that the source said it had lost. Afterlog itself drops none. */
   droppedEvents: z.number(),
-  /** Events that have since been deleted from its archive. `eventCount` leaves them out; the other figures do not. */
+  /** Events deleted from the archive afterwards. `eventCount` excludes them; the other figures still include them. */
   deletedEvents: z.number().optional(),
   /** Outages of the source during the fight. */
   gaps: z.number().optional(),
@@ -62,7 +62,7 @@ export function isFightSummary(value: Data): value is FightSummary {
   return typeof value.id === 'string' && typeof value.startedAt === 'number' && Array.isArray(value.players);
 }
 
-/** The summary without its lists of actors, which serve searches and would swamp a page. */
+/** The summary without its lists of actors, which are kept for searching and are too long for a page. */
 export function brief({ players, enemyNames: _, ...rest }: FightSummary) {
   return { ...rest, playerCount: players.length };
 }

@@ -2,12 +2,12 @@ import { groupBy, sumOf } from '../../common/collections.js';
 import { AfterlogError } from '../../common/errors.js';
 import { percent } from '../fields.js';
 import { asGiven } from '../id-test.js';
+import { type Figures, MEASURES, uptimeMs } from './breakdown/measures.js';
 import { dimensionFor, type Grouping, type Label, resolveGrouping } from './dimensions.js';
-import { abilityTest, type Entry, type EntryFilter, type Side, selectEntries, sideOf } from './entries.js';
+import { abilityMatcher, type Entry, type EntryFilter, type Side, selectEntries, sideOf } from './entries.js';
 import type { Fight } from './fight.js';
 import { untargetablePeriods } from './intervals.js';
-import { type Figures, MEASURES, uptimeMs } from './measures.js';
-import { type Actor, labelOf, leaderOf } from './roster.js';
+import { type Actor, labelOf, rootOwnerOf } from './roster.js';
 
 const NESTED_ROWS = 25;
 
@@ -23,7 +23,7 @@ interface BreakdownQuery extends EntryFilter {
 export type Row = Label & Figures;
 
 function defaultSide(fights: Fight[], { actor, target, abilities, metric }: BreakdownQuery): Side {
-  // A filter that names what is wanted should not be undone by a default, and a tabletop's foes are combatants too.
+  // Show all sides if the query names what it wants, or in a tabletop fight, where foes take turns like players.
   const named = actor ?? (metric === 'taken' ? target : abilities);
   const anyDebuff = metric === 'uptime' && target !== undefined;
   return named !== undefined || anyDebuff || fights.every((fight) => fight.summary.mark === 'tracker')
@@ -31,7 +31,7 @@ function defaultSide(fights: Fight[], { actor, target, abilities, metric }: Brea
     : 'players';
 }
 
-class Table {
+class BreakdownTable {
   readonly #fights: Fight[];
   readonly #query: BreakdownQuery;
 
@@ -70,7 +70,10 @@ class Table {
     return dimension.chronological ? rows : rows.sort((a, b) => b.total - a.total);
   }
 
-  /** Totals by bucket, from the start of the slice. What came before the pull or trailed its end joins the nearest. */
+  /**
+   * Totals by bucket, from the start of the slice. Entries before the pull or after the end go in the first or last
+   * bucket.
+   */
   series(entries: Entry[]): number[] | undefined {
     const { bucketMs, maxBuckets, metric, fromMs = 0 } = this.#query;
     if (bucketMs === undefined) return undefined;
@@ -98,8 +101,8 @@ class Table {
   }
 }
 
-/** Rows of nothing, for the players whom a status never reached. */
-function missedBy(fights: Fight[], rows: Row[]): Row[] {
+/** Zero rows for the players who never had the status. */
+function rowsForPlayersWithout(fights: Fight[], rows: Row[]): Row[] {
   const players = new Map(
     fights.flatMap((fight) =>
       fight.summary.players.map((player) => [player.id, fight.roster.get(player.id) ?? player] as const),
@@ -114,9 +117,9 @@ function missedBy(fights: Fight[], rows: Row[]): Row[] {
 }
 
 /** Why a figure may not be what was asked for. */
-function doubtsAbout(entries: Entry[], { abilities = [], metric }: BreakdownQuery, side: Side) {
-  const unmatched = abilities.filter((ability) => !entries.some(abilityTest([ability])));
-  const hasNoSide = (actor?: Actor) => actor !== undefined && leaderOf(actor).role === undefined;
+function caveatsOf(entries: Entry[], { abilities = [], metric }: BreakdownQuery, side: Side) {
+  const unmatched = abilities.filter((ability) => !entries.some(abilityMatcher([ability])));
+  const hasNoSide = (actor?: Actor) => actor !== undefined && rootOwnerOf(actor).role === undefined;
   const guessed =
     side !== 'all' && entries.some((entry) => hasNoSide(metric === 'taken' ? entry.target : entry.source));
   return {
@@ -127,22 +130,22 @@ function doubtsAbout(entries: Entry[], { abilities = [], metric }: BreakdownQuer
   };
 }
 
-/** Sums what happened in some fights, which should be different fights and not two recordings of one. */
+/** Sums a metric over some fights, which must be different fights and not copies of one. */
 export function breakdown(fights: Fight[], query: BreakdownQuery) {
   const { metric, by, thenBy } = query;
   const side = query.side ?? defaultSide(fights, query);
   const selected = selectEntries(fights, query);
   const entries = side === 'all' ? selected : selected.filter((entry) => sideOf(entry, metric) === side);
-  const table = new Table(fights, query);
+  const table = new BreakdownTable(fights, query);
   const durationMs = table.durationMs();
   const rows = table.rows(entries, [by, thenBy], durationMs);
   const isBuffCheck = metric === 'uptime' && by === 'target' && query.abilities && query.target === undefined;
-  if (isBuffCheck && !entries.some((entry) => entry.target?.enemy)) rows.push(...missedBy(fights, rows));
+  if (isBuffCheck && !entries.some((entry) => entry.target?.enemy)) rows.push(...rowsForPlayersWithout(fights, rows));
   const [only, another] = fights;
   const untargetable = metric === 'casts' && only && !another ? untargetablePeriods(only) : [];
   return {
     side,
-    ...doubtsAbout(selected, query, side),
+    ...caveatsOf(selected, query, side),
     ...MEASURES[metric](entries, durationMs),
     unattributed: sumOf(entries, (entry) => (entry.source ? 0 : entry.amount)),
     durationMs,

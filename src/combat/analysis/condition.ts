@@ -10,8 +10,8 @@ const CAST_SLACK_MS = 1000;
 /** For a cast whose length the game does not give. */
 const LONGEST_CAST_MS = 15_000;
 
-/** How an actor is doing, apart from its statuses. */
-export interface Condition {
+/** An actor's HP, cast and presence at one instant. */
+export interface ActorCondition {
   hp?: number;
   maxHp?: number;
   /** When `hp` was read. */
@@ -25,7 +25,7 @@ export interface Condition {
   casting?: { actionId?: string; actionName?: string; targetName?: string; sinceMs: number; durationMs?: number };
 }
 
-/** Whose condition each type changes. */
+/** For each event type, the function that gives the actor whose condition it changes. */
 const SUBJECTS = new Map([
   ['actor', actorOf],
   ['actor_removed', actorOf],
@@ -41,10 +41,11 @@ const SUBJECTS = new Map([
 
 export const CONDITION_TYPES = [...SUBJECTS.keys()];
 
-function readHp(condition: Condition, hp: number | undefined, data: Data, atMs: number, estimated?: true): void {
+function readHp(condition: ActorCondition, hp: number | undefined, data: Data, atMs: number, estimated?: true): void {
   condition.maxHp = numeric(data.maxHp) ?? condition.maxHp;
-  const holdsBetter = condition.dead || (!condition.hpEstimated && atMs - (condition.hpAtMs ?? -Infinity) < FRESH_MS);
-  if (hp === undefined || (estimated && holdsBetter)) return;
+  const hasBetterValue =
+    condition.dead || (!condition.hpEstimated && atMs - (condition.hpAtMs ?? -Infinity) < FRESH_MS);
+  if (hp === undefined || (estimated && hasBetterValue)) return;
   condition.hp = hp;
   condition.hpAtMs = atMs;
   condition.hpEstimated = estimated;
@@ -52,7 +53,7 @@ function readHp(condition: Condition, hp: number | undefined, data: Data, atMs: 
   if (hp > 0) condition.dead = undefined;
 }
 
-function change(condition: Condition, event: RecordedEvent, atMs: number): void {
+function change(condition: ActorCondition, event: RecordedEvent, atMs: number): void {
   const data = dataOf(event);
   switch (event.type) {
     case 'actor':
@@ -82,7 +83,7 @@ function change(condition: Condition, event: RecordedEvent, atMs: number): void 
   }
 }
 
-function changeCasting(condition: Condition, event: RecordedEvent, sinceMs: number): void {
+function changeCasting(condition: ActorCondition, event: RecordedEvent, sinceMs: number): void {
   const data = dataOf(event);
   const actionId = actionOf(data);
   // In a log without HP, acting again is the only sign of a raise.
@@ -95,8 +96,8 @@ function changeCasting(condition: Condition, event: RecordedEvent, sinceMs: numb
 }
 
 /** By actor id. */
-export function conditionsAt(fight: Fight, instantMs: number): Map<string, Condition> {
-  const conditions = new Map<string, Condition>();
+export function conditionsAt(fight: Fight, instantMs: number): Map<string, ActorCondition> {
+  const conditions = new Map<string, ActorCondition>();
   for (const event of fight.events) {
     const atMs = fight.elapsedMs(event);
     const id = atMs <= instantMs ? SUBJECTS.get(event.type)?.(dataOf(event)) : undefined;

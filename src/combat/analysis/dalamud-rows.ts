@@ -17,7 +17,10 @@ const ROW_TYPES = new Map([
   ['combat_end', 'combat_end'],
 ]);
 
-/** A log has several events for each of DalamudMCP's rows. These are the ones that tell the story. */
+/**
+ * The types shown in a timeline by default. A log has several events for each DalamudMCP row, and all would be too
+ * many.
+ */
 const TIMELINE_TYPES = ['combat_start', 'combat_end', 'cast_start', 'cast_stop', 'cast', 'death', 'targetable'];
 const TIMELINE_KEYS = `sourceId sourceName ownerId targetId targetName actionId actionName actionType sourceSequence
   globalSequence animationLock statusId statusName param amount hp dead jobId targetable partialStart outcome reason
@@ -36,7 +39,7 @@ interface RowQuery extends Slice {
   maxActions: number;
 }
 
-interface Row {
+interface DalamudRow {
   id: number;
   type: string;
   timestamp: number;
@@ -59,12 +62,12 @@ export function flatRow(event: RecordedEvent, { startedAt }: FightSummary): Data
   return { ...envelope, ...event.data, ...envelope };
 }
 
-function rowOf(event: RecordedEvent, startedAt: number, inPluginTerms: boolean): Row {
+function rowOf(event: RecordedEvent, startedAt: number, useDalamudTypes: boolean): DalamudRow {
   const { id, timestamp } = event;
   const data = dataOf(event);
   return {
     id,
-    type: inPluginTerms ? (ROW_TYPES.get(event.type) ?? 'unknown') : event.type,
+    type: useDalamudTypes ? (ROW_TYPES.get(event.type) ?? 'unknown') : event.type,
     timestamp,
     elapsedMs: timestamp - startedAt,
     prePull: timestamp < startedAt || data.prePull === true,
@@ -76,7 +79,7 @@ function rowOf(event: RecordedEvent, startedAt: number, inPluginTerms: boolean):
 function matcher(
   { fromMs = -Infinity, toMs = Infinity, sourceId, actionId, types }: RowQuery,
   game?: string,
-): (row: Row) => boolean {
+): (row: DalamudRow) => boolean {
   const oneOf = (wanted: string | undefined) => {
     const isWanted = wanted === undefined ? undefined : idTest(wanted);
     return (...given: unknown[]) => !isWanted || given.some((id) => isWanted(id, game));
@@ -90,7 +93,7 @@ function matcher(
     isAction(data.actionId, data.actionName);
 }
 
-function describeAction(uses: Row[]) {
+function describeAction(uses: DalamudRow[]) {
   const data = uses[0]?.data ?? {};
   const times = uses.map((use) => use.elapsedMs);
   const gaps = times
@@ -118,7 +121,7 @@ function compareIds(a: string | null, b: string | null): number {
   return left.length - right.length || Number(left > right) - Number(left < right);
 }
 
-function actionsOf(rows: Row[]) {
+function actionsOf(rows: DalamudRow[]) {
   const casts = rows.filter((row) => row.isCast);
   return [...groupBy(casts, ({ data }) => `${sourceOf(data)} ${numeric(data.actionType)} ${actionOf(data)}`).values()]
     .map(describeAction)
@@ -131,7 +134,7 @@ function actionsOf(rows: Row[]) {
     );
 }
 
-function timelineRow({ data, isCast, ...row }: Row): Data {
+function timelineRow({ data, isCast, ...row }: DalamudRow): Data {
   const details = TIMELINE_KEYS.map((key) => [key, typeof data[key] === 'string' ? data[key].slice(0, 96) : data[key]]);
   const durationMs = numeric(data.durationMs);
   const secondsKey = data.statusId === undefined ? 'totalCastTime' : 'remainingTime';
@@ -148,15 +151,19 @@ function timelineRow({ data, isCast, ...row }: Row): Data {
   };
 }
 
-/** DalamudMCP's analysis. A fight that it recorded is counted by its own rows and in its terms, so the two agree. */
+/**
+ * The analysis that DalamudMCP offers. A fight recorded by DalamudMCP is counted by its original rows and type names,
+ * so that both agree.
+ */
 export function analyseRows(summary: FightSummary, events: readonly RecordedEvent[], query: RowQuery) {
   const original = events.filter((event) => dataOf(event).rowId !== undefined);
-  const isPlugins = original.length > 0;
-  const rows = (isPlugins ? original : events).map((event) => rowOf(event, summary.startedAt, isPlugins));
+  const isFromDalamudMcp = original.length > 0;
+  const rows = (isFromDalamudMcp ? original : events).map((event) => rowOf(event, summary.startedAt, isFromDalamudMcp));
   const matches = rows.filter(matcher(query, summary.game)).sort((a, b) => a.elapsedMs - b.elapsedMs || a.id - b.id);
   const counts = [...groupBy(matches, (row) => row.type)].map(([type, ofType]) => [type, ofType.length] as const);
   const actions = actionsOf(matches);
-  const told = isPlugins || query.types ? matches : matches.filter((row) => TIMELINE_TYPES.includes(row.type));
+  const timeline =
+    isFromDalamudMcp || query.types ? matches : matches.filter((row) => TIMELINE_TYPES.includes(row.type));
   return {
     retainedRows: rows.length,
     invalidRows: numeric(dataOf(events.findLast((event) => event.type === 'combat_end')).invalidRows) ?? 0,
@@ -166,7 +173,7 @@ export function analyseRows(summary: FightSummary, events: readonly RecordedEven
     actionGroupCount: actions.length,
     actionsTruncated: actions.length > query.maxActions,
     actions: actions.slice(0, query.maxActions),
-    timelineTruncated: told.length > query.maxTimelineEvents,
-    timeline: told.slice(0, query.maxTimelineEvents).map(timelineRow),
+    timelineTruncated: timeline.length > query.maxTimelineEvents,
+    timeline: timeline.slice(0, query.maxTimelineEvents).map(timelineRow),
   };
 }

@@ -2,9 +2,9 @@ import { groupBy } from '../../common/collections.js';
 import type { NewEvent, RecordedEvent } from '../../events/event.js';
 import { actorOf, dataOf, targetOf, text } from '../fields.js';
 import { mayBePlayer } from '../roles.js';
-import { BLOW_MS, describeCause } from './cause-of-death.js';
+import { BLOW_MS, describeCause } from './deaths/cause-of-death.js';
+import { Recap } from './deaths/recap.js';
 import { type Fight, type Needs, needing } from './fight.js';
-import { Recap } from './recap.js';
 import { type Actor, findActors, labelOf } from './roster.js';
 import { STATUS_FIELDS, STATUS_TYPES, Statuses } from './statuses.js';
 
@@ -13,7 +13,7 @@ const EFFECT_FIELDS = `actionId actionName amount critical unattributed reason a
   hpBefore hpAfter maxHp hpInPercent shieldPercent`;
 const RECAP_TYPES = [...EFFECT_TYPES, 'death'];
 
-/** Enough for `findDeaths`. Explaining them takes `recapNeeds` as well. */
+/** The events that `findDeaths` reads. Explaining the deaths also needs those of `recapEvents`. */
 export const DEATH_NEEDS = needing([...STATUS_TYPES, 'death'], STATUS_FIELDS);
 
 interface DeathQuery {
@@ -26,7 +26,7 @@ export interface Death {
   victim: Actor;
 }
 
-/** The deaths that a query means, in order. A feigned death has a type of its own. */
+/** The deaths that match a query, in order. Feigned deaths have another event type, so they never match. */
 export function findDeaths(fight: Fight, { actor, includeNpcs }: DeathQuery): Death[] {
   const asked = actor === undefined ? undefined : findActors([fight.roster], actor);
   return fight.events.flatMap((event) => {
@@ -38,7 +38,7 @@ export function findDeaths(fight: Fight, { actor, includeNpcs }: DeathQuery): De
 
 const subjectOf = (event: NewEvent) => (event.type === 'hp' ? actorOf : targetOf)(dataOf(event));
 
-/** Few of a fight's hits and heals are on someone who is about to die. */
+/** Loads only the hits and heals on a victim shortly before a death, which are a small share of the fight. */
 export function recapNeeds(deaths: Death[], windowMs: number): Needs {
   const spanMs = Math.max(windowMs, BLOW_MS);
   const byVictim = groupBy(deaths, ({ victim }) => victim.id);
@@ -77,7 +77,7 @@ export function explainDeaths(fight: Fight, deaths: Death[], windowMs: number) {
   });
 }
 
-/** What befell the victim in the time before a death, and not before an earlier one. */
+/** The victim's events in the `spanMs` before a death, going back no further than their previous death. */
 function lastLife(history: RecordedEvent[], death: RecordedEvent, spanMs: number): RecordedEvent[] {
   const end = history.indexOf(death);
   // WoW can write a killing blow just after the death, in the same millisecond.

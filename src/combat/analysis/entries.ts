@@ -2,7 +2,7 @@ import type { Data, RecordedEvent } from '../../events/event.js';
 import { actionOf, amountOf, dataOf, sourceOf, targetOf, text } from '../fields.js';
 import { idTest } from '../id-test.js';
 import { type Fight, type Needs, needing, type Slice } from './fight.js';
-import { type Actor, findActors, leaderOf } from './roster.js';
+import { type Actor, findActors, rootOwnerOf } from './roster.js';
 import { STATUS_FIELDS, STATUS_TYPES, Statuses } from './statuses.js';
 
 export const METRICS = ['damage', 'healing', 'taken', 'casts', 'uptime'] as const;
@@ -69,7 +69,7 @@ function entryOf(fight: Fight, event: RecordedEvent, mergePets: boolean): Entry 
   const { type } = event;
   const data = dataOf(event);
   const actor = data.unattributed === true ? undefined : fight.roster.get(sourceOf(data));
-  const source = actor && mergePets ? leaderOf(actor) : actor;
+  const source = actor && mergePets ? rootOwnerOf(actor) : actor;
   const target = fight.roster.get(targetOf(data));
   const atMs = fight.elapsedMs(event);
   const amount = type === 'damage' || type === 'heal' ? amountOf(data) : type === 'cast' ? 1 : 0;
@@ -98,7 +98,7 @@ function statusEntries(fight: Fight, filter: EntryFilter): Entry[] {
   });
 }
 
-function actorTest(fights: Fight[], query: string, party: 'source' | 'target'): (entry: Entry) => boolean {
+function actorMatcher(fights: Fight[], query: string, party: 'source' | 'target'): (entry: Entry) => boolean {
   const actors = findActors(
     fights.map((fight) => fight.roster),
     query,
@@ -112,7 +112,7 @@ function actorTest(fights: Fight[], query: string, party: 'source' | 'target'): 
   };
 }
 
-export function abilityTest(abilities: string[]): (entry: Entry) => boolean {
+export function abilityMatcher(abilities: string[]): (entry: Entry) => boolean {
   const tests = abilities.map(idTest);
   return (entry) => {
     const { type, data, fight } = entry;
@@ -124,9 +124,9 @@ export function abilityTest(abilities: string[]): (entry: Entry) => boolean {
 export function selectEntries(fights: Fight[], filter: EntryFilter): Entry[] {
   const { metric, actor, target, abilities, round } = filter;
   const tests = [
-    actor !== undefined && actorTest(fights, actor, metric === 'taken' ? 'target' : 'source'),
-    target !== undefined && actorTest(fights, target, 'target'),
-    abilities !== undefined && abilityTest(abilities),
+    actor !== undefined && actorMatcher(fights, actor, metric === 'taken' ? 'target' : 'source'),
+    target !== undefined && actorMatcher(fights, target, 'target'),
+    abilities !== undefined && abilityMatcher(abilities),
     round !== undefined && ((entry: Entry) => entry.data.round === round),
   ].filter((test) => test !== false);
   const perFight = fights.map((fight) => (metric === 'uptime' ? statusEntries : eventEntries)(fight, filter));
@@ -134,7 +134,10 @@ export function selectEntries(fights: Fight[], filter: EntryFilter): Entry[] {
   return tests.length === 0 ? entries : entries.filter((entry) => tests.every((test) => test(entry)));
 }
 
-/** Whose figure an entry is. Where no source is known, the target tells: foes hit it, and friends heal it. */
+/**
+ * The side that an entry counts for. With no known source, damage counts for the target's opponents and healing for its
+ * allies.
+ */
 export function sideOf({ source, target }: Entry, metric: Metric): Side {
   const isEnemy =
     metric === 'taken' ? target?.enemy : (source?.enemy ?? (metric === 'damage' ? !target?.enemy : target?.enemy));

@@ -13,7 +13,7 @@ export interface Needs {
   since?: number;
 }
 
-/** Adds to an analysis's own types and keys those that tell who is who. */
+/** Adds the types and keys that the roster needs to those that an analysis asks for. */
 export function needing(types: string[], fields: string): Needs {
   const roster = 'sourceId sourceName ownerId targetId targetName actorId name role job hostile local memberIds';
   return { types: ['actor', 'party_change', ...types], fields: `${roster} ${fields}`.split(/\s+/) };
@@ -50,12 +50,14 @@ export class Fight {
     return event.timestamp - this.summary.startedAt;
   }
 
-  /** What was recorded while waiting to see whether the fight would resume is no part of it. */
+  /**
+   * The latest time that belongs to the fight. Later events were stored only while waiting to see if it would resume.
+   */
   get lastMs(): number {
     return this.summary.durationMs + TRAIL_MS;
   }
 
-  /** The part of a slice in which the fight was running, which is what rates are divided by. */
+  /** A slice clamped to the fight's start and end. Rates are divided by its length. */
   running({ fromMs = 0, toMs = Infinity }: Slice): Required<Slice> {
     const start = Math.min(Math.max(fromMs, 0), this.summary.durationMs);
     return { fromMs: start, toMs: Math.max(start, Math.min(toMs, this.summary.durationMs)) };

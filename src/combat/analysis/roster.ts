@@ -3,7 +3,6 @@ import type { Data, RecordedEvent } from '../../events/event.js';
 import { actorOf, dataOf, sourceOf, targetOf, text } from '../fields.js';
 import { asGiven, idTest } from '../id-test.js';
 import { memberIdsOf, mergeAnnouncements, type Role, roleOf } from '../roles.js';
-import { Interactions } from './interactions.js';
 
 export interface Actor {
   readonly id: string;
@@ -16,7 +15,7 @@ export interface Actor {
   enemy: boolean;
   hostile: boolean;
   local: boolean;
-  /** Whether it did or underwent anything, rather than only being announced. */
+  /** Whether it was the source or target of any event, rather than only announced. */
   tookPart: boolean;
 }
 
@@ -27,19 +26,19 @@ export class Roster {
   constructor(events: readonly RecordedEvent[]) {
     const announced = new Map<Actor, Data>();
     const partyIds = new Set<string>();
-    const dealings = new Interactions();
+    const interactions = new Interactions();
     for (const event of events) {
       const data = dataOf(event);
       if (event.type === 'party_change') for (const id of memberIdsOf(data)) partyIds.add(id);
       else if (event.kind !== 'combat') continue;
       else if (event.type === 'actor') {
-        const actor = this.#meet(actorOf(data), data.name);
+        const actor = this.#getOrAdd(actorOf(data), data.name);
         if (actor) announced.set(actor, mergeAnnouncements(announced.get(actor) ?? {}, data));
-      } else this.#readParties(event.type, data, dealings);
+      } else this.#readParties(event.type, data, interactions);
     }
     for (const actor of this.#actors.values()) this.#describe(actor, announced.get(actor) ?? {}, partyIds);
-    for (const ally of dealings.allies()) ally.enemy = false;
-    for (const actor of this.#actors.values()) if (actor.owner) actor.enemy = leaderOf(actor).enemy;
+    for (const ally of interactions.allies()) ally.enemy = false;
+    for (const actor of this.#actors.values()) if (actor.owner) actor.enemy = rootOwnerOf(actor).enemy;
   }
 
   get(id: string | undefined): Actor | undefined {
@@ -62,7 +61,7 @@ export class Roster {
     return tests.map((test) => this.all().filter(test)).find((found) => found.length > 0) ?? [];
   }
 
-  #meet(id: string | undefined, name?: unknown): Actor | undefined {
+  #getOrAdd(id: string | undefined, name?: unknown): Actor | undefined {
     if (id === undefined) return undefined;
     let actor = this.#actors.get(id);
     if (!actor) {
@@ -73,22 +72,22 @@ export class Roster {
     return actor;
   }
 
-  #readParties(type: string, data: Data, dealings: Interactions): void {
-    const source = this.#meet(sourceOf(data), data.sourceName);
-    const target = this.#meet(targetOf(data), data.targetName);
-    if (!source && !target) this.#meet(actorOf(data), data.name);
+  #readParties(type: string, data: Data, interactions: Interactions): void {
+    const source = this.#getOrAdd(sourceOf(data), data.sourceName);
+    const target = this.#getOrAdd(targetOf(data), data.targetName);
+    if (!source && !target) this.#getOrAdd(actorOf(data), data.name);
     if (target) target.tookPart = true;
     if (!source) return;
     source.tookPart = true;
-    if (data.ownerId !== undefined) source.owner ??= this.#meet(text(data.ownerId));
-    if (target && target !== source) dealings.note(type, source, target);
+    if (data.ownerId !== undefined) source.owner ??= this.#getOrAdd(text(data.ownerId));
+    if (target && target !== source) interactions.note(type, source, target);
   }
 
   #describe(actor: Actor, announced: Data, partyIds: Set<string>): void {
     const role = roleOf(actor.id, announced);
     // NPC allies may be given an owner, but they have a place in the party and fight in their own right.
     const standsAlone = role === 'player' || partyIds.has(actor.id);
-    const owner = this.#meet(text(announced.ownerId)) ?? actor.owner;
+    const owner = this.#getOrAdd(text(announced.ownerId)) ?? actor.owner;
     actor.owner = standsAlone || owner === actor ? undefined : owner;
     actor.role = actor.owner && announced.role === undefined ? 'pet' : role;
     actor.job = text(announced.job);
@@ -98,8 +97,8 @@ export class Roster {
   }
 }
 
-/** The end of an actor's chain of owners. The chain is cut short, as a producer could make it a circle. */
-export function leaderOf(actor: Actor): Actor {
+/** The top of an actor's chain of owners, at most three steps up, since a producer could send a cycle. */
+export function rootOwnerOf(actor: Actor): Actor {
   return actor.owner?.owner?.owner ?? actor.owner?.owner ?? actor.owner ?? actor;
 }
 
@@ -125,4 +124,31 @@ export function findActors(rosters: Roster[], query: string): Set<Actor> {
     'not_found',
     `No actor here is ${quote(String(asGiven(query)))}. Give an id or one of these names: ${names}.`,
   );
+}
+
+/** Who hit and who healed whom, from which an NPC's side is inferred when no event states it. */
+class Interactions {
+  readonly #hit = new Map<Actor, Set<Actor>>();
+  readonly #healed = new Map<Actor, Set<Actor>>();
+
+  note(type: string, source: Actor, target: Actor): void {
+    const interactions = type === 'damage' ? this.#hit : type === 'heal' ? this.#healed : undefined;
+    if (interactions && !interactions.get(source)?.add(target)) interactions.set(source, new Set([target]));
+  }
+
+  /** NPCs that heal players or hit their enemies, and never hit or are hit by a player. */
+  allies(): Actor[] {
+    const foes = new Set<Actor>();
+    for (const [source, targets] of this.#hit) {
+      for (const target of targets) {
+        if (source.role === 'player') foes.add(target);
+        if (target.role === 'player') foes.add(source);
+      }
+    }
+    const hitters = [...this.#hit].filter(([, targets]) =>
+      [...targets].some((target) => target.enemy && foes.has(target)),
+    );
+    const healers = [...this.#healed].filter(([, targets]) => [...targets].some((target) => target.role === 'player'));
+    return [...hitters, ...healers].map(([source]) => source).filter((source) => !foes.has(source));
+  }
 }

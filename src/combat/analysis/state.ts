@@ -9,7 +9,7 @@ export const STATE_NEEDS = needing(
   `${STATUS_FIELDS} actionId actionName amount hp hpBefore hpAfter maxHp hpInPercent shieldPercent targetable`,
 );
 
-function describeStatus(span: StatusSpan, fight: Fight, bearer: Actor, atMs: number) {
+function describeStatus(span: StatusSpan, fight: Fight, target: Actor, atMs: number) {
   const data = dataOf(span.event);
   const source = fight.roster.get(span.sourceId);
   return {
@@ -17,7 +17,7 @@ function describeStatus(span: StatusSpan, fight: Fight, bearer: Actor, atMs: num
     name: span.name,
     stacks: numeric(data.stacks),
     debuff: data.debuff === true || undefined,
-    sourceName: source === bearer ? undefined : source?.name,
+    sourceName: source === target ? undefined : source?.name,
     sinceMs: numeric(span.sinceMs),
     remainingMs: numeric(span.expiresMs - atMs),
   };
@@ -43,15 +43,15 @@ export function stateAt(fight: Fight, { atMs, actor, status }: StateQuery) {
     .sort((a, b) => rank(a) - rank(b))
     .flatMap((candidate) => {
       const { removed, ...condition } = conditions.get(candidate.id) ?? {};
-      const borne = statuses
+      const active = statuses
         .at(candidate.id, atMs)
         .map((span) => describeStatus(span, fight, candidate, atMs))
         .filter(
           ({ id, name }) => wanted === undefined || id.toLowerCase() === wanted || name?.toLowerCase().includes(wanted),
         );
-      const isActive = borne.length > 0 || (candidate.tookPart && conditions.has(candidate.id));
+      const isActive = active.length > 0 || (candidate.tookPart && conditions.has(candidate.id));
       const matters = asked !== undefined || rank(candidate) <= 1 || (isActive && !removed && !condition.dead);
-      const shown = wanted === undefined ? matters : borne.length > 0;
-      return shown ? [{ ...labelOf(candidate), ...condition, statuses: borne }] : [];
+      const shown = wanted === undefined ? matters : active.length > 0;
+      return shown ? [{ ...labelOf(candidate), ...condition, statuses: active }] : [];
     });
 }

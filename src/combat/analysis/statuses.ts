@@ -6,7 +6,7 @@ import type { Fight } from './fight.js';
 export const STATUS_TYPES = ['status_gain', 'status_loss', 'actor_removed'];
 export const STATUS_FIELDS = 'statusId statusName durationMs stacks debuff';
 
-/** One status on one bearer from one source, from a gain or refresh to the next refresh, its loss or its expiry. */
+/** One status on one target from one source, from a gain or refresh to the next refresh, its loss or its expiry. */
 export interface StatusSpan {
   /** Its gain, or its loss if it was gained before the recording began. */
   event: RecordedEvent;
@@ -22,9 +22,9 @@ export interface StatusSpan {
 }
 
 export class Statuses {
-  /** By bearer, in the order gained. */
+  /** By target, in the order gained. */
   readonly spans = new Map<string, StatusSpan[]>();
-  /** By bearer and status: the latest span from each source. */
+  /** By target and status: the latest span from each source. */
   readonly #latest = new Map<string, Map<string, StatusSpan[]>>();
   readonly #names = new Map<string, string>();
 
@@ -37,16 +37,16 @@ export class Statuses {
     for (const spans of this.spans.values()) for (const span of spans) span.name ??= this.#names.get(span.statusId);
   }
 
-  at(bearerId: string, atMs: number): StatusSpan[] {
-    return this.#of(bearerId).filter((span) => span.fromMs <= atMs && atMs < span.toMs);
+  at(targetId: string, atMs: number): StatusSpan[] {
+    return this.#of(targetId).filter((span) => span.fromMs <= atMs && atMs < span.toMs);
   }
 
   /**
-   * Those that bore on a hit. Within its millisecond, a status that the hit itself brought does not count, and one that
-   * it broke, such as a shield, does.
+   * The statuses active at a hit. Within the hit's millisecond, a status that the hit applied does not count, and one
+   * that it removed, such as a shield, does.
    */
-  atHit(bearerId: string | undefined, hit: RecordedEvent, atMs: number): StatusSpan[] {
-    const during = this.#of(bearerId).filter(
+  atHit(targetId: string | undefined, hit: RecordedEvent, atMs: number): StatusSpan[] {
+    const during = this.#of(targetId).filter(
       (span) => span.toMs >= atMs && (span.fromMs < atMs || (span.fromMs === atMs && span.event.id < hit.id)),
     );
     const isReplaced = (span: StatusSpan) =>
@@ -55,24 +55,24 @@ export class Statuses {
   }
 
   /** Those newly gained after `fromMs`, up to `toMs`. */
-  gained(bearerId: string | undefined, fromMs: number, toMs: number): StatusSpan[] {
-    return this.#of(bearerId).filter(
+  gained(targetId: string | undefined, fromMs: number, toMs: number): StatusSpan[] {
+    return this.#of(targetId).filter(
       (span) => span.sinceMs === span.fromMs && span.fromMs > fromMs && span.fromMs <= toMs,
     );
   }
 
-  #of(bearerId: string | undefined): StatusSpan[] {
-    return (bearerId !== undefined && this.spans.get(bearerId)) || [];
+  #of(targetId: string | undefined): StatusSpan[] {
+    return (targetId !== undefined && this.spans.get(targetId)) || [];
   }
 
   #change(event: RecordedEvent, atMs: number): void {
     const data = dataOf(event);
-    const [bearerId, statusId, sourceId] = [targetOf(data), statusOf(data), sourceOf(data)];
-    if (bearerId === undefined || statusId === undefined) return;
+    const [targetId, statusId, sourceId] = [targetOf(data), statusOf(data), sourceOf(data)];
+    if (targetId === undefined || statusId === undefined) return;
     const name = text(data.statusName);
     if (name !== undefined) this.#names.set(statusId, name);
-    const borne = getOrCreate(this.#latest, bearerId, () => new Map());
-    const latest = getOrCreate(borne, statusId, (): StatusSpan[] => []);
+    const active = getOrCreate(this.#latest, targetId, () => new Map());
+    const latest = getOrCreate(active, statusId, (): StatusSpan[] => []);
     const span = {
       event,
       statusId,
@@ -90,11 +90,11 @@ export class Statuses {
     }
     if (event.type === 'status_gain') gain(span, latest);
     else latest.push(Object.assign(span, { fromMs: -Infinity, sinceMs: -Infinity }));
-    getOrCreate(this.spans, bearerId, () => []).push(span);
+    getOrCreate(this.spans, targetId, () => []).push(span);
   }
 
-  #endAll(bearerId: string | undefined, atMs: number): void {
-    for (const span of this.#of(bearerId)) span.toMs = Math.min(span.toMs, atMs);
+  #endAll(targetId: string | undefined, atMs: number): void {
+    for (const span of this.#of(targetId)) span.toMs = Math.min(span.toMs, atMs);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Data, EventInput } from '../../events/event.js';
 import type { Payloads } from '../../events/payloads.js';
 import { partiesOf } from '../../events/payloads.js';
-import type { Ability, Fighter, Status } from './lore.js';
+import type { Ability, Fighter, SimulatedStatus } from './lore.js';
 import type { Random } from './random.js';
 
 export type SimulatedEvent = EventInput & { timestamp: number; data: Data };
@@ -14,7 +14,7 @@ export class Arena {
   readonly random: Random;
   now: number;
   #events: SimulatedEvent[] = [];
-  readonly #statuses = new Map<string, { source: Fighter; target: Fighter; status: Status; endsAt: number }>();
+  readonly #statuses = new Map<string, { source: Fighter; target: Fighter; status: SimulatedStatus; endsAt: number }>();
 
   constructor(random: Random, now: number) {
     this.random = random;
@@ -83,7 +83,7 @@ export class Arena {
     this.emit('heal', target.id, { ...partiesOf(source, target), ...effect, ...this.#changeHp(target, amount) });
   }
 
-  apply(source: Fighter, target: Fighter, status: Status): void {
+  apply(source: Fighter, target: Fighter, status: SimulatedStatus): void {
     if (target.hp === 0) return;
     this.#statuses.set(`${target.id} ${status.statusId}`, {
       source,
@@ -94,7 +94,7 @@ export class Arena {
     this.emit('status_gain', target.id, { ...partiesOf(source, target), ...status });
   }
 
-  has(target: Fighter, status: Status): boolean {
+  has(target: Fighter, status: SimulatedStatus): boolean {
     return this.#statuses.has(`${target.id} ${status.statusId}`);
   }
 

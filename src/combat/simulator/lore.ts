@@ -6,7 +6,7 @@ export interface Ability {
   power: number;
 }
 
-export interface Status {
+export interface SimulatedStatus {
   statusId: string;
   statusName: string;
   durationMs: number;
@@ -44,7 +44,7 @@ export const STATUSES = {
   smoulder: { statusId: '4', statusName: 'Smoulder', durationMs: 24_000, debuff: true },
   enfeeble: { statusId: '5', statusName: 'Enfeeble', durationMs: 8000, debuff: true },
   scorched: { statusId: '6', statusName: 'Scorched', durationMs: 30_000, debuff: true },
-} satisfies Record<string, Status>;
+} satisfies Record<string, SimulatedStatus>;
 
 const PARTY = [
   ['Oren Flint', 'Guardian'],

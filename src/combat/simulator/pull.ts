@@ -59,7 +59,7 @@ export class Pull {
     const arena = this.#arena;
     const { boss } = this.#plan;
     const turn = Math.floor(this.#elapsedMs / TURN_MS);
-    if (raider.job === 'Cleric' && this.#tend(raider)) return;
+    if (raider.job === 'Cleric' && this.#healIfNeeded(raider)) return;
     if (raider.job === 'Guardian' && turn % 12 === 1) arena.apply(raider, raider, STATUSES.bulwark);
     if (raider.job === 'Duelist' && turn % 16 === 6) arena.apply(raider, boss, STATUSES.enfeeble);
     if (raider.job === 'Bard' && turn % 24 === 2) {
@@ -74,7 +74,7 @@ export class Pull {
   }
 
   /** Returns false if nobody needed the healer. */
-  #tend(healer: Fighter): boolean {
+  #healIfNeeded(healer: Fighter): boolean {
     const arena = this.#arena;
     const raising = this.#elapsedMs < this.#plan.enrageMs && arena.random.chance(0.3);
     const fallen = raising ? this.#plan.raid.find((raider) => raider.hp === 0) : undefined;

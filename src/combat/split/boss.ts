@@ -13,8 +13,8 @@ export const bossSchema = z.object({
 export type Boss = z.infer<typeof bossSchema>;
 
 /**
- * Whether an enemy that was just hit is more of a boss than the present one: it bears the encounter's name, or has more
- * HP, or takes over from a dead boss of about its size, as twins and later phases do.
+ * Whether an enemy that was just hit should replace the current boss: it has the fight's name, or more HP, or the boss
+ * is dead and this one is about as large, as with twin bosses and later phases.
  */
 export function outranks(enemy: Boss, boss: Boss | undefined, encounterName: string | undefined): boolean {
   if (!boss) return true;

@@ -1,15 +1,15 @@
 // Which events begin a fight, and which show that the open one is over.
 import type { RecordedEvent } from '../../events/event.js';
 import { dataOf, numeric, sourceOf, targetOf, text } from '../fields.js';
-import { type FightState, patienceMs, type SplitSettings } from './fight-state.js';
-import { firmMarkOf, givenIdOf, markOf } from './marks.js';
+import { type FightState, type SplitSettings, timeoutMs } from './fight-state.js';
+import { boundingMarkOf, givenIdOf, markOf } from './marks.js';
 import { isSameZone, type Scene } from './scene.js';
 
 /** A mark or a zone that arrives this soon after a fight's first hit describes that fight. */
 const LATE_MARK_MS = 5000;
 
-/** Whether a hit or miss is between our side and another, as far as anything tells. */
-export function isClash(event: RecordedEvent, scene: Scene): boolean {
+/** Whether an event is a hit or miss between our side and another. An attacker of unknown side counts. */
+export function isHostileHit(event: RecordedEvent, scene: Scene): boolean {
   if (event.type !== 'damage' && event.type !== 'miss') return false;
   const data = dataOf(event);
   const [sourceId, targetId] = [sourceOf(data), targetOf(data)];
@@ -21,8 +21,8 @@ export function isClash(event: RecordedEvent, scene: Scene): boolean {
 export function opensFight(event: RecordedEvent, scene: Scene): boolean {
   const data = dataOf(event);
   if (event.type === 'combat_start') return markOf(data) !== 'duty';
-  if (!isClash(event, scene)) return false;
-  // Ticks linger after a fight, and a fall is no fight.
+  if (!isHostileHit(event, scene)) return false;
+  // Periodic damage continues after a fight, and damage with no attacker (a fall) is not a fight.
   return data.periodic !== true && sourceOf(data) !== undefined && targetOf(data) !== undefined;
 }
 
@@ -33,11 +33,11 @@ export function causeToClose(
   scene: Scene,
   settings: SplitSettings,
 ): string | undefined {
-  if (event.timestamp >= fight.activeAt + patienceMs(fight, settings)) return 'timeout';
+  if (event.timestamp >= fight.activeAt + timeoutMs(fight, settings)) return 'timeout';
   if (event.type === 'combat_start' && startsAnother(fight, event)) return 'superseded';
   if (event.type === 'map_change' && fight.mark !== 'tracker' && leavesZone(fight, event, scene))
     return 'territory_changed';
-  // A marked fight is left to its marks, which also see it through a change of the clocks.
+  // A marked fight ends only by its marks, even if the clock changes in the middle of it.
   if (fight.mark) return undefined;
   const logsAreOutOfOrder = event.timestamp < fight.startedAt - settings.idleMs;
   return (logsAreOutOfOrder || hitsRespawnedBoss(fight, event)) && opensFight(event, scene) ? 'timeout' : undefined;
@@ -45,13 +45,13 @@ export function causeToClose(
 
 function startsAnother(fight: FightState, start: RecordedEvent): boolean {
   const data = dataOf(start);
-  const mark = firmMarkOf(data);
+  const mark = boundingMarkOf(data);
   if (fight.end) return markOf(data) !== 'duty';
   if (!mark) return false;
   const givenId = givenIdOf(data);
   if (givenId !== undefined) return givenId !== fight.givenId;
   if (!fight.mark) return start.timestamp - fight.startedAt > LATE_MARK_MS;
-  // A tracker is announced again after a reconnect, and a key holds its bosses.
+  // A combat tracker is announced again after a reconnect, and a Mythic+ key contains its boss fights.
   if (fight.mark === 'tracker') return mark === 'tracker' && text(data.name) !== fight.name;
   return !(fight.mark === 'key' && mark === 'encounter');
 }
@@ -61,7 +61,10 @@ function leavesZone(fight: FightState, change: RecordedEvent, scene: Scene): boo
   return zone ? !isSameZone(zone, dataOf(change)) : change.timestamp - fight.startedAt > LATE_MARK_MS;
 }
 
-/** Some duties declare no wipe. After the flag has dropped, the boss's name on a new, unhurt body is the next pull. */
+/**
+ * Some duties report no wipe. Once the combat flag is down, a new actor with the boss's name and full HP means the next
+ * pull.
+ */
 function hitsRespawnedBoss({ flag, boss, end }: FightState, event: RecordedEvent): boolean {
   if (flag !== 'down' || end || !boss?.maxHp) return false;
   const data = dataOf(event);

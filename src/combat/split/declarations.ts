@@ -2,16 +2,16 @@
 import type { Data, RecordedEvent } from '../../events/event.js';
 import { dataOf, numeric, text } from '../fields.js';
 import { TRAIL_MS } from '../summary.js';
-import { evidentOutcome, type FightState, reasonFor } from './fight-state.js';
-import { firmMarkOf, markOf, outcomeOf } from './marks.js';
+import { type FightState, outcomeFromDeaths, reasonFor } from './fight-state.js';
+import { boundingMarkOf, markOf, outcomeOf } from './marks.js';
 
 const MAX_SEGMENTS = 50;
-/** A game that marks its encounters also reports their deaths promptly. */
+/** Shorter than `TRAIL_MS`: games that mark their fights also report deaths promptly. */
 const MARKED_TRAIL_MS = 3000;
 
 export function declareStart(fight: FightState, event: RecordedEvent): void {
   const data = dataOf(event);
-  const mark = firmMarkOf(data);
+  const mark = boundingMarkOf(data);
   if (markOf(data) === 'flag') fight.flag = 'up';
   fight.game = text(data.game) ?? fight.game;
   if (mark === 'encounter' && fight.mark === 'key' && fight.segments.length < MAX_SEGMENTS) {
@@ -42,13 +42,13 @@ function endSegment(fight: FightState, event: RecordedEvent): void {
 }
 
 function endFight(fight: FightState, data: Data): void {
-  const outcome = outcomeOf(data) ?? (data.outcome === 'unknown' ? 'unknown' : evidentOutcome(fight));
-  const startWasMissed = !fight.mark && !fight.flag && data.mark !== undefined && firmMarkOf(data) !== undefined;
+  const outcome = outcomeOf(data) ?? (data.outcome === 'unknown' ? 'unknown' : outcomeFromDeaths(fight));
+  const startWasMissed = !fight.mark && !fight.flag && data.mark !== undefined && boundingMarkOf(data) !== undefined;
   fight.partialStart ||= startWasMissed;
   fight.name ??= text(data.name);
   fight.droppedEvents += numeric(data.droppedEvents) ?? 0;
-  // Nothing trails a tracker, or a fight that another recorder has already cut out.
+  // No late events follow a combat tracker's end, or that of a fight that another recorder has already cut out.
   const isComplete = fight.mark === 'tracker' || fight.givenId !== undefined;
-  const trailMs = isComplete ? 0 : firmMarkOf(data) ? MARKED_TRAIL_MS : TRAIL_MS;
+  const trailMs = isComplete ? 0 : boundingMarkOf(data) ? MARKED_TRAIL_MS : TRAIL_MS;
   fight.end = { at: fight.activeAt, reason: text(data.reason) ?? reasonFor(outcome), outcome, trailMs };
 }

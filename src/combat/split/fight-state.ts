@@ -24,17 +24,17 @@ export const fightStateSchema = z.object({
   givenId: z.string().optional(),
   /** The game's combat flag, if it has shown one. */
   flag: z.enum(['up', 'down']).optional(),
-  /** The time of the latest hit or mark. Heals, chat and the like keep no fight going. */
+  /** The time of the latest hit or mark. Heals and chat do not keep a fight open. */
   activeAt: z.number(),
   latestAt: z.number(),
   boss: bossSchema.optional(),
-  /** Our players who took part and are alive, and those who are not. */
+  /** How many of our players are alive, and the ids of the dead. */
   standing: z.number(),
   fallenIds: z.array(z.string()),
   segments: z.array(segmentSchema),
-  /** Closed only because its log ran out, so the rest of that log may carry it on. */
+  /** Closed only because its log ended. It resumes if more of that log is imported. */
   paused: z.literal(true).optional(),
-  /** The end that the game declared. The fight stays open a little longer for what trails it. */
+  /** The end that the game declared. The fight stays open for `trailMs` more, for late hits and deaths. */
   end: z.object({ at: z.number(), reason: z.string(), outcome: z.enum(OUTCOMES), trailMs: z.number() }).optional(),
 });
 
@@ -47,8 +47,8 @@ export interface SplitSettings {
   silenceMs: number;
 }
 
-/** What the deaths say, where the game declares nothing. */
-export function evidentOutcome(fight: FightState): Outcome {
+/** The outcome that the deaths imply, for a game that declares none. */
+export function outcomeFromDeaths(fight: FightState): Outcome {
   if (fight.boss?.dead) return 'kill';
   return fight.standing === 0 && fight.fallenIds.length > 0 ? 'wipe' : 'unknown';
 }
@@ -56,12 +56,12 @@ export function evidentOutcome(fight: FightState): Outcome {
 const isHeldOpen = (fight: FightState) => fight.mark !== undefined || fight.flag === 'up';
 
 /** How long the fight stays open after its last activity. */
-export function patienceMs(fight: FightState, settings: SplitSettings): number {
+export function timeoutMs(fight: FightState, settings: SplitSettings): number {
   if (fight.end) return fight.end.trailMs;
   if (fight.mark === 'tracker') return Infinity;
   if (isHeldOpen(fight)) return settings.silenceMs;
-  // A dropped flag with the boss alive may be a transition; with no boss there is nothing to come back to.
-  const looksOver = evidentOutcome(fight) !== 'unknown' || (fight.flag === 'down' && !fight.boss);
+  // A dropped combat flag with the boss alive may be a phase transition; with no boss, the fight is over.
+  const looksOver = outcomeFromDeaths(fight) !== 'unknown' || (fight.flag === 'down' && !fight.boss);
   return looksOver ? Math.min(TRAIL_MS, settings.idleMs) : settings.idleMs;
 }
 
@@ -71,9 +71,9 @@ export function reasonFor(outcome: Outcome): string {
 
 /** The end of a fight that the game did not declare over. `cause` is the reason unless the fight shows a better one. */
 export function impliedEnd(fight: FightState, cause: string): NonNullable<FightState['end']> {
-  // A dead boss settles nothing while the game says that the fight goes on.
-  const evident = evidentOutcome(fight);
-  const outcome = isHeldOpen(fight) && evident === 'kill' ? 'unknown' : evident;
+  // A dead boss is not a kill while the game says that the fight goes on.
+  const fromDeaths = outcomeFromDeaths(fight);
+  const outcome = isHeldOpen(fight) && fromDeaths === 'kill' ? 'unknown' : fromDeaths;
   const settled = !isHeldOpen(fight) && (outcome !== 'unknown' || fight.flag === 'down');
   return { at: fight.activeAt, reason: settled ? reasonFor(outcome) : cause, outcome, trailMs: 0 };
 }

@@ -4,52 +4,56 @@ import { actorOf, amountOf, dataOf, hpAfterHit, numeric, sourceOf, targetOf, tex
 import { gameOfActor, mayBePlayer } from '../roles.js';
 import { type FightSummary, participantsSchema } from '../summary.js';
 import { noteHp, outranks } from './boss.js';
-import { isClash } from './boundaries.js';
+import { isHostileHit } from './boundaries.js';
 import { declareEnd, declareStart } from './declarations.js';
 import { type FightState, fightStateSchema, summarise } from './fight-state.js';
-import type { SavedParts, SavePart } from './saved-events.js';
+import type { SavedSplitterState, SaveValue } from './saved-events.js';
 import type { Scene } from './scene.js';
 
 const LISTED = { players: 100, enemyNames: 30 };
 /** A first enemy already below this share of its HP was being fought before the recording began. */
 const FRESH_HP_SHARE = 0.9;
 
-const rollSchema = participantsSchema.extend({ ourIds: z.array(z.string()) });
+const savedParticipantsSchema = participantsSchema.extend({ ourIds: z.array(z.string()) });
 
-/** Keeps the running account of one fight. It holds none of the fight's events. */
+/** Keeps the running totals of the fight in progress. Its events are in the archive, not here. */
 export class OpenFight {
   readonly state: FightState;
   readonly #scene: Scene;
   /** Who took part. Saved apart from `state`, because it is larger and seldom changes. */
-  readonly #roll: z.infer<typeof rollSchema>;
+  readonly #participants: z.infer<typeof savedParticipantsSchema>;
   readonly #playerIds: Set<string>;
-  #rollChanged = true;
+  #participantsChanged = true;
 
-  constructor(state: FightState, scene: Scene, savedRoll: unknown = { players: [], enemyNames: [], ourIds: [] }) {
+  constructor(
+    state: FightState,
+    scene: Scene,
+    savedParticipants: unknown = { players: [], enemyNames: [], ourIds: [] },
+  ) {
     this.state = state;
     this.#scene = scene;
-    this.#roll = rollSchema.parse(savedRoll);
-    this.#playerIds = new Set(this.#roll.players.map((player) => player.id));
+    this.#participants = savedParticipantsSchema.parse(savedParticipants);
+    this.#playerIds = new Set(this.#participants.players.map((player) => player.id));
   }
 
-  static restore(saved: SavedParts, scene: Scene): OpenFight | undefined {
+  static restore(saved: SavedSplitterState, scene: Scene): OpenFight | undefined {
     const state = saved.get('fight');
     return state === undefined ? undefined : new OpenFight(fightStateSchema.parse(state), scene, saved.get('roll'));
   }
 
-  static erase(savePart: SavePart): void {
-    savePart('fight', undefined);
-    savePart('roll', undefined);
+  static deleteSaved(saveValue: SaveValue): void {
+    saveValue('fight', undefined);
+    saveValue('roll', undefined);
   }
 
-  save(savePart: SavePart): void {
-    savePart('fight', this.state);
-    if (this.#rollChanged) savePart('roll', this.#roll);
-    this.#rollChanged = false;
+  save(saveValue: SaveValue): void {
+    saveValue('fight', this.state);
+    if (this.#participantsChanged) saveValue('roll', this.#participants);
+    this.#participantsChanged = false;
   }
 
   summary(end = this.state.end): FightSummary {
-    return summarise({ ...this.state, end }, this.#roll);
+    return summarise({ ...this.state, end }, this.#participants);
   }
 
   add(event: RecordedEvent): void {
@@ -58,7 +62,7 @@ export class OpenFight {
     state.eventCount++;
     state.latestAt = Math.max(state.latestAt, event.timestamp);
     if (state.mark === 'tracker' && event.kind === 'combat') this.#stayActive(event);
-    if (isClash(event, this.#scene)) this.#clash(event);
+    if (isHostileHit(event, this.#scene)) this.#hostileHit(event);
     else if (event.type === 'heal') this.#heal(data);
     else if (event.type === 'actor') this.#announced(data);
     else if (event.type === 'hp') this.#hp(data);
@@ -72,34 +76,39 @@ export class OpenFight {
     if (!this.state.end) this.state.activeAt = Math.max(this.state.activeAt, event.timestamp);
   }
 
-  #clash(event: RecordedEvent): void {
+  #hostileHit(event: RecordedEvent): void {
     const data = dataOf(event);
     const [sourceId, targetId] = [sourceOf(data), targetOf(data)];
-    // A tick or a fall that names no attacker may be anybody's business, unless it strikes the boss.
+    // Damage with no attacker may have nothing to do with this fight, so it counts only on the boss or in a marked
+    // fight.
     if (sourceId === undefined && !this.state.mark && targetId !== this.state.boss?.id) return;
     this.#stayActive(event);
-    if (sourceId !== undefined && data.ownerId === undefined) this.#enrol(sourceId, data.sourceName);
+    if (sourceId !== undefined && data.ownerId === undefined) this.#addParticipant(sourceId, data.sourceName);
     if (targetId === undefined) return;
-    this.#enrol(targetId, data.targetName);
-    if (event.type === 'damage') this.#weighAsBoss(targetId, data);
+    this.#addParticipant(targetId, data.targetName);
+    if (event.type === 'damage') this.#considerAsBoss(targetId, data);
   }
 
   #heal(data: Data): void {
     const healerId = sourceOf(data);
     if (healerId === undefined || this.#playerIds.has(healerId)) return;
-    if (this.#playerIds.has(targetOf(data) ?? '') && data.ownerId === undefined) this.#enrol(healerId, data.sourceName);
+    if (this.#playerIds.has(targetOf(data) ?? '') && data.ownerId === undefined)
+      this.#addParticipant(healerId, data.sourceName);
   }
 
-  /** Games list a marked fight's players as it starts. Another recorder's fight also names passers-by. */
+  /**
+   * Games announce a marked fight's players as it starts. A fight from another recorder also announces bystanders, so
+   * it is skipped.
+   */
   #announced(data: Data): void {
     const id = actorOf(data);
     const { mark, givenId } = this.state;
-    if (id !== undefined && mark && !givenId && this.#scene.roleOf(id) !== 'npc') this.#enrol(id, data.name);
+    if (id !== undefined && mark && !givenId && this.#scene.roleOf(id) !== 'npc') this.#addParticipant(id, data.name);
   }
 
-  #enrol(id: string, givenName: unknown): void {
+  #addParticipant(id: string, givenName: unknown): void {
     if (this.#playerIds.has(id)) return;
-    const { players, enemyNames, ourIds } = this.#roll;
+    const { players, enemyNames, ourIds } = this.#participants;
     const role = this.#scene.roleOf(id);
     const name = text(givenName) ?? text(this.#scene.announced(id).name);
     this.state.game ??= gameOfActor(id);
@@ -110,14 +119,14 @@ export class OpenFight {
         ourIds.push(id);
         this.state.standing++;
       }
-      this.#rollChanged = true;
+      this.#participantsChanged = true;
     } else if (role === 'npc' && name && enemyNames.length < LISTED.enemyNames && !enemyNames.includes(name)) {
       enemyNames.push(name);
-      this.#rollChanged = true;
+      this.#participantsChanged = true;
     }
   }
 
-  #weighAsBoss(id: string, hit: Data): void {
+  #considerAsBoss(id: string, hit: Data): void {
     const { state } = this;
     const hp = hpAfterHit(hit);
     if (state.boss?.id !== id) {
@@ -158,7 +167,7 @@ export class OpenFight {
     if (id === state.boss?.id && state.end?.outcome !== 'wipe') {
       state.boss.dead = true;
       this.#stayActive(event);
-    } else if (this.#roll.ourIds.includes(id) && !state.fallenIds.includes(id)) {
+    } else if (this.#participants.ourIds.includes(id) && !state.fallenIds.includes(id)) {
       state.fallenIds.push(id);
       state.standing--;
       this.#stayActive(event);

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { type Data, isData, KINDS, type RecordedEvent } from '../../events/event.js';
 
-/** Takes one changed part of the state. `undefined` deletes it. */
-export type SavePart = (key: string, value: unknown) => void;
-export type SavedParts = ReadonlyMap<string, unknown>;
+/** Saves one value of a splitter's state. `undefined` deletes it. */
+export type SaveValue = (key: string, value: unknown) => void;
+export type SavedSplitterState = ReadonlyMap<string, unknown>;
 
 const eventSchema = z.object({
   id: z.number(),
@@ -17,17 +17,17 @@ const eventSchema = z.object({
 });
 
 /**
- * Events by key, the oldest giving way when it is full. Each is a part of the saved state, written only when it has
- * changed. They are held in id order, which is how a restored table comes to evict the same ones.
+ * A bounded map of events that evicts the oldest. Each is saved under its own key, and only when it has changed. They
+ * are kept in id order, so that a map restored after a restart evicts the same ones.
  */
 export class SavedEvents {
   readonly #prefix: string;
   readonly #capacity: number;
   readonly #events = new Map<string, RecordedEvent>();
-  /** Keys changed since the last save, and whether that save holds them. */
+  /** Keys changed since the last save, each with whether it exists in the saved state. */
   readonly #changed = new Map<string, boolean>();
 
-  constructor(name: string, capacity: number, saved: SavedParts) {
+  constructor(name: string, capacity: number, saved: SavedSplitterState) {
     this.#prefix = `${name}:`;
     this.#capacity = capacity;
     const restored = [...saved]
@@ -69,8 +69,8 @@ export class SavedEvents {
     for (const [key, event] of this.#events) if (test(event, key)) this.delete(key);
   }
 
-  save(savePart: SavePart): void {
-    for (const key of this.#changed.keys()) savePart(this.#prefix + key, this.#events.get(key));
+  save(saveValue: SaveValue): void {
+    for (const key of this.#changed.keys()) saveValue(this.#prefix + key, this.#events.get(key));
     this.#changed.clear();
   }
 }

@@ -1,25 +1,28 @@
 import type { Data, RecordedEvent } from '../../events/event.js';
 import { actorOf, dataOf, expiryOf, sourceOf, statusOf, targetOf, text } from '../fields.js';
 import { memberIdsOf, mergeAnnouncements, type Role, roleOf } from '../roles.js';
-import { SavedEvents, type SavedParts, type SavePart } from './saved-events.js';
+import { SavedEvents, type SavedSplitterState, type SaveValue } from './saved-events.js';
 
 const PRE_PULL_MS = 15_000;
 const PRE_PULL_TYPES = new Set(['cast_start', 'cast_stop', 'cast', 'damage', 'heal', 'miss', 'absorb', 'hp']);
 /** A new zone's actors may be announced just before the zone is. */
 const ZONE_IN_MS = 10_000;
 
-/** What a source has said that a later fight will need: the zone, who is there, their statuses and latest actions. */
+/**
+ * The context that a later fight will need from a source: the zone, the actors, their statuses and their latest
+ * actions.
+ */
 export class Scene {
   /** The latest event about each of `zone`, `party` and `local`. */
   readonly #setting: SavedEvents;
-  /** Apart from the others, so that a stream of summons and trash cannot push the raid out. */
+  /** Players are kept apart from other actors, so that many summons and enemies cannot evict them. */
   readonly #players: SavedEvents;
   readonly #others: SavedEvents;
   readonly #statuses: SavedEvents;
   readonly #prePull: SavedEvents;
   #partyIds: Set<string> | undefined;
 
-  constructor(saved: SavedParts) {
+  constructor(saved: SavedSplitterState) {
     this.#setting = new SavedEvents('setting', 3, saved);
     this.#players = new SavedEvents('player', 256, saved);
     this.#others = new SavedEvents('actor', 512, saved);
@@ -45,18 +48,18 @@ export class Scene {
     return roleOf(id, this.announced(id));
   }
 
-  /** Whether an actor fights for the recording player's group. Undefined means that nothing tells. */
+  /** Whether an actor is on the side of the player who wrote the log, or undefined if that is unknown. */
   isOurs(id: string | undefined, ownerId?: string): boolean | undefined {
     if (id === undefined) return undefined;
     const announced = this.announced(id);
     if (announced.hostile === true) return false;
-    const leaderId = ownerId ?? text(announced.ownerId) ?? id;
-    if (this.#partyIds?.has(id) || this.#partyIds?.has(leaderId)) return true;
-    const leader = leaderId === id ? announced : this.announced(leaderId);
-    const role = roleOf(leaderId, leader);
-    if (role === 'npc' || leader.hostile === true) return false;
+    const rootOwnerId = ownerId ?? text(announced.ownerId) ?? id;
+    if (this.#partyIds?.has(id) || this.#partyIds?.has(rootOwnerId)) return true;
+    const rootOwner = rootOwnerId === id ? announced : this.announced(rootOwnerId);
+    const role = roleOf(rootOwnerId, rootOwner);
+    if (role === 'npc' || rootOwner.hostile === true) return false;
     // Once the party is known, other players are bystanders, whose fights are their own.
-    if (role === 'player' && this.#partyIds && this.localId !== undefined) return leaderId === this.localId;
+    if (role === 'player' && this.#partyIds && this.localId !== undefined) return rootOwnerId === this.localId;
     return role && true;
   }
 
@@ -85,7 +88,7 @@ export class Scene {
     }
   }
 
-  /** Takes an event that belongs to no fight, in case one is about to begin. */
+  /** Keeps an event from outside a fight for a short time, in case a fight is about to begin. */
   holdForPull(event: RecordedEvent): void {
     if (!PRE_PULL_TYPES.has(event.type)) return;
     this.#prePull.deleteOldestWhile((held) => held.timestamp < event.timestamp - PRE_PULL_MS);
@@ -93,7 +96,7 @@ export class Scene {
   }
 
   /** The earlier events that make a fight starting now self-contained, in log order. */
-  handOver(startedAt: number): RecordedEvent[] {
+  takeEventsForFight(startedAt: number): RecordedEvent[] {
     this.#statuses.deleteWhere((gain) => expiryOf(dataOf(gain), gain.timestamp) <= startedAt);
     this.#prePull.deleteWhere((held) => Math.abs(startedAt - held.timestamp) > PRE_PULL_MS);
     const byId = new Map(this.#tables().flatMap((table) => table.values().map((event) => [event.id, event] as const)));
@@ -106,8 +109,8 @@ export class Scene {
     this.#readParty();
   }
 
-  save(savePart: SavePart): void {
-    for (const table of this.#tables()) table.save(savePart);
+  save(saveValue: SaveValue): void {
+    for (const table of this.#tables()) table.save(saveValue);
   }
 
   #tables(): SavedEvents[] {

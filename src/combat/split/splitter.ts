@@ -3,19 +3,19 @@ import type { Kind, RecordedEvent } from '../../events/event.js';
 import { dataOf, numeric, text } from '../fields.js';
 import { type FightSummary, TRAIL_MS } from '../summary.js';
 import { causeToClose, opensFight } from './boundaries.js';
-import { type FightState, impliedEnd, patienceMs, type SplitSettings } from './fight-state.js';
+import { type FightState, impliedEnd, type SplitSettings, timeoutMs } from './fight-state.js';
 import { givenIdOf } from './marks.js';
 import { OpenFight } from './open-fight.js';
-import type { SavedParts, SavePart } from './saved-events.js';
+import type { SavedSplitterState, SaveValue } from './saved-events.js';
 import { Scene } from './scene.js';
 
-/** Hears what the splitter decides, in order. */
+/** Receives the splitter's decisions, in order. */
 export interface FightListener {
   /** `copies` are earlier events that the fight needs. The event that opened it follows through `added`. */
   opened(summary: FightSummary, copies: RecordedEvent[]): void;
   added(encounterId: string, event: RecordedEvent): void;
   closed(summary: FightSummary): void;
-  /** Takes the id that a producer gave its fight. Returns false if another fight has it. */
+  /** Reserves the id that a producer gave its fight. Returns false if another fight has it. */
   claim(encounterId: string): boolean;
 }
 
@@ -35,7 +35,7 @@ export class Splitter {
   #paused: OpenFight | undefined;
   #fightChanged = false;
 
-  constructor(listener: FightListener, saved: SavedParts = new Map()) {
+  constructor(listener: FightListener, saved: SavedSplitterState = new Map()) {
     this.#listener = listener;
     this.#scene = new Scene(saved);
     const fight = OpenFight.restore(saved, this.#scene);
@@ -53,12 +53,12 @@ export class Splitter {
   }
 
   /**
-   * How long the source must now stay silent for `close('timeout')` to be due; infinite if none would do. It is what is
-   * left of the fight's patience on event time, so a live source and an import of its log end the fight alike.
+   * How long the source must now stay silent before `close('timeout')` is due, or infinity. It is the rest of the fight's
+   * timeout in event time, so that a live source and an import of its log end the fight at the same point.
    */
   silenceNeededMs(settings: SplitSettings): number {
     const state = this.#fight?.state;
-    return state ? state.activeAt + patienceMs(state, settings) - state.latestAt : Infinity;
+    return state ? state.activeAt + timeoutMs(state, settings) - state.latestAt : Infinity;
   }
 
   push(event: RecordedEvent, settings: SplitSettings): void {
@@ -75,7 +75,7 @@ export class Splitter {
     else this.#scene.holdForPull(event);
   }
 
-  /** Takes an event while fights are not being recorded, so that the next one that is knows who is there. */
+  /** Updates the scene while fight recording is off, so that the next recorded fight knows its actors. */
   watch(event: RecordedEvent): void {
     this.#scene.observe(event);
   }
@@ -99,17 +99,19 @@ export class Splitter {
     this.#listener.closed(fight.summary(fight.state.end ?? impliedEnd(fight.state, cause)));
   }
 
-  /** Hands over the parts of the state that changed since the last call. Serialise them before the next event. */
-  save(savePart: SavePart): void {
-    this.#scene.save(savePart);
+  /** Saves the values that changed since the last call. They must be serialised before the next event is pushed. */
+  save(saveValue: SaveValue): void {
+    this.#scene.save(saveValue);
     if (!this.#fightChanged) return;
     const fight = this.#fight ?? this.#paused;
-    if (fight) fight.save(savePart);
-    else OpenFight.erase(savePart);
+    if (fight) fight.save(saveValue);
+    else OpenFight.deleteSaved(saveValue);
     this.#fightChanged = false;
   }
 
-  /** A log that was imported in mid-fight and again once it had grown holds one fight, not two. */
+  /**
+   * Reopens a paused fight if `next` continues it, so that a log imported in mid-fight and again later gives one fight.
+   */
   #resume(fight: OpenFight, next: RecordedEvent, settings: SplitSettings): void {
     const { state } = fight;
     this.#dropPaused();
@@ -125,7 +127,7 @@ export class Splitter {
 
   #open(event: RecordedEvent): void {
     const { source, timestamp, imported } = event;
-    const copies = this.#scene.handOver(timestamp);
+    const copies = this.#scene.takeEventsForFight(timestamp);
     const givenId = event.type === 'combat_start' ? givenIdOf(dataOf(event)) : undefined;
     const { zone, localId } = this.#scene;
     const state: FightState = {
@@ -147,7 +149,7 @@ export class Splitter {
       segments: [],
     };
     this.#locate(state);
-    // A rehearsal with the opening event, so that the start is announced with the name that it brings.
+    // Add the opening event to a copy, so that `encounter_start` has the name that this event gives the fight.
     const preview = new OpenFight(structuredClone(state), this.#scene);
     preview.add(event);
     this.#fight = new OpenFight(state, this.#scene);
@@ -170,7 +172,7 @@ export class Splitter {
   }
 }
 
-/** Whether an event is reason for its source to have a splitter. */
+/** Whether an event makes it worth creating a splitter for its lane. */
 export function concernsCombat({ kind, type }: RecordedEvent): boolean {
   return kind === 'combat' || type === 'map_change' || type === 'party_change';
 }

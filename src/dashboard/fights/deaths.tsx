@@ -1,4 +1,4 @@
-import type { RecapRow } from '../../combat/analysis/recap.js';
+import type { RecapRow } from '../../combat/analysis/deaths/recap.js';
 import { formatElapsed } from '../../common/text.js';
 import { count } from '../format.js';
 import { linkWith, numberIn, type PageProps } from '../route.js';

@@ -1,9 +1,9 @@
-import type { RecordedEvent } from '../../events/event.js';
-import { amountOf, dataOf, numeric, sourceOf, targetOf, text } from '../fields.js';
-import type { Fight } from './fight.js';
-import { overhealOf } from './measures.js';
-import { type Actor, leaderOf } from './roster.js';
-import { type Statuses, type StatusSpan, statusName } from './statuses.js';
+import type { RecordedEvent } from '../../../events/event.js';
+import { amountOf, dataOf, numeric, sourceOf, targetOf, text } from '../../fields.js';
+import { overhealOf } from '../breakdown/measures.js';
+import type { Fight } from '../fight.js';
+import { type Actor, rootOwnerOf } from '../roster.js';
+import { type Statuses, type StatusSpan, statusName } from '../statuses.js';
 
 /** A status that arrives this soon after a hit was probably meant for it. */
 const LATE_MS = 1500;
@@ -28,7 +28,10 @@ export class Recap {
   readonly #fight: Fight;
   readonly #statuses: Statuses;
   readonly #life: RecordedEvent[];
-  /** For each effect that is seen to land, the `hp` event in which it does, and the reading before that. */
+  /**
+   * For each hit or heal, the `hp` event in which it took effect (FFXIV applies them late), and the `hp` event before
+   * that.
+   */
   readonly #landings = new Map<RecordedEvent, { reading: RecordedEvent; previous?: RecordedEvent }>();
 
   constructor(fight: Fight, statuses: Statuses, life: RecordedEvent[]) {
@@ -56,9 +59,9 @@ export class Recap {
     let lastHp: unknown;
     return this.#life.flatMap((event) => {
       const { hp } = dataOf(event);
-      const isNews = event.type !== 'hp' || (hp !== lastHp && !landed.has(event));
+      const isShown = event.type !== 'hp' || (hp !== lastHp && !landed.has(event));
       if (event.type === 'hp') lastHp = hp;
-      return isNews && event.timestamp >= sinceTimestamp ? [this.#row(event)] : [];
+      return isShown && event.timestamp >= sinceTimestamp ? [this.#row(event)] : [];
     });
   }
 
@@ -103,7 +106,7 @@ export class Recap {
       reason: text(data.reason),
       absorbed: numeric(data.absorbed) || undefined,
       overheal: (type === 'heal' && overhealOf(data)?.estimated === false && numeric(data.overheal)) || undefined,
-      // Other effects can land between an announcement and its own landing.
+      // Prefer the HP just before the hit landed, since other effects can land between its announcement and then.
       hpBefore: numeric(dataOf(landing?.previous).hp) ?? numeric(data.hpBefore),
       hpAfter: numeric(data.hpAfter) ?? numeric(dataOf(landing?.reading).hp),
       landedMs: landing && this.#fight.elapsedMs(landing.reading),
@@ -120,10 +123,10 @@ export class Recap {
     const landing = this.#landings.get(blow)?.reading;
     const untilMs = Math.max(atMs + LATE_MS, landing ? this.#fight.elapsedMs(landing) : 0);
     const victim = this.#fight.roster.get(targetOf(data));
-    const isAlly = (giver?: Actor) => giver?.enemy === false && leaderOf(giver).hostile === victim?.hostile;
-    const late = Object.entries({ victim: targetOf(data), attacker: sourceOf(data) }).flatMap(([on, bearerId]) =>
+    const isAlly = (giver?: Actor) => giver?.enemy === false && rootOwnerOf(giver).hostile === victim?.hostile;
+    const late = Object.entries({ victim: targetOf(data), attacker: sourceOf(data) }).flatMap(([on, targetId]) =>
       this.#statuses
-        .gained(bearerId, atMs, untilMs)
+        .gained(targetId, atMs, untilMs)
         .filter((span) => isAlly(this.#fight.roster.get(span.sourceId)))
         .map((span) => ({ name: statusName(span), on, lateMs: span.fromMs - atMs })),
     );

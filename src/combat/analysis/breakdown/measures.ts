@@ -1,10 +1,10 @@
-import { groupBy, sumOf } from '../../common/collections.js';
-import type { Data } from '../../events/event.js';
-import { amountOf, numeric, percent, rounded } from '../fields.js';
+import { groupBy, sumOf } from '../../../common/collections.js';
+import type { Data } from '../../../events/event.js';
+import { amountOf, numeric, percent, rounded } from '../../fields.js';
+import type { Grouping } from '../dimensions.js';
+import type { Entry, Metric } from '../entries.js';
+import { coveredMs, type Interval } from '../intervals.js';
 import { castFigures } from './cast-figures.js';
-import type { Grouping } from './dimensions.js';
-import type { Entry, Metric } from './entries.js';
-import { coveredMs, type Interval } from './intervals.js';
 
 export type Figures = { total: number } & Data;
 
@@ -64,7 +64,7 @@ function healingFigures(entries: Entry[], durationMs: number): Figures {
   };
 }
 
-/** The time for which at least one of these statuses was on at least one of their bearers. */
+/** The time during which at least one of these statuses was on at least one target. */
 export function uptimeMs(entries: Entry[], bounds?: Interval): number {
   return sumOf(groupBy(entries, (entry) => entry.fight).values(), (spans) => coveredMs(spans, bounds));
 }

@@ -1,6 +1,6 @@
-import type { RecordedEvent } from '../../events/event.js';
-import { amountOf, dataOf, hpAfterHit, numeric, sourceOf, text } from '../fields.js';
-import type { Fight } from './fight.js';
+import type { RecordedEvent } from '../../../events/event.js';
+import { amountOf, dataOf, hpAfterHit, numeric, sourceOf, text } from '../../fields.js';
+import type { Fight } from '../fight.js';
 import type { Recap } from './recap.js';
 
 /** A hit older than this did not cause a death. FFXIV lands a hit up to 3 s late, and reports the death 2 s after that. */
@@ -8,7 +8,7 @@ export const BLOW_MS = 8000;
 
 /**
  * The last hit is often not the one that killed: FFXIV announces hits that never land, and goes on hitting the body
- * until it reports the death. So the best evidence is used, and `certain` tells whether there was any.
+ * until it reports the death. `certain` is true if an HP reading or an overkill proves which hit it was.
  */
 function findKillingBlow(history: RecordedEvent[], death: RecordedEvent): { blow?: RecordedEvent; certain: boolean } {
   const recent = history.filter((event) => event.timestamp >= death.timestamp - BLOW_MS);
@@ -50,7 +50,7 @@ export function describeCause(fight: Fight, recap: Recap, life: RecordedEvent[],
   const { blow, certain } = findKillingBlow(life, death);
   if (!blow) return unexplained(fight, life);
   const described = recap.describeBlow(blow);
-  // The victim was seen to outlive it, though it may be what knocked them off the edge.
+  // The victim survived this hit, though it may have knocked them off the edge.
   if (!certain && (described.hpAfter ?? 0) > 0) {
     const harmless = { overkill: undefined, overkillEstimated: undefined, lateStatuses: undefined };
     return { ...unexplained(fight, life), killingBlow: { lethal: false, ...described, ...harmless } };

@@ -1,16 +1,18 @@
-import { groupBy, sumOf } from '../../common/collections.js';
-import { rounded } from '../fields.js';
-import type { Grouping } from './dimensions.js';
-import type { Entry } from './entries.js';
-import type { Fight } from './fight.js';
-import { coveredMs, type Interval, untargetablePeriods } from './intervals.js';
+import { groupBy, sumOf } from '../../../common/collections.js';
+import { rounded } from '../../fields.js';
+import type { Grouping } from '../dimensions.js';
+import type { Entry } from '../entries.js';
+import type { Fight } from '../fight.js';
+import { coveredMs, type Interval, untargetablePeriods } from '../intervals.js';
 
 const LISTED_TIMES = 40;
 const LISTED_GAPS = 3;
-/** FFXIV logs its auto-attacks, Attack and Shot, as actions. They go on by themselves, so they would hide every gap. */
+/**
+ * FFXIV logs its auto-attacks (Attack and Shot) as actions. They are left out of gaps, which they would otherwise fill.
+ */
 const FFXIV_AUTO_ATTACKS = new Set<unknown>(['7', '8']);
 
-type Gap = Interval & { fight: Fight };
+type CastGap = Interval & { fight: Fight };
 
 const lengthMs = (gap: Interval) => gap.toMs - gap.fromMs;
 
@@ -20,7 +22,7 @@ function keepsCasterBusy({ fight, data, byPet, fromMs }: Entry): boolean {
 }
 
 /** The times between one caster's consecutive casts. */
-function gapsBetween(casts: Entry[]): Gap[] {
+function gapsBetween(casts: Entry[]): CastGap[] {
   const byCaster = groupBy(casts, (cast) => cast.source);
   return [...byCaster.values()].flatMap((own) =>
     own
@@ -30,7 +32,7 @@ function gapsBetween(casts: Entry[]): Gap[] {
   );
 }
 
-function describeGap(gap: Gap) {
+function describeGap(gap: CastGap) {
   const untargetableMs = coveredMs(untargetablePeriods(gap.fight), gap) || undefined;
   return { fromMs: gap.fromMs, durationMs: lengthMs(gap), untargetableMs };
 }
