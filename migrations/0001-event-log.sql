@@ -1,4 +1,4 @@
--- One row: the log's name, the highest id that has left the raw rows, and the highest in a raw row found damaged.
+-- A single row: the log's stream id, the highest sealed event id, and the highest id in a damaged raw row.
 CREATE TABLE log (
   stream_id TEXT NOT NULL,
   sealed_through INTEGER NOT NULL,
@@ -7,7 +7,7 @@ CREATE TABLE log (
 
 INSERT INTO log VALUES (lower(hex(randomblob(16))), 0, 0);
 
--- One row a group commit, uncompressed, until it is sealed into chunks.
+-- One uncompressed row for each commit, kept until it is sealed into chunks.
 CREATE TABLE raw_rows (
   seq INTEGER PRIMARY KEY,
   last_id INTEGER NOT NULL,
@@ -16,7 +16,7 @@ CREATE TABLE raw_rows (
   body BLOB NOT NULL
 ) STRICT;
 
--- Never deleted: lost_through is what tells an old cursor that it missed something.
+-- One row for each kind and type. Rows are never deleted: lost_through tells an old cursor that it missed events.
 CREATE TABLE types (
   id INTEGER PRIMARY KEY,
   kind TEXT NOT NULL,
@@ -30,13 +30,13 @@ CREATE TABLE types (
   UNIQUE (kind, type)
 ) STRICT;
 
--- Compressed columns of chunks and archive parts, apart so that pruning reads only small rows.
+-- The compressed bytes of log and archive chunks, kept separately so that choosing chunks reads only small rows.
 CREATE TABLE bodies (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   body BLOB NOT NULL
 ) STRICT;
 
--- A row for each user of a body beyond the first.
+-- A reference count: one row for each use of a body after the first.
 CREATE TABLE body_shares (body_id INTEGER NOT NULL) STRICT;
 
 CREATE INDEX body_shares_by_body ON body_shares (body_id);
@@ -65,6 +65,7 @@ CREATE TABLE gaps (
   gap TEXT NOT NULL
 ) STRICT;
 
+-- Running totals for each source.
 CREATE TABLE sources (
   name TEXT PRIMARY KEY,
   stored INTEGER NOT NULL,
@@ -75,7 +76,7 @@ CREATE TABLE sources (
   last_problem TEXT
 ) STRICT, WITHOUT ROWID;
 
--- What apply needs to go on after a crash, and subscriptions: JSON values by space and key.
+-- JSON values by namespace and key: subscriptions, and what apply needs to resume after a crash.
 CREATE TABLE state (
   space TEXT NOT NULL,
   key TEXT NOT NULL,
@@ -84,7 +85,7 @@ CREATE TABLE state (
   PRIMARY KEY (space, key)
 ) STRICT, WITHOUT ROWID;
 
--- Encounters and captures. bytes is the size of the parts; disk_bytes is what storing them added to the file.
+-- Fights and captures. bytes is the size of their chunks; disk_bytes is how much storing them grew the file.
 CREATE TABLE archives (
   id TEXT PRIMARY KEY,
   category TEXT NOT NULL,
@@ -103,6 +104,7 @@ CREATE TABLE archives (
 CREATE INDEX archives_by_start ON archives (category, started_at);
 CREATE INDEX archives_by_age ON archives (category, updated_at, open, pinned, disk_bytes, summary_bytes);
 
+-- The chunks of each archive.
 CREATE TABLE archive_parts (
   archive_id TEXT NOT NULL,
   body_id INTEGER NOT NULL,
@@ -116,6 +118,7 @@ CREATE TABLE archive_parts (
   PRIMARY KEY (archive_id, body_id)
 ) STRICT, WITHOUT ROWID;
 
+-- Recent changes, approval requests and refusals. times counts repeats.
 CREATE TABLE audit (
   id INTEGER PRIMARY KEY,
   at INTEGER NOT NULL,

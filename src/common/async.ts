@@ -1,12 +1,12 @@
 import { setTimeout } from 'node:timers/promises';
 
-/** Ends early, and quietly, if the signal aborts. */
+/** Waits for `ms`. If the signal aborts, it resolves early instead of rejecting. */
 export const pause = (ms: number, signal: AbortSignal) => setTimeout(ms, undefined, { signal }).catch(() => {});
 
-/** Looks at once, and then again after each pause, until the signal aborts or a look throws. */
-export async function poll(pauseMs: number, signal: AbortSignal, look: () => Promise<unknown>): Promise<void> {
+/** Calls `check` now and after each pause, until the signal aborts or `check` throws. */
+export async function poll(pauseMs: number, signal: AbortSignal, check: () => Promise<unknown>): Promise<void> {
   while (!signal.aborted) {
-    await look();
+    await check();
     await pause(pauseMs, signal);
   }
 }

@@ -14,7 +14,7 @@ export function groupBy<Key, Value>(values: Iterable<Value>, keyOf: (value: Valu
   return groups;
 }
 
-/** Many times quicker than `flat`, which visits each value the slow way. */
+/** Flattens one level, many times faster than `Array.prototype.flat`. */
 export function concatenate<Value>(lists: Iterable<readonly Value[]>): Value[] {
   const all: Value[] = [];
   for (const list of lists) for (const value of list) all.push(value);

@@ -89,7 +89,7 @@ export function quote(value: unknown): string {
 
 const NAMES_QUOTED = 12;
 
-/** The first few of the names that a caller could have given, for a message. */
+/** Quotes the first few names and counts the rest, for a message that lists the valid choices. */
 export function quoteSome(names: string[]): string {
   const more = names.length - NAMES_QUOTED;
   return names.slice(0, NAMES_QUOTED).map(quote).join(', ') + (more > 0 ? ` and ${more} more` : '');

@@ -5,11 +5,11 @@ export const DAY_MS = 86_400_000;
 export const LIMITS = {
   eventBytes: 256 * KiB,
   eventDepth: 32,
-  /** Of a type, source, producer or subscription name, in characters. */
+  /** The longest type, source, producer or subscription name, in characters. */
   nameLength: 256,
   /** After decompression. */
   requestBytes: 16 * MiB,
-  /** More than this and the batch is refused whole, since listing them would take longer than storing it. */
+  /** A batch with more is refused whole, because listing the bad events would take longer than storing the batch. */
   badEventsPerBatch: 50_000,
   lineBytes: MiB,
   types: 10_000,

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { AfterlogError } from './errors.js';
 
-const FAULTS_NAMED = 5;
+const MAX_ISSUES = 5;
 
-/** Words what a schema refused, each fault after the path to it. */
-export function describeIssues({ issues }: z.ZodError, most = FAULTS_NAMED): string {
+/** Describes the first few validation errors, each as `path: message`. */
+export function describeIssues({ issues }: z.ZodError, maxIssues = MAX_ISSUES): string {
   return issues
-    .slice(0, most)
+    .slice(0, maxIssues)
     .map(({ path, message }) => [z.core.toDotPath(path), message].filter(Boolean).join(': '))
     .join('; ');
 }
@@ -17,6 +17,6 @@ export function parseRequest<Output>(schema: z.ZodType<Output>, value: unknown):
   throw new AfterlogError('invalid_argument', `Bad argument: ${describeIssues(result.error)}.`);
 }
 
-/** A field that may be absent or null, which read alike. */
+/** An optional field in which null also reads as undefined. */
 export const maybe = <Schema extends z.ZodType>(schema: Schema) =>
   schema.nullish().transform((value) => value ?? undefined);

@@ -5,13 +5,13 @@ export function formatBytes(bytes: number): string {
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${BYTE_UNITS[power]}`;
 }
 
-/** Time from the pull, as m:ss. */
+/** Formats the time since the start of a fight as m:ss. */
 export function formatElapsed(ms: number): string {
   const seconds = Math.floor(Math.abs(ms) / 1000);
   return `${ms < 0 ? '-' : ''}${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')}`;
 }
 
-/** The stem itself if it is free, or else the stem with the lowest free number from 2. */
+/** Returns `stem` if it is not taken, or else `stem` with the lowest free number from 2 appended. */
 export function freeName(stem: string, separator: string, isTaken: (name: string) => boolean): string {
   let name = stem;
   for (let number = 2; isTaken(name); number++) name = `${stem}${separator}${number}`;
@@ -20,7 +20,7 @@ export function freeName(stem: string, separator: string, isTaken: (name: string
 
 const decoder = new TextDecoder('utf-8', { fatal: true });
 
-/** The text less any BOM, or undefined if it is not UTF-8. */
+/** Decodes UTF-8 and drops any byte order mark. Returns undefined for invalid UTF-8. */
 export function utf8Text(bytes: Uint8Array): string | undefined {
   try {
     return decoder.decode(bytes);

@@ -3,7 +3,7 @@ export function decimalId(id: number): string {
   return `#${id}`;
 }
 
-/** The strings that a given id of an actor or action stands for: itself, and a decimal id's hex forms too. */
+/** The ways to write an actor or action id. A decimal id (`#16`) gives padded hex, hex, digits and itself. */
 export function spellingsOf(id: string): string[] {
   if (!/^#\d+$/.test(id)) return [id];
   const digits = id.slice(1);
@@ -11,7 +11,7 @@ export function spellingsOf(id: string): string[] {
   return [hex.padStart(8, '0'), hex, digits, id];
 }
 
-/** Without a game to go by, short hex that looks decimal is left out: the subject 16 must not also match `10`. */
+/** The subjects that match an id. Unpadded hex with no letter is left out, so that 16 does not match `10`. */
 export function subjectsOf(id: string): string[] {
   const [padded = id, hex = '', ...others] = spellingsOf(id);
   return [padded, ...(/[A-F]/.test(hex) ? [hex] : []), ...others];

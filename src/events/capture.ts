@@ -5,7 +5,7 @@ import type { Direction } from './packet.js';
 export type StopReason =
   'timeout' | 'requested' | 'packet_limit' | 'byte_limit' | 'end_of_input' | 'end_of_window' | 'interrupted';
 
-/** Which packets a capture takes, and how many. A file's capture takes them all. */
+/** Which packets a capture takes, and how many. A capture imported from a file takes them all. */
 export type CaptureWindow = {
   direction: Direction | 'both';
   opcodes: number[];
@@ -20,11 +20,11 @@ export type CaptureWindow = {
 export type CaptureSummary = {
   origin: 'file' | 'live' | 'past';
   source?: string;
-  /** By the recorder's clock, whereas a file starts when its first packet says. */
+  /** By the recorder's clock. For a file, `startedAt` is the time of its first packet instead. */
   createdAt: number;
   startedAt: number;
   expiresAt?: number;
-  /** Null while it is active. */
+  /** Null while the capture is active. */
   stopReason: StopReason | null;
   window?: CaptureWindow;
   packets: number;
@@ -32,20 +32,20 @@ export type CaptureSummary = {
   opaquePackets: number;
   filteredPackets: number;
   invalidPackets: number;
-  /** The highest record number among its packets, which stands in for `file.frames` until the file ends. */
+  /** The highest frame number among the packets, used in place of `file.frames` until the file ends. */
   lastFrame?: number;
   firstPacketAt?: number;
   lastPacketAt?: number;
-  /** The hash of the opcode table that was current when it began. */
+  /** The hash of the opcode table that was current when the capture began. */
   opcodeTable?: string;
-  /** Retention had removed packets of the time that it was cut from. */
+  /** Retention had already removed some packets of the time range that the capture was cut from. */
   historyLost?: true;
   file?: CaptureInfo;
 };
 
 export type OpcodeTableOrigin = { sha256: string; source: string; origin: 'file' | 'network'; loadedAt: number };
 
-/** Under the key `current`, the table that new captures pin. */
+/** The key `current` describes the opcode table that new captures will use. */
 export const OPCODE_ORIGINS = stateNamespace<OpcodeTableOrigin>('opcode-origin');
 
 /** The prefix keeps a shell or a client from taking the id for a number. */
@@ -60,25 +60,25 @@ const text = z.string().optional();
 
 const hole = z.object({ from: z.string(), to: z.string(), stream: z.number(), offset: z.number(), bytes: z.number() });
 
-/** What the reader of a capture file reports about it, once it has ended. */
+/** What a decoder reports about a capture file after reading all of it. */
 export const captureInfo = z.object({
   format: z.string(),
   packets: z.number(),
-  /** The file's own records, their bytes, and their size before any snap length. */
+  /** The number of records in the file, their captured bytes, and their size before any snap length cut them. */
   frames: z.number(),
   frameBytes: z.number(),
   originalBytes: z.number(),
-  /** Of the first and last frame with a time, in the file's order. */
+  /** The times of the first and last frame that have one, in file order. */
   firstFrameAt: count,
   lastFrameAt: count,
   untimedFrames: count,
   bundles: count,
   lobbyBundlesSkipped: count,
-  /** Bytes of game streams that are part of no whole bundle. */
+  /** Bytes of game streams that belong to no complete bundle. */
   unreadBytes: count,
   holeCount: count,
   missingBytes: count,
-  /** The first few gaps in TCP streams. */
+  /** The first few ranges of bytes that are missing from TCP streams. */
   holes: z.array(hole).optional(),
   /** Where and why reading ended early. */
   cut: text,

@@ -1,6 +1,6 @@
 import { KINDS, type Kind } from './event.js';
 
-/** State that changes many times a second, of which the latest value matters. Only these are throttled. */
+/** State that changes many times a second, where only the latest value matters. Only these types are throttled. */
 const CONTINUOUS = ['hp_change', 'mp_change', 'gp_change', 'target_hp_change', 'player_move'];
 
 const TYPES: Record<Kind, string[]> = {
@@ -56,7 +56,7 @@ export function isContinuous(event: { kind: Kind; type: string }): boolean {
   return event.kind === 'state' && continuous.has(event.type);
 }
 
-/** Apply works these out from other events, so no producer may supply them. */
+/** Whether apply derives this type from other events. Producers may not send such a type. */
 export function isDerived(type: unknown): boolean {
   return type === 'encounter_start' || type === 'encounter_end';
 }

@@ -2,7 +2,7 @@ import { KiB } from '../common/limits.js';
 import { type EventInput, isData } from './event.js';
 
 export const DIRECTIONS = ['send', 'receive'] as const;
-/** As the client sees it. */
+/** From the game client's point of view. */
 export type Direction = (typeof DIRECTIONS)[number];
 
 export const CHANNELS = ['zone', 'chat', 'lobby'] as const;
@@ -22,7 +22,7 @@ export const BUNDLE_MAGIC = Buffer.from('5252a041ff5d46e27f2a644d7b99c475', 'hex
 export const BUNDLE_HEADER_BYTES = 40;
 export const SEGMENT_HEADER_BYTES = 16;
 
-/** The addresses that stand for the two ends when bundles are sent over UDP for Wireshark to see. */
+/** The stand-in client and server addresses used when bundles are forwarded over UDP for Wireshark. */
 export const FORWARDER = { client: '127.0.0.11', server: '127.0.0.12' };
 
 export const MAX_NOTE_LENGTH = 500;
@@ -30,9 +30,9 @@ export const MAX_NOTE_LENGTH = 500;
 /** As base64, this many bytes leave room for the other keys in an event of 256 KiB. */
 export const MAX_PACKET_BYTES = 188 * KiB;
 
-/** What is known of a packet besides its bytes. */
+/** A packet's metadata: everything except its bytes. */
 export type PacketFacts = {
-  /** The size that the packet had, which is more than its bytes if it was cut. */
+  /** The original size, which exceeds the stored bytes if the packet was truncated. */
   length?: number;
   layout?: string;
   payloadOffset?: number;
@@ -50,26 +50,26 @@ export type PacketFacts = {
   /** How many segments an opaque bundle holds. */
   segments?: number;
   note?: string;
-  /** The record of the file, from 1, in which the packet was complete. */
+  /** The number, from 1, of the file record that completed the packet. */
   frame?: number;
   /** Nanoseconds past the event's millisecond. */
   nanos?: number;
-  /** The input gave no usable time, so the event has that of the packet before. */
+  /** The input gave no usable time, so the event has the time of the previous packet. */
   untimed?: boolean;
   linkType?: number;
   protocol?: string;
   /** An address, with a port if there is one: `10.0.0.1:80`, `[::1]:80`. */
   from?: string;
   to?: string;
-  /** Numbers the directions of a file's TCP connections. */
+  /** Identifies one direction of one TCP connection in a file. */
   stream?: number;
-  /** Where the payload lies in its stream, from the first byte seen. Negative if that one came early. */
+  /** The payload's offset from the first byte seen in its stream. Negative if that byte arrived out of order. */
   streamOffset?: number;
 };
 
 export type Packet = PacketFacts & { bytes: Buffer; length: number; layout: string; payloadOffset: number };
 
-/** Takes over `facts` as the event's data. Bytes past the limit are cut, which `length` shows. */
+/** Modifies `facts` and uses it as the event's data. Bytes past the limit are cut; `length` keeps the full size. */
 export function packetEvent(bytes: Buffer, facts: PacketFacts, timestamp?: number): EventInput {
   const data: PacketFacts & { base64?: string } = facts;
   data.length = Math.max(facts.length ?? 0, bytes.length);
@@ -89,7 +89,7 @@ export function parseHex(text: string): Buffer | undefined {
 
 function parseBase64(text: string): Buffer | undefined {
   const bytes = Buffer.from(text, 'base64');
-  // Node passes over what is not base64, which the size gives away.
+  // Node silently skips characters that are not base64, which makes the result shorter than expected.
   return bytes.length === Buffer.byteLength(text, 'base64') ? bytes : undefined;
 }
 
@@ -113,19 +113,19 @@ const IPC_HEADERS = new Map<unknown, { opcodeAt: number; payloadOffset: number }
   [LAYOUT.sent, { opcodeAt: 0, payloadOffset: 32 }],
 ]);
 
-/** A producer that names a layout of the game's need not say what the header says. */
-function implied({ layout, payloadOffset }: Record<string, unknown>, bytes: Buffer): PacketFacts {
+/** Reads the opcode and payload offset from a known FFXIV header, so that producers need not send them. */
+function readIpcHeader({ layout, payloadOffset }: Record<string, unknown>, bytes: Buffer): PacketFacts {
   const header = payloadOffset === undefined ? IPC_HEADERS.get(layout) : undefined;
   if (!header || bytes.length < header.payloadOffset) return {};
   return { opcode: bytes.readUInt16LE(header.opcodeAt), payloadOffset: header.payloadOffset };
 }
 
-/** Reads the data of anyone's `packet` event. A mistyped key is absent; without readable bytes there is no packet. */
+/** Reads a `packet` event's data, ignoring keys of the wrong type. Returns undefined if the bytes are unreadable. */
 export function readPacket(data: unknown): Packet | undefined {
   if (!isData(data)) return undefined;
   const bytes = bytesOf(data);
   if (!bytes) return undefined;
-  const header = implied(data, bytes);
+  const header = readIpcHeader(data, bytes);
   return {
     bytes,
     length: Math.max(natural(data.length) ?? 0, bytes.length),

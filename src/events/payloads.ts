@@ -19,7 +19,7 @@ type Effect = Parties &
     amount: number;
     critical: boolean;
     periodic: boolean;
-    /** A tick that sums several actors' effects. Its source, if named, is not its owner. */
+    /** A tick that sums the effects of several actors. It must not be credited to the source, if one is named. */
     unattributed?: true;
     /** The status that ticked, where the game names no action. */
     statusId?: string;
@@ -27,15 +27,15 @@ type Effect = Parties &
     hpBefore?: number;
     hpAfter?: number;
     maxHp?: number;
-    /** HP is out of 100, unlike the amount. */
+    /** The HP values are percentages. `amount` is not. */
     hpInPercent?: true;
-    /** Shared by the effects of one use of an action, and by the `hp` event in which it lands. */
+    /** Links the effects of one use of an action with the `hp` event that shows their result. */
     sequence?: string;
   };
 
 type Status = Parties & { statusId: string; statusName?: string; stacks?: number; param?: number; debuff?: boolean };
 
-/** The rest of DalamudMCP's row for an action. The event made from any of its rows also has `rowId` and `prePull`. */
+/** The other keys of DalamudMCP's action row. Every event made from a DalamudMCP row also has `rowId` and `prePull`. */
 type ActionRow = {
   targetIds?: string[];
   actionType?: number;
@@ -54,8 +54,8 @@ type Text = {
   original?: string;
 };
 
-/** On the marks of a fight that another recorder has already cut out. */
-type Recorded = { encounterId?: string; rowId?: number };
+/** Keys on the `combat_start` and `combat_end` of a fight that another recorder has already delimited. */
+type ImportedFightKeys = { encounterId?: string; rowId?: number };
 
 export type Outcome = 'kill' | 'wipe' | 'unknown';
 
@@ -72,14 +72,14 @@ export interface Payloads {
   absorb: Parties & Action & { amount: number; attackerId?: string; attackerName?: string };
   cast_start: Parties & Action & { durationMs?: number };
   cast_stop: Parties & Action & { reason?: string; durationMs?: number };
-  /** One use of an action, however many it hit. */
+  /** One use of an action, however many targets it hit. */
   cast: Parties & Action & { sequence?: string; targetCount?: number } & ActionRow;
   /** Also a refresh. Without `durationMs` the status lasts until its `status_loss`. */
   status_gain: Status & { durationMs?: number };
   status_loss: Status;
   /** The victim is the target. */
   death: Parties;
-  /** Not a death, so that counting `death` events is right. */
+  /** A separate type, so that counting `death` events gives real deaths only. */
   feigned_death: Parties;
   /** Announces or updates an actor. */
   actor: {
@@ -112,8 +112,8 @@ export interface Payloads {
   };
   targetable: { actorId: string; name?: string; targetable: boolean };
   /**
-   * The game's own marks. `mark` tells how far to trust one: a `flag` may drop in mid-fight, while an `encounter`,
-   * `arena`, `key` or `tracker` runs until its end.
+   * The game's own signal that a fight began. `mark` says how reliable it is: a `flag` may clear in mid-fight, while an
+   * `encounter`, `arena`, `key` or `tracker` lasts until its `combat_end`.
    */
   combat_start: {
     mark?: Mark;
@@ -124,8 +124,8 @@ export interface Payloads {
     bossId?: number;
     difficulty?: number;
     groupSize?: number;
-  } & Recorded & { partialStart?: boolean; jobId?: number; capture?: Record<string, unknown> };
-  combat_end: { mark?: Mark; name?: string; outcome?: Outcome } & Recorded & {
+  } & ImportedFightKeys & { partialStart?: boolean; jobId?: number; capture?: Record<string, unknown> };
+  combat_end: { mark?: Mark; name?: string; outcome?: Outcome } & ImportedFightKeys & {
       reason?: string;
       droppedEvents?: number;
       invalidRows?: number;
@@ -144,7 +144,7 @@ export type Mark = 'flag' | 'duty' | 'encounter' | 'arena' | 'key' | 'tracker';
 
 type Party = { id?: string; name?: string };
 
-/** Who did what to whom, as the combat payloads say it. */
+/** Builds the source, target and action keys that combat payloads share. */
 export function partiesOf(source: Party & { ownerId?: string }, target: Party, action: Action = {}): Parties & Action {
   return {
     sourceId: source.id,

@@ -3,14 +3,14 @@ import type { ArchiveCategory } from './commit/commit.js';
 import type { Kind, NewEvent } from './event.js';
 import { chatChannel } from './games/ffxiv-chat.js';
 
-/** What a reader must not learn of. */
+/** The kinds and chat channels that are hidden from a reader. */
 export interface PrivacyRule {
   kinds: Kind[];
   /** Chat channels, in lower case. */
   channels: string[];
 }
 
-type Stream = { kind: Kind; type: string };
+type KindAndType = { kind: Kind; type: string };
 
 export const NOTHING_HIDDEN: PrivacyRule = { kinds: [], channels: [] };
 
@@ -18,10 +18,11 @@ const hidesNothing = ({ kinds, channels }: PrivacyRule) => kinds.length + channe
 
 export const CHANNEL_FIELDS = ['channel', 'chatType'];
 
-export const hasChannels = ({ kind, type }: Stream) => kind === 'chat' || type === 'chat' || type === 'battle_text';
+export const hasChannels = ({ kind, type }: KindAndType) =>
+  kind === 'chat' || type === 'chat' || type === 'battle_text';
 
-export function hidesType({ kinds }: PrivacyRule, { kind, type }: Stream): boolean {
-  // The marks of a fight carry its summary.
+export function hidesType({ kinds }: PrivacyRule, { kind, type }: KindAndType): boolean {
+  // Derived events carry the fight's summary, so they are hidden along with combat.
   return kinds.includes(isDerived(type) ? 'combat' : kind);
 }
 
@@ -38,17 +39,17 @@ function hidesChannel({ channels }: PrivacyRule, { data }: NewEvent): boolean {
   });
 }
 
-/** A complaint up to its first quotation, other than of an event's own keys. */
+/** Matches a message up to its first quoted text. The quoted names of an event's own keys do not count. */
 const BEFORE_QUOTATION = /^(?:[^"]|"(?:type|timestamp|source|kind|subject|data)")*/;
 
-/** A complaint may quote input that could not be read, of which nobody can say whether it is hidden. */
-export function redactQuotedInput(hiding: PrivacyRule, complaint: string): string {
-  if (hidesNothing(hiding)) return complaint;
-  const plain = BEFORE_QUOTATION.exec(complaint)?.[0] ?? '';
-  return plain === complaint ? plain : `${plain}… (the rest is for the owner, as it may quote hidden text)`;
+/** Cuts a message where it starts to quote input: unreadable input cannot be checked against the privacy rule. */
+export function redactQuotedInput(rule: PrivacyRule, message: string): string {
+  if (hidesNothing(rule)) return message;
+  const plain = BEFORE_QUOTATION.exec(message)?.[0] ?? '';
+  return plain === message ? plain : `${plain}… (the rest is for the owner, as it may quote hidden text)`;
 }
 
-export function hides(hiding: PrivacyRule, event: NewEvent): boolean {
-  if (hidesNothing(hiding)) return false;
-  return hidesType(hiding, event) || (hasChannels(event) && hidesChannel(hiding, event));
+export function hides(rule: PrivacyRule, event: NewEvent): boolean {
+  if (hidesNothing(rule)) return false;
+  return hidesType(rule, event) || (hasChannels(event) && hidesChannel(rule, event));
 }

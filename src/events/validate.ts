@@ -13,7 +13,7 @@ export interface EventDefaults {
 // `id` and `imported` are allowed so that an export can be fed back in.
 export const ENVELOPE_KEYS = new Set(['type', 'timestamp', 'source', 'kind', 'subject', 'data', 'id', 'imported']);
 const ENVELOPE_BYTES = 90;
-/** No JSON text is longer than this many times the estimate of it: `\u0000` is the worst case. */
+/** JSON text is at most this many times longer than `measure` estimates. `\u0000` is the worst case. */
 const WORST_EXPANSION = 6;
 
 const invalid = (message: string) => new AfterlogError('invalid_event', message);
@@ -24,12 +24,12 @@ export function isName(value: unknown): value is string {
 
 export const NAME_RULE = `a string of 1 to ${LIMITS.nameLength} characters`;
 
-/** Checks that a value is JSON within the depth limit, and estimates its length. One walk serves both. */
+/** Checks that a value is JSON within the depth limit, and estimates its length in the same pass. */
 function measure(value: unknown, depth: number): number {
   if (typeof value === 'string') return value.length + 3;
   if (typeof value === 'number') {
     if (Number.isFinite(value)) return 6;
-    throw invalid(`"data" holds ${value}, which is no finite double. Send it as a string.`);
+    throw invalid(`"data" holds ${value}, which is not a finite number. Send it as a string.`);
   }
   if (value === null || value === undefined || typeof value === 'boolean') return 5;
   if (typeof value !== 'object') throw invalid(`"data" holds a ${typeof value}, which JSON cannot carry.`);
@@ -40,9 +40,9 @@ function measure(value: unknown, depth: number): number {
   return bytes;
 }
 
-/** Throws `invalid_event` naming the fault. `bytes` estimates the event's size as JSON. */
+/** Throws `invalid_event` naming the cause. `bytes` estimates the event's size as JSON. */
 export function validateEvent(input: unknown, defaults: EventDefaults): { event: NewEvent; bytes: number } {
-  // A reader may stand an error in for a line that it could not parse, so that positions stay right.
+  // A parser passes an error in place of a line that it could not read, so that later events keep their indexes.
   if (input instanceof AfterlogError) throw input;
   if (!isData(input)) throw invalid('An event must be a JSON object with a "type".');
   const { type, subject, data } = input;

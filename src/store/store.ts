@@ -64,7 +64,7 @@ export class Store implements CommitTarget {
     this.archives = new ArchiveReader(tables);
     this.retention = new Retention(tables, policy, sizing);
     this.#housekeeper = new Housekeeper(tables, this.retention, sizing);
-    this.#flusher = new Flusher(tables.disk.logPath);
+    this.#flusher = new Flusher(tables.disk.walPath);
   }
 
   get streamId(): string {
@@ -86,7 +86,7 @@ export class Store implements CommitTarget {
 
   *knownTypes(): Iterable<{ kind: Kind; type: string }> {
     yield* this.#tables.types.list();
-    for (const row of this.#tables.tail.rows) yield* row.streams();
+    for (const row of this.#tables.tail.rows) yield* row.kindsAndTypes();
   }
 
   types(): TypeSummary[] {
@@ -116,23 +116,23 @@ export class Store implements CommitTarget {
     this.#housekeeper.afterCommit([...commit.archives.values()].some(({ header }) => header?.open === false));
   }
 
-  /** Seals all that is committed, and brings the store within its limits. */
+  /** Seals every committed event, and brings the store within its limits. */
   settle(): Promise<void> {
     return this.#housekeeper.settle();
   }
 
-  /** Removes matching events from the log, the archives and the write-ahead log, and then the record of that promise. */
-  async delete(erasureId: string, selection: Selection, throughId: number): Promise<DeletedCounts> {
+  /** Deletes matching events from the log, archives and write-ahead log, and clears the pending deletion. */
+  async delete(deletionId: string, selection: Selection, throughId: number): Promise<DeletedCounts> {
     const { tail, state, disk } = this.#tables;
     await this.settle();
     if (tail.sealedThrough < throughId && this.#housekeeper.failure) throw writeFailure(this.#housekeeper.failure);
-    const eraser = new Deleter(this.#tables, selection, throughId);
-    await eraser.eraseFromLog();
-    await eraser.eraseFromArchives();
-    this.#tables.sources.forgetProblems();
-    state.remove(PENDING_DELETIONS, erasureId);
-    disk.emptyLog();
-    return eraser.result;
+    const deleter = new Deleter(this.#tables, selection, throughId);
+    await deleter.deleteFromLog();
+    await deleter.deleteFromArchives();
+    this.#tables.sources.clearProblems();
+    state.remove(PENDING_DELETIONS, deletionId);
+    disk.truncateWal();
+    return deleter.result;
   }
 
   snapshot(): Snapshot {
@@ -143,7 +143,7 @@ export class Store implements CommitTarget {
     return verify(this.#db, this.#tables);
   }
 
-  /** A consistent copy, made in steps while recording goes on. */
+  /** Writes a consistent copy of the database, in steps so that recording can continue. */
   async backup(directory: string): Promise<void> {
     const path = join(directory, DATABASE_FILE);
     await writeFile(path, '', { mode: 0o600, flag: 'wx' });

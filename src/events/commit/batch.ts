@@ -1,7 +1,7 @@
 import type { AfterlogError } from '../../common/errors.js';
 import type { Data } from '../event.js';
 
-/** One run of a producer, and the number of this batch in it. */
+/** The name of one run of a producer, and the number of this batch within that run. */
 export interface ProducerSequence {
   name: string;
   seq: number;
@@ -10,14 +10,14 @@ export interface ProducerSequence {
 /** Where a connector will resume. It is committed in the same transaction as the batch's events. */
 export interface Position {
   key: string;
-  /** One more than the stored revision; else another reader got there first, and the batch fails with `conflict`. */
+  /** Must be the stored revision plus one. If another reader committed first, the batch fails with `conflict`. */
   revision: number;
   value: unknown;
 }
 
-/** What a connector or an intake route hands to the pipeline. */
+/** The events that a connector or producer hands to the pipeline in one call. */
 export interface Batch {
-  /** The stream that this batch continues: a connector or a file. All pushes share one. */
+  /** The connector or file that this batch comes from. All pushes share one input. */
   input: string;
   /** The source of events that name none. */
   source: string;
@@ -25,11 +25,11 @@ export interface Batch {
   imported?: boolean;
   producer?: ProducerSequence;
   position?: Position;
-  /** Input that never became an event, such as malformed lines, each with its position. Counted as rejected. */
+  /** Messages about skipped input, such as malformed lines, each with its location. Counted as rejected. */
   problems?: string[];
-  /** More is already waiting to be read, so a pause after this batch is not the source's silence. */
+  /** More input is waiting to be read, so a pause after this batch does not mean that the source went silent. */
   draining?: boolean;
-  /** The input ends here: held values follow, and open fights close. */
+  /** The input ends with this batch: values held by the throttle are stored, and open fights are closed. */
   last?: boolean;
   /** With `last`: what the decoder knows of the input as a whole. */
   about?: Data;
@@ -40,7 +40,7 @@ export interface Rejection {
   message: string;
 }
 
-/** Given once a batch is committed. The four counts add up to the size of the batch. */
+/** Sent once a batch is committed. The four counts add up to the size of the batch. */
 export interface Ack {
   stored: number;
   throttled: number;
@@ -50,11 +50,11 @@ export interface Ack {
 }
 
 export interface Receipt extends Ack {
-  /** The encounters and captures that it added to. */
+  /** The fights and captures that the batch added events to. */
   archiveIds: string[];
 }
 
-/** A batch on its way, and the means to tell its sender how it ended. */
+/** A queued batch, with the callbacks that report its outcome to the sender. */
 export interface Delivery {
   batch: Batch;
   accept(receipt: Receipt): void;

@@ -1,7 +1,7 @@
 import { DAY_MS } from '../../common/limits.js';
 import type { Data, Kind, RecordedEvent } from '../event.js';
 
-/** A named collection of JSON values in the saved state. `Value` only types what is read and written. */
+/** A named collection of JSON values in the saved state. `value` is never set: it only carries the type. */
 export interface StateNamespace<Value> {
   readonly name: string;
   readonly value?: Value;
@@ -10,9 +10,9 @@ export interface StateNamespace<Value> {
 export const stateNamespace = <Value>(name: string): StateNamespace<Value> => ({ name });
 
 export interface SavedState {
-  get<Value>(space: StateNamespace<Value>, key: string): Value | undefined;
+  get<Value>(namespace: StateNamespace<Value>, key: string): Value | undefined;
   /** In the order of the keys. */
-  list<Value>(space: StateNamespace<Value>): [key: string, value: Value][];
+  list<Value>(namespace: StateNamespace<Value>): [key: string, value: Value][];
 }
 
 export interface SavedPosition {
@@ -24,15 +24,15 @@ export const POSITIONS = stateNamespace<SavedPosition>('position');
 /** The number of each producer's last batch. */
 export const PRODUCERS = stateNamespace<number>('producer');
 
-/** Long past any retry. */
+/** How long a silent producer's sequence number is kept. It is far longer than any retry takes. */
 export const PRODUCER_MEMORY_MS = 30 * DAY_MS;
 
-/** How far a node of a cluster has applied the shared journal. A store of one machine has none. */
+/** How far a cluster node has applied the shared journal. A standalone store has no journal position. */
 export interface JournalPosition {
   seq: number;
-  /** The time that the stream gave that message. */
+  /** The time that the NATS stream stamped on the entry at `seq`. */
   stampedAt: number;
-  /** The latest such time so far, which is the cluster's clock. */
+  /** The latest `stampedAt` so far, which serves as the cluster's clock. */
   now: number;
 }
 
@@ -44,7 +44,7 @@ export interface ArchiveHeader {
   category: ArchiveCategory;
   /** Event time, by which archives are listed. */
   startedAt: number;
-  /** Retention leaves an open archive alone. */
+  /** Retention never removes an open archive. */
   open: boolean;
   summary: Data;
 }
@@ -52,9 +52,9 @@ export interface ArchiveHeader {
 /** What one commit does to one archive. The first write to an archive must have a header. */
 export interface ArchiveWrite {
   header?: ArchiveHeader;
-  /** Events of this commit that belong in it, ascending. */
+  /** The ids of this commit's events that belong in the archive, ascending. */
   eventIds: number[];
-  /** Earlier events that belong in it too. */
+  /** Events from earlier commits that also belong in the archive. */
   copies: RecordedEvent[];
   pinned?: boolean;
 }
@@ -63,7 +63,7 @@ export interface SourceActivity {
   stored: number;
   throttled: number;
   rejected: number;
-  /** Whether it sent anything but imported events. */
+  /** Whether the source sent any event that was not imported. */
   live: boolean;
   lastProblem?: string;
 }
@@ -72,9 +72,9 @@ export interface SourceActivity {
 export interface Commit {
   receivedAt: number;
   events: RecordedEvent[];
-  /** By space and key. `undefined` deletes. */
+  /** By namespace and key. `undefined` deletes the key. */
   state: Map<string, Map<string, unknown>>;
-  /** Spaces to clear of the values that have not changed for `PRODUCER_MEMORY_MS`. */
+  /** Namespaces from which to delete the values that have not changed for `PRODUCER_MEMORY_MS`. */
   forget?: StateNamespace<unknown>[];
   sources: Map<string, SourceActivity>;
   archives: Map<string, ArchiveWrite>;
@@ -85,9 +85,9 @@ export interface CommitTarget {
   readonly lastId: number;
   readonly state: SavedState;
   knownTypes(): Iterable<{ kind: Kind; type: string }>;
-  /** The size of group that the store likes to take at once. */
+  /** The preferred size of a group of batches committed together. */
   readonly groupBytes: number;
-  /** Undefined if the store can take a commit now; else resolves when it can. */
+  /** Returns undefined if the store can take a commit now, or else a promise that resolves when it can. */
   backpressure(): Promise<void> | undefined;
   commit(commit: Commit): void;
 }

@@ -1,4 +1,4 @@
-/** Where a line of FFXIV's chat log belongs, in the vocabulary that all sources share. */
+/** The event type and game-neutral channel name of a line in FFXIV's chat log. */
 export interface ChatChannel {
   type: 'chat' | 'battle_text';
   channel: string;
@@ -92,7 +92,7 @@ export function chatChannel(chatType: number | string): ChatChannel {
   return code === undefined ? { type: 'chat', channel: name } : channelOfCode(code);
 }
 
-/** DalamudMCP's name for a channel. One that FFXIV lacks keeps its own. */
+/** DalamudMCP's name for a channel. A channel that FFXIV does not have keeps its name. */
 export function xivChatType(channel: string, outgoing: boolean): string {
   return ROWS.find(([code, , name]) => name === channel && (code === TELL_OUTGOING) === outgoing)?.[1] ?? channel;
 }

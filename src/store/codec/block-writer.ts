@@ -4,7 +4,7 @@ import { ColumnWriter } from './column-writer.js';
 import { type Header, NO_DATA, NO_SUBJECT, WHOLE } from './layout.js';
 import { PlaneWriter } from './planes.js';
 
-/** Payloads with few keys in common gain nothing from columns, and past this many are kept whole. */
+/** Limits the trie of key lists. Payloads whose keys vary more gain nothing from columns, and are stored whole. */
 const MAX_SHAPE_NODES = 1024;
 
 interface Field {
@@ -12,17 +12,17 @@ interface Field {
   writer: ColumnWriter;
 }
 
-/** A step in a trie of key lists. `key` and `likely` remember the last step taken from here, which is usually the next. */
+/** A node in a trie of key lists. `lastKey` and `lastChild` cache the last lookup, which usually repeats. */
 interface ShapeNode {
   next: Map<string, ShapeNode>;
-  key?: string;
-  likely?: ShapeNode;
+  lastKey?: string;
+  lastChild?: ShapeNode;
   shape?: { code: number; writers: ColumnWriter[] };
 }
 
-const newNode = (): ShapeNode => ({ next: new Map(), key: undefined, likely: undefined, shape: undefined });
+const newNode = (): ShapeNode => ({ next: new Map(), lastKey: undefined, lastChild: undefined, shape: undefined });
 
-/** Spreads `data` objects over one column a key. */
+/** Splits `data` objects into one column for each key. */
 class FieldColumns {
   readonly shapes: number[][] = [];
   readonly whole: unknown[] = [];
@@ -49,7 +49,7 @@ class FieldColumns {
     return code;
   }
 
-  /** Leaves the values in `#values`, to spare a second walk. */
+  /** Also leaves the object's values in `#values`, which saves a second pass over it. */
   #shapeOf(data: Data): ShapeNode['shape'] {
     let node: ShapeNode | undefined = this.#root;
     let position = 0;
@@ -57,14 +57,14 @@ class FieldColumns {
       const value = data[key];
       if (value === undefined) continue;
       this.#values[position++] = value;
-      node = node.key === key ? node.likely : this.#step(node, key);
+      node = node.lastKey === key ? node.lastChild : this.#childOf(node, key);
       if (!node) return undefined;
     }
     node.shape ??= this.#addShape(Object.keys(data).filter((key) => data[key] !== undefined));
     return node.shape;
   }
 
-  #step(node: ShapeNode, key: string): ShapeNode | undefined {
+  #childOf(node: ShapeNode, key: string): ShapeNode | undefined {
     let next = node.next.get(key);
     if (!next) {
       // Assigning `__proto__` while reading would set the prototype instead.
@@ -72,8 +72,8 @@ class FieldColumns {
       next = newNode();
       node.next.set(key, next);
     }
-    node.key = key;
-    node.likely = next;
+    node.lastKey = key;
+    node.lastChild = next;
     return next;
   }
 
@@ -86,7 +86,7 @@ class FieldColumns {
   }
 }
 
-/** Writes the lines of `LINE`, each with its line break, and then their planes. */
+/** Encodes events as the lines listed in `LINE`, each ending in a line break, followed by the planes. */
 export function writeBlock(events: readonly RecordedEvent[]): { content: Buffer; fields: string[] } {
   const column = () => new ColumnWriter(events.length);
   const [id, timestamp, source, kind] = [column(), column(), column(), column()];

@@ -4,12 +4,12 @@ import type { Digest } from '../../query/digest.js';
 export type RowReader = (row: number) => RecordedEvent;
 
 /**
- * Events ascending by id: a chunk or a raw row. They may be shared with a cache, so no reader may change them. With
- * `fields`, an event's `data` may lack every other key, which spares the parsing of their columns.
+ * The events of a chunk or raw row, ascending by id. They may be cached, so readers must not modify them. Given
+ * `fields`, `reader` may omit the other keys of `data` to avoid parsing their columns.
  */
 export interface Block {
   readonly ids: readonly number[];
-  /** Given if it costs less than reading the rows. */
+  /** Present only if checking it is cheaper than reading the rows. */
   readonly digest?: Digest;
   reader(fields?: readonly string[]): RowReader;
 }

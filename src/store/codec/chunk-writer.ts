@@ -15,27 +15,33 @@ export interface SealedChunk {
   body: Uint8Array;
 }
 
-// Reading one event opens its whole chunk.
+export interface SealedSegment {
+  lastId: number;
+  receivedAt: number;
+  chunks: SealedChunk[];
+}
+
+// Chunks are kept small because reading one event decompresses its whole chunk.
 const MAX_ROWS = 8192;
 const MAX_CONTENT_BYTES = 256 * KiB;
 
-function sealInParts(events: RecordedEvent[], parts: number): SealedChunk[] {
-  const length = Math.ceil(events.length / Math.ceil(parts));
+function splitAndSeal(events: RecordedEvent[], chunkCount: number): SealedChunk[] {
+  const length = Math.ceil(events.length / Math.ceil(chunkCount));
   const chunks: SealedChunk[] = [];
   for (let start = 0; start < events.length; start += length)
     chunks.push(...sealChunks(events.slice(start, start + length)));
   return chunks;
 }
 
-/** Takes events of one kind and type, ascending by id, and cuts them evenly until each part is small enough. */
+/** Compresses events of one kind and type, ascending by id, splitting them evenly until each chunk fits the limits. */
 export function sealChunks(events: RecordedEvent[]): SealedChunk[] {
   const [first, last] = [events[0], events.at(-1)];
   if (!first || !last) return [];
-  if (events.length > MAX_ROWS) return sealInParts(events, events.length / MAX_ROWS);
+  if (events.length > MAX_ROWS) return splitAndSeal(events, events.length / MAX_ROWS);
   const { content, fields } = writeBlock(events);
   if (content.length > MAX_CONTENT_BYTES && first !== last) {
-    // One part to spare, or those a little over the average would all be cut again.
-    return sealInParts(events, content.length / MAX_CONTENT_BYTES + 1);
+    // Add one chunk, or every chunk slightly above the average size would be split again.
+    return splitAndSeal(events, content.length / MAX_CONTENT_BYTES + 1);
   }
   const { kind, type } = first;
   const times = events.map(({ timestamp }) => timestamp);

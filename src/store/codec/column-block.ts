@@ -9,21 +9,21 @@ const NEWLINE = 0x0a;
 interface Field {
   key: string;
   values: unknown[];
-  /** How many of them have been given a row. */
-  placed: number;
+  /** How many of the values have been assigned to a row so far. */
+  assigned: number;
 }
 
-/** A column has no place for rows that lack its key. This lists, row after row, where each of a row's values lies. */
-function placeValues(shapes: number[], fieldsOf: (shape?: number) => Field[]): (row: number, nth: number) => number {
+/** Columns skip rows that lack their key, so this maps a row's nth value to its index in that value's column. */
+function indexValues(shapes: number[], fieldsOf: (shape?: number) => Field[]): (row: number, nth: number) => number {
   const starts = new Uint32Array(shapes.length + 1);
   for (let row = 0; row < shapes.length; row++) starts[row + 1] = (starts[row] ?? 0) + fieldsOf(shapes[row]).length;
-  const places = new Uint32Array(starts[shapes.length] ?? 0);
+  const indexes = new Uint32Array(starts[shapes.length] ?? 0);
   let next = 0;
-  for (const shape of shapes) for (const field of fieldsOf(shape)) places[next++] = field.placed++;
-  return (row, nth) => places[(starts[row] ?? 0) + nth] ?? 0;
+  for (const shape of shapes) for (const field of fieldsOf(shape)) indexes[next++] = field.assigned++;
+  return (row, nth) => indexes[(starts[row] ?? 0) + nth] ?? 0;
 }
 
-/** Searches JSON without parsing it. An escape beside a Greek sigma changes which of its two small forms it takes. */
+/** Searches JSON unparsed. Both small sigmas match, as an adjacent escape changes which one `toLowerCase` gives. */
 function jsonMayHold(json: string, needle: string): boolean {
   if (!needle.isWellFormed()) return true;
   const fold = (text: string) => text.toLowerCase().replaceAll('ς', 'σ');
@@ -84,7 +84,7 @@ export class ColumnBlock implements Block {
       const type = types[row] ?? '';
       const subject = subjects[row];
       const data = readData?.(row);
-      // Most events have both, and are made quickest in one piece.
+      // Most events have a subject and data, and V8 builds a single object literal fastest.
       if (subject !== NO_SUBJECT && data !== undefined && !imported[row]) {
         return { id, timestamp, source, kind, type, subject, data };
       }
@@ -98,21 +98,21 @@ export class ColumnBlock implements Block {
 
   #dataReader(wanted?: readonly string[]): (row: number) => Data | null | undefined {
     const shapes = this.#column<number>(LINE.shape);
-    const whole = { key: '', values: this.#column<Data | null>(LINE.whole), placed: 0 };
+    const whole = { key: '', values: this.#column<Data | null>(LINE.whole), assigned: 0 };
     const fields = this.#header.fields.map((key, index): Field[] =>
-      !wanted || wanted.includes(key) ? [{ key, values: this.#column(LINE.fields + index), placed: 0 }] : [],
+      !wanted || wanted.includes(key) ? [{ key, values: this.#column(LINE.fields + index), assigned: 0 }] : [],
     );
     const ofShape = this.#header.shapes.map((shape) => shape.flatMap((index) => fields[index] ?? []));
     const fieldsOf = (shape = NO_DATA) => (shape >= 0 && ofShape[shape]) || (shape === WHOLE ? [whole] : []);
     const isSparse = ({ values }: Field) => values.length > 0 && values.length < shapes.length;
-    const placeOf = [whole, ...fields.flat()].some(isSparse) ? placeValues(shapes, fieldsOf) : undefined;
+    const indexOf = [whole, ...fields.flat()].some(isSparse) ? indexValues(shapes, fieldsOf) : undefined;
     return (row) => {
       const shape = shapes[row];
       if (shape === NO_DATA) return undefined;
-      if (shape === WHOLE) return whole.values[placeOf?.(row, 0) ?? row];
+      if (shape === WHOLE) return whole.values[indexOf?.(row, 0) ?? row];
       const data: Data = {};
       let nth = 0;
-      for (const { key, values } of fieldsOf(shape)) data[key] = values[placeOf?.(row, nth++) ?? row];
+      for (const { key, values } of fieldsOf(shape)) data[key] = values[indexOf?.(row, nth++) ?? row];
       return data;
     };
   }
@@ -123,7 +123,7 @@ export class ColumnBlock implements Block {
 
   #column<Value = unknown>(line: number): Value[] {
     this.#columns[line] ??= unpackColumn(JSON.parse(this.#text(line, line + 1)), this.#planes);
-    // The layout fixes what each line holds, and a checksum vouches for it.
+    // The cast is safe: the layout fixes each line's type, and the content has passed its checksum.
     return this.#columns[line] as Value[];
   }
 }

@@ -2,13 +2,13 @@ import type { PackedColumn } from './column.js';
 import { isPackable, type PlaneWriter } from './planes.js';
 
 /** Fewer values than this are shortest as a plain list. */
-const WORTH_PACKING = 3;
-/** The most that V8 keeps on its own heap, where a typed array is cheap to make. */
+const MIN_VALUES_TO_PACK = 3;
+/** The longest Float64Array that V8 allocates on its own heap, where allocation is cheap. */
 const FIRST_CAPACITY = 8;
 const SAMPLE = 64;
 
-/** Whether most numbers are much nearer to the one before than to an arbitrary one, as ids, times and hit points are. */
-function isSmooth(numbers: Float64Array, count: number): boolean {
+/** Whether most numbers are close to their predecessor, as ids, times and hit points are, so that deltas are small. */
+function suitsDeltas(numbers: Float64Array, count: number): boolean {
   const sampled = Math.min(SAMPLE, count >> 1);
   let near = 0;
   for (let row = 1; row <= sampled; row++) {
@@ -19,7 +19,7 @@ function isSmooth(numbers: Float64Array, count: number): boolean {
   return 2 * near > sampled;
 }
 
-/** Takes one column's values. Whole numbers stand for themselves until any other value turns them all into codes. */
+/** Collects a column's values. Integers are kept as they are until any other value forces dictionary encoding. */
 export class ColumnWriter {
   readonly #rows: number;
   #cells = new Float64Array(FIRST_CAPACITY);
@@ -29,33 +29,33 @@ export class ColumnWriter {
   #lastCell = 0;
   #changes = 0;
 
-  /** `rows` is the most values that it will get. */
+  /** `rows` is the most values that will be added. */
   constructor(rows: number) {
     this.#rows = rows;
   }
 
-  /** Takes no `undefined`. */
+  /** The value must not be `undefined`. */
   add(value: unknown): void {
     if (value !== this.#last) this.#change(value);
     if (this.#count === this.#cells.length) this.#grow();
     this.#cells[this.#count++] = this.#lastCell;
   }
 
-  /** Call it once. */
+  /** Call this only once: it overwrites the collected values. */
   pack(planes: PlaneWriter): PackedColumn {
     const [cells, count] = [this.#cells, this.#count];
     const values = this.#codes && [...this.#codes.keys()];
-    if (count >= WORTH_PACKING && this.#changes === 1) return { same: this.#last, count };
-    if (count < WORTH_PACKING || (values && 2 * values.length > count)) {
+    if (count >= MIN_VALUES_TO_PACK && this.#changes === 1) return { same: this.#last, count };
+    if (count < MIN_VALUES_TO_PACK || (values && 2 * values.length > count)) {
       const list: unknown[] = [];
       for (let row = 0; row < count; row++) list.push(values ? values[cells[row] ?? 0] : cells[row]);
       return list;
     }
     if (values) return { values, codes: planes.pack(cells, count) };
-    if (!isSmooth(cells, count)) return { integers: planes.pack(cells, count) };
+    if (!suitsDeltas(cells, count)) return { integers: planes.pack(cells, count) };
 
     for (let row = count - 1; row > 0; row--) cells[row] = (cells[row] ?? 0) - (cells[row - 1] ?? 0);
-    // A first step like the second lets even steps take no bytes at all.
+    // Make the first delta equal the second, so that evenly spaced numbers need no bytes at all.
     const step = cells[1] ?? 0;
     const from = (cells[0] ?? 0) - step;
     cells[0] = step;
@@ -75,7 +75,7 @@ export class ColumnWriter {
   }
 
   #codeOf(value: unknown): number {
-    const codes = this.#codes ?? this.#turnIntoCodes();
+    const codes = this.#codes ?? this.#switchToDictionary();
     let code = codes.get(value);
     if (code === undefined) {
       code = codes.size;
@@ -84,7 +84,7 @@ export class ColumnWriter {
     return code;
   }
 
-  #turnIntoCodes(): Map<unknown, number> {
+  #switchToDictionary(): Map<unknown, number> {
     this.#codes = new Map();
     for (let row = 0; row < this.#count; row++) this.#cells[row] = this.#codeOf(this.#cells[row]);
     return this.#codes;

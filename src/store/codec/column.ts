@@ -10,7 +10,7 @@ export type PackedColumn =
 
 type Numbers = Pick<number[], 'length' | 'at'>;
 
-// Each form has its own loop and its own list, which V8 then keeps as whole numbers, doubles or references.
+// Each encoding has its own loop and array, so that V8 can specialize each for integers, doubles or references.
 
 function decode(codes: Numbers, dictionary: unknown[]): unknown[] {
   const values = new Array<unknown>(codes.length);
@@ -24,10 +24,10 @@ function copy(numbers: Numbers): number[] {
   return values;
 }
 
-function addUp(steps: Numbers, from: number): number[] {
-  const values = new Array<number>(steps.length);
+function sumDeltas(deltas: Numbers, from: number): number[] {
+  const values = new Array<number>(deltas.length);
   for (let row = 0, sum = from; row < values.length; row++) {
-    sum += steps.at(row) ?? 0;
+    sum += deltas.at(row) ?? 0;
     values[row] = sum;
   }
   return values;
@@ -38,5 +38,5 @@ export function unpackColumn(column: PackedColumn, planes: Uint8Array): unknown[
   if (Array.isArray(column)) return column;
   if ('same' in column) return new Array(column.count).fill(column.same);
   if ('codes' in column) return decode(read(column.codes), column.values);
-  return 'integers' in column ? copy(read(column.integers)) : addUp(read(column.deltas), column.from ?? 0);
+  return 'integers' in column ? copy(read(column.integers)) : sumDeltas(read(column.deltas), column.from ?? 0);
 }

@@ -1,6 +1,6 @@
 /**
- * Whole numbers, each `base` plus `width` bytes. The bytes lie in planes from `at` on: every number's lowest, then every
- * number's next. Planes need no parsing, and the upper ones compress to almost nothing.
+ * Integers, each stored as `base` plus an offset of `width` bytes. The bytes start at `at`, in planes: the lowest byte
+ * of every number, then the next byte of every number. Planes need no parsing, and the upper ones compress very well.
  */
 interface Planes {
   count: number;
@@ -11,22 +11,21 @@ interface Planes {
 
 export type Integers = number[] | Planes;
 
-/** Fewer numbers than this are shorter than their description. */
-const WORTH_PLANES = 16;
-/** Keeps a difference of two differences exact. */
-const LARGEST = 2 ** 50;
+/** Fewer numbers than this are shorter as a JSON list than as a `Planes` object. */
+const MIN_COUNT_FOR_PLANES = 16;
+/** Up to this size, the difference between two deltas is still exact as a double. */
+const MAX_PACKABLE = 2 ** 50;
 
 export const isPackable = (value: unknown): value is number =>
-  typeof value === 'number' && Number.isInteger(value) && Math.abs(value) <= LARGEST;
+  typeof value === 'number' && Number.isInteger(value) && Math.abs(value) <= MAX_PACKABLE;
 
 /** Gathers the planes of all of a block's columns. */
 export class PlaneWriter {
   readonly pieces: Uint8Array[] = [];
   #length = 0;
 
-  /** Takes the first `count` of the numbers. */
   pack(numbers: Float64Array, count: number): Integers {
-    if (count < WORTH_PLANES) return Array.from({ length: count }, (_, row) => numbers[row] ?? 0);
+    if (count < MIN_COUNT_FOR_PLANES) return Array.from({ length: count }, (_, row) => numbers[row] ?? 0);
     let base = Infinity;
     let top = -Infinity;
     for (let row = 0; row < count; row++) {
@@ -39,7 +38,7 @@ export class PlaneWriter {
 
     const bytes = Buffer.allocUnsafe(width * count);
     for (let start = 0, scale = 1; start < bytes.length; start += count, scale /= 256) {
-      // A byte keeps only the lowest eight bits of the whole part.
+      // Assigning to a byte drops the fraction and all but the lowest eight bits.
       for (let row = 0; row < count; row++) bytes[start + row] = ((numbers[row] ?? 0) - base) * scale;
     }
     const at = this.#length;
@@ -49,7 +48,7 @@ export class PlaneWriter {
   }
 }
 
-/** Reads numbers where they lie. */
+/** Reads numbers straight from their planes, without copying. */
 export class PlaneReader {
   readonly length: number;
   readonly #bytes: Uint8Array;

@@ -5,24 +5,24 @@ import { type Block, eventsOf } from './block.js';
 import { writeBlock } from './block-writer.js';
 import { ColumnBlock } from './column-block.js';
 
-/** The events that a commit gave to one archive. */
+/** The events that a commit added to one archive. */
 interface Membership {
   archiveId: string;
-  /** Inclusive ranges of ids in this row, so that they need not be written twice. */
+  /** Inclusive ranges of ids in this raw row, so that the events need not be written twice. */
   runs: [firstId: number, lastId: number][];
   copies: RecordedEvent[];
 }
 
-/** What a raw row holds. On disk: `archived` as a line of JSON, then the events, whose ids are consecutive, as columns. */
+/** A raw row's content. It is stored as one JSON line for `archived`, then the events (consecutive ids) as columns. */
 export interface RawBody {
   events: RecordedEvent[];
   archived: Membership[];
 }
 
-/** Columns are compact, but an event takes about this much more while it is sealed. */
+/** The approximate memory that an event needs during sealing, on top of its encoded size. */
 const BYTES_PER_EVENT = 128;
 
-/** A row's size as sealing and backpressure count it. */
+/** A raw row's size in bytes, as counted for sealing and backpressure. */
 export const weightOf = (body: Uint8Array, count: number) => body.length + count * BYTES_PER_EVENT;
 
 function toRuns(ids: number[]): Membership['runs'] {
@@ -63,7 +63,6 @@ export function parseRawBody(body: Uint8Array): RawBody {
   return { archived, events: eventsOf(block) };
 }
 
-/** Those of the row's own events that belong in an archive. */
 export function membersOf<Event extends { id: number }>(events: Event[], { runs }: Membership): Event[] {
   const base = events[0]?.id ?? 0;
   return concatenate(runs.map(([first, last]) => events.slice(first - base, last - base + 1)));

@@ -5,31 +5,31 @@ import type { RecordedEvent } from '../../events/event.js';
 import type { Selection } from '../../query/filter.js';
 import { type Block, blockOf } from '../codec/block.js';
 import { archivedEvents } from '../codec/raw-row.js';
-import type { ArchiveRecord, ArchiveUsage, PartRecord } from '../tables/archive-table.js';
+import type { ArchiveChunkRecord, ArchiveRecord, ArchiveUsage } from '../tables/archive-table.js';
 import type { Tables } from '../tables/tables.js';
-import { type ScanOptions, Visit, type Visitor } from './visit.js';
+import { BlockScanner, type ScanOptions, type Visitor } from './visit.js';
 
-/** A sealed part, or the events that are still in raw rows. */
-interface Piece {
+/** A sealed chunk of an archive, or all of the archive's events that are still in raw rows. */
+interface LazyBlock {
   firstId: number;
   lastId: number;
   count: number;
   open(): Block;
 }
 
-/** Gathers pieces whose ids interleave, as those must be merged to be read in order. */
-function interleaving(pieces: Piece[]): Piece[][] {
-  const groups: Piece[][] = [];
-  let reach = Number.NEGATIVE_INFINITY;
-  for (const piece of pieces.toSorted((a, b) => a.firstId - b.firstId)) {
-    if (piece.firstId > reach) groups.push([]);
-    groups.at(-1)?.push(piece);
-    reach = Math.max(reach, piece.lastId);
+/** Groups blocks whose id ranges overlap, because they must be merged to be read in order. */
+function groupOverlapping(lazyBlocks: LazyBlock[]): LazyBlock[][] {
+  const groups: LazyBlock[][] = [];
+  let highestId = Number.NEGATIVE_INFINITY;
+  for (const lazy of lazyBlocks.toSorted((a, b) => a.firstId - b.firstId)) {
+    if (lazy.firstId > highestId) groups.push([]);
+    groups.at(-1)?.push(lazy);
+    highestId = Math.max(highestId, lazy.lastId);
   }
   return groups;
 }
 
-/** Reads encounters and captures, open or finished. A damaged part fails the read: totals without it would be wrong. */
+/** Reads open and finished archives. A damaged chunk fails the read, because totals without it would be wrong. */
 export class ArchiveReader {
   readonly #tables: Tables;
 
@@ -41,7 +41,6 @@ export class ArchiveReader {
     return this.#tables.archives.get(id);
   }
 
-  /** Newest first, by event time. */
   list(category: ArchiveCategory): ArchiveRecord[] {
     return this.#tables.archives.list(category);
   }
@@ -50,26 +49,26 @@ export class ArchiveReader {
     return this.#tables.archives.usage(category);
   }
 
-  /** Covers what the archive held when it began. */
+  /** Visits the matching events that the archive held when the scan began. */
   async scan(id: string, selection: Selection, options: ScanOptions, visitor: Visitor): Promise<void> {
     const range = { afterId: options.afterId ?? 0, beforeId: options.beforeId ?? Number.POSITIVE_INFINITY };
-    const inRange = ({ firstId, lastId }: Piece) => lastId > range.afterId && firstId < range.beforeId;
-    const pieces = this.#pieces(id, selection).filter(inRange);
-    const groups = options.order === 'any' ? pieces.map((piece) => [piece]) : interleaving(pieces);
-    const visit = new Visit(selection, options, visitor);
+    const inRange = ({ firstId, lastId }: LazyBlock) => lastId > range.afterId && firstId < range.beforeId;
+    const lazyBlocks = this.#lazyBlocks(id, selection).filter(inRange);
+    const groups = options.order === 'any' ? lazyBlocks.map((lazy) => [lazy]) : groupOverlapping(lazyBlocks);
+    const scanner = new BlockScanner(selection, options, visitor);
     for (const group of options.order === 'newest' ? groups.reverse() : groups) {
-      const blocks = group.map((piece) => piece.open());
-      if (!(await visit.blocks(blocks, range))) return;
+      const blocks = group.map((lazy) => lazy.open());
+      if (!(await scanner.scan(blocks, range))) return;
     }
   }
 
-  /** The event at a position, from 0, among those whose kind and type the selection admits. Opens only its part. */
+  /** The event at an index, from 0, among those whose kind and type are selected. Opens only the chunks around it. */
   at(id: string, selection: Selection, position: number): RecordedEvent | undefined {
     let rest = position;
-    for (const group of interleaving(this.#pieces(id, selection))) {
-      const count = sumOf(group, (piece) => piece.count);
+    for (const group of groupOverlapping(this.#lazyBlocks(id, selection))) {
+      const count = sumOf(group, (lazy) => lazy.count);
       if (rest < count) {
-        const blocks = group.map((piece) => piece.open());
+        const blocks = group.map((lazy) => lazy.open());
         const rows = blocks.flatMap((block) => block.ids.map((eventId, row) => ({ eventId, row, block })));
         const found = rows.sort((a, b) => a.eventId - b.eventId)[rest];
         return found?.block.reader()(found.row);
@@ -79,16 +78,18 @@ export class ArchiveReader {
     return undefined;
   }
 
-  #pieces(id: string, selection: Selection): Piece[] {
+  #lazyBlocks(id: string, selection: Selection): LazyBlock[] {
     const { archives, tail } = this.#tables;
-    const pieces: Piece[] = archives
-      .parts(id)
-      .filter((part) => selection.admits(part) && part.maxTime >= selection.since && part.minTime <= selection.before)
-      .map((part) => ({
-        firstId: part.firstId,
-        lastId: part.lastId,
-        count: part.count,
-        open: () => this.#openPart(id, part),
+    const lazyBlocks: LazyBlock[] = archives
+      .chunks(id)
+      .filter(
+        (chunk) => selection.admits(chunk) && chunk.maxTime >= selection.since && chunk.minTime <= selection.before,
+      )
+      .map((chunk) => ({
+        firstId: chunk.firstId,
+        lastId: chunk.lastId,
+        count: chunk.count,
+        open: () => this.#openChunk(id, chunk),
       }));
     const unsealed = tail.rows
       .flatMap((row) => (row.archiveIds.includes(id) ? archivedEvents(row.content, id) : []))
@@ -96,21 +97,21 @@ export class ArchiveReader {
       .sort((a, b) => a.id - b.id);
     const [first, last] = [unsealed[0], unsealed.at(-1)];
     if (first && last) {
-      pieces.push({ firstId: first.id, lastId: last.id, count: unsealed.length, open: () => blockOf(unsealed) });
+      lazyBlocks.push({ firstId: first.id, lastId: last.id, count: unsealed.length, open: () => blockOf(unsealed) });
     }
-    return pieces;
+    return lazyBlocks;
   }
 
-  #openPart(id: string, part: PartRecord): Block {
+  #openChunk(id: string, chunk: ArchiveChunkRecord): Block {
     try {
-      return this.#tables.bodies.open(part.bodyId);
+      return this.#tables.bodies.open(chunk.bodyId);
     } catch (error) {
       if (codeOf(error) !== 'corrupt_data') throw error;
-      if (!this.#tables.archives.parts(id).some(({ bodyId }) => bodyId === part.bodyId))
+      if (!this.#tables.archives.chunks(id).some(({ bodyId }) => bodyId === chunk.bodyId))
         throw new AfterlogError('not_found', `The archive ${id} was removed or changed while it was being read.`);
       throw new AfterlogError(
         'corrupt_data',
-        `A part of the archive ${id}, with ${part.count} ${part.type} events, is damaged: ${messageOf(error)}. Run afterlog verify.`,
+        `A chunk of the archive ${id}, with ${chunk.count} ${chunk.type} events, is damaged: ${messageOf(error)}. Run afterlog verify.`,
       );
     }
   }

@@ -6,9 +6,9 @@ import { mergeFields } from '../tables/type-table.js';
 export interface TypeSummary {
   type: string;
   kind: Kind;
-  /** Of the events that are still stored. */
+  /** How many events are still stored. */
   count: number;
-  /** Compressed, of those that are sealed. */
+  /** The compressed size of the sealed events. */
   bytes: number;
   lastReceivedAt: number;
   fields: string[];

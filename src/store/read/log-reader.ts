@@ -3,25 +3,25 @@ import type { Block } from '../codec/block.js';
 import type { IdRange } from '../tables/chunk-table.js';
 import type { Tables } from '../tables/tables.js';
 import type { RawRow } from '../tables/tail.js';
-import { type ScanOptions, Visit, type Visitor } from './visit.js';
+import { BlockScanner, type ScanOptions, type Visitor } from './visit.js';
 
 /** Blocks that hold every possible match within a span of ids. */
 interface Step {
   firstId: number;
   lastId: number;
   blocks: Block[];
-  /** Its segments held so little that the next step may take twice as many. */
-  isLight?: boolean;
+  /** The segments held so few events that the next step may read twice as many segments. */
+  isSparse?: boolean;
 }
 
 const EVENTS_PER_STEP = 2048;
-// What opening a chunk and decompressing it cost, in events read.
+// The costs of opening and of decompressing a chunk, expressed as a number of events read.
 const EVENTS_PER_OPENING = 32;
 const BYTES_PER_EVENT = 128;
 
 /**
- * Reads the log a few segments or a raw row at a time. Between steps it keeps only a range of ids, so sealing and retention
- * may move or remove anything meanwhile, and no transaction stays open.
+ * Reads the log a few segments or one raw row at a time. Only a range of ids is kept between steps, so no transaction
+ * stays open, and sealing and retention can run during a scan.
  */
 export class LogReader {
   readonly #tables: Tables;
@@ -30,21 +30,21 @@ export class LogReader {
     this.#tables = tables;
   }
 
-  /** Covers what was committed when it began. */
+  /** Visits the matching events that were committed when the scan began. */
   async scan(selection: Selection, options: ScanOptions, visitor: Visitor): Promise<void> {
     const head = this.#tables.tail.lastId + 1;
     const range = { afterId: options.afterId ?? 0, beforeId: Math.min(options.beforeId ?? head, head) };
     const newestFirst = options.order === 'newest';
-    const visit = new Visit(selection, options, visitor);
+    const scanner = new BlockScanner(selection, options, visitor);
     let segments = 1;
     for (;;) {
       const step = newestFirst
         ? (this.#rawStep(selection, range, true) ?? this.#sealedStep(selection, range, options, segments))
         : (this.#sealedStep(selection, range, options, segments) ?? this.#rawStep(selection, range, false));
-      if (!step || !(await visit.blocks(step.blocks, range))) return;
+      if (!step || !(await scanner.scan(step.blocks, range))) return;
       if (newestFirst) range.beforeId = step.firstId;
       else range.afterId = step.lastId;
-      segments = step.isLight ? 2 * segments : 1;
+      segments = step.isSparse ? 2 * segments : 1;
     }
   }
 
@@ -71,12 +71,12 @@ export class LogReader {
       }
       if (events >= EVENTS_PER_STEP) return step;
     }
-    return events > 0 ? { ...step, isLight: true } : undefined;
+    return events > 0 ? { ...step, isSparse: true } : undefined;
   }
 
   #rawStep(selection: Selection, { afterId, beforeId }: IdRange, newestFirst: boolean): Step | undefined {
     const mayMatch = (row: RawRow) =>
-      row.lastId > afterId && row.firstId < beforeId && [...row.streams()].some(selection.admits);
+      row.lastId > afterId && row.firstId < beforeId && [...row.kindsAndTypes()].some(selection.admits);
     const { rows } = this.#tables.tail;
     const row = newestFirst ? rows.findLast(mayMatch) : rows.find(mayMatch);
     return row && { firstId: row.firstId, lastId: row.lastId, blocks: [row.block] };

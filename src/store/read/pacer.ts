@@ -1,15 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
 import { AfterlogError } from '../../common/errors.js';
 
-const SLICE_MS = { least: 1, most: 10 };
-/** An event takes a few turns from its push to its waiter, and an idle turn costs next to nothing. */
+const SLICE_MS = { min: 1, max: 10 };
+/** A pushed event needs a few event loop turns to reach a waiting reader, and idle turns are nearly free. */
 const PAUSE = { turns: 3, enoughMs: 12 };
-/** Of the time given to others, so that a flood of events cannot starve the work. */
-const SHARE = 0.1;
+/** A slice lasts this fraction of the pause before it, so that a flood of events cannot starve the long task. */
+const SLICE_FRACTION = 0.1;
 
-/** Call the result between the steps of long work. Every millisecond or so it lets ingest and waiters run. */
+/** Returns a function to await between the steps of a long task. It yields to the event loop every 1 to 10 ms. */
 export function pacer(signal?: AbortSignal): () => Promise<void> {
-  let sliceEnd = performance.now() + SLICE_MS.least;
+  let sliceEnd = performance.now() + SLICE_MS.min;
   return async () => {
     const pausedAt = performance.now();
     if (pausedAt < sliceEnd) return;
@@ -19,6 +19,6 @@ export function pacer(signal?: AbortSignal): () => Promise<void> {
       pausedMs = performance.now() - pausedAt;
     }
     if (signal?.aborted) throw new AfterlogError('cancelled', 'The call was cancelled.');
-    sliceEnd = performance.now() + Math.min(SLICE_MS.most, Math.max(SLICE_MS.least, SHARE * pausedMs));
+    sliceEnd = performance.now() + Math.min(SLICE_MS.max, Math.max(SLICE_MS.min, SLICE_FRACTION * pausedMs));
   };
 }

@@ -10,11 +10,11 @@ const ROWS_BETWEEN_PAUSES = 512;
 export type Visitor = (event: RecordedEvent) => boolean | undefined;
 
 export interface ScanOptions extends Partial<IdRange> {
-  /** `any` spares the merging of chunks, for readers that only add up. The default is `oldest`. */
+  /** `any` skips merging chunks by id, for readers that only aggregate. The default is `oldest`. */
   order?: 'oldest' | 'newest' | 'any';
   /** The keys of `data` that the visitor reads. By default it gets them all. */
   fields?: readonly string[];
-  /** The most events that the visitor will take, not counting those that the selection passes over. */
+  /** The most events that the visitor will take, not counting imported events that the selection skips. */
   limit?: number;
   signal?: AbortSignal;
 }
@@ -25,8 +25,8 @@ interface Match {
   read: RowReader;
 }
 
-/** One scan's visit to block after block, with a pause for other work whenever one is due. */
-export class Visit {
+/** Passes the matching events of one scan to its visitor, block by block, pausing regularly for other work. */
+export class BlockScanner {
   readonly #selection: Selection;
   readonly #options: ScanOptions;
   readonly #visitor: Visitor;
@@ -39,28 +39,28 @@ export class Visit {
     this.#pause = pacer(options.signal);
   }
 
-  /** Visits the matches in blocks whose ids interleave, and empties the list. Returns false if the visitor ended the scan. */
-  async blocks(blocks: Block[], range: IdRange): Promise<boolean> {
+  /** Visits the matches in blocks whose ids overlap, and empties the list. Returns false if the visitor stopped. */
+  async scan(blocks: Block[], range: IdRange): Promise<boolean> {
     const matches: Match[] = [];
-    // Each is let go once it is done, with the columns that it has unpacked.
+    // Taking each block off the list lets its unpacked columns be garbage collected early.
     for (let block = blocks.shift(); block; block = blocks.shift()) {
       await this.#pause();
       if (block.digest && !this.#selection.mayMatch(block.digest)) continue;
-      if (this.#options.order !== 'any') await this.#gather(block, range, matches);
+      if (this.#options.order !== 'any') await this.#collectMatches(block, range, matches);
       else if (!(await this.#visitUnordered(block, range))) return false;
     }
     const direction = this.#options.order === 'newest' ? -1 : 1;
     matches.sort((a, b) => direction * (a.id - b.id));
-    return this.#inStrides(matches.length, (start, end) =>
+    return this.#inRanges(matches.length, (start, end) =>
       matches.slice(start, end).every(({ read, row }) => this.#visitor(read(row)) !== false),
     );
   }
 
-  /** Works through `length` rows until `stride` returns false. */
-  async #inStrides(length: number, stride: (start: number, end: number) => boolean): Promise<boolean> {
+  /** Calls `handle` on successive ranges of `length` rows, pausing between them, until it returns false. */
+  async #inRanges(length: number, handle: (start: number, end: number) => boolean): Promise<boolean> {
     for (let start = 0; start < length; start += ROWS_BETWEEN_PAUSES) {
       if (start > 0) await this.#pause();
-      if (!stride(start, Math.min(length, start + ROWS_BETWEEN_PAUSES))) return false;
+      if (!handle(start, Math.min(length, start + ROWS_BETWEEN_PAUSES))) return false;
     }
     return true;
   }
@@ -68,7 +68,7 @@ export class Visit {
   #visitUnordered(block: Block, { afterId, beforeId }: IdRange): Promise<boolean> {
     const [selection, { fields }, visitor, { ids }] = [this.#selection, this.#options, this.#visitor, block];
     const read = block.reader(fields && selection.fields && [...fields, ...selection.fields]);
-    return this.#inStrides(ids.length, (start, end) => {
+    return this.#inRanges(ids.length, (start, end) => {
       for (let row = start; row < end; row++) {
         const id = ids[row] ?? 0;
         if (id <= afterId || id >= beforeId) continue;
@@ -79,8 +79,8 @@ export class Visit {
     });
   }
 
-  /** Probes with only the fields that the selection needs, and leaves the rest packed until a match is visited. */
-  #gather(block: Block, { afterId, beforeId }: IdRange, matches: Match[]): Promise<boolean> {
+  /** Finds matches by unpacking only the fields that the selection needs. The rest are unpacked on the first visit. */
+  #collectMatches(block: Block, { afterId, beforeId }: IdRange, matches: Match[]): Promise<boolean> {
     const [selection, { fields, limit, order }, { ids }] = [this.#selection, this.#options, block];
     const probe = block.reader(selection.fields);
     let reader: RowReader | undefined;
@@ -89,7 +89,7 @@ export class Visit {
       return reader(row);
     };
     let wanted = limit ?? ids.length;
-    return this.#inStrides(ids.length, (start, end) => {
+    return this.#inRanges(ids.length, (start, end) => {
       for (let step = start; step < end && wanted > 0; step++) {
         const row = order === 'newest' ? ids.length - 1 - step : step;
         const id = ids[row] ?? 0;

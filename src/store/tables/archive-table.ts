@@ -6,20 +6,22 @@ import type { SealedChunk } from '../codec/chunk-writer.js';
 import type { BodyTable } from './body-table.js';
 import type { Disk } from './database.js';
 
+export const ARCHIVE_CATEGORIES: ArchiveCategory[] = ['encounters', 'captures'];
+
 export interface ArchiveRecord extends ArchiveHeader {
   id: string;
   pinned: boolean;
-  /** Receipt time of its last change, from which its age counts. */
+  /** The receipt time of the last change. Retention measures the archive's age from it. */
   updatedAt: number;
-  /** Events in it, sealed or not. */
+  /** The number of events, sealed or not. */
   count: number;
-  /** Events that were deleted from it. Its summary still counts them. */
+  /** The number of events deleted from the archive. The summary still counts them. */
   deleted: number;
-  /** Compressed, of what is sealed so far. */
+  /** The compressed size of the events sealed so far. */
   bytes: number;
 }
 
-export interface PartRecord {
+export interface ArchiveChunkRecord {
   bodyId: number;
   firstId: number;
   lastId: number;
@@ -46,10 +48,10 @@ export class ArchiveTable {
   readonly #sql;
   readonly #bodies: BodyTable;
   readonly #disk: Disk;
-  /** Checked against their JSON, so never stale. Parsing is half the cost of listing a thousand fights. */
+  /** Parsed summaries, reused while their JSON is unchanged. Parsing is half the cost of listing 1,000 fights. */
   readonly #summaries = new Map<string, { json: string; summary: Data }>();
-  /** A large capture has thousands, and is read a packet at a time. Dropped on every change of parts. */
-  #lastParts: { id: string; parts: PartRecord[] } | undefined;
+  /** The last chunk list read, cleared on any change. Captures with thousands of chunks are read packet by packet. */
+  #lastChunks: { id: string; chunks: ArchiveChunkRecord[] } | undefined;
 
   constructor(db: Database, bodies: BodyTable, disk: Disk) {
     this.#bodies = bodies;
@@ -65,21 +67,24 @@ export class ArchiveTable {
       list: db.prepare<[string], Row>(
         `SELECT ${COLUMNS} FROM archives WHERE category = ? ORDER BY started_at DESC, rowid DESC`,
       ),
-      // Summaries are small, but a thousand of them must not be charged to the event log.
+      // Summaries count here, or a thousand of them would use up the event log's size limit.
       usage: db.prepare<[string], ArchiveUsage>(`SELECT count(*) AS count,
         total(disk_bytes + summary_bytes) AS diskBytes FROM archives INDEXED BY archives_by_age WHERE category = ?`),
       oldest: db.prepare<[string, number], Removable>(`SELECT id, updated_at AS updatedAt,
         disk_bytes + summary_bytes AS diskBytes FROM archives WHERE category = ? AND NOT open AND NOT pinned
         ORDER BY updated_at, started_at LIMIT +?`),
       remove: db.prepare<[string]>('DELETE FROM archives WHERE id = ?'),
-      addPart: db.prepare('INSERT INTO archive_parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)'),
-      parts: db.prepare<[string], PartRecord>(`SELECT body_id AS bodyId, first_id AS firstId, last_id AS lastId, kind,
+      addChunk: db.prepare('INSERT INTO archive_parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)'),
+      chunks: db.prepare<
+        [string],
+        ArchiveChunkRecord
+      >(`SELECT body_id AS bodyId, first_id AS firstId, last_id AS lastId, kind,
         type, min_time AS minTime, max_time AS maxTime, count FROM archive_parts WHERE archive_id = ? ORDER BY first_id`),
-      removePart: db.prepare<[string, number]>('DELETE FROM archive_parts WHERE archive_id = ? AND body_id = ?'),
+      removeChunk: db.prepare<[string, number]>('DELETE FROM archive_parts WHERE archive_id = ? AND body_id = ?'),
       noteDeleted: db.prepare<{ id: string; count: number }>(
         'UPDATE archives SET count = count - :count, deleted = deleted + :count WHERE id = :id',
       ),
-      removeParts: db
+      removeChunks: db
         .prepare<[string], number>('DELETE FROM archive_parts WHERE archive_id = ? RETURNING body_id')
         .pluck(),
     };
@@ -96,29 +101,29 @@ export class ArchiveTable {
     }
   }
 
-  addParts(id: string, chunks: SealedChunk[]): void {
-    this.#lastParts = undefined;
-    // It may have been removed while its events were being sealed.
+  addChunks(id: string, chunks: SealedChunk[]): void {
+    this.#lastChunks = undefined;
+    // The archive may have been removed while its events were being sealed.
     if (!this.#sql.get.get(id)) return;
     const usedBefore = this.#disk.usedBytes;
     let bytes = 0;
     for (const chunk of chunks) {
       const { firstId, lastId, kind, type, minTime, maxTime, count, body } = chunk;
-      this.#sql.addPart.run(id, this.#bodies.add(chunk), firstId, lastId, kind, type, minTime, maxTime, count);
+      this.#sql.addChunk.run(id, this.#bodies.add(chunk), firstId, lastId, kind, type, minTime, maxTime, count);
       bytes += body.length;
     }
     this.#sql.grow.run(bytes, this.#disk.usedBytes - usedBefore, id);
   }
 
-  /** A finished archive that is left with no events goes too, since its summary was made of them. */
-  replacePart(id: string, part: PartRecord, kept: SealedChunk[]): void {
+  /** Also removes a finished archive that has no events left, because its summary was derived from them. */
+  replaceChunk(id: string, chunk: ArchiveChunkRecord, kept: SealedChunk[]): void {
     const usedBefore = this.#disk.usedBytes;
-    const bytes = this.#bodies.bytesOf(part.bodyId);
-    this.#sql.removePart.run(id, part.bodyId);
-    this.#bodies.remove(part.bodyId);
+    const bytes = this.#bodies.bytesOf(chunk.bodyId);
+    this.#sql.removeChunk.run(id, chunk.bodyId);
+    this.#bodies.remove(chunk.bodyId);
     this.#sql.grow.run(-bytes, this.#disk.usedBytes - usedBefore, id);
-    this.#sql.noteDeleted.run({ id, count: part.count - sumOf(kept, ({ count }) => count) });
-    this.addParts(id, kept);
+    this.#sql.noteDeleted.run({ id, count: chunk.count - sumOf(kept, ({ count }) => count) });
+    this.addChunks(id, kept);
     const left = this.get(id);
     if (left?.count === 0 && !left.open) this.remove(id);
   }
@@ -133,10 +138,10 @@ export class ArchiveTable {
     return this.#sql.list.all(category).map((row) => this.#toRecord(row));
   }
 
-  /** Not to be called inside a transaction that writes here. */
-  parts(id: string): readonly PartRecord[] {
-    if (this.#lastParts?.id !== id) this.#lastParts = { id, parts: this.#sql.parts.all(id) };
-    return this.#lastParts.parts;
+  /** Do not call this inside a transaction that writes this table: a rollback would leave the cache wrong. */
+  chunks(id: string): readonly ArchiveChunkRecord[] {
+    if (this.#lastChunks?.id !== id) this.#lastChunks = { id, chunks: this.#sql.chunks.all(id) };
+    return this.#lastChunks.chunks;
   }
 
   #toRecord(row: Row): ArchiveRecord {
@@ -158,8 +163,8 @@ export class ArchiveTable {
   }
 
   remove(id: string): void {
-    this.#lastParts = undefined;
-    for (const bodyId of this.#sql.removeParts.all(id)) this.#bodies.remove(bodyId);
+    this.#lastChunks = undefined;
+    for (const bodyId of this.#sql.removeChunks.all(id)) this.#bodies.remove(bodyId);
     this.#sql.remove.run(id);
     this.#summaries.delete(id);
   }

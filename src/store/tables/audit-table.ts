@@ -6,7 +6,7 @@ export interface AuditEntry {
   action: string;
   /** A tool, a setting or a producer. */
   target: string;
-  /** Never an argument's value: that could be the very text that was deleted. */
+  /** Never include an argument's value, which could be the text that was deleted. */
   detail: string;
 }
 
@@ -14,10 +14,10 @@ export type AuditRecord = AuditEntry & { at: number; times: number };
 
 const MAX_ENTRIES = 2000;
 const MAX_TEXT_LENGTH = 200;
-/** A repeat within this many entries is counted, so that a retry loop cannot push everything else out. */
+/** A repeat within this many entries only raises `times`, so that a retry loop cannot push out other entries. */
 const REPEAT_SPAN = 20;
 
-/** A bounded trail of changes, asks and refusals. It belongs to this machine, so it bypasses the journal. */
+/** A bounded log of changes, approval requests and refusals. It is local to a node, so it bypasses the journal. */
 export class AuditTable {
   readonly #sql;
 

@@ -6,11 +6,11 @@ import type { SealedChunk } from '../codec/chunk-writer.js';
 import { ColumnBlock } from '../codec/column-block.js';
 import { isIntact, unpackFrame } from '../codec/frame.js';
 
-/** Of decompressed content; parsed columns take a few times that. Paging returns to the same chunks again and again. */
+/** Counts decompressed bytes; parsed columns take a few times more. Paging reads the same chunks repeatedly. */
 const CACHE_BYTES = 8 * MiB;
 const READER_OVERHEAD_BYTES = KiB;
 
-/** A body never changes and its id is never reused, so the cache cannot go stale. */
+/** The compressed bytes of chunks. A body never changes and its id is never reused, so the cache cannot go stale. */
 export class BodyTable {
   readonly #sql;
   readonly #cache = new LRUCache<number, ColumnBlock>({
@@ -34,16 +34,16 @@ export class BodyTable {
     };
   }
 
-  /** A chunk that the sealer gave to both the log and an archive is stored once. */
+  /** Returns the body's id. A chunk that belongs to both the log and an archive is stored once. */
   add({ body }: SealedChunk): number {
-    const twin = this.#added.get(body);
-    if (twin !== undefined) this.#sql.share.run(twin);
-    const id = twin ?? Number(this.#sql.add.run(body).lastInsertRowid);
+    const existingId = this.#added.get(body);
+    if (existingId !== undefined) this.#sql.share.run(existingId);
+    const id = existingId ?? Number(this.#sql.add.run(body).lastInsertRowid);
     this.#added.set(body, id);
     return id;
   }
 
-  /** Throws `corrupt_data` for a damaged body. A scan that passes `once` would only churn the cache, so it adds nothing. */
+  /** Throws `corrupt_data` for a damaged body. One-pass scans set `once`, to keep their chunks out of the cache. */
   open(id: number, once = false): ColumnBlock {
     const block = this.#cache.get(id) ?? this.openFromDisk(id);
     if (!once) this.#cache.set(id, block);
@@ -61,10 +61,11 @@ export class BodyTable {
   }
 
   /**
-   * Call it before removing bodies that were not read, and outside the transaction, which damage would abort. A damaged
-   * one stays where it is: deleting it would follow links that may be broken, or lead to the pages of others.
+   * Marks damaged bodies so that `remove` leaves them on disk: deleting one would follow page links that may be broken
+   * or point into other rows. Call this before removing unread bodies, outside the transaction, which damage would
+   * abort.
    */
-  spareDamaged(ids: number[]): void {
+  markDamaged(ids: number[]): void {
     for (const id of ids) {
       const body = this.#read(id);
       if (!body || !isIntact(body)) this.#damaged.add(id);
@@ -77,7 +78,7 @@ export class BodyTable {
     if (!this.#damaged.has(id)) this.#sql.remove.run(id);
   }
 
-  /** A long body lies in a chain of pages, whose links are outside its checksum. */
+  /** SQLite stores a long body in linked pages. The checksum does not cover the links, so the read itself can fail. */
   #read(id: number): Buffer | undefined {
     try {
       return this.#sql.get.get(id);

@@ -3,9 +3,8 @@ import { groupBy } from '../../common/collections.js';
 import { codeOf } from '../../common/errors.js';
 import type { Kind, RecordedEvent } from '../../events/event.js';
 import type { Selection } from '../../query/filter.js';
-import type { SealedChunk } from '../codec/chunk-writer.js';
+import type { SealedChunk, SealedSegment } from '../codec/chunk-writer.js';
 import type { ColumnBlock } from '../codec/column-block.js';
-import type { SealedSegment } from '../upkeep/seal.js';
 import type { BodyTable } from './body-table.js';
 import type { TypeTable } from './type-table.js';
 
@@ -36,7 +35,7 @@ const CHUNK_MAY_MATCH = `last_id > :afterId AND first_id < :beforeId
   AND chunks.max_time >= :since AND chunks.min_time <= :before
   AND (:typeIds IS NULL OR type_id IN (SELECT value FROM json_each(:typeIds)))`;
 
-/** No chunk below `beforeId` lies in a later segment than the first that reaches it. */
+/** A segment's id is its last event id, so the search ends at the first segment whose id reaches `beforeId`. */
 const SEGMENT_MAY_MATCH = `id > :afterId
   AND id <= coalesce((SELECT min(id) FROM segments WHERE id >= :beforeId), :beforeId)
   AND segments.max_time >= :since AND segments.min_time <= :before`;
@@ -49,7 +48,7 @@ export class ChunkTable {
   constructor(db: Database, bodies: BodyTable, types: TypeTable) {
     this.#bodies = bodies;
     this.#types = types;
-    // The plus keeps SQLite from planning the statement anew for each limit.
+    // The unary plus stops SQLite from planning the statement again for each value of the limit.
     const inNextSegments = (order: string) =>
       db.prepare<Pruning, ChunkRecord>(`SELECT ${COLUMNS} FROM chunks WHERE ${CHUNK_MAY_MATCH} AND segment IN (
         SELECT id FROM segments WHERE ${SEGMENT_MAY_MATCH}
@@ -80,7 +79,7 @@ export class ChunkTable {
     }
   }
 
-  /** The chunks that may match, by segment, of the first few segments that have any, from the chosen end of the range. */
+  /** The chunks that may match, grouped by segment, from the first `segments` segments that have any. */
   nextSegments(selection: Selection, range: IdRange, newestFirst: boolean, segments: number): ChunkRecord[][] {
     const admitted = this.#types.admittedBy(selection);
     if (admitted.length === 0) return [];
@@ -91,7 +90,7 @@ export class ChunkTable {
     return [...groupBy(chunks, ({ segment }) => segment).values()];
   }
 
-  /** A damaged chunk is passed over and counts as lost history. It stays on disk for `verify` to report. */
+  /** A damaged chunk gives undefined and is recorded as lost history. It stays on disk for `verify` to report. */
   open(chunk: ChunkRecord, once: boolean): ColumnBlock | undefined {
     try {
       return this.#bodies.open(chunk.bodyId, once);
@@ -112,11 +111,15 @@ export class ChunkTable {
     this.#types.recordLoss(chunk.typeId, chunk.lastId, chunk.maxTime);
   }
 
-  /** Puts what is left of a chunk in its place. */
-  replace(chunk: ChunkRecord, kept: SealedChunk[], gone: RecordedEvent[]): void {
+  /** Replaces a chunk with the events that remain after a deletion. */
+  replace(chunk: ChunkRecord, kept: SealedChunk[], deleted: RecordedEvent[]): void {
     this.#drop(chunk);
     this.add({ lastId: chunk.segment, receivedAt: chunk.receivedAt, chunks: kept });
-    this.#types.recordLoss(chunk.typeId, gone.at(-1)?.id ?? 0, Math.max(...gone.map(({ timestamp }) => timestamp)));
+    this.#types.recordLoss(
+      chunk.typeId,
+      deleted.at(-1)?.id ?? 0,
+      Math.max(...deleted.map(({ timestamp }) => timestamp)),
+    );
   }
 
   #drop({ segment, firstId, typeId, count, bytes, bodyId }: ChunkRecord): void {

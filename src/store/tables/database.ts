@@ -1,14 +1,16 @@
 import { closeSync, existsSync, openSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import Sqlite, { type Database } from 'better-sqlite3';
 import { AfterlogError, codeOf, messageOf } from '../../common/errors.js';
+import { packagePath } from '../../common/package.js';
 
-const MIGRATIONS = new URL('../../../migrations/', import.meta.url);
+const MIGRATIONS = packagePath('migrations');
 
 export type Durability = 'normal' | 'full';
 
 function migrate(db: Database): void {
   const files = readdirSync(MIGRATIONS).sort();
-  const version = Number(db.pragma('user_version', { simple: true }));
+  const version = pragmaNumber(db, 'user_version');
   if (version > files.length) {
     throw new AfterlogError(
       'newer_store',
@@ -23,13 +25,13 @@ function migrate(db: Database): void {
   db.pragma('journal_mode = WAL');
   for (const file of files.slice(version)) {
     db.transaction(() => {
-      db.exec(readFileSync(new URL(file, MIGRATIONS), 'utf8'));
+      db.exec(readFileSync(join(MIGRATIONS, file), 'utf8'));
       db.pragma(`user_version = ${Number.parseInt(file, 10)}`);
     })();
   }
 }
 
-function explain(error: unknown, path: string): AfterlogError {
+function openFailure(error: unknown, path: string): AfterlogError {
   if (error instanceof AfterlogError) return error;
   if (codeOf(error)?.startsWith('SQLITE_BUSY')) {
     return new AfterlogError(
@@ -41,21 +43,21 @@ function explain(error: unknown, path: string): AfterlogError {
 }
 
 /**
- * Opens the one connection that a data directory has. Its exclusive lock is the directory's lock, which the system
- * releases even after `kill -9`; and with no other reader, nothing can keep the write-ahead log from being reset.
+ * Opens a data directory's only connection. Its exclusive lock also locks the directory, and is released even after
+ * `kill -9`. With no other reader, nothing can stop the write-ahead log from being reset.
  */
 export function openDatabase(path: string, durability: Durability, walBytes: number): Database {
   let db: Database | undefined;
   try {
-    // Made here to be readable by its owner only; the write-ahead log takes the same mode.
+    // Create the file here so that only its owner can read it. The write-ahead log inherits the mode.
     if (!existsSync(path)) closeSync(openSync(path, 'a', 0o600));
     db = new Sqlite(path, { timeout: 0 });
     db.pragma('locking_mode = EXCLUSIVE');
     migrate(db);
     db.exec('BEGIN EXCLUSIVE; COMMIT');
-    // Or the text of a sealed raw row would linger in reused pages, out of any deletion's reach.
+    // Otherwise the text of sealed raw rows would stay in freed pages, where a deletion cannot remove it.
     db.pragma('secure_delete = ON');
-    // In KiB. A quarter of the default: chunks have a cache of their own.
+    // 4 MiB, a quarter of the default, because chunks have their own cache.
     db.pragma('cache_size = -4096');
     db.pragma(`synchronous = ${durability}`);
     db.pragma(`wal_autocheckpoint = ${Math.ceil(walBytes / pragmaNumber(db, 'page_size'))}`);
@@ -63,7 +65,7 @@ export function openDatabase(path: string, durability: Durability, walBytes: num
     return db;
   } catch (error) {
     db?.close();
-    throw explain(error, path);
+    throw openFailure(error, path);
   }
 }
 
@@ -71,7 +73,7 @@ function pragmaNumber(db: Database, name: string): number {
   return Number(db.pragma(name, { simple: true }));
 }
 
-/** The room that the database takes. */
+/** Measures and reclaims the disk space that the database uses. */
 export class Disk {
   readonly #db: Database;
   readonly #pageBytes: number;
@@ -81,7 +83,7 @@ export class Disk {
     this.#pageBytes = pragmaNumber(db, 'page_size');
   }
 
-  get logPath(): string {
+  get walPath(): string {
     return `${this.#db.name}-wal`;
   }
 
@@ -95,7 +97,7 @@ export class Disk {
 
   get fileBytes(): number {
     const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
-    return sizeOf(this.#db.name) + sizeOf(this.logPath);
+    return sizeOf(this.#db.name) + sizeOf(this.walPath);
   }
 
   /** Gives free pages back to the system. The file shrinks at the next checkpoint. */
@@ -103,7 +105,7 @@ export class Disk {
     this.#db.exec(`PRAGMA incremental_vacuum(${Math.ceil(bytes / this.#pageBytes)})`);
   }
 
-  emptyLog(): void {
+  truncateWal(): void {
     this.#db.pragma('wal_checkpoint(TRUNCATE)');
   }
 }

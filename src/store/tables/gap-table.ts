@@ -11,7 +11,7 @@ export interface Gap {
   missed?: number;
 }
 
-/** Every page may carry gaps, so a producer must not be able to make them large. */
+/** Any page of results may list gaps, so their size and number are limited. */
 const REASON_LENGTH = 120;
 const GAPS_PER_PAGE = 5;
 

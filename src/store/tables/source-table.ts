@@ -7,7 +7,7 @@ export interface SourceRecord {
   stored: number;
   throttled: number;
   rejected: number;
-  /** 0 if it never sent anything but imported events. */
+  /** 0 if the source has only ever sent imported events. */
   live: number;
   lastReceivedAt: number;
   lastProblem: string | null;
@@ -28,7 +28,7 @@ export class SourceTable {
           last_received_at = excluded.last_received_at, last_problem = coalesce(excluded.last_problem, last_problem)`),
       get: db.prepare<[string], SourceRecord>(`SELECT ${COLUMNS} FROM sources WHERE name = ?`),
       list: db.prepare<[], SourceRecord>(`SELECT ${COLUMNS} FROM sources ORDER BY last_received_at DESC, name`),
-      forgetProblems: db.prepare('UPDATE sources SET last_problem = NULL'),
+      clearProblems: db.prepare('UPDATE sources SET last_problem = NULL'),
       forget: db.prepare<[number]>('DELETE FROM sources WHERE last_received_at < ?'),
     };
   }
@@ -43,14 +43,14 @@ export class SourceTable {
     return this.#sql.get.get(name);
   }
 
-  /** The most recently heard first. */
+  /** The most recently active source first. */
   list(): SourceRecord[] {
     return this.#sql.list.all();
   }
 
-  /** A problem may quote a line that the owner wants gone. */
-  forgetProblems(): void {
-    this.#sql.forgetProblems.run();
+  /** Used after a deletion, because a problem's message may quote the deleted text. */
+  clearProblems(): void {
+    this.#sql.clearProblems.run();
   }
 
   forget(silentSince: number): void {

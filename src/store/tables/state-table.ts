@@ -14,30 +14,30 @@ export class StateTable implements SavedState {
     };
   }
 
-  get<Value>(space: StateNamespace<Value>, key: string): Value | undefined {
-    const value = this.#sql.get.get(space.name, key);
+  get<Value>(namespace: StateNamespace<Value>, key: string): Value | undefined {
+    const value = this.#sql.get.get(namespace.name, key);
     return value === undefined ? undefined : JSON.parse(value);
   }
 
-  list<Value>(space: StateNamespace<Value>): [string, Value][] {
-    return this.#sql.list.all(space.name).map(([key, value]) => [key, JSON.parse(value)]);
+  list<Value>(namespace: StateNamespace<Value>): [string, Value][] {
+    return this.#sql.list.all(namespace.name).map(([key, value]) => [key, JSON.parse(value)]);
   }
 
   write({ state, receivedAt, forget = [] }: Commit): void {
-    for (const space of forget) this.forget(space, receivedAt - PRODUCER_MEMORY_MS);
-    for (const [space, values] of state) {
+    for (const namespace of forget) this.forget(namespace, receivedAt - PRODUCER_MEMORY_MS);
+    for (const [namespace, values] of state) {
       for (const [key, value] of values) {
-        if (value === undefined) this.#sql.remove.run(space, key);
-        else this.#sql.put.run(space, key, JSON.stringify(value), receivedAt);
+        if (value === undefined) this.#sql.remove.run(namespace, key);
+        else this.#sql.put.run(namespace, key, JSON.stringify(value), receivedAt);
       }
     }
   }
 
-  remove(space: StateNamespace<unknown>, key: string): void {
-    this.#sql.remove.run(space.name, key);
+  remove(namespace: StateNamespace<unknown>, key: string): void {
+    this.#sql.remove.run(namespace.name, key);
   }
 
-  forget(space: StateNamespace<unknown>, unchangedSince: number): void {
-    this.#sql.forget.run(space.name, unchangedSince);
+  forget(namespace: StateNamespace<unknown>, unchangedSince: number): void {
+    this.#sql.forget.run(namespace.name, unchangedSince);
   }
 }

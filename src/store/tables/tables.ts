@@ -28,7 +28,7 @@ export function openTables(db: Database) {
     gaps: new GapTable(db),
     sources: new SourceTable(db),
     state: new StateTable(db),
-    /** `work` may return a change to memory, which is made only once the transaction has committed. */
+    /** Runs `work` in a transaction. It may return a function that updates memory, which runs only after the commit. */
     transact(work: () => (() => void) | undefined): void {
       inTransaction(work)?.();
     },

@@ -8,11 +8,10 @@ import { openRawBody, parseRawBody, type RawBody, rawBodyOf, weightOf, writeRawB
 
 const SMALL_ROW_EVENTS = 64;
 
-/** A committed group that is not sealed yet. It is kept as bytes, and parsed only if someone reads it. */
+/** A commit that is not sealed yet. It is kept as bytes, and parsed only when it is read. */
 export class RawRow {
   readonly count: number;
   readonly archiveIds: string[];
-  /** The types in it, by kind. */
   readonly types = new Map<Kind, Set<string>>();
   #content: RawBody | undefined;
   #block: Block | undefined;
@@ -39,14 +38,14 @@ export class RawRow {
     return this.#content;
   }
 
-  /** A large row is quick to open, and its events would be kept only for the collector to copy. */
+  /** Only small rows are cached. A large row opens quickly, and keeping its events would slow garbage collection. */
   get block(): Block {
     if (this.count > SMALL_ROW_EVENTS) return openRawBody(this.body).block;
     this.#block ??= blockOf(this.content.events);
     return this.#block;
   }
 
-  *streams(): Iterable<{ kind: Kind; type: string }> {
+  *kindsAndTypes(): Iterable<{ kind: Kind; type: string }> {
     for (const [kind, types] of this.types) for (const type of types) yield { kind, type };
   }
 }
@@ -65,18 +64,18 @@ interface StoredRow {
   body: Buffer;
 }
 
-/** The raw rows, on disk and mirrored in memory. Methods that write return what to do once that is committed. */
+/** The raw rows, on disk and mirrored in memory. Each write returns a function that updates the mirror after commit. */
 export class Tail {
   readonly streamId: string;
   readonly rows: RawRow[] = [];
   readonly damaged: DamagedRow[] = [];
-  /** By `weightOf`. */
+  /** The total of `weightOf` over the rows. */
   bytes = 0;
   diskBytes = 0;
   count = 0;
   lastId: number;
   sealedThrough: number;
-  /** The types in a damaged row are unknown, so its loss counts for every filter. */
+  /** The last id of the last damaged row. Its types are unknown, so the loss is reported for every filter. */
   readonly damagedThrough: number;
   readonly #sql;
 
@@ -110,7 +109,7 @@ export class Tail {
     return () => this.#push(new RawRow(seq, lastId, commit.receivedAt, body, content));
   }
 
-  /** The oldest rows, until they weigh `bytes`. */
+  /** The oldest rows, up to and including the one that brings their total weight to `bytes`. */
   oldest(bytes: number): RawRow[] {
     let weight = 0;
     const last = this.rows.findIndex(({ body, count }) => {
@@ -120,7 +119,7 @@ export class Tail {
     return this.rows.slice(0, last === -1 ? undefined : last + 1);
   }
 
-  /** Removes the oldest rows, up to one that has been sealed. */
+  /** Removes the oldest rows, up to and including `row`, once they are sealed. */
   removeThrough(row: RawRow): () => void {
     this.#sql.remove.run(row.seq);
     this.#sql.advance.run(row.lastId, this.damagedThrough);

@@ -29,7 +29,7 @@ export function mergeFields(known: string[], more: Iterable<string>): string[] {
 
 export class TypeTable {
   readonly #sql;
-  /** Dropped on every write, so that a rollback cannot leave it ahead of the disk. */
+  /** Cleared on every write, so that it cannot hold changes that were rolled back. */
   #cached: TypeRecord[] | undefined;
 
   constructor(db: Database) {
@@ -50,7 +50,7 @@ export class TypeTable {
     };
   }
 
-  /** Not to be called inside a transaction that writes here. */
+  /** Do not call this inside a transaction that writes this table: a rollback would leave the cache wrong. */
   list(): readonly TypeRecord[] {
     this.#cached ??= this.#sql.list.all();
     return this.#cached;

@@ -1,25 +1,25 @@
 import type { Database } from 'better-sqlite3';
 import { DAY_MS } from '../../common/limits.js';
 
-/** A stretch in which the system clock ran without a leap. */
+/** A period in which the system clock ran without a jump. */
 interface Span {
   id: number;
   from: number;
   to: number;
 }
 
-/** A step up to this is taken at its word. A longer one is a leap, and counts as this much until it is believed. */
-const LEAP_MS = 3_600_000;
-const PROBATION_MS = DAY_MS;
-/** Well under a leap, so that a crash cannot look like one. */
+/** A longer step between clock readings is a jump. It counts as only this long until `TRUST_AFTER_MS` has passed. */
+const JUMP_MS = 3_600_000;
+const TRUST_AFTER_MS = DAY_MS;
+/** Much shorter than `JUMP_MS`, so that the time left unsaved by a crash does not look like a jump. */
 const SAVE_INTERVAL_MS = 600_000;
 const SPANS_KEPT = 200;
 
-const covers = ({ from, to }: Span, time: number) => time >= from - LEAP_MS && time <= to + LEAP_MS;
+const covers = ({ from, to }: Span, time: number) => time >= from - JUMP_MS && time <= to + JUMP_MS;
 
 /**
- * Tells the age of a receipt time without trusting the system clock. A week switched off and a clock set a week ahead
- * look the same, so either is believed only once it has held through a day of running.
+ * Measures the age of receipt times without trusting the system clock. A week of downtime looks the same as a clock set
+ * a week ahead, so a jump counts in full only after a further day of running.
  */
 export class Clock {
   readonly #sql;
@@ -38,11 +38,11 @@ export class Clock {
     for (const span of this.#spans) this.#saved.set(span, span.to);
   }
 
-  /** Reads the system clock. Time that passes between calls counts only up to a leap. */
+  /** Reads the system clock, and starts a new span if it has jumped since the last call. */
   observe(): number {
     const now = Date.now();
     const [current] = this.#spans;
-    if (current && Math.abs(now - current.to) <= LEAP_MS) current.to = Math.max(current.to, now);
+    if (current && Math.abs(now - current.to) <= JUMP_MS) current.to = Math.max(current.to, now);
     else this.#spans.unshift({ id: (current?.id ?? 0) + 1, from: now, to: now });
     this.#spans.splice(SPANS_KEPT);
     return now;
@@ -57,35 +57,35 @@ export class Clock {
     }
   }
 
-  /** The earliest that it can be now, by any reading of the clock in the last day of running. */
-  believedNow(): number {
+  /** The earliest current time that agrees with any reading of the clock in the last day of running. */
+  trustedNow(): number {
     let earliest = this.observe();
-    for (const { span, sinceMs } of this.#backwards()) {
-      if (sinceMs >= PROBATION_MS) break;
+    for (const { span, sinceMs } of this.#newestFirst()) {
+      if (sinceMs >= TRUST_AFTER_MS) break;
       earliest = Math.min(earliest, span.to + sinceMs);
     }
     return earliest;
   }
 
   ageMsOf(receivedAt: number): number {
-    const now = this.believedNow();
-    let witnessedMs: number | undefined;
+    const now = this.trustedNow();
+    let observedAgeMs: number | undefined;
     let notBefore = receivedAt;
-    for (const { span, sinceMs } of this.#backwards()) {
-      // Nothing is older than what came before it, whatever a clock that was set back said.
-      if (witnessedMs !== undefined && span.to <= now) notBefore = Math.max(notBefore, span.to);
-      if (covers(span, receivedAt)) witnessedMs ??= sinceMs + span.to - receivedAt;
+    for (const { span, sinceMs } of this.#newestFirst()) {
+      // An event is no older than the spans before it, even if the clock had been set back when it was received.
+      if (observedAgeMs !== undefined && span.to <= now) notBefore = Math.max(notBefore, span.to);
+      if (covers(span, receivedAt)) observedAgeMs ??= sinceMs + span.to - receivedAt;
     }
-    // What was received under a clock that ran ahead still ages, by the time spent running since.
-    return Math.max(witnessedMs ?? 0, now - notBefore);
+    // An event received while the clock was ahead still ages, by the running time since then.
+    return Math.max(observedAgeMs ?? 0, now - notBefore);
   }
 
-  /** Each span, with the time that has surely passed since it ended. */
-  *#backwards(): Iterable<{ span: Span; sinceMs: number }> {
+  /** Each span, newest first, with the least time that can have passed since it ended. */
+  *#newestFirst(): Iterable<{ span: Span; sinceMs: number }> {
     let sinceMs = 0;
     for (const span of this.#spans) {
       yield { span, sinceMs };
-      sinceMs += span.to - span.from + LEAP_MS;
+      sinceMs += span.to - span.from + JUMP_MS;
     }
   }
 }

@@ -4,19 +4,20 @@ import type { Selection } from '../../query/filter.js';
 import { type Block, eventsOf } from '../codec/block.js';
 import { sealChunks } from '../codec/chunk-writer.js';
 import { pacer } from '../read/pacer.js';
+import { ARCHIVE_CATEGORIES } from '../tables/archive-table.js';
 import type { ChunkRecord } from '../tables/chunk-table.js';
 import type { Tables } from '../tables/tables.js';
 
 export interface DeletedCounts {
-  /** From the log. */
+  /** Events deleted from the log. */
   deleted: number;
-  /** From fights and captures, which hold their own copies. */
+  /** Events deleted from fights and captures, which hold their own copies. */
   deletedFromArchives: number;
   /** Damaged chunks that could not be searched. */
   unreadable?: number;
 }
 
-/** Rewrites sealed chunks and archive parts without the events that match, one transaction each. */
+/** Rewrites the chunks of the log and the archives without the matching events, in one transaction per chunk. */
 export class Deleter {
   readonly result: DeletedCounts = { deleted: 0, deletedFromArchives: 0 };
   readonly #tables: Tables;
@@ -31,7 +32,7 @@ export class Deleter {
     this.#throughId = throughId;
   }
 
-  async eraseFromLog(): Promise<void> {
+  async deleteFromLog(): Promise<void> {
     const range = { afterId: 0, beforeId: this.#throughId + 1 };
     for (;;) {
       const [found = []] = this.#tables.chunks.nextSegments(this.#selection, range, false, 1);
@@ -42,37 +43,37 @@ export class Deleter {
     }
   }
 
-  async eraseFromArchives(): Promise<void> {
+  async deleteFromArchives(): Promise<void> {
     const { archives, transact } = this.#tables;
-    for (const { id } of [...archives.list('encounters'), ...archives.list('captures')]) {
-      for (const part of archives.parts(id).filter(this.#selection.admits)) {
+    for (const { id } of ARCHIVE_CATEGORIES.flatMap((category) => archives.list(category))) {
+      for (const chunk of archives.chunks(id).filter(this.#selection.admits)) {
         await this.#pause();
         if (!archives.get(id)) break;
-        const { kept, gone } = this.#sort(part.bodyId);
-        if (gone.length === 0) continue;
-        transact(() => void archives.replacePart(id, part, sealChunks(kept)));
-        this.result.deletedFromArchives += gone.length;
+        const { kept, deleted } = this.#partition(chunk.bodyId);
+        if (deleted.length === 0) continue;
+        transact(() => void archives.replaceChunk(id, chunk, sealChunks(kept)));
+        this.result.deletedFromArchives += deleted.length;
       }
     }
   }
 
   #rewriteChunk(chunk: ChunkRecord): void {
     const { chunks, gaps, transact } = this.#tables;
-    const { kept, gone } = this.#sort(chunk.bodyId);
-    if (gone.length === 0) return;
+    const { kept, deleted } = this.#partition(chunk.bodyId);
+    if (deleted.length === 0) return;
     transact(() => {
-      chunks.replace(chunk, sealChunks(kept), gone);
-      for (const { id, type } of gone) if (type === 'gap') gaps.remove(id);
+      chunks.replace(chunk, sealChunks(kept), deleted);
+      for (const { id, type } of deleted) if (type === 'gap') gaps.remove(id);
     });
-    this.result.deleted += gone.length;
+    this.result.deleted += deleted.length;
   }
 
-  #sort(bodyId: number): { kept: RecordedEvent[]; gone: RecordedEvent[] } {
+  #partition(bodyId: number): { kept: RecordedEvent[]; deleted: RecordedEvent[] } {
     const block = this.#open(bodyId);
-    const isGone = (event: RecordedEvent) => event.id <= this.#throughId && this.#selection.matches(event);
-    if (!block || !eventsOf(block, this.#selection.fields).some(isGone)) return { kept: [], gone: [] };
+    const shouldDelete = (event: RecordedEvent) => event.id <= this.#throughId && this.#selection.matches(event);
+    if (!block || !eventsOf(block, this.#selection.fields).some(shouldDelete)) return { kept: [], deleted: [] };
     const events = eventsOf(block);
-    return { kept: events.filter((event) => !isGone(event)), gone: events.filter(isGone) };
+    return { kept: events.filter((event) => !shouldDelete(event)), deleted: events.filter(shouldDelete) };
   }
 
   #open(bodyId: number): Block | undefined {

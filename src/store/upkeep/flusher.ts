@@ -4,8 +4,8 @@ import { setTimeout } from 'node:timers/promises';
 const DELAY_MS = 200;
 
 /**
- * Flushes the write-ahead log to the disk in the background. A checkpoint must flush it on the main thread, and would
- * hold up every waiter for as long as that takes.
+ * Flushes the write-ahead log to disk in the background. Otherwise each checkpoint would have to flush all of it on the
+ * main thread, which delays every waiting reader.
  */
 export class Flusher {
   readonly #path: string;
@@ -13,14 +13,14 @@ export class Flusher {
   #flushing: Promise<void> | undefined;
   #isDirty = false;
 
-  /** Never give it the database itself: closing any handle of a file releases the process's locks on it. */
-  constructor(logPath: string) {
-    this.#path = logPath;
+  /** Never pass the database file: closing any handle to a file releases all of the process's locks on it. */
+  constructor(walPath: string) {
+    this.#path = walPath;
   }
 
   afterCommit(): void {
     this.#isDirty = true;
-    // A fault of the disk is for the checkpoint to report.
+    // Disk errors are ignored here, because the next checkpoint reports them.
     this.#flushing ??= this.#flushUntilClean().catch(() => {});
   }
 

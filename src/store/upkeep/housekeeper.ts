@@ -5,35 +5,35 @@ import type { Tables } from '../tables/tables.js';
 import type { RawRow } from '../tables/tail.js';
 import type { Sizing } from './policy.js';
 import type { Retention } from './retention.js';
-import { SealWorker } from './seal-worker.js';
+import { Sealer } from './sealer.js';
 
 const ROUND_INTERVAL_MS = 1000;
 const FORGET_INTERVAL_MS = 3_600_000;
-/** After this long with no commit, the store packs up and gives back all the room that it can. */
-const QUIET_MS = 5000;
-const THREAD_REST_MS = 30_000;
-/** Less than this compresses poorly, and costs little where it is. */
-const WORTH_SEALING_BYTES = 64 * KiB;
+/** After this long without a commit, the store seals what it can and returns all free pages to the system. */
+const IDLE_MS = 5000;
+const WORKER_IDLE_MS = 30_000;
+/** Less than this compresses poorly, and costs little to keep as raw rows. */
+const MIN_IDLE_SEAL_BYTES = 64 * KiB;
 /** Each row costs memory and a step in every scan of the tail, however small it is. */
 const MAX_RAW_ROWS = 4096;
 
-/** Seals raw rows, enforces retention and gives disk space back, in steps short enough for recording to go on. */
+/** Seals raw rows, enforces retention and frees disk space, in steps short enough for recording to continue. */
 export class Housekeeper {
   /** Why the last round failed, until one succeeds. */
   failure: unknown;
   readonly #tables: Tables;
   readonly #retention: Retention;
   readonly #sizing: Sizing;
-  readonly #sealer = new SealWorker();
+  readonly #sealer = new Sealer();
   readonly #progress = new Subject<void>();
   readonly #timer = setInterval(() => this.#onTimer(), ROUND_INTERVAL_MS).unref();
   #round: Promise<void> | undefined;
   #committedAt = performance.now();
   #sealedAt = 0;
   #forgotAt = Number.NEGATIVE_INFINITY;
-  #packed = false;
+  #isCompacted = false;
   /** Rows up to this one are sealed without waiting for a full segment. */
-  #urgentRow: RawRow | undefined;
+  #sealThrough: RawRow | undefined;
 
   constructor(tables: Tables, retention: Retention, sizing: Sizing) {
     this.#tables = tables;
@@ -56,19 +56,16 @@ export class Housekeeper {
   afterCommit(closedArchive: boolean): void {
     this.#committedAt = performance.now();
     this.#tables.clock.observe();
-    this.#packed = false;
-    // Left to the timer, so that an import of many short fights still seals whole segments.
-    if (closedArchive) this.#urgentRow = this.#tables.tail.rows.at(-1);
+    this.#isCompacted = false;
+    // The timer seals a closed archive later, so that an import of many short fights still fills whole segments.
+    if (closedArchive) this.#sealThrough = this.#tables.tail.rows.at(-1);
     if (!this.failure && this.#isSegmentFull()) void this.run();
   }
 
   /** Starts a round unless one is running. Never rejects: see `failure`. */
   run(): Promise<void> {
     this.#round ??= this.#work()
-      .then(
-        () => undefined,
-        (error: unknown) => error,
-      )
+      .catch((error: unknown) => error)
       .then((failure) => {
         this.failure = failure;
         this.#round = undefined;
@@ -77,10 +74,9 @@ export class Housekeeper {
     return this.#round;
   }
 
-  /** Seals all that is committed now, and brings the store within its limits. */
   async settle(): Promise<void> {
     await this.#round;
-    this.#urgentRow = this.#tables.tail.rows.at(-1);
+    this.#sealThrough = this.#tables.tail.rows.at(-1);
     await this.run();
   }
 
@@ -89,16 +85,16 @@ export class Housekeeper {
     await this.#round;
     this.#committedAt = Number.NEGATIVE_INFINITY;
     await this.run();
-    await this.#sealer.rest();
+    await this.#sealer.stop();
   }
 
   #onTimer(): void {
-    if (!this.#round && performance.now() - this.#sealedAt > THREAD_REST_MS) void this.#sealer.rest();
+    if (!this.#round && performance.now() - this.#sealedAt > WORKER_IDLE_MS) void this.#sealer.stop();
     void this.run();
   }
 
-  get #isQuiet(): boolean {
-    return performance.now() - this.#committedAt > QUIET_MS;
+  get #isIdle(): boolean {
+    return performance.now() - this.#committedAt > IDLE_MS;
   }
 
   #isSegmentFull(): boolean {
@@ -106,34 +102,34 @@ export class Housekeeper {
     return bytes >= this.#sizing.segmentBytes || count >= this.#sizing.segmentEvents || rows.length >= MAX_RAW_ROWS;
   }
 
-  #shouldSeal(urgentRow: RawRow | undefined): boolean {
+  #shouldSeal(sealThrough: RawRow | undefined): boolean {
     const { rows, bytes } = this.#tables.tail;
     const [oldest] = rows;
     if (!oldest) return false;
     return (
       this.#isSegmentFull() ||
-      (urgentRow !== undefined && rows.includes(urgentRow)) ||
+      (sealThrough !== undefined && rows.includes(sealThrough)) ||
       this.#tables.clock.ageMsOf(oldest.receivedAt) >= this.#sizing.segmentAgeMs ||
-      (this.#isQuiet && bytes >= WORTH_SEALING_BYTES)
+      (this.#isIdle && bytes >= MIN_IDLE_SEAL_BYTES)
     );
   }
 
   async #work(): Promise<void> {
-    const urgentRow = this.#urgentRow;
-    this.#urgentRow = undefined;
+    const sealThrough = this.#sealThrough;
+    this.#sealThrough = undefined;
     this.#tables.clock.observe();
-    // Retention goes first: on a full disk, it is what makes room to seal.
+    // Retention runs first, because on a full disk it frees the space that sealing needs.
     await this.#trim();
-    while (this.#shouldSeal(urgentRow)) {
+    while (this.#shouldSeal(sealThrough)) {
       await this.#seal();
       await this.#trim();
       this.failure = undefined;
       this.#progress.next();
     }
-    if (this.#isQuiet && !this.#packed) {
-      this.#packed = true;
+    if (this.#isIdle && !this.#isCompacted) {
+      this.#isCompacted = true;
       await this.#releaseSpace(0);
-      this.#tables.disk.emptyLog();
+      this.#tables.disk.truncateWal();
     }
     if (performance.now() - this.#forgotAt > FORGET_INTERVAL_MS) {
       this.#forgotAt = performance.now();
@@ -149,10 +145,10 @@ export class Housekeeper {
     const last = rows.at(-1);
     if (!last) return;
     const job = { rows: rows.map(({ body, receivedAt }) => ({ body, receivedAt })), segmentBytes, segmentEvents };
-    const { segments, parts } = await this.#sealer.seal(job);
+    const { segments, archived } = await this.#sealer.seal(job);
     transact(() => {
-      // Archives go first, so that a shared body counts towards their limit.
-      for (const part of parts) archives.addParts(part.archiveId, part.chunks);
+      // Archives are written first, so that a body shared with the log counts towards the archives' limit.
+      for (const archive of archived) archives.addChunks(archive.archiveId, archive.chunks);
       for (const segment of segments) chunks.add(segment);
       return tail.removeThrough(last);
     });
@@ -161,11 +157,11 @@ export class Housekeeper {
 
   async #trim(): Promise<void> {
     const pause = pacer();
-    while (this.#retention.removeOne()) {
-      this.#packed = false;
+    while (this.#retention.removeNext()) {
+      this.#isCompacted = false;
       await pause();
     }
-    // Raw rows will soon reuse this much.
+    // Keep the free pages that new raw rows will soon reuse.
     await this.#releaseSpace(this.#sizing.backlogBytes + this.#sizing.segmentBytes);
   }
 

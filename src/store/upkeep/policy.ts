@@ -23,7 +23,7 @@ export interface Sizing {
   /** Unsealed bytes at which producers must wait. */
   backlogBytes: number;
   walBytes: number;
-  /** What is left of `maxBytes` for sealed events, beside raw rows and the write-ahead log. */
+  /** The share of `maxBytes` left for sealed events, after reserving space for raw rows and the write-ahead log. */
   sealedBytes: number;
 }
 

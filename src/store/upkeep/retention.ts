@@ -2,6 +2,7 @@ import { groupBy, sumOf } from '../../common/collections.js';
 import { DAY_MS } from '../../common/limits.js';
 import { type ArchiveCategory, JOURNAL_POSITION, PRODUCER_MEMORY_MS, PRODUCERS } from '../../events/commit/commit.js';
 import { KINDS, type Kind } from '../../events/event.js';
+import { ARCHIVE_CATEGORIES } from '../tables/archive-table.js';
 import type { Tables } from '../tables/tables.js';
 import type { RetentionLimits, RetentionPolicy, Sizing } from './policy.js';
 
@@ -11,22 +12,19 @@ interface KindUsage {
   bytes: number;
 }
 
-interface Victim {
+interface Eviction {
   kind: Kind;
   limit: keyof RetentionLimits;
   setting: string;
 }
 
-const CATEGORIES: ArchiveCategory[] = ['encounters', 'captures'];
-/** How full the store may be before an import that would next evict its own events is stopped. */
+/** Above this fraction of the size limit, an import is stopped if its own events would be the next removed. */
 const NEARLY_FULL = 0.9;
-
-const ARCHIVES_A_STEP = 64;
+const ARCHIVES_PER_STEP = 64;
 
 const exceeds = (amount: number, limit: number | undefined) => limit !== undefined && amount > limit;
 
-/** Names the limit that is passed, if one is. */
-function passedLimit(
+function exceededLimit(
   limits: RetentionLimits,
   usage: { ageMs?: number; count: number; bytes: number },
 ): keyof RetentionLimits | undefined {
@@ -39,7 +37,7 @@ function largest(usage: KindUsage[], measure: 'count' | 'bytes'): KindUsage | un
   return usage.toSorted((a, b) => b[measure] - a[measure])[0];
 }
 
-/** Decides what must go, and removes it one small step at a time. */
+/** Finds the data that exceeds the retention limits, and removes it in small steps. */
 export class Retention {
   /** The setting that last removed something of each kind or category. */
   readonly lastCause = new Map<Kind | ArchiveCategory, string>();
@@ -54,33 +52,33 @@ export class Retention {
   }
 
   /** Returns false once everything is within its limits. */
-  removeOne(): boolean {
-    return CATEGORIES.some((category) => this.#removeArchives(category)) || this.#removeSegment();
+  removeNext(): boolean {
+    return ARCHIVE_CATEGORIES.some((category) => this.#removeArchives(category)) || this.#removeSegment();
   }
 
   forgetIdleNames(): void {
-    const now = this.#tables.clock.believedNow();
+    const now = this.#tables.clock.trustedNow();
     const oldestKeptDays = Math.max(...KINDS.map((kind) => this.#limitsOf(kind).maxAgeDays));
-    // The nodes of a cluster must all forget at the same point of the journal, so there a commit says when.
+    // Cluster nodes must forget producers at the same journal entry, so they use `Commit.forget` instead.
     if (!this.#tables.state.get(JOURNAL_POSITION, '')) this.#tables.state.forget(PRODUCERS, now - PRODUCER_MEMORY_MS);
     this.#tables.sources.forget(now - Math.max(oldestKeptDays * DAY_MS, PRODUCER_MEMORY_MS));
   }
 
-  /** Of sealed events. */
+  /** Counts sealed events only. */
   usageByKind(): KindUsage[] {
     return [...groupBy(this.#tables.types.list(), ({ kind }) => kind)]
       .map(([kind, types]) => ({ kind, count: sumOf(types, (t) => t.count), bytes: sumOf(types, (t) => t.bytes) }))
       .filter(({ count }) => count > 0);
   }
 
-  /** The kind whose events after `afterId` are next to go for want of room, if that is close. */
+  /** If the store is nearly full and the next removal would take events after `afterId`, the kind of those events. */
   threatened(afterId: number): Kind | undefined {
     if (this.#sealedBytes() < this.#sizing.sealedBytes * NEARLY_FULL) return undefined;
     const kind = largest(this.usageByKind(), 'bytes')?.kind;
     return kind && this.#tables.chunks.oldestOf(kind).some(({ lastId }) => lastId > afterId) ? kind : undefined;
   }
 
-  /** The setting that one archive has passed all by itself, if it has. */
+  /** The name of the size setting that this archive exceeds on its own, if any. */
   outgrownBy(archiveId: string): string | undefined {
     const { category, bytes = 0 } = this.#tables.archives.get(archiveId) ?? {};
     return category && exceeds(bytes, this.#policy[category].maxBytes) ? `retention.${category}.maxBytes` : undefined;
@@ -91,74 +89,76 @@ export class Retention {
     return { ...own, maxAgeDays: own?.maxAgeDays ?? this.#policy.maxAgeDays };
   }
 
-  /** Real pages, indexes and slack included, less what has its own limit or its own reserve. */
+  /** The pages in use, including indexes and slack, less raw rows and archives, which are limited separately. */
   #sealedBytes(): number {
     const { disk, tail, archives } = this.#tables;
-    return disk.usedBytes - tail.diskBytes - sumOf(CATEGORIES, (category) => archives.usage(category).diskBytes);
+    return (
+      disk.usedBytes - tail.diskBytes - sumOf(ARCHIVE_CATEGORIES, (category) => archives.usage(category).diskBytes)
+    );
   }
 
-  /** Several small ones in a step, because each step adds up all that are left. */
+  /** Removes several small archives in one step, because each step has to total the usage of all archives. */
   #removeArchives(category: ArchiveCategory): boolean {
     const { archives, bodies, clock, transact } = this.#tables;
     const { count, diskBytes } = archives.usage(category);
-    const doomed: string[] = [];
+    const toRemove: string[] = [];
     let freedBytes = 0;
-    for (const oldest of archives.oldestRemovable(category, ARCHIVES_A_STEP)) {
+    for (const oldest of archives.oldestRemovable(category, ARCHIVES_PER_STEP)) {
       const left = {
         ageMs: clock.ageMsOf(oldest.updatedAt),
-        count: count - doomed.length,
+        count: count - toRemove.length,
         bytes: diskBytes - freedBytes,
       };
-      const limit = passedLimit(this.#policy[category], left);
+      const limit = exceededLimit(this.#policy[category], left);
       if (!limit || freedBytes >= this.#sizing.segmentBytes) break;
-      doomed.push(oldest.id);
+      toRemove.push(oldest.id);
       freedBytes += oldest.diskBytes;
       this.lastCause.set(category, `retention.${category}.${limit}`);
     }
-    if (doomed.length === 0) return false;
-    bodies.spareDamaged(doomed.flatMap((id) => archives.parts(id)).map(({ bodyId }) => bodyId));
+    if (toRemove.length === 0) return false;
+    bodies.markDamaged(toRemove.flatMap((id) => archives.chunks(id)).map(({ bodyId }) => bodyId));
     transact(() => {
-      for (const id of doomed) archives.remove(id);
+      for (const id of toRemove) archives.remove(id);
     });
     return true;
   }
 
   #removeSegment(): boolean {
-    const victim = this.#findVictim();
-    if (!victim) return false;
+    const eviction = this.#nextEviction();
+    if (!eviction) return false;
     const { bodies, chunks, gaps, transact } = this.#tables;
-    const oldest = chunks.oldestOf(victim.kind);
-    const takesGaps = this.#takesGapsAlong(victim);
-    bodies.spareDamaged(oldest.map(({ bodyId }) => bodyId));
+    const oldest = chunks.oldestOf(eviction.kind);
+    const removesGaps = this.#shouldRemoveGaps(eviction);
+    bodies.markDamaged(oldest.map(({ bodyId }) => bodyId));
     transact(() => {
       for (const chunk of oldest) chunks.remove(chunk);
-      if (takesGaps) gaps.removeThrough(oldest[0]?.segment ?? 0);
+      if (removesGaps) gaps.removeThrough(oldest[0]?.segment ?? 0);
     });
-    this.lastCause.set(victim.kind, victim.setting);
+    this.lastCause.set(eviction.kind, eviction.setting);
     return oldest.length > 0;
   }
 
-  /** A gap outlives its own event for as long as a reader of a longer-kept kind can still pass it. */
-  #takesGapsAlong({ kind, limit }: Victim): boolean {
+  /** A gap's record is kept after its event expires, while any kind with a longer age limit still has events. */
+  #shouldRemoveGaps({ kind, limit }: Eviction): boolean {
     if (limit !== 'maxAgeDays') return kind === 'recorder';
     const { maxAgeDays } = this.#limitsOf(kind);
     return this.usageByKind().every((other) => this.#limitsOf(other.kind).maxAgeDays <= maxAgeDays);
   }
 
-  #findVictim(): Victim | undefined {
+  #nextEviction(): Eviction | undefined {
     const usage = this.usageByKind();
     for (const { kind, count, bytes } of usage) {
       const [oldest] = this.#tables.chunks.oldestOf(kind);
       const ageMs = oldest && this.#tables.clock.ageMsOf(oldest.receivedAt);
-      const limit = passedLimit(this.#limitsOf(kind), { ageMs, count, bytes });
+      const limit = exceededLimit(this.#limitsOf(kind), { ageMs, count, bytes });
       const scope = limit && this.#policy.kinds[kind]?.[limit] !== undefined ? `kinds.${kind}.` : '';
       if (limit) return { kind, limit, setting: `retention.${scope}${limit}` };
     }
-    const limit = passedLimit(
+    const limit = exceededLimit(
       { maxCount: this.#policy.maxCount, maxBytes: this.#sizing.sealedBytes },
       { count: sumOf(usage, ({ count }) => count), bytes: this.#sealedBytes() },
     );
-    // The kind that holds most pays, so that a flood of one kind does not evict the others.
+    // Trim the largest kind, so that a flood of one kind does not evict the others.
     const kind = limit && largest(usage, limit === 'maxCount' ? 'count' : 'bytes')?.kind;
     return limit && kind && { kind, limit, setting: `retention.${limit}` };
   }

@@ -5,14 +5,14 @@ import { openDatabase } from '../tables/database.js';
 
 type Row = (string | number | null)[];
 
-/** All that apply needs to go on from one point of the journal. It holds none of the log. */
+/** Everything that apply needs to resume from one journal entry. It contains no events of the log. */
 export interface Snapshot {
   lastId: number;
   takenAt: number;
   types: { kind: string; type: string }[];
   state: Row[];
   sources: Row[];
-  /** Those still being written. Their events so far count as deleted. */
+  /** The open archives. The events that they held so far are counted as deleted. */
   archives: Row[];
 }
 
@@ -30,7 +30,7 @@ export function takeSnapshot(db: Database, store: CommitTarget): Snapshot {
   };
 }
 
-/** Makes an unused store go on from a snapshot, with all earlier events on record as lost. */
+/** Initializes an unused store from a snapshot, recording all earlier events as lost. */
 export function restoreSnapshot(path: string, streamId: string, snapshot: Snapshot): void {
   const { lastId, takenAt, types, state, sources, archives } = snapshot;
   const db = openDatabase(path, 'full', MiB);

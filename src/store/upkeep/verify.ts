@@ -4,6 +4,7 @@ import { messageOf } from '../../common/errors.js';
 import { eventsOf } from '../codec/block.js';
 import { archivedEvents } from '../codec/raw-row.js';
 import { pacer } from '../read/pacer.js';
+import { ARCHIVE_CATEGORIES } from '../tables/archive-table.js';
 import type { Tables } from '../tables/tables.js';
 
 export interface Verification {
@@ -13,7 +14,7 @@ export interface Verification {
   problems: string[];
 }
 
-interface Expectation {
+interface IndexEntry {
   archiveId: string | null;
   bodyId: number;
   type: string;
@@ -22,12 +23,12 @@ interface Expectation {
   count: number;
 }
 
-const EXPECTATIONS = `
+const INDEX_ENTRIES = `
   SELECT NULL AS archiveId, body_id AS bodyId, type, first_id AS firstId, last_id AS lastId, chunks.count
     FROM chunks JOIN types ON types.id = type_id
   UNION ALL SELECT archive_id, body_id, type, first_id, last_id, count FROM archive_parts`;
 
-function faultIn({ bodies }: Tables, { bodyId, firstId, lastId, count }: Expectation): string | undefined {
+function findDamage({ bodies }: Tables, { bodyId, firstId, lastId, count }: IndexEntry): string | undefined {
   try {
     const events = eventsOf(bodies.openFromDisk(bodyId));
     const agrees = events.length === count && events[0]?.id === firstId && events.at(-1)?.id === lastId;
@@ -37,18 +38,18 @@ function faultIn({ bodies }: Tables, { bodyId, firstId, lastId, count }: Expecta
   }
 }
 
-/** A damaged raw row takes its share of a fight or capture with it, and leaves no part to find at fault. */
+/** Finds archives that lost events in a damaged raw row, which checking their chunks would not reveal. */
 function incompleteArchives({ archives, tail }: Tables): string[] {
-  return [...archives.list('encounters'), ...archives.list('captures')].flatMap(({ id, count }) => {
+  return ARCHIVE_CATEGORIES.flatMap((category) => archives.list(category)).flatMap(({ id, count }) => {
     const unsealed = tail.rows.filter(({ archiveIds }) => archiveIds.includes(id));
     const held =
-      sumOf(archives.parts(id), (part) => part.count) +
+      sumOf(archives.chunks(id), (chunk) => chunk.count) +
       sumOf(unsealed, ({ content }) => archivedEvents(content, id).length);
     return held < count ? [`The archive ${id} has lost ${count - held} of its ${count} events.`] : [];
   });
 }
 
-/** Decodes every chunk and archive part from the disk, and checks SQLite's own structure. */
+/** Decodes every chunk of the log and the archives from disk, and checks SQLite's own structure. */
 export async function verify(db: Database, tables: Tables): Promise<Verification> {
   const structure = db.prepare<[], string>('PRAGMA quick_check').pluck().all();
   const problems = [
@@ -60,19 +61,19 @@ export async function verify(db: Database, tables: Tables): Promise<Verification
     ...incompleteArchives(tables),
   ];
   const report = { chunks: 0, archiveParts: 0, events: tables.tail.count, problems };
-  const expectations = db.prepare<[], Expectation>(EXPECTATIONS).all();
-  const stillListed = db.prepare<[number]>(`SELECT 1 FROM (${EXPECTATIONS}) WHERE bodyId = ?`);
+  const entries = db.prepare<[], IndexEntry>(INDEX_ENTRIES).all();
+  const stillListed = db.prepare<[number]>(`SELECT 1 FROM (${INDEX_ENTRIES}) WHERE bodyId = ?`);
   const pause = pacer();
-  for (const expected of expectations) {
-    const { archiveId, type, firstId, lastId, count } = expected;
-    const fault = faultIn(tables, expected);
-    // Retention goes on meanwhile.
-    if (fault && !stillListed.get(expected.bodyId)) continue;
+  for (const entry of entries) {
+    const { archiveId, type, firstId, lastId, count } = entry;
+    const damage = findDamage(tables, entry);
+    // Retention may have removed the chunk since the list was read.
+    if (damage && !stillListed.get(entry.bodyId)) continue;
     if (archiveId) report.archiveParts++;
     else report.chunks++;
-    if (fault) {
-      const place = archiveId ? `A part of the archive ${archiveId}` : 'A chunk';
-      problems.push(`${place} with ${count} ${type} events, ids ${firstId} to ${lastId}, is corrupt: ${fault}.`);
+    if (damage) {
+      const place = archiveId ? `A chunk of the archive ${archiveId}` : 'A chunk';
+      problems.push(`${place} with ${count} ${type} events, ids ${firstId} to ${lastId}, is corrupt: ${damage}.`);
     } else if (!archiveId) report.events += count;
     await pause();
   }
