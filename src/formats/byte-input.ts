@@ -1,21 +1,22 @@
 import { AfterlogError } from '../common/errors.js';
+import { malformedInput } from './format.js';
 
 /**
- * A parser reads as if the whole input were there. Where it is not, the parser yields `undefined` and is resumed
- * when more has come; whatever else it yields is its output.
+ * A generator that parses input as it arrives. It yields `undefined` when it needs more bytes, and is resumed once they
+ * have come. Any other value that it yields is output.
  */
 export type Parser<Output, Result = void> = Generator<Output | undefined, Result, void>;
 
-/** The input ended inside a record. What came before it is good. */
-export class CutShort extends AfterlogError {
+/** The input ended in the middle of a record. The records before it are valid. */
+export class TruncatedInput extends AfterlogError {
   constructor(message: string) {
     super('malformed_input', message);
   }
 }
 
-/** Bytes that arrive in pieces of any size. Memory is only ever taken for bytes that have arrived. */
+/** Buffers input for a parser. Only bytes that have arrived take memory, whatever length a record claims. */
 export class ByteInput {
-  /** Of the next byte to be taken. */
+  /** The offset in the input of the next byte to be taken. */
   offset = 0;
   #joined: Buffer = Buffer.alloc(0);
   #at = 0;
@@ -33,13 +34,13 @@ export class ByteInput {
     this.#ended = true;
   }
 
-  /** Waits for `length` bytes. False if the input ends first. */
+  /** Waits until `length` bytes are available. Returns false if the input ends first. */
   *has(length: number): Parser<never, boolean> {
     while (this.#available < length && !this.#ended) yield;
     return this.#available >= length;
   }
 
-  /** Whether another record follows. Its offset is kept for messages. */
+  /** Returns whether another record follows, and remembers its offset for error messages. */
   *nextRecord(): Parser<never, boolean> {
     this.#recordOffset = this.offset;
     return this.#available > 0 || (yield* this.has(1));
@@ -48,7 +49,9 @@ export class ByteInput {
   *take(length: number): Parser<never, Buffer> {
     if (this.#available < length && !(yield* this.has(length))) {
       const end = this.offset + this.#available;
-      throw new CutShort(`The input ends at byte ${end}, inside the record that starts at byte ${this.#recordOffset}.`);
+      throw new TruncatedInput(
+        `The input ends at byte ${end}, inside the record that starts at byte ${this.#recordOffset}.`,
+      );
     }
     const bytes = this.peek(length);
     this.#at += length;
@@ -57,7 +60,7 @@ export class ByteInput {
     return bytes;
   }
 
-  /** Takes what has come, at least one byte and at most `limit`. */
+  /** Takes the bytes that are available: at least one and at most `limit`. */
   *takeSome(limit: number): Parser<never, Buffer> {
     yield* this.has(1);
     return yield* this.take(Math.max(1, Math.min(limit, this.#available)));
@@ -67,7 +70,7 @@ export class ByteInput {
     for (let left = length; left > 0; ) left -= (yield* this.takeSome(left)).length;
   }
 
-  /** The next bytes, as far as they have come, without taking them. */
+  /** Returns up to `length` of the available bytes without consuming them. */
   peek(length = this.#available): Buffer {
     if (this.#joined.length - this.#at < length) {
       const rest = this.#joined.subarray(this.#at);
@@ -80,15 +83,14 @@ export class ByteInput {
   }
 
   malformed(reason: string): AfterlogError {
-    return new AfterlogError(
-      'malformed_input',
+    return malformedInput(
       `The record at byte ${this.#recordOffset} ${reason}. The file is damaged from there on; what came before is kept.`,
     );
   }
 }
 
 /** Runs a parser on the pieces pushed to it. Each call's output must be read to its end before the next call. */
-export class Feed<Output> {
+export class PushParser<Output> {
   readonly #input = new ByteInput();
   readonly #parser: Parser<Output>;
 

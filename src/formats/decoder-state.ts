@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Data } from '../events/event.js';
 
-/** Forgets the entry written longest ago. Reading changes nothing, so a copy made from its entries behaves alike. */
+/** Evicts the least recently written key. Reads do not affect the order, so a restored copy behaves the same. */
 class BoundedMap extends Map<string, string> {
   readonly #maxSize: number;
 
@@ -22,13 +22,13 @@ class BoundedMap extends Map<string, string> {
   }
 }
 
-/** Restores a map that `savedState` wrote, or starts an empty one. */
+/** The schema of a size-limited map. It restores what `savedState` wrote, and defaults to an empty map. */
 export function boundedMapSchema(maxSize: number) {
   const entries = z.array(z.tuple([z.string(), z.string()])).default([]);
   return entries.transform((saved): Map<string, string> => new BoundedMap(maxSize, saved));
 }
 
-/** A copy that JSON can hold, and that later lines do not change. */
+/** Returns a JSON-serialisable snapshot of a decoder's state. */
 export function savedState(state: Data): Data {
   const entries = Object.entries(state);
   return Object.fromEntries(

@@ -6,22 +6,23 @@ import { cleanLine } from './lines.js';
 
 export type Format = LineFormat | StreamFormat;
 
-/** Room for the longest line, after one that was too long. */
+/** Enough to hold a line of the maximum length even if an overlong line comes first. */
 const DETECTION_BYTES = 2 * LIMITS.lineBytes;
 const STREAM_HEAD_BYTES = 16;
 const LINES_TRIED = 200;
 
 export const isLineFormat = (format: Format): format is LineFormat => 'createDecoder' in format;
 
-/** Finds the format from the start of the content. A few bad lines at the top do not hide it. */
+/** Detects the format from the start of the content, tolerating a few bad lines at the top. */
 export function detectFormat(head: Buffer, ended: boolean): Format | undefined {
-  const whole = (ended || head.length >= STREAM_HEAD_BYTES) && STREAM_FORMATS.find((format) => format.recognises(head));
-  if (whole) return whole;
+  const stream =
+    (ended || head.length >= STREAM_HEAD_BYTES) && STREAM_FORMATS.find((format) => format.recognises(head));
+  if (stream) return stream;
   const lines = head.toString().split('\n');
   if (!ended) lines.pop();
   for (const line of lines.map(cleanLine).filter(Boolean).slice(0, LINES_TRIED)) {
     const format = LINE_FORMATS.find((candidate) => candidate.recognises(line));
-    // With CR alone between its lines, a whole log would pass for one line.
+    // A log whose lines end in CR alone would be read as a single line, so reject it.
     if (format) return line.split('\r').filter(format.recognises).length > 1 ? undefined : format;
   }
   return undefined;

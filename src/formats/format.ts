@@ -1,12 +1,15 @@
+import { AfterlogError } from '../common/errors.js';
 import type { Data, EventInput } from '../events/event.js';
 
+export const malformedInput = (message: string) => new AfterlogError('malformed_input', message);
+
 export interface DecodeOptions {
-  /** The time of reading, in Unix ms, for formats whose dates lack a year. */
+  /** The current time in Unix ms, used to infer the year of dates that lack one. */
   now: number;
   year?: number;
   /** An IANA name or a UTC offset, for formats whose times lack one. */
   timeZone?: string;
-  /** Keeps a game log's line as `data.raw` of the first event that it gave. */
+  /** Stores each line of a game log in `data.raw` of the first event decoded from it. */
   keepRaw?: boolean;
   /** Keeps packets of the login lobby, which hold the login token. */
   includeLobby?: boolean;
@@ -14,20 +17,20 @@ export interface DecodeOptions {
 
 export interface LineDecoder {
   /**
-   * Takes one line that is not blank, without its line break. A malformed line throws `malformed_input`, and the
-   * decoder stays usable. `unterminated` marks a last line with no line break, which may have been cut short.
+   * Decodes one non-blank line, given without its line break. A malformed line throws `malformed_input`, and the
+   * decoder stays usable. `unterminated` marks a last line with no line break, which may be truncated.
    */
   decode(line: string, unterminated?: boolean): EventInput[];
-  /** What `createDecoder` needs to go on exactly from here. Saved with every batch, so keep it small. */
+  /** The state that `createDecoder` needs to resume here. It is saved with every batch, so keep it small. */
   save?(): Data;
-  /** Assumptions that the user should hear of, such as the year taken for dates without one. */
+  /** Assumptions to report to the user, such as the year chosen for dates without one. */
   notes?(): string[];
 }
 
-/** A log that grows by lines, and so can be followed. */
+/** A text log that is appended to line by line, and so can be followed while it is written. */
 export interface LineFormat {
   name: string;
-  /** Its events are its lines, so `keepRaw` has nothing to add. */
+  /** Set if each line is itself an event, in which case `keepRaw` is ignored. */
   keepsLines?: true;
   /** Whether one line is unmistakably of this format. */
   recognises(line: string): boolean;
@@ -41,24 +44,24 @@ export interface Problem {
   message: string;
 }
 
-export interface Decoded {
+export interface DecodedEvents {
   events: EventInput[];
   problems?: Problem[];
   notes?: string[];
-  /** The end of the input forced these events out early, so a reading of the grown file must not pass over as many. */
+  /** The input's end flushed these events early. Exclude them from the count that a resumed import skips. */
   forced?: boolean;
-  /** What is known of the file as a whole. The last one given reaches the stages with the end of the input. */
+  /** Metadata about the whole file. The last value is passed to the apply stages when the input ends. */
   about?: Data;
 }
 
 /**
- * A document or binary file, always decoded from its first byte. The events must not depend on how the bytes were cut
- * into pieces: a second reading resumes by passing over as many events as the first one stored.
+ * A document or binary file, always decoded from its first byte. The events must not depend on how the bytes were split
+ * into pieces, because an import resumes by decoding again and skipping the events that it already stored.
  */
 export interface StreamFormat {
   name: string;
-  /** `head` is the start of the content, unwrapped: at least 16 bytes unless the input is shorter, usually 64 KiB. */
+  /** `head` is the start of the decompressed content: usually 64 KiB, and at least 16 bytes if there are that many. */
   recognises(head: Buffer): boolean;
   /** Yields small batches. Throws an `AfterlogError` if the rest cannot be read at all. */
-  decode(bytes: AsyncIterable<Buffer>, options: DecodeOptions): AsyncIterable<Decoded>;
+  decode(bytes: AsyncIterable<Buffer>, options: DecodeOptions): AsyncIterable<DecodedEvents>;
 }

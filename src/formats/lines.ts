@@ -1,25 +1,25 @@
 import { LIMITS } from '../common/limits.js';
 
 const NEWLINE = 0x0a;
-const NOTHING = Buffer.alloc(0);
+const EMPTY = Buffer.alloc(0);
 
 /** Drops a BOM and a carriage return. A blank line becomes empty. */
 export function cleanLine(line: string): string {
   return /\S/.test(line) ? line.slice(line.startsWith('\uFEFF') ? 1 : 0, line.endsWith('\r') ? -1 : undefined) : '';
 }
 
-export interface Split {
-  /** The bytes that are done with: reading may resume after them. */
+export interface SplitResult {
+  /** The bytes that have been fully processed. Reading can resume after them. */
   consumed: Buffer;
-  /** `undefined` stands for a line past the limit. */
+  /** A line over the length limit is `undefined`. */
   lines: (string | undefined)[];
 }
 
-/** Cuts bytes into lines at LF only, holding back an unfinished one. Pieces must be smaller than the line limit. */
+/** Splits bytes into lines at LF, holding back an unfinished line. Each piece must be smaller than the line limit. */
 export class LineSplitter {
-  /** Inside a line past the limit, whose bytes are consumed as they come so that memory stays flat. */
+  /** True while inside a line over the limit. Its bytes are discarded as they arrive, to bound memory. */
   overlong: boolean;
-  #pending: Buffer = NOTHING;
+  #pending: Buffer = EMPTY;
 
   constructor(overlong = false) {
     this.overlong = overlong;
@@ -29,7 +29,7 @@ export class LineSplitter {
     return this.#pending;
   }
 
-  push(piece: Buffer): Split {
+  push(piece: Buffer): SplitResult {
     const bytes = this.#pending.length > 0 ? Buffer.concat([this.#pending, piece]) : piece;
     const firstBreak = bytes.indexOf(NEWLINE, this.#pending.length);
     const firstLength = firstBreak === -1 ? bytes.length : firstBreak;
@@ -38,19 +38,14 @@ export class LineSplitter {
 
     const end = this.overlong ? bytes.length : bytes.lastIndexOf(NEWLINE) + 1;
     this.#pending = bytes.subarray(end);
-    const lines: Split['lines'] =
-      firstBreak === -1
-        ? []
-        : bytes
-            .toString('utf8', 0, end - 1)
-            .split('\n')
-            .map(cleanLine);
+    const texts = firstBreak === -1 ? [] : bytes.toString('utf8', 0, end - 1).split('\n');
+    const lines: SplitResult['lines'] = texts.map(cleanLine);
     if (firstIsOverlong && lines.length > 0) lines[0] = undefined;
     return { consumed: bytes.subarray(0, end), lines };
   }
 
-  /** Call once the pending bytes have been taken as a last line. */
+  /** Call this after decoding the pending bytes as the last line. */
   dropPending(): void {
-    this.#pending = NOTHING;
+    this.#pending = EMPTY;
   }
 }

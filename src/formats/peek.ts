@@ -1,14 +1,16 @@
+import { AfterlogError } from '../common/errors.js';
+
 export type Bytes = AsyncIterable<Buffer>;
 
 export interface Peeked {
   head: Buffer;
-  /** Whether `head` is all that there is. */
+  /** Whether the input ended, so that `head` is all of it. */
   ended: boolean;
   /** The whole input, `head` included. */
   bytes: Bytes;
 }
 
-/** Reads just enough of an input to satisfy `isEnough`, so that a live stream is not kept waiting. */
+/** Reads only until `isEnough` is satisfied, so that a live stream does not block waiting for more. */
 export async function peek(input: Bytes, isEnough: (head: Buffer) => boolean): Promise<Peeked> {
   const iterator = input[Symbol.asyncIterator]();
   let head = Buffer.alloc(0);
@@ -23,4 +25,16 @@ export async function peek(input: Bytes, isEnough: (head: Buffer) => boolean): P
     yield* { [Symbol.asyncIterator]: () => iterator };
   }
   return { head, ended, bytes: whole() };
+}
+
+/** Buffers a document that must be validated whole. Throws `tooLarge` as soon as it exceeds `maxBytes`. */
+export async function bufferWhole(bytes: Bytes, maxBytes: number, tooLarge: string): Promise<Buffer[]> {
+  const pieces: Buffer[] = [];
+  let length = 0;
+  for await (const piece of bytes) {
+    length += piece.length;
+    if (length > maxBytes) throw new AfterlogError('limit_exceeded', tooLarge);
+    pieces.push(piece);
+  }
+  return pieces;
 }

@@ -1,23 +1,24 @@
 import { createGunzip } from 'node:zlib';
 import { AfterlogError, messageOf } from '../common/errors.js';
 import { KiB, MiB } from '../common/limits.js';
+import { malformedInput } from './format.js';
 import { type Bytes, peek } from './peek.js';
 import { unzstd } from './zstd.js';
 
 /** Input is decoded and committed in pieces of this size, each a few milliseconds' work. */
 export const PIECE_BYTES = 64 * KiB;
 const MAGIC_BYTES = 4;
-/** Real logs shrink 10 to 50 times; a bomb, about 1,000 times. */
+/** Real logs compress 10 to 50 times, and a decompression bomb about 1,000 times. */
 const MAX_EXPANSION = 500;
 const ALWAYS_ALLOWED_BYTES = 64 * MiB;
 
-/** Fed piece by piece: a stream pipeline would drop what it had already inflated when the input turns out to be cut. */
+/** Writes each piece by hand, because `pipeline` would discard inflated output when the input is truncated. */
 async function* gunzip(bytes: Bytes): Bytes {
   const output: Buffer[] = [];
   const stream = createGunzip({ chunkSize: PIECE_BYTES }).on('data', (piece: Buffer) => output.push(piece));
   const outcome = new Promise<Error | undefined>((resolve) => stream.on('error', resolve).on('end', resolve));
   for await (const piece of bytes) {
-    // A write that fails is never called back.
+    // The callback of a failed write is never called, so also wait for `close`.
     await new Promise((resolve) => stream.removeAllListeners('close').on('close', resolve).write(piece, resolve));
     yield* output.splice(0);
     if (stream.destroyed) break;
@@ -25,17 +26,17 @@ async function* gunzip(bytes: Bytes): Bytes {
   stream.end();
   const error = await outcome;
   yield* output;
-  if (error) throw new AfterlogError('malformed_input', `The gzip data is cut short or damaged: ${messageOf(error)}.`);
+  if (error) throw malformedInput(`The gzip data is cut short or damaged: ${messageOf(error)}.`);
 }
 
-const WRAPPERS = [
+const COMPRESSIONS = [
   { magic: Buffer.from([0x1f, 0x8b]), inflate: gunzip },
   { magic: Buffer.from([0x28, 0xb5, 0x2f, 0xfd]), inflate: unzstd },
 ];
 
-const wrapperOf = (head: Buffer) => WRAPPERS.find(({ magic }) => magic.equals(head.subarray(0, magic.length)));
+const compressionOf = (head: Buffer) => COMPRESSIONS.find(({ magic }) => magic.equals(head.subarray(0, magic.length)));
 
-export const isCompressed = (head: Buffer) => wrapperOf(head) !== undefined;
+export const isCompressed = (head: Buffer) => compressionOf(head) !== undefined;
 
 async function* inPieces(bytes: Bytes, pieceBytes: number): Bytes {
   for await (const piece of bytes) {
@@ -43,7 +44,7 @@ async function* inPieces(bytes: Bytes, pieceBytes: number): Bytes {
   }
 }
 
-async function* refusingBombs(bytes: Bytes, inflate: (bytes: Bytes) => Bytes): Bytes {
+async function* inflateWithLimit(bytes: Bytes, inflate: (bytes: Bytes) => Bytes): Bytes {
   let [read, inflated] = [0, 0];
   async function* counted() {
     for await (const piece of inPieces(bytes, 16 * KiB)) {
@@ -61,9 +62,9 @@ async function* refusingBombs(bytes: Bytes, inflate: (bytes: Bytes) => Bytes): B
   }
 }
 
-/** The content of a file, decompressed if need be. */
+/** Yields a file's content in pieces of at most `PIECE_BYTES`, decompressing gzip or zstd if present. */
 export async function* unwrap(input: Bytes): Bytes {
   const { head, bytes } = await peek(input, ({ length }) => length >= MAGIC_BYTES);
-  const wrapper = wrapperOf(head);
-  yield* inPieces(wrapper ? refusingBombs(bytes, wrapper.inflate) : bytes, PIECE_BYTES);
+  const compression = compressionOf(head);
+  yield* inPieces(compression ? inflateWithLimit(bytes, compression.inflate) : bytes, PIECE_BYTES);
 }

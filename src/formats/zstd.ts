@@ -1,21 +1,20 @@
 import { Decompress } from 'fzstd';
 import { messageOf } from '../common/errors.js';
 import { KiB, MiB } from '../common/limits.js';
-import { type ByteInput, Feed, type Parser } from './byte-input.js';
+import { type ByteInput, type Parser, PushParser } from './byte-input.js';
 
 const MAGIC = 0xfd2fb528;
 const SKIPPABLE_MAGIC = 0x184d2a5;
-/** The decoder allocates whatever window a frame asks for. The zstd command has the same limit. */
+/** The decoder allocates any window size that a frame asks for, so cap it, at the zstd command's own limit. */
 const MAX_WINDOW_BYTES = 128 * MiB;
 const MAX_BLOCK_BYTES = 128 * KiB;
 const RUN_BLOCK = 1;
 
-function* readFrameHeader(
-  input: ByteInput,
-  maxWindowBytes: number,
-): Parser<never, { header: Buffer; checksumBytes: number }> {
+type FrameHeader = { header: Buffer; checksumBytes: number };
+
+function* readFrameHeader(input: ByteInput, maxWindowBytes: number): Parser<never, FrameHeader> {
   const start = yield* input.take(5);
-  if (start.readUInt32LE(0) !== MAGIC) throw input.malformed('is no zstd frame');
+  if (start.readUInt32LE(0) !== MAGIC) throw input.malformed('is not a zstd frame');
   const flags = start.readUInt8(4);
   const singleSegment = (flags >> 5) & 1;
   const window = yield* input.take(1 - singleSegment);
@@ -28,7 +27,7 @@ function* readFrameHeader(
   return { header: Buffer.concat([start, window, dictionary, size]), checksumBytes: flags & 4 };
 }
 
-/** Decodes a block at a time, so that a few bytes of input can never become much output at once. */
+/** Decodes one block at a time, so that a small input cannot expand into a large allocation. */
 export function* inflateZstd(input: ByteInput, maxWindowBytes = MAX_WINDOW_BYTES): Parser<Buffer> {
   while (yield* input.nextRecord()) {
     if ((yield* input.has(8)) && input.peek(4).readUInt32LE() >>> 4 === SKIPPABLE_MAGIC) {
@@ -54,9 +53,9 @@ export function* inflateZstd(input: ByteInput, maxWindowBytes = MAX_WINDOW_BYTES
   }
 }
 
-/** Gives pieces of at most a block. A cut or damaged stream throws `malformed_input` after its whole blocks. */
+/** Yields at most one block at a time. A damaged or truncated stream throws after its intact blocks. */
 export async function* unzstd(bytes: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  const feed = new Feed(inflateZstd);
-  for await (const piece of bytes) yield* feed.push(piece);
-  yield* feed.end();
+  const pushParser = new PushParser(inflateZstd);
+  for await (const piece of bytes) yield* pushParser.push(piece);
+  yield* pushParser.end();
 }

@@ -5,7 +5,7 @@ import { displayOf, readValue, widthOf } from './layout-values.js';
 
 const MAX_ROWS = 8192;
 const MAX_DEPTH = 16;
-/** Structures without fields give no rows, so the walk needs a bound of its own. */
+/** Structures without fields add no rows, so the row limit alone would not bound the work. */
 const MAX_STEPS = MAX_ROWS * MAX_DEPTH;
 const MAX_FIELD_BYTES = 4096;
 
@@ -22,7 +22,7 @@ export type LayoutRow = FieldValue & {
   displayValue?: number;
 };
 
-/** The part of the payload that a structure fills. */
+/** The range of the payload that a structure occupies, and what its fields inherit. */
 interface Scope {
   prefix: string;
   start: number;
@@ -32,7 +32,7 @@ interface Scope {
   discriminator?: unknown;
 }
 
-class Expansion {
+class LayoutWalker {
   readonly rows: LayoutRow[] = [];
   limited = false;
   readonly #structures: Structures;
@@ -85,13 +85,8 @@ class Expansion {
       const name = isArray ? `${field.name}[${index}]` : field.name;
       const offset = field.offset + index * size;
       const at = scope.start + offset;
-      if (structure)
-        this.structure(structure, {
-          ...scope,
-          prefix: `${scope.prefix}${name}.`,
-          start: at,
-          end: Math.min(scope.end, at + size),
-        });
+      const end = Math.min(scope.end, at + size);
+      if (structure) this.structure(structure, { ...scope, prefix: `${scope.prefix}${name}.`, start: at, end });
       else this.#value({ ...field, name, offset, type: child?.type ?? '', length: size }, scope);
     }
   }
@@ -111,7 +106,7 @@ class Expansion {
     return readValue(this.#payload.subarray(start, end), field);
   }
 
-  #add(field: LayoutField, scope: Scope, length: number, reading: FieldValue): void {
+  #add(field: LayoutField, scope: Scope, length: number, value: FieldValue): void {
     const payloadOffset = scope.start + field.offset;
     this.rows.push({
       name: scope.prefix + field.name,
@@ -119,8 +114,8 @@ class Expansion {
       payloadOffset,
       offset: this.#payloadOffset + payloadOffset,
       length,
-      ...reading,
-      ...(reading.available && displayOf(reading.value, field, scope.enums)),
+      ...value,
+      ...(value.available && displayOf(value.value, field, scope.enums)),
       format: field.format,
       condition: field.condition,
       structureCondition: scope.discriminator,
@@ -128,13 +123,13 @@ class Expansion {
   }
 }
 
-/** Reads a packet's payload by a layout: a row for each value, in the layout's order. */
+/** Decodes a packet's payload with a layout. Returns a row for each value, in layout order. */
 export function applyLayout({ root, structures }: Layout, packet: Packet) {
   const declared = declaredPayloadLength(packet);
   const captured = payloadOf(packet).length;
-  const expansion = new Expansion(structures, packet);
-  expansion.structure(root, { prefix: '', start: 0, end: declared, depth: 0, enums: [] });
-  const { rows, limited } = expansion;
+  const walker = new LayoutWalker(structures, packet);
+  walker.structure(root, { prefix: '', start: 0, end: declared, depth: 0, enums: [] });
+  const { rows, limited } = walker;
   const minimumLengthSatisfied = declared >= root.minimumLength;
   const wholeStatus = captured < declared ? 'truncated_capture' : 'decoded_unverified';
   return {

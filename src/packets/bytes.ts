@@ -6,7 +6,7 @@ const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 export type Endian = 'little' | 'big';
 export type Value = number | string | boolean | Value[];
 
-/** A value, or why there is none. Bytes that were not captured never read as zero. */
+/** A value, or the reason why it is unavailable. Bytes that were not captured are never read as zero. */
 export type FieldValue = { available: true; value: Value } | { available: false; reason: string };
 
 export const available = (value: Value): FieldValue => ({ available: true, value });
@@ -14,7 +14,7 @@ export const unavailable = (reason: string): FieldValue => ({ available: false, 
 
 export const toHex = (bytes: Buffer) => bytes.toString('hex').toUpperCase();
 
-/** The payload's size before any cut. */
+/** The payload's original size, before any truncation by the capture. */
 export const declaredPayloadLength = (packet: Packet) =>
   Math.max(0, Math.min(packet.payloadLength ?? packet.length, packet.length - packet.payloadOffset));
 
@@ -27,7 +27,7 @@ export function readInteger(bytes: Buffer, signed: boolean, endian: Endian): big
   return signed ? BigInt.asIntN(bytes.length * 8, value) : value;
 }
 
-/** Of 4 or 8 bytes. JSON has no NaN or infinity, so those are text. */
+/** Reads a float of 4 or 8 bytes. NaN and infinities are returned as strings, since JSON cannot hold them. */
 export function readFloat(bytes: Buffer, endian: Endian): number | string {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const value = bytes.length === 4 ? view.getFloat32(0, endian === 'little') : view.getFloat64(0, endian === 'little');
@@ -57,7 +57,7 @@ export function hexRows(bytes: Buffer, offset: number) {
   }));
 }
 
-/** Where two runs of bytes differ, from `offset` up to `end`. A byte that one of them lacks is null. */
+/** Lists the bytes that differ from `offset` up to `end`. A byte past the end of either buffer is null. */
 export function differences(left: Buffer, right: Buffer, offset: number, end: number) {
   const rows = [];
   for (let at = offset; at < end; at++) {

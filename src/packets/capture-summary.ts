@@ -2,14 +2,14 @@ import type { CaptureSummary, CaptureWindow } from '../events/capture.js';
 import type { RecordedEvent } from '../events/event.js';
 import type { Packet } from '../events/packet.js';
 
-type Opening = Pick<
+type InitialFields = Pick<
   CaptureSummary,
   'origin' | 'createdAt' | 'startedAt' | 'source' | 'expiresAt' | 'window' | 'opcodeTable'
 >;
 
-export function openSummary(opening: Opening): CaptureSummary {
+export function openSummary(initial: InitialFields): CaptureSummary {
   const counts = { packets: 0, capturedBytes: 0, opaquePackets: 0, filteredPackets: 0, invalidPackets: 0 };
-  return { ...opening, stopReason: null, ...counts };
+  return { ...initial, stopReason: null, ...counts };
 }
 
 function isWanted(
@@ -35,8 +35,8 @@ function count(summary: CaptureSummary, timestamp: number, packet: Packet, bytes
 }
 
 /**
- * Offers a `packet` event to an active capture, whose summary counts it and may come to a stop. Returns what the
- * capture keeps: the event, a copy with fewer bytes, or nothing.
+ * Passes a `packet` event to an active capture, updating the summary's counts and, at a limit, its `stopReason`.
+ * Returns what the capture stores: the event, a truncated copy, or nothing.
  */
 export function offer(
   summary: CaptureSummary,

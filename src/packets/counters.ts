@@ -2,7 +2,7 @@ import type { Endian } from './bytes.js';
 
 const MIN_RISES = 2;
 
-/** The guess that some bytes hold a number that only goes up, until a packet shows otherwise. */
+/** The hypothesis that some bytes hold a rising counter, tested against each packet in turn. */
 export class CounterGuess {
   readonly offset: number;
   readonly width: number;
@@ -28,7 +28,7 @@ export class CounterGuess {
     return [new CounterGuess(offset, 1, 'little'), ...wide];
   }
 
-  /** Returns whether the guess still stands. A fall counts as a wrap only in a number that always takes the same step. */
+  /** Returns whether the guess still holds. A decrease is accepted as wraparound only if the step is constant. */
   add(bytes: Buffer): boolean {
     const { offset, width } = this;
     if (offset + width > bytes.length) return true;
@@ -45,8 +45,8 @@ export class CounterGuess {
     return this.#steady || !this.#wrapped;
   }
 
-  get counts(): boolean {
-    // Steps of half the range or more are a countdown, or two values in turn.
+  get isCounter(): boolean {
+    // A step of half the range or more is really a countdown, or two alternating values.
     return this.#rises >= MIN_RISES && !(this.#wrapped && (this.#firstStep ?? 0) >= 256 ** this.width / 2);
   }
 
@@ -55,13 +55,13 @@ export class CounterGuess {
     return this.#steady ? this.#firstStep : undefined;
   }
 
-  /** From the least significant byte up. */
+  /** The counter's byte offsets, least significant first. */
   get byteOffsets(): number[] {
     const offsets = Array.from({ length: this.width }, (_, index) => this.offset + index);
     return this.endian === 'little' ? offsets : offsets.reverse();
   }
 
-  /** Guesses overlap: the high half of a counter rises too. The simplest account of the bytes sorts first. */
+  /** Sorts the simplest explanation first. Guesses can overlap, since the high half of a counter also rises. */
   static compare(a: CounterGuess, b: CounterGuess): number {
     const [left, right] = [a.#rank(), b.#rank()];
     return left.map((value, index) => value - (right[index] ?? 0)).find((difference) => difference !== 0) ?? 0;

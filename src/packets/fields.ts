@@ -28,7 +28,7 @@ export const FIELD_TYPES = [
 ] as const;
 type FieldType = (typeof FIELD_TYPES)[number];
 
-/** A caller's guess at what some bytes hold. For `hex` and `utf8`, `count` is in bytes. */
+/** A field that the caller asks to decode from a packet. For `hex` and `utf8`, `count` is in bytes. */
 export interface Field {
   name: string;
   type: FieldType;

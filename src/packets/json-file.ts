@@ -1,6 +1,6 @@
 import { utf8Text } from '../common/text.js';
 
-/** The text of a JSON file. Read leniently, one in another encoding would give wrong names or a baffling syntax error. */
+/** Decodes a JSON file strictly. Lenient decoding of another encoding would garble names or give an obscure error. */
 export function jsonText(bytes: Uint8Array): string {
   const text = utf8Text(bytes);
   if (text !== undefined) return text;

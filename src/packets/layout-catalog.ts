@@ -20,11 +20,11 @@ export const layoutSource = (name: string, text: string): LayoutSource => ({
 
 const layoutsOf = (sources: LayoutSource[]) => sources.flatMap(({ layouts }) => layouts);
 
-/** A layout without a direction suits either, and so does any layout a packet without one. */
+/** A layout matches unless both it and the packet have a direction and the two differ. */
 export const suits = ({ entry }: Layout, direction: Direction | undefined) =>
   !direction || !entry.direction || entry.direction === direction;
 
-/** Layouts in tiers, each of which overrides those before it: shipped, the user's, inline. */
+/** Layouts in three tiers: built-in, the user's and inline. A later tier overrides an earlier one. */
 export class LayoutCatalog {
   readonly #tiers: LayoutSource[][];
   readonly #errors: string[];
@@ -40,7 +40,7 @@ export class LayoutCatalog {
     return [...this.#byName.values()];
   }
 
-  /** Those of the last tier. */
+  /** The layouts of the last tier. */
   get inline(): Layout[] {
     return layoutsOf(this.#tiers.at(-1) ?? []);
   }

@@ -3,7 +3,7 @@ import { AfterlogError, messageOf, quote } from '../common/errors.js';
 import { MiB } from '../common/limits.js';
 import { describeIssues } from '../common/schemas.js';
 import { isData } from '../events/event.js';
-import { inLayoutTerms } from './decode-types.js';
+import { FIELD_TYPES, fieldBytes } from './fields.js';
 
 const MAX_DEFINITIONS = 512;
 
@@ -13,7 +13,7 @@ const size = z
   .min(0)
   .max(2 ** 31);
 
-// Loose objects: keys that mean nothing here are shown to the reader as they are.
+// These objects are loose so that unknown keys are kept and shown to the caller unchanged.
 const format = z.looseObject({
   enum: z.string().optional(),
   divisor: z
@@ -35,16 +35,42 @@ const field = z.looseObject({
   format: format.optional(),
 });
 
+const SEQUENCES = new Map([
+  ['hex', 'bytes'],
+  ['utf8', 'string'],
+]);
+
+function scalarOf(name: string | undefined): { type: string; byteLength: number } | undefined {
+  const type = FIELD_TYPES.find((known) => known === name);
+  if (!type) return undefined;
+  const byteLength = fieldBytes({ type, count: 1 });
+  const integer = `${byteLength === 8 ? 'big' : ''}${type.startsWith('i') ? 'int' : 'uint'}`;
+  return { type: SEQUENCES.get(type) ?? (type.startsWith('f') ? 'float' : integer), byteLength };
+}
+
+/** Converts the field types of `network_capture_decode` to layout types, so its fields can be reused in a layout. */
+function toLayoutField(field: LayoutField): LayoutField {
+  const [scalar, element] = [scalarOf(field.type), scalarOf(field.child?.type)];
+  const { count, endian, ...rest } = field;
+  const format = endian === 'big' ? { ...field.format, add_le: false } : field.format;
+  if (!scalar && !element) return { ...field, format };
+  if (!scalar) return { ...field, format, child: element };
+  if (SEQUENCES.has(field.type)) return { ...rest, type: scalar.type, length: count ?? field.length ?? 1 };
+  const length = scalar.byteLength * (count ?? 1);
+  const shape = length > scalar.byteLength ? { type: 'array', child: scalar } : { type: scalar.type };
+  return { ...rest, format, length, ...shape };
+}
+
 const COUNT_RULE = 'count goes only with types such as u16 and utf8; for this type give length, in bytes';
 
-/** An object whose keys are the user's, `__proto__` included. */
+/** An object with user-chosen keys. Unlike `z.record`, this keeps a key named `__proto__`. */
 const anyObject = z.custom<Record<string, unknown>>(isData, 'Expected an object');
 
 const structure = z.looseObject({
   name: z.string().default(''),
   minimumLength: size.default(0),
   enums: z.array(z.looseObject({ name, values: anyObject })).default([]),
-  fields: z.array(field.transform(inLayoutTerms).refine(({ count = 1 }) => count === 1, COUNT_RULE)).max(8192),
+  fields: z.array(field.transform(toLayoutField).refine(({ count = 1 }) => count === 1, COUNT_RULE)).max(8192),
 });
 
 const packetEntry = z.looseObject({
@@ -67,7 +93,7 @@ export type LayoutField = z.infer<typeof field>;
 export type Structure = z.infer<typeof structure>;
 export type Structures = Map<string, Structure>;
 
-/** How one kind of packet is laid out. Structure ids mean something only within its own file. */
+/** The layout of one kind of packet. Structure ids are local to the layout's file. */
 export interface Layout {
   entry: z.infer<typeof packetEntry>;
   root: Structure;
@@ -82,7 +108,7 @@ function check<Output>(schema: z.ZodType<Output>, json: unknown): Output {
   throw invalid(describeIssues(parsed.error));
 }
 
-/** One structure alone, `{"fields": […]}`, stands for a file with just that packet. */
+/** A bare structure, `{"fields": […]}`, is shorthand for a file with one packet. */
 function asFile(json: unknown): Omit<z.infer<typeof layoutFile>, 'formatVersion'> {
   const isFile = !isData(json) || 'packets' in json || 'structures' in json;
   if (isFile) return check(layoutFile, json);
@@ -107,9 +133,9 @@ export function checkLayoutSize(bytes: number): void {
 export function parseLayouts(text: string): Layout[] {
   checkLayoutSize(text.length);
   const { packets, structures } = asFile(parseJson(text));
-  const find = (id: string, user: string) => {
+  const find = (id: string, referrer: string) => {
     const found = structures.get(id);
-    if (!found) throw invalid(`${quote(user)} refers to the structure ${quote(id)}, which "structures" lacks.`);
+    if (!found) throw invalid(`${quote(referrer)} refers to the structure ${quote(id)}, which "structures" lacks.`);
     return found;
   };
   for (const { fields } of structures.values()) {
@@ -118,7 +144,7 @@ export function parseLayouts(text: string): Layout[] {
   return packets.map((entry) => ({ entry, root: find(entry.structure, entry.name), structures }));
 }
 
-/** The ids of the layout's own structure and of all within it. */
+/** Returns the ids of the layout's root structure and of every structure nested in it. */
 export function reachableStructures({ entry, structures }: Layout): Set<string> {
   const ids = new Set([entry.structure]);
   for (const id of ids) {

@@ -22,7 +22,7 @@ const DEFAULT_WIDTHS = new Map([
   ['double', 8],
 ]);
 
-/** `rest` is what is left of the enclosing structure. */
+/** A field's width in bytes. `rest` is the number of bytes left in the enclosing structure. */
 export function widthOf({ type, length }: LayoutField, rest: number): number {
   return FIXED_WIDTHS.get(type) ?? length ?? DEFAULT_WIDTHS.get(type) ?? rest;
 }
@@ -79,7 +79,7 @@ function indexOf(definition: Enum): Map<string, string[]> {
   return index;
 }
 
-/** What a field's `format` adds to its value. `enums` has the innermost structure's first. */
+/** Returns the enum names and scaled value that a field's `format` asks for. `enums` is ordered innermost first. */
 export function displayOf(value: Value, { format }: LayoutField, enums: Enum[]) {
   const definition = enums.find(({ name }) => name === format?.enum);
   const scaled = typeof value === 'number' && (format?.divisor !== undefined || format?.addend !== undefined);

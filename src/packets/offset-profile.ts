@@ -1,10 +1,10 @@
 import { type Endian, toHex } from './bytes.js';
 import { CounterGuess } from './counters.js';
 
-export type Span = {
+export type OffsetSpan = {
   offset: number;
   length: number;
-  /** How many packets reach this far, if not all do. */
+  /** The number of packets long enough to include this span. Omitted if all are. */
   packets?: number;
 } & (
   | { kind: 'constant'; hex: string }
@@ -15,15 +15,15 @@ export type Span = {
 
 const MAX_SAMPLES = 32;
 const MAX_EXAMPLES = 3;
-/** Varying bytes are cut at multiples of this, where fields tend to start. */
+/** Spans of varying bytes are split at multiples of this, where fields tend to start. */
 const WORD_BYTES = 4;
 
-/** What each offset does over many packets of one kind, taken in the order that they came. */
+/** Classifies each offset as constant, varying or a counter, over packets of one kind added in arrival order. */
 export class OffsetProfile {
   #packets = 0;
   readonly #values: Set<number>[] = [];
   readonly #reached: number[] = [];
-  /** Packets that showed a value not seen before. */
+  /** Packets that had a new value at some offset, kept as a source of examples. */
   readonly #samples: Buffer[] = [];
   #guesses: CounterGuess[] = [];
 
@@ -32,23 +32,23 @@ export class OffsetProfile {
       this.#values.push(new Set());
       this.#guesses.push(...CounterGuess.allAt(offset));
     }
-    let telling = false;
+    let isSample = false;
     for (const [offset, byte] of bytes.entries()) {
       const values = this.#values[offset];
       this.#reached[offset] = (this.#reached[offset] ?? 0) + 1;
       if (!values || values.has(byte)) continue;
       values.add(byte);
-      telling ||= values.size <= 2 || (values.size <= MAX_EXAMPLES && this.#samples.length < MAX_SAMPLES);
+      isSample ||= values.size <= 2 || (values.size <= MAX_EXAMPLES && this.#samples.length < MAX_SAMPLES);
     }
-    if (telling) this.#samples.push(Buffer.from(bytes));
+    if (isSample) this.#samples.push(Buffer.from(bytes));
     this.#guesses = this.#guesses.filter((guess) => guess.add(bytes));
     this.#packets++;
   }
 
-  /** Covers every offset once, in order. */
-  spans(): Span[] {
+  /** Returns spans that cover every offset once, in order. */
+  spans(): OffsetSpan[] {
     const counters = this.#counters();
-    const spans: Span[] = [];
+    const spans: OffsetSpan[] = [];
     for (let offset = 0; offset < this.#values.length; offset += spans.at(-1)?.length ?? 1) {
       const counter = counters.get(offset);
       const span = counter ? counterSpan(counter) : this.#plainSpan(offset, counters);
@@ -62,13 +62,13 @@ export class OffsetProfile {
     return this.#values[offset]?.size ?? 0;
   }
 
-  /** A counter's lowest byte moves. A higher byte that stays put is taken as part of it only if it is zero or lies below one that moves. */
+  /** A counter's lowest byte must vary. Its constant high bytes must be zero, unless its upper half varies too. */
   #isPlausible(guess: CounterGuess): boolean {
     const { byteOffsets } = guess;
     const highestMoving = byteOffsets.findLastIndex((offset) => this.#distinct(offset) > 1);
     const above = byteOffsets.slice(highestMoving + 1);
     const padded = above.every((offset) => this.#values[offset]?.has(0));
-    return guess.counts && this.#distinct(byteOffsets[0] ?? 0) > 1 && (padded || highestMoving >= guess.width / 2);
+    return guess.isCounter && this.#distinct(byteOffsets[0] ?? 0) > 1 && (padded || highestMoving >= guess.width / 2);
   }
 
   #counters(): Map<number, CounterGuess> {
@@ -82,14 +82,14 @@ export class OffsetProfile {
     return counters;
   }
 
-  #plainSpan(offset: number, counters: Map<number, CounterGuess>): Span {
+  #plainSpan(offset: number, counters: Map<number, CounterGuess>): OffsetSpan {
     const constant = this.#distinct(offset) === 1;
-    const goesOn = (at: number) =>
+    const continues = (at: number) =>
       this.#reached[at] === this.#reached[offset] &&
       !counters.has(at) &&
       (constant ? this.#distinct(at) === 1 : this.#distinct(at) > 1 && at % WORD_BYTES !== 0);
     let end = offset + 1;
-    while (goesOn(end)) end++;
+    while (continues(end)) end++;
     const length = end - offset;
     const seen = this.#samples
       .filter((sample) => sample.length >= end)
@@ -100,6 +100,6 @@ export class OffsetProfile {
   }
 }
 
-function counterSpan({ offset, width, endian, first, last, step }: CounterGuess): Span {
+function counterSpan({ offset, width, endian, first, last, step }: CounterGuess): OffsetSpan {
   return { offset, length: width, kind: 'counter', type: `u${width * 8}`, endian, first, last, step };
 }

@@ -24,7 +24,7 @@ const listName = (channel: Channel, direction: Direction) => `${SENDER[direction
 /** The names of opcodes in one region's build of the game. */
 export class Region {
   readonly name: string;
-  /** The table's own claim, which is often years out of date. */
+  /** The game version that the table states, which is often years out of date. */
   readonly version: string | null;
   readonly #lists = new Map<string, Map<number, string[]>>();
 
@@ -48,20 +48,20 @@ export class Region {
     );
   }
 
-  /** A capture seldom tells its channel, and nearly all traffic is the zone's. An unknown direction may be either. */
-  names({ opcode, channel = 'zone', direction }: Coded): string[] {
+  /** The channel defaults to zone, which carries nearly all traffic. Without a direction, both are searched. */
+  names({ opcode, channel = 'zone', direction }: OpcodeKey): string[] {
     const directions = direction ? [direction] : DIRECTIONS;
     return [...new Set(directions.flatMap((way) => this.#lists.get(listName(channel, way))?.get(opcode) ?? []))];
   }
 }
 
-interface Coded {
+interface OpcodeKey {
   opcode: number;
   channel?: Channel;
   direction?: Direction;
 }
 
-/** Known by the hash of its text, since its version cannot be trusted. */
+/** A table is identified by the hash of its text, since its stated version is unreliable. */
 export interface OpcodeTable {
   sha256: string;
   regions: Region[];
@@ -95,8 +95,8 @@ function statusOf(names: string[] | undefined): string {
 }
 
 /** `region` is absent when there is no table, or the table lacks it. */
-export function opcodeLabel(region: Region | undefined, coded: Coded) {
-  const names = region?.names(coded);
+export function opcodeLabel(region: Region | undefined, key: OpcodeKey) {
+  const names = region?.names(key);
   return {
     opcodeName: (names?.length === 1 ? names[0] : undefined) ?? null,
     opcodeNames: names ?? [],

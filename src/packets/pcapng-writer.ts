@@ -9,10 +9,10 @@ const IP_HEADER_BYTES = 20;
 const DATAGRAM_HEADER_BYTES = IP_HEADER_BYTES + 8;
 const MAX_DATAGRAM_BYTES = 0xffff;
 
-const end = (address: string, port: number) => ({ address: Buffer.from(address.split('.').map(Number)), port });
-const CLIENT = end(FORWARDER.client, 65300);
-const SERVER = end(FORWARDER.server, 65301);
-const EITHER = end('127.0.0.1', 65302);
+const endpoint = (address: string, port: number) => ({ address: Buffer.from(address.split('.').map(Number)), port });
+const CLIENT = endpoint(FORWARDER.client, 65300);
+const SERVER = endpoint(FORWARDER.server, 65301);
+const EITHER = endpoint('127.0.0.1', 65302);
 const ROUTES = { send: [CLIENT, SERVER], receive: [SERVER, CLIENT], unknown: [EITHER, EITHER] } as const;
 
 function words(...values: number[]): Buffer {
@@ -25,7 +25,7 @@ const pad = (bytes: Buffer) => [bytes, Buffer.alloc(-bytes.length & 3)];
 const option = (code: number, value: Buffer) => [words(code + value.length * 0x10000), ...pad(value)];
 
 function block(type: number, body: Buffer[]): Buffer {
-  const length = body.reduce((sum, part) => sum + part.length, 12);
+  const length = body.reduce((sum, bytes) => sum + bytes.length, 12);
   return Buffer.concat([words(type, length), ...body, words(length)]);
 }
 
@@ -57,8 +57,8 @@ function datagramHeader(packet: Packet, payloadBytes: number): Buffer {
 }
 
 /**
- * Frames go out as they came. FFXIV packets go the way of the UDP forwarder, which Wireshark's FFXIV dissector reads.
- * Anything else gets the link type that is set aside for private use.
+ * Chooses a packet's link type and headers. Captured frames are unchanged. FFXIV packets are wrapped as the UDP
+ * forwarder wraps them, which Wireshark's FFXIV dissector reads. Anything else gets the private-use link type.
  */
 function framing(packet: Packet, timestamp: number): { linkType: number; headers: Buffer[] } {
   if (packet.linkType !== undefined && packet.linkType <= 0xffff) return { linkType: packet.linkType, headers: [] };
@@ -70,7 +70,7 @@ function framing(packet: Packet, timestamp: number): { linkType: number; headers
   return { linkType: LINK.ipv4, headers: isSegment ? [datagram, bundleHeader(packet, timestamp)] : [datagram] };
 }
 
-/** Gives a pcapng file in pieces: `header()`, then `packet()` for each. */
+/** Writes a pcapng file incrementally: call `header()` once, then `packet()` for each packet. */
 export class PcapngWriter {
   readonly #interfaceOfLink = new Map<number, number>();
 
@@ -82,7 +82,7 @@ export class PcapngWriter {
   packet(packet: Packet, timestamp: number): Buffer {
     const unixMs = Math.max(0, Math.floor(timestamp));
     const { linkType, headers } = framing(packet, unixMs);
-    const announcement = this.#announce(linkType);
+    const interfaceBlock = this.#newInterfaceBlock(linkType);
     const frame = Buffer.concat([...headers, packet.bytes]);
     const originalLength = Math.min(frame.length + packet.length - packet.bytes.length, 0x7fffffff);
     const nanos = BigInt.asUintN(64, BigInt(unixMs) * 1_000_000n + BigInt(packet.nanos ?? 0));
@@ -96,11 +96,11 @@ export class PcapngWriter {
       ...pad(frame),
       ...(options.length > 0 ? [...options, words(OPTION.end)] : []),
     ]);
-    return announcement ? Buffer.concat([announcement, record]) : record;
+    return interfaceBlock ? Buffer.concat([interfaceBlock, record]) : record;
   }
 
   /** The interface block for a link type, the first time that it occurs. */
-  #announce(linkType: number): Buffer | undefined {
+  #newInterfaceBlock(linkType: number): Buffer | undefined {
     if (this.#interfaceOfLink.has(linkType)) return undefined;
     this.#interfaceOfLink.set(linkType, this.#interfaceOfLink.size);
     return block(BLOCK.interface, [

@@ -5,7 +5,7 @@ import { declaredPayloadLength, payloadOf } from './bytes.js';
 
 const MAX_STREAM_BYTES = 64 * MiB;
 
-/** Puts the payloads of one TCP stream's frames in order, each byte once. */
+/** Orders the payloads of one TCP stream and removes retransmitted bytes. */
 export class Reassembly {
   readonly #pieces: { start: number; end: number; bytes: Buffer }[] = [];
   #bytes = 0;
@@ -23,23 +23,23 @@ export class Reassembly {
     this.#pieces.push({ start: packet.streamOffset, end: packet.streamOffset + length, bytes: payloadOf(packet) });
   }
 
-  /** The captured stretches of the stream and the holes between them, with offsets from its earliest byte. */
+  /** Returns the captured runs and the holes between them, with offsets from the stream's earliest byte. */
   result() {
     const pieces = this.#pieces.toSorted((a, b) => a.start - b.start);
     const origin = pieces[0]?.start ?? 0;
     const length = pieces.reduce((longest, { end }) => Math.max(longest, end - origin), 0);
-    const runs: { offset: number; parts: Buffer[] }[] = [];
+    const runs: { offset: number; pieces: Buffer[] }[] = [];
     const holes: { offset: number; bytes: number }[] = [];
     let next = 0;
     for (const { start, bytes } of pieces) {
       const offset = start - origin;
       if (bytes.length === 0 || offset + bytes.length <= next) continue;
       if (offset > next) holes.push({ offset: next, bytes: offset - next });
-      if (offset > next || runs.length === 0) runs.push({ offset, parts: [] });
-      runs.at(-1)?.parts.push(bytes.subarray(Math.max(0, next - offset)));
+      if (offset > next || runs.length === 0) runs.push({ offset, pieces: [] });
+      runs.at(-1)?.pieces.push(bytes.subarray(Math.max(0, next - offset)));
       next = offset + bytes.length;
     }
     if (next < length) holes.push({ offset: next, bytes: length - next });
-    return { length, holes, runs: runs.map(({ offset, parts }) => ({ offset, bytes: Buffer.concat(parts) })) };
+    return { length, holes, runs: runs.map(({ offset, pieces }) => ({ offset, bytes: Buffer.concat(pieces) })) };
   }
 }

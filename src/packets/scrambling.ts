@@ -8,7 +8,7 @@ export const SCRAMBLING_NOTE =
   'Since patch 7.2 the game scrambles some fields of spawns, action effects, status lists, casts, actor control, party, ' +
   'gear and examine. This source is not known to undo that, so such fields may read as wrong numbers.';
 
-/** Goes by the packet's origin alone: its opcode's name may come from the table of another patch. */
+/** Decides from the packet's origin and time, not its opcode name, which may come from another patch's table. */
 export function mayBeScrambled(packet: Packet, timestamp: number): boolean {
   const { layout, opcode, direction, channel = 'zone', unscrambled, untimed } = packet;
   const fromZoneServer = GAME_LAYOUTS.has(layout) && opcode !== undefined && direction !== 'send' && channel === 'zone';

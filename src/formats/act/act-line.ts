@@ -1,21 +1,22 @@
-import { AfterlogError, quote } from '../../common/errors.js';
+import { quote } from '../../common/errors.js';
+import { malformedInput } from '../format.js';
 import { actorIdOf, hexId } from './ffxiv.js';
 
 const TYPE = /^\d{1,4}$/;
-// Without an offset, the time would depend on the host's zone.
+// The UTC offset is required: without it, the time would depend on the host's time zone.
 const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 const HASH = /^([0-9a-f]{16}){1,2}$/;
 const HEX = /^[0-9a-f]{1,8}$/i;
-/** A plugin whose clock is not set yet writes 1970 or year 1. */
+/** Earlier times are invalid: a plugin whose clock is not set yet writes 1970 or year 1. */
 const EARLIEST_MS = Date.UTC(2000, 0);
 
-/** Lax about the time, so that one in another spelling is reported as that, and not as an unknown format. */
+/** Accepts times loosely, so that a misspelt time is reported as such and not as an unknown format. */
 export const looksLikeActLine = (text: string) => /^\d{1,4}\|[\d./-]{8,10}[T ]\d\d?[:.]\d\d[^|]*\|/.test(text);
 
 function parseTime(text: string): number {
   const timestamp = TIME.test(text) ? Date.parse(text) : Number.NaN;
   if (timestamp >= EARLIEST_MS) return timestamp;
-  throw new AfterlogError('malformed_input', `${quote(text)} is not a time since 2000 in ISO 8601 with a UTC offset.`);
+  throw malformedInput(`${quote(text)} is not a time since 2000 in ISO 8601 with a UTC offset.`);
 }
 
 /** Some locales write a decimal comma. */
@@ -24,13 +25,13 @@ export function parseDecimal(text: string): number | undefined {
   return Number.isFinite(value) ? value : undefined;
 }
 
-/** One line, split. Indexes count from 0 = type and 1 = time. A blank or missing field reads as undefined. */
+/** A line split into fields. Field 0 is the type and field 1 the time. A blank or missing field is undefined. */
 export class ActLine {
   readonly type: number;
   readonly timestamp: number;
-  /** Without the hash. */
+  /** The fields, excluding the trailing hash. */
   readonly fields: string[];
-  /** With the hash, if there is one. This tells the layouts apart. */
+  /** The number of fields including the hash, which distinguishes the layouts of different log versions. */
   readonly length: number;
   readonly hashLength: number;
 
@@ -39,7 +40,7 @@ export class ActLine {
     this.length = this.fields.length;
     const [type = '', time = ''] = this.fields;
     if (!TYPE.test(type) || this.length < 3) {
-      throw new AfterlogError('malformed_input', `An ACT line is "type|time|fields", unlike ${quote(text)}.`);
+      throw malformedInput(`An ACT line is "type|time|fields", not ${quote(text)}.`);
     }
     this.type = Number(type);
     this.timestamp = parseTime(time);
@@ -48,13 +49,13 @@ export class ActLine {
     if (this.hashLength > 0) this.fields.pop();
   }
 
-  /** Throws unless the line reaches this index. */
+  /** Throws if the line has no field at this index. */
   require(index: number): void {
-    if (index >= this.fields.length) this.refuse(index, 'is missing');
+    if (index >= this.fields.length) this.fail(index, 'is missing');
   }
 
-  refuse(index: number, fault: string): never {
-    throw new AfterlogError('malformed_input', `Field ${index} of this type ${this.fields[0]} line ${fault}.`);
+  fail(index: number, reason: string): never {
+    throw malformedInput(`Field ${index} of this type ${this.fields[0]} line ${reason}.`);
   }
 
   text(index: number): string | undefined {
@@ -71,7 +72,7 @@ export class ActLine {
   }
 
   requiredHex(index: number): number {
-    return this.hex(index) ?? this.refuse(index, `should be hexadecimal, not ${quote(this.fields[index] ?? '')}`);
+    return this.hex(index) ?? this.fail(index, `should be hexadecimal, not ${quote(this.fields[index] ?? '')}`);
   }
 
   /** The id of an action, a status or a sequence. */

@@ -2,18 +2,18 @@ import { z } from 'zod';
 import { boundedMapSchema } from '../decoder-state.js';
 
 export const actState = z.object({
-  /** Of the last line that had one. */
+  /** The length of the most recent line hash, used to detect a truncated last line. */
   hashLength: z.number().default(0),
   zoneId: z.number().optional(),
   inCombat: z.boolean().optional(),
   wipedAt: z.number().default(0),
   /** Identifies the use of an action that the last type 22 line belonged to. */
   lastUse: z.string().optional(),
-  /** By actor id. Blank for an ally whom the log gives an owner but who is no pet. */
+  /** Owner ids by actor id. Empty for an ally that has an owner in the log but is not a pet. */
   owners: boundedMapSchema(64),
-  /** By player name. */
+  /** Home worlds by player name. */
   worlds: boundedMapSchema(100),
-  /** By `_rsv_` key. */
+  /** Real names by `_rsv_` key. */
   hiddenNames: boundedMapSchema(400),
   /** The players whose statuses have been taken from a type 38 line. */
   listedIds: z.array(z.string()).default([]),
@@ -21,7 +21,7 @@ export const actState = z.object({
 
 export type ActState = z.output<typeof actState>;
 
-/** New raids keep their names out of the client's files: lines carry a key, which a type 262 line explains. */
-export function reveal(name: string | undefined, state: ActState): string | undefined {
+/** Lines from new raids carry an `_rsv_` key in place of a name. A type 262 line gives the key's real name. */
+export function resolveName(name: string | undefined, state: ActState): string | undefined {
   return name?.startsWith('_rsv_') ? (state.hiddenNames.get(name) ?? name) : name;
 }

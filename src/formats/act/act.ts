@@ -1,7 +1,6 @@
-import { AfterlogError } from '../../common/errors.js';
 import type { EventInput } from '../../events/event.js';
 import { savedState } from '../decoder-state.js';
-import type { LineFormat } from '../format.js';
+import { type LineFormat, malformedInput } from '../format.js';
 import { decodeActPacketLine } from '../packets/act-packet-line.js';
 import { ActLine, looksLikeActLine } from './act-line.js';
 import { type ActState, actState } from './act-state.js';
@@ -16,7 +15,7 @@ import {
 } from './actor-lines.js';
 import { decodeChat } from './chat-lines.js';
 import { decodeCombatFlag, decodeDirector, decodeHiddenName, decodeZone } from './duty-lines.js';
-import { decodeActorMemory, keepLine } from './kept-lines.js';
+import { decodeActorMemory, lineLogEvent } from './other-lines.js';
 import { decodeStatus } from './status-lines.js';
 
 const DECODERS = new Map<number, (line: ActLine, state: ActState) => EventInput[]>([
@@ -55,10 +54,10 @@ export const act: LineFormat = {
       decode(text, unterminated) {
         const line = new ActLine(text);
         if (unterminated && line.hashLength < state.hashLength) {
-          throw new AfterlogError('malformed_input', 'The last line was cut short: it does not end in a whole hash.');
+          throw malformedInput('The last line was cut short: it does not end in a whole hash.');
         }
         state.hashLength = line.hashLength || state.hashLength;
-        return DECODERS.get(line.type)?.(line, state) ?? [keepLine(line)];
+        return DECODERS.get(line.type)?.(line, state) ?? [lineLogEvent(line)];
       },
       save: () => savedState(state),
     };

@@ -1,6 +1,5 @@
 import type { EventInput } from '../../events/event.js';
-import type { Action } from '../../events/payloads.js';
-import { partiesOf } from '../../events/payloads.js';
+import { type Action, partiesOf } from '../../events/payloads.js';
 import { neutralEvent } from '../neutral-event.js';
 
 /** What an action did to one target, as the server packs it: two 32-bit words. */
@@ -9,7 +8,7 @@ export interface RawEffect {
   value: number;
 }
 
-/** The parts of the packing that have changed between patches. */
+/** The details of effect encoding that have changed between patches. */
 export interface EffectRules {
   criticalBits: number;
   directHitBits: number;
@@ -17,7 +16,7 @@ export interface EffectRules {
   /** Old logs add a large amount's high byte to its low half as well. */
   repeatsHighByte: boolean;
   marksRetaliation: boolean;
-  /** In the value. They make the target the effect's source. */
+  /** Bits of `value` that mark the action's target as the source of the effect. */
   fromTargetBits?: number;
 }
 
@@ -37,8 +36,8 @@ export interface Combatant {
   maxHp?: number;
 }
 
-/** One use of an action, as it concerns one target. */
-export interface Use {
+/** One use of an action on one target. */
+export interface ActionUse {
   timestamp: number;
   source: Combatant;
   target: Combatant;
@@ -60,12 +59,12 @@ function amountOf(value: number, rules: EffectRules): number {
   return highByte * 0x10000 + (value >>> 16) - (rules.repeatsHighByte ? highByte : 0);
 }
 
-export const partiesOfUse = ({ source, target, action }: Use) => partiesOf(source, target, action);
+export const partiesOfUse = ({ source, target, action }: ActionUse) => partiesOf(source, target, action);
 
-function amountEvent(use: Use, { flags, value }: RawEffect, rules: EffectRules): EventInput {
+function amountEvent(use: ActionUse, { flags, value }: RawEffect, rules: EffectRules): EventInput {
   const kind = flags & 0xff;
   const heals = kind === EFFECT.heal;
-  // Spreading would take several times as long, and this runs for every hit.
+  // `Object.assign` is several times faster than a spread, and this runs for every hit.
   const data = Object.assign(partiesOfUse(use), {
     amount: amountOf(value, rules),
     critical: (flags & (heals ? rules.criticalHealBits : rules.criticalBits)) !== 0,
@@ -80,14 +79,19 @@ function amountEvent(use: Use, { flags, value }: RawEffect, rules: EffectRules):
   return neutralEvent(heals ? 'heal' : 'damage', use.timestamp, use.target.id, data);
 }
 
-function directed(use: Use, { value }: RawEffect, retaliating: boolean, { fromTargetBits = 0 }: EffectRules): Use {
+function redirect(
+  use: ActionUse,
+  { value }: RawEffect,
+  retaliating: boolean,
+  { fromTargetBits = 0 }: EffectRules,
+): ActionUse {
   const source = retaliating || value & fromTargetBits ? use.target : use.source;
   const target = retaliating || value & ON_SOURCE ? use.source : use.target;
   return source === use.source && target === use.target ? use : { ...use, source, target };
 }
 
-/** A `damage`, `heal` or `miss` for each effect that is one. Statuses have records of their own. */
-export function effectEvents(use: Use, effects: RawEffect[], rules: EffectRules): EventInput[] {
+/** Returns the `damage`, `heal` and `miss` events. Status effects are skipped: the log reports them separately. */
+export function effectEvents(use: ActionUse, effects: RawEffect[], rules: EffectRules): EventInput[] {
   const events: EventInput[] = [];
   let retaliating = false;
   for (const effect of effects) {
@@ -96,7 +100,7 @@ export function effectEvents(use: Use, effects: RawEffect[], rules: EffectRules)
     if (reason) {
       events.push(neutralEvent('miss', use.timestamp, use.target.id, { ...partiesOfUse(use), reason }));
     } else if (kind >= EFFECT.damage && kind <= EFFECT.parried) {
-      events.push(amountEvent(directed(use, effect, retaliating && kind !== EFFECT.heal, rules), effect, rules));
+      events.push(amountEvent(redirect(use, effect, retaliating && kind !== EFFECT.heal, rules), effect, rules));
     } else if (kind === EFFECT.retaliation) {
       retaliating = rules.marksRetaliation;
     }

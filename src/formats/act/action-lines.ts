@@ -1,21 +1,20 @@
 import type { EventInput } from '../../events/event.js';
-import type { Action } from '../../events/payloads.js';
-import { partiesOf } from '../../events/payloads.js';
+import { type Action, partiesOf } from '../../events/payloads.js';
 import { logEvent, neutralEvent } from '../neutral-event.js';
 import type { ActLine } from './act-line.js';
-import { type ActState, reveal } from './act-state.js';
+import { type ActState, resolveName } from './act-state.js';
 import {
+  type ActionUse,
   type Combatant,
   CURRENT_RULES,
   type EffectRules,
   effectEvents,
   partiesOfUse,
   type RawEffect,
-  type Use,
 } from './action-effects.js';
 import { hexId, isPlayer } from './ffxiv.js';
 
-/** The longest type 21 line of each old layout, and the shortest of the current one. */
+/** Field counts of a type 21 line: the maximum for each old layout, and the minimum for the current one. */
 const LENGTH = { of2019: 44, of2020: 46, current: 54 };
 
 const RULES_2020: EffectRules = {
@@ -26,7 +25,7 @@ const RULES_2020: EffectRules = {
   marksRetaliation: true,
 };
 const RULES_2019: EffectRules = { ...RULES_2020, marksRetaliation: false };
-const EITHER_RULES: EffectRules = {
+const TRANSITIONAL_RULES: EffectRules = {
   ...CURRENT_RULES,
   criticalBits: RULES_2020.criticalBits | CURRENT_RULES.criticalBits,
   directHitBits: RULES_2020.directHitBits | CURRENT_RULES.directHitBits,
@@ -37,17 +36,17 @@ function rulesOf(line: ActLine, source: Combatant): EffectRules {
   if (line.length <= LENGTH.of2019) return RULES_2019;
   if (line.length <= LENGTH.of2020) return RULES_2020;
   if (line.length >= LENGTH.current) return CURRENT_RULES;
-  // The bits moved at an unknown date. Only enemies' hits are known to use the old ones for something else since.
-  return isPlayer(source.id) || isPlayer(source.ownerId) ? EITHER_RULES : CURRENT_RULES;
+  // The flag bits moved at an unknown date, so accept both. Only enemies' hits are known to reuse the old bits.
+  return isPlayer(source.id) || isPlayer(source.ownerId) ? TRANSITIONAL_RULES : CURRENT_RULES;
 }
 
-/** Reads an id with the name after it, and the HP with the maximum after it. */
+/** Reads the id and name that start at `index`, and the HP and maximum HP that start at `hpIndex`. */
 export function combatantAt(line: ActLine, state: ActState, index: number, hpIndex?: number): Combatant {
   const id = line.actorId(index);
   if (id === undefined) return {};
   return {
     id,
-    name: reveal(line.text(index + 1), state),
+    name: resolveName(line.text(index + 1), state),
     ownerId: state.owners.get(id) || undefined,
     hp: hpIndex && line.decimal(hpIndex),
     maxHp: hpIndex && line.decimal(hpIndex + 1),
@@ -55,7 +54,7 @@ export function combatantAt(line: ActLine, state: ActState, index: number, hpInd
 }
 
 function actionOf(line: ActLine, state: ActState): Action {
-  return { actionId: hexId(line.requiredHex(4)), actionName: reveal(line.text(5), state) };
+  return { actionId: hexId(line.requiredHex(4)), actionName: resolveName(line.text(5), state) };
 }
 
 function effectsOf(line: ActLine): RawEffect[] {
@@ -67,7 +66,7 @@ function effectsOf(line: ActLine): RawEffect[] {
   return effects;
 }
 
-function useOf(line: ActLine, state: ActState): Use {
+function useOf(line: ActLine, state: ActState): ActionUse {
   const source = combatantAt(line, state, 2, line.length <= LENGTH.of2019 ? 33 : 34);
   if (source.id && line.hex(47) && !state.owners.has(source.id)) source.ownerId = line.actorId(47);
   return {
@@ -79,8 +78,8 @@ function useOf(line: ActLine, state: ActState): Use {
   };
 }
 
-/** An action on several targets writes a line for each, one after another. Only newer logs number them. */
-function beginsUse(line: ActLine, use: Use, state: ActState): boolean {
+/** Whether this is the first line of an action use. Each target gets a line, and only newer logs number them. */
+function beginsUse(line: ActLine, use: ActionUse, state: ActState): boolean {
   if (line.type === 21) return true;
   const previous = state.lastUse;
   state.lastUse = `${use.source.id} ${use.action.actionId} ${use.sequence ?? use.timestamp}`;
@@ -119,7 +118,7 @@ export function decodeCastStop(line: ActLine, state: ActState): EventInput[] {
 
 export function decodeTick(line: ActLine, state: ActState): EventInput[] {
   const actionName = line.text(4);
-  if (actionName !== 'DoT' && actionName !== 'HoT') line.refuse(4, 'should be DoT or HoT');
+  if (actionName !== 'DoT' && actionName !== 'HoT') line.fail(4, 'should be DoT or HoT');
   const statusId = line.requiredHex(5);
   const target = combatantAt(line, state, 2, 7);
   const source = line.length > 19 ? combatantAt(line, state, 17) : {};
@@ -130,7 +129,7 @@ export function decodeTick(line: ActLine, state: ActState): EventInput[] {
       amount: line.requiredHex(6),
       critical: false,
       periodic: true,
-      // Without a status, the line sums every such effect on the target, whoever it names as the source.
+      // Without a status id, the amount is the sum of all ticks on the target, whichever source the line names.
       unattributed: statusId === 0 || undefined,
       hpBefore: target.hp,
       maxHp: target.maxHp,

@@ -1,29 +1,29 @@
 import type { EventInput } from '../../events/event.js';
 import { neutralEvent } from '../neutral-event.js';
 import type { ActLine } from './act-line.js';
-import { type ActState, reveal } from './act-state.js';
+import { type ActState, resolveName } from './act-state.js';
 import { describeActor, isPlayer } from './ffxiv.js';
-import { keepLine } from './kept-lines.js';
+import { lineLogEvent } from './other-lines.js';
 import { earlierStatuses } from './status-lines.js';
 
 const LENGTH_2019 = 17;
 
 type Actor = { actorId: string; name?: string };
 
-/** For the lines that start with an actor's id and name. Scenery has no id, so it is no actor. */
-function aboutActor(lastIndex: number, decode: (line: ActLine, actor: Actor, state: ActState) => EventInput[]) {
+/** Wraps a decoder of lines that start with an actor's id and name. Scenery has no id and becomes a log event. */
+function actorLineDecoder(lastIndex: number, decode: (line: ActLine, actor: Actor, state: ActState) => EventInput[]) {
   return (line: ActLine, state: ActState): EventInput[] => {
     line.require(lastIndex);
     const actorId = line.actorId(2);
-    return actorId ? decode(line, { actorId, name: reveal(line.text(3), state) }, state) : [keepLine(line)];
+    return actorId ? decode(line, { actorId, name: resolveName(line.text(3), state) }, state) : [lineLogEvent(line)];
   };
 }
 
-export const decodeLocalPlayer = aboutActor(3, (line, actor) => [
+export const decodeLocalPlayer = actorLineDecoder(3, (line, actor) => [
   neutralEvent('actor', line.timestamp, actor.actorId, { ...actor, role: 'player', local: true }),
 ]);
 
-export const decodeActorAdded = aboutActor(12, (line, { actorId, name }, state) => {
+export const decodeActorAdded = actorLineDecoder(12, (line, { actorId, name }, state) => {
   const old = line.length <= LENGTH_2019;
   const owner = line.actorId(old ? 8 : 6);
   const world = isPlayer(actorId) ? line.text(old ? 10 : 8) : undefined;
@@ -44,18 +44,18 @@ export const decodeActorAdded = aboutActor(12, (line, { actorId, name }, state) 
   ];
 });
 
-export const decodeActorRemoved = aboutActor(3, (line, actor) => [
+export const decodeActorRemoved = actorLineDecoder(3, (line, actor) => [
   neutralEvent('actor_removed', line.timestamp, actor.actorId, actor),
 ]);
 
-export const decodeTargetable = aboutActor(6, (line, actor) => [
+export const decodeTargetable = actorLineDecoder(6, (line, actor) => [
   neutralEvent('targetable', line.timestamp, actor.actorId, { ...actor, targetable: line.requiredHex(6) !== 0 }),
 ]);
 
-export const decodeHp = aboutActor(6, (line, { actorId, name }, state) => {
+export const decodeHp = actorLineDecoder(6, (line, { actorId, name }, state) => {
   const index = line.type === 39 ? 4 : 5;
   const hp = line.decimal(index);
-  if (hp === undefined) return [keepLine(line)];
+  if (hp === undefined) return [lineLogEvent(line)];
   const event = neutralEvent('hp', line.timestamp, actorId, {
     actorId,
     name,
@@ -68,7 +68,7 @@ export const decodeHp = aboutActor(6, (line, { actorId, name }, state) => {
 });
 
 export function decodeParty(line: ActLine): EventInput[] {
-  const size = line.decimal(2) ?? line.refuse(2, 'should be the size of the party');
+  const size = line.decimal(2) ?? line.fail(2, 'should be the size of the party');
   const memberIds = line.fields.slice(3, 3 + size).flatMap((_, slot) => line.actorId(3 + slot) ?? []);
   return [neutralEvent('party_change', line.timestamp, undefined, { memberIds })];
 }

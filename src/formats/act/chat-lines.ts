@@ -3,12 +3,12 @@ import { chatChannel } from '../../events/games/ffxiv-chat.js';
 import { neutralEvent } from '../neutral-event.js';
 import type { ActLine } from './act-line.js';
 import type { ActState } from './act-state.js';
-import { GLYPHS, spellGlyphs, stripMarkup } from './chat-text.js';
+import { GLYPHS, replaceGlyphs, stripMarkup } from './chat-text.js';
 
 /** A player's surname has one capital, so a second one starts the name of a world. */
 const LATIN_NAME_AND_WORLD = /^([A-Z][a-z'-]+ [A-Z][a-z'-]+)([A-Z][a-z]+)$/;
 
-/** The game appends the world of a player from another one, with no separator. */
+/** The game appends a visiting player's home world to their name, with no separator. */
 function splitWorld(text: string, state: ActState): { sender: string; world?: string } {
   for (const [sender, world] of state.worlds) {
     if (text.length === sender.length + world.length && text === sender + world) return { sender, world };
@@ -22,10 +22,10 @@ export function decodeChat(line: ActLine, state: ActState): EventInput[] {
   const { type, channel, outgoing } = chatChannel(line.requiredHex(2));
   const code = line.fields[2]?.toUpperCase();
   const written = line.fields.slice(4).join('|');
-  // The last field is in the hash's place even if an editor has spoilt the hash.
+  // Drop the last field even if it is not a valid hash, since an editor may have damaged the hash.
   const text = line.hashLength === 0 && line.length > 5 ? written.slice(0, written.lastIndexOf('|')) : written;
   const plain = stripMarkup(text);
-  const message = spellGlyphs(plain).trim();
+  const message = replaceGlyphs(plain).trim();
   const original = plain === written ? undefined : written;
   if (type === 'battle_text')
     return [neutralEvent(type, line.timestamp, undefined, { channel, message, code, original })];

@@ -2,11 +2,11 @@ import type { EventInput } from '../../events/event.js';
 import { partiesOf } from '../../events/payloads.js';
 import { neutralEvent } from '../neutral-event.js';
 import type { ActLine } from './act-line.js';
-import { type ActState, reveal } from './act-state.js';
+import { type ActState, resolveName } from './act-state.js';
 import { combatantAt } from './action-lines.js';
 import { actorIdOf, hexId, isPlayer, stacksOf, statusDurationMs } from './ffxiv.js';
 
-/** A full alliance. */
+/** The number of players in a full alliance. */
 const MAX_LISTED = 24;
 
 export function decodeStatus(line: ActLine, state: ActState): EventInput[] {
@@ -15,7 +15,7 @@ export function decodeStatus(line: ActLine, state: ActState): EventInput[] {
   const gained = line.type === 26;
   const data = Object.assign(partiesOf(combatantAt(line, state, 5), target), {
     statusId: hexId(line.requiredHex(2)),
-    statusName: reveal(line.text(3), state),
+    statusName: resolveName(line.text(3), state),
     durationMs: gained ? statusDurationMs(line.decimal(4)) : undefined,
     ...stacksOf(line.hex(9)),
   });
@@ -29,8 +29,8 @@ function floatOfBits(bits: number): number {
 }
 
 /**
- * Type 38 repeats what types 26 and 30 say, except in a log that starts in mid-zone. There, a player's first list is
- * the only word of the statuses gained earlier. It does not name them.
+ * Type 38 lists a player's statuses, without names. It normally repeats types 26 and 30, but in a log that starts in
+ * mid-zone, each player's first list is the only record of statuses gained before the log began.
  */
 export function earlierStatuses(line: ActLine, state: ActState, targetId: string): EventInput[] {
   const { zoneId, listedIds } = state;

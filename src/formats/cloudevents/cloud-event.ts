@@ -7,8 +7,8 @@ const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
 const invalid = (message: string) => new AfterlogError('invalid_event', message);
 
 /**
- * Takes a CloudEvent in its JSON format, and gives an event for the pipeline to validate, or the fault that stands in
- * for it. The attributes that our envelope has no place for go in `data.cloudEvent`.
+ * Converts a CloudEvent in JSON format to an event for the pipeline to validate, or returns the error that rejects it.
+ * Attributes with no equivalent in our envelope go in `data.cloudEvent`.
  */
 export function fromCloudEvent(input: unknown): Data | AfterlogError {
   if (!isData(input)) return invalid('A CloudEvent must be a JSON object.');

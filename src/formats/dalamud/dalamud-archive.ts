@@ -1,15 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
-import { AfterlogError, messageOf } from '../../common/errors.js';
+import { messageOf } from '../../common/errors.js';
 import { MiB } from '../../common/limits.js';
-import type { StreamFormat } from '../format.js';
-import { holdWhole } from '../hold-whole.js';
+import { malformedInput, type StreamFormat } from '../format.js';
+import { bufferWhole } from '../peek.js';
 import { EncounterDocument } from './encounter-document.js';
 
 /** The plugin caps a fight at 8 MiB of compact JSON, and an export is indented. */
 const MAX_DOCUMENT_BYTES = 32 * MiB;
-const TOO_LARGE = `A DalamudMCP recording is at most ${MAX_DOCUMENT_BYTES / MiB} MiB after decompression. This file is not one that it wrote.`;
+const TOO_LARGE = `A DalamudMCP archive is at most ${MAX_DOCUMENT_BYTES / MiB} MiB after decompression. This file is larger.`;
 const BATCH_EVENTS = 400;
-const ROWS_PER_TURN = 100;
+const ROWS_PER_YIELD = 100;
 
 const FIRST_KEY = /^\s*\{\s*"(formatVersion|coverage|buildMvid|pluginVersion|scope|packetLoss|encounter|events)"\s*:/;
 const OWN_KEY = /"(coverage|buildMvid|encounter|elapsedMs)"\s*:/;
@@ -18,12 +18,12 @@ function parseJson(content: Buffer): unknown {
   try {
     return JSON.parse(new TextDecoder().decode(content));
   } catch (error) {
-    const fault = `This DalamudMCP recording is truncated or corrupt (${messageOf(error)}).`;
-    throw new AfterlogError('malformed_input', `${fault} Copy or export it again.`);
+    const reason = `This DalamudMCP archive is truncated or corrupt (${messageOf(error)}).`;
+    throw malformedInput(`${reason} Copy or export it again.`);
   }
 }
 
-/** DalamudMCP's archive or export of one fight. It is checked whole first, so a broken one yields nothing. */
+/** DalamudMCP's archive or export of one fight. It is validated whole first, so a broken file yields no events. */
 export const dalamudArchive: StreamFormat = {
   name: 'dalamud-archive',
   recognises(head) {
@@ -31,9 +31,9 @@ export const dalamudArchive: StreamFormat = {
     return FIRST_KEY.test(text) && OWN_KEY.test(text);
   },
   async *decode(bytes) {
-    const pieces = await holdWhole(bytes, MAX_DOCUMENT_BYTES, TOO_LARGE);
+    const pieces = await bufferWhole(bytes, MAX_DOCUMENT_BYTES, TOO_LARGE);
     const document = new EncounterDocument(parseJson(Buffer.concat(pieces)));
-    while (document.readRows(ROWS_PER_TURN)) await setImmediate();
+    while (document.readRows(ROWS_PER_YIELD)) await setImmediate();
     const { events, problems, notes } = document.decode();
     for (let start = 0; start < events.length; start += BATCH_EVENTS) {
       yield { events: events.slice(start, start + BATCH_EVENTS), ...(start === 0 && { problems, notes }) };

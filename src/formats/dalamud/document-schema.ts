@@ -79,4 +79,4 @@ export const statusSchema = z.object({
 });
 
 export type Row = z.output<typeof rowSchema>;
-export type Effect = z.output<typeof effectSchema>;
+export type RowEffect = z.output<typeof effectSchema>;

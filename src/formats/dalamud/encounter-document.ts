@@ -1,27 +1,26 @@
 import { z } from 'zod';
-import { AfterlogError } from '../../common/errors.js';
 import { describeIssues } from '../../common/schemas.js';
 import type { EventInput } from '../../events/event.js';
 import { GAME } from '../act/ffxiv.js';
-import type { Decoded, Problem } from '../format.js';
+import { type DecodedEvents, malformedInput, type Problem } from '../format.js';
 import { neutralEvent } from '../neutral-event.js';
 import { documentSchema, type Row, rowSchema } from './document-schema.js';
 import { RowDecoder } from './row-decoder.js';
 
-/** Past this the document is corrupt rather than blemished. */
+/** A document with more invalid rows than this is rejected as corrupt. */
 const MAX_INVALID_ROWS = 100;
 
-/** Marks the event that stands for the row itself. The hits that follow a cast only share its time. */
-function traced(events: EventInput[], row: Row): EventInput[] {
+/** Adds the row's id to its first event only. The others, such as a cast's hits, are derived from the same row. */
+function withRowId(events: EventInput[], row: Row): EventInput[] {
   const origin = { rowId: row.id, prePull: row.prePull || undefined };
   return events.map((event, index) => (index === 0 ? { ...event, data: { ...event.data, ...origin } } : event));
 }
 
-function refuse(fault: string): never {
-  throw new AfterlogError('malformed_input', `Not a valid DalamudMCP recording (${fault}). Copy or export it again.`);
+function fail(reason: string): never {
+  throw malformedInput(`Not a valid DalamudMCP archive (${reason}). Copy or export it again.`);
 }
 
-/** Takes `{encounter, events}`, as in an archive, an export or the joined pages of `combat_recording_read`. */
+/** Decodes `{encounter, events}` from an archive, an export or the joined pages of `combat_recording_read`. */
 export class EncounterDocument {
   readonly #document: z.output<typeof documentSchema>;
   readonly #decoder = new RowDecoder();
@@ -34,12 +33,12 @@ export class EncounterDocument {
 
   constructor(document: unknown) {
     const parsed = documentSchema.safeParse(document);
-    if (!parsed.success) refuse(describeIssues(parsed.error, 1));
+    if (!parsed.success) fail(describeIssues(parsed.error, 1));
     this.#document = parsed.data;
     this.#latestAt = parsed.data.encounter.startedAt;
   }
 
-  /** Lets a caller spread the work over time. Returns whether rows are left. */
+  /** Decodes up to `count` rows, so that the caller can yield between calls. Returns whether rows remain. */
   readRows(count: number): boolean {
     const rows = this.#document.events;
     for (const row of rows.slice(this.#rowsRead, this.#rowsRead + count)) this.#readRow(row, ++this.#rowsRead);
@@ -47,7 +46,7 @@ export class EncounterDocument {
   }
 
   /** The events always run from one `combat_start` to one `combat_end`, even for a fight that was still going on. */
-  decode(): Decoded {
+  decode(): DecodedEvents {
     this.readRows(Number.POSITIVE_INFINITY);
     const { droppedEvents } = this.#document.encounter;
     const notes = ["DalamudMCP records no actors' names and no damage or healing over time, so totals lack the ticks."];
@@ -60,11 +59,11 @@ export class EncounterDocument {
       const row = rowSchema.parse(value);
       if (row.type === 'combat_start') this.#startRow ??= row;
       else if (row.type === 'combat_end') this.#endRow = row;
-      else for (const event of traced(this.#decoder.decode(row), row)) this.#events.push(event);
+      else for (const event of withRowId(this.#decoder.decode(row), row)) this.#events.push(event);
       this.#latestAt = Math.max(this.#latestAt, row.timestamp);
     } catch (error) {
       if (!(error instanceof z.ZodError)) throw error;
-      if (this.#problems.length === MAX_INVALID_ROWS) refuse(`more than ${MAX_INVALID_ROWS} of its rows are invalid`);
+      if (this.#problems.length === MAX_INVALID_ROWS) fail(`more than ${MAX_INVALID_ROWS} of its rows are invalid`);
       this.#problems.push({ position: `row ${number}`, message: `Invalid row (${describeIssues(error, 1)}).` });
     }
   }

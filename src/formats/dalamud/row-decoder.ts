@@ -3,23 +3,23 @@ import { partiesOf } from '../../events/payloads.js';
 import { CURRENT_RULES, effectEvents, type RawEffect } from '../act/action-effects.js';
 import { actorIdOf, describeActor, hexId, stacksOf, statusDurationMs } from '../act/ffxiv.js';
 import { logEvent, neutralEvent } from '../neutral-event.js';
-import { actionSchema, castSchema, type Effect, type Row, snapshotSchema, statusSchema } from './document-schema.js';
+import { actionSchema, castSchema, type Row, type RowEffect, snapshotSchema, statusSchema } from './document-schema.js';
 
-/** DalamudMCP's `fromTarget`. */
+/** The extra bit is the one that DalamudMCP reports as `fromTarget`. */
 const RULES = { ...CURRENT_RULES, fromTargetBits: 0x2000 };
 
-/** The rows' own `critical` reads a heal's bit from the wrong byte, so effects are decoded from their bytes. */
-function pack({ effectType, param0, param1, param2, param3, param4, value }: Effect): RawEffect {
+/** Effects are decoded from their raw bytes, because the row's `critical` reads the wrong byte for heals. */
+function pack({ effectType, param0, param1, param2, param3, param4, value }: RowEffect): RawEffect {
   return {
     flags: effectType | (param0 << 8) | (param1 << 16) | (param2 << 24),
     value: param3 | (param4 << 8) | (value << 16),
   };
 }
 
-/** Decodes one encounter's rows, in order. A row of the wrong shape throws a `ZodError`. */
+/** Decodes one fight's rows, in order. A row of the wrong shape throws a `ZodError`. */
 export class RowDecoder {
   readonly #actors = new Map<string, { ownerId?: string; dead?: boolean }>();
-  /** A removal does not say whose status it was. */
+  /** The source of each active status, remembered because a removal row does not name it. */
   readonly #statusSources = new Map<string, string | undefined>();
 
   decode(row: Row): EventInput[] {
@@ -69,7 +69,7 @@ export class RowDecoder {
     const actorId = actorIdOf(sourceId);
     if (!actorId) return [logEvent('dalamud_row', row.timestamp, undefined, row)];
     const actor = describeActor(actorId, actorIdOf(ownerId), jobId);
-    // One that is dead at first sight did not die in this fight.
+    // An actor that is already dead in its first snapshot did not die in this fight.
     const died = dead === true && this.#actors.get(actorId)?.dead === false;
     this.#actors.set(actorId, { ownerId: actor.ownerId, dead });
     const update = neutralEvent('actor', row.timestamp, actorId, { ...actor, hp, dead });
@@ -85,7 +85,7 @@ export class RowDecoder {
       actionId: hexId(actionId),
       durationMs,
     };
-    // The cast bar is sampled, which does not show whether the cast went off.
+    // The plugin samples the cast bar, so it cannot tell a completed cast from a cancelled one.
     return row.type === 'cast_start_observed'
       ? neutralEvent('cast_start', row.timestamp, data.sourceId, data)
       : neutralEvent('cast_stop', row.timestamp, data.sourceId, { ...data, reason: 'ended' });

@@ -1,19 +1,19 @@
 // Afterlog's own file for one fight: a header line with the summary, then a line of JSON for each event.
 import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
-import { AfterlogError, messageOf } from '../../common/errors.js';
+import { messageOf } from '../../common/errors.js';
 import { KiB, MiB } from '../../common/limits.js';
 import type { Data, EventInput, RecordedEvent } from '../../events/event.js';
 import { validateEvent } from '../../events/validate.js';
-import type { StreamFormat } from '../format.js';
-import { holdWhole } from '../hold-whole.js';
+import { malformedInput, type StreamFormat } from '../format.js';
 import { cleanLine, LineSplitter } from '../lines.js';
+import { bufferWhole } from '../peek.js';
 
 const VERSION = 1;
 /** The file is held in memory while it is checked. This is room for a million events or so. */
 const MAX_BYTES = 256 * MiB;
 const TOO_LARGE = `A fight export is at most ${MAX_BYTES / MiB} MiB. Remove its first line to import the rest as plain events.`;
-/** With its keys in either order. */
+/** Matches the header line with its two keys in either order. */
 const HEADER = /^\s*\{\s*("encounter".*)?"afterlogFight"/;
 const HEADER_BYTES = 16 * KiB;
 
@@ -24,25 +24,22 @@ const headerSchema = z.object({
 
 export function* exportLines(encounter: z.input<typeof headerSchema>['encounter'] & Data, events: RecordedEvent[]) {
   yield JSON.stringify({ afterlogFight: VERSION, encounter });
-  // With no source of their own, the events take the name of the file, as every import's do.
+  // Omit `source`, so that imported events take the file's name as their source like any other import.
   for (const { timestamp, kind, type, subject, data } of events)
     yield JSON.stringify({ timestamp, kind, type, subject, data });
 }
 
-function refuse(fault: string): never {
-  throw new AfterlogError(
-    'malformed_input',
-    `This fight export is truncated or corrupt (${fault}). Copy or export it again.`,
-  );
+function fail(reason: string): never {
+  throw malformedInput(`This fight export is truncated or corrupt (${reason}). Copy or export it again.`);
 }
 
-/** The lines that are not blank, a piece's worth at a time. */
+/** Yields the non-blank lines of each piece. */
 function* linesOf(pieces: Buffer[]): Iterable<string[]> {
   const splitter = new LineSplitter();
   for (const piece of pieces)
     yield splitter
       .push(piece)
-      .lines.map((line) => line ?? refuse('a line is too long'))
+      .lines.map((line) => line ?? fail('a line is too long'))
       .filter(Boolean);
   yield [cleanLine(splitter.pending.toString())].filter(Boolean);
 }
@@ -58,20 +55,20 @@ async function check(pieces: Buffer[]) {
         else header = headerSchema.parse(JSON.parse(line));
       }
     } catch (error) {
-      refuse(error instanceof z.ZodError ? `its header: ${error.issues[0]?.message}` : messageOf(error));
+      fail(error instanceof z.ZodError ? `its header: ${error.issues[0]?.message}` : messageOf(error));
     }
   }
   if (eventCount !== header?.encounter.eventCount)
-    refuse(`it has ${eventCount} events of ${header?.encounter.eventCount}`);
+    fail(`it has ${eventCount} events of ${header?.encounter.eventCount}`);
   return header.encounter;
 }
 
-/** It is checked whole first, so a broken one yields nothing. */
+/** The file is validated whole first, so a broken file yields no events. */
 export const fightExport: StreamFormat = {
   name: 'afterlog-fight',
   recognises: (head) => HEADER.test(head.toString('utf8', 0, HEADER_BYTES)),
   async *decode(bytes) {
-    const pieces = await holdWhole(bytes, MAX_BYTES, TOO_LARGE);
+    const pieces = await bufferWhole(bytes, MAX_BYTES, TOO_LARGE);
     const { endReason } = await check(pieces);
     let headerLines = 1;
     for (const lines of linesOf(pieces)) {

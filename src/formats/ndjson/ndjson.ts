@@ -1,7 +1,7 @@
-import { AfterlogError, messageOf } from '../../common/errors.js';
+import { messageOf } from '../../common/errors.js';
 import { isDerived } from '../../events/catalog.js';
 import { type EventInput, isData } from '../../events/event.js';
-import type { LineFormat } from '../format.js';
+import { type LineFormat, malformedInput } from '../format.js';
 
 const START_OF_1971_MS = Date.UTC(1971, 0);
 const EARLY_TIMES_NOTE =
@@ -17,9 +17,9 @@ function parseEvent(line: string): EventInput {
   try {
     value = JSON.parse(line);
   } catch (error) {
-    throw new AfterlogError('malformed_input', `Not JSON: ${messageOf(error)}`);
+    throw malformedInput(`Not JSON: ${messageOf(error)}`);
   }
-  if (!hasType(value)) throw new AfterlogError('malformed_input', 'An event is a JSON object with a string "type".');
+  if (!hasType(value)) throw malformedInput('An event is a JSON object with a string "type".');
   return value;
 }
 
@@ -40,7 +40,7 @@ export const ndjson: LineFormat = {
       decode(line) {
         const event = parseEvent(line);
         hasEarlyTimes ||= Number(event.timestamp ?? Number.NaN) < START_OF_1971_MS;
-        // An export holds the marks of its fights, which apply will derive again.
+        // An export includes the events that mark its fights. Skip them, because apply derives them again.
         return isDerived(event.type) ? [] : [event];
       },
       notes: () => (hasEarlyTimes ? [EARLY_TIMES_NOTE] : []),

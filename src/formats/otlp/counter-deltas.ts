@@ -5,9 +5,9 @@ import { type EventInput, isData } from '../../events/event.js';
 
 const MAX_SERIES = 100_000;
 
-type Reading = { value: number; timestamp: number };
+type Sample = { value: number; timestamp: number };
 
-/** The order of attributes means nothing, and an SDK may change it from one export to the next. */
+/** Sorts object keys, because an SDK may reorder attributes from one export to the next. */
 const inKeyOrder = (_key: string, value: unknown) =>
   isData(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 
@@ -17,27 +17,27 @@ function seriesOf({ data }: EventInput): string {
 }
 
 /**
- * SDKs report a counter as its running total by default, and adding up running totals means nothing. This gives every
- * point of a sum a `delta`, which does add up.
+ * Gives every point of a sum a `delta` that can be added up. By default SDKs report a counter as its running total, and
+ * the sum of running totals is meaningless.
  */
 export class CounterDeltas {
-  readonly #latest: LRUCache<string, Reading>;
-  /** Earlier points of a series that began before this may be stored already, so its next one is only a baseline. */
+  readonly #latest: LRUCache<string, Sample>;
+  /** A series that started before this time may have stored points already, so its first point here gets no delta. */
   #completeSince: number;
 
   constructor(since: number, now: () => number) {
     this.#completeSince = since;
     this.#latest = new LRUCache({
       max: MAX_SERIES,
-      dispose: (_reading, _series, reason) => {
+      dispose: (_sample, _series, reason) => {
         if (reason === 'evict') this.#completeSince = now();
       },
     });
   }
 
-  /** Returns the means to take the points back, for when they could not be stored and will come again. */
+  /** Sets `delta` on the events. Returns an undo function to call if storing fails and the exporter will retry. */
   annotate(events: (EventInput | AfterlogError)[]): () => void {
-    const earlier = new Map<string, Reading | undefined>();
+    const earlier = new Map<string, Sample | undefined>();
     for (const event of events) {
       if (event instanceof AfterlogError || event.data?.metricType !== 'sum') continue;
       const { data } = event;
@@ -48,17 +48,17 @@ export class CounterDeltas {
       }
       const series = seriesOf(event);
       const before = this.#latest.get(series);
-      const reading = { value: data.value, timestamp: Number(event.timestamp) };
-      // A late retry, which a newer point has already covered.
-      if (before && reading.timestamp < before.timestamp) continue;
+      const sample = { value: data.value, timestamp: Number(event.timestamp) };
+      // Skip a late retry: the delta of a newer point already includes it.
+      if (before && sample.timestamp < before.timestamp) continue;
       if (before)
-        data.delta = data.monotonic && reading.value < before.value ? reading.value : reading.value - before.value;
-      else if (Number(data.startedAt) >= this.#completeSince) data.delta = reading.value;
+        data.delta = data.monotonic && sample.value < before.value ? sample.value : sample.value - before.value;
+      else if (Number(data.startedAt) >= this.#completeSince) data.delta = sample.value;
       if (!earlier.has(series)) earlier.set(series, before);
-      this.#latest.set(series, reading);
+      this.#latest.set(series, sample);
     }
     return () => {
-      for (const [series, reading] of earlier) this.#latest.set(series, reading);
+      for (const [series, sample] of earlier) this.#latest.set(series, sample);
     };
   }
 }

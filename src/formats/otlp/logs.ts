@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Data, EventInput } from '../../events/event.js';
-import { type Origin, read, type SignalReader } from './signal.js';
+import { type RecordOrigin, read, type SignalReader } from './signal.js';
 import { anyValue, attributes, id, int32, nanoseconds, text, toUnixMs } from './values.js';
 
 /** Severity numbers run from 1, four to a level. */
@@ -18,7 +18,7 @@ const logRecord = z.object({
   eventName: text,
 });
 
-/** Some bridges from logging libraries give only the text. */
+/** Falls back to the severity text, because some logging bridges send no severity number. */
 function levelOf(severityNumber: number, severityText = ''): string {
   const prefix = severityText.slice(0, 3).toLowerCase().replace('tra', 'ver').replace('cri', 'fat');
   return (
@@ -28,7 +28,7 @@ function levelOf(severityNumber: number, severityText = ''): string {
 
 const exceptionOf = (fields: Data = {}) => fields['exception.stacktrace'] ?? fields['exception.message'];
 
-function toEvent(item: unknown, origin: Origin): EventInput {
+function toEvent(item: unknown, origin: RecordOrigin): EventInput {
   const record = read(logRecord, item, 'log record');
   const { body, attributes, traceId, spanId, severityText } = record;
   const timestamp = toUnixMs(record.timeUnixNano ?? record.observedTimeUnixNano);

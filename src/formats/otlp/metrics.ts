@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { maybe } from '../../common/schemas.js';
-import { type Origin, type Pending, read, type SignalReader } from './signal.js';
-import { attributes, double, int32, int64, listOf, named, nanoseconds, orBlank, text, toUnixMs } from './values.js';
+import { type LazyEvent, type RecordOrigin, read, type SignalReader } from './signal.js';
+import { attributes, double, enumOf, int32, int64, listOf, nanoseconds, orElse, text, toUnixMs } from './values.js';
 
-const count = orBlank(int64, 0);
-const amount = orBlank(double, 0);
-const buckets = orBlank(z.object({ offset: int32, bucketCounts: listOf(int64) }), {});
+const count = orElse(int64, 0);
+const amount = orElse(double, 0);
+const buckets = orElse(z.object({ offset: int32, bucketCounts: listOf(int64) }), {});
 
 const point = z.object({ startTimeUnixNano: nanoseconds, timeUnixNano: nanoseconds, attributes });
 const distribution = point.extend({ count, sum: maybe(double), min: maybe(double), max: maybe(double) });
@@ -31,13 +31,13 @@ const POINTS = {
 const series = z
   .object({
     dataPoints: listOf(z.unknown()),
-    aggregationTemporality: named([undefined, 'delta', 'cumulative']),
-    isMonotonic: orBlank(z.boolean(), false),
+    aggregationTemporality: enumOf([undefined, 'delta', 'cumulative']),
+    isMonotonic: orElse(z.boolean(), false),
   })
   .nullish();
 
 const metric = z.object({
-  name: orBlank(z.string(), '').pipe(z.string().min(1, 'a metric needs one')),
+  name: orElse(z.string(), '').pipe(z.string().min(1, 'a metric needs one')),
   description: text,
   unit: text,
   gauge: series,
@@ -47,7 +47,7 @@ const metric = z.object({
   summary: series,
 });
 
-function recordsOf(item: unknown, origin: Origin): Pending[] {
+function recordsOf(item: unknown, origin: RecordOrigin): LazyEvent[] {
   const { name, description, unit, ...choices } = read(metric, item, 'metric');
   const chosen = new Map(Object.entries(choices));
   return Object.entries(POINTS).flatMap(([metricType, schema]) => {

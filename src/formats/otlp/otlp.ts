@@ -7,9 +7,9 @@ import { isName } from '../../events/validate.js';
 import { logs } from './logs.js';
 import { metrics } from './metrics.js';
 import { encodeReply, type Signal } from './protobuf.js';
-import { type Origin, type Pending, read, type SignalReader } from './signal.js';
+import { type LazyEvent, type RecordOrigin, read, type SignalReader } from './signal.js';
 import { traces } from './traces.js';
-import { attributes, listOf, orBlank, text } from './values.js';
+import { attributes, listOf, orElse, text } from './values.js';
 
 export { CounterDeltas } from './counter-deltas.js';
 export { decodeRequest } from './protobuf.js';
@@ -18,17 +18,17 @@ export type Encoding = 'json' | 'protobuf';
 
 const READERS: Record<Signal, SignalReader> = { logs, metrics, traces };
 const MAX_RECORDS = 100_000;
-/** Every event repeats its resource, its scope and its metric's description, so a small request can unfold into a vast one. */
-const MAX_UNFOLDED_BYTES = 4 * LIMITS.requestBytes;
+/** Every event repeats its resource, scope and metric description, so a small request can expand enormously. */
+const MAX_EXPANDED_BYTES = 4 * LIMITS.requestBytes;
 
-const resourceSchema = orBlank(z.object({ attributes }), {});
-const scopeSchema = orBlank(z.object({ name: text, version: text, attributes }), {}).transform((scope) =>
+const resourceSchema = orElse(z.object({ attributes }), {});
+const scopeSchema = orElse(z.object({ name: text, version: text, attributes }), {}).transform((scope) =>
   Object.values(scope).some(Boolean) ? scope : undefined,
 );
 const groups = listOf(z.custom<Data>(isData, 'expected an object'));
 const items = listOf(z.unknown());
 
-function* itemsOf(request: Data, { keys }: SignalReader): Iterable<[item: unknown, origin: Origin]> {
+function* itemsOf(request: Data, { keys }: SignalReader): Iterable<[item: unknown, origin: RecordOrigin]> {
   for (const ofResource of read(groups, request[keys.resources], keys.resources)) {
     const resource = read(resourceSchema, ofResource.resource, 'resource').attributes;
     for (const ofScope of read(groups, ofResource[keys.scopes], keys.scopes)) {
@@ -38,7 +38,7 @@ function* itemsOf(request: Data, { keys }: SignalReader): Iterable<[item: unknow
   }
 }
 
-function orFault<Result>(attempt: () => Result): Result | AfterlogError {
+function resultOrError<Result>(attempt: () => Result): Result | AfterlogError {
   try {
     return attempt();
   } catch (error) {
@@ -46,31 +46,31 @@ function orFault<Result>(attempt: () => Result): Result | AfterlogError {
   }
 }
 
-function toEvent(record: Pending, { resource }: Origin): EventInput {
+function toEvent(record: LazyEvent, { resource }: RecordOrigin): EventInput {
   const service = resource?.['service.name'];
-  // An SDK that was told no name makes one up from its executable.
+  // An SDK with no service name configured sends `unknown_service` and the name of its executable.
   const isNamed = isName(service) && !service.startsWith('unknown_service');
   return { ...record(), source: isNamed ? service : undefined };
 }
 
-/** One entry for each log record, data point or span: its event, or why it has none. */
+/** Returns an event, or the error that rejects it, for each log record, data point or span. */
 export function eventsOfRequest(signal: Signal, request: unknown): (EventInput | AfterlogError)[] {
   if (!isData(request)) throw new AfterlogError('invalid_body', `An OTLP ${signal} request must be a JSON object.`);
   const reader = READERS[signal];
   const events: (EventInput | AfterlogError)[] = [];
-  let unfoldedBytes = 0;
+  let expandedBytes = 0;
   const take = (event: EventInput | AfterlogError) => {
-    unfoldedBytes += JSON.stringify(event).length;
-    if (events.push(event) <= MAX_RECORDS && unfoldedBytes <= MAX_UNFOLDED_BYTES) return;
+    expandedBytes += JSON.stringify(event).length;
+    if (events.push(event) <= MAX_RECORDS && expandedBytes <= MAX_EXPANDED_BYTES) return;
     throw new AfterlogError(
       'limit_exceeded',
-      `The request holds over ${MAX_RECORDS} records, or over ${MAX_UNFOLDED_BYTES / MiB} MiB as events. Send smaller batches.`,
+      `The request holds over ${MAX_RECORDS} records, or over ${MAX_EXPANDED_BYTES / MiB} MiB as events. Send smaller batches.`,
     );
   };
   for (const [item, origin] of itemsOf(request, reader)) {
-    const records = orFault(() => reader.recordsOf(item, origin));
+    const records = resultOrError(() => reader.recordsOf(item, origin));
     if (records instanceof AfterlogError) take(records);
-    else for (const record of records) take(orFault(() => toEvent(record, origin)));
+    else for (const record of records) take(resultOrError(() => toEvent(record, origin)));
   }
   return events;
 }

@@ -5,7 +5,7 @@ import type { Data } from '../../events/event.js';
 /** The fields of opentelemetry-proto that are recorded, under their JSON names. Decoding skips the others. */
 const { root } = protobuf.parse(`
   edition = "2023";
-  // One log line with a broken character must not sink its batch.
+  // Invalid UTF-8 in one log record must not fail the whole batch.
   option features.utf8_validation = NONE;
 
   message AnyValue {
@@ -80,7 +80,7 @@ export type Signal = 'logs' | 'metrics' | 'traces';
 
 const MAX_FIELDS = 2_000_000;
 
-/** An empty message is two bytes on the wire and a hundred in memory, so the size of a body bounds too little. */
+/** Limits the number of fields. A size limit is not enough: an empty message of 2 bytes takes 100 in memory. */
 class CountingReader extends protobuf.BufferReader {
   #fields = 0;
 
@@ -90,7 +90,7 @@ class CountingReader extends protobuf.BufferReader {
   }
 }
 
-/** Gives the request in the shape of its JSON twin, except that bytes stay bytes. */
+/** Decodes a request into the shape of the OTLP JSON encoding, except that bytes fields stay binary. */
 export function decodeRequest(signal: Signal, bytes: Buffer): Data {
   const type = root.lookupType(signal);
   try {

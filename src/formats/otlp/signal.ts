@@ -3,29 +3,29 @@ import { AfterlogError, messageOf } from '../../common/errors.js';
 import { describeIssues } from '../../common/schemas.js';
 import type { Data, EventInput } from '../../events/event.js';
 
-/** Who produced a record. */
-export type Origin = { resource?: Data; scope?: { name?: string; version?: string; attributes?: Data } };
+/** The resource and instrumentation scope that produced a record. */
+export type RecordOrigin = { resource?: Data; scope?: { name?: string; version?: string; attributes?: Data } };
 
-/** A record still to be read, so that a request's records can be counted first and can fail one by one. */
-export type Pending = () => EventInput;
+/** Decodes one record when called, so that limits apply as records are decoded and each can fail separately. */
+export type LazyEvent = () => EventInput;
 
-/** How one of logs, metrics and traces is nested and read. */
+/** Describes how to read one OTLP signal: logs, metrics or traces. */
 export interface SignalReader {
   keys: { resources: string; scopes: string; items: string };
   /** The name of the count in a JSON `partialSuccess`. */
   rejectedKey: string;
-  recordsOf(item: unknown, origin: Origin): Pending[];
+  recordsOf(item: unknown, origin: RecordOrigin): LazyEvent[];
 }
 
-/** Throws `invalid_body` naming the first field at fault. */
+/** Parses `value`, or throws `invalid_body` naming the first invalid field. */
 export function read<Schema extends z.ZodType>(schema: Schema, value: unknown, what: string): z.output<Schema> {
-  let fault: string;
+  let reason: string;
   try {
     const { data, error } = schema.safeParse(value);
     if (!error) return data;
-    fault = describeIssues(error, 1);
+    reason = describeIssues(error, 1);
   } catch (error) {
-    fault = error instanceof RangeError ? 'it is nested too deeply' : messageOf(error);
+    reason = error instanceof RangeError ? 'it is nested too deeply' : messageOf(error);
   }
-  throw new AfterlogError('invalid_body', `The ${what} is not valid OTLP: ${fault}.`);
+  throw new AfterlogError('invalid_body', `The ${what} is not valid OTLP: ${reason}.`);
 }

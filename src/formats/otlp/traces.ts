@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { EventInput } from '../../events/event.js';
-import { type Origin, read, type SignalReader } from './signal.js';
-import { attributes, id, listOf, named, nanoseconds, orBlank, text, toUnixMs, unlessEmpty } from './values.js';
+import { type RecordOrigin, read, type SignalReader } from './signal.js';
+import { attributes, enumOf, id, listOf, nanoseconds, orElse, text, toUnixMs, unlessEmpty } from './values.js';
 
 const spanEvent = z
   .object({ timeUnixNano: nanoseconds, name: text, attributes })
@@ -11,8 +11,8 @@ const span = z.object({
   name: text,
   startTimeUnixNano: nanoseconds,
   endTimeUnixNano: nanoseconds,
-  kind: named([undefined, 'internal', 'server', 'client', 'producer', 'consumer']),
-  status: orBlank(z.object({ code: named(['unset', 'ok', 'error']), message: text }), {}),
+  kind: enumOf([undefined, 'internal', 'server', 'client', 'producer', 'consumer']),
+  status: orElse(z.object({ code: enumOf(['unset', 'ok', 'error']), message: text }), {}),
   traceId: id,
   spanId: id,
   parentSpanId: id,
@@ -22,7 +22,7 @@ const span = z.object({
   links: listOf(z.object({ traceId: id, spanId: id, attributes })).transform(unlessEmpty),
 });
 
-function toEvent(item: unknown, origin: Origin): EventInput {
+function toEvent(item: unknown, origin: RecordOrigin): EventInput {
   const { name, startTimeUnixNano: start, endTimeUnixNano: end, kind, status, ...rest } = read(span, item, 'span');
   const durationMs = start && end ? Number(end - start) / 1e6 : undefined;
   return {

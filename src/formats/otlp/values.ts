@@ -1,26 +1,28 @@
-// OTLP's scalars and attributes. Protobuf cannot tell a default from an absent field, so neither do these.
+// Schemas for OTLP's scalars and attributes. As in protobuf, an absent field is the same as its default value.
 import { z } from 'zod';
 import { maybe } from '../../common/schemas.js';
 import type { Data } from '../../events/event.js';
 
-/** A field that is null or absent reads as `blank` would. */
-export const orBlank = <Schema extends z.ZodType>(schema: Schema, blank: unknown) =>
-  z.preprocess((value) => value ?? blank, schema);
+/** Parses a null or absent field as if it were `fallback`. */
+export const orElse = <Schema extends z.ZodType>(schema: Schema, fallback: unknown) =>
+  z.preprocess((value) => value ?? fallback, schema);
 
-export const listOf = <Item extends z.ZodType>(item: Item) => orBlank(z.array(item), []);
+export const listOf = <Item extends z.ZodType>(item: Item) => orElse(z.array(item), []);
 
 export const text = maybe(z.string()).transform((value) => value || undefined);
 
-export const int32 = orBlank(z.int(), 0);
+export const int32 = orElse(z.int(), 0);
 
-export const named = (names: (string | undefined)[]) => int32.transform((number) => names[number]);
+export const enumOf = (names: (string | undefined)[]) => int32.transform((number) => names[number]);
 
-const whole = z
+const integer = z
   .union([z.string().regex(/^-?\d{1,20}$/), z.number().refine(Number.isInteger)], 'expected an integer')
   .transform(BigInt);
 
-/** A number where a double holds it exactly, and digits where not. */
-export const int64 = whole.transform((value) => (Number.isSafeInteger(Number(value)) ? Number(value) : String(value)));
+/** A number if a double holds the value exactly, and a decimal string otherwise. */
+export const int64 = integer.transform((value) =>
+  Number.isSafeInteger(Number(value)) ? Number(value) : String(value),
+);
 
 /** JSON has no NaN or infinities, so those stay strings. */
 export const double = z.union(
@@ -29,24 +31,24 @@ export const double = z.union(
 );
 
 /** Zero means unknown. */
-export const nanoseconds = orBlank(whole, 0).transform((value) => value || undefined);
+export const nanoseconds = orElse(integer, 0).transform((value) => value || undefined);
 
-/** A time sent as a JSON number is off by up to 256 ns, which must not cost it a millisecond. */
+/** Adds 500 ns first: a time sent as a JSON number is off by up to 256 ns, and could round down a millisecond. */
 export const toUnixMs = (time: bigint | undefined) => (time && Number((time + 500n) / 1_000_000n)) || undefined;
 
 const bytesAs = (encoding: 'hex' | 'base64') =>
   z.instanceof(Uint8Array).transform((bytes) => Buffer.from(bytes).toString(encoding));
 
 /** Unlike other bytes, ids are hex in JSON. All zeroes means none. */
-export const id = orBlank(z.union([z.hex(), bytesAs('hex')], 'expected an id in hex'), '').transform((hex) =>
+export const id = orElse(z.union([z.hex(), bytesAs('hex')], 'expected an id in hex'), '').transform((hex) =>
   /^0*$/.test(hex) ? undefined : hex.toLowerCase(),
 );
 
 const pairs: z.ZodType<Data> = listOf(
-  z.object({ key: orBlank(z.string(), ''), value: z.lazy(() => anyValue) }),
+  z.object({ key: orElse(z.string(), ''), value: z.lazy(() => anyValue) }),
 ).transform((list) => Object.fromEntries(list.map(({ key, value }) => [key, value])));
 
-export const anyValue: z.ZodType<unknown> = orBlank(
+export const anyValue: z.ZodType<unknown> = orElse(
   z.object({
     stringValue: z.string().nullish(),
     boolValue: z.boolean().nullish(),

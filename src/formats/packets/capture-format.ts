@@ -1,22 +1,23 @@
 import { messageOf } from '../../common/errors.js';
 import { MiB } from '../../common/limits.js';
 import type { EventInput } from '../../events/event.js';
-import { type ByteInput, CutShort, Feed, type Parser } from '../byte-input.js';
-import type { Decoded, DecodeOptions, StreamFormat } from '../format.js';
+import { type ByteInput, type Parser, PushParser, TruncatedInput } from '../byte-input.js';
+import type { DecodedEvents, DecodeOptions, StreamFormat } from '../format.js';
+import type { Bytes } from '../peek.js';
 import { CaptureReport } from './capture-report.js';
 
 const BATCH_EVENTS = 400;
 const BATCH_BYTES = MiB;
 
-export interface Reading {
+export interface CaptureContext {
   report: CaptureReport;
   options: DecodeOptions;
 }
 
-type Parse = (input: ByteInput, reading: Reading) => Parser<EventInput>;
+type Parse = (input: ByteInput, context: CaptureContext) => Parser<EventInput>;
 
-/** Events that came before a failure are still handed on. */
-function* batches(events: Iterable<EventInput>, report: CaptureReport): Generator<Decoded> {
+/** Groups events into batches. If the parser throws, the events before the error are yielded first. */
+function* batches(events: Iterable<EventInput>, report: CaptureReport): Generator<DecodedEvents> {
   let batch: EventInput[] = [];
   let bytes = 0;
   try {
@@ -36,41 +37,41 @@ function* batches(events: Iterable<EventInput>, report: CaptureReport): Generato
   if (batch.length > 0) yield report.batch(batch);
 }
 
-async function* decodeCapture(bytes: AsyncIterable<Buffer>, parse: Parse, reading: Reading): AsyncGenerator<Decoded> {
-  const { report } = reading;
-  const feed = new Feed((input) => parse(input, reading));
+async function* decodeCapture(bytes: Bytes, parse: Parse, context: CaptureContext): AsyncIterable<DecodedEvents> {
+  const { report } = context;
+  const pushParser = new PushParser((input) => parse(input, context));
   const failures: unknown[] = [];
   try {
-    for await (const piece of bytes) yield* batches(feed.push(piece), report);
+    for await (const piece of bytes) yield* batches(pushParser.push(piece), report);
   } catch (error) {
     failures.push(error);
   }
   try {
-    for (const batch of batches(feed.end(), report)) yield { ...batch, forced: true };
+    for (const batch of batches(pushParser.end(), report)) yield { ...batch, forced: true };
   } catch (error) {
     failures.push(error);
   }
   const [failure] = failures;
   if (failure !== undefined) report.info.cut = messageOf(failure);
-  if (failure instanceof CutShort) report.problem(failure.message, `after frame ${report.info.frames}`);
+  if (failure instanceof TruncatedInput) report.problem(failure.message, `after frame ${report.info.frames}`);
   yield report.lastBatch();
-  if (failure !== undefined && !(failure instanceof CutShort)) throw failure;
+  if (failure !== undefined && !(failure instanceof TruncatedInput)) throw failure;
 }
 
 /**
- * A format whose file is one capture: its packets, then what is known about the file, however the reading ended.
- * The parser is asked for only when a file needs it, so that its libraries do not slow every start.
+ * Defines a capture file format. Decoding yields the packets and then the file's metadata, even after an error.
+ * `loadParser` is called only when a file is decoded, so that a parser's libraries do not slow startup.
  */
 export function captureFormat(
   name: string,
   recognises: (head: Buffer) => boolean,
-  parser: () => Parse | Promise<Parse>,
+  loadParser: () => Parse | Promise<Parse>,
 ): StreamFormat {
   return {
     name,
     recognises,
     async *decode(bytes, options) {
-      yield* decodeCapture(bytes, await parser(), { report: new CaptureReport(name), options });
+      yield* decodeCapture(bytes, await loadParser(), { report: new CaptureReport(name), options });
     },
   };
 }

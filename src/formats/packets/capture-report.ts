@@ -1,15 +1,15 @@
 import type { CaptureInfo, Hole } from '../../events/capture.js';
 import type { EventInput } from '../../events/event.js';
-import type { Decoded, Problem } from '../format.js';
+import type { DecodedEvents, Problem } from '../format.js';
 
 const MAX_LISTED_HOLES = 20;
 
 type Counter = 'untimedFrames' | 'bundles' | 'lobbyBundlesSkipped' | 'unreadBytes' | 'holeCount' | 'missingBytes';
 
-/** What a reader learns about a file besides its packets. */
+/** Collects the counts, notes and problems of a capture file while it is decoded. */
 export class CaptureReport {
   readonly info: CaptureInfo;
-  /** A note is a fixed sentence, so there are few. */
+  /** Notes are fixed sentences, so this set stays small. */
   readonly #notes = new Set<string>();
   #problems: Problem[] = [];
 
@@ -17,7 +17,7 @@ export class CaptureReport {
     this.info = { format, packets: 0, frames: 0, frameBytes: 0, originalBytes: 0 };
   }
 
-  /** Counts one of the file's own records, and returns its number. */
+  /** Counts one frame (a record of the file) and returns its number, starting at 1. */
   frame(capturedBytes: number, originalBytes: number, timestamp: number | undefined): number {
     const { info } = this;
     info.frameBytes += capturedBytes;
@@ -53,14 +53,14 @@ export class CaptureReport {
     this.note('A TCP stream has a hole: some of its bytes are missing from the capture.');
   }
 
-  batch(events: EventInput[]): Decoded {
+  batch(events: EventInput[]): DecodedEvents {
     const problems = this.#problems;
     this.#problems = [];
     this.info.packets += events.length;
     return { events, problems };
   }
 
-  lastBatch(): Decoded {
+  lastBatch(): DecodedEvents {
     const notes = [...this.#notes];
     return { ...this.batch([]), notes, about: { ...this.info, notes } };
   }

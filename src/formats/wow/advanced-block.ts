@@ -1,29 +1,29 @@
-import { adopt, type UnitLine } from './units.js';
+import { recordOwner, type UnitLine } from './units.js';
 import type { WowState } from './wow-state.js';
 
-/** Retail from version 22, retail before it, and Classic. One version number covers several layouts. */
+/** Field counts for retail from version 22, older retail, and Classic. The version alone does not fix the layout. */
 const BLOCK_LENGTHS = [19, 17, 16];
 
 export interface Health {
   hp: number;
   maxHp: number;
-  /** Classic tells only a percentage for players and their pets. */
+  /** Classic reports the HP of players and their pets only as a percentage. */
   hpInPercent?: true;
 }
 
 /**
- * Reads the block that describes one of the units, and learns that unit's owner. `fieldsAfter` is the least number of
- * fields that follow it. `health` is the target's after the event, if the block describes the target.
+ * Reads the advanced-logging block, which describes the source or the target, and records that unit's owner.
+ * `fieldsAfter` is the minimum number of fields after it. `health` is set only if the block describes the target.
  */
 export function readBlock(units: UnitLine, fieldsAfter: number, state: WowState): { next: number; health?: Health } {
   const { line, next: start } = units;
   const room = line.fields.length - start - fieldsAfter;
-  const length = BLOCK_LENGTHS.find((known) => known <= room) ?? line.refuse(line.fields.length, 'present');
+  const length = BLOCK_LENGTHS.find((known) => known <= room) ?? line.fail(line.fields.length, 'present');
   const next = start + length;
-  // A line cut to the length of an older layout has a coordinate in place of the map's id or the level.
+  // Reject a line truncated to an older layout's length: it has a coordinate where the map id or level should be.
   for (const index of [next - 3, next - 1]) line.integer(index);
   const unitId = line.guid(start);
-  adopt(unitId, line.guid(start + 1), state);
+  recordOwner(unitId, line.guid(start + 1), state);
 
   const maxHp = line.integer(start + 3);
   if (!unitId || unitId !== units.target.id || maxHp <= 0) return { next };

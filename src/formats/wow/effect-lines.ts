@@ -1,17 +1,17 @@
 import type { EventInput } from '../../events/event.js';
 import { neutralEvent } from '../neutral-event.js';
 import { type Health, readBlock } from './advanced-block.js';
-import { keepUnitLine } from './kept-lines.js';
-import { announce, partiesOfUnits, spellAt, type UnitLine, unitAt } from './units.js';
+import { unitLogEvent } from './other-lines.js';
+import { actorEvents, partiesOfUnits, spellAt, type UnitLine, unitAt } from './units.js';
 import type { WowLine } from './wow-line.js';
 import type { WowState } from './wow-state.js';
 
 const DAMAGE_FIELDS = 10;
 const HEAL_FIELDS = 5;
-/** The shortest SPELL_ABSORBED that names an attacking spell. */
+/** The minimum field count of a SPELL_ABSORBED line that names an attacking spell. */
 const ABSORBED_SPELL_LENGTH = 21;
 
-function commonOf(line: WowLine, health: Health | undefined) {
+function tickAndHp(line: WowLine, health: Health | undefined) {
   const periodic = line.event.startsWith('SPELL_PERIODIC_');
   return { periodic, hpAfter: health?.hp, maxHp: health?.maxHp, hpInPercent: health?.hpInPercent };
 }
@@ -29,7 +29,7 @@ function damageAt(line: WowLine, index: number) {
 export function decodeDamage(units: UnitLine, state: WowState): EventInput[] {
   const { line, target } = units;
   const { next, health } = readBlock(units, DAMAGE_FIELDS, state);
-  const data = Object.assign(partiesOfUnits(units, state), damageAt(line, next), commonOf(line, health));
+  const data = Object.assign(partiesOfUnits(units, state), damageAt(line, next), tickAndHp(line, health));
   return [neutralEvent('damage', line.timestamp, target.id, data)];
 }
 
@@ -37,7 +37,12 @@ export function decodeEnvironmentalDamage(units: UnitLine, state: WowState): Eve
   const { line, target } = units;
   const { next, health } = readBlock(units, 1 + DAMAGE_FIELDS, state);
   const parties = partiesOfUnits({ ...units, action: { actionName: line.text(next) } }, state);
-  const data = { ...parties, ...damageAt(line, next + 1), ...commonOf(line, health), environmental: true } as const;
+  const data = {
+    ...parties,
+    ...damageAt(line, next + 1),
+    ...tickAndHp(line, health),
+    environmental: true,
+  } as const;
   return [neutralEvent('damage', line.timestamp, target.id, data)];
 }
 
@@ -46,17 +51,17 @@ function hpEvents({ line, target }: UnitLine, health: Health | undefined): Event
   return [neutralEvent('hp', line.timestamp, target.id, { actorId: target.id, name: target.name, ...health })];
 }
 
-/** Repeats a SWING_DAMAGE, which describes the attacker. Only this line tells the victim's HP. */
+/** This line repeats a SWING_DAMAGE hit. It is used only for the target's HP, which SWING_DAMAGE lacks. */
 export function decodeSwingLanded(units: UnitLine, state: WowState): EventInput[] {
   const { next, health } = readBlock(units, DAMAGE_FIELDS, state);
   const hit = damageAt(units.line, next);
-  return health ? hpEvents(units, health) : [keepUnitLine(units, state, hit)];
+  return health ? hpEvents(units, health) : [unitLogEvent(units, state, hit)];
 }
 
-/** Damage moved onto an ally, which nobody dealt. */
+/** Damage redirected to an ally. No attacker dealt it, so it does not become a `damage` event. */
 export function decodeDamageSplit(units: UnitLine, state: WowState): EventInput[] {
   const { next, health } = readBlock(units, DAMAGE_FIELDS, state);
-  return [keepUnitLine(units, state, damageAt(units.line, next)), ...hpEvents(units, health)];
+  return [unitLogEvent(units, state, damageAt(units.line, next)), ...hpEvents(units, health)];
 }
 
 export function decodeHeal(units: UnitLine, state: WowState): EventInput[] {
@@ -68,14 +73,14 @@ export function decodeHeal(units: UnitLine, state: WowState): EventInput[] {
     overheal: line.integer(next + 2),
     absorbed: line.positive(next + 3),
   };
-  const data = Object.assign(partiesOfUnits(units, state), heal, commonOf(line, health));
+  const data = Object.assign(partiesOfUnits(units, state), heal, tickAndHp(line, health));
   return [neutralEvent('heal', line.timestamp, target.id, data)];
 }
 
-/** A hit that a shield took whole is a miss here. Its amount is counted by the `absorb` event alone. */
+/** A fully absorbed hit is logged as a miss. Only the `absorb` event counts its amount. */
 export function decodeMiss(units: UnitLine, state: WowState): EventInput[] {
   const { line, target, next } = units;
-  const reason = line.text(next)?.toLowerCase() ?? line.refuse(next, 'the kind of miss');
+  const reason = line.text(next)?.toLowerCase() ?? line.fail(next, 'the kind of miss');
   return [neutralEvent('miss', line.timestamp, target.id, Object.assign(partiesOfUnits(units, state), { reason }))];
 }
 
@@ -88,7 +93,7 @@ export function decodeAbsorb({ line, source: attacker, target, next }: UnitLine,
     attackerId: attacker.id,
     attackerName: attacker.name,
   };
-  // Unused, but its presence shows that the amount is whole.
+  // Require the next field, to be sure that the amount was not truncated.
   line.integer(index + 8);
-  return [...announce(source, line.timestamp, state), neutralEvent('absorb', line.timestamp, target.id, data)];
+  return [...actorEvents(source, line.timestamp, state), neutralEvent('absorb', line.timestamp, target.id, data)];
 }

@@ -1,13 +1,13 @@
 import type { EventInput } from '../../events/event.js';
 import type { Outcome, Payloads } from '../../events/payloads.js';
 import { neutralEvent } from '../neutral-event.js';
-import { keepLine } from './kept-lines.js';
+import { lineLogEvent } from './other-lines.js';
 import { SPECIALIZATIONS } from './specializations.js';
 import type { WowLine } from './wow-line.js';
 import type { WowState } from './wow-state.js';
 
 const GAME = 'wow';
-/** Five against five. */
+/** The largest arena match is five against five. */
 const MAX_ARENA_PLAYERS = 10;
 const AURA = /([A-Za-z]+-[\w-]+),(\d+)/g;
 
@@ -32,12 +32,12 @@ function decodeEncounterEnd(line: WowLine): EventInput[] {
 
 function decodeArenaStart(line: WowLine, state: WowState): EventInput[] {
   const name = line.text(3);
-  // Solo Shuffle deals new teams for every round.
+  // Solo Shuffle changes the teams every round, so they are not tracked.
   state.teams = name?.includes('Shuffle') ? undefined : [];
   return start(line, { mark: 'arena', name, territoryId: line.integer(1) });
 }
 
-/** The outcome is that of the player who wrote the log. */
+/** The outcome is from the point of view of the player who wrote the log. */
 function decodeArenaEnd(line: WowLine, state: WowState): EventInput[] {
   const winner = line.integer(1);
   const teams = new Map(state.teams);
@@ -51,7 +51,7 @@ function decodeKeyStart(line: WowLine): EventInput[] {
   return start(line, { mark: 'key', name: `${line.text(1)} +${line.integer(4)}`, territoryId: line.integer(2) });
 }
 
-/** A key that is not completed was abandoned or reset, which is no defeat. */
+/** An uncompleted Mythic+ key was abandoned or reset, so it does not count as a wipe. */
 function decodeKeyEnd(line: WowLine): EventInput[] {
   return end(line, { mark: 'key', outcome: line.integer(2) === 1 ? 'kill' : 'unknown' });
 }
@@ -59,14 +59,14 @@ function decodeKeyEnd(line: WowLine): EventInput[] {
 function decodeZone(line: WowLine, state: WowState): EventInput[] {
   const data = { from: state.zoneId, to: line.integer(1), name: line.text(2), game: GAME };
   state.zoneId = data.to;
-  // A reader that forgets a zone's actors must hear of the group again.
+  // Emit `actor` events again in the new zone, because readers forget the previous zone's actors.
   state.announced.clear();
   return [neutralEvent('map_change', line.timestamp, undefined, data)];
 }
 
-/** Written for each player as a fight starts. Its last list holds the auras that they already have, without names. */
+/** The game writes this for each player when a fight starts. The last list holds their current auras, without names. */
 function decodeCombatant(line: WowLine, state: WowState): EventInput[] {
-  const actorId = line.guid(1) ?? line.refuse(1, 'a GUID');
+  const actorId = line.guid(1) ?? line.fail(1, 'a GUID');
   const team = line.integer(2);
   const firstList = line.fields.findIndex((field) => /^[[(]/.test(field));
   const jobId = line.positive((firstList < 0 ? line.fields.length : firstList) - 1);
@@ -80,11 +80,11 @@ function decodeCombatant(line: WowLine, state: WowState): EventInput[] {
     ...auras.map(([, sourceId, statusId = '']) =>
       neutralEvent('status_gain', line.timestamp, actorId, { sourceId, targetId: actorId, statusId }),
     ),
-    keepLine(line, actorId, { actorId, team, details }),
+    lineLogEvent(line, actorId, { actorId, team, details }),
   ];
 }
 
-/** A boss's announcement, with the game's markup for colours, icons and links. */
+/** Decodes a boss's announcement, removing the game's markup for colours, icons and links. */
 function decodeEmote(line: WowLine): EventInput[] {
   const text = line.text(5) ?? '';
   const message = text.replace(/\|c[\da-f]{8}|\|T[^|]*\|t|\|H[^|]*\|h|\|[hr]/gi, '').trim();
@@ -92,7 +92,7 @@ function decodeEmote(line: WowLine): EventInput[] {
   return [neutralEvent('chat', line.timestamp, undefined, message === text ? data : { ...data, original: text })];
 }
 
-/** The lines that have layouts of their own. */
+/** Decoders for the lines that do not start with a source and a target. */
 export const FIGHT_DECODERS = new Map<string, (line: WowLine, state: WowState) => EventInput[]>([
   ['ENCOUNTER_START', decodeEncounterStart],
   ['ENCOUNTER_END', decodeEncounterEnd],

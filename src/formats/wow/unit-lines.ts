@@ -10,8 +10,8 @@ import {
   decodeMiss,
   decodeSwingLanded,
 } from './effect-lines.js';
-import { keepUnitLine } from './kept-lines.js';
-import { adopt, announce, hasUnits, partiesOfUnits, readUnits, spellAt, type UnitLine } from './units.js';
+import { unitLogEvent } from './other-lines.js';
+import { actorEvents, hasUnits, partiesOfUnits, readUnits, recordOwner, spellAt, type UnitLine } from './units.js';
 import type { WowLine } from './wow-line.js';
 import type { WowState } from './wow-state.js';
 
@@ -19,7 +19,7 @@ type Decode = (units: UnitLine, state: WowState) => EventInput[];
 
 const ENERGIZE_FIELDS = 4;
 
-const keep: Decode = (units, state) => [keepUnitLine(units, state)];
+const decodeOther: Decode = (units, state) => [unitLogEvent(units, state)];
 
 const decodeCastStart: Decode = (units, state) => [
   neutralEvent('cast_start', units.line.timestamp, units.source.id, partiesOfUnits(units, state)),
@@ -43,14 +43,14 @@ const decodeAura: Decode = (units, state) => {
 };
 
 const decodeSummon: Decode = (units, state) => {
-  adopt(units.target.id, units.source.id, state);
-  return keep(units, state);
+  recordOwner(units.target.id, units.source.id, state);
+  return decodeOther(units, state);
 };
 
-/** For the lines in which one spell acts on another. */
+/** Decodes lines in which one spell acts on another, such as a dispel. */
 const decodeOtherSpell: Decode = (units, state) => {
   const other = spellAt(units.line, units.next);
-  return [keepUnitLine(units, state, { otherActionId: other.actionId, otherActionName: other.actionName })];
+  return [unitLogEvent(units, state, { otherActionId: other.actionId, otherActionName: other.actionName })];
 };
 
 const decodeInterrupt: Decode = (units, state) => {
@@ -63,7 +63,7 @@ const decodeInterrupt: Decode = (units, state) => {
 const decodeEnergize: Decode = (units, state) => {
   const { next } = readBlock(units, ENERGIZE_FIELDS, state);
   const [gained, excess, powerType] = units.line.fields.slice(next).map(Number);
-  return [keepUnitLine(units, state, { gained, excess, powerType })];
+  return [unitLogEvent(units, state, { gained, excess, powerType })];
 };
 
 const decodeDeath: Decode = (units, state) => {
@@ -76,10 +76,10 @@ const decodeRemoval: Decode = (units, state) => {
   const { id: actorId, name } = units.target;
   return actorId
     ? [neutralEvent('actor_removed', units.line.timestamp, actorId, { actorId, name })]
-    : keep(units, state);
+    : decodeOther(units, state);
 };
 
-// Names are matched whole: the *_SUPPORT events repeat part of another line's amount.
+// Match whole names, not prefixes: the *_SUPPORT events repeat a share of another line's amount.
 const EVENTS: [Decode, ...string[]][] = [
   [decodeDamage, 'SWING_DAMAGE', 'RANGE_DAMAGE', 'SPELL_DAMAGE', 'SPELL_PERIODIC_DAMAGE', 'DAMAGE_SHIELD'],
   [decodeEnvironmentalDamage, 'ENVIRONMENTAL_DAMAGE'],
@@ -102,12 +102,15 @@ const EVENTS: [Decode, ...string[]][] = [
 
 const DECODERS = new Map(EVENTS.flatMap(([decode, ...names]) => names.map((name) => [name, decode] as const)));
 
-/** Gives nothing for a line that has no source and target. */
+/** Returns undefined for a line that has no source and target. */
 export function decodeUnitLine(line: WowLine, state: WowState): EventInput[] | undefined {
   const decode = DECODERS.get(line.event);
   if (!decode && !hasUnits(line)) return undefined;
   const units = readUnits(line);
-  // Decoding comes first because it may learn an owner.
-  const events = (decode ?? keep)(units, state);
-  return announce(units.source, line.timestamp, state).concat(announce(units.target, line.timestamp, state), events);
+  // Decode before building the `actor` events, because the line may reveal a unit's owner.
+  const events = (decode ?? decodeOther)(units, state);
+  return actorEvents(units.source, line.timestamp, state).concat(
+    actorEvents(units.target, line.timestamp, state),
+    events,
+  );
 }

@@ -1,6 +1,5 @@
 import type { EventInput } from '../../events/event.js';
-import type { Action, Parties } from '../../events/payloads.js';
-import { partiesOf } from '../../events/payloads.js';
+import { type Action, type Parties, partiesOf } from '../../events/payloads.js';
 import { neutralEvent } from '../neutral-event.js';
 import type { WowLine } from './wow-line.js';
 import type { WowState } from './wow-state.js';
@@ -12,7 +11,7 @@ const MELEE: Action = { actionName: 'Melee' };
 const SOURCE = 1;
 const TARGET = 5;
 
-export interface Unit {
+export interface WowUnit {
   id?: string;
   name?: string;
   flags: number;
@@ -21,10 +20,10 @@ export interface Unit {
 /** A line that starts with a source, a target and perhaps a spell. */
 export interface UnitLine {
   line: WowLine;
-  source: Unit;
-  target: Unit;
+  source: WowUnit;
+  target: WowUnit;
   action: Action;
-  /** The index of the first field after those. */
+  /** The index of the first field after the source, target and spell. */
   next: number;
 }
 
@@ -32,7 +31,7 @@ function isPlayer(guid: string | undefined): boolean {
   return guid?.startsWith('Player-') ?? false;
 }
 
-export function unitAt(line: WowLine, index: number): Unit {
+export function unitAt(line: WowLine, index: number): WowUnit {
   const id = line.guid(index);
   return { id, name: id && line.text(index + 1), flags: Number(line.text(index + 2)) };
 }
@@ -46,7 +45,7 @@ export function hasUnits(line: WowLine): boolean {
 }
 
 export function readUnits(line: WowLine): UnitLine {
-  // An absorb names the attacking spell only if there was one.
+  // SPELL_ABSORBED names the attacking spell only if there was one, so its decoder reads the spell itself.
   const hasSpell = /^(SPELL|RANGE|DAMAGE)_(?!ABSORBED)/.test(line.event);
   return {
     line,
@@ -57,13 +56,13 @@ export function readUnits(line: WowLine): UnitLine {
   };
 }
 
-function ownerOf({ id, flags }: Unit, state: WowState): string | undefined {
-  // Some bosses' adds are logged as summoned by the player whom they spawn on.
+function ownerOf({ id, flags }: WowUnit, state: WowState): string | undefined {
+  // Hostile NPCs get no owner: some bosses' adds are logged as summoned by the player whom they spawn on.
   return id && (flags & HOSTILE_NPC) !== HOSTILE_NPC ? state.owners.get(id) : undefined;
 }
 
-/** A pet's own summons belong to its player. What an NPC summons belongs to nobody. */
-export function adopt(petId: string | undefined, ownerId: string | undefined, state: WowState): void {
+/** Records a pet's owner. A unit summoned by a pet belongs to the pet's player, and an NPC's summon has no owner. */
+export function recordOwner(petId: string | undefined, ownerId: string | undefined, state: WowState): void {
   if (!petId || !ownerId || isPlayer(petId)) return;
   const playerId = isPlayer(ownerId) ? ownerId : state.owners.get(ownerId);
   if (playerId) state.owners.set(petId, playerId);
@@ -76,8 +75,8 @@ export function partiesOfUnits(
   return partiesOf({ id: source.id, name: source.name, ownerId: ownerOf(source, state) }, target, action);
 }
 
-/** An `actor` event if the unit is new or has changed. */
-export function announce(unit: Unit, timestamp: number, state: WowState): EventInput[] {
+/** Returns an `actor` event if the unit is new or its name, role, side or owner has changed. */
+export function actorEvents(unit: WowUnit, timestamp: number, state: WowState): EventInput[] {
   const { id: actorId, name, flags } = unit;
   if (!actorId) return [];
   const ownerId = ownerOf(unit, state);

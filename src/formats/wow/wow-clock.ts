@@ -2,7 +2,7 @@ import { DateTime, FixedOffsetZone, Info, type Zone } from 'luxon';
 import { z } from 'zod';
 import { AfterlogError, quote } from '../../common/errors.js';
 import { DAY_MS } from '../../common/limits.js';
-import type { DecodeOptions } from '../format.js';
+import { type DecodeOptions, malformedInput } from '../format.js';
 
 /** How far out of order lines may be written. */
 const DISORDER_MS = 5000;
@@ -10,7 +10,7 @@ const DISORDER_MS = 5000;
 const STAMP = /^(\d\d?)\/(\d\d?)(?:\/(\d{4}))? (\d\d?):(\d\d):([0-5]\d)\.(\d{3})([+-]?\d\d?(?:\.\d+|:\d\d)?)?$/;
 
 export const clockState = z.object({
-  /** Of the last line. */
+  /** The date and time of the previous line. */
   last: z.object({ year: z.number(), month: z.number(), timestamp: z.number() }).optional(),
   assumedYear: z.number().optional(),
   assumedUtc: z.boolean().optional(),
@@ -18,7 +18,7 @@ export const clockState = z.object({
 
 type WallTime = { month: number; day: number; hour: number; minute: number };
 
-/** Takes hours, with a fraction or with minutes. */
+/** Parses a UTC offset in hours, such as `-4`, `5.5` or `+05:30`. */
 function offsetZone(text: string): Zone {
   const [hours = 0, minutes = 0] = text.replace(/^[+-]/, '').split(':').map(Number);
   return FixedOffsetZone.instance((text.startsWith('-') ? -1 : 1) * Math.round(hours * 60 + minutes));
@@ -37,7 +37,7 @@ export class WowClock {
   readonly #options: DecodeOptions;
   readonly #state: z.output<typeof clockState>;
   readonly #zone: Zone;
-  /** Working out a zone's offset is slow, and thousands of lines share a minute. */
+  /** Caches the current minute: finding a zone's offset is slow, and thousands of lines share a minute. */
   #minute = { key: '', startsAt: [0] };
 
   constructor(options: DecodeOptions, state: z.output<typeof clockState>) {
@@ -47,15 +47,15 @@ export class WowClock {
   }
 
   read(stamp: string): number {
-    const [, month, day, statedYear, hour, minute, second, ms, offset] = STAMP.exec(stamp) ?? refuse(stamp);
+    const [, month, day, statedYear, hour, minute, second, ms, offset] = STAMP.exec(stamp) ?? fail(stamp);
     const time = { month: Number(month), day: Number(day), hour: Number(hour), minute: Number(minute) };
     const year = statedYear ? Number(statedYear) : this.#yearOf(time);
     const intoMinuteMs = Number(second) * 1000 + Number(ms);
     const instants = this.#startsOfMinute(year, time, offset).map((start) => start + intoMinuteMs);
     const { last } = this.#state;
-    // When clocks go back, an hour comes twice. The log has reached the second once the first would step back.
+    // When clocks go back, a local time occurs twice. Take the first instant that does not go back in time.
     const timestamp =
-      instants.find((at) => !last || at > last.timestamp - DISORDER_MS) ?? instants.at(-1) ?? refuse(stamp);
+      instants.find((at) => !last || at > last.timestamp - DISORDER_MS) ?? instants.at(-1) ?? fail(stamp);
 
     if (!last && !statedYear && this.#options.year === undefined) this.#state.assumedYear = year;
     if (!offset && this.#options.timeZone === undefined) this.#state.assumedUtc = true;
@@ -77,12 +77,12 @@ export class WowClock {
     if (!last) return this.#options.year ?? this.#latestPastYear(time);
     const months = time.month - last.month;
     if (months <= -6) return last.year + 1;
-    // A line written just out of order at New Year.
+    // A line from 31 December may be written just after the first lines of January.
     return months === 11 && time.day === 31 ? last.year - 1 : last.year;
   }
 
   #latestPastYear(time: WallTime): number {
-    // The writer's zone may be ahead of the one assumed.
+    // Allow an extra day, since the log's time zone may be ahead of the assumed one.
     const latest = this.#options.now + DAY_MS;
     const thisYear = new Date(latest).getUTCFullYear();
     // Leap days can be eight years apart.
@@ -91,7 +91,7 @@ export class WowClock {
     return years.find(isPast) ?? thisYear;
   }
 
-  /** Earliest first. There are none for a date that does not exist. */
+  /** Returns the instants at which this local minute starts, earliest first, or none for an invalid date. */
   #startsOfMinute(year: number, time: WallTime, offset: string | undefined): number[] {
     const key = `${year} ${time.month} ${time.day} ${time.hour} ${time.minute} ${offset}`;
     if (key !== this.#minute.key) {
@@ -103,9 +103,6 @@ export class WowClock {
   }
 }
 
-function refuse(stamp: string): never {
-  throw new AfterlogError(
-    'malformed_input',
-    `${quote(stamp)} is not a date and time such as "7/28/2025 14:36:49.528", month first.`,
-  );
+function fail(stamp: string): never {
+  throw malformedInput(`${quote(stamp)} is not a date and time such as "7/28/2025 14:36:49.528", month first.`);
 }

@@ -1,13 +1,14 @@
-import { AfterlogError, quote } from '../../common/errors.js';
+import { quote } from '../../common/errors.js';
+import { malformedInput } from '../format.js';
 import type { WowClock } from './wow-clock.js';
 
 const SEPARATOR = '  ';
 const EVENT = /^[A-Z][A-Z_]{2,63}(?=,|$)/;
 const INTEGER = /^-?\d+$/;
-/** An emote's text follows these fields unquoted, commas and all. */
+/** An emote's text comes after this many fields. It is unquoted and may contain commas. */
 const EMOTE_FIELDS = 5;
 
-/** Lax about the date, so that one in another spelling is reported as that, and not as an unknown format. */
+/** Accepts dates loosely, so that a misspelt date is reported as such and not as an unknown format. */
 export function looksLikeWowLine(text: string): boolean {
   const stamp = /^[\d./-]{3,10} \d\d?:\d\d:\d\d\S* {2}/.exec(text)?.[0];
   return stamp !== undefined && EVENT.test(text.slice(stamp.length));
@@ -17,7 +18,7 @@ function closingQuote(text: string, opening: number): number {
   for (let at = text.indexOf('"', opening + 1); at >= 0; at = text.indexOf('"', at + 1)) {
     if (text[at - 1] !== '\\' && (at + 1 === text.length || text[at + 1] === ',')) return at;
   }
-  throw new AfterlogError('malformed_input', `The name ${quote(text.slice(opening + 1))} has no closing quote.`);
+  throw malformedInput(`The name ${quote(text.slice(opening + 1))} has no closing quote.`);
 }
 
 function splitFields(text: string, maxSplits: number): string[] {
@@ -39,7 +40,7 @@ function splitFields(text: string, maxSplits: number): string[] {
   return fields;
 }
 
-/** One line, split. Indexes count from 0 = the event's name. */
+/** A line split into fields. Field 0 is the event's name. */
 export class WowLine {
   readonly event: string;
   readonly fields: string[];
@@ -50,33 +51,30 @@ export class WowLine {
     const body = text.slice(gap + SEPARATOR.length).trimEnd();
     const event = gap < 0 ? undefined : EVENT.exec(body)?.[0];
     if (!event) {
-      throw new AfterlogError(
-        'malformed_input',
-        `A combat log line is "date time  EVENT,fields", unlike ${quote(text)}.`,
-      );
+      throw malformedInput(`A combat log line is "date time  EVENT,fields", not ${quote(text)}.`);
     }
     this.event = event;
     this.fields = splitFields(body, event === 'EMOTE' ? EMOTE_FIELDS : Number.POSITIVE_INFINITY);
     this.timestamp = clock.read(text.slice(0, gap));
   }
 
-  refuse(index: number, expected: string): never {
+  fail(index: number, expected: string): never {
     const found = this.fields[index];
-    const fault = found === undefined ? 'is missing' : `should be ${expected}, not ${quote(found)}`;
-    throw new AfterlogError('malformed_input', `Field ${index} of this ${this.event} line ${fault}.`);
+    const reason = found === undefined ? 'is missing' : `should be ${expected}, not ${quote(found)}`;
+    throw malformedInput(`Field ${index} of this ${this.event} line ${reason}.`);
   }
 
   text(index: number): string | undefined {
-    const text = this.fields[index] ?? this.refuse(index, 'text');
+    const text = this.fields[index] ?? this.fail(index, 'text');
     return text === 'nil' || text === '' ? undefined : text;
   }
 
   integer(index: number): number {
     const text = this.fields[index] ?? '';
-    return INTEGER.test(text) ? Number(text) : this.refuse(index, 'a whole number');
+    return INTEGER.test(text) ? Number(text) : this.fail(index, 'a whole number');
   }
 
-  /** For amounts where 0 and -1 mean none. */
+  /** Reads an amount for which 0 and -1 mean none. */
   positive(index: number): number | undefined {
     const value = this.integer(index);
     return value > 0 ? value : undefined;
@@ -84,12 +82,12 @@ export class WowLine {
 
   flag(index: number): boolean {
     const text = this.fields[index];
-    return text === '1' || text === 'nil' ? text === '1' : this.refuse(index, '1 or nil');
+    return text === '1' || text === 'nil' ? text === '1' : this.fail(index, '1 or nil');
   }
 
   guid(index: number): string | undefined {
     const text = this.text(index);
     if (text === undefined || text === '0000000000000000') return undefined;
-    return text.includes('-') ? text : this.refuse(index, 'a GUID');
+    return text.includes('-') ? text : this.fail(index, 'a GUID');
   }
 }

@@ -5,12 +5,12 @@ import { clockState } from './wow-clock.js';
 export const wowState = z.object({
   clock: clockState.default(() => ({})),
   zoneId: z.number().optional(),
-  /** What was last announced of each actor, by GUID. One that is forgotten is only announced again. */
+  /** A digest of each unit's last `actor` event, by GUID. Eviction only causes a repeated event. */
   announced: boundedMapSchema(160),
-  /** The player behind each pet or guardian, by GUID. */
+  /** The player who owns each pet or guardian, by GUID. */
   owners: boundedMapSchema(160),
   localId: z.string().optional(),
-  /** The team of each player in an arena match that one team will win. */
+  /** Each player's team in the current arena match. Unset if the match has no fixed teams. */
   teams: z.array(z.tuple([z.string(), z.number()])).optional(),
 });
 

@@ -1,8 +1,7 @@
-import { AfterlogError } from '../../common/errors.js';
 import { savedState } from '../decoder-state.js';
-import type { LineFormat } from '../format.js';
+import { type LineFormat, malformedInput } from '../format.js';
 import { FIGHT_DECODERS } from './fight-lines.js';
-import { keepLine } from './kept-lines.js';
+import { lineLogEvent } from './other-lines.js';
 import { decodeUnitLine } from './unit-lines.js';
 import { WowClock } from './wow-clock.js';
 import { looksLikeWowLine, WowLine } from './wow-line.js';
@@ -18,13 +17,10 @@ export const wow: LineFormat = {
     return {
       decode(text, unterminated) {
         if (unterminated && (text.endsWith(',') || !text.includes(','))) {
-          throw new AfterlogError(
-            'malformed_input',
-            'The last line was cut short: it ends where a field should start.',
-          );
+          throw malformedInput('The last line was cut short: it ends where a field should start.');
         }
         const line = new WowLine(text, clock);
-        return FIGHT_DECODERS.get(line.event)?.(line, state) ?? decodeUnitLine(line, state) ?? [keepLine(line)];
+        return FIGHT_DECODERS.get(line.event)?.(line, state) ?? decodeUnitLine(line, state) ?? [lineLogEvent(line)];
       },
       save: () => savedState(state),
       notes: () => clock.notes(),

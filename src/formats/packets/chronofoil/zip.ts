@@ -1,4 +1,4 @@
-// Reads a ZIP from its front. Libraries start from the directory at its end, which a pipe or a cut file does not have.
+// A streaming ZIP reader. Libraries need the directory at the end, which a pipe or a truncated file does not offer.
 import { crc32, inflateRawSync } from 'node:zlib';
 import { KiB, MiB } from '../../../common/limits.js';
 import type { ByteInput, Parser } from '../../byte-input.js';
@@ -10,26 +10,24 @@ const DESCRIPTOR_BYTES = 16;
 const HEADER_BYTES = 30;
 const SIZE_FOLLOWS = 8;
 const STORED = 0;
-/** Chronofoil stores its entries. One that another program deflated is read whole, up to this size. */
+/** Chronofoil does not compress entries. An entry deflated by another program is buffered, up to this size. */
 const MAX_DEFLATED_BYTES = 64 * MiB;
+
+type Sink<Output> = (bytes: Buffer) => Iterable<Output>;
 
 export function firstEntryName(head: Buffer): string | undefined {
   if (head.length < HEADER_BYTES || head.readUInt32LE(0) !== ENTRY_MAGIC) return undefined;
   return head.toString('utf8', HEADER_BYTES, HEADER_BYTES + head.readUInt16LE(26));
 }
 
-/** Hands on an entry's bytes as they are in the file. Returns the checksum that they should have once inflated. */
-function* rawContent<Output>(
-  input: ByteInput,
-  header: Buffer,
-  onBytes: (bytes: Buffer) => Iterable<Output>,
-): Parser<Output, number> {
+/** Passes an entry's raw bytes to `onBytes`. Returns the expected checksum of the inflated content. */
+function* rawContent<Output>(input: ByteInput, header: Buffer, onBytes: Sink<Output>): Parser<Output, number> {
   if (!(header.readUInt16LE(6) & SIZE_FOLLOWS)) {
     const end = input.offset + header.readUInt32LE(18);
     while (input.offset < end) yield* onBytes(yield* input.takeSome(Math.min(end - input.offset, 64 * KiB)));
     return header.readUInt32LE(14);
   }
-  // Written to a pipe: the entry ends at a descriptor that states its size.
+  // A ZIP written to a pipe has no size in the header. The entry ends at a descriptor that states its size.
   const start = input.offset;
   while (yield* input.has(DESCRIPTOR_BYTES)) {
     const ahead = input.peek();
@@ -40,11 +38,7 @@ function* rawContent<Output>(
   return (yield* input.take(DESCRIPTOR_BYTES)).readUInt32LE(4);
 }
 
-function* deflatedContent<Output>(
-  input: ByteInput,
-  header: Buffer,
-  onBytes: (bytes: Buffer) => Iterable<Output>,
-): Parser<Output, number> {
+function* deflatedContent<Output>(input: ByteInput, header: Buffer, onBytes: Sink<Output>): Parser<Output, number> {
   const start = input.offset;
   const pieces: Buffer[] = [];
   const checksum = yield* rawContent(input, header, (bytes) => {
@@ -62,7 +56,7 @@ function* deflatedContent<Output>(
   return checksum;
 }
 
-/** Hands each entry's content to `onContent`, in pieces. */
+/** Passes each entry's content to `onContent`, in pieces. */
 export function* readZip<Output>(
   input: ByteInput,
   onContent: (name: string, bytes: Buffer) => Iterable<Output>,
@@ -70,7 +64,7 @@ export function* readZip<Output>(
   while (yield* input.nextRecord()) {
     const header = yield* input.take(HEADER_BYTES);
     if (header.readUInt32LE(0) === DIRECTORY_MAGIC) break;
-    if (header.readUInt32LE(0) !== ENTRY_MAGIC) throw input.malformed('is no ZIP entry');
+    if (header.readUInt32LE(0) !== ENTRY_MAGIC) throw input.malformed('is not a ZIP entry');
     const name = (yield* input.take(header.readUInt16LE(26))).toString();
     yield* input.skip(header.readUInt16LE(28));
     let checksum = 0;

@@ -1,19 +1,19 @@
 import type { EventInput } from '../../../events/event.js';
 import { BUNDLE_HEADER_BYTES, BUNDLE_MAGIC } from '../../../events/packet.js';
-import { type ByteInput, CutShort, type Parser } from '../../byte-input.js';
-import { captureFormat, type Reading } from '../capture-format.js';
+import { type ByteInput, type Parser, TruncatedInput } from '../../byte-input.js';
+import { type CaptureContext, captureFormat } from '../capture-format.js';
 import type { CaptureReport } from '../capture-report.js';
-import { bundleSize, bundleTime, holdsBundle } from './bundle.js';
+import { bundleSize, bundleTime, containsBundle } from './bundle.js';
 import { GameConnection } from './connection.js';
 
-/** Bytes at their place in a stream. */
-export interface Piece {
+/** A run of bytes and its offset in a stream. */
+export interface StreamSlice {
   offset: number;
   bytes: Buffer;
 }
 
-/** Takes bytes up to the next magic, and never stops at zeros: payloads are full of them. */
-function* skipToMagic(input: ByteInput, onUnread: (piece: Piece) => void): Parser<never> {
+/** Skips to the next bundle magic. An all-zero prefix is not accepted here, because payloads are full of zeros. */
+function* skipToMagic(input: ByteInput, onUnread: (slice: StreamSlice) => void): Parser<never> {
   for (let length = 1; length > 0; ) {
     onUnread({ offset: input.offset, bytes: yield* input.take(length) });
     if (!(yield* input.has(BUNDLE_MAGIC.length))) return;
@@ -23,12 +23,12 @@ function* skipToMagic(input: ByteInput, onUnread: (piece: Piece) => void): Parse
   }
 }
 
-/** Cuts a byte stream into bundles. Returns the bytes at its end that are no whole bundle. */
+/** Splits a byte stream into bundles. Returns the trailing bytes that do not form a whole bundle. */
 export function* splitBundles<Output>(
   input: ByteInput,
   onBundle: (bundle: Buffer) => Iterable<Output>,
-  onUnread: (piece: Piece) => void,
-): Parser<Output, Piece> {
+  onUnread: (slice: StreamSlice) => void,
+): Parser<Output, StreamSlice> {
   while (yield* input.has(BUNDLE_HEADER_BYTES)) {
     const size = bundleSize(input.peek(BUNDLE_HEADER_BYTES));
     if (size === undefined) yield* skipToMagic(input, onUnread);
@@ -38,25 +38,25 @@ export function* splitBundles<Output>(
   return { offset: input.offset, bytes: input.peek() };
 }
 
-export function reportUnread(report: CaptureReport, { bytes }: Piece): void {
+export function reportUnread(report: CaptureReport, { bytes }: StreamSlice): void {
   if (bytes.length === 0) return;
   report.count('unreadBytes', bytes.length);
-  report.note('Some bytes of a game stream are part of no whole bundle, and were not kept.');
+  report.note('Some bytes of a game stream are not in a complete bundle, and were not kept.');
 }
 
-function* parseBundles(input: ByteInput, reading: Reading): Parser<EventInput> {
-  const { report } = reading;
-  const connection = new GameConnection(reading);
+function* parseBundles(input: ByteInput, context: CaptureContext): Parser<EventInput> {
+  const { report } = context;
+  const connection = new GameConnection(context);
   const rest = yield* splitBundles(
     input,
     (bundle) => connection.packets(bundle, { frame: report.frame(bundle.length, bundle.length, bundleTime(bundle)) }),
-    (piece) => reportUnread(report, piece),
+    (slice) => reportUnread(report, slice),
   );
   if (rest.bytes.length === 0) return;
   reportUnread(report, rest);
   const end = rest.offset + rest.bytes.length;
-  throw new CutShort(`The input ends at byte ${end}, inside the bundle that starts at byte ${rest.offset}.`);
+  throw new TruncatedInput(`The input ends at byte ${end}, inside the bundle that starts at byte ${rest.offset}.`);
 }
 
-/** One direction of a connection, saved as it is. */
-export const bundleStream = captureFormat('ffxiv-bundles', holdsBundle, () => parseBundles);
+/** A raw dump of one direction of a game connection. */
+export const bundleStream = captureFormat('ffxiv-bundles', containsBundle, () => parseBundles);

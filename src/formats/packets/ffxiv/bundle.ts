@@ -2,7 +2,7 @@ import { inflateSync } from 'node:zlib';
 import { MiB } from '../../../common/limits.js';
 import { BUNDLE_HEADER_BYTES, BUNDLE_MAGIC, SEGMENT_HEADER_BYTES } from '../../../events/packet.js';
 
-/** Stored or inflated. The game's own are far smaller. */
+/** Applies both before and after inflating. Real bundles are far smaller. */
 const MAX_BUNDLE_BYTES = MiB;
 const ZERO_PREFIX = Buffer.alloc(BUNDLE_MAGIC.length);
 const COMPRESSION = { none: 0, zlib: 1, oodle: 2 };
@@ -18,12 +18,12 @@ export function bundleSize(bytes: Buffer): number | undefined {
   return startsWith(bytes, BUNDLE_MAGIC) || startsWith(bytes, ZERO_PREFIX) ? size : undefined;
 }
 
-/** Keep-alives carry 0 and some writers a counter, neither of which is a date in the game's life. */
-export function realTime(unixMs: number): number | undefined {
+/** Returns undefined for an implausible time. Keep-alives carry 0, and some capture tools write a counter. */
+export function validTime(unixMs: number): number | undefined {
   return unixMs >= Date.UTC(2010, 0) && unixMs < Date.UTC(2200, 0) ? unixMs : undefined;
 }
 
-export const bundleTime = (bundle: Buffer) => realTime(bundle.readUInt32LE(16) + bundle.readUInt32LE(20) * 2 ** 32);
+export const bundleTime = (bundle: Buffer) => validTime(bundle.readUInt32LE(16) + bundle.readUInt32LE(20) * 2 ** 32);
 
 export interface BundleBody {
   segments: Buffer[];
@@ -31,8 +31,8 @@ export interface BundleBody {
   opaque?: 'oodle' | 'damaged';
 }
 
-/** Goes by sizes: the UDP forwarder leaves the header's count at 0. */
-function walk(body: Buffer): BundleBody {
+/** Splits a body by segment sizes, ignoring the header's segment count, which the UDP forwarder leaves at 0. */
+function splitSegments(body: Buffer): BundleBody {
   const segments: Buffer[] = [];
   let at = 0;
   while (at + SEGMENT_HEADER_BYTES <= body.length) {
@@ -47,19 +47,19 @@ function walk(body: Buffer): BundleBody {
 export function openBundle(bundle: Buffer): BundleBody {
   const body = bundle.subarray(BUNDLE_HEADER_BYTES);
   const compression = bundle.readUInt8(33);
-  const plain = walk(body);
-  // A proxy writes the plain body under the header that it was given.
+  const plain = splitSegments(body);
+  // A proxy may write a decompressed body under a header that still says it is compressed.
   if (compression === COMPRESSION.none || !plain.opaque) return plain;
   if (compression === COMPRESSION.oodle) return { segments: [], opaque: 'oodle' };
   try {
-    return walk(inflateSync(body, { maxOutputLength: MAX_BUNDLE_BYTES }));
+    return splitSegments(inflateSync(body, { maxOutputLength: MAX_BUNDLE_BYTES }));
   } catch {
     return { segments: [], opaque: 'damaged' };
   }
 }
 
-/** Zeros begin much else, so a bundle without the magic counts only if it is whole and holds segments. */
-export function holdsBundle(bytes: Buffer): boolean {
+/** Other data also starts with zeros, so a bundle without the magic counts only if it is whole and has segments. */
+export function containsBundle(bytes: Buffer): boolean {
   if (bytes.includes(BUNDLE_MAGIC)) return true;
   const size = bundleSize(bytes);
   if (size === undefined || size > bytes.length) return false;

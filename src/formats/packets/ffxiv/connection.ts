@@ -1,6 +1,6 @@
 import type { EventInput } from '../../../events/event.js';
 import { BUNDLE_HEADER_BYTES, CHANNELS, LAYOUT, type PacketFacts, packetEvent } from '../../../events/packet.js';
-import type { Reading } from '../capture-format.js';
+import type { CaptureContext } from '../capture-format.js';
 import { bundleTime, openBundle } from './bundle.js';
 import { isEncrypted, segmentEvent, startsEncryption } from './segment.js';
 
@@ -10,21 +10,21 @@ const OODLE_NOTE =
 
 /** Turns the bundles of one connection, in either direction, into packets. */
 export class GameConnection {
-  readonly #reading: Reading;
+  readonly #context: CaptureContext;
   readonly #onLobbyPort: boolean;
   #lobby = false;
   #lastTime: number | undefined;
 
-  constructor(reading: Reading, onLobbyPort = false) {
-    this.#reading = reading;
+  constructor(context: CaptureContext, onLobbyPort = false) {
+    this.#context = context;
     this.#onLobbyPort = onLobbyPort;
   }
 
-  /** `frameTime` stands in when the bundle has no time of its own. */
+  /** `frameTime` is used if the bundle has no time of its own. */
   *packets(bundle: Buffer, known: PacketFacts, frameTime?: number): Generator<EventInput> {
-    const { report, options } = this.#reading;
+    const { report, options } = this.#context;
     const { segments, opaque } = openBundle(bundle);
-    // Only the lobby is encrypted. The header's connection kind would say so too, but the game leaves it at 0.
+    // Detect the lobby by its encryption, because the game leaves the header's connection type at 0.
     this.#lobby ||= segments.some(
       (segment) => startsEncryption(segment) || (this.#onLobbyPort && isEncrypted(segment)),
     );

@@ -9,7 +9,7 @@ const ENCRYPTION_TYPES = [9, 10];
 
 const segmentType = (segment: Buffer) => segment.readUInt16LE(12);
 
-/** Machina rebuilds segment headers and leaves their type at 0, so there the marker decides. */
+/** Machina rebuilds segment headers with type 0, so for that type the IPC marker is checked instead. */
 function isIpc(segment: Buffer): boolean {
   if (segment.length < IPC_PAYLOAD_OFFSET) return false;
   const type = segmentType(segment);
@@ -18,10 +18,10 @@ function isIpc(segment: Buffer): boolean {
 
 export const startsEncryption = (segment: Buffer) => ENCRYPTION_TYPES.includes(segmentType(segment));
 
-/** Encryption covers the IPC header, and with it the marker. */
+/** Encryption covers the IPC header, so an encrypted segment lacks the marker. */
 export const isEncrypted = (segment: Buffer) => isIpc(segment) && segment.readUInt16LE(16) !== IPC_MARKER;
 
-/** The event of one segment, which must have its whole header. `facts` is what only its container knows. */
+/** Builds the event for a segment, whose header must be complete. `facts` come from the enclosing file or bundle. */
 export function segmentEvent(segment: Buffer, facts: PacketFacts, timestamp?: number): EventInput {
   const ipc = isIpc(segment);
   const header = {

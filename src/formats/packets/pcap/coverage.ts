@@ -1,38 +1,38 @@
-export interface Range {
+export interface ByteRange {
   start: number;
   end: number;
 }
 
-/** Which parts of a stream have been seen, as ranges that are in order and do not touch. */
+/** Tracks which bytes of a stream have been seen, as sorted ranges that neither overlap nor touch. */
 export class Coverage {
-  readonly #ranges: Range[] = [];
+  readonly #ranges: ByteRange[] = [];
 
   get start(): number | undefined {
     return this.#ranges[0]?.start;
   }
 
-  /** Returns the parts that are new. An empty range marks a place that the stream is known to reach. */
-  add(start: number, end: number): Range[] {
+  /** Returns the ranges not seen before. Adding an empty range records that the stream reaches that offset. */
+  add(start: number, end: number): ByteRange[] {
     const ranges = this.#ranges;
     const first = ranges.findLastIndex((range) => range.end < start) + 1;
-    const fresh: Range[] = [];
+    const unseen: ByteRange[] = [];
     const merged = { start, end };
     let at = start;
     let next = first;
     for (let range = ranges[next]; range && range.start <= end; range = ranges[++next]) {
-      if (range.start > at) fresh.push({ start: at, end: range.start });
+      if (range.start > at) unseen.push({ start: at, end: range.start });
       at = Math.max(at, range.end);
       merged.start = Math.min(merged.start, range.start);
       merged.end = Math.max(merged.end, range.end);
     }
-    if (at < end) fresh.push({ start: at, end });
+    if (at < end) unseen.push({ start: at, end });
     ranges.splice(first, next - first, merged);
-    return fresh;
+    return unseen;
   }
 
-  /** Gives up on the oldest holes until at most `keep` are left, and returns them. */
-  closeHoles(keep: number): Range[] {
-    const holes: Range[] = [];
+  /** Closes the oldest holes until at most `keep` remain, and returns the closed ones. */
+  closeHoles(keep: number): ByteRange[] {
+    const holes: ByteRange[] = [];
     while (this.#ranges.length > keep + 1) {
       const before = this.#ranges.shift();
       const [after] = this.#ranges;

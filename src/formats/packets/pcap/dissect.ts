@@ -2,16 +2,16 @@ import { SocketAddress } from 'node:net';
 import { LRUCache } from 'lru-cache';
 import type { Direction } from '../../../events/packet.js';
 
-/** What a frame's headers say, as far as they were captured and are known here. */
+/** The fields of a frame's link, IP and transport headers, as far as they were captured and are supported. */
 export interface Dissection {
   payloadOffset: number;
-  /** Where the IP packet ends by its own account: before any padding, and perhaps past the captured bytes. */
+  /** Where the IP header says the packet ends. This excludes padding, and may be past the captured bytes. */
   payloadEnd?: number;
   direction?: Direction;
   protocol?: string;
   from?: string;
   to?: string;
-  /** One part of a fragmented IP packet. */
+  /** Set if the frame is a fragment of an IP packet. */
   fragment?: 'first' | 'later';
   tcp?: { sequence: number; flags: number };
 }
@@ -28,7 +28,7 @@ const PROTOCOL_NAMES = new Map([
   [58, 'icmpv6'],
 ]);
 
-/** By link type. Without an EtherType, the IP header tells its own version. */
+/** Link header layouts by link type. If there is no EtherType, the IP header's version field is used alone. */
 const LINKS = new Map<number, { headerBytes: number; etherTypeAt?: number; packetTypeAt?: number }>([
   [0, { headerBytes: 4 }],
   [1, { headerBytes: 14, etherTypeAt: 12 }],
@@ -41,7 +41,7 @@ const LINKS = new Map<number, { headerBytes: number; etherTypeAt?: number; packe
   [276, { headerBytes: 20, etherTypeAt: 0, packetTypeAt: 10 }],
 ]);
 
-/** Finding the shortest form of an address costs more than all the rest of a frame. */
+/** Cached because shortening an IPv6 address takes longer than dissecting the rest of the frame. */
 const shortIpv6 = new LRUCache<string, string>({
   max: 4096,
   memoMethod: (hex) => new SocketAddress({ address: hex.replace(/.{4}(?!$)/g, '$&:'), family: 'ipv6' }).address,
@@ -69,7 +69,7 @@ function readIpv4(frame: Buffer, found: Dissection): void {
   if (headerBytes < 20 || at + 20 > frame.length) return;
   const totalBytes = frame.readUInt16BE(at + 2);
   const fragmentBits = frame.readUInt16BE(at + 6);
-  // A network card that splits segments itself is handed them with a length of 0.
+  // With TCP segmentation offload, outgoing packets are captured with a length of 0.
   if (totalBytes > 0) found.payloadEnd = at + totalBytes;
   if (fragmentBits & 0x3fff) found.fragment = fragmentBits & 0x1fff ? 'later' : 'first';
   found.from = ipv4Address(frame, at + 12);
@@ -102,7 +102,7 @@ function readIpv6(frame: Buffer, found: Dissection): void {
   readTransport(frame, next, found);
 }
 
-/** Never throws: the payload of a frame that is cut or unknown starts where its readable headers end. */
+/** Never throws. For a truncated or unknown frame, the payload starts after the last readable header. */
 export function dissect(frame: Buffer, linkType: number): Dissection {
   const link = LINKS.get(linkType);
   if (!link || frame.length < link.headerBytes) return { payloadOffset: 0 };

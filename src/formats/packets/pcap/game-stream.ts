@@ -1,121 +1,124 @@
 import { MiB } from '../../../common/limits.js';
 import type { EventInput } from '../../../events/event.js';
-import { Feed } from '../../byte-input.js';
-import { type Piece, splitBundles } from '../ffxiv/bundle-stream.js';
+import { PushParser } from '../../byte-input.js';
+import { type StreamSlice, splitBundles } from '../ffxiv/bundle-stream.js';
 
-/** A gap is waited for until this much lies behind it, or for this long by the capture's clock. */
+/** Stop waiting for missing bytes once this much is queued after them, or after this long in capture time. */
 const MAX_WAITING_BYTES = MiB;
-const MAX_WAITING_PIECES = 1024;
+const MAX_WAITING_SLICES = 1024;
 const MAX_WAIT_MS = 5000;
 
 interface Handlers {
   onBundle(bundle: Buffer): Iterable<EventInput>;
-  onUnread(piece: Piece): void;
+  onUnread(slice: StreamSlice): void;
 }
 
-/** Pieces that do not overlap, in order of offset. */
-class Pieces {
-  readonly list: Piece[] = [];
+/** Slices that do not overlap, sorted by offset. */
+class SliceQueue {
+  readonly list: StreamSlice[] = [];
   #bytes = 0;
 
   get full(): boolean {
-    return this.#bytes > MAX_WAITING_BYTES || this.list.length > MAX_WAITING_PIECES;
+    return this.#bytes > MAX_WAITING_BYTES || this.list.length > MAX_WAITING_SLICES;
   }
 
-  add(piece: Piece): void {
-    if (piece.bytes.length === 0) return;
-    this.list.splice(this.list.findLastIndex(({ offset }) => offset < piece.offset) + 1, 0, piece);
-    this.#bytes += piece.bytes.length;
+  add(slice: StreamSlice): void {
+    if (slice.bytes.length === 0) return;
+    this.list.splice(this.list.findLastIndex(({ offset }) => offset < slice.offset) + 1, 0, slice);
+    this.#bytes += slice.bytes.length;
   }
 
-  shift(): Piece | undefined {
-    const piece = this.list.shift();
-    this.#bytes -= piece?.bytes.length ?? 0;
-    return piece;
+  shift(): StreamSlice | undefined {
+    const slice = this.list.shift();
+    this.#bytes -= slice?.bytes.length ?? 0;
+    return slice;
   }
 }
 
-/** Splits pieces into bundles, starting afresh wherever one does not follow on the last. */
-class Runs {
-  /** The offset that would go on from the last piece. */
+/** Splits slices into bundles, restarting the parser whenever a slice does not continue the previous one. */
+class BundleSplitter {
+  /** The offset just past the previous slice. */
   next: number | undefined;
   readonly #handlers: Handlers;
-  #feed: Feed<EventInput> | undefined;
+  #pushParser: PushParser<EventInput> | undefined;
 
   constructor(handlers: Handlers) {
     this.#handlers = handlers;
   }
 
-  *push({ offset, bytes }: Piece): Generator<EventInput> {
+  *push({ offset, bytes }: StreamSlice): Generator<EventInput> {
     if (offset !== this.next) yield* this.end();
-    this.#feed ??= this.#startAt(offset);
+    this.#pushParser ??= this.#startAt(offset);
     this.next = offset + bytes.length;
-    yield* this.#feed.push(bytes);
+    yield* this.#pushParser.push(bytes);
   }
 
   *end(): Generator<EventInput> {
-    yield* this.#feed?.end() ?? [];
-    this.#feed = undefined;
+    yield* this.#pushParser?.end() ?? [];
+    this.#pushParser = undefined;
   }
 
-  #startAt(start: number): Feed<EventInput> {
+  #startAt(start: number): PushParser<EventInput> {
     const { onBundle, onUnread } = this.#handlers;
-    const unread = ({ offset, bytes }: Piece) => onUnread({ offset: start + offset, bytes });
-    return new Feed(function* (input) {
+    const unread = ({ offset, bytes }: StreamSlice) => onUnread({ offset: start + offset, bytes });
+    return new PushParser(function* (input) {
       unread(yield* splitBundles(input, onBundle, unread));
     });
   }
 }
 
 /**
- * One direction of a game's TCP connection. Bundles come out in the stream's order. Bytes that arrive after their turn
- * are set aside with the parts of bundles that they would have completed, and read in a second pass.
+ * Reassembles one direction of a game's TCP connection and yields its bundles in order. Bytes that arrive too late are
+ * deferred, with the incomplete bundles around them, and are read in a second pass.
  */
 export class GameStream {
   readonly #handlers: Handlers;
-  readonly #waiting = new Pieces();
-  readonly #aside = new Pieces();
-  readonly #runs: Runs;
+  readonly #waiting = new SliceQueue();
+  readonly #deferred = new SliceQueue();
+  readonly #splitter: BundleSplitter;
   #waitingSince: number | undefined;
 
-  /** `start` is the offset of the first byte, if the handshake told it. */
+  /** `start` is the offset of the first byte, known only if the handshake was captured. */
   constructor(handlers: Handlers, start?: number) {
     this.#handlers = handlers;
-    this.#runs = new Runs({ onBundle: handlers.onBundle, onUnread: (piece) => this.#aside.add(piece) });
-    this.#runs.next = start;
+    this.#splitter = new BundleSplitter({
+      onBundle: handlers.onBundle,
+      onUnread: (slice) => this.#deferred.add(slice),
+    });
+    this.#splitter.next = start;
   }
 
-  /** Takes bytes that it has not had before. */
-  *add(pieces: Piece[], timeMs: number): Generator<EventInput> {
-    for (const { offset, bytes } of pieces) {
-      const late = this.#runs.next !== undefined && offset < this.#runs.next;
-      // A copy, so that a waiting piece does not keep a whole block of the file alive.
-      (late ? this.#aside : this.#waiting).add({ offset, bytes: Buffer.from(bytes) });
+  /** The slices must not repeat bytes that were added before. */
+  *add(slices: StreamSlice[], timeMs: number): Generator<EventInput> {
+    for (const { offset, bytes } of slices) {
+      const late = this.#splitter.next !== undefined && offset < this.#splitter.next;
+      // Copy the bytes, so that a queued slice does not keep a whole piece of the file in memory.
+      (late ? this.#deferred : this.#waiting).add({ offset, bytes: Buffer.from(bytes) });
     }
-    for (let [piece] = this.#waiting.list; piece && this.#isDue(piece, timeMs); [piece] = this.#waiting.list) {
+    for (let [slice] = this.#waiting.list; slice && this.#isDue(slice, timeMs); [slice] = this.#waiting.list) {
       this.#waiting.shift();
-      yield* this.#runs.push(piece);
+      yield* this.#splitter.push(slice);
     }
     this.#waitingSince = this.#waiting.list.length > 0 ? (this.#waitingSince ?? timeMs) : undefined;
-    if (this.#aside.full) yield* this.#secondPass();
+    if (this.#deferred.full) yield* this.#secondPass();
   }
 
   *end(): Generator<EventInput> {
-    yield* drain(this.#waiting, this.#runs);
+    yield* drain(this.#waiting, this.#splitter);
     yield* this.#secondPass();
   }
 
-  #isDue({ offset }: Piece, timeMs: number): boolean {
+  #isDue({ offset }: StreamSlice, timeMs: number): boolean {
     const overdue = timeMs - (this.#waitingSince ?? timeMs) > MAX_WAIT_MS;
-    return offset === (this.#runs.next ?? offset) || overdue || this.#waiting.full;
+    return offset === (this.#splitter.next ?? offset) || overdue || this.#waiting.full;
   }
 
   #secondPass(): Generator<EventInput> {
-    return drain(this.#aside, new Runs(this.#handlers));
+    return drain(this.#deferred, new BundleSplitter(this.#handlers));
   }
 }
 
-function* drain(pieces: Pieces, runs: Runs): Generator<EventInput> {
-  for (let piece = pieces.shift(); piece; piece = pieces.shift()) yield* runs.push(piece);
-  yield* runs.end();
+function* drain(slices: SliceQueue, splitter: BundleSplitter): Generator<EventInput> {
+  for (let slice = slices.shift(); slice; slice = slices.shift()) yield* splitter.push(slice);
+  yield* splitter.end();
 }

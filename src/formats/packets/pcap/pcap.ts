@@ -2,7 +2,7 @@ import type { EventInput } from '../../../events/event.js';
 import type { ByteInput, Parser } from '../../byte-input.js';
 import { captureFormat } from '../capture-format.js';
 import { BYTE_ORDERS, MAX_RECORD_BYTES } from './byte-order.js';
-import { Traffic } from './traffic.js';
+import { FrameReader } from './frame-reader.js';
 
 const NANOS_PER_TICK = new Map([
   [0xa1b2c3d4, 1000],
@@ -11,13 +11,13 @@ const NANOS_PER_TICK = new Map([
 
 const orderOf = (head: Buffer) => BYTE_ORDERS.find(({ u32 }) => head.length >= 4 && NANOS_PER_TICK.has(u32(head, 0)));
 
-function* parsePcap(input: ByteInput, traffic: Traffic): Parser<EventInput> {
+function* parsePcap(input: ByteInput, reader: FrameReader): Parser<EventInput> {
   const fileHeader = yield* input.take(24);
   const order = orderOf(fileHeader);
-  if (!order) throw input.malformed('is no pcap header');
+  if (!order) throw input.malformed('is not a pcap header');
   const { u32 } = order;
   const nanosPerTick = NANOS_PER_TICK.get(u32(fileHeader, 0)) ?? 1;
-  // The upper bits tell of checksums.
+  // The upper 16 bits describe frame checksums, not the link type.
   const linkType = u32(fileHeader, 20) & 0xffff;
   while (yield* input.nextRecord()) {
     const header = yield* input.take(16);
@@ -25,12 +25,12 @@ function* parsePcap(input: ByteInput, traffic: Traffic): Parser<EventInput> {
     if (length > MAX_RECORD_BYTES) throw input.malformed(`claims ${length} bytes`);
     const nanos = u32(header, 4) * nanosPerTick;
     const time = { seconds: u32(header, 0) + Math.floor(nanos / 1e9), nanos: nanos % 1e9 };
-    yield* traffic.packets({ bytes: yield* input.take(length), originalLength: u32(header, 12), linkType, time });
+    yield* reader.packets({ bytes: yield* input.take(length), originalLength: u32(header, 12), linkType, time });
   }
 }
 
 export const pcap = captureFormat(
   'pcap',
   (head) => orderOf(head) !== undefined,
-  () => (input, reading) => Traffic.read(reading, (traffic) => parsePcap(input, traffic)),
+  () => (input, context) => FrameReader.read(context, (reader) => parsePcap(input, reader)),
 );

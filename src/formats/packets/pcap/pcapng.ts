@@ -4,7 +4,7 @@ import type { ByteInput, Parser } from '../../byte-input.js';
 import { captureFormat } from '../capture-format.js';
 import type { CaptureReport } from '../capture-report.js';
 import { BYTE_ORDERS, type ByteOrder, MAX_RECORD_BYTES } from './byte-order.js';
-import { type Frame, Traffic } from './traffic.js';
+import { FrameReader, type PcapFrame } from './frame-reader.js';
 
 const BLOCK = { section: 0x0a0d0d0a, interface: 1, obsoletePacket: 2, simplePacket: 3, packet: 6 };
 const READ_BLOCKS = new Set(Object.values(BLOCK));
@@ -22,7 +22,7 @@ interface Interface {
 
 const padded = (length: number) => Math.ceil(length / 4) * 4;
 
-/** One part of the file, with a byte order and interfaces of its own. */
+/** A pcapng section, which has its own byte order and interfaces. */
 class Section {
   readonly order: ByteOrder;
   readonly #interfaces: Interface[] = [];
@@ -46,7 +46,7 @@ class Section {
     return true;
   }
 
-  simpleFrame(body: Buffer): Frame | undefined {
+  simpleFrame(body: Buffer): PcapFrame | undefined {
     const [source] = this.#interfaces;
     if (!source || body.length < 4) return undefined;
     const originalLength = this.order.u32(body, 0);
@@ -54,7 +54,7 @@ class Section {
     return { bytes, originalLength, linkType: source.linkType };
   }
 
-  frame(type: number, body: Buffer): Frame | undefined {
+  frame(type: number, body: Buffer): PcapFrame | undefined {
     if (body.length < 20) return undefined;
     const { u16, u32 } = this.order;
     const source = this.#interfaces[type === BLOCK.obsoletePacket ? u16(body, 0) : u32(body, 0)];
@@ -94,7 +94,7 @@ function sectionOrder(head: Buffer): ByteOrder | undefined {
   return BYTE_ORDERS.find(({ u32 }) => u32(head, 8) === BYTE_ORDER_MAGIC);
 }
 
-/** The body of a block that is of no use here is passed over, whatever its size. */
+/** Reads one block. The body of an unused block type is skipped without buffering, so it may be any size. */
 function* readBlock(input: ByteInput, { u32 }: ByteOrder): Parser<never, { type: number; body: Buffer }> {
   const header = yield* input.take(8);
   const type = u32(header, 0);
@@ -108,18 +108,19 @@ function* readBlock(input: ByteInput, { u32 }: ByteOrder): Parser<never, { type:
   return { type, body };
 }
 
-function* parsePcapng(input: ByteInput, traffic: Traffic, report: CaptureReport): Parser<EventInput> {
+function* parsePcapng(input: ByteInput, reader: FrameReader, report: CaptureReport): Parser<EventInput> {
   let section: Section | undefined;
   while (yield* input.nextRecord()) {
     const position = input.offset;
     const order = (yield* input.has(12)) ? sectionOrder(input.peek(12)) : sectionOrder(yield* input.take(12));
     if (order) section = new Section(order);
-    if (!section) throw input.malformed('is no pcapng section header');
+    if (!section) throw input.malformed('is not a pcapng section header');
     const { type, body } = yield* readBlock(input, section.order);
-    if (type === BLOCK.interface && !section.addInterface(body)) throw input.malformed('describes no interface');
+    if (type === BLOCK.interface && !section.addInterface(body))
+      throw input.malformed('is not a valid interface block');
     if (type !== BLOCK.packet && type !== BLOCK.obsoletePacket && type !== BLOCK.simplePacket) continue;
     const frame = type === BLOCK.simplePacket ? section.simpleFrame(body) : section.frame(type, body);
-    if (frame) yield* traffic.packets(frame);
+    if (frame) yield* reader.packets(frame);
     else
       report.problem('The packet block is too short for its packet, or names no known interface.', `byte ${position}`);
   }
@@ -128,5 +129,5 @@ function* parsePcapng(input: ByteInput, traffic: Traffic, report: CaptureReport)
 export const pcapng = captureFormat(
   'pcapng',
   (head) => sectionOrder(head) !== undefined,
-  () => (input, reading) => Traffic.read(reading, (traffic) => parsePcapng(input, traffic, reading.report)),
+  () => (input, context) => FrameReader.read(context, (reader) => parsePcapng(input, reader, context.report)),
 );

@@ -2,16 +2,16 @@ import { KiB, MiB } from '../../../common/limits.js';
 import type { EventInput } from '../../../events/event.js';
 import type { Direction } from '../../../events/packet.js';
 import type { CaptureReport } from '../capture-report.js';
-import { holdsBundle } from '../ffxiv/bundle.js';
-import { type Piece, reportUnread } from '../ffxiv/bundle-stream.js';
+import { containsBundle } from '../ffxiv/bundle.js';
+import { reportUnread, type StreamSlice } from '../ffxiv/bundle-stream.js';
 import type { GameConnection } from '../ffxiv/connection.js';
 import { Coverage } from './coverage.js';
-import { guessDirection } from './game-ends.js';
+import { guessDirection } from './game-endpoints.js';
 import { GameStream } from './game-stream.js';
 
 const FLAG = { fin: 1, syn: 2, ack: 16 };
 const MAX_OPEN_HOLES = 256;
-/** A game shows a bundle well within this much of its stream. */
+/** A stream with no bundle in this many bytes is taken not to be game traffic. */
 const SEARCHED_BYTES = 256 * KiB;
 const MAGIC_OVERLAP_BYTES = 15;
 
@@ -20,12 +20,12 @@ export interface TcpHeader {
   flags: number;
 }
 
-/** One direction of a TCP connection: where each payload lies in it, and what is missing. */
+/** One direction of a TCP connection. Tracks each payload's offset and the bytes that are missing. */
 export class TcpStream {
   readonly id: number;
   readonly from: string;
   readonly to: string;
-  /** Known once either end's handshake was seen. */
+  /** Known once the handshake has been seen in either direction. */
   direction: Direction | undefined;
   connection: GameConnection | undefined;
   readonly #report: CaptureReport;
@@ -47,7 +47,7 @@ export class TcpStream {
     return this.#game !== undefined;
   }
 
-  /** Whether this opens another connection between the same ports, and is no repeated or late SYN of this one. */
+  /** Whether the header opens a new connection on the same ports, as opposed to a repeated or late SYN. */
   isReplacedBy(header: TcpHeader): boolean {
     if (!(header.flags & FLAG.syn)) return false;
     const offset = this.#offsetOf(header);
@@ -56,8 +56,8 @@ export class TcpStream {
     return ahead < 0 || ahead > MiB;
   }
 
-  /** Notes a frame. Returns its payload's offset, and the parts of the payload that are new. */
-  place(header: TcpHeader, payload: Buffer, declaredBytes: number): { offset: number; fresh: Piece[] } {
+  /** Records a frame. Returns its payload's offset in the stream, and the slices not seen before. */
+  place(header: TcpHeader, payload: Buffer, declaredBytes: number): { offset: number; unseen: StreamSlice[] } {
     const offset = this.#offsetOf(header);
     const opens = header.flags & FLAG.syn;
     if (opens) {
@@ -65,29 +65,29 @@ export class TcpStream {
       this.direction = header.flags & FLAG.ack ? 'receive' : 'send';
     }
     // The sequence number of a bare reset or probe need not lie in the stream.
-    if (!opens && declaredBytes === 0 && !(header.flags & FLAG.fin)) return { offset, fresh: [] };
+    if (!opens && declaredBytes === 0 && !(header.flags & FLAG.fin)) return { offset, unseen: [] };
     this.#last = { sequence: dataSequence(header), offset };
-    const fresh = this.#coverage
+    const unseen = this.#coverage
       .add(offset, offset + payload.length)
       .map(({ start, end }) => ({ offset: start, bytes: payload.subarray(start - offset, end - offset) }));
     if (declaredBytes > payload.length) this.#coverage.add(offset + declaredBytes, offset + declaredBytes);
     this.#reportHoles(MAX_OPEN_HOLES);
-    return { offset, fresh };
+    return { offset, unseen };
   }
 
-  get undecided(): boolean {
+  get isUnclassified(): boolean {
     return !this.#game && this.#searchedBytes < SEARCHED_BYTES;
   }
 
-  /** Looks for a bundle, whose magic may lie across two payloads. */
-  showsGame(payload: Buffer): boolean {
-    const seam = Buffer.concat([this.#searchedTail, payload.subarray(0, MAGIC_OVERLAP_BYTES)]);
+  /** Searches the payload for a bundle, including one whose magic starts in the previous payload. */
+  searchForBundle(payload: Buffer): boolean {
+    const boundary = Buffer.concat([this.#searchedTail, payload.subarray(0, MAGIC_OVERLAP_BYTES)]);
     this.#searchedBytes += payload.length;
     this.#searchedTail =
       payload.length > MAGIC_OVERLAP_BYTES
         ? Buffer.from(payload.subarray(-MAGIC_OVERLAP_BYTES))
-        : seam.subarray(-MAGIC_OVERLAP_BYTES);
-    return holdsBundle(payload) || holdsBundle(seam);
+        : boundary.subarray(-MAGIC_OVERLAP_BYTES);
+    return containsBundle(payload) || containsBundle(boundary);
   }
 
   startGame(connection: GameConnection): void {
@@ -98,13 +98,13 @@ export class TcpStream {
       connection.packets(bundle, { direction, protocol: 'tcp', from, to, frame: info.frames }, info.lastFrameAt);
     this.connection = connection;
     this.#game = new GameStream(
-      { onBundle, onUnread: (piece) => reportUnread(this.#report, piece) },
+      { onBundle, onUnread: (slice) => reportUnread(this.#report, slice) },
       this.#startOffset,
     );
   }
 
-  readGame(pieces: Piece[]): Iterable<EventInput> {
-    return this.#game?.add(pieces, this.#report.info.lastFrameAt ?? 0) ?? [];
+  readGame(slices: StreamSlice[]): Iterable<EventInput> {
+    return this.#game?.add(slices, this.#report.info.lastFrameAt ?? 0) ?? [];
   }
 
   end(): Iterable<EventInput> {

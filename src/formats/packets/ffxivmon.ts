@@ -1,31 +1,32 @@
 import { SaxesParser } from 'saxes';
-import { AfterlogError, quote } from '../../../common/errors.js';
-import { KiB, LIMITS } from '../../../common/limits.js';
-import type { EventInput } from '../../../events/event.js';
+import { AfterlogError, quote } from '../../common/errors.js';
+import { KiB, LIMITS } from '../../common/limits.js';
+import type { EventInput } from '../../events/event.js';
 import {
   type Direction,
   MAX_NOTE_LENGTH,
   type PacketFacts,
   parseHex,
   SEGMENT_HEADER_BYTES,
-} from '../../../events/packet.js';
-import { type ByteInput, CutShort, type Parser } from '../../byte-input.js';
-import type { Reading } from '../capture-format.js';
-import { realTime } from '../ffxiv/bundle.js';
-import { segmentEvent } from '../ffxiv/segment.js';
+} from '../../events/packet.js';
+import { type ByteInput, type Parser, TruncatedInput } from '../byte-input.js';
+import { malformedInput } from '../format.js';
+import type { CaptureContext } from './capture-format.js';
+import { validTime } from './ffxiv/bundle.js';
+import { segmentEvent } from './ffxiv/segment.js';
 
 /** The text of a `PacketEntry`'s children, by name. */
-type Entry = Map<string, string>;
+type PacketEntry = Map<string, string>;
 
-const KEPT = new Set(['Data', 'Direction', 'Connection', 'HeaderEpoch', 'PacketUnixTime', 'Note']);
+const USED_ELEMENTS = new Set(['Data', 'Direction', 'Connection', 'HeaderEpoch', 'PacketUnixTime', 'Note']);
 const DIRECTION = new Map<unknown, Direction>([
   ['S', 'receive'],
   ['C', 'send'],
 ]);
 
-function* packetOf(entry: Entry, { report, options }: Reading): Generator<EventInput> {
+function* packetOf(entry: PacketEntry, { report, options }: CaptureContext): Generator<EventInput> {
   const segment = parseHex(entry.get('Data') ?? '');
-  const time = realTime(Number(entry.get('HeaderEpoch'))) ?? realTime(Number(entry.get('PacketUnixTime')) * 1000);
+  const time = validTime(Number(entry.get('HeaderEpoch'))) ?? validTime(Number(entry.get('PacketUnixTime')) * 1000);
   const frame = report.frame(segment?.length ?? 0, segment?.length ?? 0, time);
   if (!segment || segment.length < SEGMENT_HEADER_BYTES) {
     return report.problem(`Data must be the hex of a whole segment, not ${quote(entry.get('Data') ?? '')}.`);
@@ -42,15 +43,15 @@ function* packetOf(entry: Entry, { report, options }: Reading): Generator<EventI
   yield segmentEvent(segment, facts, report.info.lastFrameAt);
 }
 
-/** Collects entries as their XML is written to it. */
+/** Collects `PacketEntry` elements from the text written to `xml`. */
 class EntryParser {
   readonly xml = new SaxesParser();
-  readonly entries: Entry[] = [];
+  readonly entries: PacketEntry[] = [];
   complete = false;
   error: Error | undefined;
-  /** Where the last entry ended, in characters. The parser holds all that it read since. */
+  /** The character offset at which the last element ended. The XML parser buffers the text after it. */
   entryEnd = 0;
-  #entry: Entry = new Map();
+  #entry: PacketEntry = new Map();
   #text = '';
 
   constructor() {
@@ -70,7 +71,7 @@ class EntryParser {
 
   #close(name: string): void {
     if (this.error) return;
-    if (KEPT.has(name)) this.#entry.set(name, this.#text.trim());
+    if (USED_ELEMENTS.has(name)) this.#entry.set(name, this.#text.trim());
     if (name === 'Capture') this.complete = true;
     if (name !== 'PacketEntry') return;
     this.entries.push(this.#entry);
@@ -79,7 +80,7 @@ class EntryParser {
   }
 }
 
-export function* parseXml(input: ByteInput, reading: Reading): Parser<EventInput> {
+export function* parseXml(input: ByteInput, context: CaptureContext): Parser<EventInput> {
   const parser = new EntryParser();
   const decoder = new TextDecoder();
   let written = 0;
@@ -87,17 +88,15 @@ export function* parseXml(input: ByteInput, reading: Reading): Parser<EventInput
     const text = decoder.decode(yield* input.takeSome(64 * KiB), { stream: true });
     parser.xml.write(text);
     written += text.length;
-    for (const entry of parser.entries.splice(0)) yield* packetOf(entry, reading);
+    for (const entry of parser.entries.splice(0)) yield* packetOf(entry, context);
     if (parser.error) {
       const message = `The XML is damaged at ${parser.error.message} The packets before that are kept.`;
-      throw new AfterlogError('malformed_input', message);
+      throw malformedInput(message);
     }
     if (written - parser.entryEnd > LIMITS.lineBytes) {
-      throw new AfterlogError(
-        'limit_exceeded',
-        `The PacketEntry at line ${parser.xml.line} is over the limit of 1 MiB.`,
-      );
+      const message = `The PacketEntry at line ${parser.xml.line} is over the limit of 1 MiB.`;
+      throw new AfterlogError('limit_exceeded', message);
     }
   }
-  if (!parser.complete) throw new CutShort(`The input ends at byte ${input.offset}, before </Capture>.`);
+  if (!parser.complete) throw new TruncatedInput(`The input ends at byte ${input.offset}, before </Capture>.`);
 }

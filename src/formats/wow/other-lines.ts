@@ -8,11 +8,15 @@ function fieldsFrom(line: WowLine, index: number): Data {
   return index < line.fields.length ? { fields: line.fields.slice(index) } : {};
 }
 
-/** Keeps a line that has no game-neutral meaning, by default with its fields as written. */
-export function keepLine(line: WowLine, subject?: string, data = fieldsFrom(line, 1)): EventInput {
+/** Turns a line with no game-neutral equivalent into a log event, by default with its fields as written. */
+export function lineLogEvent(line: WowLine, subject?: string, data = fieldsFrom(line, 1)): EventInput {
   return logEvent(`wow_${line.event.toLowerCase()}`, line.timestamp, subject, data);
 }
 
-export function keepUnitLine(units: UnitLine, state: WowState, data = fieldsFrom(units.line, units.next)): EventInput {
-  return keepLine(units.line, units.target.id ?? units.source.id, Object.assign(partiesOfUnits(units, state), data));
+export function unitLogEvent(units: UnitLine, state: WowState, data = fieldsFrom(units.line, units.next)): EventInput {
+  return lineLogEvent(
+    units.line,
+    units.target.id ?? units.source.id,
+    Object.assign(partiesOfUnits(units, state), data),
+  );
 }

@@ -3,10 +3,10 @@ import { z } from 'zod';
 import { MiB } from '../../../common/limits.js';
 import type { EventInput } from '../../../events/event.js';
 import { CHANNELS, type Direction, type PacketFacts, packetEvent } from '../../../events/packet.js';
-import { type ByteInput, CutShort, Feed, type Parser } from '../../byte-input.js';
+import { type ByteInput, type Parser, PushParser, TruncatedInput } from '../../byte-input.js';
 import { inflateZstd } from '../../zstd.js';
-import type { Reading } from '../capture-format.js';
-import { bundleSize, bundleTime, realTime } from '../ffxiv/bundle.js';
+import type { CaptureContext } from '../capture-format.js';
+import { bundleSize, bundleTime, validTime } from '../ffxiv/bundle.js';
 import { GameConnection } from '../ffxiv/connection.js';
 import { readZip } from './zip.js';
 
@@ -31,7 +31,7 @@ const dataFrame = z.object({
 
 const DIRECTIONS: (Direction | undefined)[] = [undefined, 'receive', 'send'];
 const MAX_MESSAGE_BYTES = 2 * MiB;
-/** Chronofoil's own is 2 MiB. */
+/** Chronofoil itself uses a 2 MiB zstd window. */
 const MAX_WINDOW_BYTES = 16 * MiB;
 
 function* readLength(input: ByteInput): Parser<never, number> {
@@ -44,21 +44,21 @@ function* readLength(input: ByteInput): Parser<never, number> {
   throw input.malformed('of a Chronofoil entry claims over 2 MiB');
 }
 
-/** An entry is a series of messages, each after its length. The message type has the entry's name. */
+/** Parses a ZIP entry as length-prefixed protobuf messages, whose type has the same name as the entry. */
 function messages<Message>(
   name: string,
   shape: z.ZodType<Message>,
   onMessage: (message: Message) => Iterable<EventInput>,
 ) {
   const type = root.lookupType(name);
-  return new Feed(function* (input): Parser<EventInput> {
+  return new PushParser(function* (input): Parser<EventInput> {
     while (yield* input.nextRecord()) {
       const bytes = yield* input.take(yield* readLength(input));
       let message: Message;
       try {
         message = shape.parse(type.decode(bytes));
       } catch {
-        throw input.malformed(`of the ${name} entry is no Chronofoil message`);
+        throw input.malformed(`of the ${name} entry is not a Chronofoil message`);
       }
       yield* onMessage(message);
     }
@@ -66,9 +66,9 @@ function messages<Message>(
 }
 
 class ChronofoilReader {
-  readonly #reading: Reading;
+  readonly #context: CaptureContext;
   readonly #frames = messages('Data', dataFrame, (frame) => this.#packets(frame));
-  readonly #zstd = new Feed((input) => inflateZstd(input, MAX_WINDOW_BYTES));
+  readonly #zstd = new PushParser((input) => inflateZstd(input, MAX_WINDOW_BYTES));
   readonly #entries = new Map([
     ['VersionInfo', messages('VersionInfo', versionInfo, (info) => this.#noteVersion(info))],
     ['CaptureInfo', messages('CaptureInfo', captureInfo, (info) => this.#noteCapture(info))],
@@ -77,8 +77,8 @@ class ChronofoilReader {
   #startedAt: number | undefined;
   #unscrambled: true | undefined;
 
-  constructor(reading: Reading) {
-    this.#reading = reading;
+  constructor(context: CaptureContext) {
+    this.#context = context;
   }
 
   *content(name: string, bytes: Buffer): Generator<EventInput> {
@@ -89,13 +89,13 @@ class ChronofoilReader {
   }
 
   *end(endOffset: number): Generator<EventInput> {
-    if (!this.#hasData) throw new CutShort(`The input ends at byte ${endOffset}, with no Data entry.`);
+    if (!this.#hasData) throw new TruncatedInput(`The input ends at byte ${endOffset}, with no Data entry.`);
     for (const plain of this.#zstd.end()) yield* this.#frames.push(plain);
     yield* this.#frames.end();
   }
 
   #noteVersion({ writer, writerVersion, gameVersions }: z.infer<typeof versionInfo>): [] {
-    const { info } = this.#reading.report;
+    const { info } = this.#context.report;
     info.writer = `${writer} ${writerVersion}`.trim();
     info.gameVersion = gameVersions[0];
     // The plugin undoes the game's scrambling. A proxy that writes the same format does not.
@@ -104,16 +104,16 @@ class ChronofoilReader {
   }
 
   #noteCapture({ id, start, censored, unclean }: z.infer<typeof captureInfo>): [] {
-    const { report } = this.#reading;
+    const { report } = this.#context;
     report.info.captureId = id;
     report.info.censored = censored;
     if (unclean) report.note('The writer did not close this capture cleanly, so its end may be missing.');
-    if (start) this.#startedAt = realTime(start.seconds * 1000 + Math.floor(start.nanos / 1e6));
+    if (start) this.#startedAt = validTime(start.seconds * 1000 + Math.floor(start.nanos / 1e6));
     return [];
   }
 
   *#packets({ header, frame }: z.infer<typeof dataFrame>): Generator<EventInput> {
-    const { report, options } = this.#reading;
+    const { report, options } = this.#context;
     const isBundle = bundleSize(frame) !== undefined;
     const time = isBundle ? bundleTime(frame) : undefined;
     const facts: PacketFacts = {
@@ -124,15 +124,15 @@ class ChronofoilReader {
       untimed: time === undefined || undefined,
     };
     const timestamp = report.info.lastFrameAt ?? this.#startedAt;
-    if (isBundle) return yield* new GameConnection(this.#reading).packets(frame, facts, timestamp);
+    if (isBundle) return yield* new GameConnection(this.#context).packets(frame, facts, timestamp);
     if (facts.channel === 'lobby' && !options.includeLobby) return report.skipLobby();
-    report.note('Some frames are no FFXIV bundles, and are kept as they are.');
+    report.note('Some frames are not FFXIV bundles, and are kept as they are.');
     yield packetEvent(frame, facts, timestamp);
   }
 }
 
-export function* parseChronofoil(input: ByteInput, reading: Reading): Parser<EventInput> {
-  const reader = new ChronofoilReader(reading);
+export function* parseChronofoil(input: ByteInput, context: CaptureContext): Parser<EventInput> {
+  const reader = new ChronofoilReader(context);
   yield* readZip(input, (name, bytes) => reader.content(name, bytes));
   yield* reader.end(input.offset);
 }

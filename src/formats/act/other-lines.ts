@@ -3,12 +3,12 @@ import { logEvent } from '../neutral-event.js';
 import { type ActLine, parseDecimal } from './act-line.js';
 import { actorIdOf } from './ffxiv.js';
 
-type Reader = (line: ActLine, index: number) => string | number | undefined;
+type FieldReader = (line: ActLine, index: number) => string | number | undefined;
 
-const asText: Reader = (line, index) => line.text(index);
+const asText: FieldReader = (line, index) => line.text(index);
 
-/** A field that is not what its layout expects stays as text. */
-const READERS: Record<string, Reader> = {
+/** Field readers by prefix. A field that cannot be parsed as its expected type is kept as text. */
+const READERS: Record<string, FieldReader> = {
   '@': (line, index) => {
     const id = line.hex(index);
     return id === undefined ? line.text(index) : actorIdOf(id);
@@ -86,8 +86,8 @@ function layoutOf(line: ActLine): ReturnType<typeof compile> {
   return LAYOUTS.get(line.type) ?? { type: `act_${line.type}`, fields: [] };
 }
 
-/** Keeps a line that has no game-neutral meaning. Fields without a name go under `fields`, in order. */
-export function keepLine(line: ActLine): EventInput {
+/** Turns a line with no game-neutral equivalent into a log event. Unnamed fields go under `fields`, in order. */
+export function lineLogEvent(line: ActLine): EventInput {
   const layout = layoutOf(line);
   const data: Data = {};
   const unnamed: string[] = [];
@@ -101,7 +101,7 @@ export function keepLine(line: ActLine): EventInput {
   return logEvent(layout.type, line.timestamp, typeof subject === 'string' ? subject : undefined, data);
 }
 
-/** Type 261 names its own fields. */
+/** A type 261 line holds pairs of field name and value. */
 export function decodeActorMemory(line: ActLine): EventInput[] {
   const actorId = line.actorId(3);
   const values: [string, string | number][] = [];
