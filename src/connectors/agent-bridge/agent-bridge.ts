@@ -3,7 +3,7 @@ import { poll } from '../../common/async.js';
 import { defineConnector } from '../connector.js';
 import { sourceFailure } from '../net/peer.js';
 import { identity, pollSetting, timeoutSetting, urlSetting } from '../settings.js';
-import { NO_CLIENT, Utility, WHO } from './utility.js';
+import { NO_CLIENT, UtilityClient, WHO } from './utility.js';
 
 export const agentBridgeConnector = defineConnector({
   type: 'agent-bridge',
@@ -20,20 +20,20 @@ export const agentBridgeConnector = defineConnector({
   continuity: 'live',
 
   create(settings) {
-    let hasLooked = false;
+    let hasPolled = false;
     return async (session) => {
       const { BridgeReader } = await import('./bridge-reader.js');
-      const reader = new BridgeReader(new Utility(settings, session.signal), session, settings);
+      const reader = new BridgeReader(new UtilityClient(settings, session.signal), session, settings);
       return poll(settings.pollMs, session.signal, () => {
-        const isFirstLook = !hasLooked && session.saved() === undefined;
-        hasLooked = true;
-        return reader.look(isFirstLook);
+        const isFirstPoll = !hasPolled && session.saved() === undefined;
+        hasPolled = true;
+        return reader.poll(isFirstPoll);
       });
     };
   },
 
   async probe(settings, { signal }) {
-    const listing = await new Utility(settings, signal).instances();
+    const listing = await new UtilityClient(settings, signal).instances();
     const length = 'receipt' in listing ? listing.receipt.length : 0;
     if (length === 0) throw sourceFailure(NO_CLIENT);
     return `${WHO} sees ${length} game ${length === 1 ? 'client' : 'clients'}.`;

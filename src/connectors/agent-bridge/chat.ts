@@ -29,11 +29,11 @@ function toEvent(entry: unknown): EventInput {
   return { type, timestamp: observedAtUtc, data: { ...channel, sender: sender ?? '', message } };
 }
 
-/** The cursor follows the last line received, because after a reset `nextCursor` jumps over lines not yet sent. */
+/** Takes the new cursor from the last line received, because after a reset `nextCursor` skips lines not yet sent. */
 export function readChat(read: z.output<typeof chatReadSchema>, cursor: number, attempt: Attempt) {
   const entries = read.entries.flatMap((entry) => attempt('A chat line', () => [numbered.parse(entry)]));
   const first = entries[0]?.sequence;
-  // Only a plugin too old to name its loads gets here after a reload.
+  // Detects a reload of an older plugin, which reports no `runtimeInstanceId`.
   const wasRenumbered = first === undefined ? read.nextCursor < cursor : read.reset && first <= cursor;
   const from = wasRenumbered ? 0 : cursor;
   const fresh = entries.filter(({ sequence }) => sequence > from);

@@ -5,8 +5,8 @@ import { gameStateSchema } from '../polled/game-state.js';
 import { compareStates } from '../polled/state-changes.js';
 import type { Instance } from './utility.js';
 
-/** A client can drop off the list and return, and must then go on from its cursor. */
-const DEPARTED_REMEMBERED = 8;
+/** A client can drop off the list and return, and must then resume from its cursor. */
+const MAX_DEPARTED = 8;
 
 export const clientSchema = z.object({
   id: z.string(),
@@ -16,15 +16,15 @@ export const clientSchema = z.object({
   state: gameStateSchema,
   departed: z.boolean(),
 });
-export type Client = z.output<typeof clientSchema>;
+export type GameClient = z.output<typeof clientSchema>;
 
 /** Matches the known clients with those now listed. A reloaded plugin keeps its client's source and state. */
 export function reconcile(
-  known: Client[],
+  known: GameClient[],
   instances: Instance[],
   name: string,
-): { clients: Client[]; events: EventInput[] } {
-  const isListed = ({ epoch }: Client) => instances.some((instance) => instance.epoch === epoch);
+): { clients: GameClient[]; events: EventInput[] } {
+  const isListed = ({ epoch }: GameClient) => instances.some((instance) => instance.epoch === epoch);
   const left = known.filter((client) => !client.departed && !isListed(client));
   const present = known.filter((client) => !client.departed && isListed(client));
   const arrivals = instances.filter(({ epoch }) => !present.some((client) => client.epoch === epoch));
@@ -46,5 +46,5 @@ export function reconcile(
   const departed = known
     .filter((client) => !isListed(client))
     .map((client) => ({ ...client, state: {}, departed: true }));
-  return { clients: [...departed.slice(-DEPARTED_REMEMBERED), ...present], events };
+  return { clients: [...departed.slice(-MAX_DEPARTED), ...present], events };
 }

@@ -12,8 +12,8 @@ const LEVELS = new Map([
 
 /** `2026-03-01 18:00:00.123 +01:00 [INF] [Source] text`. The layout is inferred, so other lines are kept as they are. */
 const HEADING = /^(\d{4}-\d\d-\d\d [\d:.]+) ([+-]\d\d:\d\d) \[([A-Z]{3})\] (?:\[([^\]]{1,256})\] )?(.*)$/s;
-/** Lines beyond this many characters of a stack trace are stored on their own, so that the entry stays storable. */
-const LONGEST_TRACE = 32_000;
+/** Once a stack trace is this long, further lines become separate events, to stay within the event size limit. */
+const MAX_TRACE_LENGTH = 32_000;
 
 export const isHeading = (line: string) => HEADING.test(line);
 
@@ -23,7 +23,7 @@ export function eventsOfLog(lines: string[]): EventInput[] {
   let entry: { level: string; logger: string; message: string; exception?: string } | undefined;
   for (const line of lines) {
     const [, time, offset, level = '', logger = '', message = line] = HEADING.exec(line) ?? [];
-    if (!time && entry && (entry.exception?.length ?? 0) + line.length <= LONGEST_TRACE) {
+    if (!time && entry && (entry.exception?.length ?? 0) + line.length <= MAX_TRACE_LENGTH) {
       entry.exception = entry.exception ? `${entry.exception}\n${line}` : line;
       continue;
     }

@@ -7,7 +7,7 @@ import { eventsOfLog, isHeading } from './log-lines.js';
 
 const LOG_PAGE = 1000;
 /** The most that the utility reads in one call. */
-const CHUNK_BYTES = MiB;
+const MAX_READ_BYTES = MiB;
 
 /** The reply's `path` holds the Windows user's name, and is never read. */
 export const logReadSchema = z.object({
@@ -18,17 +18,17 @@ export const logReadSchema = z.object({
 });
 type LogRead = z.output<typeof logReadSchema>;
 
-export const logMarkSchema = z.object({
+export const logPositionSchema = z.object({
   /** A byte offset in `dalamud.log`. */
   cursor: z.number(),
-  /** A hash of the file's first line, since a new file that has outgrown the cursor shows no other sign. */
+  /** A hash of the file's first line: the only way to detect a replaced file that has already grown past the cursor. */
   head: z.string().optional(),
   midLine: z.boolean().optional(),
 });
-type LogMark = z.output<typeof logMarkSchema>;
+type LogPosition = z.output<typeof logPositionSchema>;
 
 interface LogStep {
-  mark: LogMark;
+  position: LogPosition;
   events: EventInput[];
   problems?: string[];
   hasMore: boolean;
@@ -36,29 +36,32 @@ interface LogStep {
 
 type Read = (cursor: number | undefined, limit: number) => Promise<LogRead | undefined>;
 
-/** A line longer than a chunk stalls the cursor for good. A line still being written looks the same, but has no chunk after it. */
-async function passLongLine(mark: LogMark, read: Read): Promise<LogStep | undefined> {
-  const cursor = mark.cursor + CHUNK_BYTES;
+/**
+ * Skips a line too long for one read, which would stall the cursor forever. An unfinished last line stalls it too, so
+ * this first checks that the file continues beyond the read limit.
+ */
+async function skipLongLine(position: LogPosition, read: Read): Promise<LogStep | undefined> {
+  const cursor = position.cursor + MAX_READ_BYTES;
   if ((await read(cursor, 1))?.reset !== false) return undefined;
-  const problems = mark.midLine ? [] : ['A log line of over 1 MiB was skipped.'];
-  return { mark: { ...mark, cursor, midLine: true }, events: [], problems, hasMore: true };
+  const problems = position.midLine ? [] : ['A log line of over 1 MiB was skipped.'];
+  return { position: { ...position, cursor, midLine: true }, events: [], problems, hasMore: true };
 }
 
-/** Reads the next page of the log, or without a mark its last one. Undefined means that there is nothing new. */
-export async function stepLog(mark: LogMark | undefined, read: Read): Promise<LogStep | undefined> {
-  const page = await read(mark?.cursor, LOG_PAGE);
+/** Reads the log's next page, or its last page if there is no position yet. Returns undefined if nothing is new. */
+export async function readLogPage(position: LogPosition | undefined, read: Read): Promise<LogStep | undefined> {
+  const page = await read(position?.cursor, LOG_PAGE);
   if (!page) return undefined;
-  if (mark && !page.reset && page.lines.length === 0 && page.nextCursor <= mark.cursor) {
-    return page.truncated ? passLongLine(mark, read) : undefined;
+  if (position && !page.reset && page.lines.length === 0 && page.nextCursor <= position.cursor) {
+    return page.truncated ? skipLongLine(position, read) : undefined;
   }
   const start = await read(0, 1);
   if (!start) return undefined;
   const head = start.lines[0] && digestOf(start.lines[0]);
-  if (mark && (page.reset || (mark.head !== undefined && mark.head !== head))) {
+  if (position && (page.reset || (position.head !== undefined && position.head !== head))) {
     const gap = gapEvent({ reason: 'dalamud.log was replaced, and the end of the old one may be missing.' });
-    return { mark: { cursor: 0, head }, events: [gap], hasMore: true };
+    return { position: { cursor: 0, head }, events: [gap], hasMore: true };
   }
-  const isRemainder = mark?.midLine && !isHeading(page.lines[0] ?? '');
+  const isRemainder = position?.midLine && !isHeading(page.lines[0] ?? '');
   const events = eventsOfLog(page.lines.slice(isRemainder ? 1 : 0));
-  return { mark: { cursor: page.nextCursor, head }, events, hasMore: page.lines.length >= LOG_PAGE };
+  return { position: { cursor: page.nextCursor, head }, events, hasMore: page.lines.length >= LOG_PAGE };
 }

@@ -27,7 +27,7 @@ export interface Instance {
   profile: string;
 }
 
-/** Other plugins that have a bridge are listed too, and left out here. */
+/** The listing also includes other plugins that have a bridge. Those give no instance. */
 function instanceOf(item: unknown): Instance[] {
   const found = instanceSchema.safeParse(item).data;
   if (!found || (found.pluginInternalName ?? found.pluginName) !== PLUGIN) return [];
@@ -35,13 +35,16 @@ function instanceOf(item: unknown): Instance[] {
   return [{ id: found.id, epoch: `${found.id} ${found.runtimeInstanceId}`, profile }];
 }
 
-/** A receipt, a failure behind the utility such as a busy pipe, or a reply that makes no sense. */
-export type Answer<Receipt> = { receipt: Receipt } | { refusal: string } | { garbage: string };
+/** A `receipt` (the utility's word for a result), a failure that it reports (such as a busy pipe), or a bad reply. */
+export type Answer<Receipt> = { receipt: Receipt } | { refusal: string } | { malformed: string };
 
-/** The HTTP utility. Its cookie also unlocks routes that control the game, so only these GET routes are ever used. */
-export class Utility {
+/**
+ * A client for the plugin's HTTP utility. Its cookie also unlocks routes that control the game, so this class uses only
+ * read-only GET routes.
+ */
+export class UtilityClient {
   readonly #http: HttpPeer;
-  /** How many more unreadable listings pass as garbage. A server that never gave a good one is not the utility. */
+  /** How many more malformed listings to skip before failing. Starts at zero, so that a wrong server fails at once. */
   #badListingsLeft = 0;
 
   constructor({ url, timeoutMs }: { url: string; timeoutMs: number }, signal: AbortSignal) {
@@ -49,18 +52,18 @@ export class Utility {
     this.#http = new HttpPeer({ url, cookieName: 'dab_session', who: WHO, remedy, timeoutMs, signal });
   }
 
-  async instances(): Promise<{ receipt: Instance[] } | { garbage: string }> {
+  async instances(): Promise<{ receipt: Instance[] } | { malformed: string }> {
     const { status, json } = await this.#get('api/bridges');
     if (Array.isArray(json)) {
       this.#badListingsLeft = BAD_LISTINGS_IN_A_ROW;
       return { receipt: json.flatMap(instanceOf) };
     }
     if (status === 200 && this.#badListingsLeft-- > 0)
-      return { garbage: 'A list of bridges was skipped: it is no list.' };
+      return { malformed: 'A list of bridges was skipped: it is no list.' };
     throw sourceFailure(`${this.#http.base} lists no bridges (HTTP ${status}). Check that it is ${WHO}.`);
   }
 
-  /** By the instance's id, since the plugin's name is ambiguous with two clients. */
+  /** Reads a page of chat or logs. Addressed by instance id, since the plugin's name is ambiguous with two clients. */
   feed<Schema extends z.ZodType>(
     name: 'chat' | 'logs',
     { profile, id }: Instance,
@@ -84,12 +87,12 @@ export class Utility {
     }
     const { data, error } = schema.safeParse(body.receipt);
     if (!error) return { receipt: data };
-    const fault =
+    const reason =
       json === undefined ? UNREADABLE_REPLY : `has no valid ${['receipt', ...(error.issues[0]?.path ?? [])].join('.')}`;
-    return { garbage: `A ${what} reply was skipped: it ${fault}.` };
+    return { malformed: `A ${what} reply was skipped: it ${reason}.` };
   }
 
-  /** The cookie changes whenever the utility starts, and its front page hands out the current one. */
+  /** The cookie changes whenever the utility restarts. Requesting the front page sets the current one. */
   async #get(path: string): Promise<Reply> {
     const reply = this.#http.cookie ? await this.#http.request(path) : undefined;
     if (reply && reply.status !== 401) return reply;

@@ -4,10 +4,10 @@ import type { EventInput } from '../../events/event.js';
 import { DIRECTIONS, LAYOUT, packetEvent, parseHex } from '../../events/packet.js';
 import { actorIdOf } from '../../formats/act/ffxiv.js';
 import { gapEvent } from '../connector.js';
-import type { Plugin } from './plugin.js';
+import type { DalamudMcpClient } from './client.js';
 
-/** Each packet takes a call, and the rings must not wait for thousands of them. */
-const PACKETS_PER_LOOK = 200;
+/** Each packet needs its own call. The limit keeps a large capture from delaying the reads of the ring buffers. */
+const PACKETS_PER_POLL = 200;
 const READ_BYTES = 1024;
 
 const statusReply = z.object({
@@ -31,29 +31,29 @@ const readReply = z.object({
   nextOffset: z.int().max(4096).nullish(),
 });
 
-async function readPacket(plugin: Plugin, sessionId: string, packetId: number): Promise<EventInput> {
+async function readPacket(plugin: DalamudMcpClient, sessionId: string, packetId: number): Promise<EventInput> {
   const pieces: Buffer[] = [];
   for (let offset = 0; ; ) {
-    const part = await plugin.ask(
+    const page = await plugin.call(
       'network_capture_read',
       { sessionId, packetId, offset, count: READ_BYTES },
       readReply,
     );
-    if (!part) return gapEvent({ reason: 'DalamudMCP did not give a packet of its capture.', missed: 1 });
-    const { timestamp, hex, nextOffset, declaredLength, targetId, ...facts } = part;
+    if (!page) return gapEvent({ reason: 'DalamudMCP did not give a packet of its capture.', missed: 1 });
+    const { timestamp, hex, nextOffset, declaredLength, targetId, ...fields } = page;
     pieces.push(hex);
     if (nextOffset && nextOffset > offset) offset = nextOffset;
     else {
-      const payloadOffset = facts.layout === LAYOUT.sent ? 32 : 16;
+      const payloadOffset = fields.layout === LAYOUT.sent ? 32 : 16;
       const header = { length: declaredLength, payloadOffset, targetId: actorIdOf(targetId ?? 0) };
-      return packetEvent(Buffer.concat(pieces), { ...facts, ...header, channel: 'zone' }, parseInstant(timestamp));
+      return packetEvent(Buffer.concat(pieces), { ...fields, ...header, channel: 'zone' }, parseInstant(timestamp));
     }
   }
 }
 
-/** Copies a capture that someone else started in the plugin. Its packets are numbered from 1 without holes. */
-export async function copyCapture(plugin: Plugin, isFirstLook: boolean): Promise<void> {
-  const status = await plugin.ask('network_capture_status', {}, statusReply);
+/** Copies a capture that someone started in the plugin. Its packets are numbered consecutively from 1. */
+export async function copyCapture(plugin: DalamudMcpClient, isFirstPoll: boolean): Promise<void> {
+  const status = await plugin.call('network_capture_status', {}, statusReply);
   if (!status) return;
   const { capture } = status;
   const before = plugin.cursors.capture;
@@ -66,8 +66,8 @@ export async function copyCapture(plugin: Plugin, isFirstLook: boolean): Promise
 
   const { sessionId: id, active, packets, contentionDroppedPackets: dropped } = capture;
   const done = before && isSame ? before : { packetId: 0, dropped: 0 };
-  const imported = isFirstLook && !active;
-  const lastId = imported ? packets : Math.min(packets, done.packetId + PACKETS_PER_LOOK);
+  const imported = isFirstPoll && !active;
+  const lastId = imported ? packets : Math.min(packets, done.packetId + PACKETS_PER_POLL);
   for (let packetId = done.packetId + 1; packetId <= lastId; packetId++) {
     events.push(await readPacket(plugin, id, packetId));
   }

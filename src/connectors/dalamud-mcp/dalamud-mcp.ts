@@ -7,8 +7,8 @@ import { sourceFailure } from '../net/peer.js';
 import { secretSetting } from '../runtime/secrets.js';
 import { identity, pollSetting, timeoutSetting, urlSetting } from '../settings.js';
 import { copyCapture } from './capture.js';
-import { Fights } from './fights.js';
-import { Plugin } from './plugin.js';
+import { DalamudMcpClient } from './client.js';
+import { FightCopier } from './fights.js';
 import { copyRing, RINGS } from './rings.js';
 
 const settingsSchema = z.strictObject({
@@ -22,7 +22,7 @@ type Settings = z.output<typeof settingsSchema>;
 
 const headReply = z.object({ streamId: z.string().optional(), lastId: z.number() });
 
-/** An empty ring's head is 0. A row without an id tells nothing. */
+/** The newest row's id: 0 if the ring buffer is empty, and undefined if the row has no id. */
 const newestId = z
   .array(z.object({ id: z.number(), Id: z.number() }).partial().catch({}))
   .transform(([row = { id: 0 }]) => row.id ?? row.Id);
@@ -38,18 +38,18 @@ async function open(settings: Settings, context: ConnectorContext) {
   throw sourceFailure(`${url} has no event tools. Check that it is DalamudMCP, and a recent version.`);
 }
 
-async function identifyLoad(plugin: Plugin): Promise<{ epoch?: string; reloaded: boolean }> {
+async function detectReload(plugin: DalamudMcpClient): Promise<{ epoch?: string; reloaded: boolean }> {
   const { cursors } = plugin;
-  const log = await plugin.ask('get_dalamud_log', { count: 1 }, headReply);
+  const log = await plugin.call('get_dalamud_log', { count: 1 }, headReply);
   if (!log && plugin.tools.has('get_dalamud_log')) throw sourceFailure('DalamudMCP did not say which load it is.');
-  const chat = await plugin.ask('get_chat_log', { count: 1 }, headReply);
+  const chat = await plugin.call('get_chat_log', { count: 1 }, headReply);
   const epoch = log?.streamId ?? chat?.streamId;
   if (epoch && cursors.epoch) return { epoch, reloaded: epoch !== cursors.epoch };
 
-  // Without a stream id, a reload shows only while the new ids are behind the old.
+  // Without a stream id, a reload can be detected only while the new ids are still below the saved cursors.
   const heads = {
-    events: await plugin.ask('query_events', { count: 1 }, eventsHead),
-    push: await plugin.ask('query_push_data', { count: 1 }, pushHead),
+    events: await plugin.call('query_events', { count: 1 }, eventsHead),
+    push: await plugin.call('query_push_data', { count: 1 }, pushHead),
   };
   const isBehind = (head: number | undefined, cursor = 0) => head !== undefined && head < cursor;
   const reloaded =
@@ -59,9 +59,9 @@ async function identifyLoad(plugin: Plugin): Promise<{ epoch?: string; reloaded:
   return { epoch, reloaded };
 }
 
-/** Records what was lost since the last connection, apart from overflows, which the ids show. */
-async function resume(plugin: Plugin): Promise<void> {
-  const { epoch, reloaded } = await identifyLoad(plugin);
+/** Records a gap for a reload or an outage since the last connection. `copyRing` detects overflows from row ids. */
+async function resume(plugin: DalamudMcpClient): Promise<void> {
+  const { epoch, reloaded } = await detectReload(plugin);
   const { lostAt, readAt } = plugin.cursors;
   const span = { from: lostAt ?? readAt, to: Date.now() };
   const resumed = { epoch, lostAt: undefined };
@@ -75,25 +75,25 @@ async function resume(plugin: Plugin): Promise<void> {
 
 async function follow(settings: Settings, session: ConnectorSession): Promise<void> {
   const { mcp, tools } = await open(settings, session);
-  const plugin = new Plugin(mcp, tools, session);
-  const fights = new Fights(plugin);
-  let isFirstLook = session.saved() === undefined;
+  const plugin = new DalamudMcpClient(mcp, tools, session);
+  const fights = new FightCopier(plugin);
+  let isFirstPoll = session.saved() === undefined;
   await resume(plugin);
-  let goodAt = Date.now();
+  let lastSuccessAt = Date.now();
   try {
     await poll(settings.pollMs, session.signal, async () => {
       const startedAt = Date.now();
-      // In DalamudMCP a reload ends the MCP session. A relative that names no loads may have no sessions either.
+      // A reload normally ends the MCP session. A build without stream ids may lack sessions too, so check every poll.
       if (plugin.cursors.epoch === undefined) await resume(plugin);
-      // Fights first: a change of zone that followed one would otherwise end it before its last rows.
+      // Copy fights first. Otherwise a later zone change would end a fight before its last rows were stored.
       const recordsFights = await fights.copy();
       for (const ring of RINGS) await copyRing(plugin, ring, recordsFights);
-      await copyCapture(plugin, isFirstLook);
-      isFirstLook = false;
-      goodAt = startedAt;
+      await copyCapture(plugin, isFirstPoll);
+      isFirstPoll = false;
+      lastSuccessAt = startedAt;
     });
   } catch (error) {
-    if (codeOf(error) === 'upstream_failed') await plugin.record([], { lostAt: goodAt });
+    if (codeOf(error) === 'upstream_failed') await plugin.record([], { lostAt: lastSuccessAt });
     throw error;
   }
 }

@@ -1,18 +1,19 @@
-// The plugin's `lastId` is the head of a ring, not the last row given, so cursors come from the rows alone.
+// Reads the plugin's four ring buffers. A reply's `lastId` is the newest id in the buffer, not the last row returned,
+// so cursors are taken from the rows.
 import { z } from 'zod';
 import { type Data, type EventInput, isData } from '../../events/event.js';
 import { gapEvent } from '../connector.js';
 import { digestOf } from '../runtime/seen.js';
-import type { Plugin } from './plugin.js';
+import type { DalamudMcpClient } from './client.js';
 import { chatEvent, collectorEvent, isCombatFlag, pluginLogEvent, pushEvent } from './rows.js';
 
 type Row = Data & { id: number };
 
 const PAGE_ROWS = 500;
 const LOG_PAGE_ROWS = 200;
-const PUSH_GLANCE_ROWS = 20;
+const PUSH_FIRST_PAGE_ROWS = 20;
 const PUSH_RING_ROWS = 2000;
-/** Bounds the reading of a ring that fills as fast as it is read. */
+/** Ends the read of a ring buffer that fills as fast as it is read. */
 const MAX_PAGES = 50;
 
 const rowList = z.array(z.unknown());
@@ -21,13 +22,13 @@ const linesReply = z.object({ lines: rowList });
 const entriesReply = z.object({ entries: rowList });
 const numbered = z.looseObject({ id: z.int().positive() });
 
-/** Collector events are PascalCase in DalamudMCP and camelCase in its relatives. */
+/** Collector events are PascalCase in DalamudMCP and camelCase in related plugins. */
 const camelCased = (row: unknown) =>
   isData(row)
     ? Object.fromEntries(Object.entries(row).map(([key, value]) => [key.charAt(0).toLowerCase() + key.slice(1), value]))
     : row;
 
-function numberedRow(value: unknown, { unnumbered }: Plugin): Row[] {
+function numberedRow(value: unknown, { unnumbered }: DalamudMcpClient): Row[] {
   const { data, error } = numbered.safeParse(camelCased(value));
   if (!error) return [data];
   const digest = digestOf(JSON.stringify(value));
@@ -36,8 +37,8 @@ function numberedRow(value: unknown, { unnumbered }: Plugin): Row[] {
   throw error;
 }
 
-/** Oldest first, and each once. */
-function rowsAfter(afterId: number, values: unknown[], plugin: Plugin): Row[] {
+/** The rows after `afterId`, oldest first and without duplicates. */
+function rowsAfter(afterId: number, values: unknown[], plugin: DalamudMcpClient): Row[] {
   const rows = values.flatMap((value) => plugin.attempt('A row', () => numberedRow(value, plugin)));
   const byId = new Map(rows.filter(({ id }) => id > afterId).map((row) => [row.id, row]));
   return [...byId.values()].sort((a, b) => a.id - b.id);
@@ -48,12 +49,16 @@ const lacksRows = (rows: Row[], afterId: number) => (rows.at(-1)?.id ?? afterId)
 interface Ring {
   cursor: 'events' | 'chat' | 'log' | 'push';
   /** Undefined if the plugin gave no answer. */
-  read(plugin: Plugin, afterId: number): Promise<Row[] | undefined>;
+  read(plugin: DalamudMcpClient, afterId: number): Promise<Row[] | undefined>;
   eventOf(row: Data): EventInput;
 }
 
-/** Follows a tool that gives the oldest rows after a cursor, until it has no more. */
-async function readForward(plugin: Plugin, afterId: number, page: (afterId: number) => Promise<unknown[] | undefined>) {
+/** Pages through a tool that returns the oldest rows after a cursor. */
+async function readForward(
+  plugin: DalamudMcpClient,
+  afterId: number,
+  page: (afterId: number) => Promise<unknown[] | undefined>,
+) {
   let rows: Row[] | undefined;
   for (let pages = 0; pages < MAX_PAGES; pages++) {
     const cursor = rows?.at(-1)?.id ?? afterId;
@@ -65,21 +70,21 @@ async function readForward(plugin: Plugin, afterId: number, page: (afterId: numb
   return rows;
 }
 
-async function readEvents(plugin: Plugin, afterId: number) {
+async function readEvents(plugin: DalamudMcpClient, afterId: number) {
   if (plugin.tools.has('events_wait')) {
     return readForward(plugin, afterId, async (cursor) => {
       const args = { afterId: cursor, count: PAGE_ROWS, timeoutMs: 1 };
-      return (await plugin.ask('events_wait', args, eventsReply))?.events;
+      return (await plugin.call('events_wait', args, eventsReply))?.events;
     });
   }
   return readBackward(plugin, afterId, async (before) => {
-    return (await plugin.ask('query_events', { count: PAGE_ROWS, before }, eventsReply))?.events;
+    return (await plugin.call('query_events', { count: PAGE_ROWS, before }, eventsReply))?.events;
   });
 }
 
-/** Follows a tool that keeps only the newest rows of a backlog, by asking for those no later than the oldest in hand. */
+/** Pages backwards by timestamp through a tool that returns only the newest matching rows. */
 async function readBackward(
-  plugin: Plugin,
+  plugin: DalamudMcpClient,
   afterId: number,
   page: (before?: number) => Promise<unknown[] | undefined>,
 ) {
@@ -90,7 +95,7 @@ async function readBackward(
   for (let pages = 0; pages < MAX_PAGES && lacksRows(rows, afterId); pages++) {
     const oldestAt = Number(rows[0]?.timestamp);
     if (!(oldestAt <= before)) break;
-    // The bound is inclusive, so a page may lie wholly within one millisecond.
+    // `before` is inclusive, so step back if a whole page had the same timestamp.
     before = oldestAt < before ? oldestAt : oldestAt - 1;
     const earlier = await page(before);
     if (!earlier) return undefined;
@@ -101,23 +106,23 @@ async function readBackward(
 
 const readChat: Ring['read'] = (plugin, afterId) =>
   readBackward(plugin, afterId, async (before) => {
-    return (await plugin.ask('get_chat_log', { afterId, count: PAGE_ROWS, before }, linesReply))?.lines;
+    return (await plugin.call('get_chat_log', { afterId, count: PAGE_ROWS, before }, linesReply))?.lines;
   });
 
 const readLog: Ring['read'] = (plugin, afterId) =>
   readForward(plugin, afterId, async (cursor) => {
-    return (await plugin.ask('get_dalamud_log', { afterId: cursor, count: LOG_PAGE_ROWS }, linesReply))?.lines;
+    return (await plugin.call('get_dalamud_log', { afterId: cursor, count: LOG_PAGE_ROWS }, linesReply))?.lines;
   });
 
-/** Not through `plugin_data_poll`, which would take the entries away from the plugin's other clients. */
-async function readPushed(plugin: Plugin, afterId: number) {
+/** Avoids `plugin_data_poll`, which would remove the entries for the plugin's other clients. */
+async function readPushed(plugin: DalamudMcpClient, afterId: number) {
   const newest = async (count: number) => {
-    const reply = await plugin.ask('query_push_data', { count }, entriesReply);
+    const reply = await plugin.call('query_push_data', { count }, entriesReply);
     return reply && rowsAfter(afterId, reply.entries, plugin);
   };
-  const rows = await newest(PUSH_GLANCE_ROWS);
+  const rows = await newest(PUSH_FIRST_PAGE_ROWS);
   if (!rows || !lacksRows(rows, afterId)) return rows;
-  // The whole ring may be too large for one reply. Then the rest is a gap, rather than a request that fails for ever.
+  // The whole buffer may be too large for one reply. If so, take fewer rows and let the rest become a gap.
   return (await newest(PUSH_RING_ROWS)) ?? (await newest(PAGE_ROWS)) ?? rows;
 }
 
@@ -128,8 +133,15 @@ export const RINGS: Ring[] = [
   { cursor: 'push', read: readPushed, eventOf: pushEvent },
 ];
 
-/** A fight that the plugin records has marks of its own, for which the collector's would open a second fight. */
-export async function copyRing(plugin: Plugin, { cursor, read, eventOf }: Ring, recordsFights: boolean): Promise<void> {
+/**
+ * Records a ring buffer's new rows. While the plugin records fights, the collector's `combat_start` and `combat_end`
+ * are dropped: each fight has its own, and a second pair would open a duplicate fight.
+ */
+export async function copyRing(
+  plugin: DalamudMcpClient,
+  { cursor, read, eventOf }: Ring,
+  recordsFights: boolean,
+): Promise<void> {
   const saved = plugin.cursors[cursor];
   let lastId = saved ?? 0;
   const rows = await read(plugin, lastId);
@@ -137,8 +149,8 @@ export async function copyRing(plugin: Plugin, { cursor, read, eventOf }: Ring, 
   const events: EventInput[] = [];
   for (const row of rows) {
     const missed = row.id - lastId - 1;
-    const isBeforeOurTime = saved === undefined && lastId === 0;
-    if (missed > 0 && !isBeforeOurTime) {
+    const predatesFirstPoll = saved === undefined && lastId === 0;
+    if (missed > 0 && !predatesFirstPoll) {
       events.push(gapEvent({ reason: `DalamudMCP's ${cursor} buffer overflowed.`, missed }));
     }
     events.push(...plugin.attempt('A row', () => [eventOf(row)]).filter((it) => !(recordsFights && isCombatFlag(it))));

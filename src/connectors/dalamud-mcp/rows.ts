@@ -1,4 +1,4 @@
-// The rows of the plugin's four rings, as events.
+// Converts the rows of the plugin's four ring buffers to events.
 import { z } from 'zod';
 import { kindOf } from '../../events/catalog.js';
 import { asData, type Data, type EventInput } from '../../events/event.js';
@@ -18,8 +18,8 @@ export const isCombatFlag = ({ type }: EventInput) => type === 'combat_start' ||
 export function collectorEvent(row: Data): EventInput {
   const { data, ...event } = collectorRow.parse(row);
   const kind = kindOf(event.type) === 'combat' ? 'combat' : 'state';
-  const facts = asData(data ?? {});
-  return { ...event, kind, data: isCombatFlag(event) ? { ...facts, mark: 'flag', game: GAME } : facts };
+  const fields = asData(data ?? {});
+  return { ...event, kind, data: isCombatFlag(event) ? { ...fields, mark: 'flag', game: GAME } : fields };
 }
 
 export function chatEvent(row: Data): EventInput {

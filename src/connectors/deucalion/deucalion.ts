@@ -19,7 +19,7 @@ const settingsSchema = z.strictObject({
 });
 type Settings = z.output<typeof settingsSchema>;
 
-/** The pipe is named after the game's process, so a closing `*` stands for any ending. */
+/** The pipe's name includes the game's process id, so a trailing `*` in the path matches any suffix. */
 async function findPipe(path: string): Promise<string> {
   const [, folder, prefix = ''] = /^(.*[\\/])(.*)\*$/.exec(path) ?? [];
   if (!folder) return path;
@@ -28,7 +28,7 @@ async function findPipe(path: string): Promise<string> {
   throw sourceFailure('there is no such pipe');
 }
 
-/** Resolves once Deucalion has greeted, with the greeting still unread. */
+/** Resolves once Deucalion's greeting has arrived, and leaves the greeting unread. */
 async function openPipe({ path, timeoutMs }: Settings, { signal, resolvePath }: ConnectorContext): Promise<Socket> {
   try {
     const pipe = connect({ path: await findPipe(path.startsWith('\\\\') ? path : resolvePath(path)), signal });

@@ -6,13 +6,13 @@ import { sourceFailure } from '../net/peer.js';
 
 const HEADER_BYTES = 9;
 const OPERATION = { text: 0, ping: 1, received: 3, sent: 4, filter: 5, otherReceived: 6, otherSent: 7 };
-/** By Deucalion's own numbers. */
+/** Indexed by Deucalion's channel number. */
 const CHANNEL_ORDER: Channel[] = ['lobby', 'zone', 'chat'];
 const SENT_BITS_SHIFT = 3;
 /** Two actors, the time and the IPC header. */
 const IPC_PREFIX_BYTES = 32;
 
-/** The only message that is ever sent. Other operations would set up hooks, or unload Deucalion for everyone. */
+/** The only message that Afterlog sends. Other operations would install hooks, or unload Deucalion for all clients. */
 export function filterMessage(channels: Channel[]): Buffer {
   const received = channels.reduce((mask, channel) => mask | (1 << CHANNEL_ORDER.indexOf(channel)), 0);
   const message = Buffer.alloc(HEADER_BYTES);
@@ -28,7 +28,7 @@ export class MessageSplitter {
   #heldBytes = 0;
   #neededBytes = HEADER_BYTES;
 
-  /** Throws at a length that no message has: nothing marks where the next one begins. */
+  /** Throws on an impossible length, because the protocol has no marker from which to resynchronise. */
   *push(piece: Buffer): Generator<Buffer> {
     this.#pieces.push(piece);
     this.#heldBytes += piece.length;
@@ -47,7 +47,7 @@ export class MessageSplitter {
   }
 }
 
-/** Throws if the message is malformed. Gives nothing for one that holds no packet of the wanted channels. */
+/** Throws if the message is malformed. Returns no event unless it holds a packet on a wanted channel. */
 export function decodeMessage(message: Buffer, wanted: Channel[]): EventInput[] {
   const operation = message.readUInt8(4);
   const channel = CHANNEL_ORDER[message.readUInt32LE(5)];

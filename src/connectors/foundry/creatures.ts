@@ -1,13 +1,12 @@
 import { z } from 'zod';
 import { type Data, isData } from '../../events/event.js';
-import { merge } from './changes.js';
-import { documentsIn, numberIn, textIn, valueAt } from './values.js';
+import { documentsIn, merge, numberIn, textIn, valueAt } from './documents.js';
 import type { World } from './world.js';
 
 const OWNER = 3;
 const ASSISTANT_GM = 3;
 
-/** `buffer` is what damage takes before `value`: temporary HP, and pf2e's stamina. */
+/** `buffer` absorbs damage before `value` does. It is temporary HP plus pf2e's stamina. */
 export const hpSchema = z.object({ value: z.number(), buffer: z.number(), max: z.number().optional() });
 export type Hp = z.output<typeof hpSchema>;
 
@@ -20,7 +19,7 @@ export const referenceSchema = z.object({
 type Reference = z.output<typeof referenceSchema>;
 
 export interface Creature {
-  /** The token's if that is unlinked, since many goblins share one actor. Otherwise the actor's. */
+  /** The token's id if the token is unlinked, since many such tokens can share one actor. Otherwise the actor's id. */
   id: string;
   reference: Reference;
   name?: string;
@@ -37,7 +36,7 @@ export function hpIn(pool: unknown): Hp | undefined {
   return { value, buffer, max: numberIn(valueAt(pool, 'max')) };
 }
 
-/** Answers who an actor, token or combatant is. */
+/** Resolves an actor, token or combatant to a `Creature`. */
 export class Creatures {
   readonly #world: World;
   readonly #hpPath: string;
@@ -54,7 +53,7 @@ export class Creatures {
     const id = textIn(isOwnActor ? token._id : base?._id);
     if (id === undefined) return undefined;
     const actor = isOwnActor && isData(token.delta) ? merge(base, withoutNulls(token.delta)) : base;
-    const role = actor && this.#isPlayers(actor) ? 'player' : 'npc';
+    const role = actor && this.#isPlayerOwned(actor) ? 'player' : 'npc';
     return {
       id,
       reference,
@@ -65,7 +64,9 @@ export class Creatures {
     };
   }
 
-  /** A combatant's own name and `hidden` come first. One with neither token nor actor is a placeholder, such as a lair. */
+  /**
+   * A combatant's own name and `hidden` take priority. Without a token or actor it is a placeholder, such as a lair.
+   */
   ofCombatant(combatant: Data, combat: Data): Creature {
     const reference = referenceSchema.parse({ ...combatant, sceneId: combatant.sceneId ?? combat.scene });
     const creature = this.find(reference) ?? { id: String(combatant._id), reference, role: 'npc', hidden: false };
@@ -76,7 +77,7 @@ export class Creatures {
     };
   }
 
-  /** Those of every tracker, started or not. */
+  /** The combatants of every tracker, started or not. */
   combatants(): Creature[] {
     return this.#world
       .all('Combat')
@@ -84,7 +85,7 @@ export class Creatures {
   }
 
   players(): Creature[] {
-    const actors = this.#world.all('Actor').filter((actor) => this.#isPlayers(actor));
+    const actors = this.#world.all('Actor').filter((actor) => this.#isPlayerOwned(actor));
     return actors.flatMap(({ _id }) => this.find({ actorId: textIn(_id) }) ?? []);
   }
 
@@ -102,7 +103,7 @@ export class Creatures {
     return tokens.length > 0 && tokens.every(({ hidden }) => hidden === true);
   }
 
-  #isPlayers(actor: Data): boolean {
+  #isPlayerOwned(actor: Data): boolean {
     if (actor.type === 'character') return true;
     const ownership = new Map<unknown, unknown>(Object.entries(isData(actor.ownership) ? actor.ownership : {}));
     return this.#world
@@ -114,5 +115,5 @@ export class Creatures {
   }
 }
 
-/** A delta's null fields are those that it leaves to the base actor. */
+/** A null field in a token's delta means that the base actor's value applies. */
 const withoutNulls = (delta: Data) => Object.fromEntries(Object.entries(delta).filter(([, value]) => value !== null));

@@ -4,13 +4,13 @@ import { type EventInput, isData } from '../../events/event.js';
 import type { ConnectorContext, ConnectorSession } from '../connector.js';
 import { sourceFailure } from '../net/peer.js';
 import { type Attempt, createAttempt } from '../runtime/attempt.js';
-import { holdsUnsafeKey } from './changes.js';
-import { type Broadcast, openLink } from './link.js';
+import { type Broadcast, openConnection } from './connection.js';
+import { holdsUnsafeKey } from './documents.js';
 import type { FoundrySettings } from './settings.js';
-import { Table } from './table.js';
+import { WorldTranslator } from './translator.js';
 import { asTokenChange, type Envelope, envelopeSchema, isFollowed, type World } from './world.js';
 
-const ENDINGS = new Map<unknown, string>([
+const CLOSE_REASONS = new Map<unknown, string>([
   ['shutdown', 'The world was shut down.'],
   ['reload', 'Foundry asked its clients to reload.'],
 ]);
@@ -31,8 +31,11 @@ function envelopesOf([name, payload]: Broadcast, session: ConnectorSession, atte
   );
 }
 
-/** If the snapshot shows an early update, it has also passed the ones before it to the same fields. */
-function notYetIn(world: World, early: Envelope[]): Envelope[] {
+/**
+ * Drops the early broadcasts that the snapshot already includes. If the snapshot reflects an update, it also supersedes
+ * every earlier update to the same fields.
+ */
+function notInSnapshot(world: World, early: Envelope[]): Envelope[] {
   const fieldsOf = ({ type, result }: Envelope) =>
     JSON.stringify([type, result], (key, value) => (key === '_id' || typeof value === 'object' ? value : 0));
   const shown = early.map((envelope) =>
@@ -41,46 +44,46 @@ function notYetIn(world: World, early: Envelope[]): Envelope[] {
   return early.filter((envelope, index) => !shown.includes(fieldsOf(envelope), index));
 }
 
-function activityOf([name, ...args]: Broadcast, table: Table): EventInput[] {
-  if (name === 'pause') return table.pause(z.boolean().parse(args[0]), args[1]);
+function activityOf([name, ...args]: Broadcast, translator: WorldTranslator): EventInput[] {
+  if (name === 'pause') return translator.pause(z.boolean().parse(args[0]), args[1]);
   if (name !== 'userActivity') return [];
   const [userId, { active }] = activitySchema.parse(args);
-  return table.presence(userId, active);
+  return translator.presence(userId, active);
 }
 
-function throwIfEnding([name, why]: Broadcast, session: ConnectorSession): void {
+function throwIfClosed([name, why]: Broadcast, session: ConnectorSession): void {
   if (name === 'disconnect' && why === 'parse error') session.skip('A frame that is not Socket.IO was skipped.');
-  const ending = name === 'disconnect' ? `The connection to Foundry ended: ${why}.` : ENDINGS.get(name);
-  if (ending) throw sourceFailure(ending);
+  const reason = name === 'disconnect' ? `The connection to Foundry ended: ${why}.` : CLOSE_REASONS.get(name);
+  if (reason) throw sourceFailure(reason);
 }
 
 export async function follow(settings: FoundrySettings, session: ConnectorSession): Promise<void> {
-  const { snapshot, early, broadcasts } = await openLink(settings, session);
+  const { snapshot, early, broadcasts } = await openConnection(settings, session);
   const attempt = createAttempt(session);
   const { name, hpPath, includePrivate } = settings;
-  const table = new Table(snapshot, session.saved(), { name, hpPath, includePrivate, attempt });
+  const translator = new WorldTranslator(snapshot, session.saved(), { name, hpPath, includePrivate, attempt });
   const take = async (envelopes: Envelope[], others: Broadcast[]) => {
     const events = [
-      ...envelopes.flatMap((envelope) => attempt('A change', () => table.modify(envelope))),
-      ...others.flatMap((broadcast) => attempt('A broadcast', () => activityOf(broadcast, table))),
+      ...envelopes.flatMap((envelope) => attempt('A change', () => translator.modify(envelope))),
+      ...others.flatMap((broadcast) => attempt('A broadcast', () => activityOf(broadcast, translator))),
     ];
-    if (events.length > 0) await session.record(events, { position: table.position });
-    for (const broadcast of others) throwIfEnding(broadcast, session);
+    if (events.length > 0) await session.record(events, { position: translator.position });
+    for (const broadcast of others) throwIfClosed(broadcast, session);
   };
 
   session.up();
-  for (const [events, options] of table.catchUp())
-    await session.record(events, { ...options, position: table.position });
+  for (const [events, options] of translator.catchUp())
+    await session.record(events, { ...options, position: translator.position });
   const earlyEnvelopes = early.flatMap((broadcast) => envelopesOf(broadcast, session, attempt));
-  await take(notYetIn(table.world, earlyEnvelopes), early);
+  await take(notInSnapshot(translator.world, earlyEnvelopes), early);
   for await (const broadcast of broadcasts) {
     if (broadcast[0] !== 'disconnect') session.up();
     await take(envelopesOf(broadcast, session, attempt), [broadcast]);
   }
 }
 
-export async function describe(settings: FoundrySettings, context: ConnectorContext): Promise<string> {
-  const { world, release, system, messages } = (await openLink(settings, context)).snapshot;
+export async function probe(settings: FoundrySettings, context: ConnectorContext): Promise<string> {
+  const { world, release, system, messages } = (await openConnection(settings, context)).snapshot;
   const edition = [release && `version ${release.generation}`, system?.id].filter(Boolean).join(', ');
   return `Logged in to ${quote(world.title ?? world.id)} (${edition}) as ${quote(settings.user)}; its chat has ${messages.length} messages.`;
 }

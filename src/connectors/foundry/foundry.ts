@@ -7,5 +7,5 @@ export const foundryConnector = defineConnector({
   addressKey: 'url',
   continuity: 'live',
   create: (settings) => async (session) => (await import('./follow.js')).follow(settings, session),
-  probe: async (settings, context) => (await import('./follow.js')).describe(settings, context),
+  probe: async (settings, context) => (await import('./follow.js')).probe(settings, context),
 });

@@ -1,20 +1,20 @@
 import type { Data, EventInput } from '../../events/event.js';
 import { type Creature, type Hp, hpIn } from './creatures.js';
-import { numberIn, valueAt } from './values.js';
+import { numberIn, valueAt } from './documents.js';
 
 interface HpChange {
   creature: Creature;
   before: Hp | undefined;
-  /** What the game system attached to an update of this creature alone. */
+  /** The options that the game system attached to the update. Amounts are present only if it changed one creature. */
   operation: Data;
-  /** Players see a monster's wounds, but not what it has left. */
+  /** Whether to record HP totals. Players see the damage that a monster takes, but not its remaining HP. */
   showsTotals: boolean;
 }
 
-/** An update names no attacker, and a damage roll in chat may never be applied, so none is guessed. */
+/** The events have no attacker: an update names none, and a damage roll in chat may never have been applied. */
 export function eventsOfHpChange({ creature, before: cached, operation, showsTotals }: HpChange): EventInput[] {
   const { id, name, hp: after } = creature;
-  // dnd5e attaches the old HP, with the maximum that only a browser can work out.
+  // dnd5e attaches the old HP, including the maximum, which is computed only in the browser.
   const before = hpIn(valueAt(operation, 'dnd5e.hp')) ?? cached;
   if (!before || !after) return [];
   const maxHp = after.max ?? before.max;

@@ -1,7 +1,7 @@
 import { compile, type SelectorDefinition } from 'html-to-text';
 import { LIMITS } from '../../common/limits.js';
 
-/** Foundry sends these parts to every browser, and hides them there. `data-visibility` is pf2e's. */
+/** Foundry sends these elements to every browser and hides them there. `data-visibility` is used by pf2e. */
 const GM_ONLY = [
   '.secret',
   '.gm-only',

@@ -3,8 +3,8 @@ import { LIMITS } from '../../common/limits.js';
 import { type Data, type EventInput, isData } from '../../events/event.js';
 import type { Attempt } from '../runtime/attempt.js';
 import type { Dated } from '../runtime/seen.js';
+import { documentsIn, numberIn, textIn, valueAt } from './documents.js';
 import { publicText, wholeText } from './html.js';
-import { documentsIn, numberIn, textIn, valueAt } from './values.js';
 import type { World } from './world.js';
 
 const html = z.string().max(LIMITS.lineBytes).nullish();
@@ -27,13 +27,13 @@ const rollSchema = z.looseObject({ formula: z.string(), total: z.number().nullis
 const CHANNEL_OF_STYLE = ['say', 'ooc', 'say', 'emote'];
 const PRIVATE_CHANNEL = 'tell';
 
-/** `timestamp` is from the sender's clock, which may be far off. */
+/** Prefers the server's creation time, because `timestamp` comes from the sender's clock, which may be far off. */
 export function dated(document: Data): Dated & { document: Data } {
   const time = numberIn(valueAt(document, '_stats.createdTime')) ?? numberIn(document.timestamp) ?? 0;
   return { key: String(document._id), time, document };
 }
 
-/** A roll's own `dice` may be empty, and systems nest terms as they please. */
+/** Searches recursively, because a roll's own `dice` may be empty and each game system nests terms differently. */
 function diceIn(term: unknown): Data[] {
   if (Array.isArray(term)) return term.flatMap(diceIn);
   if (!isData(term)) return [];
@@ -55,21 +55,21 @@ function purposeOf(document: Data): string | undefined {
   return textIn(valueAt(document, 'flags.dnd5e.roll.type') ?? valueAt(document, 'flags.pf2e.context.type'));
 }
 
-export interface Reading {
+export interface MessageContext {
   world: World;
   includePrivate: boolean;
   attempt: Attempt;
 }
 
-function wordsOf({ flavor, content, rolls }: Message, toText: (html: string) => string) {
+function textOf({ flavor, content, rolls }: Message, toText: (html: string) => string) {
   const [heading, text] = [toText(flavor ?? ''), toText(content ?? '')];
   // The content of a plain roll is only its total.
   if (rolls?.length) return { flavor: heading || undefined, message: /^-?[\d.]*$/.test(text) ? '' : text };
   return { message: [heading, text].filter(Boolean).join('\n') };
 }
 
-/** What may be recorded of a message as it now stands. The server sends every whisper and blind roll to everyone. */
-export function eventsOfMessage(document: Data, { world, includePrivate, attempt }: Reading): EventInput[] {
+/** The events for a message's current content. Filters private messages, which the server sends to everyone. */
+export function eventsOfMessage(document: Data, { world, includePrivate, attempt }: MessageContext): EventInput[] {
   const message = messageSchema.parse(document);
   const { _id: messageId, speaker, whisper, blind } = message;
   const isPrivate = Boolean(whisper?.length || blind);
@@ -83,11 +83,11 @@ export function eventsOfMessage(document: Data, { world, includePrivate, attempt
   const chat = (channel: string, text: string): EventInput[] =>
     text ? [{ type: 'chat', data: { channel, sender, message: text, ...about } }] : [];
 
-  const words = wordsOf(message, isPrivate ? wholeText : publicText);
+  const visible = textOf(message, isPrivate ? wholeText : publicText);
   const rolls = (message.rolls ?? []).flatMap((roll) => attempt('A roll', () => [rollOf(roll)]));
-  const details = { flavor: words.flavor, purpose: purposeOf(document), channel, ...about };
+  const details = { flavor: visible.flavor, purpose: purposeOf(document), channel, ...about };
   const events = [
-    ...chat(channel, words.message),
+    ...chat(channel, visible.message),
     ...rolls.map(
       (roll): EventInput => ({
         type: 'roll',
@@ -99,15 +99,15 @@ export function eventsOfMessage(document: Data, { world, includePrivate, attempt
   ];
   if (isPrivate || !includePrivate) return events;
 
-  // The public version stays public, and the GM's goes where whispers go.
-  const whole = wordsOf(message, wholeText);
-  const hasSecrets = whole.message !== words.message || whole.flavor !== words.flavor;
+  // Keep the public text in its channel, and record the full text with the GM-only sections in the private channel.
+  const whole = textOf(message, wholeText);
+  const hasSecrets = whole.message !== visible.message || whole.flavor !== visible.flavor;
   return hasSecrets
     ? [...events, ...chat(PRIVATE_CHANNEL, [whole.flavor, whole.message].filter(Boolean).join('\n'))]
     : events;
 }
 
-/** What an update adds: a revealed whisper, a further roll, or new wording. */
+/** The events that an update adds: a revealed whisper, another roll, or edited text. */
 export function additions(before: EventInput[], after: EventInput[]): EventInput[] {
   const identityOf = ({ data }: EventInput) =>
     JSON.stringify([data?.channel, data?.message, data?.formula, data?.total, data?.dice]);

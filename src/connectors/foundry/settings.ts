@@ -7,9 +7,9 @@ export const foundrySettings = z.strictObject({
   url: urlSetting('http', 'http://127.0.0.1:30000'),
   user: z.string().min(1).default('Afterlog'),
   password: secretSetting.default(''),
-  /** Whispers, blind rolls, GM-only text, hidden combatants and monsters' HP totals. */
+  /** Also record whispers, blind rolls, GM-only text, hidden combatants and monsters' HP totals. */
   includePrivate: z.boolean().default(false),
-  /** Within an actor: a number, or an object with `value` and perhaps `temp` and `max`. */
+  /** The path to an actor's HP: a number, or an object with `value` and optionally `temp` and `max`. */
   hpPath: z.string().min(1).default('system.attributes.hp'),
   timeoutMs: timeoutSetting,
 });

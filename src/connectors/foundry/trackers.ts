@@ -3,7 +3,7 @@ import type { Data, EventInput } from '../../events/event.js';
 import type { Outcome } from '../../events/payloads.js';
 import { freeSource } from '../connector.js';
 import type { Creatures } from './creatures.js';
-import { documentsIn, numberIn, textIn } from './values.js';
+import { documentsIn, numberIn, textIn } from './documents.js';
 import { sceneName, type World } from './world.js';
 
 export const GAME = 'foundry';
@@ -19,7 +19,7 @@ const fighterSchema = z.object({
 });
 type Fighter = z.output<typeof fighterSchema>;
 
-/** A started combat, as far as it may be recorded. */
+/** A started combat tracker, without the combatants that may not be recorded. */
 export const trackerSchema = z.object({
   id: z.string(),
   source: z.string(),
@@ -31,21 +31,21 @@ export const trackerSchema = z.object({
 });
 export type Tracker = z.output<typeof trackerSchema>;
 
-interface Scope {
+interface TrackerContext {
   world: World;
   creatures: Creatures;
   name: string;
   includePrivate: boolean;
 }
 
-/** Foundry's own order. A game system may have another, so whose turn it is remains a best guess. */
+/** Foundry's default turn order. A game system can override it, so the acting combatant is a best guess. */
 function inTurnOrder(a: Data, b: Data): number {
   const [first, second] = [numberIn(a.initiative) ?? -Infinity, numberIn(b.initiative) ?? -Infinity];
   if (first !== second) return second - first;
   return String(a._id) < String(b._id) ? -1 : 1;
 }
 
-function progressOf(combat: Data, { creatures, includePrivate }: Scope) {
+function progressOf(combat: Data, { creatures, includePrivate }: TrackerContext) {
   const order = documentsIn(combat.combatants)
     .sort(inTurnOrder)
     .map((combatant): Fighter | undefined => {
@@ -64,23 +64,23 @@ function progressOf(combat: Data, { creatures, includePrivate }: Scope) {
 }
 
 /** A tracker is a fight from its first round until it is deleted, even if the GM steps back to round 0. */
-export function runningTrackers(before: Tracker[], scope: Scope): Tracker[] {
-  const { world } = scope;
+export function runningTrackers(before: Tracker[], context: TrackerContext): Tracker[] {
+  const { world } = context;
   const running = before.flatMap((tracker) => {
     const combat = world.find('Combat', tracker.id);
-    return combat ? [{ ...tracker, ...progressOf(combat, scope) }] : [];
+    return combat ? [{ ...tracker, ...progressOf(combat, context) }] : [];
   });
   for (const combat of world.all('Combat')) {
     const id = String(combat._id);
     if (!(Number(combat.round) >= 1) || running.some((tracker) => tracker.id === id)) continue;
     const name = textIn(combat.name) ?? sceneName(world.find('Scene', combat.scene)) ?? 'Combat';
-    running.push({ id, source: freeSource(scope.name, running), name, ...progressOf(combat, scope) });
+    running.push({ id, source: freeSource(context.name, running), name, ...progressOf(combat, context) });
   }
   return running;
 }
 
-/** Makes an event part of a tracker's encounter. */
-export function within(tracker: Tracker | undefined, event: EventInput): EventInput {
+/** Adds a tracker's source, round and turn to an event, which puts the event in that tracker's fight. */
+export function inTracker(tracker: Tracker | undefined, event: EventInput): EventInput {
   if (!tracker) return event;
   return { ...event, source: tracker.source, data: { ...event.data, round: tracker.round, turn: tracker.turn } };
 }
@@ -119,7 +119,7 @@ function progressEvents(before: Tracker | undefined, after: Tracker): EventInput
     ...after.fighters.flatMap((fighter) => fighterEvents(find(before, fighter.id), fighter)),
     ...(before?.fighters ?? []).filter(({ id }) => !find(after, id)).map(removal),
   ];
-  // The index of a turn also moves when the order changes around whoever has it.
+  // Compare actors, because the turn index also changes when the order shifts around the acting combatant.
   const isSameActor =
     before?.actingId === after.actingId && (after.actingId !== undefined || before?.turn === after.turn);
   if (before?.round === after.round && isSameActor) return events;
@@ -127,21 +127,21 @@ function progressEvents(before: Tracker | undefined, after: Tracker): EventInput
   return [...events, { type: 'turn', kind: 'combat', subject: after.actingId, data }];
 }
 
-/** `unobserved` says that the changes took place while nothing was listening. */
+/** Events for the changes between two lists of trackers. `unobserved` means that they happened while disconnected. */
 export function trackerEvents(before: Tracker[], after: Tracker[], unobserved: boolean): EventInput[] {
   const ends = before
     .filter(({ id }) => !after.some((tracker) => tracker.id === id))
     .flatMap((tracker) => {
       const reason = unobserved ? 'ended_unobserved' : undefined;
       const data = { mark: 'tracker', name: tracker.name, outcome: outcomeOf(tracker), reason };
-      // Removed afterwards, or they would be carried into the source's next fight.
-      return [{ type: 'combat_end', data }, ...tracker.fighters.map(removal)].map((event) => within(tracker, event));
+      // Remove the fighters after the end, or they would carry over into the source's next fight.
+      return [{ type: 'combat_end', data }, ...tracker.fighters.map(removal)].map((event) => inTracker(tracker, event));
     });
   const progress = after.flatMap((tracker) => {
     const earlier = before.find(({ id }) => id === tracker.id);
     const data = { mark: 'tracker', name: tracker.name, game: GAME, partialStart: unobserved };
     const start = earlier ? [] : [{ type: 'combat_start', data }];
-    return [...start, ...progressEvents(earlier, tracker)].map((event) => within(tracker, event));
+    return [...start, ...progressEvents(earlier, tracker)].map((event) => inTracker(tracker, event));
   });
   return [...ends, ...progress];
 }

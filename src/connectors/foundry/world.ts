@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { type Data, isData } from '../../events/event.js';
-import { merge } from './changes.js';
-import { documentsIn, textIn, valueAt } from './values.js';
+import { documentsIn, merge, textIn, valueAt } from './documents.js';
 
 const data = z.custom<Data>(isData, 'expected an object');
 const documents = z.unknown().optional().transform(documentsIn);
@@ -32,7 +31,7 @@ export const envelopeSchema = z.object({
 export type Envelope = z.output<typeof envelopeSchema>;
 
 /** Where a document of one type is kept: in a list of the snapshot, or in a list of its parent. */
-const PLACES = new Map<string, { list: string; parent?: string }>([
+const LOCATIONS = new Map<string, { list: string; parent?: string }>([
   ['User', { list: 'users' }],
   ['Actor', { list: 'actors' }],
   ['Scene', { list: 'scenes' }],
@@ -42,17 +41,17 @@ const PLACES = new Map<string, { list: string; parent?: string }>([
   ['Combatant', { list: 'combatants', parent: 'Combat' }],
 ]);
 
-/** Most of a world's bulk, and of no use here. */
-const BULK = ['items', 'effects', 'walls', 'lights', 'tiles', 'drawings'];
+/** Fields that make up most of a world's size and are never read. */
+const UNUSED_FIELDS = ['items', 'effects', 'walls', 'lights', 'tiles', 'drawings'];
 
-export const isFollowed = ({ type, operation }: Envelope) => PLACES.has(type) && !operation.pack;
+export const isFollowed = ({ type, operation }: Envelope) => LOCATIONS.has(type) && !operation.pack;
 
-/** The name that players see, where the GM has given them another. */
+/** The navigation name, which players see, or else the scene's real name. */
 export const sceneName = (scene: Data | undefined) => textIn(scene?.navName) ?? textIn(scene?.name);
 
 export const parentIdOf = ({ operation }: Envelope) => textIn(operation.parentUuid)?.split('.')[1];
 
-/** An unlinked token's actor is changed through the token's `delta`, so this words it as a change of the token. */
+/** Rewrites a change to an unlinked token's actor (an `ActorDelta`) as a change to that token's `delta`. */
 export function asTokenChange(envelope: Envelope): Envelope {
   if (envelope.type !== 'ActorDelta' || envelope.action === 'delete') return envelope;
   const tokenId = textIn(envelope.operation.parentUuid)?.split('.')[3];
@@ -66,18 +65,18 @@ export function asTokenChange(envelope: Envelope): Envelope {
   return { type: 'Token', action: 'update', result, operation: { ...envelope.operation, recursive: true } };
 }
 
-/** The documents that give broadcasts their names and old values. */
+/** A local copy of the world's documents, which supplies the names and previous values that broadcasts omit. */
 export class World {
   readonly #lists: Data;
 
   constructor({ users, actors, scenes, combats, messages }: Snapshot) {
-    for (const document of [...actors, ...scenes]) for (const key of BULK) delete document[key];
+    for (const document of [...actors, ...scenes]) for (const key of UNUSED_FIELDS) delete document[key];
     this.#lists = { users, actors, scenes, combats, messages };
   }
 
   all(type: string, parentId?: unknown): Data[] {
-    const place = PLACES.get(type);
-    return place ? documentsIn(this.#holder(place.parent, parentId)?.[place.list]) : [];
+    const location = LOCATIONS.get(type);
+    return location ? documentsIn(this.#holder(location.parent, parentId)?.[location.list]) : [];
   }
 
   find(type: string, id: unknown, parentId?: unknown): Data | undefined {
@@ -97,12 +96,12 @@ export class World {
   }
 
   apply(envelope: Envelope): void {
-    const place = PLACES.get(envelope.type);
-    const holder = place && this.#holder(place.parent, parentIdOf(envelope));
-    if (!place || !holder) return;
-    holder[place.list] = changed(documentsIn(holder[place.list]), envelope);
+    const location = LOCATIONS.get(envelope.type);
+    const holder = location && this.#holder(location.parent, parentIdOf(envelope));
+    if (!location || !holder) return;
+    holder[location.list] = changed(documentsIn(holder[location.list]), envelope);
     const turn = valueAt(envelope, 'operation.combatTurn');
-    // A new initiative reorders the tracker, and this keeps the turn with whoever had it.
+    // A new initiative reorders the tracker. `combatTurn` is the acting combatant's new index.
     if (envelope.type === 'Combatant' && typeof turn === 'number') holder.turn = turn;
   }
 

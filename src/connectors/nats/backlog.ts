@@ -2,11 +2,11 @@ import { MiB } from '../../common/limits.js';
 import type { EventInput } from '../../events/event.js';
 import { type ConnectorSession, gapEvent } from '../connector.js';
 
-/** NATS cannot slow a publisher down, so beyond this much the loss is counted instead. */
+/** Core NATS has no backpressure, so messages beyond this buffer size are dropped and counted in a gap. */
 const MAX_WAITING_BYTES = 8 * MiB;
 const MESSAGE_OVERHEAD_BYTES = 256;
 
-/** Holds what arrives while the batch before it is being committed. */
+/** Buffers the messages that arrive while the previous batch is being committed. */
 export class Backlog {
   readonly #session: ConnectorSession;
   readonly #fail: (error: unknown) => void;
@@ -18,11 +18,11 @@ export class Backlog {
   constructor(session: ConnectorSession, fail: (error: unknown) => void) {
     this.#session = session;
     this.#fail = fail;
-    // At a stop, what waits is handed over at once, and so is committed ahead of the note of the stop.
+    // Flush on stop, so that buffered events are committed before the `source_down` event.
     session.signal.addEventListener('abort', () => this.#recordWaiting().catch(fail));
   }
 
-  /** Resolves once all that was added is committed. */
+  /** Resolves once all added events are committed. */
   async emptied(): Promise<void> {
     await this.#recording;
   }

@@ -14,13 +14,13 @@ function tlsOf({ url, tls }: NatsAccess, { resolvePath }: Lender): NodeConnectio
 
 export async function connectNats(
   access: NatsAccess,
-  lender: Lender,
+  context: Lender,
   options: NodeConnectionOptions,
 ): Promise<NatsConnection> {
   // Loaded here, so that a recorder that uses no NATS starts without it.
   const { connect, credsAuthenticator, nkeyAuthenticator } = await import('@nats-io/transport-node');
   const { url, user, password, token, credsFile, nkeyFile, timeoutMs } = access;
-  const read = (path: string) => readFile(lender.resolvePath(path));
+  const read = (path: string) => readFile(context.resolvePath(path));
   try {
     const authenticator = [];
     if (credsFile) authenticator.push(credsAuthenticator(await read(credsFile)));
@@ -29,10 +29,10 @@ export async function connectNats(
       name: 'afterlog',
       servers: addressesOf(url).map((address) => new URL(address).host),
       user,
-      pass: password && lender.reveal(password),
-      token: token && lender.reveal(token),
+      pass: password && context.reveal(password),
+      token: token && context.reveal(token),
       authenticator,
-      tls: tlsOf(access, lender),
+      tls: tlsOf(access, context),
       timeout: timeoutMs,
       pingInterval: timeoutMs / 2,
       ...options,

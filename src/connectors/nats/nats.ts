@@ -15,17 +15,17 @@ const subjectPattern = z
   .string()
   .regex(/^(([^\s.*>]+|\*)\.)*([^\s.*>]+|\*|>)$/, 'must be a subject such as game.*.events');
 
-const settings = z.strictObject({
+const settingsSchema = z.strictObject({
   ...identity('nats'),
   url: natsUrl.default('nats://127.0.0.1:4222'),
   subjects: z.array(subjectPattern).min(1),
-  /** For messages that are not events already. */
+  /** The event type for messages that are not already Afterlog events. */
   eventType: z.string().min(1).max(LIMITS.nameLength).default('message'),
   ...natsAccess,
   timeoutMs: timeoutSetting,
 });
 
-type Settings = z.output<typeof settings>;
+type Settings = z.output<typeof settingsSchema>;
 
 const isEvent = (value: unknown): value is EventInput =>
   isData(value) && typeof value.type === 'string' && Object.keys(value).every((key) => ENVELOPE_KEYS.has(key));
@@ -37,9 +37,9 @@ function eventsOf(message: Msg, { eventType }: Settings): EventInput[] {
   return [{ type: eventType, subject: message.subject, data: asData(value) }];
 }
 
-async function listen(given: Settings, session: ConnectorSession): Promise<void> {
-  // The supervisor reconnects, so that each outage is on record.
-  const connection = await connectNats(given, session, { reconnect: false });
+async function listen(settings: Settings, session: ConnectorSession): Promise<void> {
+  // Leave reconnecting to the supervisor, so that each outage is recorded.
+  const connection = await connectNats(settings, session, { reconnect: false });
   const attempt = createAttempt(session);
   let failure: unknown;
   const fail = (error: unknown) => {
@@ -51,15 +51,15 @@ async function listen(given: Settings, session: ConnectorSession): Promise<void>
     if (error)
       return fail(sourceFailure(`NATS refused a subscription (${error.message}). Check this user's permissions.`));
     session.up();
-    const read = () => attempt(`A message on ${message.subject}`, () => eventsOf(message, given));
+    const read = () => attempt(`A message on ${message.subject}`, () => eventsOf(message, settings));
     backlog.add(message.data.length, read);
   };
   session.signal.addEventListener('abort', () => void connection.close());
   try {
     session.signal.throwIfAborted();
-    // In one queue group, subjects that overlap deliver a message once.
+    // A shared queue group makes overlapping subjects deliver each message only once.
     const queue = `afterlog-${crypto.randomUUID()}`;
-    for (const subject of given.subjects) connection.subscribe(subject, { queue, callback });
+    for (const subject of settings.subjects) connection.subscribe(subject, { queue, callback });
     await connection.flush().catch(fail);
     if (!failure) session.up();
     const closing = await connection.closed();
@@ -73,14 +73,14 @@ async function listen(given: Settings, session: ConnectorSession): Promise<void>
 /** Records the JSON that a game's servers publish on NATS subjects. */
 export const natsConnector = defineConnector({
   type: 'nats',
-  settings,
+  settings: settingsSchema,
   addressKey: 'url',
   continuity: 'live',
-  create: (given) => (session) => listen(given, session),
-  async probe(given, context) {
-    const connection = await connectNats(given, context, { reconnect: false });
+  create: (settings) => (session) => listen(settings, session),
+  async probe(settings, context) {
+    const connection = await connectNats(settings, context, { reconnect: false });
     const version = connection.info?.version;
     await connection.close();
-    return `NATS ${version} answers at ${given.url}.`;
+    return `NATS ${version} answers at ${settings.url}.`;
   },
 });

@@ -6,7 +6,7 @@ const isAddress = (address: string) => /^(nats|tls):\/\/[^\s@/?#]+\/?$/.test(add
 
 export const addressesOf = (url: string) => url.split(',').map((address) => address.trim());
 
-/** An address is shown in messages, so a secret has no place in it. */
+/** URLs appear in messages, so credentials in them are refused. */
 export const natsUrl = z
   .string()
   .refine(
@@ -14,7 +14,7 @@ export const natsUrl = z
     'must be addresses such as nats://10.0.0.1:4222, separated by commas; a password or token has its own setting',
   );
 
-/** How to be let in by a NATS server. */
+/** The authentication and TLS settings for a NATS server. */
 export const natsAccess = {
   user: z.string().min(1).optional(),
   password: secretSetting.optional(),

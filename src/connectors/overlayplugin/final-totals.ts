@@ -10,7 +10,10 @@ export const combatDataSchema = z.object({
 });
 export type CombatData = z.output<typeof combatDataSchema>;
 
-/** Frames name no fight, but within one its figures only grow. The duration may be revised as it ends. */
+/**
+ * Frames carry no fight id, so a new fight is detected by its totals dropping. A shorter duration in a fight's last
+ * frame does not count, because ACT may revise it at the end.
+ */
 function startsOver(before: CombatData, after: CombatData): boolean {
   const fell = (key: string) => Number(after.Encounter[key] || Number.NaN) < Number(before.Encounter[key]);
   const hasJustEnded = before.isActive && !after.isActive;
@@ -20,11 +23,11 @@ function startsOver(before: CombatData, after: CombatData): boolean {
 const identityOf = ({ Encounter }: CombatData) =>
   JSON.stringify([Encounter.title, Encounter.DURATION, Encounter.damage]).slice(0, 200);
 
-/** Picks each fight's last frame. The last totals keep coming after a fight, and again after each reconnection. */
+/** Picks each fight's last frame, once. OverlayPlugin repeats that frame after the fight and on each reconnection. */
 export class FinalTotals {
   #previous: CombatData | undefined;
 
-  /** `recorded` identifies the totals of the last fight, and is absent while one runs. It outlasts a connection. */
+  /** `recorded` identifies the last fight's totals, and is undefined during a fight. It is saved with the position. */
   constructor(public recorded: string | undefined) {}
 
   take(frame: CombatData): CombatData[] {
@@ -34,7 +37,7 @@ export class FinalTotals {
     const isFinal = !frame.isActive && (this.recorded === undefined || isAnotherFight);
     this.#previous = frame;
     this.recorded = frame.isActive ? undefined : identity;
-    // A fight that the next one follows within a second never gets an inactive frame.
+    // A fight gets no inactive frame if the next fight starts within a second.
     const cutShort = previous?.isActive && isAnotherFight ? [previous] : [];
     return [...cutShort, ...(isFinal ? [frame] : [])].filter(({ Combatant }) => Object.keys(Combatant).length > 0);
   }

@@ -1,9 +1,9 @@
-// OverlayPlugin's messages, and the ACT lines that say the same, so that one decoder serves for both.
+// Converts OverlayPlugin's messages to equivalent ACT log lines, so that the ACT decoder handles both.
 import { z } from 'zod';
 import { hexId } from '../../formats/act/ffxiv.js';
 
 /** A line's type, then its fields from index 2. */
-export type LineParts = [type: number, ...fields: (string | number)[]];
+export type LineFields = [type: number, ...fields: (string | number)[]];
 
 const id = z.int().nonnegative();
 const field = z.string().transform((text) => text.replaceAll('|', ' '));
@@ -11,21 +11,21 @@ const number = z.number().catch(0);
 
 const member = z.object({ id: z.string().regex(/^[0-9a-f]{1,8}$/i), inParty: z.boolean().default(true) });
 
-/** The messages that are also sent, with their last value, on each subscription. */
-export const STATES = new Map<unknown, z.ZodType<LineParts>>([
+/** State messages, by type. OverlayPlugin sends the latest of each to every new subscriber. */
+export const STATES = new Map<unknown, z.ZodType<LineFields>>([
   [
     'ChangeZone',
     z
       .object({ zoneID: id, zoneName: field.catch('') })
-      .transform((it): LineParts => [1, hexId(it.zoneID), it.zoneName]),
+      .transform((it): LineFields => [1, hexId(it.zoneID), it.zoneName]),
   ],
   [
     'ChangePrimaryPlayer',
-    z.object({ charID: id, charName: field }).transform((it): LineParts => [2, hexId(it.charID), it.charName]),
+    z.object({ charID: id, charName: field }).transform((it): LineFields => [2, hexId(it.charID), it.charName]),
   ],
   [
     'PartyChanged',
-    z.object({ party: z.array(member) }).transform(({ party }): LineParts => {
+    z.object({ party: z.array(member) }).transform(({ party }): LineFields => {
       const ids = party.filter(({ inParty }) => inParty).map(({ id }) => id);
       return [11, ids.length, ...ids];
     }),
@@ -34,7 +34,7 @@ export const STATES = new Map<unknown, z.ZodType<LineParts>>([
     'InCombat',
     z
       .object({ inACTCombat: z.boolean().catch(false), inGameCombat: z.boolean() })
-      .transform((it): LineParts => [260, Number(it.inACTCombat), Number(it.inGameCombat), 0, 1]),
+      .transform((it): LineFields => [260, Number(it.inACTCombat), Number(it.inGameCombat), 0, 1]),
   ],
 ]);
 
@@ -45,19 +45,19 @@ export const combatantSchema = z
     WorldName: field.catch(''),
     ...{ Job: number, Level: number, OwnerID: number, BNpcID: number, CurrentHP: number, MaxHP: number },
   })
-  .transform((it): LineParts => {
+  .transform((it): LineFields => {
     const identity = [hexId(it.ID), it.Name, hexId(it.Job), hexId(it.Level), hexId(it.OwnerID), '', it.WorldName];
-    // Pools and position are left blank. The line's length tells the decoder its layout.
+    // The remaining resource and position fields are blank, but the decoder needs their count to pick the layout.
     return [3, ...identity, '', it.BNpcID, it.CurrentHP, it.MaxHP, ...Array<string>(9).fill('')];
   });
 
-/** What a line says of the zone, player, party or combat flag, in a form that compares. Undefined for other lines. */
+/** A zone, player, party or combat line's value, normalised for comparison. Undefined for other lines. */
 export function stateOf(line: string): [type: string, value: string] | undefined {
   const type = /^0*(1|2|11|260)\|/.exec(line)?.[1];
   if (!type) return undefined;
   const [, , first = '', ...rest] = line.toUpperCase().split('|');
   if (type === '260') return [type, rest[0] ?? ''];
   if (type !== '11') return [type, first.replace(/^0+/, '')];
-  // Alone, the player is a party of one in a message and of none in a line.
+  // A solo player is a party of one in a message, but a party of zero in a log line.
   return [type, Number(first) > 1 ? rest.slice(0, Number(first)).sort().join() : ''];
 }

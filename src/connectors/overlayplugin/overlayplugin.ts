@@ -20,20 +20,20 @@ const settingsSchema = z.strictObject({
 });
 type Settings = z.output<typeof settingsSchema>;
 
-/** A log line travels twice in its message, whole and split. */
+/** A message holds its log line twice: whole, and split into fields. */
 const MAX_MESSAGE_BYTES = 2 * LIMITS.lineBytes;
-const ASK_VERSION = JSON.stringify({ call: 'getVersion', rseq: 1 });
-const ASK_ROSTER = JSON.stringify({ call: 'getCombatants', rseq: 2 });
+const GET_VERSION = JSON.stringify({ call: 'getVersion', rseq: 1 });
+const GET_COMBATANTS = JSON.stringify({ call: 'getCombatants', rseq: 2 });
 const SUBSCRIBE = JSON.stringify({ call: 'subscribe', events: ['LogLine', 'CombatData', ...STATES.keys()] });
 
-const silence = ({ url }: Settings) =>
+const noAnswerError = ({ url }: Settings) =>
   sourceFailure(`OverlayPlugin does not answer at ${url}. Check that it runs, and that the address ends in /ws.`);
 
-/** Sends `greeting` once open. Listen before yielding, since the first message can come with the handshake. */
-async function dial({ url, timeoutMs }: Settings, { signal }: ConnectorContext, greeting: string[]) {
+/** Sends `greeting` once open. Add listeners before awaiting anything: a message can arrive with the handshake. */
+async function openSocket({ url, timeoutMs }: Settings, { signal }: ConnectorContext, greeting: string[]) {
   const { WebSocket } = await import('ws');
   signal.throwIfAborted();
-  // Bad text would otherwise cost the connection, and not only its own message.
+  // With validation on, one message of invalid UTF-8 would close the whole connection.
   const socket = new WebSocket(url, { handshakeTimeout: timeoutMs, skipUTF8Validation: true });
   signal.addEventListener('abort', () => socket.terminate());
   socket.on('error', () => {});
@@ -56,7 +56,7 @@ function parseMessage(frame: RawData): Data {
   throw sourceFailure('it is neither an event nor a reply');
 }
 
-/** The protocol has no heartbeat, so a question is asked now and then. Any message counts as its answer. */
+/** The protocol has no heartbeat, so this requests the version periodically. Any message counts as a reply. */
 async function watchForSilence(socket: WebSocket, settings: Settings, signal: AbortSignal): Promise<void> {
   let heard = false;
   socket.on('message', () => {
@@ -64,16 +64,16 @@ async function watchForSilence(socket: WebSocket, settings: Settings, signal: Ab
   });
   while (!signal.aborted) {
     heard = socket.isPaused;
-    if (socket.readyState === socket.OPEN) socket.send(ASK_VERSION);
+    if (socket.readyState === socket.OPEN) socket.send(GET_VERSION);
     await pause(settings.timeoutMs, signal);
-    if (!heard && !socket.isPaused) throw silence(settings);
+    if (!heard && !socket.isPaused) throw noAnswerError(settings);
   }
 }
 
 async function listen(settings: Settings, session: ConnectorSession): Promise<void> {
   const attempt = createAttempt(session);
   const translator = new Translator(session.saved(), settings.keepRaw, attempt);
-  const { socket, closed } = await dial(settings, session, [SUBSCRIBE, ASK_ROSTER, ASK_VERSION]);
+  const { socket, closed } = await openSocket(settings, session, [SUBSCRIBE, GET_COMBATANTS, GET_VERSION]);
   const store = new EventEmitter();
   const storeFailed = once(store, 'failure').then(([error]) => Promise.reject(error));
   const fail = (error: unknown) => store.emit('failure', error);
@@ -92,11 +92,11 @@ async function listen(settings: Settings, session: ConnectorSession): Promise<vo
 }
 
 async function probe(settings: Settings, context: ConnectorContext): Promise<string> {
-  const { socket, closed } = await dial(settings, context, [ASK_VERSION, ASK_ROSTER]);
+  const { socket, closed } = await openSocket(settings, context, [GET_VERSION, GET_COMBATANTS]);
   const answered = new Promise<boolean>((resolve) => socket.once('message', () => resolve(true)));
   const gaveUp = Promise.race([closed, pause(settings.timeoutMs, context.signal)]).then(() => false);
   if (await Promise.race([answered, gaveUp])) return `OverlayPlugin answers at ${settings.url}.`;
-  throw silence(settings);
+  throw noAnswerError(settings);
 }
 
 export const overlayPluginConnector = defineConnector({

@@ -4,11 +4,11 @@ import { act } from '../../formats/act/act.js';
 import type { LineDecoder } from '../../formats/format.js';
 import type { Attempt } from '../runtime/attempt.js';
 import { type CombatData, combatDataSchema, FinalTotals } from './final-totals.js';
-import { combatantSchema, type LineParts, STATES, stateOf } from './frames.js';
+import { combatantSchema, type LineFields, STATES, stateOf } from './frames.js';
 
 const MAX_ACTORS = 500;
 
-const memorySchema = z.object({
+const positionSchema = z.object({
   decoder: z.record(z.string(), z.unknown()).optional(),
   states: z.record(z.string(), z.string()).default({ 11: '', 260: '0' }),
   actorIds: z.array(z.string()).default([]),
@@ -18,15 +18,15 @@ const memorySchema = z.object({
 
 const logLineSchema = z.object({ rawLine: z.string() });
 
-/** Turns one connection's messages into events, leaving out what is on record already. */
+/** Turns one connection's messages into events, leaving out state that is already recorded. */
 export class Translator {
-  readonly #memory: z.output<typeof memorySchema>;
+  readonly #position: z.output<typeof positionSchema>;
   readonly #decoder: LineDecoder;
   readonly #actorIds: Set<string>;
   readonly #totals: FinalTotals;
-  /** Changes that were recorded from a message, and whose log line may still follow. */
-  readonly #linesDue = new Map<string, string>();
-  /** Only lines carry a time. Other messages are put on their clock, which may be another machine's. */
+  /** State changes recorded from a message, by line type. The matching log line may follow, and is then dropped. */
+  readonly #expectedLines = new Map<string, string>();
+  /** Only log lines have timestamps. Other messages are stamped with the same clock, which may be another machine's. */
   #clockOffsetMs = 0;
 
   constructor(
@@ -34,14 +34,14 @@ export class Translator {
     private readonly keepRaw: boolean,
     private readonly attempt: Attempt,
   ) {
-    this.#memory = memorySchema.parse(saved ?? {});
-    this.#decoder = act.createDecoder({ now: Date.now() }, this.#memory.decoder);
-    this.#actorIds = new Set(this.#memory.actorIds);
-    this.#totals = new FinalTotals(this.#memory.totals);
+    this.#position = positionSchema.parse(saved ?? {});
+    this.#decoder = act.createDecoder({ now: Date.now() }, this.#position.decoder);
+    this.#actorIds = new Set(this.#position.actorIds);
+    this.#totals = new FinalTotals(this.#position.totals);
   }
 
   save(): Data {
-    const { states, ...rest } = this.#memory;
+    const { states, ...rest } = this.#position;
     return {
       ...rest,
       states: { ...states },
@@ -58,14 +58,14 @@ export class Translator {
       return this.#totals.take(combatDataSchema.parse(message)).map((frame) => this.#totalsEvent(frame));
     }
     if (Array.isArray(message.combatants)) return this.#roster(message.combatants);
-    const parts = STATES.get(message.type)?.parse(message);
-    return parts ? this.#stateMessage(this.#lineOf(parts)) : [];
+    const fields = STATES.get(message.type)?.parse(message);
+    return fields ? this.#stateMessage(this.#lineOf(fields)) : [];
   }
 
   #logLine(line: string): EventInput[] {
     const [type = '', value] = stateOf(line) ?? [];
-    const isRecorded = value !== undefined && this.#linesDue.get(type) === value;
-    this.#linesDue.delete(type);
+    const isRecorded = value !== undefined && this.#expectedLines.get(type) === value;
+    this.#expectedLines.delete(type);
     if (isRecorded) return [];
     const events = this.#decode(line);
     const [first] = events;
@@ -76,16 +76,16 @@ export class Translator {
 
   #stateMessage(line: string): EventInput[] {
     const [type = '', value = ''] = stateOf(line) ?? [];
-    if (this.#memory.states[type] === value) return [];
-    this.#linesDue.set(type, value);
+    if (this.#position.states[type] === value) return [];
+    this.#expectedLines.set(type, value);
     return this.#decode(line);
   }
 
   #roster(combatants: unknown[]): EventInput[] {
     return combatants.slice(0, MAX_ACTORS).flatMap((combatant) =>
       this.attempt('A combatant', () => {
-        const parts = combatantSchema.parse(combatant);
-        return this.#actorIds.has(String(parts[1]).padStart(8, '0')) ? [] : this.#decode(this.#lineOf(parts));
+        const fields = combatantSchema.parse(combatant);
+        return this.#actorIds.has(String(fields[1]).padStart(8, '0')) ? [] : this.#decode(this.#lineOf(fields));
       }),
     );
   }
@@ -93,7 +93,7 @@ export class Translator {
   #totalsEvent({ Encounter, Combatant }: CombatData): EventInput {
     const combatants = Object.entries(Combatant).map(([name, figures]) => ({
       ...figures,
-      name: name === 'YOU' ? (this.#memory.playerName ?? name) : name,
+      name: name === 'YOU' ? (this.#position.playerName ?? name) : name,
     }));
     return { type: 'combat_data', timestamp: this.#now(), data: { encounter: Encounter, combatants } };
   }
@@ -101,20 +101,20 @@ export class Translator {
   #decode(line: string): EventInput[] {
     const events = this.#decoder.decode(line);
     const state = stateOf(line);
-    if (state) this.#memory.states[state[0]] = state[1];
-    for (const event of events) this.#noteActors(event);
+    if (state) this.#position.states[state[0]] = state[1];
+    for (const event of events) this.#trackActors(event);
     return events;
   }
 
-  #noteActors({ type, subject, data }: EventInput): void {
+  #trackActors({ type, subject, data }: EventInput): void {
     if (type === 'map_change') this.#actorIds.clear();
     else if (type === 'actor_removed' && subject) this.#actorIds.delete(subject);
     else if (type !== 'actor' || !subject) return;
-    else if (data?.local && typeof data.name === 'string') this.#memory.playerName = data.name;
+    else if (data?.local && typeof data.name === 'string') this.#position.playerName = data.name;
     else if (this.#actorIds.size < MAX_ACTORS) this.#actorIds.add(subject);
   }
 
-  #lineOf([type, ...fields]: LineParts): string {
+  #lineOf([type, ...fields]: LineFields): string {
     return [type, new Date(this.#now()).toISOString(), ...fields].join('|');
   }
 

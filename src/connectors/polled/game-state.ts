@@ -7,7 +7,7 @@ const pool = z.object({ current: z.number(), max: z.number() });
 const named = z.object({ id: z.number(), name: z.string().optional() });
 const unit = named.extend({ kind: z.string().optional(), hp: pool.optional(), distance: z.number().optional() });
 
-/** What polling an FFXIV client shows. A part that is absent was not seen this time, and keeps its last value. */
+/** The result of polling an FFXIV client. An absent field was not read this time, and keeps its previous value. */
 export const gameStateSchema = z
   .object({
     loggedIn: z.boolean(),
@@ -34,8 +34,8 @@ export const gameStateSchema = z
 export type GameState = z.output<typeof gameStateSchema>;
 export type Unit = z.output<typeof unit>;
 
-/** Yalms. DalamudMCP's default. */
+/** In yalms, the game's unit of distance. This matches DalamudMCP's default. */
 export const ENEMY_RANGE = 30;
 
-/** For sources' replies, where null and absent mean the same and one odd value must not cost the rest. */
+/** Reads a null, missing or invalid field as undefined, so that one bad value does not reject a whole reply. */
 export const lenient = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);

@@ -1,10 +1,10 @@
-// Turns two looks at the game into DalamudMCP's collector events, so that one prompt serves every source.
+// Compares consecutive polls of the game. The events match DalamudMCP's, so that one query works for every source.
 import { isDeepStrictEqual } from 'node:util';
 import type { Data, EventInput } from '../../events/event.js';
 import { GAME, paddedId } from '../../formats/act/ffxiv.js';
 import { ENEMY_RANGE, type GameState, type Unit } from './game-state.js';
 
-const LEAST_MOVE_YALMS = 0.5;
+const MIN_MOVE_YALMS = 0.5;
 
 type Rule = (before: GameState, after: GameState) => EventInput[];
 
@@ -19,13 +19,13 @@ function difference<Item>(before: Item[], after: Item[]): { added: Item[]; remov
   return added.length + removed.length > 0 ? { added, removed } : undefined;
 }
 
-/** A rule for one part, once it has been seen twice. The first sight is only a baseline. */
-function onChange<Part extends keyof GameState>(
-  part: Part,
-  rule: (from: Exclude<GameState[Part], undefined>, to: Exclude<GameState[Part], undefined>) => EventInput[],
+/** A rule that runs when one field changes. The field's first value is only a baseline, and gives no event. */
+function onChange<Field extends keyof GameState>(
+  field: Field,
+  rule: (from: Exclude<GameState[Field], undefined>, to: Exclude<GameState[Field], undefined>) => EventInput[],
 ): Rule {
-  const isKnown = (value: GameState[Part]): value is Exclude<GameState[Part], undefined> => value !== undefined;
-  return ({ [part]: from }, { [part]: to }) =>
+  const isKnown = (value: GameState[Field]): value is Exclude<GameState[Field], undefined> => value !== undefined;
+  return ({ [field]: from }, { [field]: to }) =>
     isKnown(from) && isKnown(to) && !isDeepStrictEqual(from, to) ? rule(from, to) : [];
 }
 
@@ -49,8 +49,8 @@ const combat: Rule = (before, after) => {
   return [{ type: inCombat ? 'combat_start' : 'combat_end', data: { inCombat, mark: 'flag', game: GAME } }];
 };
 
-const poolRule = (part: 'hp' | 'mp' | 'gp') =>
-  onChange(part, (from, to) => change(`${part}_change`, { from: from.current, to: to.current, max: to.max }));
+const poolRule = (field: 'hp' | 'mp' | 'gp') =>
+  onChange(field, (from, to) => change(`${field}_change`, { from: from.current, to: to.current, max: to.max }));
 
 const RULES: Rule[] = [
   login,
@@ -71,7 +71,7 @@ const RULES: Rule[] = [
   ),
   onChange('level', (from, to) => change('level_change', { from, to })),
   poolRule('hp'),
-  // A lower maximum, as from level sync or another job, takes HP without any damage.
+  // HP lost to a lower maximum, as after level sync or a job change, is not damage.
   onChange('hp', (from, { current, max }) =>
     current < Math.min(from.current, max)
       ? change('combat_damage', {
@@ -127,16 +127,16 @@ function yalmsBetween(a: Position, b: Position): number {
   return Math.hypot(a.x - b.x, a.y - b.y, a.z - b.z);
 }
 
-/** `state` is the baseline for the next look. */
+/** Returns the change events, and the `state` to pass as `before` next time. */
 export function compareStates(before: GameState, seen: GameState): { state: GameState; events: EventInput[] } {
-  // Another character's HP and job are no change of this one's.
-  const isAnother = (seen.character ?? before.character) !== (before.character ?? seen.character);
-  const baseline = isAnother ? { conditions: before.conditions } : before;
-  // Through JSON, as a saved state has been, so that a key without a value is neither a difference nor a sighting.
+  // After a switch of character, the previous character's HP and job are not a baseline.
+  const isOtherCharacter = (seen.character ?? before.character) !== (before.character ?? seen.character);
+  const baseline = isOtherCharacter ? { conditions: before.conditions } : before;
+  // The JSON round trip drops undefined values, so they neither overwrite the baseline nor differ from a saved state.
   const state: GameState =
     seen.loggedIn === false ? { loggedIn: false } : { ...baseline, ...JSON.parse(JSON.stringify(seen)) };
-  // Small steps add up, since the distance is from the last position recorded.
-  if (baseline.position && state.position && yalmsBetween(baseline.position, state.position) <= LEAST_MOVE_YALMS) {
+  // Keep the last recorded position, so that small steps eventually add up to a move.
+  if (baseline.position && state.position && yalmsBetween(baseline.position, state.position) <= MIN_MOVE_YALMS) {
     state.position = baseline.position;
   }
   return { state, events: RULES.flatMap((rule) => rule(baseline, state)) };

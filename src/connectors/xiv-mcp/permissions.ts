@@ -1,8 +1,8 @@
-/** The plugin gives its errors no codes, so these words of its are all there is to go by. */
+/** The plugin's errors have no codes, so they can only be told apart by their text. */
 const REFUSAL = /is set to Deny|is turned off|declined/i;
 const NO_CHARACTER = /No character/i;
 
-/** One slow answer may be a hitch of the game, or a window in which the player chose "always allow". */
+/** A single slow answer may be a stutter in the game, or a prompt at which the player chose "always allow". */
 const SLOW_ANSWERS_ALLOWED = 1;
 
 type Failure = 'refused' | 'absent' | 'other';
@@ -12,12 +12,15 @@ export function failureOf(text: string): Failure {
   return NO_CHARACTER.test(text) ? 'absent' : 'other';
 }
 
-/** Which tools may be polled. A tool set to Ask opens a window in the game at each call, and only its delay shows that. */
+/**
+ * Tracks which tools may be polled. A tool set to Ask prompts the player on every call, and a slow answer is the only
+ * sign of that setting.
+ */
 export class Permissions {
   readonly #refused = new Set<string>();
   readonly #slowAnswers = new Map<string, number>();
 
-  /** A refusal stands, but slowness may have been the game's. */
+  /** Keeps refusals but forgets slow answers, which the outage may have caused. */
   reconnected(): void {
     this.#slowAnswers.clear();
   }

@@ -18,15 +18,15 @@ const noticeSchema = z.object({
   gil: z.number(),
 });
 
-/** Before the first reading, a week counts as history. */
+/** The starting state, with which the first poll imports the past week's sales. */
 export const noSalesSeen = (now: number): Seen => ({ floor: now - WEEK_HOURS * HOUR_MS, recent: [] });
 
-/** Far enough back for every notice that is not yet recorded, however long the recorder was away. */
+/** A window that covers every unrecorded sale, however long the recorder was stopped. */
 export function salesWindow({ floor }: Seen, now: number): { since_hours: number } {
   return { since_hours: Math.min(YEAR_HOURS, Math.max(1, Math.ceil((now - floor) / HOUR_MS))) };
 }
 
-/** Notices have no ids. Two that read alike are two sales, so each is known by its content and its number among those. */
+/** Sale notices have no ids, and two sales can be identical, so the key is the content plus an occurrence number. */
 export function newSales(seen: Seen, notices: unknown[], attempt: Attempt): { seen: Seen; events: EventInput[] } {
   const counts = new Map<string, number>();
   const sales = notices

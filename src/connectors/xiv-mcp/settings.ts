@@ -11,7 +11,7 @@ export const xivMcpSettings = z.strictObject({
   pollMs: pollSetting(1000),
   /** For sales, caches and the list of tools. */
   slowPollMs: pollSetting(30_000),
-  /** An answer slower than this is taken to have waited for the player. */
+  /** An answer slower than this is assumed to have waited for the player's approval. */
   approvalMs: z.int().min(50).max(120_000).default(1500),
   timeoutMs: timeoutSetting,
 });

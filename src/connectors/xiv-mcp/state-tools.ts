@@ -1,18 +1,18 @@
 import { z } from 'zod';
 import { ENEMY_RANGE, type GameState, lenient, NO_ENTITY } from '../polled/game-state.js';
-import type { Query } from './plugin.js';
+import type { ToolCall } from './client.js';
 
 const name = lenient(z.string());
 const ref = z.object({ id: z.number(), name });
 const pool = lenient(z.object({ current: z.number(), max: z.number() }));
 
-/** Known by `entityId`, since `contentId` and `gameObjectId` may not fit a double. */
+/** Identified by `entityId`, since `contentId` and `gameObjectId` may not fit in a double. */
 const unit = z
   .object({ entityId: z.number(), name, kind: name, hp: pool, distance: lenient(z.number()) })
   .transform(({ entityId, ...rest }) => ({ id: entityId, ...rest }));
 
 /** Each schema leaves out what changes on every poll, such as clocks and timers. */
-type StateTool = Query<GameState>;
+type StateTool = ToolCall<GameState>;
 
 /** The only tool that answers while the player is logged out. */
 export const GAME_STATUS: StateTool = {
@@ -64,7 +64,7 @@ export const CHARACTER_TOOLS: StateTool[] = [
   {
     name: 'get_fates',
     schema: z.array(ref.extend({ progressPercent: z.number().catch(0) })).transform((fates) => ({
-      // They come nearest first, and walking about is no change to them.
+      // The plugin sorts by distance. Sort by id, so that the player's movement does not look like a change.
       fates: fates
         .map(({ progressPercent, ...fate }) => ({ ...fate, progress: progressPercent }))
         .sort((a, b) => a.id - b.id),

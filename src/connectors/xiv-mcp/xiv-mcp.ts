@@ -9,7 +9,7 @@ export const xivMcpConnector = defineConnector({
   continuity: 'live',
   create(settings) {
     const permissions = new Permissions();
-    return async (session) => (await import('./watcher.js')).watch(settings, session, permissions);
+    return async (session) => (await import('./poller.js')).pollPlugin(settings, session, permissions);
   },
-  probe: async (settings, context) => (await import('./plugin.js')).describe(settings, context),
+  probe: async (settings, context) => (await import('./client.js')).probe(settings, context),
 });

@@ -6,14 +6,14 @@ import type { ConnectorSession } from '../connector.js';
 import { type McpSession, toolResultSchema } from '../net/mcp-session.js';
 import { type Attempt, createAttempt } from '../runtime/attempt.js';
 
-/** As many as the four rings hold. */
+/** The combined capacity of the plugin's four ring buffers. */
 const MAX_UNNUMBERED_ROWS = 6000;
 
 /** How far each of the plugin's buffers has been read. Ids count from 1 within one `epoch`, a load of the plugin. */
 const cursorsSchema = z.object({
   epoch: z.string().optional(),
   readAt: z.number().optional(),
-  /** When the plugin last answered, if it then stopped. No hole in the ids shows what it did not collect. */
+  /** During an outage, when the plugin last answered. Saved because row ids do not reveal what it failed to collect. */
   lostAt: z.number().optional(),
   events: z.number().optional(),
   chat: z.number().optional(),
@@ -25,11 +25,13 @@ const cursorsSchema = z.object({
 });
 type Cursors = z.output<typeof cursorsSchema>;
 
-/** One connection to the plugin: its tools, and the cursors that are committed with what they give. */
-export class Plugin {
+/** One connection to the plugin. Calls its tools, and commits events together with the updated cursors. */
+export class DalamudMcpClient {
   readonly attempt: Attempt;
   cursors: Cursors;
-  /** Rows without an id, which no cursor can pass. Known by a hash, so that each is counted once. */
+  /**
+   * Hashes of rows that have no id. A cursor cannot move past such a row, so this keeps it from being counted twice.
+   */
   readonly unnumbered = new LRUCache<string, true>({ max: MAX_UNNUMBERED_ROWS });
 
   constructor(
@@ -42,11 +44,11 @@ export class Plugin {
   }
 
   /** Undefined if the plugin lacks the tool or gave no usable answer. Throws only if the plugin is gone. */
-  async ask<Reply>(name: string, args: Data, schema: z.ZodType<Reply>): Promise<Reply | undefined> {
+  async call<Reply>(name: string, args: Data, schema: z.ZodType<Reply>): Promise<Reply | undefined> {
     if (!this.tools.has(name)) return undefined;
     const { client, withTimeout, ping } = this.mcp;
     const result: unknown = await withTimeout(client.callTool({ name, arguments: args }).catch((error) => error));
-    // A ping tells one bad reply from an outage.
+    // The ping throws if this is an outage rather than a single bad reply.
     if (result instanceof Error) await ping();
     this.session.up();
     return this.attempt(`A reply of ${name}`, () => {

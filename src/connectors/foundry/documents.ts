@@ -1,8 +1,18 @@
-// Foundry broadcasts only what changed in a document. These are its rules for laying that over the old one.
+// Reads Foundry's documents, whose shape depends on the game system, and applies the partial changes that it broadcasts.
 import { type Data, isData } from '../../events/event.js';
-import { documentsIn } from './values.js';
 
-/** Players control much of a document. */
+export const documentsIn = (list: unknown): Data[] => (Array.isArray(list) ? list.filter(isData) : []);
+
+export function valueAt(document: unknown, path: string): unknown {
+  return path
+    .split('.')
+    .reduce((value, key) => (isData(value) && Object.hasOwn(value, key) ? value[key] : undefined), document);
+}
+
+export const textIn = (value: unknown) => (typeof value === 'string' && value !== '' ? value : undefined);
+export const numberIn = (value: unknown) => (typeof value === 'number' ? value : undefined);
+
+/** Players control much of a document, so keys that could pollute a prototype are dropped. */
 const UNSAFE_KEYS = new Set(['__proto__', 'constructor', 'prototype']);
 const EMBEDDED = new Set(['combatants', 'tokens']);
 
@@ -24,7 +34,10 @@ function mergeValue(key: string, old: unknown, value: unknown): unknown {
   return isData(value) ? merge(old, value) : value;
 }
 
-/** Changes neither argument. Without `recursive`, the top-level keys of the change replace the old ones whole. */
+/**
+ * Applies a change by Foundry's rules, without mutating either argument. A key may be a dotted path; the prefix `-=`
+ * deletes it and `==` replaces it. Without `recursive`, top-level keys replace the old values whole.
+ */
 export function merge(old: unknown, change: Data, recursive = true): Data {
   const merged = new Map(Object.entries(isData(old) ? old : {}));
   for (const [path, given] of Object.entries(change)) {

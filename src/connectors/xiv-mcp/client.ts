@@ -10,12 +10,12 @@ import { failureOf, type Permissions } from './permissions.js';
 import type { XivMcpSettings } from './settings.js';
 
 const WHO = 'XIV MCP';
-/** The plugin gives the player two minutes to answer its window. */
+/** The plugin gives the player two minutes to answer an approval prompt. */
 const CALL_TIMEOUT_MS = 130_000;
 
 const resourceSchema = z.object({ contents: z.tuple([z.object({ text: z.string() })], z.unknown()) });
 
-export interface Query<Result> {
+export interface ToolCall<Result> {
   name: string;
   args?: Record<string, unknown>;
   schema: z.ZodType<Result>;
@@ -24,17 +24,21 @@ export interface Query<Result> {
 const open = (settings: XivMcpSettings, context: ConnectorContext) =>
   openMcpSession({ ...settings, who: WHO, tokenRemedy: 'Copy "token" from /xivmcp, under Connect.' }, context);
 
-/** The plugin's tools, called one at a time and only while the player allows them. */
-export class Plugin {
+/** Calls the plugin's tools one at a time, and only while the player allows them. */
+export class XivMcpClient {
   readonly #mcp: McpSession;
   readonly #settings: XivMcpSettings;
   readonly #session: ConnectorSession;
   readonly #permissions: Permissions;
   #listed = new Set<string>();
 
-  static async connect(settings: XivMcpSettings, session: ConnectorSession, permissions: Permissions): Promise<Plugin> {
+  static async connect(
+    settings: XivMcpSettings,
+    session: ConnectorSession,
+    permissions: Permissions,
+  ): Promise<XivMcpClient> {
     permissions.reconnected();
-    return new Plugin(await open(settings, session), settings, session, permissions);
+    return new XivMcpClient(await open(settings, session), settings, session, permissions);
   }
 
   private constructor(mcp: McpSession, settings: XivMcpSettings, session: ConnectorSession, permissions: Permissions) {
@@ -44,18 +48,18 @@ export class Plugin {
     this.#permissions = permissions;
   }
 
-  /** A tool of a module that is switched off is not listed. */
+  /** Refreshes the tool list, which omits the tools of any module that the player has switched off. */
   async listTools(): Promise<void> {
     this.#listed = await this.#mcp.toolNames();
     this.#session.up();
   }
 
-  /** Undefined if the tool may not be called, or had nothing usable to say. */
-  async read<Result>({ name, args, schema }: Query<Result>): Promise<Result | undefined> {
+  /** Returns undefined if the tool may not be called or its reply is unusable. */
+  async read<Result>({ name, args, schema }: ToolCall<Result>): Promise<Result | undefined> {
     if (!this.#listed.has(name) || !this.#permissions.allows(name)) return undefined;
     const startedAt = performance.now();
     const call = this.#mcp.client.callTool({ name, arguments: args ?? {} }, undefined, { timeout: CALL_TIMEOUT_MS });
-    const reply = await this.#patiently(name, call);
+    const reply = await this.#awaitWithPings(name, call);
     this.#permissions.answered(name, performance.now() - startedAt > this.#settings.approvalMs);
     const [result] = createAttempt(this.#session)(`A reply of ${name}`, () => {
       if (reply === undefined) return [];
@@ -75,7 +79,7 @@ export class Plugin {
   }
 
   async readResource<Result>(uri: string, schema: z.ZodType<Result>): Promise<Result | undefined> {
-    const reply = await this.#patiently(uri, this.#mcp.client.readResource({ uri }));
+    const reply = await this.#awaitWithPings(uri, this.#mcp.client.readResource({ uri }));
     if (reply === undefined) return undefined;
     return createAttempt(this.#session)('A cache', () => [
       schema.parse(JSON.parse(resourceSchema.parse(reply).contents[0].text)),
@@ -87,8 +91,11 @@ export class Plugin {
     this.#session.up();
   }
 
-  /** A ping opens no window, so it tells a waiting player from a dead plugin, and one bad reply from an outage. */
-  async #patiently(what: string, request: Promise<unknown>): Promise<unknown> {
+  /**
+   * Awaits a request, pinging while it is pending and after it fails. A ping never prompts the player, so it
+   * distinguishes a pending approval or a single bad reply from an outage.
+   */
+  async #awaitWithPings(what: string, request: Promise<unknown>): Promise<unknown> {
     const settled = new AbortController();
     const outcome = request.then(
       (reply) => ({ reply }),
@@ -113,8 +120,8 @@ export class Plugin {
   }
 }
 
-/** Calls no tool, since any of them might open a window. */
-export async function describe(settings: XivMcpSettings, context: ConnectorContext): Promise<string> {
+/** Only lists the tools, since calling one might prompt the player. */
+export async function probe(settings: XivMcpSettings, context: ConnectorContext): Promise<string> {
   const tools = await (await open(settings, context)).toolNames();
   if (tools.has('get_game_status')) return `${WHO} offers ${tools.size} tools.`;
   throw sourceFailure(`${settings.url} has no get_game_status. Check that it is ${WHO}, with its game data module on.`);

@@ -6,8 +6,8 @@ import { type GameState, gameStateSchema } from '../polled/game-state.js';
 import { compareStates } from '../polled/state-changes.js';
 import { type Attempt, createAttempt } from '../runtime/attempt.js';
 import { digestOf, seenSchema } from '../runtime/seen.js';
+import { XivMcpClient } from './client.js';
 import type { Permissions } from './permissions.js';
-import { Plugin } from './plugin.js';
 import { newSales, noSalesSeen, salesSchema, salesWindow } from './sales.js';
 import type { XivMcpSettings } from './settings.js';
 import { CHARACTER_TOOLS, GAME_STATUS } from './state-tools.js';
@@ -24,15 +24,15 @@ const cacheListSchema = z.object({
 });
 const cacheSchema = z.object({ version: z.number().optional(), data: z.unknown() });
 
-/** One connection's polling. */
-class Watcher {
-  readonly #plugin: Plugin;
+/** Polls game state, sales and caches over one connection, and records what has changed. */
+class Poller {
+  readonly #plugin: XivMcpClient;
   readonly #session: ConnectorSession;
   readonly #attempt: Attempt;
   readonly #cacheVersions = new Map<string, number>();
   #position: z.output<typeof positionSchema>;
 
-  constructor(plugin: Plugin, session: ConnectorSession) {
+  constructor(plugin: XivMcpClient, session: ConnectorSession) {
     this.#plugin = plugin;
     this.#session = session;
     this.#attempt = createAttempt(session);
@@ -68,7 +68,7 @@ class Watcher {
     if (imported || events.length > 0) await this.#record(events, imported);
   }
 
-  /** Reading a resource passes no permission check, so the player's setting for `get_cache_status` stands in for one. */
+  /** The plugin checks no permission on resources, so caches are read only if the player allows `get_cache_status`. */
   async readCaches(): Promise<void> {
     const list = await this.#plugin.read({ name: 'get_cache_status', schema: cacheListSchema });
     for (const { cache, uri, version } of list?.caches ?? []) {
@@ -91,17 +91,17 @@ class Watcher {
   }
 }
 
-export async function watch(
+export async function pollPlugin(
   settings: XivMcpSettings,
   session: ConnectorSession,
   permissions: Permissions,
 ): Promise<void> {
-  const plugin = await Plugin.connect(settings, session, permissions);
-  const watcher = new Watcher(plugin, session);
+  const plugin = await XivMcpClient.connect(settings, session, permissions);
+  const watcher = new Poller(plugin, session);
   let slowDueAt = 0;
   await poll(settings.pollMs, session.signal, async () => {
     const isSlowDue = performance.now() >= slowDueAt;
-    // This is also the sign of life when no tool may be called.
+    // Listing tools also shows that the plugin is alive when no tool may be called.
     if (isSlowDue) await plugin.listTools();
     await watcher.readState();
     if (!isSlowDue) return;

@@ -6,29 +6,29 @@ import { isData } from '../../events/event.js';
 import type { ConnectorContext } from '../connector.js';
 import { HttpPeer } from '../net/http-peer.js';
 import { answerWithin, sourceFailure } from '../net/peer.js';
+import { textIn, valueAt } from './documents.js';
 import type { FoundrySettings } from './settings.js';
-import { textIn, valueAt } from './values.js';
 import { type Snapshot, snapshotSchema } from './world.js';
 
 const WHO = 'Foundry';
-/** A large world takes the server a while to gather. */
-const SNAPSHOT_PATIENCE = 6;
+/** The snapshot gets this multiple of `timeoutMs`, because the server is slow to assemble a large world. */
+const SNAPSHOT_TIMEOUT_FACTOR = 6;
 
 const joinData = z.object({ users: z.array(z.object({ _id: z.string(), name: z.string() })) });
 
 /** A name, then its arguments. */
 export type Broadcast = unknown[];
 
-export interface Link {
+export interface FoundryConnection {
   snapshot: Snapshot;
-  /** Those that came before the snapshot, which may or may not reflect them. */
+  /** Broadcasts that arrived before the snapshot, which may or may not include their changes. */
   early: Broadcast[];
-  /** The later ones, with `ping` and `disconnect` among them. */
+  /** Broadcasts that arrive after the snapshot, including `ping` and `disconnect`. */
   broadcasts: AsyncIterable<Broadcast>;
 }
 
-/** One socket, which the supervisor replaces when it fails. */
-class Line {
+/** One Socket.IO connection. It never reconnects by itself: the supervisor restarts the connector. */
+class FoundrySocket {
   readonly socket: Socket;
   readonly #timeoutMs: number;
   readonly #session: Promise<unknown>;
@@ -54,13 +54,13 @@ class Line {
     });
   }
 
-  /** The id of the user that the server takes this socket for, if any. */
+  /** The id of the user that this socket is logged in as, if any. */
   async userId(): Promise<string | undefined> {
     return textIn(valueAt(await answerWithin(this.#timeoutMs, WHO, this.#session), 'userId'));
   }
 
   /** `onAnswer` runs before any later broadcast is delivered. */
-  ask(request: 'getJoinData' | 'world', patience = 1, onAnswer = () => {}): Promise<unknown> {
+  ask(request: 'getJoinData' | 'world', timeoutFactor = 1, onAnswer = () => {}): Promise<unknown> {
     const answer = new Promise((resolve, reject) => {
       this.socket.once('disconnect', (why) => reject(sourceFailure(`Foundry closed the connection: ${why}.`)));
       this.socket.emit(request, (reply: unknown) => {
@@ -68,14 +68,14 @@ class Line {
         resolve(reply);
       });
     });
-    return answerWithin(patience * this.#timeoutMs, WHO, answer);
+    return answerWithin(timeoutFactor * this.#timeoutMs, WHO, answer);
   }
 }
 
-async function findUser(line: Line, name: string): Promise<string> {
-  await line.userId();
-  const users = joinData.safeParse(await line.ask('getJoinData')).data?.users;
-  line.socket.disconnect();
+async function findUser(client: FoundrySocket, name: string): Promise<string> {
+  await client.userId();
+  const users = joinData.safeParse(await client.ask('getJoinData')).data?.users;
+  client.socket.disconnect();
   if (!users) throw sourceFailure('Foundry listed no users. Launch a world.');
   const user =
     users.find((one) => one.name === name || one._id === name) ??
@@ -101,29 +101,29 @@ async function logIn(
       `${url} gave no session cookie. Check that it is Foundry's address, with https and any route prefix.`,
     );
 
-  const userId = await findUser(new Line(http, timeoutMs, signal), user);
-  // Builds disagree on the spelling.
+  const userId = await findUser(new FoundrySocket(http, timeoutMs, signal), user);
+  // Foundry builds differ in how they spell the user id key.
   const reply = await http.request('join', { action: 'join', userid: userId, userId, password: reveal(password) });
   if (reply.status < 400) return http;
   throw sourceFailure(`Foundry refused to log in ${quote(user)} (HTTP ${reply.status}). Check "password".`);
 }
 
-/** Logs in and takes the world's snapshot. Nothing is ever written. The link closes when the signal aborts. */
-export async function openLink(settings: FoundrySettings, context: ConnectorContext): Promise<Link> {
+/** Logs in and fetches the world's snapshot, without writing anything. The connection closes when the signal aborts. */
+export async function openConnection(settings: FoundrySettings, context: ConnectorContext): Promise<FoundryConnection> {
   const { signal } = context;
-  const line = new Line(await logIn(settings, context), settings.timeoutMs, signal);
+  const client = new FoundrySocket(await logIn(settings, context), settings.timeoutMs, signal);
   const early: Broadcast[] = [];
   const later = new EventEmitter();
   const broadcasts: AsyncIterable<Broadcast> = on(later, 'broadcast', { signal });
   let hasSnapshot = false;
-  const hear = (...broadcast: Broadcast) =>
+  const receive = (...broadcast: Broadcast) =>
     hasSnapshot ? later.emit('broadcast', ...broadcast) : early.push(broadcast);
-  line.socket.onAny(hear).on('disconnect', (why) => hear('disconnect', why));
-  line.socket.io.on('ping', () => hear('ping'));
+  client.socket.onAny(receive).on('disconnect', (why) => receive('disconnect', why));
+  client.socket.io.on('ping', () => receive('ping'));
 
-  const userId = await line.userId();
+  const userId = await client.userId();
   if (!userId) throw sourceFailure(`Foundry did not accept the login of ${quote(settings.user)}. Check "password".`);
-  const world = await line.ask('world', SNAPSHOT_PATIENCE, () => {
+  const world = await client.ask('world', SNAPSHOT_TIMEOUT_FACTOR, () => {
     hasSnapshot = true;
   });
   const snapshot = snapshotSchema.safeParse(world).data;
