@@ -4,7 +4,10 @@ import { z } from 'zod';
 
 const address = z.object({ url: z.url(), pid: z.int(), ownerToken: z.string(), token: z.string().optional() });
 
-/** How a command finds the recorder that holds a data directory. Whoever can read it is the owner. */
+/**
+ * The content of recorder.json, which tells commands how to reach the recorder that holds a data directory. The file
+ * contains the owner's token, so anyone who can read it is the owner.
+ */
 export type Address = z.output<typeof address>;
 
 const pathIn = (dataDirectory: string) => join(dataDirectory, 'recorder.json');
@@ -18,7 +21,10 @@ export function removeAddress(dataDirectory: string): void {
   rmSync(pathIn(dataDirectory), { force: true });
 }
 
-/** Undefined if the file is missing or half written. After a crash it is stale, so trust it only while the lock is held. */
+/**
+ * Returns undefined if the file is missing or half written. A crash leaves a stale file behind, so trust the result
+ * only while a recorder holds the data directory's lock.
+ */
 export function readAddress(dataDirectory: string): Address | undefined {
   try {
     return address.parse(JSON.parse(readFileSync(pathIn(dataDirectory), 'utf8')));

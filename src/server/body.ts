@@ -48,12 +48,12 @@ export function parseJson(text: string): unknown {
   }
 }
 
-/** An empty body is an empty object. */
+/** An empty body is read as `{}`. */
 export async function jsonOf(request: FastifyRequest): Promise<unknown> {
   return parseJson(textOf(await bytesOf(request)).trim() || '{}');
 }
 
-/** Aborts if the client goes away before it is answered. */
+/** Aborts if the client disconnects before the response is sent. */
 export function disconnection({ raw }: FastifyReply): AbortSignal {
   const controller = new AbortController();
   if (raw.destroyed) controller.abort();

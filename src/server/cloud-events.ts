@@ -53,22 +53,22 @@ function unpack(request: FastifyRequest, bytes: Buffer): unknown[] {
   throw new AfterlogError('invalid_body', 'A batch of CloudEvents must be a JSON array.');
 }
 
-/** A CloudEvent must name a source, so under a producer's token that one joins its other attributes. */
+/** A producer's token sets the event's source, so the CloudEvent's mandatory source moves to `data.cloudEvent`. */
 function withoutSource({ source, data, ...envelope }: Data): Data {
   const { cloudEvent, ...payload } = isData(data) ? data : { cloudEvent: undefined };
   return { ...envelope, data: { ...payload, cloudEvent: { ...(isData(cloudEvent) && cloudEvent), source } } };
 }
 
-/** A CloudEvent at fault stays in the list as its error, so that the rest keep their positions. */
+/** An invalid CloudEvent is replaced by its error, so that the other events keep their indexes. */
 export async function cloudEventsOf(request: FastifyRequest): Promise<unknown[]> {
   const events: unknown[] = [];
   const isProducer = request.identify().producer !== undefined;
-  let faults = 0;
+  let errorCount = 0;
   for (const input of unpack(request, await bytesOf(request))) {
     const event = fromCloudEvent(input);
     events.push(isProducer && !(event instanceof AfterlogError) ? withoutSource(event) : event);
-    // The pipeline will refuse the batch, whatever follows.
-    if (event instanceof AfterlogError && ++faults > LIMITS.badEventsPerBatch) break;
+    // Past this limit the pipeline rejects the whole batch, so there is no need to read on.
+    if (event instanceof AfterlogError && ++errorCount > LIMITS.badEventsPerBatch) break;
   }
   return events;
 }

@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import type { FastifyInstance, FastifyReply } from 'fastify';
+import { packagePath } from '../common/package.js';
 import { asksForPage } from './guard.js';
 import { isSameSecret } from './identity.js';
 import { cookieSecret, linkKey, ownerCookie } from './owner-cookie.js';
 
-const BUILT = new URL('../../dist/dashboard/', import.meta.url);
 const ASSETS = { 'index.js': 'text/javascript', 'index.css': 'text/css', 'icon.svg': 'image/svg+xml' };
 
 const HEADERS = {
@@ -21,11 +21,11 @@ const HEADERS = {
 };
 
 async function sendFile(reply: FastifyReply, name: string, type: string) {
-  const content = await readFile(new URL(name, BUILT));
+  const content = await readFile(packagePath(`dist/dashboard/${name}`));
   return reply.headers(HEADERS).type(`${type}; charset=utf-8`).send(content);
 }
 
-/** The page holds no data, so anyone may load it. All that it shows, it asks for with the owner's cookie. */
+/** Anyone may load the dashboard's files, which contain no data. The page fetches its data with the owner's cookie. */
 export function dashboardRoutes(app: FastifyInstance, dataDirectory: string, ownerToken: string): void {
   const options = { config: { access: 'anyone' } } as const;
   const secret = cookieSecret(dataDirectory);
@@ -36,8 +36,8 @@ export function dashboardRoutes(app: FastifyInstance, dataDirectory: string, own
     app.get(`/assets/${name}`, options, (_, reply) => sendFile(reply, `assets/${name}`, type));
   }
   app.get<{ Querystring: { key?: unknown } }>('/open', options, (request, reply) => {
-    const isRight = isSameSecret(String(request.query.key), linkKey(ownerToken));
-    if (isRight) reply.header('set-cookie', ownerCookie(request, secret));
+    const isValid = isSameSecret(String(request.query.key), linkKey(ownerToken));
+    if (isValid) reply.header('set-cookie', ownerCookie(request, secret));
     return reply.headers(HEADERS).redirect('/', 303);
   });
 }

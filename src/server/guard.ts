@@ -8,7 +8,10 @@ import { cookieSecret, isSameOrigin } from './owner-cookie.js';
 
 declare module 'fastify' {
   interface FastifyRequest {
-    /** By the settings of this moment, since a socket outlives a revoked token. Throws `unauthorized`. */
+    /**
+     * Checks against the current settings on each call, because a socket can outlive a revoked token. Throws
+     * `unauthorized`.
+     */
     identify(): Identity;
   }
   interface FastifyContextConfig {
@@ -25,7 +28,10 @@ function hostnameOf(url: string): string {
   return URL.canParse(url) ? new URL(url).hostname : '';
 }
 
-/** DNS rebinding needs a name that a stranger controls, so beyond loopback any bare address is safe too. */
+/**
+ * Guards against DNS rebinding. That attack needs a host name that the attacker controls, so a recorder that listens
+ * beyond loopback can also accept any IP address.
+ */
 function isOwnHost(header: string | undefined, boundTo: string): boolean {
   const hostname = header?.includes('@') ? '' : hostnameOf(`http://${header}`);
   if (isLoopback(hostname)) return true;
@@ -36,7 +42,7 @@ function isOwnHost(header: string | undefined, boundTo: string): boolean {
 export const asksForPage = ({ routeOptions, headers }: FastifyRequest) =>
   routeOptions.url === '/' && headers.accept?.includes('text/html') === true;
 
-const onlyPushes = () => new AfterlogError('forbidden', 'This token or origin may only push events.');
+const pushOnlyError = () => new AfterlogError('forbidden', 'This token or origin may only push events.');
 
 /** Checks Host, Origin and token before every route, unknown ones and upgrades included. */
 export function guard(app: FastifyInstance, configuration: Configuration, ownerToken: string): void {
@@ -60,7 +66,7 @@ export function guard(app: FastifyInstance, configuration: Configuration, ownerT
       throw new AfterlogError('forbidden', `The Host ${quote(host)} is refused. Use 127.0.0.1 or localhost.`);
     }
     if (origin !== undefined && configuration.settings.allowedOrigins.includes(origin)) {
-      if (access !== 'intake') throw onlyPushes();
+      if (access !== 'intake') throw pushOnlyError();
       reply.headers({ 'access-control-allow-origin': origin, vary: 'origin' });
       // A browser sends no credentials with its preflight.
       if (request.method === 'OPTIONS') return;
@@ -73,7 +79,7 @@ export function guard(app: FastifyInstance, configuration: Configuration, ownerT
 
     if (access === 'anyone' || asksForPage(request)) return;
     const { role } = request.identify();
-    if (role === 'pusher' && access !== 'intake') throw onlyPushes();
+    if (role === 'pusher' && access !== 'intake') throw pushOnlyError();
     if (role !== 'owner' && access === 'owner')
       throw new AfterlogError('forbidden', 'Only the owner may use this route.');
   });
@@ -81,6 +87,6 @@ export function guard(app: FastifyInstance, configuration: Configuration, ownerT
 
 export function callerOf(request: FastifyRequest): Caller {
   const { role } = request.identify();
-  if (role === 'pusher') throw onlyPushes();
+  if (role === 'pusher') throw pushOnlyError();
   return role;
 }

@@ -7,7 +7,7 @@ import { isData } from '../events/event.js';
 import type { Caller } from '../tools/toolbox.js';
 import { cookiesOf } from './owner-cookie.js';
 
-/** A producer, or a web page on a configured origin, may push and nothing else. */
+/** Who sent a request. A `pusher` is a producer or a web page on an allowed origin, and may only push events. */
 export interface Identity {
   role: Caller | 'pusher';
   producer?: ProducerSettings;
@@ -39,8 +39,9 @@ export function identify(request: FastifyRequest, settings: Settings, owner: Own
   } else if (!isPage && cookiesOf(request).some((cookie) => isSameSecret(cookie, owner.cookie))) {
     return { role: 'owner' };
   }
-  // Where no token is needed, a producer's that was revoked or mistyped must not pass as an agent without one.
-  const passes = token === undefined ? given === undefined || producers.length === 0 : isSameSecret(given ?? '', token);
-  if (passes) return { role: isPage ? 'pusher' : 'agent' };
+  // Even when no token is required, a revoked or mistyped producer token must not be accepted as an agent.
+  const isAuthorized =
+    token === undefined ? given === undefined || producers.length === 0 : isSameSecret(given ?? '', token);
+  if (isAuthorized) return { role: isPage ? 'pusher' : 'agent' };
   throw new AfterlogError('unauthorized', 'The token is missing or wrong. Send it as "Authorization: Bearer <token>".');
 }

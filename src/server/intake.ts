@@ -7,18 +7,18 @@ import type { PushOptions, Recorder } from '../recorder/recorder.js';
 import { bytesOf, mediaTypeOf, parseJson, textOf } from './body.js';
 import { cloudEventsOf, isCloudEvents } from './cloud-events.js';
 
-/** A line that is not JSON stays in the list as its error, so that the rest keep their positions. */
+/** A line that is not JSON is replaced by its error, so that the other events keep their indexes. */
 function parseLines(text: string): unknown[] {
   const events: unknown[] = [];
-  let faults = 0;
+  let errorCount = 0;
   for (const [index, line] of text.split('\n').entries()) {
     if (line.trim() === '') continue;
     try {
       events.push(JSON.parse(line));
     } catch (error) {
       events.push(new AfterlogError('invalid_event', `Line ${index + 1} is not JSON: ${messageOf(error)}`));
-      // The pipeline will refuse the batch, whatever follows.
-      if (++faults > LIMITS.badEventsPerBatch) break;
+      // Past this limit the pipeline rejects the whole batch, so there is no need to read on.
+      if (++errorCount > LIMITS.badEventsPerBatch) break;
     }
   }
   return events;
@@ -32,7 +32,7 @@ async function eventsOf(request: FastifyRequest): Promise<unknown[]> {
   return Array.isArray(body) ? body : [body];
 }
 
-/** Half of a pair is passed on as it is, for the recorder to refuse. */
+/** If only one of `name` and `seq` is given, the other gets an invalid value, which the recorder then rejects. */
 export function producerOf(name: unknown, seq: unknown): ProducerSequence | undefined {
   if (name === undefined && seq === undefined) return undefined;
   const isNumeric = typeof seq === 'number' || (typeof seq === 'string' && /^\d+$/.test(seq));
@@ -47,7 +47,7 @@ export function sourceOf(request: FastifyRequest, fallback: string): string {
   );
 }
 
-/** Every push over the network comes through here, to be held to what its token allows. */
+/** Every push over the network goes through this function, which applies the limits of a producer's token. */
 export function pushAs(
   request: FastifyRequest,
   recorder: Recorder,

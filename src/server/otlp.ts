@@ -5,7 +5,7 @@ import type { Recorder } from '../recorder/recorder.js';
 import { bytesOf, jsonOf, mediaTypeOf, tooLarge } from './body.js';
 import { pushAs } from './intake.js';
 
-/** Loaded by the first request, so that a recorder that gets none never holds the protobuf library. */
+/** Loaded on the first OTLP request, so that other recorders never load the protobuf library. */
 const loadOtlp = () => import('../formats/otlp/otlp.js');
 
 const MEDIA_TYPES: Record<Encoding, string> = { json: 'application/json', protobuf: 'application/x-protobuf' };
@@ -13,7 +13,7 @@ const MEDIA_TYPES: Record<Encoding, string> = { json: 'application/json', protob
 const encodingOf = (request: FastifyRequest): Encoding =>
   mediaTypeOf(request) === MEDIA_TYPES.protobuf ? 'protobuf' : 'json';
 
-/** Exporters drop a batch on a 500 and retry on a 503, so every failure on our side is a 503. */
+/** OTLP exporters drop a batch on a 500 but retry on a 503, so every server error is sent as a 503. */
 async function errorHandler(thrown: FastifyError, request: FastifyRequest, reply: FastifyReply): Promise<void> {
   const { message } = thrown.code === 'FST_ERR_CTP_BODY_TOO_LARGE' ? tooLarge() : thrown;
   const status = thrown.statusCode ?? AfterlogError.from(thrown).status;
@@ -48,13 +48,13 @@ export function otlpRoutes(app: FastifyInstance, recorder: Recorder): void {
         for (const event of events) if (!(event instanceof AfterlogError)) event.source = undefined;
       }
       counters ??= new otlp.CounterDeltas(startedAt, Date.now);
-      const takeBack = counters.annotate(events);
+      const rollBack = counters.annotate(events);
       try {
         const { rejected } = await pushAs(request, recorder, events, { source: 'otlp' });
         reply.type(MEDIA_TYPES[encoding]);
         return otlp.successBody(signal, encoding, rejected);
       } catch (error) {
-        takeBack();
+        rollBack();
         throw error;
       }
     });

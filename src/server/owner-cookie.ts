@@ -5,21 +5,24 @@ import type { FastifyRequest } from 'fastify';
 import { codeOf } from '../common/errors.js';
 import type { Address } from './address-file.js';
 
-const SECRET_FORM = /^[\w-]{43}$/;
+const SECRET_PATTERN = /^[\w-]{43}$/;
 const LIFETIME_SECONDS = 90 * 86_400;
 
-/** Good until the recorder stops. It ends up in browser history, so it does not give away the token that it is made from. */
+/**
+ * The key in the dashboard link, valid until the recorder stops. Links end up in browser history, so the key is a hash
+ * that does not reveal the owner's token.
+ */
 export const linkKey = (ownerToken: string) => createHmac('sha256', ownerToken).update('link').digest('base64url');
 
 export const ownerLink = ({ url, ownerToken }: Pick<Address, 'url' | 'ownerToken'>) =>
   `${url}/open?key=${linkKey(ownerToken)}`;
 
-/** Kept in the data directory, so that an open page carries on after a restart. */
+/** The secret is saved in the data directory, so that an open dashboard keeps working after a restart. */
 export function cookieSecret(dataDirectory: string): string {
   const path = join(dataDirectory, 'dashboard.key');
   try {
     const saved = readFileSync(path, 'utf8');
-    if (SECRET_FORM.test(saved)) return saved;
+    if (SECRET_PATTERN.test(saved)) return saved;
   } catch (error) {
     if (codeOf(error) !== 'ENOENT') throw error;
   }
@@ -28,18 +31,18 @@ export function cookieSecret(dataDirectory: string): string {
   return secret;
 }
 
-/** Cookies ignore ports, so two recorders on one host would overwrite each other's. */
+/** The name includes the port: cookies ignore ports, so two recorders on one host would otherwise share a cookie. */
 const cookieName = ({ headers }: FastifyRequest) => `afterlog-${/:(\d+)$/.exec(headers.host ?? '')?.[1] ?? 80}`;
 
 export const ownerCookie = (request: FastifyRequest, secret: string) =>
   `${cookieName(request)}=${secret}; Path=/v1; Max-Age=${LIFETIME_SECONDS}; HttpOnly; SameSite=Strict`;
 
-/** A browser names the page's origin on every POST and WebSocket, which is all that the dashboard sends. */
+/** Browsers send Origin with every POST and WebSocket request, and the dashboard makes no other API requests. */
 export function isSameOrigin({ headers: { origin = '', host } }: FastifyRequest): boolean {
   return URL.canParse(origin) && new URL(origin).host === host;
 }
 
-/** SameSite lets a page on another port of this host send the cookie too, so only the recorder's own page counts. */
+/** Ignores cookies from other origins, because SameSite still lets a page on another port of this host send them. */
 export function cookiesOf(request: FastifyRequest): string[] {
   if (!isSameOrigin(request)) return [];
   const prefix = `${cookieName(request)}=`;

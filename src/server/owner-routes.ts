@@ -19,12 +19,12 @@ const importOptions = z.strictObject({
 
 const archiveExport = z.object({ encounter: z.string(), capture: z.string(), anonymise: z.boolean() }).partial();
 
-/** What the command line and the dashboard ask of a running recorder. */
-export function ownerRoutes(app: FastifyInstance, powers: { recorder: Recorder; toolbox: Toolbox }): void {
-  const { recorder } = powers;
+/** The owner-only routes that the command line and the dashboard use. */
+export function ownerRoutes(app: FastifyInstance, services: { recorder: Recorder; toolbox: Toolbox }): void {
+  const { recorder } = services;
   const options = { config: { access: 'owner' } } as const;
   app.post<{ Params: { action: string } }>('/v1/owner/:action', options, async (request) =>
-    runOwnerAction(request.params.action, await jsonOf(request), powers),
+    runOwnerAction(request.params.action, await jsonOf(request), services),
   );
   app.post('/v1/owner/export', options, async (request, reply) =>
     reply.send(
@@ -33,7 +33,7 @@ export function ownerRoutes(app: FastifyInstance, powers: { recorder: Recorder; 
   );
 
   app.register(async (streaming) => {
-    // A file of any size: the body is left unread, for the importer to stream.
+    // An imported file can be any size, so the body is left unread for the importer to stream.
     streaming.removeAllContentTypeParsers();
     streaming.addContentTypeParser('*', (_request, _body, done) => done(null));
     streaming.post<{ Querystring: { options?: string } }>('/v1/owner/import', options, async ({ raw, query }) => {
@@ -43,7 +43,7 @@ export function ownerRoutes(app: FastifyInstance, powers: { recorder: Recorder; 
       try {
         return await recorder.importer.import(bytes, settings);
       } finally {
-        // What an early error left unread would block the connection's next request.
+        // Discard whatever an early error left unread, or it would block the connection's next request.
         void bytes.return?.().then(() => raw.resume());
       }
     });

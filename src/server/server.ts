@@ -21,19 +21,19 @@ import { toolRoutes } from './tool-routes.js';
 
 export interface RunningServer {
   url: string;
-  /** Opens the dashboard with the owner's powers. */
+  /** A URL that opens the dashboard as the owner. */
   link: string;
-  /** Stops the recorder, answers what is in flight, and closes both. */
+  /** Stops the recorder, finishes the requests in flight, then closes the server and the recorder. */
   close(): Promise<void>;
 }
 
 /** How long replies in flight get before their connections are cut. */
 const GRACE_MS = 1000;
 const IDLE_SWEEP_MS = 20;
-/** WebSocket's close code, for a fault that has not brought a more exact one. */
+/** The WebSocket close code for an error that has no more specific code. */
 const INTERNAL_ERROR = 1011;
 
-function explain(error: FastifyError): AfterlogError {
+function toAfterlogError(error: FastifyError): AfterlogError {
   if (error instanceof AfterlogError) return error;
   if (error.statusCode === 413) return tooLarge();
   if (error.statusCode && error.statusCode < 500) return new AfterlogError('invalid_body', error.message);
@@ -44,14 +44,14 @@ function noSchemas(): never {
   throw new Error('Routes check their input with zod, and declare no schema.');
 }
 
-/** Without compilers of our own Fastify loads ajv, which delays every start. */
+/** Unless it is given schema compilers, Fastify loads ajv, which slows every start. */
 const schemaController = { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } };
 
 async function buildApp(recorder: Recorder, ownerToken: string, heartbeatMs: number): Promise<FastifyInstance> {
   const app = Fastify({ bodyLimit: LIMITS.requestBytes, return503OnClosing: false, schemaController });
   await app.register(websocket, {
     options: { maxPayload: LIMITS.requestBytes },
-    // By default the connection is cut, and a client that is still sending never gets the code that says why.
+    // By default the connection is terminated, so a client that is still sending never receives the close code.
     errorHandler: (_error, socket) => socket.close(INTERNAL_ERROR),
   });
   guard(app, recorder.configuration, ownerToken);
@@ -60,10 +60,10 @@ async function buildApp(recorder: Recorder, ownerToken: string, heartbeatMs: num
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
   app.setErrorHandler<FastifyError>((thrown, _request, reply) => {
-    const error = explain(thrown);
+    const error = toAfterlogError(thrown);
     if (error.code === 'unauthorized') reply.header('www-authenticate', 'Bearer');
     if (error.retryable) reply.header('retry-after', 1);
-    // Closing on a client that is still sending would cost it this answer.
+    // Keep the connection open: a client that is still sending its body would otherwise miss this response.
     reply.removeHeader('connection').code(error.status).send({ error });
   });
   app.setNotFoundHandler(({ method, url }) => {
@@ -120,7 +120,7 @@ export async function serve(recorder: Recorder, { heartbeatMs = 15_000 } = {}): 
   try {
     writeAddress(dataDirectory, { url, pid: process.pid, ownerToken, token: settings.token });
   } catch (error) {
-    // On a full disk, reading must still work.
+    // Only warn, because the recorder must still serve reads when the disk is full.
     recorder.warn(
       `Commands cannot find this recorder until it is restarted with room on the disk: ${messageOf(error)}.`,
     );

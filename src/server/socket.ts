@@ -1,6 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { LRUCache } from 'lru-cache';
 import type { WebSocket } from 'ws';
+import { SerialQueue } from '../common/async.js';
 import { AfterlogError } from '../common/errors.js';
 import { KiB } from '../common/limits.js';
 import type { Ack, ProducerSequence } from '../events/commit/batch.js';
@@ -17,23 +18,24 @@ interface Services {
   heartbeatMs: number;
 }
 
-/** Past this the socket is not read, so TCP slows down a producer that outruns the store or ignores its replies. */
+/** Above this limit the socket is paused, so TCP slows a producer that outruns the store or does not read replies. */
 const MAX_UNANSWERED_BYTES = 4096 * KiB;
 const MESSAGE_OVERHEAD_BYTES = KiB;
 const PRODUCERS_REMEMBERED = 256;
-/** Room for the largest event, so that a follower never gets a shortened one. */
+/** A page has room for the largest event, so that a follower never receives a shortened event. */
 const FOLLOW_PAGE = { count: 2000, maxBytes: 512 * KiB };
 
 /** One WebSocket: any number of pushes, and one follow at a time. */
-class Connection {
+class SocketConnection {
   readonly #socket: WebSocket;
   readonly #request: FastifyRequest;
   readonly #services: Services;
   #following = new AbortController();
-  /** Settles once the last follow has no page in flight. */
-  #followed: Promise<unknown> = Promise.resolve();
-  /** Each producer's first push on this connection, which fails for as long as its batch has not been taken. */
-  readonly #openings = new LRUCache<string, { seq: number; taken: Promise<unknown> }>({ max: PRODUCERS_REMEMBERED });
+  readonly #follows = new SerialQueue();
+  /** Each producer's first push on this connection. `accepted` rejects if that batch still has to be retried. */
+  readonly #firstPushes = new LRUCache<string, { seq: number; accepted: Promise<unknown> }>({
+    max: PRODUCERS_REMEMBERED,
+  });
   #unansweredBytes = 0;
   #noteDisconnected: (() => void) | undefined;
 
@@ -41,21 +43,21 @@ class Connection {
     this.#socket = socket;
     this.#request = request;
     this.#services = services;
-    const stopPinging = this.#pingUntilDead();
+    const stopHeartbeat = this.#startHeartbeat();
     socket.on('message', (bytes: Buffer) => void this.#receive(bytes));
     socket.on('close', () => {
-      stopPinging();
+      stopHeartbeat();
       this.#following.abort();
       this.#noteDisconnected?.();
     });
   }
 
-  #pingUntilDead(): () => void {
+  #startHeartbeat(): () => void {
     let missed = 0;
-    const heard = () => {
+    const resetMissed = () => {
       missed = 0;
     };
-    this.#socket.on('pong', heard).on('message', heard);
+    this.#socket.on('pong', resetMissed).on('message', resetMissed);
     const timer = setInterval(
       () => (++missed > 3 ? this.#socket.terminate() : this.#socket.ping()),
       this.#services.heartbeatMs,
@@ -98,41 +100,41 @@ class Connection {
     const { recorder } = this.#services;
     const source = sourceOf(this.#request, 'ws');
     const options = { source, producer: producerOf(producer, seq) };
-    const ack = await this.#inTurn(options.producer, () => pushAs(this.#request, recorder, events, options));
+    const ack = await this.#afterFirstBatch(options.producer, () => pushAs(this.#request, recorder, events, options));
     if (this.#socket.readyState === this.#socket.OPEN) this.#noteDisconnected ??= recorder.connections.add(source);
     return { seq, ...ack };
   }
 
   /**
-   * The recorder takes any number as a producer's first. If a later batch overtook a first one that was refused, the
-   * retry of that one would pass for a duplicate.
+   * Holds a producer's later batches until its first batch is accepted. The recorder accepts any sequence number as a
+   * producer's first, so if a later batch overtook a failed first batch, the retry would be dropped as a duplicate.
    */
-  async #inTurn(producer: ProducerSequence | undefined, push: () => Promise<Ack>): Promise<Ack> {
+  async #afterFirstBatch(producer: ProducerSequence | undefined, push: () => Promise<Ack>): Promise<Ack> {
     if (!producer) return push();
-    const opening = this.#openings.get(producer.name);
-    if (opening && producer.seq > opening.seq) return opening.taken.then(push);
+    const first = this.#firstPushes.get(producer.name);
+    if (first && producer.seq > first.seq) return first.accepted.then(push);
     const pushed = push();
-    const taken = pushed.catch((error) => {
+    const accepted = pushed.catch((error) => {
       if (AfterlogError.from(error).retryable) throw error;
     });
-    this.#openings.set(producer.name, { seq: producer.seq, taken });
-    await taken;
+    this.#firstPushes.set(producer.name, { seq: producer.seq, accepted });
+    await accepted;
     return pushed;
   }
 
-  /** Waits for the earlier follow's page to leave, or a client that follows again and never reads would pile them up. */
+  /** Waits until the previous follow's page is sent, so that a client that never reads cannot pile up pages. */
   async #replaceFollow(id: unknown, args: Data): Promise<void> {
     this.#following.abort();
     this.#following = new AbortController();
     const { signal } = this.#following;
-    const earlier = this.#followed;
-    this.#followed = earlier.then(() => this.#follow(id, args, signal)).catch((error) => this.#sendError(id, error));
+    const earlier = this.#follows.idle;
+    void this.#follows.run(() => this.#follow(id, args, signal).catch((error) => this.#sendError(id, error)));
     await earlier;
   }
 
   /**
-   * A follower is a loop of events_wait with one page in flight: a slow one falls behind and catches up from the
-   * store. The first page comes at once, to give it a cursor, and an empty one is its heartbeat.
+   * Calls events_wait in a loop with one page in flight, so a slow client falls behind and catches up from the store.
+   * The first page is sent immediately to give the client a cursor, and empty pages serve as heartbeats.
    */
   async #follow(id: unknown, args: Data, signal: AbortSignal): Promise<void> {
     const { toolbox, heartbeatMs } = this.#services;
@@ -143,7 +145,8 @@ class Connection {
         if (signal.aborted || !isData(page)) return;
         await this.#send({ op: 'events', id, ...page });
         if (page.stopping) return;
-        // The filter as applied fixes an age such as `5m`, and stands in for a subscription, which must not be acknowledged.
+        // Continue with the filter as resolved in the result. That turns an age such as `5m` into a fixed time, and
+        // replaces the subscription, whose position a follow must not move.
         const filter = isData(page.filter) ? page.filter : {};
         next = { ...next, ...filter, subscription: undefined, afterId: page.lastId, timeoutMs: heartbeatMs };
       }
@@ -155,6 +158,6 @@ class Connection {
 
 export function socketRoute(app: FastifyInstance, services: Services): void {
   app.get('/v1/ws', { websocket: true, config: { access: 'intake' } }, (socket, request) => {
-    new Connection(socket, request, services);
+    new SocketConnection(socket, request, services);
   });
 }

@@ -13,6 +13,7 @@ export function toolRoutes(app: FastifyInstance, toolbox: Toolbox): void {
   const call: RouteHandler<{ Params: { name: string } }> = async (request, reply) =>
     toolbox.call(callerOf(request), request.params.name, await jsonOf(request), { signal: disconnection(reply) });
   app.post('/v1/tools/:name', call);
-  // Above, a command whose token a restart has made stale would pass for an agent, and silently miss what is hidden.
+  // Commands use this route so that an owner token from before a restart is rejected. On the route above, such a token
+  // could be accepted as an agent's, and the results would silently omit hidden events.
   app.post('/v1/owner/tools/:name', { config: { access: 'owner' } }, call);
 }

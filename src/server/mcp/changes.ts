@@ -4,7 +4,7 @@ import type { Recorder } from '../../recorder/recorder.js';
 import type { Toolbox } from '../../tools/toolbox.js';
 import { findResource, uriOf } from './resources.js';
 
-/** Either the lists of tools, resources and prompts, or the resource at `uri`. */
+/** What has changed: either the lists of tools, resources and prompts, or the resource at `uri`. */
 export type Change = { of: 'lists' } | { of: 'resource'; uri: string };
 
 const THROTTLE_MS = 1000;
@@ -19,14 +19,17 @@ function* archivesChanged({ archives }: Commit): Iterable<string> {
   }
 }
 
-/** No hint depends on an event's type or content: one that followed a filter would tell of hidden events. */
+/**
+ * Emits the URIs of resources that may have changed. Subscription filters are deliberately ignored: a notification that
+ * depended on an event's type or content would reveal hidden events.
+ */
 function staleResources({ commits, forAgents: { status } }: Recorder, toolbox: Toolbox): Observable<string> {
   const archives = new Set<string>();
   return commits.pipe(
     tap((commit) => {
       for (const uri of archivesChanged(commit)) archives.add(uri);
     }),
-    // Never at once, which would delay the waits that the same commit wakes.
+    // Notifying immediately would delay the waits that the same commit wakes.
     auditTime(THROTTLE_MS),
     mergeMap(() => {
       const subscriptions = status.subscriptions().map(({ name }) => uriOf('subscriptions', name));

@@ -7,18 +7,18 @@ import type { Recorder } from '../../recorder/recorder.js';
 import type { Toolbox } from '../../tools/toolbox.js';
 import { jsonOf, mediaTypeOf } from '../body.js';
 import { changesOf } from './changes.js';
-import { onDemand } from './on-demand.js';
+import { lazyEndpoint } from './lazy-endpoint.js';
+import type { Tools } from './methods.js';
 import { revisionOf } from './revision.js';
-import type { Tools } from './service.js';
 import { Sessions } from './sessions.js';
 import { sseEndpoint } from './sse.js';
 import * as streamable from './streamable.js';
 
-/** How long calls in flight get at shutdown, before the streams that would carry their answers end. */
+/** How long shutdown waits for calls in flight before it ends the streams that carry their responses. */
 const DRAIN_MS = 750;
 
-/** The same tools, with a means to wait for the calls in flight. */
-function tracked(toolbox: Toolbox): Tools & { drain(): Promise<void> } {
+/** Wraps the toolbox so that shutdown can wait for the calls in flight. */
+function withDrain(toolbox: Toolbox): Tools & { drain(): Promise<void> } {
   const calls = new Set<Promise<object>>();
   return {
     list: (caller) => toolbox.list(caller),
@@ -39,35 +39,35 @@ function mayBeStateless({ headers }: FastifyRequest, body: unknown): boolean {
   return [body].flat().some(revisionOf) || (header !== undefined && !SUPPORTED_PROTOCOL_VERSIONS.includes(header));
 }
 
-/** Every transport and revision, over one toolbox. */
+/** The request handlers of every MCP transport and revision. */
 export function mcpEndpoints(recorder: Recorder, toolbox: Toolbox) {
-  const tools = tracked(toolbox);
+  const tools = withDrain(toolbox);
   const changes = changesOf(recorder, toolbox).pipe(share());
   const sessions = new Sessions(tools);
-  const hints = changes.subscribe((change) => sessions.announce(change));
-  const stateless = onDemand(async () => (await import('./stateless.js')).statelessEndpoint(tools, changes));
+  const notifications = changes.subscribe((change) => sessions.announce(change));
+  const stateless = lazyEndpoint(async () => (await import('./stateless.js')).statelessEndpoint(tools, changes));
 
   return {
     async post(request: FastifyRequest, reply: FastifyReply) {
       if (mediaTypeOf(request) !== 'application/json') {
-        return streamable.refuse(reply, 415, ErrorCode.InvalidRequest, 'Content-Type must be application/json.');
+        return streamable.sendError(reply, 415, ErrorCode.InvalidRequest, 'Content-Type must be application/json.');
       }
       let body: unknown;
       try {
         body = await jsonOf(request);
       } catch (thrown) {
         const { status, message } = AfterlogError.from(thrown);
-        return streamable.refuse(reply, status, ErrorCode.ParseError, message);
+        return streamable.sendError(reply, status, ErrorCode.ParseError, message);
       }
-      const newest = mayBeStateless(request, body) ? await stateless.get() : undefined;
-      if (newest?.takes(request, body)) return newest.post(request, reply, body);
+      const endpoint = mayBeStateless(request, body) ? await stateless.get() : undefined;
+      if (endpoint?.accepts(request, body)) return endpoint.post(request, reply, body);
       return streamable.post(sessions, request, reply, body);
     },
     get: (request: FastifyRequest, reply: FastifyReply) => streamable.get(sessions, request, reply),
     remove: (request: FastifyRequest, reply: FastifyReply) => streamable.remove(sessions, request, reply),
     sse: sseEndpoint(sessions),
     async close(): Promise<void> {
-      hints.unsubscribe();
+      notifications.unsubscribe();
       await tools.drain();
       sessions.close();
       await stateless.close();

@@ -1,7 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 
-/** The SDK's client tries twice to reopen a stream, so this also sets how long a restart may take. */
+/** The SDK's client tries twice to reopen a stream, so this delay also limits how long a restart may take. */
 const RETRY_MS = 2000;
 
 export function beginStream(response: ServerResponse): void {

@@ -12,7 +12,7 @@ export interface Prompt {
   title: string;
   description: string;
   arguments: PromptArgument[];
-  /** It is offered only while this tool is. */
+  /** The prompt is listed only if the caller may use this tool. */
   tool: string;
   text(args: Record<string, string | undefined>): string;
 }

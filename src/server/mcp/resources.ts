@@ -1,9 +1,9 @@
 import { unescape as decode } from 'node:querystring';
 import type { Data } from '../../events/event.js';
 
-/** A resource is a tool call with an address, so it passes the same gate. */
+/** A resource is a URI for a tool call, so reading it needs the same permissions as calling the tool. */
 export interface Resource {
-  /** What follows `afterlog://`. With `{id}` it is a template. */
+  /** The URI after `afterlog://`. A path that ends in `{id}` is a template. */
   path: string;
   name: string;
   description: string;

@@ -1,79 +1,117 @@
 import type { ServerResponse } from 'node:http';
 import { finished } from 'node:stream';
-import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js';
-import { Server } from '@modelcontextprotocol/sdk/server/index.js';
-import type { JSONRPCMessage, JSONRPCRequest } from '@modelcontextprotocol/sdk/types.js';
-import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
+import {
+  ErrorCode,
+  InitializeRequestSchema,
+  type JSONRPCMessage,
+  type JSONRPCRequest,
+  LATEST_PROTOCOL_VERSION,
+  type RequestId,
+  type Result,
+  SetLevelRequestSchema,
+  SUPPORTED_PROTOCOL_VERSIONS,
+} from '@modelcontextprotocol/sdk/types.js';
+import { messageOf } from '../../common/errors.js';
 import { MiB } from '../../common/limits.js';
 import type { Caller } from '../../tools/toolbox.js';
 import type { Change } from './changes.js';
 import { sendEvent } from './event-stream.js';
-import { answer, IDENTITY, SERVER_OPTIONS, type Tools } from './service.js';
+import { dispatch, ProtocolError, type RequestContext, SERVER_INFO, SERVER_OPTIONS, type Tools } from './methods.js';
 
-interface Delivery {
+/** What a transport knows about a message that it received. */
+interface MessageContext {
   caller: Caller;
-  /** Aborts when nobody is left to hear the answer. */
+  /** Aborts when the client disconnects. */
   signal?: AbortSignal;
-  /** Takes the notifications that come before the answer. */
+  /** Sends a notification, such as progress, ahead of the response. */
   notify(notification: JSONRPCMessage): void;
 }
 
 const MAX_UNREAD_BYTES = 16 * MiB;
 
-const options = {
-  ...SERVER_OPTIONS,
-  // Some clients set a level without asking whether they may.
-  capabilities: { ...SERVER_OPTIONS.capabilities, logging: {} },
-  // Shared, because the SDK would otherwise build one for every request.
-  jsonSchemaValidator: new AjvJsonSchemaValidator(),
-};
+function initialize(request: JSONRPCRequest): Result {
+  const requested = InitializeRequestSchema.parse(request).params.protocolVersion;
+  return {
+    protocolVersion: SUPPORTED_PROTOCOL_VERSIONS.includes(requested) ? requested : LATEST_PROTOCOL_VERSION,
+    // Nothing is ever logged, but some clients set a log level without checking for this capability.
+    capabilities: { ...SERVER_OPTIONS.capabilities, logging: {} },
+    serverInfo: SERVER_INFO,
+    instructions: SERVER_OPTIONS.instructions,
+  };
+}
 
-/** A client of a revision up to 2025-11-25. It holds only what cancellation and hints need: no tool depends on it. */
+/** Handles the methods that manage a session, and passes the rest to the methods that all revisions share. */
+async function handle(request: JSONRPCRequest, context: RequestContext): Promise<Result> {
+  if (request.params?.task) throw new Error(`Server does not support task creation (required for ${request.method})`);
+  switch (request.method) {
+    case 'initialize':
+      return initialize(request);
+    case 'ping':
+      return {};
+    case 'logging/setLevel':
+      SetLevelRequestSchema.parse(request);
+      return {};
+    default:
+      return dispatch(request, context);
+  }
+}
+
+function errorOf(thrown: unknown) {
+  const { code, data } = thrown instanceof ProtocolError ? thrown : { code: ErrorCode.InternalError, data: undefined };
+  return { code, message: messageOf(thrown), data };
+}
+
+/**
+ * One client of a revision up to 2025-11-25. A session holds only what cancellation and notifications need, so tool
+ * calls keep working when it is lost.
+ */
 export class Session {
   readonly #toolbox: Tools;
-  readonly #watched = new Set<string>();
-  readonly #calls = new Set<{ id: unknown; cancel(): void }>();
+  readonly #subscribedUris = new Set<string>();
+  /** A set rather than a map, because a client may use one id for several requests at once. */
+  readonly #calls = new Set<{ id: RequestId; cancel(): void }>();
   #stream: ServerResponse | undefined;
-  #missedLists: boolean;
+  #missedListChange: boolean;
 
-  /** A client that this run of the recorder has not met may hold lists from before a change of policy. */
-  constructor(toolbox: Tools, { isStranger = false } = {}) {
+  /** A client that resumes a session from before a restart may have cached lists that the policy has since changed. */
+  constructor(toolbox: Tools, { isResumed = false } = {}) {
     this.#toolbox = toolbox;
-    this.#missedLists = isStranger;
+    this.#missedListChange = isResumed;
   }
 
   get isActive(): boolean {
     return this.#stream !== undefined || this.#calls.size > 0;
   }
 
-  /** Resolves with the response, or with nothing if the message needs none or is cancelled. */
-  async receive(message: JSONRPCMessage, delivery: Delivery): Promise<JSONRPCMessage | undefined> {
+  /** Resolves with the response, or with undefined if the message needs no response or is cancelled. */
+  async receive(message: JSONRPCMessage, context: MessageContext): Promise<JSONRPCMessage | undefined> {
     if (!('method' in message)) return undefined;
-    if ('id' in message) return this.#serve(message, delivery);
+    if ('id' in message) return this.#respond(message, context);
     if (message.method === 'notifications/cancelled') {
       for (const call of this.#calls) if (call.id === message.params?.requestId) call.cancel();
     }
     return undefined;
   }
 
-  /** Sends hints to this stream from now on, and ends any earlier one. */
+  /** Sends change notifications to this stream from now on, and ends the previous stream. */
   listen(stream: ServerResponse): void {
     this.#stream?.end();
     this.#stream = stream;
     finished(stream, () => {
       if (this.#stream === stream) this.#stream = undefined;
     });
-    if (this.#missedLists) this.announce({ of: 'lists' });
+    if (this.#missedListChange) this.announce({ of: 'lists' });
   }
 
   announce(change: Change): void {
     if (change.of === 'lists') {
-      this.#missedLists = !this.#stream;
-      for (const list of ['tools', 'resources', 'prompts']) this.#hint(`notifications/${list}/list_changed`);
-    } else if (this.#watched.has(change.uri)) this.#hint('notifications/resources/updated', { uri: change.uri });
+      this.#missedListChange = !this.#stream;
+      for (const list of ['tools', 'resources', 'prompts']) this.#notify(`notifications/${list}/list_changed`);
+    } else if (this.#subscribedUris.has(change.uri))
+      this.#notify('notifications/resources/updated', { uri: change.uri });
   }
 
-  /** Keeps a quiet stream from timing out, and drops one that its client has stopped reading. */
+  /** Keeps an idle stream from timing out, and drops the stream if the client has stopped reading it. */
   heartbeat(): void {
     if (this.#stream && this.#stream.writableLength > MAX_UNREAD_BYTES) this.#stream.destroy();
     else this.#stream?.write(':\n\n');
@@ -85,27 +123,32 @@ export class Session {
     this.#stream = undefined;
   }
 
-  #hint(method: string, params?: { uri: string }): void {
+  #notify(method: string, params?: { uri: string }): void {
     if (this.#stream) sendEvent(this.#stream, { jsonrpc: '2.0', method, params });
   }
 
-  /** A server for each request: closing it is how a call is cancelled, and requests that share an id cannot be confused. */
-  async #serve(request: JSONRPCRequest, { caller, signal, notify }: Delivery): Promise<JSONRPCMessage | undefined> {
-    const server = new Server(IDENTITY, options);
-    server.fallbackRequestHandler = (received, { signal, sendNotification }) =>
-      answer(received, { toolbox: this.#toolbox, caller, signal, notify: sendNotification, watched: this.#watched });
-    const [near, far] = InMemoryTransport.createLinkedPair();
-    const response = new Promise<JSONRPCMessage | undefined>((resolve) => {
-      near.onmessage = (message) => ('method' in message ? notify(message) : resolve(message));
-      near.onclose = () => resolve(undefined);
-    });
-    await server.connect(far);
+  /** Resolves with undefined as soon as the request is cancelled, even if its handler is still running. */
+  async #respond(request: JSONRPCRequest, { caller, signal, notify }: MessageContext) {
     if (signal?.aborted) return undefined;
-
-    const call = { id: request.id, cancel: () => void server.close() };
+    const { id } = request;
+    const controller = new AbortController();
+    const call = { id, cancel: () => controller.abort() };
     this.#calls.add(call);
     signal?.addEventListener('abort', call.cancel);
-    await near.send(request);
-    return response.finally(() => this.#calls.delete(call));
+    return new Promise<JSONRPCMessage | undefined>((resolve) => {
+      controller.signal.addEventListener('abort', () => resolve(undefined));
+      handle(request, {
+        toolbox: this.#toolbox,
+        caller,
+        signal: controller.signal,
+        subscribedUris: this.#subscribedUris,
+        async notify(notification) {
+          if (!controller.signal.aborted) notify({ ...notification, jsonrpc: '2.0' });
+        },
+      }).then(
+        (result) => resolve({ result, jsonrpc: '2.0', id }),
+        (thrown) => resolve({ jsonrpc: '2.0', id, error: errorOf(thrown) }),
+      );
+    }).finally(() => this.#calls.delete(call));
   }
 }

@@ -2,17 +2,17 @@ import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { isName } from '../../events/validate.js';
 import type { Change } from './changes.js';
-import type { Tools } from './service.js';
+import type { Tools } from './methods.js';
 import { Session } from './session.js';
 
 const MAX_SESSIONS = 20_000;
 const IDLE_MS = 30 * 60_000;
 const HEARTBEAT_MS = 15_000;
 
-/** The sessions, by id. Forgetting one costs its client nothing but its resource subscriptions. */
+/** The sessions by id. A client whose session is evicted loses only its resource subscriptions. */
 export class Sessions {
   readonly #toolbox: Tools;
-  readonly #heartbeat = setInterval(() => this.#beat(), HEARTBEAT_MS).unref();
+  readonly #heartbeat = setInterval(() => this.#sendHeartbeats(), HEARTBEAT_MS).unref();
   readonly #byId = new LRUCache<string, Session>({
     max: MAX_SESSIONS,
     ttl: IDLE_MS,
@@ -25,16 +25,16 @@ export class Sessions {
     this.#toolbox = toolbox;
   }
 
-  open(id: string = randomUUID(), options?: { isStranger: boolean }): { id: string; session: Session } {
+  open(id: string = randomUUID(), options?: { isResumed: boolean }): { id: string; session: Session } {
     const session = new Session(this.#toolbox, options);
     this.#byId.set(id, session);
     return { id, session };
   }
 
-  /** Takes up an id that it does not know: many clients never recover from the 404 that the protocol prescribes. */
+  /** Creates a session for an unknown id, because many clients never recover from the 404 that MCP prescribes. */
   resume(id: unknown): Session {
     if (!isName(id)) return new Session(this.#toolbox);
-    return this.#byId.get(id) ?? this.open(id, { isStranger: true }).session;
+    return this.#byId.get(id) ?? this.open(id, { isResumed: true }).session;
   }
 
   end(id: string): void {
@@ -50,7 +50,7 @@ export class Sessions {
     this.#byId.clear();
   }
 
-  #beat(): void {
+  #sendHeartbeats(): void {
     for (const [id, session] of [...this.#byId.entries()]) {
       if (session.isActive) this.#byId.get(id)?.heartbeat();
     }

@@ -12,16 +12,16 @@ export interface SseRoute {
 
 const RETRY_MS = 500;
 
-/** The HTTP+SSE transport of 2024-11-05, where every answer travels on the stream that `/sse` opens. */
+/** The HTTP+SSE transport of 2024-11-05, which sends every response on the stream that `/sse` opens. */
 export function sseEndpoint(sessions: Sessions) {
-  // By caller and session id, so that an agent cannot post to a stream that the owner opened.
+  // Keyed by caller and session id, so that an agent cannot post to a stream that the owner opened.
   const transports = new Map<string, SSEServerTransport>();
 
   async function open(request: FastifyRequest<SseRoute>, reply: FastifyReply): Promise<void> {
     const caller = callerOf(request);
     const { token } = request.query;
     const { raw } = reply.hijack();
-    // A client that cannot set headers needs its token in the address that it posts to as well.
+    // A client that cannot set headers also needs its token in the URL that it posts messages to.
     const transport = new SSEServerTransport(`/messages?${new URLSearchParams(token ? { token } : {})}`, raw);
     const { id, session } = sessions.open(transport.sessionId);
     transports.set(`${caller} ${id}`, transport);

@@ -15,19 +15,19 @@ import { beginStream, sendEvent } from './event-stream.js';
 import type { Sessions } from './sessions.js';
 import { failureOf, interrupted } from './tools.js';
 
-// Streamable HTTP up to 2025-11-25. The SDK's transport does not suit a long poll: with sessions it refuses a client from
-// before a restart and does not notice a disconnection, and without them it cannot cancel.
+// Streamable HTTP for revisions up to 2025-11-25. The SDK's transport does not suit long polling: with sessions, it
+// rejects clients from before a restart and does not notice disconnections; without sessions, it cannot cancel calls.
 
 const SESSION_HEADER = 'mcp-session-id';
 const MAX_BATCH = 100;
 
 const batch = z.array(JSONRPCMessageSchema).min(1).max(MAX_BATCH);
 
-export function refuse(reply: FastifyReply, status: number, code: number, message: string): FastifyReply {
+export function sendError(reply: FastifyReply, status: number, code: number, message: string): FastifyReply {
   return reply.code(status).send({ jsonrpc: '2.0', id: null, error: { code, message } });
 }
 
-/** An event's id is that of its request, so that even the next run of the recorder knows which call a client lost. */
+/** The SSE event id encodes the request id, so that even a restarted recorder can tell which call a client lost. */
 const eventIdOf = (message: JSONRPCMessage) =>
   'id' in message ? Buffer.from(JSON.stringify(message.id)).toString('base64url') : undefined;
 
@@ -39,25 +39,25 @@ function requestIdIn(eventId: unknown) {
   }
 }
 
-/** Answers in plain JSON unless there is progress to report, because a client notices sooner when that is cut off. */
+/** Responds with plain JSON unless there is progress to report: clients notice a broken JSON response sooner. */
 export async function post(sessions: Sessions, request: FastifyRequest, reply: FastifyReply, body: unknown) {
   const { data: messages } = batch.safeParse([body].flat());
   if (!messages) {
-    return refuse(
+    return sendError(
       reply,
       400,
       ErrorCode.InvalidRequest,
       `Send one JSON-RPC message, or a list of at most ${MAX_BATCH}.`,
     );
   }
-  const isOpening = messages.some((message) => 'method' in message && message.method === 'initialize');
+  const isInitialize = messages.some((message) => 'method' in message && message.method === 'initialize');
   const revision = request.headers['mcp-protocol-version'];
-  if (!isOpening && revision !== undefined && !SUPPORTED_PROTOCOL_VERSIONS.includes(String(revision))) {
+  if (!isInitialize && revision !== undefined && !SUPPORTED_PROTOCOL_VERSIONS.includes(String(revision))) {
     const message = `Revision ${quote(revision)} is not supported. Use the one that initialize returned.`;
-    return refuse(reply, 400, ErrorCode.InvalidRequest, message);
+    return sendError(reply, 400, ErrorCode.InvalidRequest, message);
   }
 
-  const opened = isOpening ? sessions.open() : undefined;
+  const opened = isInitialize ? sessions.open() : undefined;
   const session = opened?.session ?? sessions.resume(request.headers[SESSION_HEADER]);
   const [caller, signal] = [callerOf(request), disconnection(reply)];
   const { raw } = reply.hijack();
@@ -78,7 +78,7 @@ export async function post(sessions: Sessions, request: FastifyRequest, reply: F
   return reply;
 }
 
-/** Opens a session's stream of hints; or, for a client that resumes a call's stream, says that the call is over. */
+/** Opens a session's notification stream. A client that resumes a call's stream is told that the call failed. */
 export function get(sessions: Sessions, { headers }: FastifyRequest, reply: FastifyReply): FastifyReply {
   const lostCall = requestIdIn(headers['last-event-id']);
   if (lostCall !== undefined) {
@@ -90,7 +90,7 @@ export function get(sessions: Sessions, { headers }: FastifyRequest, reply: Fast
     sessions.resume(headers[SESSION_HEADER]).listen(reply.raw);
   } else {
     const message = 'POST MCP messages here. A client of the older HTTP+SSE transport connects to /sse.';
-    refuse(reply.header('allow', 'POST'), 405, ErrorCode.InvalidRequest, message);
+    sendError(reply.header('allow', 'POST'), 405, ErrorCode.InvalidRequest, message);
   }
   return reply;
 }

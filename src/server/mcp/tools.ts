@@ -3,7 +3,7 @@ import { AfterlogError } from '../../common/errors.js';
 import type { Capability } from '../../tools/permissions/capabilities.js';
 import type { Tool } from '../../tools/tool.js';
 
-/** Only the hints that differ from the protocol's defaults, which assume the worst. */
+/** Lists only the annotations that differ from MCP's defaults, which assume a destructive, open-world tool. */
 function annotationsOf({ capabilities }: Tool): ToolAnnotations {
   const has = (...wanted: Capability[]) => capabilities.some((capability) => wanted.includes(capability));
   const onlyReads = capabilities.every((capability) => capability === 'read');
@@ -21,7 +21,7 @@ export function listingOf(
   return { name, description, inputSchema, annotations: annotationsOf(tool) };
 }
 
-/** One text block and no structured form: clients disagree on which of the two the model gets to see. */
+/** Returns text without `structuredContent`, because clients disagree on which of the two the model is shown. */
 export const resultOf = (value: object): CallToolResult => ({
   content: [{ type: 'text', text: JSON.stringify(value) }],
 });

@@ -1,7 +1,7 @@
 import { AfterlogError } from '../../common/errors.js';
 
-/** An endpoint that is loaded for its first request: each line of the SDK costs much of a start's time and memory. */
-export function onDemand<Endpoint extends { close(): Promise<void> }>(load: () => Promise<Endpoint>) {
+/** Loads an endpoint on its first request, because each version of the SDK adds much start-up time and memory. */
+export function lazyEndpoint<Endpoint extends { close(): Promise<void> }>(load: () => Promise<Endpoint>) {
   let loading: Promise<Endpoint> | undefined;
   let isClosed = false;
   return {
@@ -9,7 +9,7 @@ export function onDemand<Endpoint extends { close(): Promise<void> }>(load: () =
       if (!isClosed) loading ??= load();
       const endpoint = await loading;
       if (endpoint && !isClosed) return endpoint;
-      // From here on a call could be taken and its answer lost, or a stream opened that nothing would end.
+      // After close, a call's response could be lost, and a new stream would never be ended.
       throw new AfterlogError('unavailable', 'The recorder is stopping. Call again once it is back.');
     },
     async close(): Promise<void> {

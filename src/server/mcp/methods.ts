@@ -15,9 +15,9 @@ import { INSTRUCTIONS, PROMPTS } from './prompts.js';
 import { contentOf, findResource, isTemplate, RESOURCES, uriOf } from './resources.js';
 import { failureOf, listingOf, resultOf } from './tools.js';
 
-// What Afterlog answers over MCP. Both lines of the SDK hand their requests to this, whatever the revision or transport.
+// The MCP methods for tools, resources and prompts. Every revision and transport dispatches its requests here.
 
-export const IDENTITY = { name: 'afterlog', title: 'Afterlog', version: VERSION };
+export const SERVER_INFO = { name: 'afterlog', title: 'Afterlog', version: VERSION };
 
 export const SERVER_OPTIONS = {
   instructions: INSTRUCTIONS,
@@ -30,43 +30,50 @@ export const SERVER_OPTIONS = {
 
 export type Tools = Pick<Toolbox, 'list' | 'call'>;
 
-interface Context {
+export interface RequestContext {
   toolbox: Tools;
   caller: Caller;
   signal: AbortSignal;
   /** Sends a notification that belongs to this request. */
   notify(notification: Notification): Promise<void>;
   /** The resources that the client has subscribed to, in the revisions that have sessions. */
-  watched?: Set<string>;
+  subscribedUris?: Set<string>;
 }
 
 const RESOURCE_NOT_FOUND = -32002;
-const MAX_WATCHED = 1000;
+const MAX_SUBSCRIBED_URIS = 1000;
 const mimeType = 'application/json';
 
-/** Both SDKs answer with the `code` and `data` of whatever is thrown. */
-const protocolError = (code: number, message: string, data?: object) =>
-  Object.assign(new Error(message), { code, data });
-
-const invalid = (message: string) => protocolError(ErrorCode.InvalidParams, message);
-
-function textIn(params: Data, key: string): string {
-  const value = params[key];
-  if (typeof value === 'string' && value !== '') return value;
-  throw invalid(`"${key}" is required and must be a string.`);
+/** Becomes a JSON-RPC error response. The SDK's McpError is not used because it adds a prefix to the message. */
+export class ProtocolError extends Error {
+  constructor(
+    readonly code: number,
+    message: string,
+    readonly data?: object,
+  ) {
+    super(message);
+  }
 }
 
-function offered<Item extends { tool: string }>(items: Item[], { toolbox, caller }: Context): Item[] {
+const invalidParams = (message: string) => new ProtocolError(ErrorCode.InvalidParams, message);
+
+function requiredString(params: Data, key: string): string {
+  const value = params[key];
+  if (typeof value === 'string' && value !== '') return value;
+  throw invalidParams(`"${key}" is required and must be a string.`);
+}
+
+function available<Item extends { tool: string }>(items: Item[], { toolbox, caller }: RequestContext): Item[] {
   const names = new Set(toolbox.list(caller).map(({ name }) => name));
   return items.filter(({ tool }) => names.has(tool));
 }
 
-async function callTool(params: Data, { toolbox, caller, signal, notify }: Context): Promise<Result> {
-  const name = textIn(params, 'name');
+async function callTool(params: Data, { toolbox, caller, signal, notify }: RequestContext): Promise<Result> {
+  const name = requiredString(params, 'name');
   const progressToken = isData(params._meta) ? params._meta.progressToken : undefined;
   const call = (progress?: CallContext['progress']) =>
     toolbox.call(caller, name, params.arguments, { signal, progress });
-  // A client that has gone is noticed through `signal`.
+  // A failed send can be ignored, because a disconnection also aborts `signal`.
   const report = (progress: Progress) =>
     notify({ method: 'notifications/progress', params: { progressToken, ...progress } }).catch(() => {});
   try {
@@ -80,11 +87,11 @@ function resourceAt(uri: string) {
   const found = findResource(uri);
   if (found) return found;
   const known = RESOURCES.map(({ path }) => uriOf(path)).join(', ');
-  throw protocolError(RESOURCE_NOT_FOUND, `There is no resource ${quote(uri)}. There are ${known}.`);
+  throw new ProtocolError(RESOURCE_NOT_FOUND, `There is no resource ${quote(uri)}. There are ${known}.`);
 }
 
-async function readResource(params: Data, { toolbox, caller, signal }: Context): Promise<Result> {
-  const uri = textIn(params, 'uri');
+async function readResource(params: Data, { toolbox, caller, signal }: RequestContext): Promise<Result> {
+  const uri = requiredString(params, 'uri');
   const { resource, id } = resourceAt(uri);
   try {
     const result = await toolbox.call(caller, resource.tool, resource.args?.(id), { signal });
@@ -93,47 +100,47 @@ async function readResource(params: Data, { toolbox, caller, signal }: Context):
     const error = AfterlogError.from(thrown);
     const otherwise = error.status < 500 ? ErrorCode.InvalidParams : ErrorCode.InternalError;
     const code = error.code === 'not_found' ? RESOURCE_NOT_FOUND : otherwise;
-    throw protocolError(code, error.message, error.toJSON());
+    throw new ProtocolError(code, error.message, error.toJSON());
   }
 }
 
-function subscribe(params: Data, { watched }: Context): Result {
-  const uri = textIn(params, 'uri');
+function subscribe(params: Data, { subscribedUris }: RequestContext): Result {
+  const uri = requiredString(params, 'uri');
   resourceAt(uri);
-  if (watched && !watched.has(uri) && watched.size >= MAX_WATCHED) {
-    throw invalid(`The limit of ${MAX_WATCHED} subscribed resources is reached. Unsubscribe from one.`);
+  if (subscribedUris && !subscribedUris.has(uri) && subscribedUris.size >= MAX_SUBSCRIBED_URIS) {
+    throw invalidParams(`The limit of ${MAX_SUBSCRIBED_URIS} subscribed resources is reached. Unsubscribe from one.`);
   }
-  watched?.add(uri);
+  subscribedUris?.add(uri);
   return {};
 }
 
-function unsubscribe(params: Data, { watched }: Context): Result {
-  watched?.delete(textIn(params, 'uri'));
+function unsubscribe(params: Data, { subscribedUris }: RequestContext): Result {
+  subscribedUris?.delete(requiredString(params, 'uri'));
   return {};
 }
 
-function getPrompt(params: Data, context: Context): Result {
-  const name = textIn(params, 'name');
-  const prompts = offered(PROMPTS, context);
+function getPrompt(params: Data, context: RequestContext): Result {
+  const name = requiredString(params, 'name');
+  const prompts = available(PROMPTS, context);
   const prompt = prompts.find((candidate) => candidate.name === name);
   if (!prompt) {
-    throw invalid(
+    throw invalidParams(
       `There is no prompt ${quote(name)}. There are ${prompts.map((known) => known.name).join(', ') || 'none'}.`,
     );
   }
   const given = isData(params.arguments) ? params.arguments : {};
   const used = prompt.arguments.filter(({ name, required }) => required || given[name]);
-  const text = prompt.text(Object.fromEntries(used.map(({ name }) => [name, textIn(given, name)])));
+  const text = prompt.text(Object.fromEntries(used.map(({ name }) => [name, requiredString(given, name)])));
   return { description: prompt.description, messages: [{ role: 'user', content: { type: 'text', text } }] };
 }
 
-function listResources(context: Context, key: 'uri' | 'uriTemplate') {
-  return offered(RESOURCES, context)
+function listResources(context: RequestContext, key: 'uri' | 'uriTemplate') {
+  return available(RESOURCES, context)
     .filter((resource) => isTemplate(resource) === (key === 'uriTemplate'))
     .map(({ path, name, description }) => ({ [key]: uriOf(path), name, description, mimeType }));
 }
 
-const METHODS = new Map<string, (params: Data, context: Context) => Result | Promise<Result>>([
+const METHODS = new Map<string, (params: Data, context: RequestContext) => Result | Promise<Result>>([
   ['tools/list', (_, { toolbox, caller }) => ({ tools: toolbox.list(caller).map(listingOf) })],
   ['tools/call', callTool],
   ['resources/list', (_, context) => ({ resources: listResources(context, 'uri') })],
@@ -141,13 +148,16 @@ const METHODS = new Map<string, (params: Data, context: Context) => Result | Pro
   ['resources/read', readResource],
   ['resources/subscribe', subscribe],
   ['resources/unsubscribe', unsubscribe],
-  ['prompts/list', (_, context) => ({ prompts: offered(PROMPTS, context).map(({ tool, text, ...prompt }) => prompt) })],
+  [
+    'prompts/list',
+    (_, context) => ({ prompts: available(PROMPTS, context).map(({ tool, text, ...prompt }) => prompt) }),
+  ],
   ['prompts/get', getPrompt],
 ]);
 
-/** Takes the request as it came, because the SDKs' own schemas refuse arguments that are null or JSON text. */
-export async function answer({ method, params = {} }: JSONRPCRequest, context: Context): Promise<Result> {
+/** Takes the raw request, because the SDK's request schemas reject tool arguments that are null or JSON text. */
+export async function dispatch({ method, params = {} }: JSONRPCRequest, context: RequestContext): Promise<Result> {
   const handle = METHODS.get(method);
-  if (!handle) throw protocolError(ErrorCode.MethodNotFound, `There is no method ${quote(method)}.`);
+  if (!handle) throw new ProtocolError(ErrorCode.MethodNotFound, `There is no method ${quote(method)}.`);
   return handle(params, context);
 }
