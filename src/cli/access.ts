@@ -1,61 +1,38 @@
-import { setTimeout } from 'node:timers/promises';
-import { codeOf } from '../common/errors.js';
-import { type ConfigurationOptions, dataDirectoryOf } from '../config/configuration.js';
-import { Recorder } from '../recorder/recorder.js';
-import { type ArgumentsOf, type OwnerAction, type ResultOf, runOwnerAction } from '../tools/owner-actions.js';
-import { Toolbox } from '../tools/toolbox.js';
-import { inform } from './output.js';
-import { reachRecorder } from './remote.js';
+import { LIMITS } from '../common/limits.js';
+import type { RecordedEvent } from '../events/event.js';
+import type { PagePosition } from '../recorder/log/page.js';
+import type { Recorder } from '../recorder/recorder.js';
+import type { ArgumentsOf, OwnerAction, ResultOf } from '../tools/owner-actions.js';
+import { inform } from './terminal.js';
 
-/** What a command can do with a data directory, whether it holds the directory or a running recorder does. */
+/** What a command can do with a data directory, whether it opened the directory itself or a running recorder holds it. */
 export interface RecorderAccess {
   isRemote: boolean;
-  /** `Result` is the caller's word for the tool's JSON. */
+  /** The result is cast, not checked. */
   call<Result>(tool: string, args: unknown, signal?: AbortSignal): Promise<Result>;
   import: Recorder['importer']['import'];
   exportArchive: Recorder['exportArchive'];
   owner<Name extends OwnerAction>(action: Name, args: ArgumentsOf<Name>): Promise<ResultOf<Name>>;
 }
 
-/** Another command may hold the directory for a moment, or a recorder may be starting. */
-const LOCK_PATIENCE_MS = 5000;
-const LOCK_RETRY_MS = 50;
+export type EventPage = PagePosition & { events: RecordedEvent[] };
 
-const asOverTheWire = (result: object) => JSON.parse(JSON.stringify(result));
+/** Large enough that no event is ever shortened. */
+export const WHOLE_EVENTS = { count: 10_000, maxBytes: LIMITS.resultBytes };
 
-function direct(recorder: Recorder): RecorderAccess {
-  const toolbox = new Toolbox(recorder);
-  return {
-    isRemote: false,
-    call: (tool, args, signal) => toolbox.call('owner', tool, args, { signal }).then(asOverTheWire),
-    import: (bytes, options) => recorder.importer.import(bytes, options),
-    exportArchive: (request) => recorder.exportArchive(request),
-    owner: (action, args) => runOwnerAction(action, args, { recorder, toolbox }).then(asOverTheWire),
-  };
-}
-
-/** Opens the directory, or reaches the recorder that holds it. Throws `locked` if neither comes about. */
-export async function openOrReach(place: ConfigurationOptions): Promise<Recorder | RecorderAccess> {
-  const dataDirectory = dataDirectoryOf(place);
-  for (const giveUpAt = performance.now() + LOCK_PATIENCE_MS; ; await setTimeout(LOCK_RETRY_MS)) {
-    try {
-      return await Recorder.open({ ...place, warn: inform });
-    } catch (error) {
-      if (codeOf(error) !== 'locked' || performance.now() > giveUpAt) throw error;
-    }
-    const remote = await reachRecorder(dataDirectory);
-    if (remote) return remote;
+/** Every stored event that matches, oldest first, up to the head of the log as it is now. */
+export async function* storedEvents(
+  access: RecorderAccess,
+  filter: { afterId?: number },
+): AsyncIterable<RecordedEvent> {
+  const { lastId: head, streamId } = await access.call<EventPage>('events_wait', { timeoutMs: 0 });
+  let lost = false;
+  for (let afterId = filter.afterId ?? 0, hasMore = true; hasMore; ) {
+    const range = { afterId, beforeId: head + 1, streamId };
+    const page = await access.call<EventPage>('query_events', { ...filter, ...range, ...WHOLE_EVENTS });
+    lost ||= page.historyLost;
+    ({ lastId: afterId, hasMore } = page);
+    yield* page.events;
   }
-}
-
-export async function withAccess<Result>(
-  place: ConfigurationOptions,
-  work: (access: RecorderAccess) => Promise<Result>,
-) {
-  const opened = await openOrReach(place);
-  try {
-    return await work(opened instanceof Recorder ? direct(opened) : opened);
-  } finally {
-    if (opened instanceof Recorder) await opened.close();
-  }
+  if (lost) inform('Some events of these types are no longer stored.');
 }

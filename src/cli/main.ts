@@ -1,10 +1,10 @@
 #!/usr/bin/env node
+import { existsSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { messageOf } from '../common/errors.js';
 import { VERSION } from '../common/package.js';
-import { COMMANDS } from './commands.js';
-import { complain, watchOutput } from './output.js';
+import { complain, watchOutput } from './terminal.js';
 
 // Beside a game the cores are busy, and a collection that waits for its helper threads holds up every waiter.
 setFlagsFromString('--no-parallel-scavenge');
@@ -13,6 +13,16 @@ setFlagsFromString('--no-allocation-site-pretenuring');
 // On a machine with much memory, V8 would let the heap grow to four times what is alive.
 setFlagsFromString('--heap-growing-percent=130');
 
+/**
+ * Loads only the command that is named, which is the export `<name>Command` of commands/<name>.ts, so that a command
+ * does not pay for the imports of the others. The help and the error for an unknown command need the whole list.
+ */
+async function loadCommands(name = ''): Promise<((program: Command) => void)[]> {
+  const file = new URL(`commands/${encodeURIComponent(name)}.js`, import.meta.url);
+  const named = /^[a-z]+$/.test(name) && existsSync(file) && (await import(file.href))[`${name}Command`];
+  return named ? [named] : (await import('./commands.js')).COMMANDS;
+}
+
 const program = new Command('afterlog')
   .description('A flight recorder for games and game tools')
   .version(VERSION)
@@ -20,7 +30,8 @@ const program = new Command('afterlog')
   .option('--config <file>', 'the configuration file (default: afterlog.json in the data directory)')
   .configureHelp({ showGlobalOptions: true });
 
-for (const addCommand of COMMANDS) addCommand(program);
-
 watchOutput();
+// For --version, this prints and exits before any command is loaded.
+const [name] = program.parseOptions(process.argv.slice(2)).operands;
+for (const addCommand of await loadCommands(name)) addCommand(program);
 await program.parseAsync().catch((error) => complain(messageOf(error)));

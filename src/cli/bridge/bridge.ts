@@ -3,7 +3,7 @@ import { ErrorCode, type JSONRPCMessage, type JSONRPCRequest } from '@modelconte
 import { AfterlogError } from '../../common/errors.js';
 import { revisionOf } from '../../server/mcp/revision.js';
 import { failureOf, interrupted } from '../../server/mcp/tools.js';
-import { inform } from '../output.js';
+import { inform } from '../terminal.js';
 import { messagesOf } from './exchange.js';
 import type { Link } from './link.js';
 import { delayedBy, isRepeatable } from './repeat.js';

@@ -1,9 +1,9 @@
-import { once } from 'node:events';
-import { type IncomingMessage, type OutgoingHttpHeaders, request } from 'node:http';
+import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import type { JSONRPCMessage, JSONRPCRequest } from '@modelcontextprotocol/sdk/types.js';
 import { errorOf } from '../../client/connection.js';
+import { sendRequest } from '../../client/node-http.js';
 import { revisionOf } from '../../server/mcp/revision.js';
 import type { Endpoint } from './locator.js';
 
@@ -29,21 +29,14 @@ function repeatedIn(message: JSONRPCRequest): OutgoingHttpHeaders {
   };
 }
 
-/** On node:http, because `fetch` gives up on a long call and is slower to answer a short one. */
-export async function send(
-  { url, token }: Endpoint,
-  { message, sessionId, signal }: Outgoing,
-): Promise<IncomingMessage> {
+export function send({ url, token }: Endpoint, { message, sessionId, signal }: Outgoing): Promise<IncomingMessage> {
   const headers = {
     accept: 'application/json, text/event-stream',
     'content-type': 'application/json',
-    ...(token && { authorization: `Bearer ${token}` }),
     ...(sessionId && { 'mcp-session-id': sessionId }),
     ...(message && repeatedIn(message)),
   };
-  const outgoing = request(`${url}/mcp`, { method: message ? 'POST' : 'GET', headers, signal }).on('error', () => {});
-  outgoing.end(message && JSON.stringify(message));
-  return (await once(outgoing, 'response'))[0];
+  return sendRequest(`${url}/mcp`, { token, headers, body: message && JSON.stringify(message), signal });
 }
 
 /** The recorder writes each message of a stream on one line. A refusal from outside MCP is thrown. */

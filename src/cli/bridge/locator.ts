@@ -5,8 +5,8 @@ import { setTimeout } from 'node:timers/promises';
 import { AfterlogError, codeOf } from '../../common/errors.js';
 import { Configuration, type ConfigurationOptions } from '../../config/configuration.js';
 import { readAddress } from '../../server/address-file.js';
-import { inform } from '../output.js';
-import { ownCommand } from '../own-command.js';
+import { ownCommand } from '../command-line.js';
+import { inform } from '../terminal.js';
 
 /** Where a recorder is, and the agents' credential. The owner's token goes no further than this file. */
 export interface Endpoint {
@@ -31,8 +31,8 @@ export class Locator {
   readonly #configuration: Configuration;
   #starting: Promise<void> | undefined;
 
-  constructor(place: ConfigurationOptions) {
-    this.#configuration = new Configuration(place);
+  constructor(configOptions: ConfigurationOptions) {
+    this.#configuration = new Configuration(configOptions);
   }
 
   /** Read afresh for each request, because a recorder may come back on another port or with another token. */

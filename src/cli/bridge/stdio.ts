@@ -11,8 +11,8 @@ import { Locator } from './locator.js';
 const LAST_ANSWERS_MS = 1500;
 
 /** Serves MCP on standard input and output until the input ends. */
-export async function bridgeStdio(place: ConfigurationOptions, options: { mayStart: boolean }): Promise<void> {
-  const locator = new Locator(place);
+export async function bridgeStdio(configOptions: ConfigurationOptions, options: { mayStart: boolean }): Promise<void> {
+  const locator = new Locator(configOptions);
   const transport = new StdioServerTransport();
   const bridge = new Bridge(new Link(locator, options), (message) =>
     process.stdout.write(`${JSON.stringify(message)}\n`),

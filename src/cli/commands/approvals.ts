@@ -2,9 +2,9 @@ import { createInterface } from 'node:readline';
 import { Argument, type Command } from 'commander';
 import { messageOf } from '../../common/errors.js';
 import { ANSWERS, type Answer, type PendingApproval } from '../../tools/permissions/approvals.js';
-import { type RecorderAccess, withAccess } from '../access.js';
-import { complain, print, printable, printJson } from '../output.js';
-import { configOptionsOf } from '../place.js';
+import type { RecorderAccess } from '../access.js';
+import { configOptionsOf, withAccess } from '../data-directory.js';
+import { complain, print, printable, printJson } from '../terminal.js';
 
 function describe({ id, tool, risk, args, expiresAt }: PendingApproval): string {
   const secondsLeft = Math.max(0, Math.round((expiresAt - Date.now()) / 1000));

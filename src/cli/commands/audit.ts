@@ -1,9 +1,7 @@
 import type { Command } from 'commander';
-import { withAccess } from '../access.js';
+import { configOptionsOf, withAccess } from '../data-directory.js';
 import { wholeNumber } from '../options.js';
-import { print, printJson } from '../output.js';
-import { configOptionsOf } from '../place.js';
-import { table } from '../table.js';
+import { print, printJson, table } from '../terminal.js';
 
 export function auditCommand(program: Command): void {
   program

@@ -1,9 +1,8 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { formatBytes } from '../../common/text.js';
-import { withAccess } from '../access.js';
-import { print } from '../output.js';
-import { existingConfigOptionsOf } from '../place.js';
+import { existingConfigOptionsOf, withAccess } from '../data-directory.js';
+import { print } from '../terminal.js';
 
 export function backupCommand(program: Command): void {
   program

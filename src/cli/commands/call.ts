@@ -4,10 +4,9 @@ import type { Command } from 'commander';
 import { AfterlogError, messageOf, quote } from '../../common/errors.js';
 import { utf8Text } from '../../common/text.js';
 import { type Data, isData } from '../../events/event.js';
-import { withAccess } from '../access.js';
+import { configOptionsOf, withAccess } from '../data-directory.js';
 import { pairOf } from '../options.js';
-import { complain, printJson } from '../output.js';
-import { configOptionsOf } from '../place.js';
+import { complain, printJson } from '../terminal.js';
 
 async function textOf(file: string): Promise<string> {
   const text = utf8Text(await (file === '-' ? buffer(process.stdin) : readFile(file)));

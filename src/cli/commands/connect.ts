@@ -3,9 +3,9 @@ import { AfterlogError, messageOf } from '../../common/errors.js';
 import { Configuration } from '../../config/configuration.js';
 import { type Candidate, ConnectorSetup, usualFolders } from '../../config/connector-setup.js';
 import { CONNECTOR_TYPES } from '../../config/settings.js';
+import { configOptionsOf } from '../data-directory.js';
 import { pairOf } from '../options.js';
-import { inform, print, printable } from '../output.js';
-import { configOptionsOf } from '../place.js';
+import { inform, print, printable } from '../terminal.js';
 
 type Setting = [key: string, value: unknown];
 

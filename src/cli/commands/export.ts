@@ -5,12 +5,12 @@ import { AfterlogError } from '../../common/errors.js';
 import { dataDirectoryOf } from '../../config/configuration.js';
 import type { ArchiveExport } from '../../recorder/recorder.js';
 import { isDatabaseFile } from '../../recorder/upkeep.js';
-import { type RecorderAccess, withAccess } from '../access.js';
+import type { RecorderAccess } from '../access.js';
+import { existingConfigOptionsOf, withAccess } from '../data-directory.js';
 import { EXPORTERS, type Exporter, toNdjson } from '../export/exporters.js';
 import { writeOutputFile } from '../export/output-file.js';
 import { commaList, withFilter } from '../options.js';
-import { existingConfigOptionsOf } from '../place.js';
-import { stopSignal } from '../stop-signal.js';
+import { stopSignal } from '../terminal.js';
 
 interface Options extends ArchiveExport {
   format?: string;
@@ -55,12 +55,12 @@ export function exportCommand(program: Command): void {
     .option('--anonymise', "with --encounter: replace players' names")
     .option('--capture <id>', 'one capture, as pcapng')
     .action((options: Options, command: Command) => {
-      const place = existingConfigOptionsOf(command);
+      const configOptions = existingConfigOptionsOf(command);
       const { output = '-' } = options;
-      return withAccess(place, async (access) => {
+      return withAccess(configOptions, async (access) => {
         const content = contentOf(access, options);
         if (output === '-') return pipeline(content, process.stdout, { end: false });
-        if (isDatabaseFile(dataDirectoryOf(place), output)) {
+        if (isDatabaseFile(dataDirectoryOf(configOptions), output)) {
           throw refuse(`${output} is the recorder's own database: choose another file.`);
         }
         await writeOutputFile(output, content, stopSignal());

@@ -2,11 +2,10 @@ import type { Command } from 'commander';
 import { LIMITS } from '../../common/limits.js';
 import { formatElapsed } from '../../common/text.js';
 import type { describe } from '../../tools/combat/recordings.js';
-import { type RecorderAccess, withAccess } from '../access.js';
+import type { RecorderAccess } from '../access.js';
+import { configOptionsOf, withAccess } from '../data-directory.js';
 import { wholeNumber } from '../options.js';
-import { plural, print, printable, printJson } from '../output.js';
-import { configOptionsOf } from '../place.js';
-import { table } from '../table.js';
+import { plural, print, printable, printJson, table } from '../terminal.js';
 
 type Fight = ReturnType<typeof describe>;
 

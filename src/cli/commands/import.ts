@@ -1,18 +1,32 @@
 import { open } from 'node:fs/promises';
 import { addAbortSignal, type Readable } from 'node:stream';
+import { Presets, SingleBar } from 'cli-progress';
 import type { Command } from 'commander';
 import { AfterlogError, codeOf, messageOf } from '../../common/errors.js';
+import { formatBytes } from '../../common/text.js';
 import { dataDirectoryOf } from '../../config/configuration.js';
 import type { ImportOptions, ImportReport } from '../../recorder/sources/importer.js';
 import { isDatabaseFile } from '../../recorder/upkeep.js';
-import { type RecorderAccess, withAccess } from '../access.js';
+import type { RecorderAccess } from '../access.js';
+import { configOptionsOf, withAccess } from '../data-directory.js';
 import { wholeNumber } from '../options.js';
-import { complain, inform, outlastReader, plural, print, printable, printJson } from '../output.js';
-import { configOptionsOf } from '../place.js';
-import { stopSignal } from '../stop-signal.js';
+import { complain, inform, outlastReader, plural, print, printable, printJson, stopSignal } from '../terminal.js';
 import { expandWildcards } from '../wildcards.js';
 
 type Options = Omit<ImportOptions, 'name'> & { json?: boolean; source?: string };
+
+/** The bar is drawn on standard error, and only if that is a terminal. */
+function progressBar(file: string, totalBytes: number | undefined): SingleBar {
+  const format = totalBytes ? '{bar} {percentage}%  {value} of {total}  {file}' : '{value}  {file}';
+  const formatValue = (value: number, _: unknown, type: string) =>
+    type === 'percentage' ? String(value) : formatBytes(value);
+  const bar = new SingleBar(
+    { format, formatValue, clearOnComplete: true, gracefulExit: false },
+    Presets.shades_classic,
+  );
+  bar.start(totalBytes ?? 0, 0, { file: printable(file) });
+  return bar;
+}
 
 async function openInput(file: string): Promise<{ stream: Readable; totalBytes?: number }> {
   if (file === '-') return { stream: process.stdin };
@@ -35,8 +49,6 @@ async function importFile(
   stop: AbortSignal,
 ): Promise<ImportReport> {
   const { json, source = file === '-' ? 'stdin' : file, ...rest } = options;
-  // Loaded here, so that other commands start without its library.
-  const { progressBar } = await import('../progress-bar.js');
   const { stream, totalBytes } = await openInput(file);
   const bar = progressBar(file, totalBytes);
   async function* counted(): AsyncIterable<Buffer> {
@@ -91,10 +103,10 @@ export function importCommand(program: Command): void {
     .option('--again', 'store a file again even if it was read before')
     .action((files: string[], options: Options, command: Command) => {
       const stop = stopSignal();
-      const place = configOptionsOf(command);
-      const dataDirectory = dataDirectoryOf(place);
+      const configOptions = configOptionsOf(command);
+      const dataDirectory = dataDirectoryOf(configOptions);
       outlastReader();
-      return withAccess(place, async (access) => {
+      return withAccess(configOptions, async (access) => {
         for (const file of files.flatMap(expandWildcards)) {
           if (stop.aborted) return complain(`Interrupted before ${file}; import again to store the rest.`);
           if (isDatabaseFile(dataDirectory, file)) {

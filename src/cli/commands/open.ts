@@ -4,9 +4,9 @@ import { AfterlogError } from '../../common/errors.js';
 import { dataDirectoryOf } from '../../config/configuration.js';
 import { readAddress } from '../../server/address-file.js';
 import { ownerLink } from '../../server/owner-cookie.js';
-import { inform, print } from '../output.js';
-import { configOptionsOf } from '../place.js';
+import { configOptionsOf } from '../data-directory.js';
 import { reachRecorder } from '../remote.js';
+import { inform, print } from '../terminal.js';
 
 function opener(): [command: string, ...args: string[]] {
   if (process.env.BROWSER) return [process.env.BROWSER];

@@ -1,10 +1,9 @@
 import { type Command, Option } from 'commander';
 import { KINDS, type Kind } from '../../events/event.js';
-import { type RecorderAccess, withAccess } from '../access.js';
+import type { RecorderAccess } from '../access.js';
+import { configOptionsOf, withAccess } from '../data-directory.js';
 import { commaList } from '../options.js';
-import { inform, print } from '../output.js';
-import { configOptionsOf } from '../place.js';
-import { table } from '../table.js';
+import { inform, print, table } from '../terminal.js';
 
 async function list(access: RecorderAccess): Promise<void> {
   const { producers } = await access.owner('producers', {});

@@ -5,13 +5,11 @@ import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { AfterlogError, messageOf } from '../../common/errors.js';
 import { type ConfigurationOptions, dataDirectoryOf } from '../../config/configuration.js';
-import { Recorder } from '../../recorder/recorder.js';
+import type { Recorder } from '../../recorder/recorder.js';
 import type { RunningServer } from '../../server/server.js';
-import { openOrReach } from '../access.js';
+import { configOptionsOf, openOrReach } from '../data-directory.js';
 import { wholeNumber } from '../options.js';
-import { inform, print } from '../output.js';
-import { configOptionsOf } from '../place.js';
-import { stopSignal } from '../stop-signal.js';
+import { inform, print, stopSignal } from '../terminal.js';
 
 interface Options {
   port?: number;
@@ -25,11 +23,11 @@ interface Options {
 
 const DEMO_NOTICE = '\n  Demo  The raid is simulated: none of it comes from a game, and its data is removed on exit.';
 
-async function openToServe(place: ConfigurationOptions): Promise<Recorder> {
-  const opened = await openOrReach(place);
-  if (opened instanceof Recorder) return opened;
+async function openToServe(configOptions: ConfigurationOptions): Promise<Recorder> {
+  const opened = await openOrReach(configOptions);
+  if (!('isRemote' in opened)) return opened;
   const remedy = 'stop it, or choose another --data';
-  throw new AfterlogError('locked', `${dataDirectoryOf(place)} is locked by a running recorder: ${remedy}.`);
+  throw new AfterlogError('locked', `${dataDirectoryOf(configOptions)} is locked by a running recorder: ${remedy}.`);
 }
 
 function banner({ url, link }: RunningServer, dataDirectory: string): string {
@@ -43,13 +41,13 @@ async function playDemo(recorder: Recorder, stop: AbortSignal): Promise<void> {
   playing.catch((error) => inform(`The demo has stopped: ${messageOf(error)}`));
 }
 
-async function serveUntilStopped(place: ConfigurationOptions, isDemo: boolean): Promise<void> {
+async function serveUntilStopped(configOptions: ConfigurationOptions, isDemo: boolean): Promise<void> {
   const stop = stopSignal();
-  const recorder = await openToServe(place);
+  const recorder = await openToServe(configOptions);
   let server: RunningServer | undefined;
   try {
     if (recorder.cluster?.isDetached) throw new AfterlogError('invalid_config', recorder.cluster.status.error ?? '');
-    // Loaded here, so that other commands start without it.
+    // Loaded here, so that --help and a failed start do not pay for it.
     const { serve } = await import('../../server/server.js');
     server = await serve(recorder);
     if (isDemo) await playDemo(recorder, stop);

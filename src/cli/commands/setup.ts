@@ -1,10 +1,10 @@
 import { Argument, type Command } from 'commander';
 import { Configuration } from '../../config/configuration.js';
-import { inform, print } from '../output.js';
-import { ownCommand } from '../own-command.js';
-import { configOptionsOf } from '../place.js';
+import { ownCommand } from '../command-line.js';
+import { configOptionsOf } from '../data-directory.js';
 import { autostart } from '../setup/autostart.js';
 import { CLIENTS } from '../setup/clients.js';
+import { inform, print } from '../terminal.js';
 
 export function setupCommand(program: Command): void {
   program

@@ -3,10 +3,8 @@ import { LIMITS } from '../../common/limits.js';
 import { formatBytes } from '../../common/text.js';
 import { Configuration } from '../../config/configuration.js';
 import type { DiskStatus, SourceStatus } from '../../recorder/status.js';
-import { withAccess } from '../access.js';
-import { plural, print, printable, printJson } from '../output.js';
-import { configOptionsOf } from '../place.js';
-import { table } from '../table.js';
+import { configOptionsOf, withAccess } from '../data-directory.js';
+import { plural, print, printable, printJson, table } from '../terminal.js';
 
 interface RecorderStatus {
   now: number;
@@ -62,9 +60,9 @@ export function statusCommand(program: Command): void {
     .description('show sources, event types and disk use')
     .option('--json', 'print it as JSON')
     .action(({ json }: { json?: boolean }, command: Command) => {
-      const place = configOptionsOf(command);
-      const { dataDirectory, file } = new Configuration(place);
-      return withAccess(place, async (access) => {
+      const configOptions = configOptionsOf(command);
+      const { dataDirectory, file } = new Configuration(configOptions);
+      return withAccess(configOptions, async (access) => {
         const status = await access.call<RecorderStatus>('recorder_status', { maxBytes: LIMITS.resultBytes });
         if (json) return printJson({ running: access.isRemote, dataDirectory, ...status });
         const heading = [

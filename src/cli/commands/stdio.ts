@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { configOptionsOf } from '../place.js';
+import { bridgeStdio } from '../bridge/stdio.js';
+import { configOptionsOf } from '../data-directory.js';
 
 export function stdioCommand(program: Command): void {
   program
@@ -7,8 +8,6 @@ export function stdioCommand(program: Command): void {
     .description('serve MCP on standard input and output, through the running recorder or one that it starts')
     .option('--no-start', 'wait for a recorder instead of starting one')
     .action(async ({ start }: { start: boolean }, command: Command) => {
-      // Loaded here, so that other commands start without the MCP SDK.
-      const { bridgeStdio } = await import('../bridge/stdio.js');
       await bridgeStdio(configOptionsOf(command), { mayStart: start });
     });
 }

@@ -3,13 +3,12 @@ import type { Command } from 'commander';
 import { codeOf } from '../../common/errors.js';
 import { dataDirectoryOf } from '../../config/configuration.js';
 import type { RecordedEvent } from '../../events/event.js';
-import { type RecorderAccess, withAccess } from '../access.js';
+import type { RecorderAccess } from '../access.js';
+import { type EventPage, WHOLE_EVENTS } from '../access.js';
+import { configOptionsOf, withAccess } from '../data-directory.js';
 import { wholeNumber, withFilter } from '../options.js';
-import { inform, plural, print, printable, printJson } from '../output.js';
-import { type EventPage, WHOLE_EVENTS } from '../pages.js';
-import { configOptionsOf } from '../place.js';
 import { reachRecorder } from '../remote.js';
-import { stopSignal } from '../stop-signal.js';
+import { inform, plural, print, printable, printJson, stopSignal } from '../terminal.js';
 
 interface Options {
   lines: number;
@@ -90,12 +89,12 @@ export function tailCommand(program: Command): void {
     .option('--no-follow', 'stop at the newest event')
     .action(async ({ lines, json = false, follow, afterId, ...filter }: Options, command: Command) => {
       const stop = stopSignal();
-      const place = configOptionsOf(command);
+      const configOptions = configOptionsOf(command);
       const tail = new Tail(filter, json, afterId);
-      await withAccess(place, async (access) => {
+      await withAccess(configOptions, async (access) => {
         if (afterId === undefined && filter.since === undefined && lines > 0) await tail.rewind(access, lines);
         await tail.catchUp(access, 0, stop);
       });
-      if (follow) await followRecorder(tail, dataDirectoryOf(place), stop);
+      if (follow) await followRecorder(tail, dataDirectoryOf(configOptions), stop);
     });
 }

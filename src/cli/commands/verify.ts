@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
-import { withAccess } from '../access.js';
-import { complain, inform, plural, print, printJson } from '../output.js';
-import { existingConfigOptionsOf } from '../place.js';
+import { existingConfigOptionsOf, withAccess } from '../data-directory.js';
+import { complain, inform, plural, print, printJson } from '../terminal.js';
 
 export function verifyCommand(program: Command): void {
   program

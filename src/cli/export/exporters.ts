@@ -1,5 +1,5 @@
 import type { RecorderAccess } from '../access.js';
-import { storedEvents } from '../pages.js';
+import { storedEvents } from '../access.js';
 import { TRANSCRIPT_TYPES, toMarkdown } from './markdown.js';
 
 interface ExportRequest {
@@ -16,7 +16,7 @@ export async function* toNdjson({ access, filter }: ExportRequest): AsyncIterabl
 }
 
 async function* toSpreadsheet({ access, filter, fields }: ExportRequest): AsyncIterable<string> {
-  // Loaded here, so that other commands start without its library.
+  // Loaded here, so that the other formats do not load the CSV library.
   const { toCsv } = await import('./csv.js');
   yield* toCsv(storedEvents(access, filter), fields);
 }

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { parseArgs } from 'node:util';
-import { complain } from '../output.js';
+import { complain } from '../terminal.js';
 import { SCHEMAS } from './schemas.js';
 import { toolPage } from './tool-page.js';
 

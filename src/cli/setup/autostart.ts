@@ -1,5 +1,5 @@
-import type { CommandLine } from '../own-command.js';
-import { type Recipe, type Writer, windowsWord, wordsOf } from './recipe.js';
+import { type CommandLine, windowsWord, wordsOf } from '../command-line.js';
+import type { Recipe, Writer } from './clients.js';
 
 /** systemd expands `%` everywhere, and `$` in arguments but not in the program's path. */
 function systemdWord(word: string, index: number): string {

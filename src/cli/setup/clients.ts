@@ -1,4 +1,12 @@
-import { type Writer, windowsWord, wordsOf } from './recipe.js';
+import { type CommandLine, windowsWord, wordsOf } from '../command-line.js';
+
+export interface Recipe {
+  /** What to do with the text. */
+  advice: string;
+  text: string;
+}
+
+export type Writer = (line: CommandLine, platform: NodeJS.Platform) => Recipe;
 
 const json = (value: object) => JSON.stringify(value, null, 2);
 

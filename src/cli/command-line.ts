@@ -14,3 +14,8 @@ export function ownCommand(subcommand: string, { dataDirectory, file }: Configur
   const config = file === join(dataDirectory, SETTINGS_FILE) ? [] : ['--config', file];
   return { command: process.execPath, args: [main, subcommand, '--data', dataDirectory, ...config] };
 }
+
+export const wordsOf = ({ command, args }: CommandLine) => [command, ...args];
+
+/** As a Windows program splits its command line. No path there holds a quote, but one may end in a backslash. */
+export const windowsWord = (word: string) => (/^[\w-]+$/.test(word) ? word : `"${word.replace(/\\+$/, '$&$&')}"`);

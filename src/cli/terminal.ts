@@ -44,3 +44,26 @@ export function complain(message: string): void {
 export const formatCount = (count: number) => count.toLocaleString('en-US');
 
 export const plural = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+/** Numbers go to the right of their column, and text to the left. */
+export function table(head: string[], rows: (string | number)[][]): string {
+  const cells = [head, ...rows].map((row) =>
+    row.map((cell) => (typeof cell === 'number' ? formatCount(cell) : printable(cell))),
+  );
+  const columns = head.map((_, column) => ({
+    width: cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
+    isNumeric: typeof rows[0]?.[column] === 'number',
+  }));
+  const line = (row: string[]) =>
+    columns.map(({ width, isNumeric }, column) => (row[column] ?? '')[isNumeric ? 'padStart' : 'padEnd'](width));
+  return cells.map((row) => line(row).join('  ').trimEnd()).join('\n');
+}
+
+/** Aborts on the first request to stop, so that the command can stop cleanly. Later ones are the same request. */
+export function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  // SIGHUP is a terminal that closes, also on Windows, where SIGBREAK is Ctrl+Break.
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGBREAK'] as const)
+    process.on(signal, () => controller.abort());
+  return controller.signal;
+}
