@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const shared = { testTimeout: 120_000, hookTimeout: 60_000 };
@@ -19,6 +20,13 @@ export default defineConfig({
         test: {
           ...shared,
           name: 'main',
+          // Loading the source anew for each file would cost more than most files' tests. So a test puts back
+          // whatever it changes in its process, and spies instead of calling `vi.mock`.
+          isolate: false,
+          restoreMocks: true,
+          unstubEnvs: true,
+          // Many tests spend their time waiting for a timer or another process.
+          maxWorkers: Math.min(availableParallelism() + 2, 8),
           include: ['test/**/*.test.ts'],
           exclude: Object.keys(apart).map((name) => `test/${name}/**`),
         },

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { chatLine, zoneLine } from '../support/act-lines.js';
 import { runCommand, spawnRecorder, startCommand } from '../support/command.js';
+import { runInProcess } from '../support/command-in-process.js';
 import { connectMcp, eventually, openRecorder, postJson, scratchFolder, startServer } from '../support/harness.js';
 
 const LOG = `${zoneLine(0)}\n${chatLine(1000, 'Tarn Oakheart', 'ready')}\n`;
@@ -13,8 +14,8 @@ function fileWith(content, name = 'my log é.log') {
   return path;
 }
 
-async function succeed(args, options) {
-  const { code, stdout, stderr } = await runCommand(args, options);
+async function succeed(args, { run = runInProcess, ...options } = {}) {
+  const { code, stdout, stderr } = await run(args, options);
   expect(code, stderr).toBe(0);
   return stdout;
 }
@@ -25,13 +26,14 @@ function expectOneSentence({ code, stderr }, pattern) {
 }
 
 describe.each([
-  ['on its own', async () => scratchFolder()],
-  ['through a running recorder', async () => (await startServer({ token: 'secret' })).data],
-])('a command %s', (_, dataDirectory) => {
+  // A real process shows that a command which opens the directory itself also lets go of it and exits.
+  ['on its own', async () => scratchFolder(), runCommand],
+  ['through a running recorder', async () => (await startServer({ token: 'secret' })).data, runInProcess],
+])('a command %s', (_, dataDirectory, run) => {
   it('imports, queries, reports, verifies and backs up', async () => {
     const at = ['--data', await dataDirectory()];
     const file = fileWith(LOG);
-    const imported = await succeed(['import', file, '-', '--json', ...at], { input: '{"type":"note"}\nbad\n' });
+    const imported = await succeed(['import', file, '-', '--json', ...at], { run, input: '{"type":"note"}\nbad\n' });
     expect(imported.trim().split('\n').map(JSON.parse)).toMatchObject([
       { file, format: 'act', events: 2, skipped: 0, encounters: [], captures: [] },
       { file: '-', format: 'ndjson', events: 1, skipped: 1 },
@@ -42,16 +44,16 @@ describe.each([
     expect(await succeed(['verify', ...at])).toContain('3 events intact, 0 problems');
 
     const copy = join(scratchFolder(), 'copy');
-    await succeed(['backup', copy, ...at]);
+    await succeed(['backup', copy, ...at], { run });
     const restored = await openRecorder({}, copy);
     expect([restored.recorder.log.streamId, (await restored.all()).length]).toEqual([page.streamId, 3]);
-    expectOneSentence(await runCommand(['backup', copy, ...at]), /not empty/);
+    expectOneSentence(await run(['backup', copy, ...at]), /not empty/);
   });
 
   it('names each file that it cannot import, and imports the others', async () => {
     const unknown = fileWith('Dear diary\n'.repeat(500_000));
     const args = ['import', 'missing.log', unknown, fileWith(LOG), '--data', await dataDirectory()];
-    const { code, stdout, stderr } = await runCommand(args);
+    const { code, stdout, stderr } = await runInProcess(args);
     expect(code).toBe(1);
     expect(stderr.trim().split('\n')).toEqual([
       'afterlog: missing.log: There is no such file.',
@@ -69,8 +71,8 @@ describe('call', () => {
     expect(JSON.parse(await succeed(['call', 'query_events', ...words, '--data', data])).events).toMatchObject([
       { id: 2 },
     ]);
-    expectOneSentence(await runCommand(['call', 'query_events', 'afterId=9', '--data', data]), /invalid_cursor/);
-    expectOneSentence(await runCommand(['call', 'query_events', '{types:[a]}', '--data', data]), /key=value/);
+    expectOneSentence(await runInProcess(['call', 'query_events', 'afterId=9', '--data', data]), /invalid_cursor/);
+    expectOneSentence(await runInProcess(['call', 'query_events', '{types:[a]}', '--data', data]), /key=value/);
   });
 });
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { runCommand } from '../support/command.js';
+import { runInProcess } from '../support/command-in-process.js';
 import { openRecorder } from '../support/harness.js';
 
 const EVENING = Date.UTC(2026, 2, 1, 19);
@@ -9,7 +9,7 @@ async function transcriptOf(events, ...args) {
   await push(events.map(([type, data], index) => ({ type, data, timestamp: EVENING + index * 1000 })));
   await recorder.close();
   const command = ['export', '--data', data, '--format', 'markdown', ...args];
-  const { stdout, stderr } = await runCommand(command, { env: { TZ: 'Europe/Berlin' } });
+  const { stdout, stderr } = await runInProcess(command, { env: { TZ: 'Europe/Berlin' } });
   expect(stderr).toBe('');
   return stdout;
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { reachRecorder } from '../../src/cli/remote.js';
 import { runCommand, spawnRecorder, startCommand } from '../support/command.js';
+import { runInProcess } from '../support/command-in-process.js';
 import { openRecorder, scratchFolder, startServer } from '../support/harness.js';
 
 const isWindows = process.platform === 'win32';
@@ -29,13 +30,13 @@ it.skipIf(isWindows)('keeps recording when its log has no reader, and stops clea
 
 it.each(['verify', 'export'])('does not let %s succeed on a mistyped directory', async (command) => {
   const data = join(scratchFolder(), 'typo');
-  const { code, stderr } = await runCommand([command, '--data', data]);
+  const { code, stderr } = await runInProcess([command, '--data', data]);
   expect([code, stderr, existsSync(data)]).toEqual([1, expect.stringContaining('check --data'), false]);
 });
 
 it.each([[['import']], [['export', '-o']]])('keeps %s away from the database', async (words) => {
   const { data } = await startServer();
-  const { code, stderr } = await runCommand([...words, join(data, 'afterlog.db'), '--data', data]);
+  const { code, stderr } = await runInProcess([...words, join(data, 'afterlog.db'), '--data', data]);
   expect([code, stderr]).toEqual([1, expect.stringContaining("the recorder's own database")]);
 });
 
@@ -53,7 +54,7 @@ it.skipIf(isWindows)('exports through a link, and to standard output for "-"', a
 it('says why tail shows nothing after an import', async () => {
   const { data, importBytes } = await startServer();
   await importBytes('{"type":"a"}\n{"type":"b"}\n');
-  expect(await runCommand(['tail', '--no-follow', '--data', data])).toMatchObject({
+  expect(await runInProcess(['tail', '--no-follow', '--data', data])).toMatchObject({
     stdout: '',
     stderr: 'Passed over 2 imported events; see --include-imported.\n',
   });
@@ -76,7 +77,13 @@ it('expands wildcards that a shell has left alone', async () => {
     writeFileSync(join(folder, name), `{"type":"${type}"}\n`);
   }
   const data = scratchFolder();
-  const { stderr } = await runCommand(['import', join(folder, 'net (?)*.log'), join(folder, '*.csv'), '--data', data]);
+  const { stderr } = await runInProcess([
+    'import',
+    join(folder, 'net (?)*.log'),
+    join(folder, '*.csv'),
+    '--data',
+    data,
+  ]);
   expect(stderr).toMatch(/\*\.csv: There is no such file/);
   expect((await (await openRecorder({}, data)).all()).map(({ type }) => type)).toEqual(['a', 'b']);
 });
@@ -87,7 +94,7 @@ it.each(['latin1', 'utf16le'])(
     const data = scratchFolder();
     const file = join(data, 'arguments.json');
     writeFileSync(file, '{"contains": "épée"}', encoding);
-    const { code, stderr } = await runCommand(['call', 'query_events', `@${file}`, '--data', data]);
+    const { code, stderr } = await runInProcess(['call', 'query_events', `@${file}`, '--data', data]);
     expect([code, stderr]).toEqual([1, expect.stringContaining('is not UTF-8 text')]);
   },
 );
@@ -97,6 +104,6 @@ it.each([
   ['events.ndjson', ['--fields', 'amount'], '--format csv'],
 ])('does not export something else than was asked for to %s', async (name, flags, remedy) => {
   const data = scratchFolder();
-  const { code, stderr } = await runCommand(['export', '-o', join(data, name), ...flags, '--data', data]);
+  const { code, stderr } = await runInProcess(['export', '-o', join(data, name), ...flags, '--data', data]);
   expect([code, stderr, existsSync(join(data, name))]).toEqual([1, expect.stringContaining(remedy), false]);
 });

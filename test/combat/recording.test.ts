@@ -4,7 +4,8 @@ import { describe, expect, it } from 'vitest';
 import { simulateRaid } from '../../src/combat/simulator/raid.js';
 import { Random } from '../../src/combat/simulator/random.js';
 import * as act from '../support/act-lines.js';
-import { runCommand, spawnRecorder } from '../support/command.js';
+import { spawnRecorder } from '../support/command.js';
+import { runInProcess } from '../support/command-in-process.js';
 import { eventually, openRecorder, scratchFolder, startServer } from '../support/harness.js';
 import { fightsAndTotals, logOf, NIGHT, SETTING } from './act-night.js';
 import { at, death, end, hit, SCENE, start, T0 } from './split.js';
@@ -87,7 +88,7 @@ describe('a night in an ACT log', () => {
     const [{ id }] = await list(first.call);
     await first.stop('SIGKILL');
     appendFileSync(path, text.slice(cut));
-    const second = await spawnRecorder(data);
+    const second = await startServer({}, data);
     await eventually(async () => expect(await fightsAndTotals(second.call)).toEqual(expected));
     expect((await list(second.call))[1].id).toBe(id);
   });
@@ -116,9 +117,9 @@ describe('a night in an ACT log', () => {
   it('is printed for a person', async () => {
     const { recorder, data } = await imported(NIGHT);
     await recorder.close();
-    const { stdout } = await runCommand(['fights', '--data', data, '--outcome', 'wipe']);
+    const { stdout } = await runInProcess(['fights', '--data', data, '--outcome', 'wipe']);
     const [, id] = /^(\w{8}) .* 2:05 +wipe .* 2 +Clockwork Regent +The Brass Court$/m.exec(stdout);
-    const tables = (await runCommand(['fights', id, '--data', data])).stdout;
+    const tables = (await runInProcess(['fights', id, '--data', data])).stdout;
     expect(tables).toMatch(/^Tarn Oakheart +PLD +30,000 +240 /m);
     expect(tables).toMatch(/^2:03 +Mira Dawnsong +250,000 +Strike +Clockwork Regent$/m);
   });

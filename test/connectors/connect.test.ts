@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { chatLine } from '../support/act-lines.js';
-import { runCommand, spawnRecorder } from '../support/command.js';
+import { spawnRecorder } from '../support/command.js';
+import { runInProcess } from '../support/command-in-process.js';
 import { eventually, scratchFolder } from '../support/harness.js';
 import { dalamudMcpStandIn } from '../support/stand-ins/dalamud-mcp.js';
 import { deucalionStandIn } from '../support/stand-ins/deucalion.js';
@@ -10,7 +11,7 @@ import { overlayPluginStandIn } from '../support/stand-ins/overlayplugin.js';
 import { FAILING, recording } from './running.js';
 
 const saved = (data) => JSON.parse(readFileSync(join(data, 'afterlog.json'), 'utf8')).connectors;
-const connect = (data, args, env = {}) => runCommand(['connect', ...args, '--data', data], { env });
+const connect = (data, args, env = {}) => runInProcess(['connect', ...args, '--data', data], { env });
 
 test('a source that answers is saved once, and a running recorder takes it up', async () => {
   const [plugin, pipe, data] = [await overlayPluginStandIn(), deucalionStandIn(), scratchFolder()];

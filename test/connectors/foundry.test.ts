@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { runCommand } from '../support/command.js';
+import { runInProcess } from '../support/command-in-process.js';
 import { eventually, startServer } from '../support/harness.js';
 import { foundryStandIn, PASSWORD } from '../support/stand-ins/foundry.js';
 import { hears, messagesOf, stores } from '../support/stored.js';
@@ -161,7 +161,7 @@ test('a fight from tracker to deletion is one encounter across an outage, with d
   expect(await taken('round')).toEqual({ 'Round 1': 11, 'Round 2': 17 });
   expect(JSON.stringify(await afterlog.all({ types: ['damage', 'heal'] }))).not.toContain('sourceId');
 
-  const { stdout } = await runCommand(['export', '--data', afterlog.data, '--format', 'markdown']);
+  const { stdout } = await runInProcess(['export', '--data', afterlog.data, '--format', 'markdown']);
   expect(stdout).toMatch(
     /### Fight: Cellar.*#### Round 1.*Turn of \*\*Isolde.*rolls Axe: 1d8 \+ 2 = \*\*7\*\* \(5\).*Grey Rat\*\* takes 7.*#### Round 2.*Brown Rat\*\* falls.*regains 3 HP.*ends \(victory\)/s,
   );

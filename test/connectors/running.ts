@@ -13,7 +13,8 @@ export async function recording(connectors, data = undefined) {
     story,
     untilStatus: (expected) => eventually(async () => expect(await status()).toMatchObject(expected)),
     untilStory: (expected, filter = {}) => eventually(async () => expect(await story(filter)).toEqual(expected)),
-    untilCount: (type, count) => eventually(async () => expect((await story({ types: [type] })).length).toBe(count)),
+    untilCount: (type, count) =>
+      eventually(async () => expect((await opened.call('events_stats', { types: [type] })).matched).toBe(count)),
   };
 }
 

@@ -142,7 +142,14 @@ describe('following a file', () => {
     appendFileSync(path, lines(...numbers));
     await first.call('events_wait', { afterId: 0, types: ['note'] });
     await first.stop('SIGKILL');
-    await expectNumbers(await spawnRecorder(data), numbers);
+    const second = await startServer({}, data);
+    await second.call('events_wait', {
+      afterId: 0,
+      where: [`n = ${numbers.at(-1)}`],
+      includeImported: true,
+      timeoutMs: 50_000,
+    });
+    await expectNumbers(second, numbers);
   });
 
   it('starts and stops as the configuration file changes', async () => {

@@ -1,20 +1,26 @@
 // What Windows and network drives answer, played on whatever system runs the tests.
-import { appendFileSync, writeFileSync } from 'node:fs';
+import fs, { appendFileSync, writeFileSync } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
-import { expect, it, vi } from 'vitest';
+import { beforeEach, expect, it, vi } from 'vitest';
 import { eventually, scratchFolder, startServer } from '../support/harness.js';
 
-const refused = vi.hoisted(() => new Set());
+const refused = new Set();
 
-vi.mock('node:fs', async (original) => {
-  const fs = await original();
-  function statSync(path, options) {
+// A mock of the module would not reach the source that an earlier test file has already loaded.
+beforeEach(() => {
+  const { statSync } = fs;
+  const spy = vi.spyOn(fs, 'statSync').mockImplementation((path, options) => {
     if (String(path).endsWith('.protected') || refused.has(path))
       throw Object.assign(new Error('not permitted'), { code: 'EPERM' });
-    const stats = fs.statSync(path, options);
+    const stats = statSync(path, options);
     return stats && String(path).endsWith('.unnumbered') ? Object.assign(stats, { ino: 0n }) : stats;
-  }
-  return { ...fs, statSync };
+  });
+  syncBuiltinESMExports();
+  return () => {
+    spy.mockRestore();
+    syncBuiltinESMExports();
+  };
 });
 
 const line = (n) => `${JSON.stringify({ type: 'note', data: { n } })}\n`;

@@ -1,10 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { spawnRecorder } from '../support/command.js';
-import { eventually, postJson, scratchFolder } from '../support/harness.js';
+import { eventually, postJson, scratchFolder, startServer } from '../support/harness.js';
 import { CLIENTS, untilParked } from './clients.js';
 
-const samePort = ({ url }) => ['--port', new URL(url).port];
+const portOf = ({ url }) => Number(new URL(url).port);
 const push = ({ url }, numbers) =>
   postJson(
     `${url}/v1/events`,
@@ -43,7 +43,9 @@ test.each(Object.entries(CLIENTS))('%s: a wait loop misses nothing across a stop
       [1, 2, 3].map((n) => n + 3 * round),
     );
     await recorder.stop(signal);
-    recorder = await spawnRecorder(data, samePort(recorder));
+    const port = portOf(recorder);
+    // Only a recorder that will be killed needs a process of its own.
+    recorder = await (signal === 'SIGKILL' ? startServer({ port }, data) : spawnRecorder(data, ['--port', `${port}`]));
   }
   await push(recorder, [7, 8, 9]);
   await loop;
@@ -61,7 +63,7 @@ test('a call whose progress stream a crash cuts off is told so, instead of hangi
   );
   await eventually(() => expect(reports).not.toEqual([]));
   await recorder.stop('SIGKILL');
-  await spawnRecorder(data, samePort(recorder));
+  await startServer({ port: portOf(recorder) }, data);
   expect(await outcome).toMatchObject({ code: 'unavailable', retryable: true });
 });
 
@@ -80,7 +82,7 @@ test.each(['stdio', '2026-07-28 over stdio'])(
     expect(await fromNow).toMatchObject({ code: 'unavailable', retryable: true });
 
     hints.length = 0;
-    const { url } = await spawnRecorder(data, ['--token', 'second']);
+    const { url } = await startServer({ token: 'second' }, data);
     await eventually(async () => {
       await postJson(`${url}/v1/events?token=second`, { type: 'tick' });
       expect(hints).toContain('afterlog://status');

@@ -7,6 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { autostart } from '../../src/cli/setup/autostart.js';
 import { CLIENTS } from '../../src/cli/setup/clients.js';
 import { runCommand } from '../support/command.js';
+import { runInProcess } from '../support/command-in-process.js';
 import { scratchFolder, startServer } from '../support/harness.js';
 
 const windows = {
@@ -46,7 +47,7 @@ test('what it prints connects from any folder, and carries the settings file but
 });
 
 test('an unknown client gets the known ones back', async () => {
-  const { code, stderr } = await runCommand(['setup', 'emacs']);
+  const { code, stderr } = await runInProcess(['setup', 'emacs']);
   expect([code, stderr]).toEqual([1, expect.stringMatching(/claude-code.*autostart/)]);
 });
 

@@ -2,8 +2,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join as joinPath } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
-import { runCommand, spawnRecorder, startCommand } from '../support/command.js';
-import { eventually, openRecorder, postJson, scratchFolder } from '../support/harness.js';
+import { spawnRecorder, startCommand } from '../support/command.js';
+import { runInProcess } from '../support/command-in-process.js';
+import { eventually, openRecorder, postJson, scratchFolder, startServer } from '../support/harness.js';
 import {
   bundle,
   CLIENT,
@@ -170,7 +171,7 @@ describe('a live capture', () => {
     const sessionId = await start(first, { durationSeconds: 600, maxPackets: 6 });
     await postJson(`${first.url}/v1/events`, traffic);
     await first.stop('SIGKILL');
-    const second = await spawnRecorder(data);
+    const second = await startServer({}, data);
     await postJson(`${second.url}/v1/events`, traffic);
     expect(await statusOf(second, sessionId)).toMatchObject({ packets: 6, stopReason: 'packet_limit' });
     expect((await second.call('network_capture_read', { sessionId, packetId: 6 })).hex).toBe('02');
@@ -212,8 +213,8 @@ describe('a capture of the past', () => {
 
 describe('the command', () => {
   it('records a pipe as it arrives', async () => {
-    const data = scratchFolder();
-    const server = await spawnRecorder(data);
+    const server = await startServer();
+    const { data } = server;
     const [first, second] = datagrams(2);
     const { child, exited } = startCommand(['import', '-', '--live', '--data', data]);
     child.stdin.write(pcapFile([first]));
@@ -231,8 +232,8 @@ describe('the command', () => {
     const data = scratchFolder();
     const [input, output] = [joinPath(data, 'in.pcap'), joinPath(data, 'out.pcapng')];
     writeFileSync(input, pcapFile(datagrams(200, 30_000)));
-    const { captures } = JSON.parse((await runCommand(['import', input, '--json', '--data', data])).stdout);
-    await runCommand(['export', '--capture', captures[0], '--output', output, '--data', data]);
+    const { captures } = JSON.parse((await runInProcess(['import', input, '--json', '--data', data])).stdout);
+    await runInProcess(['export', '--capture', captures[0], '--output', output, '--data', data]);
     const [written, original] = await Promise.all([output, input].map((path) => decode(readFileSync(path))));
     expect(written.info.format).toBe('pcapng');
     expect(written.events).toEqual(original.events);

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { describe, expect, it } from 'vitest';
-import { runCommand, spawnRecorder } from '../support/command.js';
+import { spawnRecorder } from '../support/command.js';
+import { runInProcess } from '../support/command-in-process.js';
 import { postJson, scratchFolder, startServer } from '../support/harness.js';
 import { openSocket } from '../support/socket.js';
 import { asOwner, bearer } from './support.js';
@@ -174,15 +175,15 @@ describe("a producer's token", () => {
     expect((await push([{ type: 'metric' }, { type: 'chat' }])).body.stored).toBe(1);
     const { data } = await first.restart();
     expect(await push({ type: 'metric' })).toMatchObject({ status: 403, body: { error: { code: 'suspended' } } });
-    expect((await runCommand(['producers', '--data', data])).stdout).toMatch(/plugin .* may only push the kinds/);
-    await runCommand(['producers', 'resume', 'plugin', '--data', data]);
+    expect((await runInProcess(['producers', '--data', data])).stdout).toMatch(/plugin .* may only push the kinds/);
+    await runInProcess(['producers', 'resume', 'plugin', '--data', data]);
     expect((await push({ type: 'metric' })).body.stored).toBe(1);
   });
 
   it('is made by the owner, and stops working on an open socket once it is removed', async () => {
     const server = await startServer({ token: 'secret' });
     const token = (
-      await runCommand(['producers', 'add', 'radar', '--kinds', 'data', '--data', server.data])
+      await runInProcess(['producers', 'add', 'radar', '--kinds', 'data', '--data', server.data])
     ).stdout.trim();
     const { send, next } = await openSocket(server.url, { headers: bearer(token) });
     send({ op: 'push', events: [{ type: 'blip' }] });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { TOOLS } from '../../src/tools/catalog.js';
-import { runCommand } from '../support/command.js';
+import { runInProcess } from '../support/command-in-process.js';
 import { eventually, startServer } from '../support/harness.js';
 import { openSocket } from '../support/socket.js';
 import { asAgent, asOwner, reconfigure, TRANSPORTS } from './support.js';
@@ -100,7 +100,7 @@ it('holds a follower to the policy too, even one that began before the change', 
 
 it("does not gate the owner's command line", async () => {
   const { data } = await startServer({ permissions: { modules: everyModule('off') } });
-  expect((await runCommand(['call', 'events_delete', 'types=note', '--data', data])).stdout).toContain('"deleted":0');
+  expect((await runInProcess(['call', 'events_delete', 'types=note', '--data', data])).stdout).toContain('"deleted":0');
 });
 
 it.each([
@@ -131,16 +131,16 @@ describe('asking', () => {
   it('shows the call to the owner, and runs it once or not at all', async () => {
     const server = await startServer(ASK);
     const first = await parked(server, 'events_subscribe', { name: 'a', types: '["chat"]' });
-    const shown = await runCommand(['approvals', '--data', server.data]);
+    const shown = await runInProcess(['approvals', '--data', server.data]);
     expect(shown.stdout).toMatch(/events_subscribe {2}risk low .* \{"name":"a","types":\["chat"\]\}/);
-    await runCommand(['approvals', first.approval.id, 'once', '--data', server.data]);
+    await runInProcess(['approvals', first.approval.id, 'once', '--data', server.data]);
     expect(await first.outcome).toBe('ran');
 
     const second = await parked(server, 'events_subscribe', { name: 'b' });
     await second.answer('no');
     expect(await second.outcome).toBe('forbidden');
     expect((await server.call('recorder_status')).subscriptions).toMatchObject([{ name: 'a' }]);
-    const { entries } = JSON.parse((await runCommand(['audit', '--json', '--data', server.data])).stdout);
+    const { entries } = JSON.parse((await runInProcess(['audit', '--json', '--data', server.data])).stdout);
     expect(entries.map(({ actor, action }) => `${actor} ${action}`).sort()).toEqual([
       'agent asked',
       'agent asked',

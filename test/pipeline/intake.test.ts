@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { spawnRecorder } from '../support/command.js';
-import { openRecorder, postJson, readAll, scratchFolder } from '../support/harness.js';
+import { openRecorder, postJson, readAll, scratchFolder, startServer } from '../support/harness.js';
 
 const nested = (depth) => (depth === 0 ? 1 : { in: nested(depth - 1) });
 
@@ -123,7 +123,7 @@ describe('retries', () => {
       await new Promise((resolve) => setTimeout(resolve, killAt % 7));
       await Promise.all([recorder.stop('SIGKILL'), inFlight]);
     }
-    const recorder = await spawnRecorder(data);
+    const recorder = await startServer({}, data);
     await send(recorder.url, seq);
     const numbers = (await readAll(recorder.call)).map((event) => event.data.n);
     expect(numbers).toEqual(Array.from({ length: (seq + 1) * 500 }, (_, index) => index));

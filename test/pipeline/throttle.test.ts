@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { spawnRecorder } from '../support/command.js';
-import { eventually, openRecorder, postJson, readAll, scratchFolder } from '../support/harness.js';
+import { eventually, openRecorder, postJson, readAll, scratchFolder, startServer } from '../support/harness.js';
 
 const hp = (timestamp, from, to, more = {}) => ({ type: 'hp_change', timestamp, data: { from, to }, ...more });
 const dataOf = (events) => events.map(({ data }) => data);
@@ -75,7 +75,7 @@ describe('throttling', () => {
     const before = await spawnRecorder(data, [], { env });
     await postJson(`${before.url}/v1/events`, [hp(0, 100, 90), hp(1, 90, 20), hp(2, 20, 70)]);
     await before.stop('SIGKILL');
-    const after = await spawnRecorder(data, [], { env });
+    const after = await startServer({ throttleMs: 60_000 }, data);
     await postJson(`${after.url}/v1/events`, { type: 'chat', timestamp: 60_000 });
     expect((await readAll(after.call))[1].data).toEqual({ from: 90, to: 70, min: 20, max: 70, coalesced: 2 });
   });

@@ -1,7 +1,15 @@
-import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  readFileSync,
+  rmSync,
+  type Stats,
+  symlinkSync,
+  unwatchFile,
+  watchFile,
+  writeFileSync,
+} from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
 import { expect, it, onTestFinished } from 'vitest';
 import { Configuration, dataDirectoryOf } from '../../src/config/configuration.js';
 import { eventually, scratchFolder } from '../support/harness.js';
@@ -101,12 +109,23 @@ it('keeps the token while an editor has emptied or moved the file', async () => 
   const configuration = configured('{"token": "first"}');
   const tokens = new Set();
   configuration.changes.subscribe(({ token }) => tokens.add(token));
+  const { file } = configuration;
+  // Node polls a path once for all its listeners, so what this one has seen, the configuration has seen too.
+  let seen: Stats | undefined;
+  watchFile(file, { interval: 10 }, (stats) => {
+    seen = stats;
+  });
+  onTestFinished(() => unwatchFile(file));
   onTestFinished(configuration.watch(() => {}));
-  for (const step of [() => {}, () => writeFileSync(configuration.file, ''), () => rmSync(configuration.file)]) {
-    step();
-    await setTimeout(700);
-  }
-  writeFileSync(configuration.file, '{"token": "second"}');
+  await eventually(() => {
+    appendFileSync(file, ' ');
+    expect(seen).toBeDefined();
+  });
+  writeFileSync(file, '');
+  await eventually(() => expect(seen.size).toBe(0));
+  rmSync(file);
+  await eventually(() => expect(seen.isFile()).toBe(false));
+  writeFileSync(file, '{"token": "second"}');
   await eventually(() => expect(tokens).toContain('second'));
   expect([...tokens]).toEqual(['first', 'second']);
 });

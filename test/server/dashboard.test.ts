@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { readAddress } from '../../src/server/address-file.js';
 import { ownerLink } from '../../src/server/owner-cookie.js';
 import { runCommand, spawnRecorder } from '../support/command.js';
+import { runInProcess } from '../support/command-in-process.js';
 import { eventually, scratchFolder, startServer } from '../support/harness.js';
 
 const follow = async (link) => (await fetch(link, { redirect: 'manual' })).headers;
@@ -55,7 +56,7 @@ test('the cookie outlives a restart, and the link does not', async () => {
 
 test('afterlog open prints the link that serve did, and hands it to the browser', async () => {
   const [data, folder] = [scratchFolder(), scratchFolder()];
-  expect(await runCommand(['open', '--data', data, '--no-browser'])).toMatchObject({
+  expect(await runInProcess(['open', '--data', data, '--no-browser'])).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('afterlog serve'),
   });

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, it } from 'vitest';
-import { runCommand } from '../support/command.js';
+import { runInProcess } from '../support/command-in-process.js';
 import { openRecorder } from '../support/harness.js';
 
 function withDatabase(data, change) {
@@ -29,7 +29,7 @@ it('loses only the chunk in which a bit flipped, and says so', async () => {
   await recorder.close();
   flipBit(data, 'bodies', "id = (SELECT body_id FROM chunks WHERE kind = 'data')");
 
-  const { code, stderr } = await runCommand(['verify', '--data', data]);
+  const { code, stderr } = await runInProcess(['verify', '--data', data]);
   expect(code).toBe(1);
   expect(stderr).toMatch(/1 note events, ids 2 to 2, is corrupt/);
   const { call } = await openRecorder({}, data);

@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { resolve } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
-import { eventually, postJson } from './harness.js';
+import { onTestFinished } from 'vitest';
+import { postJson } from './harness.js';
 
 const MAIN = resolve('dist/cli/main.js');
 
@@ -35,8 +35,13 @@ export function runCommand(args, { input = '', ...options } = {}) {
 /** `afterlog serve` in a process of its own, which a test can kill. */
 export async function spawnRecorder(data, args = [], options = {}) {
   const command = startCommand(['serve', '--data', data, '--port', '0', ...args], options);
-  await eventually(() => expect(command.output.stdout, command.output.stderr).toMatch(/listening on \S+\n/));
-  const url = /listening on (\S+)/.exec(command.output.stdout)[1];
+  const url = await new Promise((resolve, reject) => {
+    command.child.stdout.on('data', () => {
+      const match = /listening on (\S+)\n/.exec(command.output.stdout);
+      if (match) resolve(match[1]);
+    });
+    command.exited.then(({ stderr }) => reject(new Error(`The recorder did not start: ${stderr}`)), reject);
+  });
   async function call(tool, toolArgs = {}) {
     const { body } = await postJson(`${url}/v1/tools/${tool}`, toolArgs);
     if (body.error) throw Object.assign(new Error(body.error.message), body.error);
