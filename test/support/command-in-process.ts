@@ -2,7 +2,7 @@ import { Readable, Writable } from 'node:stream';
 import { Command, CommanderError } from 'commander';
 import { vi } from 'vitest';
 import { COMMANDS } from '../../src/cli/commands.js';
-import { complain } from '../../src/cli/output.js';
+import { complain } from '../../src/cli/terminal.js';
 import { messageOf } from '../../src/common/errors.js';
 
 function capture(name) {

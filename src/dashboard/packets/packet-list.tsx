@@ -1,5 +1,5 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { Naming } from '../../tools/packets/views.js';
+import type { Labeler } from '../../tools/packets/labels.js';
 import { count, preciseTime } from '../format.js';
 import { useTool } from '../queries.js';
 import { linkWith, numberIn, type PageProps } from '../route.js';
@@ -7,7 +7,7 @@ import { ParamInput } from '../ui/param-input.js';
 import { Card, Problem } from '../ui/parts.js';
 import { type Column, Table } from '../ui/table.js';
 
-export type Packet = ReturnType<Naming['packet']> & { opcodeHex?: string; opcodeName?: string | null };
+export type Packet = ReturnType<Labeler['packet']>;
 
 const PAGE_PACKETS = 100;
 

@@ -7,7 +7,7 @@ import { isData } from '../../events/event.js';
 import { actorId, clamped, filter, maxBytes } from '../parameters.js';
 import { fitByDroppingKeys, jsonBytes } from '../results/budget.js';
 import { defineTool } from '../tool.js';
-import { checkSlice, chooseFight, encounterId, slice } from './choosing.js';
+import { checkSlice, chooseFight, encounterId, slice } from './choose-fight.js';
 
 export const analyzeRecording = defineTool({
   name: 'analyze_combat_recording',

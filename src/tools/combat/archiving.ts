@@ -3,10 +3,10 @@ import { AfterlogError } from '../../common/errors.js';
 import type { Fights } from '../../recorder/fights/fights.js';
 import { defineTool } from '../tool.js';
 
-function statusOf(encounters: Fights) {
-  const { enabled, expiresAt, idleMs, silenceMs } = encounters.settings;
-  const { directory, count, diskBytes, limits } = encounters.usage();
-  const all = encounters.list();
+function archivingStatus(fights: Fights) {
+  const { enabled, expiresAt, idleMs, silenceMs } = fights.settings;
+  const { directory, count, diskBytes, limits } = fights.usage();
+  const all = fights.list();
   const activeIds = all.filter(({ open }) => open).map(({ summary }) => summary.id);
   return {
     enabled,
@@ -39,7 +39,7 @@ export const recordingStatus = defineTool({
   description: 'Whether fights are being archived, the one in progress, and the room used.',
   input: {},
   uses: ['encounters'],
-  handler: (_, { encounters }) => statusOf(encounters),
+  handler: (_, { encounters }) => archivingStatus(encounters),
 });
 
 export const recordingConfigure = defineTool({
@@ -56,8 +56,8 @@ export const recordingConfigure = defineTool({
     maxEncounters: z.int().optional().describe('Ignored'),
   },
   uses: ['encounters', 'encounterControl'],
-  async handler({ enabled, durationSeconds, pin = [], unpin = [], scope, maxEvents, maxEncounters }, means) {
-    const { encounters, encounterControl } = means;
+  async handler({ enabled, durationSeconds, pin = [], unpin = [], scope, maxEvents, maxEncounters }, context) {
+    const { encounters, encounterControl } = context;
     if (scope === 'local' && enabled !== false) {
       const remedy = "set it in DalamudMCP, with its own combat_recording_configure, or filter by actor 'me'";
       throw new AfterlogError(
@@ -76,6 +76,6 @@ export const recordingConfigure = defineTool({
     if (enabled !== undefined) await encounterControl.setEnabled(enabled, (durationSeconds ?? 0) * 1000);
     const ignored =
       'maxEvents and maxEncounters are ignored: no fight is capped, and retention.encounters sets how many are kept.';
-    return { ...statusOf(encounters), note: maxEvents || maxEncounters ? ignored : undefined };
+    return { ...archivingStatus(encounters), note: maxEvents || maxEncounters ? ignored : undefined };
   },
 });

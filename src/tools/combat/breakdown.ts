@@ -2,13 +2,23 @@ import { z } from 'zod';
 import { breakdown } from '../../combat/analysis/breakdown.js';
 import { GROUPINGS } from '../../combat/analysis/dimensions.js';
 import { breakdownNeeds, METRICS, type Metric, SIDES } from '../../combat/analysis/entries.js';
+import type { labelOf } from '../../combat/analysis/roster.js';
 import type { Recordings } from '../../combat/recordings.js';
+import type { FightSummary } from '../../combat/summary.js';
 import type { Fights } from '../../recorder/fights/fights.js';
 import { actorId, maxBytes, positive, rowCount } from '../parameters.js';
 import { fitByDroppingKeys } from '../results/budget.js';
 import { offset, paged } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { checkSlice, type FightFilter, fightFilter, findFights, heading, noSuchFight, slice } from './choosing.js';
+import {
+  checkSlice,
+  type FightFilter,
+  fightFilter,
+  fightHeader,
+  findFights,
+  noSuchFight,
+  slice,
+} from './choose-fight.js';
 
 const RATE = 'perSecond is total over durationMs, downtime included.';
 const BASIS: Record<Metric, string> = {
@@ -19,14 +29,60 @@ const BASIS: Record<Metric, string> = {
   uptime: "total is the ms for which any of a row's statuses was up.",
 };
 
-/** Bytes that one bucket may take, in the whole's series and in a row's. */
+/** The figures of a row or of the whole breakdown. The metric and the grouping decide which are present. */
+export interface BreakdownFigures {
+  total: number;
+  series?: number[];
+  // damage, taken and healing
+  perSecond?: number;
+  hits?: number;
+  max?: number;
+  critPercent?: number;
+  directHitPercent?: number;
+  misses?: number;
+  absorbed?: number;
+  // healing
+  effective?: number;
+  overheal?: number;
+  overhealPercent?: number;
+  overhealEstimated?: boolean;
+  // casts
+  perMinute?: number;
+  gapMs?: { min: number; mean: number; max: number };
+  longestGaps?: { fromMs: number; durationMs: number; untargetableMs?: number }[];
+  timesMs?: number[];
+  timesOmitted?: number;
+  // uptime
+  uptimePercent?: number;
+  applications?: number;
+  targetCount?: number;
+}
+
+export interface ResultRow extends BreakdownFigures, Partial<ReturnType<typeof labelOf>> {
+  id: string;
+  percent?: number;
+  // by encounter
+  outcome?: FightSummary['outcome'];
+  durationMs?: number;
+  // by cast
+  elapsedMs?: number;
+  sourceName?: string;
+  targets?: string[];
+  // thenBy
+  rows?: ResultRow[];
+  rowsOmitted?: number;
+}
+
+type Breakdown = Omit<ReturnType<typeof breakdown>, 'rows'> & BreakdownFigures & { rows: ResultRow[] };
+
+/** Bytes allowed for one bucket: its number in the overall series and in one row's series. */
 const BUCKET_BYTES = 24;
 const IDS_SHOWN = 10;
 
-/** Oldest first. */
-function chooseFights(encounters: Fights, ids: string[] | undefined, filter: FightFilter): Recordings[] {
-  const named = ids && [...new Map(ids.map((id) => encounters.get(id)).map((one) => [one.summary.id, one])).values()];
-  const found = findFights(named ?? encounters.list(), filter);
+/** The fights that the ids and the filter select, oldest first. With neither, only the newest fight. */
+function chooseFights(fights: Fights, ids: string[] | undefined, filter: FightFilter): Recordings[] {
+  const named = ids && [...new Map(ids.map((id) => fights.get(id)).map((fight) => [fight.summary.id, fight])).values()];
+  const found = findFights(named ?? fights.list(), filter);
   if (found.length === 0) throw noSuchFight();
   const isFiltered = Object.values(filter).some((value) => value !== undefined && value !== 'any');
   return named || isFiltered ? found.reverse() : found.slice(0, 1);
@@ -70,25 +126,24 @@ export const combatBreakdown = defineTool({
     const chosen = chooseFights(encounters, encounterIds, { zone, name, outcome, since, before });
     const summaries = chosen.map(({ primary }) => primary);
     const fights = await encounters.loadAll(summaries, breakdownNeeds(metric), signal);
-    // The time for which any status at all was up says nothing.
+    // Uptime across all statuses together is meaningless, so split each row by status unless some were named.
     const byStatus = metric === 'uptime' && by !== 'ability' && !query.abilities ? 'ability' : undefined;
     const thenBy = query.thenBy === 'none' ? undefined : (query.thenBy ?? byStatus);
     const maxBuckets = Math.min(1000, Math.floor(maxBytes / BUCKET_BYTES));
-    const { rows, ...totals } = breakdown(fights, { ...query, by, thenBy, maxBuckets });
-    const repeats = encounterIds ? chosen.flatMap(({ others }) => others.map(({ id }) => id)) : [];
+    const { rows, ...totals }: Breakdown = breakdown(fights, { ...query, by, thenBy, maxBuckets });
+    const duplicateIds = encounterIds ? chosen.flatMap(({ others }) => others.map(({ id }) => id)) : [];
     const [only, another] = summaries;
-    const about =
-      only && !another
-        ? heading(only)
-        : { encounterCount: summaries.length, encounterIds: summaries.slice(0, IDS_SHOWN).map(({ id }) => id) };
+    const header = only && !another ? fightHeader(only) : undefined;
+    const ids = summaries.slice(0, IDS_SHOWN).map(({ id }) => id);
     return fitByDroppingKeys(
       rows.slice(offset, offset + count),
       maxBytes,
       ['basis', 'untargetable', 'series'],
       (shown) => ({
         ...paged(offset, shown.length, rows.length),
-        ...about,
-        skippedAsDuplicates: repeats.length > 0 ? repeats.slice(0, IDS_SHOWN) : undefined,
+        ...header,
+        ...(another && { encounterCount: summaries.length, encounterIds: ids }),
+        skippedAsDuplicates: duplicateIds.length > 0 ? duplicateIds.slice(0, IDS_SHOWN) : undefined,
         metric,
         by,
         basis: BASIS[metric],

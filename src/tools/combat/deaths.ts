@@ -4,25 +4,25 @@ import { actorId, clamped, maxBytes, rowCount } from '../parameters.js';
 import { fit, jsonBytes } from '../results/budget.js';
 import { offset, paged } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { chooseFight, encounterId, heading } from './choosing.js';
+import { chooseFight, encounterId, fightHeader } from './choose-fight.js';
 
 const ROOM_FOR_HEADER_BYTES = 800;
 const RECAP_LENGTHS = [0, 1, 2, 3, 5, 8, 12, 20, 30, 50, 100, 200, Infinity];
 
 type DeathWithRecap = DeathReport & { recapOmitted?: number };
-/** An outline has only some of a report's keys. */
+/** A death without its recap, and with only the main facts of the killing blow. */
 type DeathOutline = Partial<Omit<DeathWithRecap, 'killingBlow'>> &
   Pick<DeathReport, 'id' | 'elapsedMs'> & { killingBlow?: Partial<DeathReport['killingBlow']> };
 type DeathRow = DeathWithRecap | DeathOutline;
 
-function withRecapOf(length: number) {
+function limitRecapTo(length: number) {
   return ({ recap, ...death }: DeathReport): DeathWithRecap => {
     const omitted = Math.max(0, recap.length - length);
     return { ...death, recapOmitted: omitted || undefined, recap: recap.slice(omitted) };
   };
 }
 
-function inOutline({ id, name, elapsedMs, killingBlow, overkill, noLethalHit }: DeathReport): DeathOutline {
+function toOutline({ id, name, elapsedMs, killingBlow, overkill, noLethalHit }: DeathReport): DeathOutline {
   const { actionName, sourceName, amount, lethal, inferred } = killingBlow ?? {};
   return {
     id,
@@ -34,18 +34,18 @@ function inOutline({ id, name, elapsedMs, killingBlow, overkill, noLethalHit }: 
   };
 }
 
-/** Every death matters more than any one's detail, so detail gives way until all of them fit. */
-function asMuchAsFits(deaths: DeathReport[], maxBytes: number): { rows: DeathRow[]; abridged: boolean } {
-  let best: ReturnType<typeof asMuchAsFits> = { rows: deaths.map(inOutline), abridged: true };
+/** Shortens the recaps, down to outlines if necessary, since listing every death matters more than the detail. */
+function abridgeToFit(deaths: DeathReport[], maxBytes: number): { rows: DeathRow[]; abridged: boolean } {
+  let best: ReturnType<typeof abridgeToFit> = { rows: deaths.map(toOutline), abridged: true };
   for (const length of RECAP_LENGTHS) {
-    const rows = deaths.map(withRecapOf(length));
+    const rows = deaths.map(limitRecapTo(length));
     if (!best.abridged || jsonBytes(rows) > maxBytes - ROOM_FOR_HEADER_BYTES) break;
     best = { rows, abridged: rows.some((row) => row.recapOmitted) };
   }
   return best;
 }
 
-function noteOn(deaths: DeathReport[], abridged: boolean): string | undefined {
+function noteFor(deaths: DeathReport[], abridged: boolean): string | undefined {
   const remedy = deaths.length > 1 ? 'give actor, or offset with count 1, or raise maxBytes' : 'raise maxBytes';
   const notes = [
     abridged && `Recaps are cut to fit. For a whole one, ${remedy}.`,
@@ -78,12 +78,12 @@ export const combatDeaths = defineTool({
     const shownDeaths = deaths.slice(offset, offset + count);
     const effects = await encounters.events(summary.id, recapNeeds(shownDeaths, windowMs), signal);
     const reports = explainDeaths(fight.with(effects), shownDeaths, windowMs);
-    const { rows, abridged } = asMuchAsFits(reports, maxBytes);
+    const { rows, abridged } = abridgeToFit(reports, maxBytes);
     return fit(rows, maxBytes, (shown) => ({
       ...paged(offset, shown.length, deaths.length),
-      ...heading(summary),
+      ...fightHeader(summary),
       deathCount: deaths.length,
-      note: noteOn(reports, abridged),
+      note: noteFor(reports, abridged),
       deaths: shown,
     }));
   },

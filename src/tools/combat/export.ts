@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { defineTool } from '../tool.js';
-import { chooseFight, encounterId } from './choosing.js';
+import { chooseFight, encounterId } from './choose-fight.js';
 
 export const recordingExport = defineTool({
   name: 'combat_recording_export',

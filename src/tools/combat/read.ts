@@ -3,7 +3,7 @@ import { cursor, filter, maxBytes, rowCount } from '../parameters.js';
 import { fitByDroppingKeys } from '../results/budget.js';
 import { UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { checkSlice, chooseFight, encounterId, slice } from './choosing.js';
+import { checkSlice, chooseFight, encounterId, slice } from './choose-fight.js';
 import { describe } from './recordings.js';
 
 export const recordingRead = defineTool({
@@ -23,16 +23,16 @@ export const recordingRead = defineTool({
   async handler(args, { encounters, signal }) {
     const { afterId = 0, count, types, where, fromMs = -Infinity, toMs = Infinity, maxBytes } = args;
     checkSlice(args);
-    const encounter = chooseFight(encounters, args.encounterId);
-    const { summary } = encounter;
+    const fight = chooseFight(encounters, args.encounterId);
+    const { summary } = fight;
     const wanted = { types, where, since: summary.startedAt + fromMs, before: summary.startedAt + toMs };
     const events = await encounters.page(summary.id, wanted, afterId, count + 1, signal);
     const rows = events.slice(0, count).map((event) => flatRow(event, summary));
     return fitByDroppingKeys(rows, maxBytes, ['encounter'], (shown) => ({
       lastId: events[shown.length - 1]?.id ?? afterId,
       hasMore: shown.length < events.length,
-      archived: !encounter.open || undefined,
-      encounter: describe(encounter),
+      archived: !fight.open || undefined,
+      encounter: describe(fight),
       events: shown,
     }));
   },

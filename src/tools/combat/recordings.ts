@@ -5,7 +5,7 @@ import { actorId, maxBytes, rowCount } from '../parameters.js';
 import { fit } from '../results/budget.js';
 import { offset, paged } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { fightFilter, findFights } from './choosing.js';
+import { fightFilter, findFights } from './choose-fight.js';
 
 const SMALLEST_ROW_BYTES = 200;
 
@@ -29,15 +29,15 @@ export const recordingList = defineTool({
   uses: ['encounters'],
   handler({ count, offset, maxBytes, ...filter }, { encounters }) {
     const all = encounters.list();
-    const byId = new Map(all.map((encounter) => [encounter.summary.id, encounter]));
+    const byId = new Map(all.map((fight) => [fight.summary.id, fight]));
     const fights = findFights(all, filter);
     const rows = fights
       .slice(offset, offset + Math.min(count, Math.ceil(maxBytes / SMALLEST_ROW_BYTES)))
       .flatMap(({ primary, others }) => {
-        const encounter = byId.get(primary.id);
+        const fight = byId.get(primary.id);
         const alsoRecordedBy =
           others.length > 0 ? others.map(({ id, source, eventCount }) => ({ id, source, eventCount })) : undefined;
-        return encounter ? [Object.assign(describe(encounter), { alsoRecordedBy })] : [];
+        return fight ? [Object.assign(describe(fight), { alsoRecordedBy })] : [];
       });
     return fit(rows, maxBytes, (shown) => ({
       ...paged(offset, shown.length, fights.length),

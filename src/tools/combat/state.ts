@@ -6,7 +6,7 @@ import { actorId, freeText, maxBytes } from '../parameters.js';
 import { fit } from '../results/budget.js';
 import { offset, paged } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { chooseFight, encounterId, heading } from './choosing.js';
+import { chooseFight, encounterId, fightHeader } from './choose-fight.js';
 
 const clockTime = z.string().transform((text, context) => {
   if (!/^(\d+:){1,2}\d\d(\.\d+)?$/.test(text)) context.addIssue(`${quote(text)} is not a time such as 3:12`);
@@ -38,7 +38,7 @@ export const combatState = defineTool({
     const actors = stateAt(await encounters.load(summary, STATE_NEEDS, signal), { atMs, actor, status });
     return fit(actors.slice(offset), maxBytes, (shown) => ({
       ...paged(offset, shown.length, actors.length),
-      ...heading(summary),
+      ...fightHeader(summary),
       atMs,
       actors: shown,
     }));

@@ -42,33 +42,32 @@ function comparePackets(leftCapture: OpenedCapture, rightCapture: OpenedCapture,
       nextOffset: reached < length ? reached : null,
       sameOpcodeAndDirection: left.opcode === right.opcode && left.direction === right.direction,
       comparisonScope: 'captured_bytes_only',
-      left: leftCapture.naming.packet(left),
-      right: rightCapture.naming.packet(right),
+      left: leftCapture.labeler.packet(left),
+      right: rightCapture.labeler.packet(right),
       differences: shown,
     };
   });
 }
 
-/** Kinds of packet that only one capture has come first: they are what an action added. */
+/** Compares packet counts. Groups found in only one capture come first, since they show what a player's action added. */
 async function compareCounts(leftCapture: OpenedCapture, rightCapture: OpenedCapture, args: Args) {
   const byOpcode = [
     await countPackets(leftCapture, args, 'opcode'),
     await countPackets(rightCapture, args, 'opcode'),
   ] as const;
-  const hasOpcodes = byOpcode.some((groups) =>
-    [...groups.values()].some(({ label }) => label.opcode !== null),
-  );
+  const hasOpcodes = byOpcode.some((groups) => [...groups.values()].some(({ label }) => label.opcode !== null));
   const [left, right] = hasOpcodes
     ? byOpcode
     : [await countPackets(leftCapture, args, 'flow'), await countPackets(rightCapture, args, 'flow')];
-  const contrast = (row: { left: number; right: number }) => Math.abs(row.left - row.right) / (row.left + row.right);
+  const relativeDifference = (row: { left: number; right: number }) =>
+    Math.abs(row.left - row.right) / (row.left + row.right);
   const all = [...new Map([...right, ...left])]
     .map(([key, { label }]) => ({
       ...label,
       left: left.get(key)?.totals.count ?? 0,
       right: right.get(key)?.totals.count ?? 0,
     }))
-    .sort((a, b) => contrast(b) - contrast(a));
+    .sort((a, b) => relativeDifference(b) - relativeDifference(a));
   const { offset, count } = args;
   return fit(all.slice(offset, offset + count), args.maxBytes, (groups) => ({
     total: all.length,
@@ -113,10 +112,10 @@ export const captureCompare = defineTool({
     'The bytes in which two packets differ. Without packet ids: which payload offsets are constant, vary or count upwards over all matching packets; or with rightSessionId, the counts per opcode of two captures.',
   input,
   uses: ['captures', 'packetCatalog'],
-  async handler(args, means) {
+  async handler(args, context) {
     const { leftPacketId, rightPacketId, rightSessionId, region } = args;
-    const left = await OpenedCapture.open(args, means);
-    const right = rightSessionId ? await OpenedCapture.open({ sessionId: rightSessionId, region }, means) : undefined;
+    const left = await OpenedCapture.open(args, context);
+    const right = rightSessionId ? await OpenedCapture.open({ sessionId: rightSessionId, region }, context) : undefined;
     if (leftPacketId || rightPacketId) return comparePackets(left, right ?? left, args);
     return right ? compareCounts(left, right, args) : profileOffsets(left, args);
   },

@@ -6,7 +6,7 @@ import { select } from '../../query/filter.js';
 import type { EventLog } from '../../recorder/log/event-log.js';
 import { clamped, includeImported, instant, narrowing } from '../parameters.js';
 import { defineTool } from '../tool.js';
-import { statusOf } from './capture-status.js';
+import { captureDetails } from './capture-status.js';
 import { direction, opcodeList, sessionId } from './packet-filter.js';
 
 const LOOK_BACK_MS = 300_000;
@@ -14,7 +14,7 @@ const HOW_TO_GET_PACKETS =
   'To get some: add a deucalion connector, follow an ACT log with its network dump on, run `dumpcap -w - | afterlog import -`, ' +
   'push `packet` events, or import a capture file.';
 
-async function sourceWarning(
+async function warnIfNoLivePackets(
   log: EventLog,
   filter: { sources?: string[]; includeImported?: boolean },
 ): Promise<string | undefined> {
@@ -47,12 +47,12 @@ export const captureStart = defineTool({
     before: instant().optional(),
   },
   uses: ['captureControl', 'captures', 'packetCatalog', 'log'],
-  async handler({ since, before, durationSeconds, opcodes = [], ...limits }, means) {
-    const { captureControl, captures, log } = means;
+  async handler({ since, before, durationSeconds, opcodes = [], ...limits }, context) {
+    const { captureControl, captures, log } = context;
     if (since !== undefined && before !== undefined && since > before)
       throw new AfterlogError('invalid_argument', 'since is later than before.');
     const past = since !== undefined || before !== undefined;
-    // Like a query, and unlike a wait, a look at the past sees imported packets.
+    // A capture of a past time includes imported packets by default, as queries do. A live one does not, like a wait.
     const window = { ...limits, opcodes, includeImported: limits.includeImported ?? past };
     const capture = captures.get(
       await (past
@@ -65,8 +65,8 @@ export const captureStart = defineTool({
         : undefined;
     const warning = past
       ? foundNone
-      : await sourceWarning(log, { sources: window.sources, includeImported: window.includeImported });
-    return { warning, ...(await statusOf(capture, means)) };
+      : await warnIfNoLivePackets(log, { sources: window.sources, includeImported: window.includeImported });
+    return { warning, ...(await captureDetails(capture, context)) };
   },
 });
 
@@ -76,11 +76,11 @@ export const captureStop = defineTool({
   description: 'End a capture now. It stays stored.',
   input: { sessionId, pinned: z.boolean().optional().describe('Keeps it past retention, or no longer') },
   uses: ['captureControl', 'captures', 'packetCatalog'],
-  async handler({ sessionId, pinned }, means) {
-    const { stopReason } = means.captures.get(sessionId);
-    // Pinned first, or retention could take it the moment that it stops.
-    if (pinned !== undefined) await means.captureControl.setPinned(sessionId, pinned);
-    if (stopReason === null) await means.captureControl.stop(sessionId);
-    return statusOf(means.captures.get(sessionId), means);
+  async handler({ sessionId, pinned }, context) {
+    const { stopReason } = context.captures.get(sessionId);
+    // Pin before stopping, or retention could remove the capture as soon as it stops.
+    if (pinned !== undefined) await context.captureControl.setPinned(sessionId, pinned);
+    if (stopReason === null) await context.captureControl.stop(sessionId);
+    return captureDetails(context.captures.get(sessionId), context);
   },
 });

@@ -6,9 +6,9 @@ import type { CapturedPacket } from '../../recorder/captures/captures.js';
 import { maxBytes, name, natural, positive, rowCount } from '../parameters.js';
 import { fit, fitByDroppingKeys } from '../results/budget.js';
 import { defineTool } from '../tool.js';
+import { isoTime } from './labels.js';
 import { OpenedCapture } from './opened-capture.js';
 import { packetFilter, sessionId } from './packet-filter.js';
-import { isoTime } from './views.js';
 
 const MAX_FIELDS = 64;
 const MAX_DECODED_BYTES = 4096;
@@ -49,9 +49,9 @@ export const captureDecode = defineTool({
     maxBytes,
   },
   uses: ['captures', 'packetCatalog'],
-  async handler(args, means) {
+  async handler(args, context) {
     const { fields, packetId, maxBytes } = args;
-    const opened = await OpenedCapture.open(args, means);
+    const opened = await OpenedCapture.open(args, context);
     const baseOf = (packet: CapturedPacket) => args.baseOffset + (args.fromPayload ? packet.payloadOffset : 0);
 
     if (packetId) {
@@ -66,14 +66,14 @@ export const captureDecode = defineTool({
         mayBeScrambled:
           (scrambled && baseOffset + field.offset + fieldBytes(field) > packet.payloadOffset) || undefined,
       }));
-      const head = {
-        packet: opened.naming.packet(packet),
+      const header = {
+        packet: opened.labeler.packet(packet),
         baseOffset,
         semanticsVerified: false,
         note: scrambled ? SCRAMBLING_NOTE : undefined,
       };
       return fitByDroppingKeys(rows, maxBytes, ['packet'], (shown) => ({
-        ...head,
+        ...header,
         fieldsLeftOut: rows.length - shown.length || undefined,
         fields: shown,
       }));
@@ -84,7 +84,7 @@ export const captureDecode = defineTool({
       timestamp: isoTime(packet.timestamp, packet.nanos),
       values: fields
         .map((field) => readField(packet.bytes, field, baseOf(packet)))
-        .map((reading) => (reading.available ? reading.value : null)),
+        .map((decoded) => (decoded.available ? decoded.value : null)),
       mayBeScrambled: mayBeScrambled(packet, packet.timestamp) || undefined,
     }));
     return fit(rows, maxBytes, (shown) => ({

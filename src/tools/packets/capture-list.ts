@@ -47,17 +47,17 @@ export const captureList = defineTool({
     maxBytes,
   },
   uses: ['captures', 'packetCatalog', 'log'],
-  async handler(args, means) {
+  async handler(args, context) {
     const { sessionId, nearEventId, withinMs, groupBy, cursor, count, maxBytes } = args;
-    const opened = await OpenedCapture.open(args, means);
-    const near = nearEventId && (await timeOfEvent(means.log, nearEventId));
+    const opened = await OpenedCapture.open(args, context);
+    const near = nearEventId && (await timeOfEvent(context.log, nearEventId));
     const filter = { ...args };
     if (near !== undefined) {
       filter.since = Math.max(args.since ?? 0, near - withinMs);
       filter.before = Math.min(args.before ?? Number.POSITIVE_INFINITY, near + withinMs);
     }
-    const head = { sessionId, active: opened.capture.stopReason === null };
-    const opcodeMapping = opened.naming.mapping;
+    const header = { sessionId, active: opened.capture.stopReason === null };
+    const opcodeMapping = opened.labeler.mapping;
 
     if (groupBy !== 'none') {
       const all = [...(await countPackets(opened, filter, groupBy)).values()]
@@ -66,18 +66,18 @@ export const captureList = defineTool({
       const totals = { matched: sumOf(all, (group) => group.count), total: all.length };
       return fitByDroppingKeys(all.slice(cursor, cursor + count), maxBytes, ['opcodeMapping'], (groups) => {
         const next = nextCursor(cursor, groups.length, all.length);
-        return { ...head, ...totals, nextCursor: next, hasMore: next !== null, opcodeMapping, groups };
+        return { ...header, ...totals, nextCursor: next, hasMore: next !== null, opcodeMapping, groups };
       });
     }
 
     const find = args.pattern ? bytePattern(args.pattern) : undefined;
     const { rows, position } = await opened.page(filter, (packet) => ({
-      ...opened.naming.packet(packet),
+      ...opened.labeler.packet(packet),
       deltaMs: near === undefined ? undefined : packet.timestamp - near,
       patternOffset: find?.(packet.bytes),
     }));
     return fitByDroppingKeys(rows, maxBytes, ['opcodeMapping'], (packets) => ({
-      ...head,
+      ...header,
       ...position(packets),
       opcodeMapping,
       packets,

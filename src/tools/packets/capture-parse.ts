@@ -9,14 +9,14 @@ import { maxBytes, natural, positive, rowCount } from '../parameters.js';
 import { fitByDroppingKeys } from '../results/budget.js';
 import { nextCursor } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { briefLayout, inlineLayout } from './layouts.js';
+import { type Labeler, UNVERIFIED } from './labels.js';
 import { OpenedCapture } from './opened-capture.js';
 import { region, sessionId } from './packet-filter.js';
-import { type Naming, UNVERIFIED } from './views.js';
+import { briefLayout, inlineLayout } from './packet-schema.js';
 
-type Choice = { layout: Layout; selection: string } | { status: string; hint?: string };
+type LayoutChoice = { layout: Layout; selection: string } | { status: string; hint?: string };
 
-function chooseByCaller(layout: Layout, packet: CapturedPacket): Choice {
+function checkCallersLayout(layout: Layout, packet: CapturedPacket): LayoutChoice {
   const { name, direction } = layout.entry;
   if (direction === 'unavailable' || suits(layout, packet.direction)) return { layout, selection: 'caller_selected' };
   throw new AfterlogError(
@@ -25,20 +25,20 @@ function chooseByCaller(layout: Layout, packet: CapturedPacket): Choice {
   );
 }
 
-function choose(
+function chooseLayout(
   catalog: LayoutCatalog,
   schemaName: string | undefined,
   packet: CapturedPacket,
-  naming: Naming,
-): Choice {
+  labeler: Labeler,
+): LayoutChoice {
   const [onlyInline] = catalog.inline.length === 1 ? catalog.inline : [];
   const given = schemaName ? catalog.named(schemaName) : onlyInline;
   if (packet.opaque)
     return { status: 'unsupported_capture_layout', hint: `The payload cannot be read (${packet.opaque}).` };
-  if (given) return chooseByCaller(given, packet);
+  if (given) return checkCallersLayout(given, packet);
   const hint = 'Give schemaName or layout; network_capture_compare and network_capture_decode help to work one out.';
   const [opcodeName, ...otherNames] =
-    packet.opcode === undefined ? [] : naming.label(packet.opcode, packet).opcodeNames;
+    packet.opcode === undefined ? [] : labeler.label(packet.opcode, packet).opcodeNames;
   if (!opcodeName) return { status: 'opcode_name_unavailable', hint };
   if (otherNames.length > 0) return { status: 'ambiguous_opcode', hint };
   const [layout, ...others] = catalog.forOpcode(opcodeName, packet.direction);
@@ -63,14 +63,14 @@ export const captureParse = defineTool({
     maxBytes,
   },
   uses: ['captures', 'packetCatalog'],
-  async handler(args, means) {
+  async handler(args, context) {
     const { cursor, count } = args;
-    const opened = await OpenedCapture.open(args, means);
+    const opened = await OpenedCapture.open(args, context);
     const packet = opened.packet(args.packetId);
-    const catalog = await means.packetCatalog.layouts.catalog(args.layout);
-    const choice = choose(catalog, args.schemaName, packet, opened.naming);
-    const context = {
-      packet: opened.naming.packet(packet),
+    const catalog = await context.packetCatalog.layouts.catalog(args.layout);
+    const choice = chooseLayout(catalog, args.schemaName, packet, opened.labeler);
+    const header = {
+      packet: opened.labeler.packet(packet),
       catalog: catalog.describe(),
       ...UNVERIFIED,
       conditionalDisplayApplied: false,
@@ -78,7 +78,7 @@ export const captureParse = defineTool({
     if ('status' in choice) {
       return fitByDroppingKeys([], args.maxBytes, ['catalog', 'packet'], (fields) => ({
         ...choice,
-        ...context,
+        ...header,
         fields,
       }));
     }
@@ -91,7 +91,7 @@ export const captureParse = defineTool({
       nextCursor: nextCursor(cursor, fields.length, rows.length),
       selection: choice.selection,
       schema: briefLayout(choice.layout),
-      ...context,
+      ...header,
       note: scrambled && SCRAMBLING_NOTE,
       fields,
     }));

@@ -19,14 +19,14 @@ export function checkOffset(offset: number, length: number): void {
     throw new AfterlogError('invalid_argument', `offset ${offset} is past the ${length} bytes that were captured.`);
 }
 
-/** Bytes that start at `offset`. `nextOffset` is where to go on after all of them. */
-interface Stretch {
+/** Bytes that start at `offset`. `nextOffset` is where the next page starts if all of them fit in the result. */
+interface BytePage {
   bytes: Buffer;
   offset: number;
   nextOffset: number | null;
 }
 
-function dump<Header extends object>(header: Header, { bytes, offset, nextOffset }: Stretch, maxBytes: number) {
+function hexDump<Header extends object>(header: Header, { bytes, offset, nextOffset }: BytePage, maxBytes: number) {
   const all = hexRows(bytes, offset);
   return fitByDroppingKeys(all, maxBytes, ['note', 'holes'], (rows) => {
     const cutAt = all[rows.length]?.offset;
@@ -35,7 +35,7 @@ function dump<Header extends object>(header: Header, { bytes, offset, nextOffset
   });
 }
 
-/** A page never spans a hole: it stops before one, and one asked for inside a hole starts after it. */
+/** Reads a packet's TCP stream. A page stops before a hole, and an offset inside a hole moves to the hole's end. */
 async function readStream(
   opened: OpenedCapture,
   { packetId, stream, from, to }: CapturedPacket,
@@ -66,7 +66,7 @@ async function readStream(
     holeCount: holes.length,
     holes: holes.filter((hole) => hole.offset + hole.bytes > offset).slice(0, MAX_LISTED_HOLES),
   };
-  return dump(header, { bytes, offset: start, nextOffset: next ? Math.max(end, next.offset) : null }, maxBytes);
+  return hexDump(header, { bytes, offset: start, nextOffset: next ? Math.max(end, next.offset) : null }, maxBytes);
 }
 
 export const captureRead = defineTool({
@@ -84,14 +84,14 @@ export const captureRead = defineTool({
     maxBytes,
   },
   uses: ['captures', 'packetCatalog'],
-  async handler(args, means) {
+  async handler(args, context) {
     const { offset, count, maxBytes } = args;
-    const opened = await OpenedCapture.open(args, means);
+    const opened = await OpenedCapture.open(args, context);
     const packet = opened.packet(args.packetId);
     if (args.stream) return readStream(opened, packet, args);
     checkOffset(offset, packet.bytes.length);
     const bytes = packet.bytes.subarray(offset, offset + count);
     const nextOffset = nextCursor(offset, count, packet.bytes.length);
-    return dump(opened.naming.packet(packet), { bytes, offset, nextOffset }, maxBytes);
+    return hexDump(opened.labeler.packet(packet), { bytes, offset, nextOffset }, maxBytes);
   },
 });

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import type { Capture } from '../../recorder/captures/captures.js';
-import type { Facets } from '../../recorder/facets.js';
 import { maxBytes, natural, rowCount } from '../parameters.js';
 import { fitByDroppingKeys } from '../results/budget.js';
 import { nextCursor } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { isoTime, Naming, opcodeCatalog, optionalTime } from './views.js';
+import { isoTime, Labeler, opcodeCatalog, optionalTime } from './labels.js';
+import type { CaptureContext } from './opened-capture.js';
 
 function notesOf({ file, packets, deletedPackets = 0 }: Capture): string[] | undefined {
   const earlier = (file?.packets ?? 0) - packets - deletedPackets;
@@ -14,7 +14,7 @@ function notesOf({ file, packets, deletedPackets = 0 }: Capture): string[] | und
   return notes.length > 0 ? notes : undefined;
 }
 
-/** What the file's reader said of it comes first, so that the capture's own counts stand. */
+/** The imported file's figures are spread first, so that the capture's own counts override them. */
 function captureRow(capture: Capture) {
   const { sessionId, file, window, lastFrame, createdAt, opcodeTable, ...summary } = capture;
   return {
@@ -34,7 +34,7 @@ function captureRow(capture: Capture) {
   };
 }
 
-/** Without the details, and without counts of nothing, so that dozens fit a page. */
+/** A capture without its details and zero counts, so that dozens fit in a page. */
 function briefRow(capture: Capture) {
   const {
     holes,
@@ -56,12 +56,13 @@ function briefRow(capture: Capture) {
   };
 }
 
-type Means = Pick<Facets, 'captures' | 'packetCatalog'>;
-
-export async function statusOf(capture: Capture | undefined, { packetCatalog: { opcodes, layouts } }: Means) {
+export async function captureDetails(
+  capture: Capture | undefined,
+  { packetCatalog: { opcodes, layouts } }: CaptureContext,
+) {
   return {
     capture: capture
-      ? { ...captureRow(capture), opcodeMapping: (await Naming.of(opcodes, undefined, capture)).mapping }
+      ? { ...captureRow(capture), opcodeMapping: (await Labeler.of(opcodes, undefined, capture)).mapping }
       : null,
     opcodeCatalog: await opcodeCatalog(opcodes),
     packetSchemas: (await layouts.catalog()).describe(),
@@ -75,9 +76,9 @@ export const captureStatus = defineTool({
     'The stored packet captures, imported and recorded, newest first. `capture` has the details of the newest, or of sessionId.',
   input: { sessionId: z.string().optional(), cursor: natural().default(0), count: rowCount(100), maxBytes },
   uses: ['captures', 'packetCatalog'],
-  async handler({ sessionId, cursor, count, maxBytes }, means) {
-    const all = sessionId ? [means.captures.get(sessionId)] : means.captures.list();
-    const status = await statusOf(all[0], means);
+  async handler({ sessionId, cursor, count, maxBytes }, context) {
+    const all = sessionId ? [context.captures.get(sessionId)] : context.captures.list();
+    const status = await captureDetails(all[0], context);
     return fitByDroppingKeys(
       all.slice(cursor, cursor + count).map(briefRow),
       maxBytes,

@@ -1,14 +1,14 @@
 import { getOrCreate } from '../../common/collections.js';
 import { AfterlogError } from '../../common/errors.js';
 import type { CapturedPacket } from '../../recorder/captures/captures.js';
+import type { Labeler } from './labels.js';
 import type { OpenedCapture } from './opened-capture.js';
 import type { PacketFilter } from './packet-filter.js';
-import type { Naming } from './views.js';
 
 const MAX_GROUPS = 200_000;
 
-function opcodeGroup({ opcode, direction, channel, opaque }: CapturedPacket, naming: Naming) {
-  const label = opcode === undefined ? undefined : naming.label(opcode, { channel, direction });
+function opcodeGroup({ opcode, direction, channel, opaque }: CapturedPacket, labeler: Labeler) {
+  const label = opcode === undefined ? undefined : labeler.label(opcode, { channel, direction });
   return {
     direction,
     channel,
@@ -19,7 +19,7 @@ function opcodeGroup({ opcode, direction, channel, opaque }: CapturedPacket, nam
   };
 }
 
-/** For each way of grouping: what sets a group apart, and how to show it. */
+/** For each grouping: the key that identifies a packet's group, and the group's label in a result. */
 const GROUPINGS = {
   opcode: {
     key: ({ opcode, direction, channel = 'zone', opaque }: CapturedPacket) =>
@@ -40,7 +40,7 @@ interface PacketGroup {
   totals: { count: number; bytes: number; minLength: number; maxLength: number; firstPacketId: number };
 }
 
-/** Totals of the matching packets, by a key that means the same in any capture. */
+/** Counts the matching packets by group. The keys do not depend on the capture, so two captures can be compared. */
 export async function countPackets(
   opened: OpenedCapture,
   filter: PacketFilter,
@@ -51,7 +51,7 @@ export async function countPackets(
   await opened.each(filter, (packet) => {
     const { length, packetId } = packet;
     const { totals } = getOrCreate(groups, key(packet), () => ({
-      label: describe(packet, opened.naming),
+      label: describe(packet, opened.labeler),
       totals: { count: 0, bytes: 0, minLength: length, maxLength: length, firstPacketId: packetId },
     }));
     if (groups.size > MAX_GROUPS)

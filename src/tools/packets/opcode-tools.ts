@@ -5,10 +5,10 @@ import { freeText, maxBytes, natural, rowCount } from '../parameters.js';
 import { fitByDroppingKeys } from '../results/budget.js';
 import { nextCursor } from '../results/paging.js';
 import { defineTool } from '../tool.js';
+import { Labeler, opcodeCatalog } from './labels.js';
 import { direction, opcodeList, region } from './packet-filter.js';
-import { Naming, opcodeCatalog } from './views.js';
 
-function whyNoNames({ mapping: { available, region, regions } }: Naming, filePath: string): string | undefined {
+function whyNoNames({ mapping: { available, region, regions } }: Labeler, filePath: string): string | undefined {
   if (available) return undefined;
   if (regions) return `The opcode table has no region ${quote(region)}. Give one of ${quoteSome(regions)} as region.`;
   return `There is no opcode table. Save the opcodes.json of FFXIVOpcodes as ${filePath}, or have the owner run network_opcode_refresh.`;
@@ -32,20 +32,20 @@ export const opcodeLookup = defineTool({
   uses: ['packetCatalog'],
   async handler(args, { packetCatalog: { opcodes } }) {
     const { channel, cursor, count } = args;
-    const naming = await Naming.of(opcodes, args.region);
+    const labeler = await Labeler.of(opcodes, args.region);
     const text = args.contains?.toLowerCase();
     const all = DIRECTIONS.filter((direction) => args.direction === 'both' || args.direction === direction)
       .flatMap((direction) => {
-        const numbers = new Set(args.opcodes ?? naming.region?.opcodes(channel, direction));
-        return [...numbers].map((opcode) => ({ direction, ...naming.label(opcode, { channel, direction }) }));
+        const numbers = new Set(args.opcodes ?? labeler.region?.opcodes(channel, direction));
+        return [...numbers].map((opcode) => ({ direction, ...labeler.label(opcode, { channel, direction }) }));
       })
       .filter(({ opcodeNames }) => !text || opcodeNames.some((name) => name.toLowerCase().includes(text)));
     return fitByDroppingKeys(all.slice(cursor, cursor + count), args.maxBytes, ['mapping'], (entries) => ({
       count: entries.length,
       total: all.length,
       nextCursor: nextCursor(cursor, entries.length, all.length),
-      mapping: naming.mapping,
-      note: opcodes.fileError ?? whyNoNames(naming, opcodes.filePath),
+      mapping: labeler.mapping,
+      note: opcodes.fileError ?? whyNoNames(labeler, opcodes.filePath),
       entries,
     }));
   },

@@ -2,39 +2,39 @@ import type { Capture, CapturedPacket } from '../../recorder/captures/captures.j
 import type { Facets } from '../../recorder/facets.js';
 import { jsonBytes } from '../results/budget.js';
 import type { CallContext } from '../tool.js';
-import { matcher, type PacketFilter } from './packet-filter.js';
-import { Naming } from './views.js';
+import { Labeler } from './labels.js';
+import { type PacketFilter, packetMatcher } from './packet-filter.js';
 
-export type Means = Pick<Facets, 'captures' | 'packetCatalog'> & CallContext;
+export type CaptureContext = Pick<Facets, 'captures' | 'packetCatalog'> & CallContext;
 
-/** A capture, with the names of its opcodes. */
+/** Reads, filters and pages the packets of one capture, and labels them with its opcode table. */
 export class OpenedCapture {
   readonly capture: Capture;
-  readonly naming: Naming;
-  readonly #means: Means;
+  readonly labeler: Labeler;
+  readonly #context: CaptureContext;
 
-  private constructor(capture: Capture, naming: Naming, means: Means) {
+  private constructor(capture: Capture, labeler: Labeler, context: CaptureContext) {
     this.capture = capture;
-    this.naming = naming;
-    this.#means = means;
+    this.labeler = labeler;
+    this.#context = context;
   }
 
   static async open(
     { sessionId, region }: { sessionId: string; region?: string },
-    means: Means,
+    context: CaptureContext,
   ): Promise<OpenedCapture> {
-    const capture = means.captures.get(sessionId);
-    return new OpenedCapture(capture, await Naming.of(means.packetCatalog.opcodes, region, capture), means);
+    const capture = context.captures.get(sessionId);
+    return new OpenedCapture(capture, await Labeler.of(context.packetCatalog.opcodes, region, capture), context);
   }
 
   packet(packetId: number): CapturedPacket {
-    return this.#means.captures.packet(this.capture, packetId);
+    return this.#context.captures.packet(this.capture, packetId);
   }
 
   /** Visits the packets that match, until `visit` returns false. */
   each(filter: PacketFilter & { afterId?: number }, visit: (packet: CapturedPacket) => unknown): Promise<void> {
-    const { captures, signal } = this.#means;
-    const matches = matcher(filter, this.naming);
+    const { captures, signal } = this.#context;
+    const matches = packetMatcher(filter, this.labeler);
     return captures.scan(
       this.capture,
       { afterId: filter.afterId, signal },
@@ -42,7 +42,10 @@ export class OpenedCapture {
     );
   }
 
-  /** `position` is right for however many of the rows a reply takes, and moves past packets that did not match. */
+  /**
+   * Reads a page of rows. `position` gives the paging keys for the rows that fit in the result. On the last page,
+   * `lastId` also moves past the packets that did not match.
+   */
   async page<Row extends { packetId: number }>(
     query: PacketFilter & { afterId: number; count: number; maxBytes: number },
     toRow: (packet: CapturedPacket) => Row,
@@ -55,10 +58,10 @@ export class OpenedCapture {
       if (!overflowed) bytes += jsonBytes(rows[rows.push(toRow(packet)) - 1]);
       return !overflowed;
     });
-    const position = (taken: Row[]) => {
-      const hasMore = overflowed || taken.length < rows.length;
-      const lastId = hasMore ? (taken.at(-1)?.packetId ?? query.afterId) : this.capture.packets;
-      return { lastId, hasMore, count: taken.length };
+    const position = (shown: Row[]) => {
+      const hasMore = overflowed || shown.length < rows.length;
+      const lastId = hasMore ? (shown.at(-1)?.packetId ?? query.afterId) : this.capture.packets;
+      return { lastId, hasMore, count: shown.length };
     };
     return { rows, position };
   }

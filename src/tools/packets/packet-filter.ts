@@ -4,7 +4,7 @@ import { DIRECTIONS, portOf } from '../../events/packet.js';
 import { bytePattern } from '../../packets/byte-pattern.js';
 import type { CapturedPacket } from '../../recorder/captures/captures.js';
 import { freeText, instant, natural, positive } from '../parameters.js';
-import type { Naming } from './views.js';
+import type { Labeler } from './labels.js';
 
 const MAX_OPCODES = 64;
 
@@ -16,7 +16,7 @@ export const opcodeList = z
   .refine((list) => list.length <= MAX_OPCODES, `at most ${MAX_OPCODES}`)
   .optional();
 
-/** network_capture_list explains these once for all. */
+/** The filter that list, decode and compare share. To save tokens, only network_capture_list describes its arguments. */
 export const packetFilter = {
   direction,
   opcodes: opcodeList,
@@ -31,10 +31,10 @@ export const packetFilter = {
 };
 
 export type PacketFilter = z.output<z.ZodObject<typeof packetFilter>>;
-type Test = (packet: CapturedPacket) => boolean;
+type PacketMatcher = (packet: CapturedPacket) => boolean;
 
-/** A whole name means just that name, though others contain it: ActorControl is not ActorControlSelf. */
-function nameTest(text: string, { region, mapping }: Naming): Test {
+/** Matches part of a name, unless the text is a whole name: ActorControl does not match ActorControlSelf. */
+function nameMatcher(text: string, { region, mapping }: Labeler): PacketMatcher {
   if (!region) {
     const message = `opcodeName needs an opcode table with the region ${mapping.region}. See network_opcode_lookup, or filter by opcodes.`;
     throw new AfterlogError('invalid_argument', message);
@@ -46,21 +46,21 @@ function nameTest(text: string, { region, mapping }: Naming): Test {
     opcode !== undefined && region.names({ opcode, channel, direction }).some(matches);
 }
 
-function patternTest(pattern: string): Test {
+function patternMatcher(pattern: string): PacketMatcher {
   const find = bytePattern(pattern);
   return ({ bytes }) => find(bytes) >= 0;
 }
 
-export function matcher(filter: PacketFilter, naming: Naming): Test {
+export function packetMatcher(filter: PacketFilter, labeler: Labeler): PacketMatcher {
   const { direction, opcodes, opcodeName, port, pattern, minLength = 0, maxLength = Number.POSITIVE_INFINITY } = filter;
   const { since = 0, before = Number.POSITIVE_INFINITY } = filter;
-  const tests: Test[] = [
+  const matchers: PacketMatcher[] = [
     ({ timestamp, length }) => timestamp >= since && timestamp <= before && length >= minLength && length <= maxLength,
   ];
-  if (direction !== 'both') tests.push((packet) => packet.direction === direction);
-  if (opcodes) tests.push(({ opcode }) => opcode !== undefined && opcodes.includes(opcode));
-  if (port) tests.push(({ from = '', to = '' }) => portOf(from) === port || portOf(to) === port);
-  if (opcodeName) tests.push(nameTest(opcodeName, naming));
-  if (pattern) tests.push(patternTest(pattern));
-  return (packet) => tests.every((test) => test(packet));
+  if (direction !== 'both') matchers.push((packet) => packet.direction === direction);
+  if (opcodes) matchers.push(({ opcode }) => opcode !== undefined && opcodes.includes(opcode));
+  if (port) matchers.push(({ from = '', to = '' }) => portOf(from) === port || portOf(to) === port);
+  if (opcodeName) matchers.push(nameMatcher(opcodeName, labeler));
+  if (pattern) matchers.push(patternMatcher(pattern));
+  return (packet) => matchers.every((matches) => matches(packet));
 }

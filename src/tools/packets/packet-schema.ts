@@ -1,13 +1,20 @@
 import { z } from 'zod';
 import { AfterlogError, quote, quoteSome } from '../../common/errors.js';
+import { isData } from '../../events/event.js';
 import { suits } from '../../packets/layout-catalog.js';
 import { type Layout, reachableStructures } from '../../packets/layout-file.js';
 import { freeText, maxBytes, natural, rowCount } from '../parameters.js';
 import { fitByDroppingKeys, jsonBytes } from '../results/budget.js';
 import { nextCursor } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { briefLayout, inlineLayout } from './layouts.js';
 import { direction } from './packet-filter.js';
+
+/** Published as a string, because clients refuse an object schema without properties. An object is accepted too. */
+export const inlineLayout = z
+  .preprocess((value) => (isData(value) ? JSON.stringify(value) : value), z.string())
+  .optional();
+
+export const briefLayout = ({ entry, root }: Layout) => ({ ...entry, minimumPayloadLength: root.minimumLength });
 
 function structureOf(layout: Layout, id: string) {
   const structure = layout.structures.get(id);
@@ -38,16 +45,16 @@ export const packetSchema = defineTool({
     const { name, direction, cursor, count, maxBytes } = args;
     const found = await layouts.catalog(args.layout);
     const catalog = { ...found.describe(), layoutsFolder: layouts.folder };
-    const paging = (taken: unknown[], total: number) => ({
+    const paging = (shown: unknown[], total: number) => ({
       total,
-      nextCursor: nextCursor(cursor, taken.length, total),
+      nextCursor: nextCursor(cursor, shown.length, total),
       catalog,
     });
     if (name) {
       const layout = found.named(name);
       const structureId = args.structureId ?? layout.entry.structure;
       const structure = structureOf(layout, structureId);
-      // One enum can be larger than a page.
+      // A single enum can be larger than a page, so list only the enums' names when their values do not fit.
       const enumsFit = jsonBytes(structure.enums) <= maxBytes / 2;
       const enums = enumsFit
         ? structure.enums

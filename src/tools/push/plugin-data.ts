@@ -4,13 +4,13 @@ import { checkRoomFor, type PushQueue } from '../../recorder/log/subscriptions.j
 import { clamped, maxBytes, name, rowCount } from '../parameters.js';
 import { pageResult, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { pushedUnder, toEntry } from './entries.js';
+import { selectPushed, toEntry } from './entries.js';
 
-const liveUnder = (key: string) => pushedUnder(key, { includeImported: false });
+const selectLive = (key: string) => selectPushed(key, { includeImported: false });
 
-/** A queue is only a cursor into the log, so nothing overflows: what retention removed is lost, but not countable. */
+/** A queue is only a cursor into the log, so it cannot overflow. `dropped` is null if retention removed unread events. */
 async function totalsOf(log: EventLog, key: string, { cursor, drained }: PushQueue) {
-  const selection = liveUnder(key);
+  const selection = selectLive(key);
   let pending = 0;
   await log.scan(selection, { afterId: cursor, order: 'any', fields: [] }, (event) => {
     if (!selection.passesOver(event)) pending++;
@@ -55,7 +55,7 @@ export const pluginDataPoll = defineTool({
           `The key ${quote(key)} is not subscribed. Call plugin_data_subscribe first.`,
         );
       }
-      const selection = liveUnder(key);
+      const selection = selectLive(key);
       const page = await log.page({ selection, afterId: queue.cursor, count: maxItems, maxBytes, signal });
       const totals = await totalsOf(log, key, queue);
       const result = pageResult(page, maxBytes, toEntry, (position, entries) => ({
@@ -63,7 +63,8 @@ export const pluginDataPoll = defineTool({
         status: entries.length > 0 ? 'data_available' : 'no_data',
         key,
         count: entries.length,
-        // Past a loss or a gap, so that each is reported once; otherwise at the last entry, as in DalamudMCP.
+        // Move the cursor past lost history or a gap, so that each is reported only once. Otherwise leave it at the
+        // last entry, as DalamudMCP does.
         cursor: position.historyLost || position.gaps ? position.lastId : (entries.at(-1)?.id ?? queue.cursor),
         ...totals,
         pending: Math.max(0, totals.pending - entries.length),

@@ -2,7 +2,7 @@ import { sumOf } from '../../common/collections.js';
 import { cursor, filterOf, maxBytes, name, narrowing, positive, rowCount } from '../parameters.js';
 import { pageResult, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { pushedUnder, toEntry } from './entries.js';
+import { selectPushed, toEntry } from './entries.js';
 
 export const queryPushData = defineTool({
   name: 'query_push_data',
@@ -19,7 +19,7 @@ export const queryPushData = defineTool({
   uses: ['log'],
   async handler(args, { log, signal }) {
     const { key, afterId, beforeId, streamId, count, maxBytes } = args;
-    const selection = pushedUnder(key, filterOf(args));
+    const selection = selectPushed(key, filterOf(args));
     const newestFirst = afterId === undefined;
     const page = await log.page({ selection, newestFirst, afterId, beforeId, streamId, count, maxBytes, signal });
     const total = sumOf((await log.types()).filter(selection.admits), (type) => type.count);

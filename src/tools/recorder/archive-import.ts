@@ -30,10 +30,10 @@ export const archiveImport = defineTool({
         files: shown,
       }));
     }
-    const reading = { ...decoding, signal, progress };
+    const options = { ...decoding, signal, progress };
     if (dryRun) {
-      const { fights, ...survey } = await inbox.survey(path, reading);
-      // A fight gets its id when it is stored.
+      const { fights, ...survey } = await inbox.survey(path, options);
+      // Leave out the id and source, which a fight only gets when it is stored.
       const rows = fights.map(brief).map(({ id, source, ...fight }) => fight);
       return fit(rows, DEFAULT_RESULT_BYTES, (shown) => ({
         dryRun,
@@ -42,7 +42,7 @@ export const archiveImport = defineTool({
         fights: shown,
       }));
     }
-    const { encounters, ...report } = await inbox.import(path, reading);
+    const { encounters, ...report } = await inbox.import(path, options);
     return { ...report, encounterCount: encounters.length, encounters: encounters.slice(-IDS_SHOWN) };
   },
 });

@@ -18,7 +18,7 @@ export const eventsDelete = defineTool({
         'events_delete needs a filter. To delete everything, name every kind.',
       );
     }
-    // Compiling it refuses a bad comparison before anything is promised.
+    // Compile the filter now, so that a bad comparison is refused before the deletion starts.
     select(applied);
     return { ...(await deleter.delete(applied)), filter: applied };
   },

@@ -6,12 +6,11 @@ import { maxBytes } from '../parameters.js';
 import { fit, jsonBytes } from '../results/budget.js';
 import { defineTool } from '../tool.js';
 
-/** The first rows that fit in a share of the result. */
-function leading<Row>(rows: Row[], roomBytes: number): Row[] {
+function firstRowsWithin<Row>(rows: Row[], maxBytes: number): Row[] {
   let bytes = 0;
   return rows.filter((row) => {
     bytes += jsonBytes(row) + 1;
-    return bytes <= roomBytes;
+    return bytes <= maxBytes;
   });
 }
 
@@ -34,8 +33,8 @@ export const recorderStatus = defineTool({
         fields,
       }));
     const [allSources, allSubscriptions] = [status.sources(), status.subscriptions()];
-    const sources = leading(allSources, maxBytes / 4);
-    const subscriptions = leading(allSubscriptions, maxBytes / 8);
+    const sources = firstRowsWithin(allSources, maxBytes / 4);
+    const subscriptions = firstRowsWithin(allSubscriptions, maxBytes / 8);
     const header = {
       version: VERSION,
       now: Date.now(),

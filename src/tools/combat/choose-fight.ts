@@ -9,7 +9,7 @@ import { freeText, instant } from '../parameters.js';
 
 export const encounterId = z.string().optional();
 
-/** In ms from the pull. A `toMs` of 0 is what clients send for an option that they did not use. */
+/** A time range, in ms from the pull. A `toMs` of 0 counts as absent, because clients send 0 for unused options. */
 export const slice = {
   fromMs: z.number().optional(),
   toMs: z.number().register(traits, { zeroIsAbsent: true }).optional(),
@@ -29,12 +29,13 @@ export const fightFilter = {
 
 export type FightFilter = z.output<z.ZodObject<typeof fightFilter>> & { actor?: string; source?: string };
 
-const holds = (text: string | undefined, part: string) => text?.toLowerCase().includes(part.toLowerCase()) === true;
+const contains = (text: string | undefined, search: string) =>
+  text?.toLowerCase().includes(search.toLowerCase()) === true;
 
-function tookPart({ players, enemyNames, bossId }: FightSummary, actor: string): boolean {
+function hasActor({ players, enemyNames, bossId }: FightSummary, actor: string): boolean {
   const isWanted = idTest(actor);
   const hasId = isWanted(bossId) || players.some(({ id }) => isWanted(id));
-  return hasId || [...players.map(({ name }) => name), ...enemyNames].some((name) => holds(name, actor));
+  return hasId || [...players.map(({ name }) => name), ...enemyNames].some((name) => contains(name, actor));
 }
 
 function matches(
@@ -42,17 +43,17 @@ function matches(
   { zone, name, outcome = 'any', actor, source, since, before }: FightFilter,
 ): boolean {
   return (
-    (zone === undefined || holds(summary.zone, zone) || String(summary.territoryId) === zone) &&
-    (name === undefined || holds(summary.name, name)) &&
+    (zone === undefined || contains(summary.zone, zone) || String(summary.territoryId) === zone) &&
+    (name === undefined || contains(summary.name, name)) &&
     (outcome === 'any' || summary.outcome === outcome) &&
     (source === undefined || summary.source === source) &&
     summary.startedAt + summary.durationMs >= (since ?? -Infinity) &&
     summary.startedAt <= (before ?? Infinity) &&
-    (actor === undefined || tookPart(summary, actor))
+    (actor === undefined || hasActor(summary, actor))
   );
 }
 
-/** Newest first. A fight matches if any recording of it does. */
+/** The matching fights, newest first. A fight recorded by several sources matches if any of its copies does. */
 export function findFights(all: StoredFight[], filter: FightFilter = {}): Recordings[] {
   const fights = mergeRecordings(all.map(({ summary }) => summary));
   return fights.filter(({ primary, others }) => [primary, ...others].some((summary) => matches(summary, filter)));
@@ -66,20 +67,20 @@ export function noSuchFight(): AfterlogError {
 }
 
 /** The fight with this id, or else the newest. */
-export function chooseFight(encounters: Fights, id: string | undefined): StoredFight {
-  const chosenId = id ?? findFights(encounters.list())[0]?.primary.id;
+export function chooseFight(fights: Fights, id: string | undefined): StoredFight {
+  const chosenId = id ?? findFights(fights.list())[0]?.primary.id;
   if (chosenId === undefined) throw noSuchFight();
-  return encounters.get(chosenId);
+  return fights.get(chosenId);
 }
 
-/** What an analysis says of the fight that it is about, and of why its figures might be short. */
-export function heading(summary: FightSummary) {
+/** The keys that begin an analysis: which fight it covers, and any missing data that could make its figures too low. */
+export function fightHeader(summary: FightSummary) {
   const { id, name, outcome, durationMs, endedAt, partialStart, gaps, droppedEvents, deletedEvents } = summary;
-  const doubts = {
+  const caveats = {
     partialStart: partialStart || undefined,
     gaps,
     droppedEvents: droppedEvents || undefined,
     deletedEvents,
   };
-  return { encounterId: id, name, outcome, durationMs, running: endedAt === undefined || undefined, ...doubts };
+  return { encounterId: id, name, outcome, durationMs, running: endedAt === undefined || undefined, ...caveats };
 }

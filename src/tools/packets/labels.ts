@@ -6,7 +6,7 @@ import type { LoadedTable, Opcodes } from '../../recorder/captures/opcodes.js';
 
 export const UNVERIFIED = { versionMatch: 'unverified', semanticsVerified: false } as const;
 
-/** As DalamudMCP writes times: seven digits of a second, and an offset. */
+/** Formats a time as DalamudMCP does: ISO 8601 with seven decimal places and a UTC offset. */
 export function isoTime(unixMs: number, nanos = 0): string {
   const digits = String(Math.floor((nanos % 1e6) / 100)).padStart(4, '0');
   return `${new Date(unixMs).toISOString().slice(0, -1)}${digits}+00:00`;
@@ -21,8 +21,8 @@ const originOf = (table: LoadedTable | undefined) => ({
   loadedAt: optionalTime(table?.loadedAt) ?? null,
 });
 
-/** Names opcodes by one region of one table. */
-export class Naming {
+/** Labels opcodes and packets for results, with the names from one region of one opcode table. */
+export class Labeler {
   readonly region: Region | undefined;
   readonly #table: LoadedTable | undefined;
   readonly #regionName: string;
@@ -33,9 +33,9 @@ export class Naming {
     this.#regionName = this.region?.name ?? regionName;
   }
 
-  /** A capture that began when there was no table goes by the current one. */
-  static async of(opcodes: Opcodes, region: string | undefined, capture?: Capture): Promise<Naming> {
-    return new Naming(await opcodes.table(capture?.opcodeTable), region ?? opcodes.defaultRegion);
+  /** Uses the table that was current when the capture began, or the current table if there was none then. */
+  static async of(opcodes: Opcodes, region: string | undefined, capture?: Capture): Promise<Labeler> {
+    return new Labeler(await opcodes.table(capture?.opcodeTable), region ?? opcodes.defaultRegion);
   }
 
   get mapping() {
@@ -69,9 +69,8 @@ export class Naming {
       packetId,
       timestamp: isoTime(packet.timestamp, packet.nanos),
       direction: packet.direction ?? null,
-      ...(opcode === undefined
-        ? { opcode: null }
-        : { ...this.label(opcode, packet), targetId: packet.targetId ?? null }),
+      opcode: null,
+      ...(opcode !== undefined && { ...this.label(opcode, packet), targetId: packet.targetId ?? null }),
       declaredLength: length,
       capturedLength: bytes.length,
       truncated: bytes.length < length,
