@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { breakdown } from '../../src/combat/analysis/breakdown.js';
+import { breakdown } from '../../src/combat/analysis/breakdown/breakdown.js';
 import { actor, at, cast, end, fightsOf, gain, heal, hit, loss, SCENE, start } from './split.js';
 
 const fought = (events, seconds = 100) => fightsOf([...SCENE, start(0), ...events, end(seconds)]);

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { explainDeaths, findDeaths } from '../../src/combat/analysis/deaths.js';
+import { explainDeaths, findDeaths } from '../../src/combat/analysis/deaths/deaths.js';
 import { stateAt } from '../../src/combat/analysis/state.js';
 import { actor, at, cast, death, end, fightsOf, gain, heal, hit, loss, SCENE, start } from './split.js';
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { breakdown } from '../../src/combat/analysis/breakdown.js';
+import { breakdown } from '../../src/combat/analysis/breakdown/breakdown.js';
 import { anonymise } from '../../src/combat/anonymise.js';
-import { mergeRecordings } from '../../src/combat/recordings.js';
+import { mergeRecordings } from '../../src/combat/fight-copies.js';
 import { simulateRaid } from '../../src/combat/simulator/raid.js';
 import { actor, at, end, fightsOf, hit, SCENE, split, start, summariesOf, T0 } from './split.js';
 

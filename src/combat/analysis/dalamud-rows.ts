@@ -1,7 +1,7 @@
 import { groupBy, sumOf } from '../../common/collections.js';
 import type { Data, RecordedEvent } from '../../events/event.js';
 import { actionOf, actorOf, dataOf, numeric, rounded, sourceOf, text } from '../fields.js';
-import { idTest } from '../id-test.js';
+import { idMatcher } from '../id-matcher.js';
 import type { FightSummary } from '../summary.js';
 import type { Slice } from './fight.js';
 
@@ -81,7 +81,7 @@ function matcher(
   game?: string,
 ): (row: DalamudRow) => boolean {
   const oneOf = (wanted: string | undefined) => {
-    const isWanted = wanted === undefined ? undefined : idTest(wanted);
+    const isWanted = wanted === undefined ? undefined : idMatcher(wanted);
     return (...given: unknown[]) => !isWanted || given.some((id) => isWanted(id, game));
   };
   const [isSource, isAction] = [oneOf(sourceId), oneOf(actionId)];

@@ -4,7 +4,7 @@ import { type FightSummary, TRAIL_MS } from '../summary.js';
 import { Roster } from './roster.js';
 
 /** The events that an analysis reads. Archives are stored by type and column, so asking for less is faster. */
-export interface Needs {
+export interface EventsToLoad {
   types?: string[];
   fields?: string[];
   /** Tells from a few keys whether an event is wanted at all. */
@@ -14,7 +14,7 @@ export interface Needs {
 }
 
 /** Adds the types and keys that the roster needs to those that an analysis asks for. */
-export function needing(types: string[], fields: string): Needs {
+export function eventsToLoad(types: string[], fields: string): EventsToLoad {
   const roster = 'sourceId sourceName ownerId targetId targetName actorId name role job hostile local memberIds';
   return { types: ['actor', 'party_change', ...types], fields: `${roster} ${fields}`.split(/\s+/) };
 }

@@ -1,7 +1,7 @@
 import { AfterlogError, quote } from '../../common/errors.js';
 import type { Data, RecordedEvent } from '../../events/event.js';
 import { actorOf, dataOf, sourceOf, targetOf, text } from '../fields.js';
-import { asGiven, idTest } from '../id-test.js';
+import { asGiven, idMatcher } from '../id-matcher.js';
 import { memberIdsOf, mergeAnnouncements, type Role, roleOf } from '../roles.js';
 
 export interface Actor {
@@ -51,7 +51,7 @@ export class Roster {
 
   /** By id, by name in any case, `me` for the recording player, or failing those by part of a name. */
   find(query: string): Actor[] {
-    const isWanted = idTest(query);
+    const isWanted = idMatcher(query);
     const name = query.toLowerCase();
     const tests: ((actor: Actor) => boolean | undefined)[] = [
       (actor) => isWanted(actor.id),

@@ -1,10 +1,10 @@
 import { dataOf, numeric } from '../fields.js';
 import { CONDITION_TYPES, conditionsAt } from './condition.js';
-import { type Fight, needing } from './fight.js';
+import { eventsToLoad, type Fight } from './fight.js';
 import { type Actor, findActors, labelOf } from './roster.js';
 import { STATUS_FIELDS, STATUS_TYPES, Statuses, type StatusSpan } from './statuses.js';
 
-export const STATE_NEEDS = needing(
+export const STATE_EVENTS = eventsToLoad(
   [...STATUS_TYPES, ...CONDITION_TYPES],
   `${STATUS_FIELDS} actionId actionName amount hp hpBefore hpAfter maxHp hpInPercent shieldPercent targetable`,
 );

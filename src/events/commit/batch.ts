@@ -1,4 +1,3 @@
-import type { AfterlogError } from '../../common/errors.js';
 import type { Data } from '../event.js';
 
 /** The name of one run of a producer, and the number of this batch within that run. */
@@ -52,11 +51,4 @@ export interface Ack {
 export interface Receipt extends Ack {
   /** The fights and captures that the batch added events to. */
   archiveIds: string[];
-}
-
-/** A queued batch, with the callbacks that report its outcome to the sender. */
-export interface Delivery {
-  batch: Batch;
-  accept(receipt: Receipt): void;
-  refuse(error: AfterlogError): void;
 }

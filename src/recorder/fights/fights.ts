@@ -1,4 +1,4 @@
-import { Fight, type Needs } from '../../combat/analysis/fight.js';
+import { type EventsToLoad, Fight } from '../../combat/analysis/fight.js';
 import { type FightSummary, isFightSummary } from '../../combat/summary.js';
 import { sumOf } from '../../common/collections.js';
 import { AfterlogError, quote } from '../../common/errors.js';
@@ -89,7 +89,11 @@ export class Fights {
   }
 
   /** In log order. */
-  async events(id: string, { types, fields, since, only }: Needs = {}, signal?: AbortSignal): Promise<RecordedEvent[]> {
+  async events(
+    id: string,
+    { types, fields, since, only }: EventsToLoad = {},
+    signal?: AbortSignal,
+  ): Promise<RecordedEvent[]> {
     const events: RecordedEvent[] = [];
     const selection = select({ types, since }, ...(only ? [only] : []));
     // An ordered scan tests an event before it builds the rest of its data, which pays when most are passed over.
@@ -98,11 +102,11 @@ export class Fights {
     return events.sort((a, b) => a.id - b.id);
   }
 
-  async load(summary: FightSummary, needs: Needs, signal?: AbortSignal): Promise<Fight> {
-    return new Fight(summary, await this.events(summary.id, needs, signal));
+  async load(summary: FightSummary, toLoad: EventsToLoad, signal?: AbortSignal): Promise<Fight> {
+    return new Fight(summary, await this.events(summary.id, toLoad, signal));
   }
 
-  async loadAll(summaries: FightSummary[], needs: Needs, signal?: AbortSignal): Promise<Fight[]> {
+  async loadAll(summaries: FightSummary[], toLoad: EventsToLoad, signal?: AbortSignal): Promise<Fight[]> {
     const fights: Fight[] = [];
     for (const summary of summaries) {
       if (sumOf(fights, (fight) => fight.events.length) > MAX_LOADED_EVENTS) {
@@ -112,7 +116,7 @@ export class Fights {
           `These fights pass ${limit}. Ask for ${fights.length} or fewer at a time.`,
         );
       }
-      fights.push(await this.load(summary, needs, signal));
+      fights.push(await this.load(summary, toLoad, signal));
     }
     return fights;
   }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { analyseRows, ROW_FIELDS } from '../../combat/analysis/dalamud-rows.js';
 import { dataOf } from '../../combat/fields.js';
-import { asGiven } from '../../combat/id-test.js';
+import { asGiven } from '../../combat/id-matcher.js';
 import { brief } from '../../combat/summary.js';
 import { isData } from '../../events/event.js';
 import { actorId, clamped, filter, maxBytes } from '../parameters.js';

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { breakdown } from '../../combat/analysis/breakdown.js';
-import { GROUPINGS } from '../../combat/analysis/dimensions.js';
-import { breakdownNeeds, METRICS, type Metric, SIDES } from '../../combat/analysis/entries.js';
+import { breakdown } from '../../combat/analysis/breakdown/breakdown.js';
+import { GROUPINGS } from '../../combat/analysis/breakdown/dimensions.js';
+import { breakdownEvents, METRICS, type Metric, SIDES } from '../../combat/analysis/breakdown/entries.js';
 import type { labelOf } from '../../combat/analysis/roster.js';
-import type { Recordings } from '../../combat/recordings.js';
+import type { FightCopies } from '../../combat/fight-copies.js';
 import type { FightSummary } from '../../combat/summary.js';
 import type { Fights } from '../../recorder/fights/fights.js';
 import { actorId, maxBytes, positive, rowCount } from '../parameters.js';
@@ -80,7 +80,7 @@ const BUCKET_BYTES = 24;
 const IDS_SHOWN = 10;
 
 /** The fights that the ids and the filter select, oldest first. With neither, only the newest fight. */
-function chooseFights(fights: Fights, ids: string[] | undefined, filter: FightFilter): Recordings[] {
+function chooseFights(fights: Fights, ids: string[] | undefined, filter: FightFilter): FightCopies[] {
   const named = ids && [...new Map(ids.map((id) => fights.get(id)).map((fight) => [fight.summary.id, fight])).values()];
   const found = findFights(named ?? fights.list(), filter);
   if (found.length === 0) throw noSuchFight();
@@ -125,7 +125,7 @@ export const combatBreakdown = defineTool({
     checkSlice(query);
     const chosen = chooseFights(encounters, encounterIds, { zone, name, outcome, since, before });
     const summaries = chosen.map(({ primary }) => primary);
-    const fights = await encounters.loadAll(summaries, breakdownNeeds(metric), signal);
+    const fights = await encounters.loadAll(summaries, breakdownEvents(metric), signal);
     // Uptime across all statuses together is meaningless, so split each row by status unless some were named.
     const byStatus = metric === 'uptime' && by !== 'ability' && !query.abilities ? 'ability' : undefined;
     const thenBy = query.thenBy === 'none' ? undefined : (query.thenBy ?? byStatus);

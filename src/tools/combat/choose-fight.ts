@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { idTest } from '../../combat/id-test.js';
-import { mergeRecordings, type Recordings } from '../../combat/recordings.js';
+import { type FightCopies, groupCopies } from '../../combat/fight-copies.js';
+import { idMatcher } from '../../combat/id-matcher.js';
 import { type FightSummary, OUTCOMES } from '../../combat/summary.js';
 import { AfterlogError } from '../../common/errors.js';
 import type { Fights, StoredFight } from '../../recorder/fights/fights.js';
@@ -33,7 +33,7 @@ const contains = (text: string | undefined, search: string) =>
   text?.toLowerCase().includes(search.toLowerCase()) === true;
 
 function hasActor({ players, enemyNames, bossId }: FightSummary, actor: string): boolean {
-  const isWanted = idTest(actor);
+  const isWanted = idMatcher(actor);
   const hasId = isWanted(bossId) || players.some(({ id }) => isWanted(id));
   return hasId || [...players.map(({ name }) => name), ...enemyNames].some((name) => contains(name, actor));
 }
@@ -54,8 +54,8 @@ function matches(
 }
 
 /** The matching fights, newest first. A fight recorded by several sources matches if any of its copies does. */
-export function findFights(all: StoredFight[], filter: FightFilter = {}): Recordings[] {
-  const fights = mergeRecordings(all.map(({ summary }) => summary));
+export function findFights(all: StoredFight[], filter: FightFilter = {}): FightCopies[] {
+  const fights = groupCopies(all.map(({ summary }) => summary));
   return fights.filter(({ primary, others }) => [primary, ...others].some((summary) => matches(summary, filter)));
 }
 

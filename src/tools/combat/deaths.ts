@@ -1,5 +1,11 @@
 import { z } from 'zod';
-import { DEATH_NEEDS, type DeathReport, explainDeaths, findDeaths, recapNeeds } from '../../combat/analysis/deaths.js';
+import {
+  DEATH_EVENTS,
+  type DeathReport,
+  explainDeaths,
+  findDeaths,
+  recapEvents,
+} from '../../combat/analysis/deaths/deaths.js';
 import { actorId, clamped, maxBytes, rowCount } from '../parameters.js';
 import { fit, jsonBytes } from '../results/budget.js';
 import { offset, paged } from '../results/paging.js';
@@ -73,10 +79,10 @@ export const combatDeaths = defineTool({
   uses: ['encounters'],
   async handler({ encounterId, windowMs, count, offset, maxBytes, ...query }, { encounters, signal }) {
     const { summary } = chooseFight(encounters, encounterId);
-    const fight = await encounters.load(summary, DEATH_NEEDS, signal);
+    const fight = await encounters.load(summary, DEATH_EVENTS, signal);
     const deaths = findDeaths(fight, query);
     const shownDeaths = deaths.slice(offset, offset + count);
-    const effects = await encounters.events(summary.id, recapNeeds(shownDeaths, windowMs), signal);
+    const effects = await encounters.events(summary.id, recapEvents(shownDeaths, windowMs), signal);
     const reports = explainDeaths(fight.with(effects), shownDeaths, windowMs);
     const { rows, abridged } = abridgeToFit(reports, maxBytes);
     return fit(rows, maxBytes, (shown) => ({

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { STATE_NEEDS, stateAt } from '../../combat/analysis/state.js';
+import { STATE_EVENTS, stateAt } from '../../combat/analysis/state.js';
 import { TRAIL_MS } from '../../combat/summary.js';
 import { AfterlogError, quote } from '../../common/errors.js';
 import { actorId, freeText, maxBytes } from '../parameters.js';
@@ -35,7 +35,7 @@ export const combatState = defineTool({
       const remedy = `Give a time from the pull, up to ${summary.durationMs} ms.`;
       throw new AfterlogError('invalid_argument', `${atMs} ms is past the end of this fight. ${remedy}`);
     }
-    const actors = stateAt(await encounters.load(summary, STATE_NEEDS, signal), { atMs, actor, status });
+    const actors = stateAt(await encounters.load(summary, STATE_EVENTS, signal), { atMs, actor, status });
     return fit(actors.slice(offset), maxBytes, (shown) => ({
       ...paged(offset, shown.length, actors.length),
       ...fightHeader(summary),

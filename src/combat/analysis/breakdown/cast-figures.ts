@@ -1,9 +1,9 @@
 import { groupBy, sumOf } from '../../../common/collections.js';
 import { rounded } from '../../fields.js';
-import type { Grouping } from '../dimensions.js';
-import type { Entry } from '../entries.js';
 import type { Fight } from '../fight.js';
 import { coveredMs, type Interval, untargetablePeriods } from '../intervals.js';
+import type { Grouping } from './dimensions.js';
+import type { Entry } from './entries.js';
 
 const LISTED_TIMES = 40;
 const LISTED_GAPS = 3;

@@ -1,10 +1,10 @@
 import { groupBy, sumOf } from '../../../common/collections.js';
 import type { Data } from '../../../events/event.js';
 import { amountOf, numeric, percent, rounded } from '../../fields.js';
-import type { Grouping } from '../dimensions.js';
-import type { Entry, Metric } from '../entries.js';
 import { coveredMs, type Interval } from '../intervals.js';
 import { castFigures } from './cast-figures.js';
+import type { Grouping } from './dimensions.js';
+import type { Entry, Metric } from './entries.js';
 
 export type Figures = { total: number } & Data;
 

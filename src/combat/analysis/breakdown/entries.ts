@@ -1,9 +1,9 @@
-import type { Data, RecordedEvent } from '../../events/event.js';
-import { actionOf, amountOf, dataOf, sourceOf, targetOf, text } from '../fields.js';
-import { idTest } from '../id-test.js';
-import { type Fight, type Needs, needing, type Slice } from './fight.js';
-import { type Actor, findActors, rootOwnerOf } from './roster.js';
-import { STATUS_FIELDS, STATUS_TYPES, Statuses } from './statuses.js';
+import type { Data, RecordedEvent } from '../../../events/event.js';
+import { actionOf, amountOf, dataOf, sourceOf, targetOf, text } from '../../fields.js';
+import { idMatcher } from '../../id-matcher.js';
+import { type EventsToLoad, eventsToLoad, type Fight, type Slice } from '../fight.js';
+import { type Actor, findActors, rootOwnerOf } from '../roster.js';
+import { STATUS_FIELDS, STATUS_TYPES, Statuses } from '../statuses.js';
 
 export const METRICS = ['damage', 'healing', 'taken', 'casts', 'uptime'] as const;
 export type Metric = (typeof METRICS)[number];
@@ -18,12 +18,12 @@ const COUNTED: Record<Metric, string[]> = {
   uptime: STATUS_TYPES,
 };
 
-export function breakdownNeeds(metric: Metric): Needs {
+export function breakdownEvents(metric: Metric): EventsToLoad {
   const use = 'actionId actionName statusId sequence round';
   const effect = `${use} amount critical directHit unattributed`;
-  if (metric === 'casts') return needing(['cast', 'targetable'], `${use} targetCount targetable`);
-  if (metric === 'uptime') return needing(STATUS_TYPES, `${STATUS_FIELDS} round`);
-  return needing(COUNTED[metric], metric === 'healing' ? `${effect} overheal hpBefore maxHp` : effect);
+  if (metric === 'casts') return eventsToLoad(['cast', 'targetable'], `${use} targetCount targetable`);
+  if (metric === 'uptime') return eventsToLoad(STATUS_TYPES, `${STATUS_FIELDS} round`);
+  return eventsToLoad(COUNTED[metric], metric === 'healing' ? `${effect} overheal hpBefore maxHp` : effect);
 }
 
 export interface EntryFilter extends Slice {
@@ -113,7 +113,7 @@ function actorMatcher(fights: Fight[], query: string, party: 'source' | 'target'
 }
 
 export function abilityMatcher(abilities: string[]): (entry: Entry) => boolean {
-  const tests = abilities.map(idTest);
+  const tests = abilities.map(idMatcher);
   return (entry) => {
     const { type, data, fight } = entry;
     const id = type.startsWith('status_') ? data.statusId : (data.actionId ?? data.statusId);

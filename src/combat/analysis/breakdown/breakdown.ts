@@ -1,13 +1,13 @@
-import { groupBy, sumOf } from '../../common/collections.js';
-import { AfterlogError } from '../../common/errors.js';
-import { percent } from '../fields.js';
-import { asGiven } from '../id-test.js';
-import { type Figures, MEASURES, uptimeMs } from './breakdown/measures.js';
+import { groupBy, sumOf } from '../../../common/collections.js';
+import { AfterlogError } from '../../../common/errors.js';
+import { percent } from '../../fields.js';
+import { asGiven } from '../../id-matcher.js';
+import type { Fight } from '../fight.js';
+import { untargetablePeriods } from '../intervals.js';
+import { type Actor, labelOf, rootOwnerOf } from '../roster.js';
 import { dimensionFor, type Grouping, type Label, resolveGrouping } from './dimensions.js';
 import { abilityMatcher, type Entry, type EntryFilter, type Side, selectEntries, sideOf } from './entries.js';
-import type { Fight } from './fight.js';
-import { untargetablePeriods } from './intervals.js';
-import { type Actor, labelOf, rootOwnerOf } from './roster.js';
+import { type Figures, MEASURES, uptimeMs } from './measures.js';
 
 const NESTED_ROWS = 25;
 

@@ -1,7 +1,7 @@
-import type { Data } from '../../events/event.js';
-import { numeric, text } from '../fields.js';
+import type { Data } from '../../../events/event.js';
+import { numeric, text } from '../../fields.js';
+import { type Actor, labelOf } from '../roster.js';
 import { abilityIdOf, abilityNameOf, type Entry, type Metric } from './entries.js';
-import { type Actor, labelOf } from './roster.js';
 
 export const GROUPINGS = ['actor', 'ability', 'target', 'encounter', 'source', 'cast', 'round'] as const;
 export type Grouping = (typeof GROUPINGS)[number];

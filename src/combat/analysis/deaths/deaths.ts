@@ -1,12 +1,12 @@
-import { groupBy } from '../../common/collections.js';
-import type { NewEvent, RecordedEvent } from '../../events/event.js';
-import { actorOf, dataOf, targetOf, text } from '../fields.js';
-import { mayBePlayer } from '../roles.js';
-import { BLOW_MS, describeCause } from './deaths/cause-of-death.js';
-import { Recap } from './deaths/recap.js';
-import { type Fight, type Needs, needing } from './fight.js';
-import { type Actor, findActors, labelOf } from './roster.js';
-import { STATUS_FIELDS, STATUS_TYPES, Statuses } from './statuses.js';
+import { groupBy } from '../../../common/collections.js';
+import type { NewEvent, RecordedEvent } from '../../../events/event.js';
+import { actorOf, dataOf, targetOf, text } from '../../fields.js';
+import { mayBePlayer } from '../../roles.js';
+import { type EventsToLoad, eventsToLoad, type Fight } from '../fight.js';
+import { type Actor, findActors, labelOf } from '../roster.js';
+import { STATUS_FIELDS, STATUS_TYPES, Statuses } from '../statuses.js';
+import { BLOW_MS, describeCause } from './cause-of-death.js';
+import { Recap } from './recap.js';
 
 const EFFECT_TYPES = ['damage', 'miss', 'heal', 'absorb', 'hp'];
 const EFFECT_FIELDS = `actionId actionName amount critical unattributed reason absorbed overheal overkill sequence hp
@@ -14,7 +14,7 @@ const EFFECT_FIELDS = `actionId actionName amount critical unattributed reason a
 const RECAP_TYPES = [...EFFECT_TYPES, 'death'];
 
 /** The events that `findDeaths` reads. Explaining the deaths also needs those of `recapEvents`. */
-export const DEATH_NEEDS = needing([...STATUS_TYPES, 'death'], STATUS_FIELDS);
+export const DEATH_EVENTS = eventsToLoad([...STATUS_TYPES, 'death'], STATUS_FIELDS);
 
 interface DeathQuery {
   actor?: string;
@@ -39,7 +39,7 @@ export function findDeaths(fight: Fight, { actor, includeNpcs }: DeathQuery): De
 const subjectOf = (event: NewEvent) => (event.type === 'hp' ? actorOf : targetOf)(dataOf(event));
 
 /** Loads only the hits and heals on a victim shortly before a death, which are a small share of the fight. */
-export function recapNeeds(deaths: Death[], windowMs: number): Needs {
+export function recapEvents(deaths: Death[], windowMs: number): EventsToLoad {
   const spanMs = Math.max(windowMs, BLOW_MS);
   const byVictim = groupBy(deaths, ({ victim }) => victim.id);
   const holds = (effect: NewEvent) =>
@@ -48,7 +48,7 @@ export function recapNeeds(deaths: Death[], windowMs: number): Needs {
       ?.some(({ event }) => effect.timestamp <= event.timestamp && effect.timestamp >= event.timestamp - spanMs) ===
     true;
   return {
-    ...needing([], EFFECT_FIELDS),
+    ...eventsToLoad([], EFFECT_FIELDS),
     types: EFFECT_TYPES,
     since: Math.min(...deaths.map(({ event }) => event.timestamp)) - spanMs,
     only: { fields: ['targetId', 'targetName', 'actorId', 'name'], holds },

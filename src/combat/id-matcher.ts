@@ -5,7 +5,7 @@ import { text } from './fields.js';
  * Makes a case-insensitive test for an id or name. An id given as a number is decimal: 25 matches the action `19` in
  * FFXIV, whose ids are hex, and `25` in other games.
  */
-export function idTest(query: string): (id: unknown, game?: string) => boolean {
+export function idMatcher(query: string): (id: unknown, game?: string) => boolean {
   const [padded, hex, digits] = spellingsOf(query).map((spelling) => spelling.toLowerCase());
   return (id, game) => {
     const given = text(id)?.toLowerCase();

@@ -1,7 +1,7 @@
 import type { FightSummary } from './summary.js';
 
 /** One fight that was stored more than once, usually by different sources: the most complete copy, and the rest. */
-export interface Recordings {
+export interface FightCopies {
   primary: FightSummary;
   others: FightSummary[];
 }
@@ -40,7 +40,7 @@ function mostCompleteFirst(group: FightSummary[]): FightSummary[] {
 }
 
 /** Groups the stored copies of each fight, newest fight first. */
-export function mergeRecordings(summaries: FightSummary[]): Recordings[] {
+export function groupCopies(summaries: FightSummary[]): FightCopies[] {
   const groups: FightSummary[][] = [];
   let overlapping: FightSummary[][] = [];
   for (const summary of summaries.toSorted((a, b) => a.startedAt - b.startedAt || (a.id < b.id ? -1 : 1))) {
