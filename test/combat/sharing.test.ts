@@ -1,14 +1,14 @@
 import { describe, expect, it } from 'vitest';
 import { breakdown } from '../../src/combat/analysis/breakdown/breakdown.js';
 import { anonymise } from '../../src/combat/anonymise.js';
-import { mergeRecordings } from '../../src/combat/fight-copies.js';
+import { groupCopies } from '../../src/combat/fight-copies.js';
 import { simulateRaid } from '../../src/combat/simulator/raid.js';
 import { actor, at, end, fightsOf, hit, SCENE, split, start, summariesOf, T0 } from './split.js';
 
 describe('recordings of one fight', () => {
   const pull = (seconds, player = 'Ann') => [start(seconds), hit(seconds + 1, player, 'Ogre'), end(seconds + 60)];
   const sourcesOf = (summaries) =>
-    mergeRecordings(summaries).map(({ primary, others }) => [primary, ...others].map(({ source }) => source));
+    groupCopies(summaries).map(({ primary, others }) => [primary, ...others].map(({ source }) => source));
 
   it('are listed as one under the fullest, newest fight first', () => {
     const thin = summariesOf(pull(0.4), { source: 'thin' });

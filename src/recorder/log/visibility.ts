@@ -4,8 +4,9 @@ import { select } from '../../query/filter.js';
 import { withoutHidden } from '../../query/hiding.js';
 import type { ArchiveReader } from '../../store/read/archive-reader.js';
 import type { TypeSummary } from '../../store/read/inventory.js';
+import type { LogReader } from '../../store/read/log-reader.js';
 import { mergeFields } from '../../store/tables/type-table.js';
-import type { EventLog } from './event-log.js';
+import type { Page, PageQuery } from './page.js';
 
 export type Archives = Pick<ArchiveReader, 'get' | 'list' | 'usage' | 'scan' | 'at'>;
 
@@ -26,10 +27,12 @@ export function visibleArchives(archives: ArchiveReader, hiding: () => PrivacyRu
   };
 }
 
+type VisibleLog = Pick<LogReader, 'scan'> & { page(query: PageQuery): Promise<Page> };
+
 const EVENTS_SAMPLED = 100;
 
 /** The store's totals take no notice of channels, so a type that has them is counted again, as its reader sees it. */
-async function recount(log: EventLog, stored: TypeSummary): Promise<TypeSummary[]> {
+async function recount(log: VisibleLog, stored: TypeSummary): Promise<TypeSummary[]> {
   const selection = select({ kinds: [stored.kind], types: [stored.type] });
   let count = 0;
   await log.scan(selection, { order: 'any', fields: [] }, () => ++count > 0);
@@ -43,7 +46,11 @@ async function recount(log: EventLog, stored: TypeSummary): Promise<TypeSummary[
   return [{ ...stored, count, fields, lastReceivedAt: events[0].timestamp }];
 }
 
-export async function visibleTypes(log: EventLog, stored: TypeSummary[], hiding: PrivacyRule): Promise<TypeSummary[]> {
+export async function visibleTypes(
+  log: VisibleLog,
+  stored: TypeSummary[],
+  hiding: PrivacyRule,
+): Promise<TypeSummary[]> {
   const visible: TypeSummary[] = [];
   for (const type of stored.filter((candidate) => !hidesType(hiding, candidate))) {
     visible.push(...(hasChannels(type) && hiding.channels.length > 0 ? await recount(log, type) : [type]));
