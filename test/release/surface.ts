@@ -129,13 +129,13 @@ function membersOf(value) {
   return [...own, ...membersOf(Object.getPrototypeOf(value))];
 }
 
-/** Loads the source of each entry point in package.json. Exported types are read from the built declarations. */
+/** Loads the source of each entry point in package.json. Types leave no trace at run time, so they are read from the text. */
 export async function addLibrary(surface) {
   const library = {};
   for (const [entry, file] of Object.entries(readJson('package.json').exports)) {
     const exported = await import(resolve(file.replace('dist', 'src')));
     Object.assign(library, exported);
-    const declarations = readFileSync(file.replace(/\.js$/, '.d.ts'), 'utf8');
+    const declarations = readFileSync(file.replace('dist', 'src').replace(/\.js$/, '.ts'), 'utf8');
     const declared = declarations.match(/(?<=^export (type )?\{[^}]*)\w+(?=\s*[,}])/gm);
     surface.add(`export afterlog${entry.slice(1)}`, Object.keys(exported));
     surface.add(`declaration afterlog${entry.slice(1)}`, declared);
