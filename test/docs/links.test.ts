@@ -33,3 +33,9 @@ it('lists every page in the README', () => {
   const readme = readFileSync('README.md', 'utf8');
   expect(PAGES.slice(1).filter((page) => !readme.includes(`(${page})`))).toEqual([]);
 });
+
+it('names only source files that exist', () => {
+  const paths = PAGES.flatMap((page) => readFileSync(page, 'utf8').match(/(?<=`)src\/[\w./-]+(?=`)/g) ?? []);
+  expect(paths).toContain('src/pipeline/pipeline.ts');
+  expect(paths.filter((path) => !existsSync(path))).toEqual([]);
+});
