@@ -5,7 +5,7 @@ import { natsAccess, natsUrl } from '../connectors/nats/settings.js';
 const milliseconds = z.int().min(500).max(600_000);
 
 export const clusterSettings = z.strictObject({
-  // Required, but it may come from another place than the rest: a flag, a variable or the file.
+  // Required. The empty default lets it come from another layer (flag, variable or file) than the other keys.
   url: z.string().default('').pipe(natsUrl),
   stream: z
     .string()

@@ -23,7 +23,7 @@ export interface ConfigurationOptions {
 export const SETTINGS_FILE = 'afterlog.json';
 const WATCH_INTERVAL_MS = 500;
 
-/** No shell expands `~` in a settings file or an MCP client's, and those of Windows pass it to a command as it is. */
+/** Expands `~`, which no shell does for paths in settings files, in MCP client configurations or on Windows. */
 const withHome = (path: string) => path.replace(/^~(?=$|[\\/])/, () => homedir());
 
 export function dataDirectoryOf({ data, env = {} }: ConfigurationOptions): string {
@@ -47,7 +47,7 @@ function edited(value: unknown, [key, ...rest]: string[], change: (value: unknow
   return result === undefined ? others : { ...(isData(value) && value), [key]: result };
 }
 
-/** Where things are kept, and the settings in force. */
+/** The data directory, the configuration file and the current settings. */
 export class Configuration {
   readonly dataDirectory: string;
   readonly file: string;
@@ -76,7 +76,7 @@ export class Configuration {
     return this.#settings;
   }
 
-  /** A path of the configuration is relative to its file, and may begin with `~`. */
+  /** Paths in the settings are relative to the configuration file, and may begin with `~`. */
   readonly resolvePath = (path: string): string => resolve(dirname(this.file), withHome(path));
 
   /** Throws `invalid_config`, and keeps the settings that it had, if the file is now wrong. */
@@ -84,7 +84,7 @@ export class Configuration {
     this.#settings.next(this.#load());
   }
 
-  /** Adds a rule that the settings must keep, now and after every change. `check` throws `invalid_config`. */
+  /** Adds a check that runs now and on every change of the settings. `check` throws `invalid_config`. */
   addCheck(check: (settings: Settings) => void): void {
     check(this.settings);
     this.#checks.push(check);
@@ -98,10 +98,10 @@ export class Configuration {
     this.#settings.next(settings);
   }
 
-  /** Reloads whenever the file is saved. Returns the means to stop. */
+  /** Reloads whenever the file is saved. Returns a function that stops watching. */
   watch(warn: (message: string) => void): () => void {
     const onChange = ({ size }: Stats) => {
-      // An editor may empty or move the file while it saves, which must not lift the token and the policy.
+      // An editor may briefly empty or move the file while saving. Reloading then would drop the token and the policy.
       if (size === 0) return;
       try {
         this.reload();

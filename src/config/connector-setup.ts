@@ -10,7 +10,7 @@ import { Secrets } from '../connectors/runtime/secrets.js';
 import { type Data, isData } from '../events/event.js';
 import type { Configuration } from './configuration.js';
 
-/** A connector as it will stand in the configuration file, and as it will run. */
+/** A connector to be added: its entry in the configuration file, and the parsed settings that it will run with. */
 export interface Candidate {
   entry: Data;
   settings: ConnectorSettings;
@@ -24,14 +24,14 @@ function parse(entry: Data): ConnectorSettings {
 
 const entryName = (entry: unknown) => (isData(entry) ? (entry.name ?? entry.type) : undefined);
 
-/** Tries sources, and adds them to the configuration. */
+/** Tests connectors, and adds them to the configuration. */
 export class ConnectorSetup {
   constructor(private readonly configuration: Configuration) {}
 
-  /** A source that is configured already keeps its name and settings. A new one gets a name that is free. */
+  /** A connector that is already configured keeps its name and settings. A new one gets an unused name. */
   candidate(type: string, address: string | undefined, given: Data = {}, nameStem = type): Candidate {
     const { addressKey } = connectorType(type);
-    // A path that was typed is relative to where it was typed, unlike one in the file. `\\` begins a pipe or a share.
+    // A typed path is relative to the working directory, not to the file. `\\` begins a Windows pipe or share.
     const needsResolving = addressKey === 'path' && address && !/^(~|\\\\)/.test(address);
     const entry: Data = {
       ...given,
@@ -48,12 +48,12 @@ export class ConnectorSetup {
     return { entry: Object.assign({ type, name }, entry), settings: parse({ ...same, name, ...entry }) };
   }
 
-  /** Says what is there. Throws, naming the remedy, if it cannot be used. */
+  /** Describes what is found at the connector's address. If it cannot be used, throws an error with a remedy. */
   async probe({ settings }: Candidate): Promise<string> {
     const [done, secrets] = [new AbortController(), new Secrets(this.configuration.env)];
-    const surroundings = { signal: done.signal, reveal: secrets.reveal, resolvePath: this.configuration.resolvePath };
+    const context = { signal: done.signal, reveal: secrets.reveal, resolvePath: this.configuration.resolvePath };
     try {
-      return secrets.redact(await connectorType(settings.type).probe(settings, surroundings));
+      return secrets.redact(await connectorType(settings.type).probe(settings, context));
     } catch (error) {
       throw new AfterlogError(AfterlogError.from(error).code, secrets.redact(messageOf(error)));
     } finally {

@@ -11,9 +11,9 @@ const FLAGS = new Map([
   ['0', false],
 ]);
 
-const variablePart = (key: string) => key.replace(/[A-Z]/g, '_$&').toUpperCase();
+const toUpperSnakeCase = (key: string) => key.replace(/[A-Z]/g, '_$&').toUpperCase();
 
-/** A value that is not JSON is passed on as text, for the schema to refuse by name. */
+/** A value that is not JSON is passed on as text, so that the schema's error names the setting. */
 function parseVariable(text: string, schema: JsonSchema): unknown {
   if (schema.type === 'string') return text;
   // A secret is text or an object, and a password may look like a number.
@@ -29,14 +29,14 @@ function parseVariable(text: string, schema: JsonSchema): unknown {
 function read(schema: JsonSchema, variable: string, env: NodeJS.ProcessEnv): unknown {
   if (!schema.properties) return env[variable] ? parseVariable(env[variable].trim(), schema) : undefined;
   const found = Object.entries(schema.properties)
-    .map(([key, inner]) => [key, isData(inner) ? read(inner, `${variable}_${variablePart(key)}`, env) : undefined])
+    .map(([key, inner]) => [key, isData(inner) ? read(inner, `${variable}_${toUpperSnakeCase(key)}`, env) : undefined])
     .filter(([, value]) => value !== undefined);
   return found.length > 0 ? Object.fromEntries(found) : undefined;
 }
 
 /** Each setting has a variable named after its path: `retention.maxBytes` is `AFTERLOG_RETENTION_MAX_BYTES`. */
 export function settingsFromEnvironment(env: NodeJS.ProcessEnv): Data {
-  // Describing the schema takes time that most starts need not spend.
+  // Converting the schema is slow, so skip it when no variable is set.
   if (!Object.keys(env).some((name) => /^AFTERLOG_/i.test(name))) return {};
   const settings = read(z.toJSONSchema(settingsSchema, { io: 'input', unrepresentable: 'any' }), 'AFTERLOG', env);
   return isData(settings) ? settings : {};

@@ -21,20 +21,20 @@ export const moduleRule = z.union(
 export const permissionSettings = z.strictObject({
   modules: z.partialRecord(z.enum(MODULES), moduleRule).default({}),
   tools: z.record(z.string(), decision).default({}),
-  // A gap is reported to every reader, so the recorder's own kind cannot be hidden.
+  // Gaps must reach every reader, so their kind, `recorder`, cannot be hidden.
   hiddenKinds: z.array(ordinaryKind).default([]),
   hiddenChannels: z.array(z.string().trim().toLowerCase()).default(['tell']),
-  // MCP clients give up after 60 s, and must get their refusal first.
+  // MCP clients time out after 60 s, so the refusal must reach them before that.
   approvalSeconds: z.number().positive().max(50).default(45),
 });
 
-/** Any other would not survive an HTTP header, and so never match. */
+/** Other characters do not survive an HTTP header, so such a token could never match. */
 export const bearerToken = z
   .string()
   .regex(/^(?! )[ -~]*[!-~]$/, 'must be printable ASCII, with no space at either end');
 
 export const producerSettings = z.strictObject({
-  /** The source of all that it pushes. */
+  /** Also the source name of every event that it pushes. */
   name: z
     .string()
     .min(1)

@@ -6,8 +6,8 @@ import { type Data, isData } from '../events/event.js';
 
 const JSON_RULES = 'has no comments, has no comma before a closing bracket and needs each backslash doubled';
 
-/** The parser gives a position, or quotes the text around a fault, which may be a token. People are given the line. */
-function lineOfFault(text: string, error: unknown): number {
+/** JSON.parse gives a position or an excerpt. An excerpt may contain a token, so only the line number is reported. */
+function lineOfError(text: string, error: unknown): number {
   const message = messageOf(error);
   const excerpt = /"(.*)"/s.exec(message)?.[1];
   const position =
@@ -32,7 +32,7 @@ export function readSettingsFile(path: string, mustExist: boolean): Data {
   try {
     content = text.trim() ? JSON.parse(text) : {};
   } catch (error) {
-    throw invalid(`is not valid JSON, which ${JSON_RULES}: look near line ${lineOfFault(text, error)}`);
+    throw invalid(`is not valid JSON, which ${JSON_RULES}: look near line ${lineOfError(text, error)}`);
   }
   if (!isData(content)) throw invalid('must hold a JSON object');
   return content;
@@ -50,7 +50,7 @@ function replaceFile(target: string, text: string): void {
   }
 }
 
-/** Replaces the file in one step. If it is a link, the link stays. */
+/** Replaces the file atomically. If it is a symbolic link, its target is replaced. */
 export function writeSettingsFile(path: string, content: unknown): void {
   try {
     replaceFile(existsSync(path) ? realpathSync(path) : path, `${JSON.stringify(content, null, 2)}\n`);

@@ -27,7 +27,7 @@ const retention = z.strictObject({
     .prefault({}),
 });
 
-/** The `packets` section of afterlog.json. Paths count from that file's folder. */
+/** The `packets` section of afterlog.json. Paths are relative to that file's folder. */
 const packetSettings = z.strictObject({
   region: z.string().min(1).default('CN'),
   opcodesFile: z.string().min(1).default('opcodes.json'),
@@ -49,7 +49,7 @@ const combatSettings = z.strictObject({
   silenceSeconds: seconds(DEFAULT_FIGHT_SETTINGS.silenceMs),
 });
 
-function namedApart(all: { name: string }[], context: z.RefinementCtx): void {
+function requireUniqueNames(all: { name: string }[], context: z.RefinementCtx): void {
   for (const [index, { name }] of all.entries()) {
     if (all.findIndex((other) => other.name === name) === index) continue;
     context.addIssue({ code: 'custom', path: [index, 'name'], message: `another is already named "${name}"` });
@@ -67,12 +67,12 @@ export const settingsSchema = z.strictObject({
   allowedOrigins: z.array(origin).default([]),
   allowMutatingTools: z.boolean().default(false),
   permissions: permissionSettings.prefault({}),
-  producers: z.array(producerSettings).superRefine(namedApart).default([]),
+  producers: z.array(producerSettings).superRefine(requireUniqueNames).default([]),
   requestLog: z.boolean().default(false),
   durability: z.enum(['normal', 'full']).default('normal'),
   throttleMs: z.int().min(0).max(60_000).default(500),
   retention: retention.prefault({}),
-  connectors: z.array(connectorSettings).superRefine(namedApart).default([]),
+  connectors: z.array(connectorSettings).superRefine(requireUniqueNames).default([]),
   importDirs: z.array(z.string().min(1)).optional(),
   combat: combatSettings.prefault({}),
   packets: packetSettings.prefault({}),

@@ -16,16 +16,16 @@ function collectText(value: unknown, texts: Set<string>): void {
     for (const item of Object.values(value)) collectText(item, texts);
 }
 
-/** What some events may hold, by which a filter can rule them all out at a glance. An answer errs only towards yes. */
+/** A summary of many events, so that a filter can skip them all at once. A yes may be wrong, but a no never is. */
 export interface Digest {
   hasSource(source: string): boolean;
   hasSubject(subject: string): boolean;
-  /** Whether a string in their subjects or data has this text in it, which must be in lower case. */
+  /** Whether a subject or a string in the data contains `needle`, which must be in lower case. */
   hasText(needle: string): boolean;
   valuesAt?(name: string, path: DataPath): DistinctValues;
 }
 
-/** Worked out once and on demand, for the thousand filters that may be parked. */
+/** Computes each answer on first use and caches it, because a thousand parked waits may ask about the same commit. */
 export class EventDigest implements Digest {
   readonly #events: readonly RecordedEvent[];
   readonly #values = new Map<string, DistinctValues>();

@@ -4,25 +4,25 @@ import type { Dependencies } from './dependencies.js';
 
 type Action = 'changed' | 'asked' | 'approved' | 'refused' | 'flagged' | 'suspended' | 'resumed';
 
-/** Who changed what, what was asked, and what was refused. */
+/** The audit trail: who changed what, which approvals were asked for, and which calls were refused. */
 export class Audit {
-  readonly #parts: Dependencies;
+  readonly #deps: Dependencies;
 
-  constructor(parts: Dependencies) {
-    this.#parts = parts;
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
   }
 
   /** Never throws: on a full disk, a deletion that would make room must still go through. */
   note(actor: string, action: Action, target: string, detail = ''): void {
     try {
-      this.#parts.store.audit.add({ actor, action, target, detail });
+      this.#deps.store.audit.add({ actor, action, target, detail });
     } catch (error) {
-      this.#parts.warn(`Cannot write the audit trail: ${messageOf(error)}.`);
+      this.#deps.warn(`Cannot write the audit trail: ${messageOf(error)}.`);
     }
   }
 
   /** Newest first. */
   list(count: number): AuditRecord[] {
-    return this.#parts.store.audit.list(count);
+    return this.#deps.store.audit.list(count);
   }
 }

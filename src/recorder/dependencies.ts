@@ -9,10 +9,10 @@ import type { Archives } from './log/visibility.js';
 export interface Dependencies {
   configuration: Configuration;
   store: Store;
-  /** Absent on one machine. */
+  /** Absent outside a cluster. */
   cluster?: Cluster;
   pipeline: Pipeline;
-  /** Events are read through these two, from which something may be hidden. */
+  /** Read events through these two, not the store: for agents they apply the privacy rule. */
   log: EventLog;
   archives: Archives;
   /** Tells the owner of something that went wrong in the background. */

@@ -9,7 +9,7 @@ import { FightControl } from './fights/fight-control.js';
 import { FightFiles } from './fights/fight-files.js';
 import { Fights } from './fights/fights.js';
 import type { Deletions } from './log/deletions.js';
-import { type Bookmarks, Subscriptions } from './log/subscriptions.js';
+import { type SubscriptionReader, Subscriptions } from './log/subscriptions.js';
 import { visibleArchives } from './log/visibility.js';
 import { Collection } from './sources/collection.js';
 import type { RunningConnectors } from './sources/connectors.js';
@@ -25,53 +25,53 @@ interface Services {
   deletions: Deletions;
 }
 
-/** The facets that read no events, and so are the same for everyone. */
-function commonFacets(parts: Dependencies) {
-  const subscriptions = new Subscriptions(parts.store.state, parts.pipeline);
-  const bookmarks: Bookmarks = {
+/** The facets that read no events, and so can be shared by the owner and agents. */
+function commonFacets(deps: Dependencies) {
+  const subscriptions = new Subscriptions(deps.store.state, deps.pipeline);
+  const bookmarks: SubscriptionReader = {
     get: (name) => subscriptions.get(name),
     acknowledge: (name, afterId) => subscriptions.acknowledge(name, afterId),
   };
-  const packetCatalog = new PacketCatalog(parts);
+  const packetCatalog = new PacketCatalog(deps);
   return {
     subscriptions,
     bookmarks,
-    collection: new Collection(parts.store.state, parts.pipeline),
-    encounterControl: new FightControl(parts),
+    collection: new Collection(deps.store.state, deps.pipeline),
+    encounterControl: new FightControl(deps),
     packetCatalog,
-    opcodeDownload: new OpcodeDownload(parts, packetCatalog),
+    opcodeDownload: new OpcodeDownload(deps, packetCatalog),
   };
 }
 
-function facetsOf(parts: Dependencies, common: ReturnType<typeof commonFacets>, services: Services) {
-  const encounters = new Fights(parts);
+function facetsOf(deps: Dependencies, common: ReturnType<typeof commonFacets>, services: Services) {
+  const fights = new Fights(deps);
   return {
     ...common,
-    log: parts.log,
-    status: new Status(parts, { ...common, ...services, policy: parts.configuration.settings.retention }),
-    encounters,
-    encounterFiles: new FightFiles(parts, encounters),
-    inbox: new Inbox(parts, services.importer),
-    captures: new Captures(parts),
-    captureControl: new CaptureControl(parts, common.packetCatalog),
-    deleter: { delete: (filter: Filter) => services.deletions.delete(filter, parts.log.hidden) },
+    log: deps.log,
+    status: new Status(deps, { ...common, ...services, policy: deps.configuration.settings.retention }),
+    encounters: fights,
+    encounterFiles: new FightFiles(deps, fights),
+    inbox: new Inbox(deps, services.importer),
+    captures: new Captures(deps),
+    captureControl: new CaptureControl(deps, common.packetCatalog),
+    deleter: { delete: (filter: Filter) => services.deletions.delete(filter, deps.log.hidden) },
   };
 }
 
-/** The recorder, cut into the pieces that a tool can be given. */
+/** The interfaces to the recorder that a tool can ask for in `uses`. */
 export type Facets = ReturnType<typeof facetsOf>;
 
-export function buildFacets(parts: Dependencies, services: Services): { forOwner: Facets; forAgents: Facets } {
+export function buildFacets(deps: Dependencies, services: Services): { forOwner: Facets; forAgents: Facets } {
   let current: PrivacyRule;
-  parts.configuration.changes.subscribe(({ permissions }) => {
+  deps.configuration.changes.subscribe(({ permissions }) => {
     current = { kinds: permissions.hiddenKinds, channels: permissions.hiddenChannels };
   });
-  const hiding = () => current;
+  const privacyRule = () => current;
   const restricted = {
-    ...parts,
-    log: parts.log.hiding(hiding),
-    archives: visibleArchives(parts.store.archives, hiding),
+    ...deps,
+    log: deps.log.hiding(privacyRule),
+    archives: visibleArchives(deps.store.archives, privacyRule),
   };
-  const common = commonFacets(parts);
-  return { forOwner: facetsOf(parts, common, services), forAgents: facetsOf(restricted, common, services) };
+  const common = commonFacets(deps);
+  return { forOwner: facetsOf(deps, common, services), forAgents: facetsOf(restricted, common, services) };
 }

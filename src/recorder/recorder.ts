@@ -20,12 +20,12 @@ import { ProducerConnections, Producers } from './sources/producers.js';
 import { Upkeep } from './upkeep.js';
 
 export interface RecorderOptions extends ConfigurationOptions {
-  /** Hears of what goes wrong in the background. By default, standard error does. */
+  /** Receives background problems. By default they go to standard error. */
   warn?(message: string): void;
 }
 
 export interface PushOptions {
-  /** For events that name none. */
+  /** The source of events that do not name their own. */
   source?: string;
   /** Makes a retry of this batch safe. */
   producer?: ProducerSequence;
@@ -56,14 +56,14 @@ export class Recorder {
   readonly audit: Audit;
   readonly producers: Producers;
   readonly connections = new ProducerConnections();
-  /** What tools are given. Agents get the same facets, less the events that are hidden from them. */
+  /** The facets that tools are given. Those for agents leave out hidden events. */
   readonly forOwner: Facets;
   readonly forAgents: Facets;
   readonly warn: Dependencies['warn'];
-  readonly #parts: Dependencies;
+  readonly #deps: Dependencies;
   readonly #connectors: RunningConnectors;
   readonly #deletions: Deletions;
-  readonly #following = new Subscription();
+  readonly #watchers = new Subscription();
   #closing: Promise<void> | undefined;
 
   /** Throws `locked` if another recorder holds the directory. No connector runs until `startConnectors`. */
@@ -90,32 +90,32 @@ export class Recorder {
     });
     if (!cluster?.isDetached) {
       // On a full disk these fail, and reading must still work. A node has caught up once its `start` is applied.
-      await recorder.#parts.pipeline.command({ op: 'start' }).catch(recorder.#report);
+      await recorder.#deps.pipeline.command({ op: 'start' }).catch(recorder.#report);
       await recorder.forOwner.collection.followConfiguration(settings.throttleMs).catch(recorder.#report);
       await recorder.forOwner.packetCatalog.opcodes.followFile();
     }
-    // Nothing that was promised to be deleted may be read.
+    // Finish interrupted deletions first, so that nobody reads the deleted events.
     await recorder.#deletions.finished;
     return recorder;
   }
 
-  private constructor(parts: Dependencies) {
-    this.#parts = parts;
-    this.#connectors = new RunningConnectors(parts);
-    this.#deletions = new Deletions(parts);
-    this.configuration = parts.configuration;
-    this.log = parts.log;
-    this.warn = parts.warn;
-    this.importer = new Importer(parts, async () => {
+  private constructor(deps: Dependencies) {
+    this.#deps = deps;
+    this.#connectors = new RunningConnectors(deps);
+    this.#deletions = new Deletions(deps);
+    this.configuration = deps.configuration;
+    this.log = deps.log;
+    this.warn = deps.warn;
+    this.importer = new Importer(deps, async () => {
       // Another node may have read some of the file, and a capture pins the opcode table that is current when it opens.
       await this.log.catchUp();
       await this.forOwner.packetCatalog.opcodes.followFile();
     });
-    this.upkeep = new Upkeep(parts);
-    this.audit = new Audit(parts);
-    this.producers = new Producers(parts, this.audit, (events, options) => this.push(events, options));
+    this.upkeep = new Upkeep(deps);
+    this.audit = new Audit(deps);
+    this.producers = new Producers(deps, this.audit, (events, options) => this.push(events, options));
     const { importer, connections } = this;
-    const facets = buildFacets(parts, {
+    const facets = buildFacets(deps, {
       importer,
       connections,
       connectors: this.#connectors,
@@ -123,40 +123,40 @@ export class Recorder {
     });
     this.forOwner = facets.forOwner;
     this.forAgents = facets.forAgents;
-    parts.pipeline.commits.subscribe((commit) => this.log.onCommit(commit));
+    deps.pipeline.commits.subscribe((commit) => this.log.onCommit(commit));
   }
 
-  /** Each commit, once it is on disk. For hints only: readers go through `log`. */
+  /** Each commit, once it is on disk. Use it as a notification only, and read events through `log`. */
   get commits(): Observable<Commit> {
-    return this.#parts.pipeline.commits;
+    return this.#deps.pipeline.commits;
   }
 
-  /** Absent on one machine. */
+  /** Absent outside a cluster. */
   get cluster(): Pick<Cluster, 'status' | 'isDetached'> | undefined {
-    return this.#parts.cluster;
+    return this.#deps.cluster;
   }
 
   /** Runs the configured connectors, and keeps them in step with the configuration file. */
   startConnectors(): void {
-    const { configuration, cluster, pipeline, warn } = this.#parts;
+    const { configuration, cluster, pipeline, warn } = this.#deps;
     const configured = configuration.changes.pipe(map(({ connectors }) => connectors));
     const ours = cluster ? leasedConnectors(configured, (name) => cluster.runsConnector(name, pipeline)) : configured;
     const reason = cluster && 'The connector was changed or removed, or its node lost the lease.';
-    this.#following.add(configuration.watch(warn));
-    this.#following.add(ours.subscribe((connectors) => this.#connectors.match(connectors, reason)));
-    this.#following.add(cluster?.keepSnapshots(warn));
-    this.#following.add(
+    this.#watchers.add(configuration.watch(warn));
+    this.#watchers.add(ours.subscribe((connectors) => this.#connectors.match(connectors, reason)));
+    this.#watchers.add(cluster?.keepSnapshots(warn));
+    this.#watchers.add(
       configuration.changes.subscribe(({ throttleMs }) => {
         this.forOwner.collection.followConfiguration(throttleMs).catch(this.#report);
       }),
     );
   }
 
-  /** Resolves once the events are committed, and until then they must not be changed. */
+  /** Resolves once the events are committed. Do not modify them before that. */
   async push(events: readonly unknown[], options: PushOptions = {}): Promise<Ack> {
     checkPush(options);
     const { source = 'push', producer } = options;
-    const { archiveIds, ...ack } = await this.#parts.pipeline.push({ input: 'push', source, events, producer });
+    const { archiveIds, ...ack } = await this.#deps.pipeline.push({ input: 'push', source, events, producer });
     return ack;
   }
 
@@ -169,18 +169,18 @@ export class Recorder {
 
   /** Takes no more events, commits what it has, and ends every wait. Reading works until `close`. */
   async stop(): Promise<void> {
-    this.#following.unsubscribe();
+    this.#watchers.unsubscribe();
     await this.#connectors.stop();
-    await this.#parts.pipeline.close();
+    await this.#deps.pipeline.close();
     this.log.release();
-    await this.#parts.cluster?.close();
+    await this.#deps.cluster?.close();
     await this.#deletions.finished;
   }
 
   close(): Promise<void> {
-    this.#closing ??= this.stop().then(() => this.#parts.store.close());
+    this.#closing ??= this.stop().then(() => this.#deps.store.close());
     return this.#closing;
   }
 
-  readonly #report = (error: unknown): void => this.#parts.warn(messageOf(error));
+  readonly #report = (error: unknown): void => this.#deps.warn(messageOf(error));
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { SerialQueue } from '../common/async.js';
 import type { SavedState, StateNamespace } from '../events/commit/commit.js';
 import type { Command } from '../pipeline/commands.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
@@ -8,7 +9,7 @@ export class SavedValues<Value> {
   readonly #space: StateNamespace<Value>;
   readonly #state: SavedState;
   readonly #pipeline: Pipeline;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #queue = new SerialQueue();
 
   constructor(space: StateNamespace<Value>, state: SavedState, pipeline: Pipeline) {
     this.#space = space;
@@ -29,24 +30,22 @@ export class SavedValues<Value> {
     await this.#pipeline.command({ op: 'set', space: this.#space.name, key: name, value });
   }
 
-  /** Runs after all earlier work given here has ended, so that a read and its write are not overtaken. */
-  inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#turn.then(work);
-    this.#turn = result.catch(() => {});
-    return result;
+  /** Runs tasks one at a time, so that no other task writes between one's read and its write. */
+  inTurn<Result>(task: () => Promise<Result>): Promise<Result> {
+    return this.#queue.run(task);
   }
 }
 
 interface FollowedSetting<Value> {
-  /** Holds the value that each node's configuration had when it was last applied. */
+  /** Stores, for each node, the configured value that was last applied. */
   configured: StateNamespace<Value>;
   initial: Value;
   commandFor(value: Value): Command;
 }
 
 /**
- * Carries a setting of the configuration into the journal when it has changed, and only then. So a restart undoes
- * neither a tool's later change nor another node's.
+ * Writes a configured setting to the journal only when it has changed. That way a restart does not undo a later
+ * change made by a tool or by another node.
  */
 export function followSetting<Value>(state: SavedState, pipeline: Pipeline, setting: FollowedSetting<Value>) {
   const { configured, initial, commandFor } = setting;

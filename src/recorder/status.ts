@@ -15,7 +15,7 @@ export interface SourceStatus {
   via: string;
   /** Absent for a source that holds no connection. */
   connected?: boolean;
-  /** Receipt time. */
+  /** When the last event was received, rather than its timestamp. */
   lastEventAt?: number;
   stored: number;
   throttled?: number;
@@ -26,7 +26,7 @@ export interface SourceStatus {
 export interface DiskStatus {
   /** The files' real size, archives included. */
   bytes: number;
-  /** The part of that which `maxBytes` limits. */
+  /** The share of `bytes` that counts towards `maxBytes`. */
   eventBytes: number;
   maxBytes: number;
   maxAgeDays: number;
@@ -37,8 +37,8 @@ export interface DiskStatus {
   error?: string;
 }
 
-interface Subjects {
-  /** As it was when the store opened. */
+interface StatusInputs {
+  /** The retention policy that the store was opened with. */
   policy: RetentionPolicy;
   connectors: RunningConnectors;
   subscriptions: Subscriptions;
@@ -46,41 +46,40 @@ interface Subjects {
   connections: ProducerConnections;
 }
 
-/** How the recorder is doing. */
 export class Status {
-  readonly #parts: Dependencies;
-  readonly #subjects: Subjects;
+  readonly #deps: Dependencies;
+  readonly #inputs: StatusInputs;
 
-  constructor(parts: Dependencies, subjects: Subjects) {
-    this.#parts = parts;
-    this.#subjects = subjects;
+  constructor(deps: Dependencies, inputs: StatusInputs) {
+    this.#deps = deps;
+    this.#inputs = inputs;
   }
 
   get collection(): CollectionSettings {
-    return this.#subjects.collection.settings;
+    return this.#inputs.collection.settings;
   }
 
   get maxCount(): number | undefined {
-    return this.#subjects.policy.maxCount;
+    return this.#inputs.policy.maxCount;
   }
 
   /** Why the store cannot seal or make room, if it cannot. */
   get failure(): string | undefined {
-    return this.#parts.store.failure;
+    return this.#deps.store.failure;
   }
 
   subscriptions(): ReturnType<Subscriptions['list']> {
-    return this.#subjects.subscriptions.list();
+    return this.#inputs.subscriptions.list();
   }
 
-  /** Connectors first, then the most recently heard. */
+  /** Connectors first, then the other sources, most recently active first. */
   sources(): SourceStatus[] {
-    const { connectors, connections } = this.#subjects;
-    const records = new Map(this.#parts.store.sources.list().map((record) => [record.name, record]));
+    const { connectors, connections } = this.#inputs;
+    const records = new Map(this.#deps.store.sources.list().map((record) => [record.name, record]));
     const running = new Map(connectors.statuses.map((status) => [status.name, status]));
     return [...new Set([...running.keys(), ...connections.sources, ...records.keys()])].map((name) => {
       const [record, connector] = [records.get(name), running.get(name)];
-      const problem = record?.lastProblem && redactQuotedInput(this.#parts.log.hidden, record.lastProblem);
+      const problem = record?.lastProblem && redactQuotedInput(this.#deps.log.hidden, record.lastProblem);
       return {
         name,
         via: connector?.type ?? (record?.stored && !record.live ? 'import' : 'push'),
@@ -94,12 +93,12 @@ export class Status {
     });
   }
 
-  /** `types` is what the reader can see of the log. */
+  /** `types` are those visible to the caller, so that hidden events are not counted. */
   disk(types: TypeSummary[]): DiskStatus {
-    const { store } = this.#parts;
-    const { policy } = this.#subjects;
+    const { store } = this.#deps;
+    const { policy } = this.#inputs;
     const archives = (category: ArchiveCategory) => {
-      const { count, diskBytes } = this.#parts.archives.usage(category);
+      const { count, diskBytes } = this.#deps.archives.usage(category);
       return { count, bytes: diskBytes, ...policy[category] };
     };
     const [encounters, captures] = [archives('encounters'), archives('captures')];

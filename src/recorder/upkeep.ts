@@ -6,26 +6,26 @@ import { DATABASE_FILE } from '../store/store.js';
 import type { Verification } from '../store/upkeep/verify.js';
 import type { Dependencies } from './dependencies.js';
 
-/** The owner's care of the data directory. */
+/** Maintenance of the data directory, for the owner. */
 export class Upkeep {
-  readonly #parts: Dependencies;
+  readonly #deps: Dependencies;
 
-  constructor(parts: Dependencies) {
-    this.#parts = parts;
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
   }
 
   /** Seals all that is committed and applies retention now, instead of in the background. */
   settle(): Promise<void> {
-    return this.#parts.store.settle();
+    return this.#deps.store.settle();
   }
 
   verify(): Promise<Verification> {
-    return this.#parts.store.verify();
+    return this.#deps.store.verify();
   }
 
-  /** Makes `directory` a data directory of its own. The settings go along, or opening it would apply the default retention. */
+  /** Copies the data and the settings. Without the settings, opening the backup would apply the default retention. */
   async backup(directory: string): Promise<{ directory: string; bytes: number }> {
-    const { store, configuration } = this.#parts;
+    const { store, configuration } = this.#deps;
     try {
       await mkdir(directory, { recursive: true, mode: 0o700 });
       if ((await readdir(directory)).length > 0) throw new Error('it is not empty, so choose a new folder');
@@ -49,7 +49,7 @@ function identityOf(path: string): string | undefined {
   }
 }
 
-/** Under any name. A process loses its lock on a file as soon as it closes a second handle to it. */
+/** Also detects links. Never open these files a second time: closing that handle would release SQLite's lock. */
 export function isDatabaseFile(dataDirectory: string, path: string): boolean {
   const identity = identityOf(path);
   const own = [DATABASE_FILE, `${DATABASE_FILE}-wal`].map((name) => identityOf(join(dataDirectory, name)));

@@ -4,7 +4,7 @@ import { describeIssues } from '../common/schemas.js';
 import { decimalId } from '../events/actor-ids.js';
 import { type Data, isData } from '../events/event.js';
 
-// Clients send lists as JSON text and unused options as null, "" or 0. All that is put right here, before validation.
+// Clients send lists as JSON text, and unused options as null, "" or 0. These are normalised before validation.
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 

@@ -9,22 +9,22 @@ import { ANSWERS } from './permissions/approvals.js';
 import { isMutating, riskOf } from './permissions/capabilities.js';
 import type { Toolbox } from './toolbox.js';
 
-// What the owner can do that no tool can, and so no agent. The command line and the dashboard both come here.
+// Actions for the owner only, used by the command line and the dashboard. They are not tools, so no agent has them.
 
-interface Powers {
+interface ActionContext {
   recorder: Recorder;
   toolbox: Toolbox;
 }
 
 function action<Shape extends z.ZodRawShape, Result extends object>(
   shape: Shape,
-  run: (args: z.output<z.ZodObject<Shape>>, powers: Powers) => Result | Promise<Result>,
+  run: (args: z.output<z.ZodObject<Shape>>, context: ActionContext) => Result | Promise<Result>,
 ) {
-  return async (args: z.input<z.ZodObject<Shape>>, powers: Powers) =>
-    run(parseRequest(z.strictObject(shape), args), powers);
+  return async (args: z.input<z.ZodObject<Shape>>, context: ActionContext) =>
+    run(parseRequest(z.strictObject(shape), args), context);
 }
 
-function describePolicy({ recorder, toolbox }: Powers) {
+function describePolicy({ recorder, toolbox }: ActionContext) {
   const { allowMutatingTools, permissions } = recorder.configuration.settings;
   const tools = toolbox.list('owner').map((tool) => {
     const { name, module, description } = tool;
@@ -43,10 +43,10 @@ function describePolicy({ recorder, toolbox }: Powers) {
 }
 
 /** `undefined` takes the setting out of the file. */
-function changePolicy(powers: Powers, path: string[], value: unknown) {
-  powers.recorder.configuration.edit(path, () => value);
-  powers.recorder.audit.note('owner', 'changed', path.join('.'), JSON.stringify(value) ?? 'default');
-  return describePolicy(powers);
+function changePolicy(context: ActionContext, path: string[], value: unknown) {
+  context.recorder.configuration.edit(path, () => value);
+  context.recorder.audit.note('owner', 'changed', path.join('.'), JSON.stringify(value) ?? 'default');
+  return describePolicy(context);
 }
 
 const OWNER_ACTIONS = {
@@ -61,15 +61,15 @@ const OWNER_ACTIONS = {
     return { id, answer };
   }),
 
-  policy: action({}, (_, powers) => describePolicy(powers)),
-  setModule: action({ module: z.enum(MODULES), rule: moduleRule.optional() }, ({ module, rule }, powers) =>
-    changePolicy(powers, ['permissions', 'modules', module], rule),
+  policy: action({}, (_, context) => describePolicy(context)),
+  setModule: action({ module: z.enum(MODULES), rule: moduleRule.optional() }, ({ module, rule }, context) =>
+    changePolicy(context, ['permissions', 'modules', module], rule),
   ),
-  setTool: action({ tool: z.string(), decision: z.enum(DECISIONS).optional() }, ({ tool, decision }, powers) =>
-    changePolicy(powers, ['permissions', 'tools', tool], decision),
+  setTool: action({ tool: z.string(), decision: z.enum(DECISIONS).optional() }, ({ tool, decision }, context) =>
+    changePolicy(context, ['permissions', 'tools', tool], decision),
   ),
-  setMutating: action({ allow: z.boolean() }, ({ allow }, powers) =>
-    changePolicy(powers, ['allowMutatingTools'], allow),
+  setMutating: action({ allow: z.boolean() }, ({ allow }, context) =>
+    changePolicy(context, ['allowMutatingTools'], allow),
   ),
 
   producers: action({}, (_, { recorder }) => ({ producers: recorder.producers.list() })),
@@ -106,9 +106,9 @@ export type ArgumentsOf<Name extends OwnerAction> = Parameters<Actions[Name]>[0]
 export type ResultOf<Name extends OwnerAction> = Awaited<ReturnType<Actions[Name]>>;
 
 /** Takes a name and arguments as they came over the wire. */
-export function runOwnerAction(name: string, args: unknown, powers: Powers): Promise<object> {
+export function runOwnerAction(name: string, args: unknown, context: ActionContext): Promise<object> {
   const run = Object.entries(OWNER_ACTIONS).find(([candidate]) => candidate === name)?.[1];
   if (!run) throw new AfterlogError('not_found', `There is no action ${quote(name)}.`);
   // Each action validates its own arguments.
-  return run(args as never, powers);
+  return run(args as never, context);
 }

@@ -66,8 +66,8 @@ export const cursor = {
   streamId: z.string().optional(),
 };
 
-/** The part of the filter that still applies when a tool has fixed the type. */
-export const narrowing = {
+/** The filter parameters for a tool that reads one fixed event type. */
+export const fixedTypeFilter = {
   sources: z.array(z.string()).optional(),
   contains: freeText().optional(),
   since: instant().optional(),
@@ -82,7 +82,7 @@ export const filter = {
   types: z.array(z.string()).optional(),
   kinds: z.array(z.enum(KINDS)).optional(),
   subject: actorId().optional(),
-  ...narrowing,
+  ...fixedTypeFilter,
 };
 
 export const includeImported = z.boolean().optional();

@@ -11,7 +11,7 @@ export interface CallContext {
   progress?(done: number, total?: number): void;
 }
 
-interface Declaration<Name, Shape extends z.ZodRawShape, Used extends Facet, Result> {
+interface ToolDefinition<Name, Shape extends z.ZodRawShape, Used extends Facet, Result> {
   name: Name;
   module: Module;
   description: string;
@@ -19,11 +19,11 @@ interface Declaration<Name, Shape extends z.ZodRawShape, Used extends Facet, Res
   input: Shape;
   /** Other names that callers use for an argument. They are accepted, but not listed. */
   aliases?: Record<string, keyof Shape & string>;
-  /** The parts of the recorder that the handler is given. Its capabilities follow from these. */
+  /** The facets that the handler is given. They determine the tool's capabilities. */
   uses: Used[];
-  /** Whether a call only reads, though the tool could do more. Such a call stays out of the audit trail. */
+  /** Whether this call only reads, although the tool can also make changes. Such a call is not audited. */
   onlyReads?(args: z.output<z.ZodObject<Shape>>): boolean;
-  handler(args: z.output<z.ZodObject<Shape>>, means: Pick<Facets, Used> & CallContext): Promise<Result> | Result;
+  handler(args: z.output<z.ZodObject<Shape>>, context: Pick<Facets, Used> & CallContext): Promise<Result> | Result;
 }
 
 type InputSchema = z.core.JSONSchema.ObjectSchema;
@@ -34,7 +34,7 @@ export interface Tool<Name extends string = string, Result extends object = obje
   description: string;
   inputSchema: InputSchema;
   capabilities: Capability[];
-  /** Takes arguments as they came over the wire, and gives them back as the handler will get them. */
+  /** Parses and validates raw arguments, so that the call can be approved before it is run. */
   prepare(given: unknown): {
     args: Data;
     onlyReads: boolean;
@@ -42,8 +42,8 @@ export interface Tool<Name extends string = string, Result extends object = obje
   };
 }
 
-/** Leaves out what clients refuse, and the bounds that say nothing: an agent pays for every byte of this. */
-function publish(input: z.ZodObject): InputSchema {
+/** The schema that agents see, without keys that clients reject or meaningless bounds: every byte costs tokens. */
+function toInputSchema(input: z.ZodObject): InputSchema {
   const { properties = {}, required } = z.toJSONSchema(input, {
     io: 'input',
     override({ jsonSchema }) {
@@ -55,11 +55,11 @@ function publish(input: z.ZodObject): InputSchema {
 }
 
 export function defineTool<Name extends string, Shape extends z.ZodRawShape, Used extends Facet, Result extends object>(
-  tool: Declaration<Name, Shape, Used, Result>,
+  tool: ToolDefinition<Name, Shape, Used, Result>,
 ): Tool<Name, Result> {
   const { name, module, description, aliases = {}, uses, handler } = tool;
   const input = z.object(tool.input);
-  const inputSchema = publish(input);
+  const inputSchema = toInputSchema(input);
   return {
     name,
     module,
@@ -72,9 +72,9 @@ export function defineTool<Name extends string, Shape extends z.ZodRawShape, Use
         args,
         onlyReads: tool.onlyReads?.(args) ?? false,
         async run(facets, context) {
-          // Object.fromEntries forgets which keys it was given.
-          const means = Object.fromEntries(uses.map((facet) => [facet, facets[facet]])) as Pick<Facets, Used>;
-          return handler(args, { ...means, ...context });
+          // The cast is needed because Object.fromEntries loses the types of its keys.
+          const used = Object.fromEntries(uses.map((facet) => [facet, facets[facet]])) as Pick<Facets, Used>;
+          return handler(args, { ...used, ...context });
         },
       };
     },

@@ -10,7 +10,7 @@ import type { CallContext, Tool } from './tool.js';
 /** The owner is whoever can read the data directory; everyone else is an agent. */
 export type Caller = 'owner' | 'agent';
 
-/** The one way in to the tools, whatever carried the call. */
+/** The entry point for every tool call, over any transport. */
 export class Toolbox {
   readonly gate: Gate;
   readonly #recorder: Recorder;
@@ -59,12 +59,12 @@ export class Toolbox {
     await this.#recorder.log.catchUp();
     if (isGated && this.gate.ruling(tool).decision === 'ask') {
       await this.gate.approve(tool, args, context.signal);
-      // The wait for approval has used up some of the client's patience.
+      // Time spent waiting for approval counts towards the client's timeout.
       const leftMs = Math.max(0, Math.floor(LIMITS.waitMs - (performance.now() - startedAt)));
       if (typeof args.timeoutMs === 'number') args.timeoutMs = Math.min(args.timeoutMs, leftMs);
     }
     const result = await run(isGated ? this.#recorder.forAgents : this.#recorder.forOwner, context);
-    // A wait that was parked when its tool was denied must not deliver.
+    // Check again: the tool may have been denied while this call was waiting.
     if (isGated && riskOf(tool) === 'none') this.gate.check(tool);
     if (riskOf(tool) !== 'none' && !onlyReads) this.#recorder.audit.note(caller, 'changed', tool.name);
     return result;

@@ -10,18 +10,18 @@ import { select } from '../../query/filter.js';
 import type { Dependencies } from '../dependencies.js';
 import type { Opcodes, PacketCatalog } from './opcodes.js';
 
-/** Of one journal entry. */
+/** How many bytes of packets `cut` puts in one journal entry. */
 const FILL_BYTES = 512 * KiB;
 
 const newSessionId = () => sessionIdOf(randomBytes(8));
 
-/** Starting and stopping captures. They only select what is recorded anyway. */
+/** Starts and stops captures. A capture only selects from packets that are recorded anyway. */
 export class CaptureControl {
-  readonly #parts: Dependencies;
+  readonly #deps: Dependencies;
   readonly #opcodes: Opcodes;
 
-  constructor(parts: Dependencies, { opcodes }: PacketCatalog) {
-    this.#parts = parts;
+  constructor(deps: Dependencies, { opcodes }: PacketCatalog) {
+    this.#deps = deps;
     this.#opcodes = opcodes;
   }
 
@@ -29,17 +29,17 @@ export class CaptureControl {
   async start(window: CaptureWindow, durationMs: number): Promise<string> {
     await this.#opcodes.followFile();
     const sessionId = newSessionId();
-    await this.#parts.pipeline.command({ op: 'capture_start', sessionId, durationMs, window });
+    await this.#deps.pipeline.command({ op: 'capture_start', sessionId, durationMs, window });
     return sessionId;
   }
 
   async stop(sessionId: string): Promise<void> {
-    await this.#parts.pipeline.command({ op: 'capture_stop', sessionId });
+    await this.#deps.pipeline.command({ op: 'capture_stop', sessionId });
   }
 
   /** Retention leaves a pinned capture alone, so the pinned ones together must fit its limits. */
   async setPinned(sessionId: string, pinned: boolean): Promise<void> {
-    const { store, configuration, pipeline } = this.#parts;
+    const { store, configuration, pipeline } = this.#deps;
     const { maxBytes, maxCount = Number.POSITIVE_INFINITY } = configuration.settings.retention.captures;
     await store.settle();
     const kept = store.archives.list('captures').filter((archive) => archive.pinned || archive.id === sessionId);
@@ -54,7 +54,7 @@ export class CaptureControl {
 
   /** Makes a finished capture of packets that the log still has. Returns the session id. */
   async cut(window: CaptureWindow, { since, before }: { since?: number; before?: number }): Promise<string> {
-    const { log, pipeline } = this.#parts;
+    const { log, pipeline } = this.#deps;
     const sessionId = newSessionId();
     const createdAt = Date.now();
     const opcodeTable = (await this.#opcodes.table())?.sha256;
@@ -80,7 +80,7 @@ export class CaptureControl {
         return bytes < FILL_BYTES && !summary.stopReason;
       });
       full = bytes >= FILL_BYTES;
-      // Each part leaves it closed, so that a crash cannot leave it open for ever.
+      // Every entry marks the capture as stopped, so that a crash midway cannot leave it open for ever.
       const stopReason = summary.stopReason ?? (full ? 'interrupted' : 'end_of_window');
       const startedAt = since ?? summary.firstPacketAt ?? createdAt;
       await pipeline.command(

@@ -10,13 +10,13 @@ import type { Dependencies } from '../dependencies.js';
 
 export type Capture = CaptureSummary & { sessionId: string; pinned: boolean; deletedPackets?: number };
 
-/** `packetId` is its place in its capture, from 1. */
+/** `packetId` is the packet's number within its capture, from 1. */
 export type CapturedPacket = Packet & { packetId: number; eventId: number; timestamp: number };
 
 const EVERY_PACKET = select({});
 const EXPORT_PIECE_BYTES = 4 * MiB;
 
-// Only the capture stage writes the summary of an archive in this category.
+// The cast is safe: only the capture stage writes the summary of an archive in this category.
 const toCapture = ({ id, pinned, count, deleted, summary }: ArchiveRecord): Capture => ({
   ...(summary as CaptureSummary),
   packets: count,
@@ -31,7 +31,7 @@ function toPacket({ id, timestamp, data }: RecordedEvent, packetId: number): Cap
   return Object.assign(packet, { packetId, eventId: id, timestamp });
 }
 
-/** Reading captures, active or finished. */
+/** Reads captures, active or finished. */
 export class Captures {
   readonly #archives: Dependencies['archives'];
 
@@ -39,7 +39,7 @@ export class Captures {
     this.#archives = archives;
   }
 
-  /** The last made comes first. */
+  /** Newest first. */
   list(): Capture[] {
     return this.#archives
       .list('captures')

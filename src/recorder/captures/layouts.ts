@@ -14,8 +14,8 @@ const SHIPPED_FOLDER = fileURLToPath(new URL('../../../schemas/packets', import.
 /** The layouts that Afterlog ships and those in the user's folder, as they are on disk at each call. */
 export class Layouts {
   readonly #configuration: Configuration;
-  /** By path, size and time of change. */
-  readonly #read = new LRUCache<string, LayoutSource>({ maxSize: 16 * MiB });
+  /** Keyed by path, size and modification time. */
+  readonly #cache = new LRUCache<string, LayoutSource>({ maxSize: 16 * MiB });
 
   constructor(configuration: Configuration) {
     this.#configuration = configuration;
@@ -25,7 +25,7 @@ export class Layouts {
     return this.#configuration.resolvePath(this.#configuration.settings.packets.layoutsFolder);
   }
 
-  /** A file that cannot be read is named in the catalog's errors, and hides no other. */
+  /** A file that cannot be read is listed in the catalog's errors, and the others still load. */
   async catalog(inline?: string): Promise<LayoutCatalog> {
     const errors: string[] = [];
     const shipped = await this.#readFolder(SHIPPED_FOLDER, errors);
@@ -56,8 +56,8 @@ export class Layouts {
     const { size, mtimeMs, ctimeMs } = await stat(path);
     checkLayoutSize(size);
     const stamp = `${path} ${size} ${mtimeMs} ${ctimeMs}`;
-    const source = this.#read.get(stamp) ?? layoutSource(name, jsonText(await readFile(path)));
-    this.#read.set(stamp, source, { size });
+    const source = this.#cache.get(stamp) ?? layoutSource(name, jsonText(await readFile(path)));
+    this.#cache.set(stamp, source, { size });
     return source;
   }
 }

@@ -24,24 +24,24 @@ async function download(url: string): Promise<Buffer> {
   return Buffer.concat(pieces);
 }
 
-/** Fetches the table from the URL in the settings. No caller can name another. */
+/** Downloads the opcode table. The URL comes only from the settings, never from a caller. */
 export class OpcodeDownload {
-  readonly #parts: Dependencies;
+  readonly #deps: Dependencies;
   readonly #opcodes: Opcodes;
 
-  constructor(parts: Dependencies, { opcodes }: PacketCatalog) {
-    this.#parts = parts;
+  constructor(deps: Dependencies, { opcodes }: PacketCatalog) {
+    this.#deps = deps;
     this.#opcodes = opcodes;
   }
 
   /** Returns whether the table changed. */
   async refresh(): Promise<boolean> {
-    const url = this.#parts.configuration.settings.packets.opcodesUrl;
-    // A query may hold a key, and agents see the source.
+    const url = this.#deps.configuration.settings.packets.opcodesUrl;
+    // Leave out the query string: it may hold an API key, and agents can see the table's source.
     const { origin, pathname } = new URL(url);
     await this.#opcodes.followFile();
     try {
-      const changed = await installTable(this.#parts, await download(url), {
+      const changed = await installTable(this.#deps, await download(url), {
         source: origin + pathname,
         origin: 'network',
       });

@@ -10,27 +10,27 @@ import { installTable, OPCODE_TABLES } from './saved-tables.js';
 
 export type LoadedTable = OpcodeTable & OpcodeTableOrigin;
 
-/** Opcode tables. The current one is the latest to have come, from the user's file or from a refresh. */
+/** Opcode tables. The current one is whichever was loaded last, from the user's file or by a download. */
 export class Opcodes {
-  /** Why the user's file is not in use, if it is there. */
+  /** Why the user's file could not be loaded, if it exists. */
   fileError: string | undefined;
   lastRefreshError: string | undefined;
-  readonly #parts: Dependencies;
+  readonly #deps: Dependencies;
   readonly #origins: SavedValues<OpcodeTableOrigin>;
   readonly #parsed = new LRUCache<string, LoadedTable>({ max: 4 });
   #fileStamp: string | undefined;
 
-  constructor(parts: Dependencies) {
-    this.#parts = parts;
-    this.#origins = new SavedValues(OPCODE_ORIGINS, parts.store.state, parts.pipeline);
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+    this.#origins = new SavedValues(OPCODE_ORIGINS, deps.store.state, deps.pipeline);
   }
 
   get defaultRegion(): string {
-    return this.#parts.configuration.settings.packets.region;
+    return this.#deps.configuration.settings.packets.region;
   }
 
   get filePath(): string {
-    const { configuration } = this.#parts;
+    const { configuration } = this.#deps;
     return configuration.resolvePath(configuration.settings.packets.opcodesFile);
   }
 
@@ -39,7 +39,7 @@ export class Opcodes {
     if (!pinned) await this.followFile();
     const sha256 = pinned ?? this.#origins.get('current')?.sha256;
     if (!sha256) return undefined;
-    const saved = this.#parsed.has(sha256) ? undefined : this.#parts.store.state.get(OPCODE_TABLES, sha256);
+    const saved = this.#parsed.has(sha256) ? undefined : this.#deps.store.state.get(OPCODE_TABLES, sha256);
     if (saved) {
       const { base64, ...origin } = saved;
       this.#parsed.set(sha256, { ...origin, ...parseOpcodeTable(Buffer.from(base64, 'base64')) });
@@ -47,7 +47,7 @@ export class Opcodes {
     return this.#parsed.get(sha256);
   }
 
-  /** Takes up the user's file if its content has changed. Never throws: a bad file leaves the last good table. */
+  /** Loads the user's file if its content has changed. Never throws: after a bad file, the last good table stays. */
   followFile(): Promise<void> {
     return this.#origins.inTurn(async () => {
       try {
@@ -67,7 +67,7 @@ export class Opcodes {
     const { sha256 } = parseOpcodeTable(bytes);
     // An unchanged file does not undo a later refresh.
     if (sha256 !== this.#origins.get('file')?.sha256) {
-      await installTable(this.#parts, bytes, { source: path, origin: 'file' });
+      await installTable(this.#deps, bytes, { source: path, origin: 'file' });
       await this.#origins.set('file', this.#origins.get('current'));
     }
     this.#fileStamp = stamp;
@@ -80,8 +80,8 @@ export class PacketCatalog {
   readonly opcodes: Opcodes;
   readonly layouts: Layouts;
 
-  constructor(parts: Dependencies) {
-    this.opcodes = new Opcodes(parts);
-    this.layouts = new Layouts(parts.configuration);
+  constructor(deps: Dependencies) {
+    this.opcodes = new Opcodes(deps);
+    this.layouts = new Layouts(deps.configuration);
   }
 }

@@ -4,7 +4,7 @@ import { parseOpcodeTable } from '../../packets/opcode-table.js';
 import type { Dependencies } from '../dependencies.js';
 import { SavedValues } from '../saved-values.js';
 
-/** By hash. A table stays for as long as it is current or a capture pins it. */
+/** Keyed by hash. A table is kept while it is current or a capture uses it. */
 export const OPCODE_TABLES = stateNamespace<OpcodeTableOrigin & { base64: string }>('opcode-table');
 
 /** Makes a table current, if it is valid. Returns whether it differs from the one before. */

@@ -7,20 +7,20 @@ import { exportLines } from '../../formats/fight-export/fight-export.js';
 
 export interface ExportOptions {
   anonymise?: boolean;
-  /** The game log's own lines instead of events. */
+  /** Export the game log's original lines instead of events. */
   raw?: boolean;
 }
 
-const LINES_IN_A_PIECE = 500;
+const LINES_PER_BUFFER = 500;
 
-function* inPieces(lines: Iterable<string>): Iterable<Buffer> {
-  let piece: string[] = [];
+function* toBuffers(lines: Iterable<string>): Iterable<Buffer> {
+  let pending: string[] = [];
   for (const line of lines) {
-    if (piece.push(`${line}\n`) < LINES_IN_A_PIECE) continue;
-    yield Buffer.from(piece.join(''));
-    piece = [];
+    if (pending.push(`${line}\n`) < LINES_PER_BUFFER) continue;
+    yield Buffer.from(pending.join(''));
+    pending = [];
   }
-  yield Buffer.from(piece.join(''));
+  yield Buffer.from(pending.join(''));
 }
 
 function rawLines(events: RecordedEvent[]): string[] {
@@ -36,14 +36,14 @@ export function exportFight(summary: FightSummary, events: RecordedEvent[], opti
   }
   if (options.raw) {
     const lines = rawLines(events);
-    return { eventCount: lines.length, pieces: inPieces(lines) };
+    return { eventCount: lines.length, buffers: toBuffers(lines) };
   }
-  const shared = options.anonymise ? anonymise(events) : events;
-  // The name of a source may be that of its file or its player.
-  const encounter = {
+  const exported = options.anonymise ? anonymise(events) : events;
+  // A source may be named after a file or a player, so anonymising drops it.
+  const header = {
     ...brief(summary),
     source: options.anonymise ? undefined : summary.source,
-    eventCount: shared.length,
+    eventCount: exported.length,
   };
-  return { eventCount: shared.length, pieces: inPieces(exportLines(encounter, shared)) };
+  return { eventCount: exported.length, buffers: toBuffers(exportLines(header, exported)) };
 }

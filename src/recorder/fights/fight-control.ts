@@ -6,7 +6,6 @@ import type { Pipeline } from '../../pipeline/pipeline.js';
 import type { Dependencies } from '../dependencies.js';
 import { followSetting } from '../saved-values.js';
 
-/** Changes how fights are recorded and which are kept. */
 export class FightControl {
   readonly #pipeline: Pipeline;
 
@@ -30,7 +29,7 @@ export class FightControl {
     await this.#pipeline.command({ op: 'recordFights', settings: { enabled, expiresAt } });
   }
 
-  async setPinned(encounterId: string, pinned: boolean): Promise<void> {
-    await this.#pipeline.command({ op: 'pin', archiveId: encounterId, pinned });
+  async setPinned(fightId: string, pinned: boolean): Promise<void> {
+    await this.#pipeline.command({ op: 'pin', archiveId: fightId, pinned });
   }
 }

@@ -7,28 +7,28 @@ import type { Dependencies } from '../dependencies.js';
 import { type ExportOptions, exportFight } from './export.js';
 import type { Fights } from './fights.js';
 
-/** As in DalamudMCP. An agent could otherwise fill the disk. */
+/** The same limit as DalamudMCP's. Without one, an agent could fill the disk. */
 const FILES_KEPT = 10;
 const EXPORT_NAME = /^combat-[0-9a-f]{32}(-anonymous)?\.(ndjson|log)$/;
 
 /** Writes fights to files, in one folder of the data directory. */
 export class FightFiles {
   readonly #folder: string;
-  readonly #encounters: Fights;
+  readonly #fights: Fights;
 
-  constructor({ configuration }: Dependencies, encounters: Fights) {
+  constructor({ configuration }: Dependencies, fights: Fights) {
     this.#folder = join(configuration.dataDirectory, 'exports');
-    this.#encounters = encounters;
+    this.#fights = fights;
   }
 
   async export(summary: FightSummary, options: ExportOptions, signal?: AbortSignal) {
-    const { eventCount, pieces } = exportFight(summary, await this.#encounters.events(summary.id, {}, signal), options);
+    const { eventCount, buffers } = exportFight(summary, await this.#fights.events(summary.id, {}, signal), options);
     const name = `combat-${summary.id}${options.anonymise ? '-anonymous' : ''}.${options.raw ? 'log' : 'ndjson'}`;
     const path = join(this.#folder, name);
     const partial = join(this.#folder, `${randomUUID()}.part`);
     try {
       await mkdir(this.#folder, { recursive: true, mode: 0o700 });
-      await writeFile(partial, pieces, { mode: 0o600 });
+      await writeFile(partial, buffers, { mode: 0o600 });
       const { size } = await stat(partial);
       await rename(partial, path);
       await this.#removeOldest(path);

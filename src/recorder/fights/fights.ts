@@ -9,20 +9,19 @@ import type { ArchiveRecord } from '../../store/tables/archive-table.js';
 import type { Dependencies } from '../dependencies.js';
 import { type ExportOptions, exportFight } from './export.js';
 
-/** One recording of a fight, as it stands in the store. */
 export interface StoredFight {
   summary: FightSummary;
   open: boolean;
   pinned: boolean;
-  /** Compressed, of what is sealed so far. */
+  /** The compressed size of the events sealed so far. */
   bytes: number;
 }
 
 const SHORTEST_ID_PREFIX = 6;
-/** An analysis holds its events in memory. */
+/** Limited because an analysis holds all its events in memory. */
 const MAX_LOADED_EVENTS = 2_000_000;
 
-function encounterOf(record: ArchiveRecord | undefined): StoredFight | undefined {
+function toStoredFight(record: ArchiveRecord | undefined): StoredFight | undefined {
   if (record?.category !== 'encounters') return undefined;
   const { summary, open, pinned, bytes, count } = record;
   if (!isFightSummary(summary)) return undefined;
@@ -37,39 +36,39 @@ function encounterOf(record: ArchiveRecord | undefined): StoredFight | undefined
 
 /** Reads fights, running or finished. */
 export class Fights {
-  readonly #parts: Dependencies;
+  readonly #deps: Dependencies;
 
-  constructor(parts: Dependencies) {
-    this.#parts = parts;
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
   }
 
   get settings(): FightSettings {
-    return this.#parts.store.state.get(FIGHT_SETTINGS, '') ?? DEFAULT_FIGHT_SETTINGS;
+    return this.#deps.store.state.get(FIGHT_SETTINGS, '') ?? DEFAULT_FIGHT_SETTINGS;
   }
 
   usage() {
-    const { archives, configuration } = this.#parts;
+    const { archives, configuration } = this.#deps;
     const { dataDirectory, settings } = configuration;
     return { directory: dataDirectory, ...archives.usage('encounters'), limits: settings.retention.encounters };
   }
 
   /** Newest first, by event time. */
   list(): StoredFight[] {
-    return this.#parts.archives.list('encounters').flatMap((record) => encounterOf(record) ?? []);
+    return this.#deps.archives.list('encounters').flatMap((record) => toStoredFight(record) ?? []);
   }
 
-  /** By its id in any case, or by the start of it if no other begins so. */
+  /** Finds a fight by its id or a unique prefix of it, ignoring case. */
   find(id: string): StoredFight | undefined {
     const wanted = id.trim().toLowerCase();
-    const exact = encounterOf(this.#parts.archives.get(wanted));
+    const exact = toStoredFight(this.#deps.archives.get(wanted));
     if (exact || wanted.length < SHORTEST_ID_PREFIX) return exact;
     const [only, another] = this.list().filter(({ summary }) => summary.id.startsWith(wanted));
     return another ? undefined : only;
   }
 
   get(id: string): StoredFight {
-    const encounter = this.find(id);
-    if (encounter) return encounter;
+    const fight = this.find(id);
+    if (fight) return fight;
     const remedy = 'It may have expired; combat_recording_list shows those that are kept.';
     throw new AfterlogError('not_found', `There is no fight ${quote(id)}. ${remedy}`);
   }
@@ -84,7 +83,7 @@ export class Fights {
   ): Promise<RecordedEvent[]> {
     const events: RecordedEvent[] = [];
     const options = { afterId, limit: count, signal };
-    await this.#parts.archives.scan(id, select(filter), options, (event) => events.push(event) < count);
+    await this.#deps.archives.scan(id, select(filter), options, (event) => events.push(event) < count);
     return events;
   }
 
@@ -96,9 +95,9 @@ export class Fights {
   ): Promise<RecordedEvent[]> {
     const events: RecordedEvent[] = [];
     const selection = select({ types, since }, ...(only ? [only] : []));
-    // An ordered scan tests an event before it builds the rest of its data, which pays when most are passed over.
+    // An ordered scan filters an event before decoding the rest of its data, which is faster when few match.
     const options = { order: only ? 'oldest' : 'any', fields, signal } as const;
-    await this.#parts.archives.scan(id, selection, options, (event) => events.push(event) > 0);
+    await this.#deps.archives.scan(id, selection, options, (event) => events.push(event) > 0);
     return events.sort((a, b) => a.id - b.id);
   }
 
@@ -126,7 +125,7 @@ export class Fights {
     const { summary } = this.get(id);
     const read = () => this.events(summary.id);
     return (async function* () {
-      yield* exportFight(summary, await read(), options).pieces;
+      yield* exportFight(summary, await read(), options).buffers;
     })();
   }
 }

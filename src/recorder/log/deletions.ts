@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { SerialQueue } from '../../common/async.js';
 import { messageOf } from '../../common/errors.js';
 import type { PrivacyRule } from '../../events/privacy.js';
 import type { Filter } from '../../query/filter.js';
@@ -8,37 +9,36 @@ import type { Dependencies } from '../dependencies.js';
 
 /** Carries out the deletions that the journal records, one at a time, including those that a crash interrupted. */
 export class Deletions {
-  readonly #parts: Dependencies;
+  readonly #deps: Dependencies;
   readonly #started = new Map<string, Promise<DeletedCounts>>();
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #queue = new SerialQueue();
 
-  constructor(parts: Dependencies) {
-    this.#parts = parts;
-    parts.pipeline.commits.subscribe(({ state }) => state.has(PENDING_DELETIONS.name) && this.#startPending());
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+    deps.pipeline.commits.subscribe(({ state }) => state.has(PENDING_DELETIONS.name) && this.#startPending());
     this.#startPending();
   }
 
-  /** Resolves when none is under way. */
   get finished(): Promise<unknown> {
-    return this.#turn;
+    return this.#queue.idle;
   }
 
   /** Resolves once the events are gone from the disk itself. */
-  async delete(filter: Filter, hiding: PrivacyRule): Promise<DeletedCounts> {
+  async delete(filter: Filter, rule: PrivacyRule): Promise<DeletedCounts> {
     const id = randomUUID();
-    await this.#parts.pipeline.command({ op: 'erase', id, erasure: { filter, hiding } });
+    await this.#deps.pipeline.command({ op: 'erase', id, erasure: { filter, hiding: rule } });
     return (await this.#started.get(id)) ?? { deleted: 0, deletedFromArchives: 0 };
   }
 
   #startPending(): void {
-    const { store, warn } = this.#parts;
-    for (const [id, erasure] of store.state.list(PENDING_DELETIONS)) {
+    const { store, warn } = this.#deps;
+    for (const [id, deletion] of store.state.list(PENDING_DELETIONS)) {
       if (this.#started.has(id)) continue;
-      const erased = this.#turn.then(() => store.delete(id, deletedBy(erasure), erasure.throughId));
-      this.#started.set(id, erased);
-      this.#turn = erased
+      const counts = this.#queue.run(() => store.delete(id, deletedBy(deletion), deletion.throughId));
+      this.#started.set(id, counts);
+      void counts
         .catch((error) => warn(`A deletion failed, and will be tried again at the next start: ${messageOf(error)}`))
-        // Later than its caller, who learns of the commit in this same turn of the event loop.
+        // Keep the result for one more tick: `delete` hears of the commit after this class does, and then reads it.
         .then(() => setImmediate(() => this.#started.delete(id)));
     }
   }

@@ -22,7 +22,7 @@ export interface WaitResult {
   /** The cursor that was used. */
   afterId: number;
   outcome: WakeUp['reason'];
-  /** For a wait from "now" that timed out: what matched shortly before it began. */
+  /** Set if a wait without a cursor timed out: the matches that arrived shortly before it began. */
   matchedBefore?: { count: number; afterId: number };
 }
 
@@ -34,23 +34,23 @@ export class EventLog {
   readonly #cluster: Cluster | undefined;
   readonly #waiters: Waiters;
   readonly #recentHeads: RecentHeads;
-  readonly #hiding: (() => PrivacyRule) | undefined;
+  readonly #privacyRule: (() => PrivacyRule) | undefined;
 
-  constructor(store: Store, cluster?: Cluster, whole?: EventLog, hiding?: () => PrivacyRule) {
+  constructor(store: Store, cluster?: Cluster, unrestricted?: EventLog, privacyRule?: () => PrivacyRule) {
     this.#store = store;
     this.#cluster = cluster;
-    this.#waiters = whole ? whole.#waiters : new Waiters(store.lastId);
-    this.#recentHeads = whole ? whole.#recentHeads : new RecentHeads(store.lastId, LOOK_BACK_MS);
-    this.#hiding = hiding;
+    this.#waiters = unrestricted ? unrestricted.#waiters : new Waiters(store.lastId);
+    this.#recentHeads = unrestricted ? unrestricted.#recentHeads : new RecentHeads(store.lastId, LOOK_BACK_MS);
+    this.#privacyRule = privacyRule;
   }
 
-  /** The same log without the events that are hidden. */
-  hiding(hiding: () => PrivacyRule): EventLog {
-    return new EventLog(this.#store, this.#cluster, this, hiding);
+  /** A view of the same log that leaves out the events that the privacy rule hides. */
+  hiding(privacyRule: () => PrivacyRule): EventLog {
+    return new EventLog(this.#store, this.#cluster, this, privacyRule);
   }
 
   get hidden(): PrivacyRule {
-    return this.#hiding?.() ?? NOTHING_HIDDEN;
+    return this.#privacyRule?.() ?? NOTHING_HIDDEN;
   }
 
   get streamId(): string {
@@ -69,7 +69,7 @@ export class EventLog {
     return visibleTypes(this, this.#store.types(), this.hidden);
   }
 
-  /** In a cluster, waits briefly for all that any node has acknowledged. */
+  /** In a cluster, waits briefly until this node has every event that any node has acknowledged. */
   async catchUp(): Promise<void> {
     await this.#cluster?.catchUp();
   }
@@ -102,12 +102,12 @@ export class EventLog {
     return readPage(this.#store, { ...query, selection: this.#visible(query.selection) });
   }
 
-  /** Visits imported events too: it is for the visitor to ask `selection.passesOver`. */
+  /** Visits imported events too. To skip them, the visitor must check `selection.passesOver`. */
   scan(selection: Selection, options: ScanOptions, visit: Visitor): Promise<void> {
     return this.#store.log.scan(this.#visible(selection), options, visit);
   }
 
-  /** Whether anything that a scan might have found has been removed. */
+  /** Whether events that the selection might have matched have been removed. */
   lost(selection: Selection, afterId?: number): boolean {
     return this.#store.log.lostAfter(
       this.#visible(selection),
@@ -133,16 +133,16 @@ export class EventLog {
       const { lastId, historyLost, skippedImported = 0 } = page.position();
       if (historyLost && cursor.afterId !== undefined) break;
       const remainingMs = deadline - performance.now();
-      const headStart = { quietThrough: lastId, passedOver: skippedImported };
+      const checked = { checkedThroughId: lastId, skipped: skippedImported };
       if (remainingMs <= 0) outcome = 'timeout';
-      // If commits landed during the scan, they are read before parking.
+      // Park only at the end of the log. Events committed during the scan are read first.
       else if (lastId === this.lastId) {
-        const wakening = await this.#waiters.park(selection, remainingMs, signal);
-        outcome = wakening.reason;
-        headStart.quietThrough = wakening.quietThrough;
-        headStart.passedOver += wakening.passedOver;
+        const wakeUp = await this.#waiters.park(selection, remainingMs, signal);
+        outcome = wakeUp.reason;
+        checked.checkedThroughId = wakeUp.checkedThroughId;
+        checked.skipped += wakeUp.skipped;
       }
-      page = await readPage(this.#store, cursor, headStart);
+      page = await readPage(this.#store, cursor, checked);
     }
 
     if (page.events.length > 0) return { page, afterId, outcome: 'matched' };
@@ -150,19 +150,19 @@ export class EventLog {
     return { page, afterId, outcome, matchedBefore };
   }
 
-  /** For the recorder: tells of each commit. */
+  /** Called by the recorder after each commit. */
   onCommit(commit: Commit): void {
     this.#recentHeads.advance(this.lastId, performance.now());
     this.#waiters.notify(commit);
   }
 
-  /** For the recorder: ends every wait. */
+  /** Called by the recorder when it stops: ends every wait. */
   release(): void {
     this.#waiters.release();
   }
 
   #visible(selection: Selection): Selection {
-    return this.#hiding ? withoutHidden(selection, this.#hiding) : selection;
+    return this.#privacyRule ? withoutHidden(selection, this.#privacyRule) : selection;
   }
 
   async #matchesBetween(

@@ -1,9 +1,9 @@
 const STEP_MS = 250;
 
-/** Remembers for a short while where the head of the log was, since events carry no time of receipt. */
+/** Remembers the log's recent last ids, to find what arrived lately: events do not record when they were received. */
 export class RecentHeads {
   readonly #spanMs: number;
-  /** The head just before the first commit of each step. */
+  /** The last id just before the first commit of each step. */
   readonly #steps: { at: number; head: number }[] = [];
   #head: number;
 
@@ -20,7 +20,7 @@ export class RecentHeads {
     this.#head = head;
   }
 
-  /** The head as it was one span ago. */
+  /** The last id as it was `spanMs` ago. */
   earlier(now: number): number {
     return this.#steps.find(({ at }) => now - at <= this.#spanMs)?.head ?? this.#head;
   }

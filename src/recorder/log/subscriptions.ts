@@ -11,7 +11,7 @@ export interface Subscription {
   afterId: number;
 }
 
-/** A subscription to one key of pushed data, which reading drains. */
+/** A subscription to one key of pushed data. Reading takes the events off the queue. */
 export interface PushQueue {
   capacity: number;
   cursor: number;
@@ -23,8 +23,8 @@ export function checkRoomFor(values: Pick<SavedValues<unknown>, 'list'>): void {
   throw new AfterlogError('limit_exceeded', `The limit of ${LIMITS.subscriptions} subscriptions is reached. End one.`);
 }
 
-/** Enough to read a subscription. Moving its position on is part of reading, not a change. */
-export type Bookmarks = Pick<Subscriptions, 'get' | 'acknowledge'>;
+/** What a read-only tool needs of subscriptions. Acknowledging counts as reading, so it needs no further permission. */
+export type SubscriptionReader = Pick<Subscriptions, 'get' | 'acknowledge'>;
 
 export class Subscriptions {
   readonly pushQueues: SavedValues<PushQueue>;
@@ -65,13 +65,13 @@ export class Subscriptions {
       const subscription = this.get(name);
       if (afterId <= subscription.afterId) return;
       await this.#saved.set(name, { ...subscription, afterId }).catch((error) => {
-        // Reading goes on while a cluster cannot be written; the next call acknowledges this too.
+        // Keep reading while the cluster cannot be written. The next acknowledgement covers this one.
         if (codeOf(error) !== 'unavailable') throw error;
       });
     });
   }
 
-  /** Tells whether it existed. */
+  /** Returns whether it existed. */
   unsubscribe(name: string): Promise<boolean> {
     return this.#saved.inTurn(async () => {
       if (!this.#saved.get(name)) return false;

@@ -10,9 +10,9 @@ import type { Page, PageQuery } from './page.js';
 
 export type Archives = Pick<ArchiveReader, 'get' | 'list' | 'usage' | 'scan' | 'at'>;
 
-/** The archives as a reader from whom something is hidden sees them. */
-export function visibleArchives(archives: ArchiveReader, hiding: () => PrivacyRule): Archives {
-  const shows = (category: ArchiveCategory) => !hidesArchives(hiding(), category);
+/** A view of the archives that leaves out what the privacy rule hides. */
+export function visibleArchives(archives: ArchiveReader, privacyRule: () => PrivacyRule): Archives {
+  const shows = (category: ArchiveCategory) => !hidesArchives(privacyRule(), category);
   const get: Archives['get'] = (id) => {
     const record = archives.get(id);
     return record && shows(record.category) ? record : undefined;
@@ -21,7 +21,7 @@ export function visibleArchives(archives: ArchiveReader, hiding: () => PrivacyRu
     get,
     list: (category) => (shows(category) ? archives.list(category) : []),
     usage: (category) => (shows(category) ? archives.usage(category) : { count: 0, diskBytes: 0 }),
-    scan: (id, selection, options, visit) => archives.scan(id, withoutHidden(selection, hiding), options, visit),
+    scan: (id, selection, options, visit) => archives.scan(id, withoutHidden(selection, privacyRule), options, visit),
     // Only captures are read by position, and a packet is hidden only with its whole capture.
     at: (id, selection, position) => get(id) && archives.at(id, selection, position),
   };
@@ -31,7 +31,7 @@ type VisibleLog = Pick<LogReader, 'scan'> & { page(query: PageQuery): Promise<Pa
 
 const EVENTS_SAMPLED = 100;
 
-/** The store's totals take no notice of channels, so a type that has them is counted again, as its reader sees it. */
+/** The store's totals include hidden channels, so a type that has channels is counted again without them. */
 async function recount(log: VisibleLog, stored: TypeSummary): Promise<TypeSummary[]> {
   const selection = select({ kinds: [stored.kind], types: [stored.type] });
   let count = 0;
@@ -49,11 +49,11 @@ async function recount(log: VisibleLog, stored: TypeSummary): Promise<TypeSummar
 export async function visibleTypes(
   log: VisibleLog,
   stored: TypeSummary[],
-  hiding: PrivacyRule,
+  privacyRule: PrivacyRule,
 ): Promise<TypeSummary[]> {
   const visible: TypeSummary[] = [];
-  for (const type of stored.filter((candidate) => !hidesType(hiding, candidate))) {
-    visible.push(...(hasChannels(type) && hiding.channels.length > 0 ? await recount(log, type) : [type]));
+  for (const type of stored.filter((candidate) => !hidesType(privacyRule, candidate))) {
+    visible.push(...(hasChannels(type) && privacyRule.channels.length > 0 ? await recount(log, type) : [type]));
   }
   return visible;
 }

@@ -8,21 +8,21 @@ import type { Selection } from '../../query/filter.js';
 
 export interface WakeUp {
   reason: 'matched' | 'timeout' | 'stopping';
-  /** No event up to this one matched while it was parked. */
-  quietThrough: number;
-  /** How many of those were passed over for being imported. */
-  passedOver: number;
+  /** No event up to this id ended the wait. */
+  checkedThroughId: number;
+  /** How many matches up to that id were skipped because they were imported. */
+  skipped: number;
 }
 
 interface Waiter {
   selection: Selection;
-  passedOver: number;
-  wake(reason: WakeUp['reason'], quietThrough: number): void;
+  skipped: number;
+  wake(reason: WakeUp['reason'], checkedThroughId: number): void;
 }
 
 const ANY_TYPE = Symbol('any type');
 
-/** Parked waits, indexed by type so that a commit troubles only those that it might concern. */
+/** Parked waits, indexed by event type so that a commit checks only the waits that it could match. */
 export class Waiters {
   readonly #byType = new Map<string | typeof ANY_TYPE, Set<Waiter>>();
   readonly #all = new Set<Waiter>();
@@ -37,9 +37,9 @@ export class Waiters {
     return this.#all.size;
   }
 
-  /** Holds nothing but the selection: no transaction, and no events. */
+  /** Resolves on a match, a timeout or a stop. A parked wait holds no transaction and no events. */
   park(selection: Selection, timeoutMs: number, signal?: AbortSignal): Promise<WakeUp> {
-    if (this.#stopping) return Promise.resolve({ reason: 'stopping', quietThrough: this.#head, passedOver: 0 });
+    if (this.#stopping) return Promise.resolve({ reason: 'stopping', checkedThroughId: this.#head, skipped: 0 });
     if (this.count >= LIMITS.parkedWaits) {
       throw new AfterlogError(
         'too_many_waits',
@@ -48,7 +48,7 @@ export class Waiters {
     }
     return new Promise((resolve, reject) => {
       const types: readonly (string | typeof ANY_TYPE)[] = selection.types ?? [ANY_TYPE];
-      const leave = () => {
+      const remove = () => {
         clearTimeout(timer);
         signal?.removeEventListener('abort', cancel);
         this.#all.delete(waiter);
@@ -57,14 +57,14 @@ export class Waiters {
         }
       };
       const cancel = () => {
-        leave();
+        remove();
         reject(new AfterlogError('cancelled', 'The wait was cancelled.'));
       };
-      const wake: Waiter['wake'] = (reason, quietThrough) => {
-        leave();
-        resolve({ reason, quietThrough, passedOver: waiter.passedOver });
+      const wake: Waiter['wake'] = (reason, checkedThroughId) => {
+        remove();
+        resolve({ reason, checkedThroughId, skipped: waiter.skipped });
       };
-      const waiter: Waiter = { selection, passedOver: 0, wake };
+      const waiter: Waiter = { selection, skipped: 0, wake };
       const timer = setTimeout(() => wake('timeout', this.#head), timeoutMs);
       this.#all.add(waiter);
       for (const type of types) getOrCreate(this.#byType, type, () => new Set()).add(waiter);
@@ -74,30 +74,30 @@ export class Waiters {
   }
 
   notify({ events }: Commit): void {
-    const quietThrough = this.#head;
-    this.#head = events.at(-1)?.id ?? quietThrough;
+    const checkedThroughId = this.#head;
+    this.#head = events.at(-1)?.id ?? checkedThroughId;
     if (this.count === 0) return;
 
-    const passedOver = new Map<Waiter, number>();
-    const offer = (type: string | typeof ANY_TYPE, offered: RecordedEvent[]) => {
-      const digest = new EventDigest(offered);
+    const skipped = new Map<Waiter, number>();
+    const check = (type: string | typeof ANY_TYPE, candidates: RecordedEvent[]) => {
+      const digest = new EventDigest(candidates);
       for (const waiter of this.#byType.get(type) ?? []) {
         const { mayMatch, matches, passesOver } = waiter.selection;
         if (!mayMatch(digest)) continue;
-        for (const event of offered) {
+        for (const event of candidates) {
           if (!matches(event)) continue;
           if (!passesOver(event)) {
-            waiter.wake('matched', quietThrough);
+            waiter.wake('matched', checkedThroughId);
             break;
           }
-          passedOver.set(waiter, (passedOver.get(waiter) ?? 0) + 1);
+          skipped.set(waiter, (skipped.get(waiter) ?? 0) + 1);
         }
       }
     };
-    offer(ANY_TYPE, events);
-    for (const [type, ofType] of groupBy(events, (event) => event.type)) offer(type, ofType);
-    // Only now, because a waiter that woke reads this commit itself.
-    for (const [waiter, count] of passedOver) waiter.passedOver += count;
+    check(ANY_TYPE, events);
+    for (const [type, ofType] of groupBy(events, (event) => event.type)) check(type, ofType);
+    // Added last: a waiter that woke scans this commit itself, and would count these twice.
+    for (const [waiter, count] of skipped) waiter.skipped += count;
   }
 
   /** Wakes every wait, and parks no more. */

@@ -3,7 +3,7 @@ import { COLLECTION, type CollectionSettings, DEFAULT_COLLECTION } from '../../e
 import type { Pipeline } from '../../pipeline/pipeline.js';
 import { followSetting } from '../saved-values.js';
 
-/** What is collected. Both the configuration and a tool can set the throttle, and the later change wins. */
+/** Which state events are stored. Both the configuration and a tool can set the throttle; the later change wins. */
 export class Collection {
   readonly followConfiguration: (throttleMs: number) => Promise<void>;
   readonly #state: SavedState;

@@ -3,12 +3,12 @@ import { type ConnectorStatus, type Host, Supervisor } from '../../connectors/ru
 import { POSITIONS } from '../../events/commit/commit.js';
 import type { Dependencies } from '../dependencies.js';
 
-/** Keeps the connectors that run the same as those that are configured. */
+/** Starts and stops connectors to match the configuration. */
 export class RunningConnectors {
   readonly #host: Host;
-  /** By their settings as JSON, so that an edited connector is a new one. */
+  /** Keyed by their settings as JSON, so that editing a connector restarts it. */
   readonly #running = new Map<string, Supervisor>();
-  /** By name. An edited connector starts once its earlier self has committed its last position. */
+  /** Keyed by name. An edited connector starts only after the old instance has committed its last position. */
   readonly #stopping = new Map<string, Promise<unknown>>();
 
   constructor({ configuration, pipeline, store, warn }: Dependencies) {

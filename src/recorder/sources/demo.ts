@@ -1,12 +1,12 @@
-import { setTimeout } from 'node:timers/promises';
 import { simulateRaid } from '../../combat/simulator/raid.js';
+import { pause } from '../../common/async.js';
 import type { Recorder } from '../recorder.js';
 
 const SOURCE = 'simulated-raid';
 
 /**
- * Plays a simulated raid through the recorder. Its first pulls lie in the past and are stored by the time that this
- * resolves; the later ones follow in real time, until `playing` ends on the signal.
+ * Plays a simulated raid through the recorder. Resolves once the first pulls, dated in the past, are stored. Later
+ * pulls follow in real time until the signal aborts, which resolves `playing`.
  */
 export async function startDemo(recorder: Recorder, signal: AbortSignal): Promise<{ playing: Promise<void> }> {
   const historyMs = [...simulateRaid({ startAt: 0 })].at(-1)?.timestamp ?? 0;
@@ -22,7 +22,7 @@ export async function startDemo(recorder: Recorder, signal: AbortSignal): Promis
 
   async function play(firstAt: number): Promise<void> {
     for (let nextAt = firstAt; ; nextAt = await pushWhatIsDue()) {
-      await setTimeout(Math.max(1, nextAt - Date.now()), undefined, { signal }).catch(() => {});
+      await pause(Math.max(1, nextAt - Date.now()), signal);
       if (signal.aborted) return;
     }
   }

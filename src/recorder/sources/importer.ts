@@ -11,11 +11,11 @@ import { select } from '../../query/filter.js';
 import type { Dependencies } from '../dependencies.js';
 
 export interface ImportOptions extends Omit<DecodeOptions, 'now'> {
-  /** The file's name or path, which names its source. */
+  /** The file's name or path. The source is named after it. */
   name: string;
-  /** The bytes arrive as things happen: its events are not marked as imported, so waits see them. */
+  /** The input is a live stream: its events are not marked as imported, so waits see them. */
   live?: boolean;
-  /** Stores it all again, even if it was read before. */
+  /** Store the whole file again, even if it was imported before. */
   again?: boolean;
 }
 
@@ -27,22 +27,22 @@ const doesNotFit = (setting: string, outcome: string) =>
   new AfterlogError('does_not_fit', `The import does not fit within ${setting}, ${outcome}.`);
 
 export class Importer {
-  readonly #parts: Dependencies;
+  readonly #deps: Dependencies;
   readonly #intake: Intake;
   readonly #prepare: () => Promise<void>;
 
-  constructor(parts: Dependencies, prepare: () => Promise<void>) {
+  constructor(deps: Dependencies, prepare: () => Promise<void>) {
     this.#prepare = prepare;
-    this.#parts = parts;
+    this.#deps = deps;
     this.#intake = {
-      send: retryWhileBusy((batch) => parts.pipeline.push(batch)),
-      position: (key) => parts.store.state.get(POSITIONS, key),
+      send: retryWhileBusy((batch) => deps.pipeline.push(batch)),
+      position: (key) => deps.store.state.get(POSITIONS, key),
     };
   }
 
   /** Streams a file of any known format into the log. What was stored before an error stays. */
   async import(bytes: AsyncIterable<Buffer>, { name, live, again, ...decoding }: ImportOptions): Promise<ImportReport> {
-    const { store } = this.#parts;
+    const { store } = this.#deps;
     await this.#prepare();
     const afterId = store.lastId;
     const categories = new Map<string, ArchiveCategory>();
@@ -55,37 +55,37 @@ export class Importer {
         live,
         again,
         onCommitted: ({ archiveIds }) => {
-          this.#noteCategories(archiveIds, categories);
+          this.#recordCategories(archiveIds, categories);
           if (!live) this.#stopIfFull(afterId, archiveIds);
         },
       },
       this.#intake,
     );
-    this.#noteCategories(archiveIds, categories);
+    this.#recordCategories(archiveIds, categories);
     await store.settle();
     if (!live) this.#checkNothingEvicted(afterId, categories);
     const idsOf = (category: ArchiveCategory) => [...categories.keys()].filter((id) => categories.get(id) === category);
     return { ...report, encounters: idsOf('encounters'), captures: idsOf('captures') };
   }
 
-  #noteCategories(archiveIds: string[], categories: Map<string, ArchiveCategory>): void {
+  #recordCategories(archiveIds: string[], categories: Map<string, ArchiveCategory>): void {
     for (const id of archiveIds) {
-      const category = categories.get(id) ?? this.#parts.store.archives.get(id)?.category;
+      const category = categories.get(id) ?? this.#deps.store.archives.get(id)?.category;
       if (category) categories.set(id, category);
     }
   }
 
   #freeSourceName(path: string): string {
-    const { store, configuration } = this.#parts;
+    const { store, configuration } = this.#deps;
     const base = basename(path).slice(0, SOURCE_NAME_LENGTH).toWellFormed() || 'import';
     const isTaken = (name: string) =>
       store.sources.get(name) !== undefined || configuration.settings.connectors.some((other) => other.name === name);
     return freeName(base, '#', isTaken);
   }
 
-  /** Stops while all of it is still there, so that importing again with more room completes it. */
+  /** Stops before retention removes any of the import, so that importing again with more room completes it. */
   #stopIfFull(afterId: number, archiveIds: string[]): void {
-    const { retention } = this.#parts.store;
+    const { retention } = this.#deps.store;
     const outgrown = archiveIds.map((id) => retention.outgrownBy(id)).find(Boolean);
     if (outgrown) throw doesNotFit(outgrown, 'so it stopped there: raise that setting and import it with --again');
     const kind = retention.threatened(afterId);
@@ -99,7 +99,7 @@ export class Importer {
   }
 
   #checkNothingEvicted(afterId: number, categories: Map<string, ArchiveCategory>): void {
-    const { log, archives, retention } = this.#parts.store;
+    const { log, archives, retention } = this.#deps.store;
     const evicted = [
       ...KINDS.filter((kind) => kind !== 'packet' && log.lostAfter(select({ kinds: [kind] }), afterId)),
       ...[...categories].filter(([id]) => !archives.get(id)).map(([, category]) => category),

@@ -7,8 +7,8 @@ import { type FileReport, readWhole } from '../../connectors/files/read-whole.js
 import { hidesArchives, redactQuotedInput } from '../../events/privacy.js';
 import { DEFAULT_FIGHT_SETTINGS, FIGHT_SETTINGS } from '../../pipeline/commands.js';
 import type { Dependencies } from '../dependencies.js';
-import { Survey } from '../fights/survey.js';
 import { isDatabaseFile } from '../upkeep.js';
+import { DryRun } from './dry-run.js';
 import type { Importer, ImportOptions } from './importer.js';
 
 export interface InboxFile {
@@ -27,21 +27,21 @@ function isWithin(root: string, path: string): boolean {
   return rest !== '..' && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
 }
 
-const realOrNothing = (path: string) => realpath(path).catch(() => undefined);
+const tryRealpath = (path: string) => realpath(path).catch(() => undefined);
 
-/** The files that an agent may import: those under `importDirs`, wherever their links lead. */
+/** The files that an agent may import: those that are under `importDirs` once symbolic links are resolved. */
 export class Inbox {
-  readonly #parts: Dependencies;
+  readonly #deps: Dependencies;
   readonly #importer: Importer;
 
-  constructor(parts: Dependencies, importer: Importer) {
-    this.#parts = parts;
+  constructor(deps: Dependencies, importer: Importer) {
+    this.#deps = deps;
     this.#importer = importer;
   }
 
-  /** By default the inbox, and whatever is being followed, be it a folder or one file. */
+  /** `importDirs`, or by default the inbox folder and the paths that file connectors follow. */
   get places(): string[] {
-    const { settings, resolvePath } = this.#parts.configuration;
+    const { settings, resolvePath } = this.#deps.configuration;
     const followed = settings.connectors.flatMap((connector) => (connector.type === 'file' ? [connector.path] : []));
     return settings.importDirs?.map(resolvePath) ?? [this.#inbox, ...followed.map(resolvePath)];
   }
@@ -56,7 +56,7 @@ export class Inbox {
     const roots = await this.#roots();
     const files: InboxFile[] = [];
     for (const path of new Set((await Promise.all(this.places.map(inPlace))).flat())) {
-      const real = await realOrNothing(path);
+      const real = await tryRealpath(path);
       if (!real || !this.#isAllowed(real, roots)) continue;
       const stats = await stat(real).catch(() => undefined);
       if (stats?.isFile()) files.push({ path, bytes: stats.size, modifiedAt: Math.round(stats.mtimeMs) });
@@ -68,7 +68,7 @@ export class Inbox {
     const path = await this.#locate(given);
     const report = await this.#importer.import(contentOf(path, { signal, progress }), { ...decoding, name: path });
     const shown = (category: 'encounters' | 'captures') =>
-      hidesArchives(this.#parts.log.hidden, category) ? [] : report[category];
+      hidesArchives(this.#deps.log.hidden, category) ? [] : report[category];
     return {
       path,
       ...report,
@@ -78,16 +78,20 @@ export class Inbox {
     };
   }
 
-  /** Says what a file holds, and stores none of it. */
+  /** A dry run: reports what a file holds without storing it. */
   async survey(given: string, { signal, progress, ...decoding }: InboxReadOptions) {
     const path = await this.#locate(given);
-    const survey = new Survey(
-      this.#parts.store.state.get(FIGHT_SETTINGS, '') ?? DEFAULT_FIGHT_SETTINGS,
-      this.#parts.log.hidden,
+    const dryRun = new DryRun(
+      this.#deps.store.state.get(FIGHT_SETTINGS, '') ?? DEFAULT_FIGHT_SETTINGS,
+      this.#deps.log.hidden,
     );
-    const reading = { options: { ...decoding, now: Date.now() }, source: () => basename(path), imported: true };
-    const { archiveIds, source, ...report } = await readWhole(contentOf(path, { signal, progress }), reading, survey);
-    const { firstTimestamp, lastTimestamp, eventCounts, fights } = survey;
+    const readOptions = { options: { ...decoding, now: Date.now() }, source: () => basename(path), imported: true };
+    const { archiveIds, source, ...report } = await readWhole(
+      contentOf(path, { signal, progress }),
+      readOptions,
+      dryRun,
+    );
+    const { firstTimestamp, lastTimestamp, eventCounts, fights } = dryRun;
     const visible = { events: sumOf([...eventCounts.values()], (count) => count), problems: this.#problemsOf(report) };
     return {
       path,
@@ -101,30 +105,30 @@ export class Inbox {
   }
 
   #problemsOf({ problems }: Pick<FileReport, 'problems'>): string[] {
-    return problems.map((problem) => redactQuotedInput(this.#parts.log.hidden, problem));
+    return problems.map((problem) => redactQuotedInput(this.#deps.log.hidden, problem));
   }
 
   get #inbox(): string {
-    return join(this.#parts.configuration.dataDirectory, 'inbox');
+    return join(this.#deps.configuration.dataDirectory, 'inbox');
   }
 
   async #roots(): Promise<string[]> {
-    // Made here so that there is somewhere to put a file.
+    // Create the inbox, so that the user has somewhere to put a file.
     if (this.places.includes(this.#inbox)) await mkdir(this.#inbox, { recursive: true, mode: 0o700 });
-    return (await Promise.all(this.places.map(realOrNothing))).filter((root) => root !== undefined);
+    return (await Promise.all(this.places.map(tryRealpath))).filter((root) => root !== undefined);
   }
 
   #isAllowed(real: string, roots: string[]): boolean {
-    return roots.some((root) => isWithin(root, real)) && !isDatabaseFile(this.#parts.configuration.dataDirectory, real);
+    return roots.some((root) => isWithin(root, real)) && !isDatabaseFile(this.#deps.configuration.dataDirectory, real);
   }
 
-  /** A path outside is refused in the same words whether or not anything is there. */
+  /** A path outside `importDirs` gets the same error whether or not it exists, so that agents cannot probe the disk. */
   async #locate(given: string): Promise<string> {
     const { places } = this;
     const roots = await this.#roots();
     let isMissing = false;
     for (const candidate of places.map((place) => (basename(place) === given ? place : resolve(place, given)))) {
-      const real = await realOrNothing(candidate);
+      const real = await tryRealpath(candidate);
       if (real && this.#isAllowed(real, roots)) return real;
       isMissing ||= !real && [...places, ...roots].some((root) => isWithin(root, candidate));
     }
@@ -139,7 +143,7 @@ export class Inbox {
 }
 
 async function* contentOf(path: string, { signal, progress }: InboxReadOptions): AsyncIterable<Buffer> {
-  // The path has no links left in it, so one that is there now was swapped in. Opening a pipe would block.
+  // The path is already resolved, so a link here was swapped in since. O_NONBLOCK keeps a named pipe from blocking.
   const handle = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK).catch((error) => {
     throw new AfterlogError(
       codeOf(error) === 'ENOENT' ? 'not_found' : 'forbidden',

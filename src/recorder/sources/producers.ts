@@ -24,11 +24,11 @@ export interface ProducerStatus {
 
 type Push = (events: readonly unknown[], options: { source: string; producer?: ProducerSequence }) => Promise<Ack>;
 
-/** Says what an event does that its producer may not. A malformed one is left for validation. */
+/** Why the producer may not push this event, if it may not. Malformed events are left to validation. */
 function violationOf(event: unknown, { name, kinds }: ProducerSettings): string | undefined {
   if (!isData(event) || typeof event.type !== 'string') return undefined;
   if ((event.source ?? name) !== name) return `This token may only push as the source ${quote(name)}.`;
-  // Readers ask by type, so a known type must not come in under another kind.
+  // Readers filter by type, so check a known type's usual kind as well as the kind that the event claims.
   const usual = kindOf(event.type);
   const claimed = [event.kind ?? usual, ...(usual === 'data' ? [] : [usual])];
   const isDeclared = (kind: unknown) => kinds.some((declared) => declared === kind);
@@ -37,22 +37,22 @@ function violationOf(event: unknown, { name, kinds }: ProducerSettings): string 
   return `This token may only push the kinds ${kinds.join(', ')}.`;
 }
 
-/** Producers with a token of their own, each held to its source name and its declared kinds. */
+/** Producers that have their own token. Each may push only under its source name and its declared kinds. */
 export class Producers {
-  readonly #parts: Dependencies;
+  readonly #deps: Dependencies;
   readonly #audit: Audit;
   readonly #push: Push;
   readonly #suspensions: SavedValues<Suspension>;
 
-  constructor(parts: Dependencies, audit: Audit, push: Push) {
-    this.#parts = parts;
+  constructor(deps: Dependencies, audit: Audit, push: Push) {
+    this.#deps = deps;
     this.#audit = audit;
     this.#push = push;
-    this.#suspensions = new SavedValues(stateNamespace('suspension'), parts.store.state, parts.pipeline);
+    this.#suspensions = new SavedValues(stateNamespace('suspension'), deps.store.state, deps.pipeline);
   }
 
   list(): ProducerStatus[] {
-    const { producers } = this.#parts.configuration.settings;
+    const { producers } = this.#deps.configuration.settings;
     return producers.map(({ name, kinds }) => ({ name, kinds, suspended: this.#suspensions.get(name) }));
   }
 
@@ -70,12 +70,12 @@ export class Producers {
       const reason = violationOf(event, settings);
       return reason ? getOrCreate(violations, reason, () => new AfterlogError('forbidden', reason)) : event;
     });
-    // Its sequence numbers are its own, so it cannot make another producer's batches look like retries.
-    const ownName = (run: string) =>
+    // Scope sequence numbers to this producer, so that it cannot make another's batches look like retries.
+    const scopedName = (run: string) =>
       createHash('sha256')
         .update(JSON.stringify([name, run]))
         .digest('base64url');
-    const producer = sequence && isName(sequence.name) ? { ...sequence, name: ownName(sequence.name) } : sequence;
+    const producer = sequence && isName(sequence.name) ? { ...sequence, name: scopedName(sequence.name) } : sequence;
     const ack = await this.#push(checked, { source: name, producer });
 
     for (const reason of violations.keys()) this.#audit.note(name, 'flagged', 'push', reason);
@@ -102,7 +102,7 @@ export class ProducerConnections {
     return [...this.#open].map(({ source }) => source);
   }
 
-  /** Call the result when it closes. */
+  /** Returns a function to call when the connection closes. */
   add(source: string): () => void {
     const connection = { source };
     this.#open.add(connection);

@@ -5,14 +5,14 @@ import { type CollectionSettings, SWITCHES, type Switch } from '../../events/gam
 import { traits } from '../arguments.js';
 import { defineTool } from '../tool.js';
 
-/** An empty list counts as no argument, so turning everything off needs a word. */
+/** An empty list counts as an omitted argument, so `none` is the way to turn everything off. */
 const members = (name: Switch) =>
   z
     .array(z.enum([...Object.keys(SWITCHES[name]), 'none']))
     .transform((list) => list.filter((member) => member !== 'none'))
     .optional();
 
-/** Lists every member of each switch that the settings leave at its default. */
+/** Fills in each switch that is not set with its default, which is all of its members. */
 function withDefaults(settings: CollectionSettings): CollectionSettings {
   const allOn = Object.entries(SWITCHES).map(([name, types]) => [name, Object.keys(types)] as const);
   return { ...Object.fromEntries(allOn), ...settings };

@@ -4,13 +4,12 @@ import { Aggregation, type Group } from '../../query/aggregation.js';
 import { select } from '../../query/filter.js';
 import { filter, filterOf, includeImported, maxBytes, positive, rowCount } from '../parameters.js';
 import { fit } from '../results/budget.js';
-import { echoFilter, paged } from '../results/paging.js';
+import { echoFilter, misspeltTypeNote, paged } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { misspeltType } from './misspelling.js';
 
-const MAX_KEY_PARTS = 8;
+const MAX_GROUP_BY = 8;
 
-function missingField(field: string | undefined, groups: Group[]): string | undefined {
+function missingFieldNote(field: string | undefined, groups: Group[]): string | undefined {
   if (field === undefined || groups.some(({ sum }) => sum !== undefined)) return undefined;
   return `No match has a number at ${quote(field)}; recorder_status lists fields.`;
 }
@@ -24,7 +23,7 @@ export const eventsStats = defineTool({
     ...filter,
     includeImported,
     field: z.string().optional().describe('Path in data, such as amount'),
-    groupBy: z.array(z.string()).max(MAX_KEY_PARTS).optional().describe('type, kind, source, subject or paths in data'),
+    groupBy: z.array(z.string()).max(MAX_GROUP_BY).optional().describe('type, kind, source, subject or paths in data'),
     bucketMs: positive().optional().describe('A time series: each key has its bucket start'),
     percentiles: z.array(z.number().min(0).max(100)).optional(),
     count: rowCount(1000),
@@ -46,8 +45,8 @@ export const eventsStats = defineTool({
     });
 
     const all = aggregation.groups();
-    const note = all.length === 0 ? misspeltType(applied) : missingField(field, all);
-    const remarks = {
+    const note = all.length === 0 ? misspeltTypeNote(applied) : missingFieldNote(field, all);
+    const metadata = {
       historyLost: log.lost(selection),
       groupCount: all.length,
       note,
@@ -56,7 +55,7 @@ export const eventsStats = defineTool({
     return fit(all.slice(offset, offset + count), maxBytes, (groups) => ({
       matched: aggregation.matched,
       ...paged(offset, groups.length, all.length),
-      ...remarks,
+      ...metadata,
       groups,
     }));
   },

@@ -5,13 +5,12 @@ import { LOOK_BACK_MS, type WaitResult } from '../../recorder/log/event-log.js';
 import type { Status } from '../../recorder/status.js';
 import { cursor, filter, filterOf, includeImported, maxBytes, name, rowCount } from '../parameters.js';
 import { jsonBytes } from '../results/budget.js';
-import { asIs, echoFilter, pageResult, UNTRUSTED } from '../results/paging.js';
+import { echoFilter, misspeltTypeNote, pageResult, UNTRUSTED, wholeEvent } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { misspeltType } from './misspelling.js';
 
 const SOURCES_SHOWN = 10;
 
-/** So that an agent can tell a quiet game from a dead connection. */
+/** The state of each live source, so that an agent can tell a quiet game from a dead connection. */
 function liveSources(status: Status, roomBytes: number) {
   const sources = status
     .sources()
@@ -27,14 +26,14 @@ function liveSources(status: Status, roomBytes: number) {
   return sources;
 }
 
-function noteOn({ outcome, matchedBefore, page }: WaitResult, applied: Filter, askedMs: number): string | undefined {
+function noteFor({ outcome, matchedBefore, page }: WaitResult, applied: Filter, askedMs: number): string | undefined {
   const notes = [
     outcome === 'stopping' && 'The recorder is stopping; call again with lastId once it is back.',
     askedMs > LIMITS.waitMs && `timeoutMs was clamped to ${LIMITS.waitMs}.`,
     matchedBefore &&
       `${matchedBefore.count} matched in the ${LOOK_BACK_MS / 1000} s before this wait; read them with afterId ${matchedBefore.afterId}.`,
     page.events.length === 0 && page.position().skippedImported && 'Set includeImported to get imported events.',
-    page.events.length === 0 && misspeltType(applied),
+    page.events.length === 0 && misspeltTypeNote(applied),
   ];
   return notes.filter(Boolean).join(' ') || undefined;
 }
@@ -67,20 +66,20 @@ export const eventsWait = defineTool({
     const query = { selection, afterId: args.afterId ?? saved?.afterId, streamId, count, maxBytes, signal };
     const waited = await log.wait(query, Math.min(timeoutMs, LIMITS.waitMs));
     const { page, afterId, outcome, matchedBefore } = waited;
-    const remarks = {
+    const metadata = {
       afterId,
       stopping: outcome === 'stopping' || undefined,
       matchedBefore,
-      note: noteOn(waited, applied, timeoutMs),
+      note: noteFor(waited, applied, timeoutMs),
       sources: page.events.length === 0 ? liveSources(status, maxBytes / 4) : undefined,
       filter: echoFilter(applied, maxBytes),
       config: status.collection,
     };
-    return pageResult(page, maxBytes, asIs, (position, events) => ({
+    return pageResult(page, maxBytes, wholeEvent, (position, events) => ({
       ...position,
       timedOut: outcome !== 'matched',
       count: events.length,
-      ...remarks,
+      ...metadata,
       events,
     }));
   },

@@ -4,7 +4,7 @@ import { type Condition, containedIn } from '../../query/conditions.js';
 import { select } from '../../query/filter.js';
 import { CHAT_TYPE_FIELDS, chatTypeOf, textAt } from '../../query/text-fields.js';
 import type { EventLog } from '../../recorder/log/event-log.js';
-import { cursor, filterOf, freeText, maxBytes, narrowing, positive, rowCount } from '../parameters.js';
+import { cursor, filterOf, fixedTypeFilter, freeText, maxBytes, positive, rowCount } from '../parameters.js';
 import { pageResult, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 
@@ -45,7 +45,7 @@ export const getChatLog = defineTool({
   input: {
     chatType: z.string().optional().describe('A channel, such as say or party'),
     sender: freeText().optional(),
-    ...narrowing,
+    ...fixedTypeFilter,
     ...cursor,
     beforeId: positive().optional(),
     count: rowCount(100),

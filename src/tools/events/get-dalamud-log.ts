@@ -5,7 +5,7 @@ import { containedIn } from '../../query/conditions.js';
 import { select } from '../../query/filter.js';
 import { LEVELS, levelOf, textAt } from '../../query/text-fields.js';
 import type { EventLog } from '../../recorder/log/event-log.js';
-import { cursor, filterOf, freeText, maxBytes, narrowing, rowCount } from '../parameters.js';
+import { cursor, filterOf, fixedTypeFilter, freeText, maxBytes, rowCount } from '../parameters.js';
 import { pageResult, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 
@@ -33,7 +33,7 @@ export const getDalamudLog = defineTool({
   input: {
     minLevel: z.enum(LEVELS).optional(),
     source: freeText().optional().describe("Part of the logger's name"),
-    ...narrowing,
+    ...fixedTypeFilter,
     ...cursor,
     count: rowCount(100),
     maxBytes,

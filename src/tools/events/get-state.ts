@@ -2,10 +2,10 @@ import type { Kind, RecordedEvent } from '../../events/event.js';
 import { type Filter, select } from '../../query/filter.js';
 import type { EventLog } from '../../recorder/log/event-log.js';
 import { filter, filterOf, includeImported, instant, maxBytes, positive, rowCount } from '../parameters.js';
-import { asIs, echoFilter, pageResult, UNTRUSTED } from '../results/paging.js';
+import { echoFilter, pageResult, UNTRUSTED, wholeEvent } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 
-/** Kinds whose latest event is a current value, where the latest chat line or hit is not. */
+/** The kinds whose latest event is a current value, unlike a chat line or a hit. */
 const STATEFUL_KINDS: Kind[] = ['state', 'data', 'telemetry'];
 
 const isLater = (a: RecordedEvent, b: RecordedEvent) => (a.timestamp - b.timestamp || a.id - b.id) > 0;
@@ -40,17 +40,17 @@ export const getState = defineTool({
   async handler(args, { log, signal }) {
     const { at = args.before, beforeId, count, maxBytes } = args;
     const applied = filterOf({ ...args, before: at, kinds: args.kinds ?? (args.types ? undefined : STATEFUL_KINDS) });
-    // `where` and `contains` judge the latest value; applied first, they would bring back an outdated one.
+    // Apply `where` and `contains` after finding the latest events, or an outdated event could match instead.
     const { where, contains, ...scope } = applied;
     const { ids, skippedImported } = await latestIds(log, { includeImported: false, ...scope }, signal);
 
     const selection = select(applied, { op: 'id', ids });
     const page = await log.page({ selection, newestFirst: true, beforeId, count, maxBytes, signal });
-    const remarks = { skippedImported: skippedImported || undefined, filter: echoFilter(applied, maxBytes) };
-    return pageResult(page, maxBytes, asIs, (position, events) => ({
+    const metadata = { skippedImported: skippedImported || undefined, filter: echoFilter(applied, maxBytes) };
+    return pageResult(page, maxBytes, wholeEvent, (position, events) => ({
       ...position,
       count: events.length,
-      ...remarks,
+      ...metadata,
       events,
     }));
   },

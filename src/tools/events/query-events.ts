@@ -1,8 +1,7 @@
 import { select } from '../../query/filter.js';
 import { cursor, filter, filterOf, includeImported, maxBytes, positive, rowCount } from '../parameters.js';
-import { asIs, echoFilter, pageResult, UNTRUSTED } from '../results/paging.js';
+import { echoFilter, misspeltTypeNote, pageResult, UNTRUSTED, wholeEvent } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { misspeltType } from './misspelling.js';
 
 export const queryEvents = defineTool({
   name: 'query_events',
@@ -28,12 +27,12 @@ export const queryEvents = defineTool({
     const applied = filterOf(args);
     const range = { afterId, beforeId, streamId, newestFirst: afterId === undefined };
     const page = await log.page({ selection: select(applied), ...range, count, maxBytes, signal });
-    const note = page.events.length === 0 ? misspeltType(applied) : undefined;
-    const remarks = { note, filter: echoFilter(applied, maxBytes), config: status.collection };
-    return pageResult(page, maxBytes, asIs, (position, events) => ({
+    const note = page.events.length === 0 ? misspeltTypeNote(applied) : undefined;
+    const metadata = { note, filter: echoFilter(applied, maxBytes), config: status.collection };
+    return pageResult(page, maxBytes, wholeEvent, (position, events) => ({
       ...position,
       count: events.length,
-      ...remarks,
+      ...metadata,
       events,
     }));
   },

@@ -4,7 +4,7 @@ import { DAY_MS, MiB } from '../../common/limits.js';
 import { MAX_PACKET_BYTES } from '../../events/packet.js';
 import { select } from '../../query/filter.js';
 import type { EventLog } from '../../recorder/log/event-log.js';
-import { clamped, includeImported, instant, narrowing } from '../parameters.js';
+import { clamped, fixedTypeFilter, includeImported, instant } from '../parameters.js';
 import { defineTool } from '../tool.js';
 import { captureDetails } from './capture-status.js';
 import { direction, opcodeList, sessionId } from './packet-filter.js';
@@ -41,7 +41,7 @@ export const captureStart = defineTool({
     maxPackets: clamped(1000, 1, 1_000_000),
     maxBytesPerPacket: clamped(512, 32, MAX_PACKET_BYTES),
     byteBudget: clamped(8 * MiB, 1, 256 * MiB),
-    sources: narrowing.sources,
+    sources: fixedTypeFilter.sources,
     includeImported,
     since: instant().optional(),
     before: instant().optional(),

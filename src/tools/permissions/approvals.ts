@@ -6,14 +6,14 @@ import type { Risk } from './capabilities.js';
 export const ANSWERS = ['once', 'session', 'always', 'no'] as const;
 export type Answer = (typeof ANSWERS)[number];
 
-interface Question {
+interface ApprovalRequest {
   tool: string;
   risk: Risk;
-  /** As the tool will get them. */
+  /** The parsed arguments, as the tool will receive them. */
   args: Data;
 }
 
-export interface PendingApproval extends Question {
+export interface PendingApproval extends ApprovalRequest {
   id: string;
   askedAt: number;
   expiresAt: number;
@@ -35,8 +35,8 @@ export class Approvals {
     throw new AfterlogError('not_found', `No call ${quote(id)} is waiting for approval; it may have timed out.`);
   }
 
-  /** Resolves with no answer if none comes in time, or the caller leaves. */
-  ask(question: Question, timeoutMs: number, signal?: AbortSignal): Promise<Answer | undefined> {
+  /** Resolves with `undefined` on a timeout, or if the caller cancels. */
+  ask(request: ApprovalRequest, timeoutMs: number, signal?: AbortSignal): Promise<Answer | undefined> {
     if (this.#pending.size >= MAX_PENDING) {
       throw new AfterlogError('too_many_waits', `The limit of ${MAX_PENDING} calls waiting for approval is reached.`);
     }
@@ -51,7 +51,7 @@ export class Approvals {
         resolve(answer);
       };
       const askedAt = Date.now();
-      this.#pending.set(id, { approval: { id, ...question, askedAt, expiresAt: askedAt + timeoutMs }, settle });
+      this.#pending.set(id, { approval: { id, ...request, askedAt, expiresAt: askedAt + timeoutMs }, settle });
       if (signal?.aborted) giveUp();
       else signal?.addEventListener('abort', giveUp);
     });

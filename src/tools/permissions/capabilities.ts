@@ -1,7 +1,7 @@
 import type { Facets } from '../../recorder/facets.js';
 
-const RISKS_RISING = ['none', 'low', 'medium', 'high', 'critical'] as const;
-export type Risk = (typeof RISKS_RISING)[number];
+const RISK_LEVELS = ['none', 'low', 'medium', 'high', 'critical'] as const;
+export type Risk = (typeof RISK_LEVELS)[number];
 
 export const RISKS = {
   read: 'none',
@@ -17,7 +17,7 @@ export const RISKS = {
 
 export type Capability = keyof typeof RISKS;
 
-/** The parts of the recorder that a tool can be given, and the capability that each amounts to. */
+/** The capability that a tool gains by using each facet. */
 export const FACETS = {
   log: 'read',
   status: 'read',
@@ -39,9 +39,9 @@ export type Facet = keyof typeof FACETS;
 
 type Capable = { capabilities: Capability[] };
 
-/** That of its riskiest capability. */
+/** A tool's risk is that of its riskiest capability. */
 export function riskOf({ capabilities }: Capable): Risk {
-  return RISKS_RISING.findLast((risk) => capabilities.some((capability) => RISKS[capability] === risk)) ?? 'none';
+  return RISK_LEVELS.findLast((risk) => capabilities.some((capability) => RISKS[capability] === risk)) ?? 'none';
 }
 
 export function isMutating(tool: Capable): boolean {

@@ -4,7 +4,7 @@ import type { Recorder } from '../../recorder/recorder.js';
 import type { Tool } from '../tool.js';
 import { type Answer, Approvals } from './approvals.js';
 import { riskOf } from './capabilities.js';
-import { checkToolRules, type Ruling, rulingOn } from './policy.js';
+import { checkToolRules, decide, type PolicyDecision } from './policy.js';
 
 const stopped = ({ name }: Tool) =>
   new AfterlogError('unavailable', `The recorder is stopping, so ${name} was not run. Call again once it is back.`);
@@ -23,7 +23,7 @@ export class Gate {
     configuration.addCheck((settings) => checkToolRules(settings, tools));
     configuration.changes.subscribe(() => {
       for (const tool of tools) {
-        const { decision } = rulingOn(tool, configuration.settings);
+        const { decision } = decide(tool, configuration.settings);
         if (decision === 'ask') continue;
         this.#granted.delete(tool.name);
         this.approvals.settle((waiting) => waiting.tool === tool.name, decision === 'allow' ? 'once' : 'no');
@@ -37,8 +37,8 @@ export class Gate {
     });
   }
 
-  ruling(tool: Tool): Ruling {
-    const ruling = rulingOn(tool, this.#recorder.configuration.settings);
+  ruling(tool: Tool): PolicyDecision {
+    const ruling = decide(tool, this.#recorder.configuration.settings);
     return ruling.decision === 'ask' && this.#granted.has(tool.name) ? { ...ruling, decision: 'allow' } : ruling;
   }
 

@@ -4,31 +4,33 @@ import type { Settings } from '../../config/settings.js';
 import type { Tool } from '../tool.js';
 import { isMutating, riskOf } from './capabilities.js';
 
-export interface Ruling {
-  /** A tool that is `off` is not listed. One that is denied is. */
+export interface PolicyDecision {
+  /** A tool that is `off` is left out of the tool list. A denied tool is listed, but its calls are refused. */
   decision: Decision | 'off';
   /** The setting that decided it. */
   setting: string;
 }
 
-function ruleFor(tool: Tool, { permissions: { modules, tools } }: Settings): Ruling {
-  const [own, rule = 'allow'] = [tools[tool.name], modules[tool.module]];
+function ruleFor(tool: Tool, { permissions: { modules, tools } }: Settings): PolicyDecision {
+  const [toolRule, rule = 'allow'] = [tools[tool.name], modules[tool.module]];
   const setting = `permissions.modules.${tool.module}`;
   if (rule === 'off') return { decision: rule, setting };
-  if (own) return { decision: own, setting: `permissions.tools.${tool.name}` };
+  if (toolRule) return { decision: toolRule, setting: `permissions.tools.${tool.name}` };
   if (typeof rule === 'string') return { decision: rule, setting };
   const access = riskOf(tool) === 'none' ? 'read' : 'change';
   return { decision: rule[access] ?? 'allow', setting: `${setting}.${access}` };
 }
 
-/** What an agent's call of a tool meets. */
-export function rulingOn(tool: Tool, settings: Settings): Ruling {
+/** Whether an agent's call of this tool is allowed, denied or needs approval. */
+export function decide(tool: Tool, settings: Settings): PolicyDecision {
   if (isMutating(tool) && !settings.allowMutatingTools) return { decision: 'off', setting: 'allowMutatingTools' };
-  const ruling = ruleFor(tool, settings);
-  return ruling.decision === 'allow' && riskOf(tool) === 'critical' ? { ...ruling, decision: 'ask' } : ruling;
+  const configured = ruleFor(tool, settings);
+  return configured.decision === 'allow' && riskOf(tool) === 'critical'
+    ? { ...configured, decision: 'ask' }
+    : configured;
 }
 
-/** A rule that could never apply is refused, since its author believes that it does. */
+/** Rejects rules that could never apply, so that the owner does not rely on them. */
 export function checkToolRules({ permissions }: Settings, tools: Tool[]): void {
   for (const [name, decision] of Object.entries(permissions.tools)) {
     const tool = tools.find((candidate) => candidate.name === name);

@@ -1,5 +1,5 @@
 import { sumOf } from '../../common/collections.js';
-import { cursor, filterOf, maxBytes, name, narrowing, positive, rowCount } from '../parameters.js';
+import { cursor, filterOf, fixedTypeFilter, maxBytes, name, positive, rowCount } from '../parameters.js';
 import { pageResult, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { selectPushed, toEntry } from './entries.js';
@@ -10,7 +10,7 @@ export const queryPushData = defineTool({
   description: `Data that plugins pushed, newest first. To other tools these are events of type push with the key as subject: get_state lists the keys, and events_stats with field and bucketMs gives a series to chart. ${UNTRUSTED}`,
   input: {
     key: name().optional(),
-    ...narrowing,
+    ...fixedTypeFilter,
     ...cursor,
     beforeId: positive().optional(),
     count: rowCount(50),

@@ -32,12 +32,12 @@ export const archiveImport = defineTool({
     }
     const options = { ...decoding, signal, progress };
     if (dryRun) {
-      const { fights, ...survey } = await inbox.survey(path, options);
+      const { fights, ...dryRunReport } = await inbox.survey(path, options);
       // Leave out the id and source, which a fight only gets when it is stored.
       const rows = fights.map(brief).map(({ id, source, ...fight }) => fight);
       return fit(rows, DEFAULT_RESULT_BYTES, (shown) => ({
         dryRun,
-        ...survey,
+        ...dryRunReport,
         fightCount: rows.length,
         fights: shown,
       }));

@@ -1,7 +1,7 @@
 import { KiB } from '../../common/limits.js';
 import { isData } from '../../events/event.js';
 
-const ROWS_TRIED_WHOLE = 500;
+const MAX_ROWS_TRIED_AT_ONCE = 500;
 /** Longer than any id of ours or of a game's. */
 const SHORT_TEXT_LENGTH = 64;
 
@@ -43,7 +43,7 @@ function clip(value: unknown, length: number): unknown {
   return Object.fromEntries(entries.map(([key, item]) => [clip(key, length), clip(item, length)]));
 }
 
-/** A row's id is the way to read it whole, so it is of no use in part. */
+/** Clips a row's values but spares its ids, which are needed to fetch the whole row. */
 function clipRow<Row extends object>(row: Row, length: number): Row {
   const lengthOf = (key: string, value: unknown) =>
     typeof value === 'string' && /^id$|Id$/.test(key) ? Math.max(length, SHORT_TEXT_LENGTH) : length;
@@ -51,14 +51,14 @@ function clipRow<Row extends object>(row: Row, length: number): Row {
   return { ...row, ...Object.fromEntries(entries) };
 }
 
-/** Cuts the long strings and lists inside a row, keeps all of its own keys, and says so. */
+/** Cuts the long strings and lists inside a row until it fits, keeps its top-level keys, and sets `shortened`. */
 function shorten<Row extends object>(row: Row, fits: (row: Row) => boolean, remedy: (bytes: number) => string): Row {
   const bytes = jsonBytes(row);
   const shortened = `cut from ${bytes} bytes; ${remedy(bytes)}`;
   for (let length = 2 ** 16; ; length /= 2) {
     const candidate = { ...clipRow(row, length), shortened };
     if (fits(candidate)) return candidate;
-    // What surrounds a small row can fill the page alone, and then cutting the row gains nothing.
+    // The rest of the result may fill the page by itself. Keep the row whole if cutting would not make it smaller.
     if (length <= 8) return jsonBytes(candidate) < bytes ? candidate : row;
   }
 }
@@ -75,7 +75,7 @@ export function fit<Row extends object, Result extends object>(
   knownSizes?: ReadonlyMap<object, number>,
 ): Result {
   const { rowBytes, resultBytes } = measurer(rows, knownSizes);
-  const whole = rows.length <= ROWS_TRIED_WHOLE ? reply(rows) : undefined;
+  const whole = rows.length <= MAX_ROWS_TRIED_AT_ONCE ? reply(rows) : undefined;
   if (whole && resultBytes(whole) <= maxBytes) return whole;
   const sizes: number[] = [];
   for (let total = 0; sizes.length < rows.length && total <= maxBytes; total += sizes.at(-1) ?? 0) {
@@ -94,7 +94,7 @@ export function fit<Row extends object, Result extends object>(
   }
 }
 
-/** A row larger than this is shortened rather than given the room of the keys around it. */
+/** Keys are dropped to make at most this much room for a row. A larger row is shortened instead. */
 const ROOM_FOR_A_ROW_BYTES = 2 * KiB;
 
 export type WithDroppedKeys<Result, Key extends string> = Omit<Result, Key> &
@@ -108,8 +108,8 @@ function without(result: object, keys: string[]): object {
 }
 
 /**
- * As `fit`, for a result whose own keys can fill a small page. The `dispensable` ones go, from the first on, until a
- * row has room, and `leftOut` names them.
+ * Like `fit`, for a result whose other keys can fill a small page. Drops the `dispensable` keys in order until one
+ * row fits, and lists them in `leftOut`.
  */
 export function fitByDroppingKeys<Row extends object, Result extends object, Key extends string>(
   rows: Row[],
@@ -119,8 +119,11 @@ export function fitByDroppingKeys<Row extends object, Result extends object, Key
 ): WithDroppedKeys<Result, Key> {
   const smallest = reply(rows.slice(0, 1));
   const roomBytes = maxBytes + Math.max(0, jsonBytes(rows[0]) - ROOM_FOR_A_ROW_BYTES);
-  const spared: string[] = [];
-  for (const key of dispensable) if (jsonBytes(without(smallest, spared)) > roomBytes) spared.push(key);
+  const dropped: string[] = [];
+  for (const key of dispensable) {
+    if (jsonBytes(without(smallest, dropped)) <= roomBytes) break;
+    dropped.push(key);
+  }
   // The compiler cannot follow keys that are removed at run time.
-  return fit(rows, maxBytes, (shown) => without(reply(shown), spared)) as WithDroppedKeys<Result, Key>;
+  return fit(rows, maxBytes, (shown) => without(reply(shown), dropped)) as WithDroppedKeys<Result, Key>;
 }

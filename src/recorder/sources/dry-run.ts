@@ -9,14 +9,14 @@ import type { NewEvent } from '../../events/event.js';
 import { hides, type PrivacyRule } from '../../events/privacy.js';
 import { validateEvent } from '../../events/validate.js';
 
-/** Stands in for the pipeline, to tell what a file holds without storing any of it. */
-export class Survey implements Intake {
+/** Takes the pipeline's place in a dry run: counts a file's events and fights without storing them. */
+export class DryRun implements Intake {
   readonly eventCounts = new Map<string, number>();
   readonly fights: FightSummary[] = [];
   firstTimestamp: number | undefined;
   lastTimestamp: number | undefined;
   readonly #settings: SplitSettings;
-  readonly #hiding: PrivacyRule;
+  readonly #privacyRule: PrivacyRule;
   readonly #splitter = new Splitter({
     opened() {},
     added() {},
@@ -25,8 +25,8 @@ export class Survey implements Intake {
   });
   #lastId = 0;
 
-  constructor(settings: SplitSettings, hiding: PrivacyRule) {
-    this.#hiding = hiding;
+  constructor(settings: SplitSettings, privacyRule: PrivacyRule) {
+    this.#privacyRule = privacyRule;
     this.#settings = settings;
   }
 
@@ -50,7 +50,7 @@ export class Survey implements Intake {
   }
 
   #count(event: NewEvent): void {
-    if (hides(this.#hiding, event)) return;
+    if (hides(this.#privacyRule, event)) return;
     const { type, timestamp } = event;
     if (this.eventCounts.size < LIMITS.types || this.eventCounts.has(type)) {
       this.eventCounts.set(type, (this.eventCounts.get(type) ?? 0) + 1);
