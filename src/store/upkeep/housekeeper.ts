@@ -5,13 +5,12 @@ import type { Tables } from '../tables/tables.js';
 import type { RawRow } from '../tables/tail.js';
 import type { Sizing } from './policy.js';
 import type { Retention } from './retention.js';
-import { Sealer } from './sealer.js';
+import { sealer } from './sealer.js';
 
 const ROUND_INTERVAL_MS = 1000;
 const FORGET_INTERVAL_MS = 3_600_000;
 /** After this long without a commit, the store seals what it can and returns all free pages to the system. */
 const IDLE_MS = 5000;
-const WORKER_IDLE_MS = 30_000;
 /** Less than this compresses poorly, and costs little to keep as raw rows. */
 const MIN_IDLE_SEAL_BYTES = 64 * KiB;
 /** Each row costs memory and a step in every scan of the tail, however small it is. */
@@ -24,12 +23,10 @@ export class Housekeeper {
   readonly #tables: Tables;
   readonly #retention: Retention;
   readonly #sizing: Sizing;
-  readonly #sealer = new Sealer();
   readonly #progress = new Subject<void>();
-  readonly #timer = setInterval(() => this.#onTimer(), ROUND_INTERVAL_MS).unref();
+  readonly #timer = setInterval(() => void this.run(), ROUND_INTERVAL_MS).unref();
   #round: Promise<void> | undefined;
   #committedAt = performance.now();
-  #sealedAt = 0;
   #forgotAt = Number.NEGATIVE_INFINITY;
   #isCompacted = false;
   /** Rows up to this one are sealed without waiting for a full segment. */
@@ -85,12 +82,6 @@ export class Housekeeper {
     await this.#round;
     this.#committedAt = Number.NEGATIVE_INFINITY;
     await this.run();
-    await this.#sealer.stop();
-  }
-
-  #onTimer(): void {
-    if (!this.#round && performance.now() - this.#sealedAt > WORKER_IDLE_MS) void this.#sealer.stop();
-    void this.run();
   }
 
   get #isIdle(): boolean {
@@ -145,14 +136,13 @@ export class Housekeeper {
     const last = rows.at(-1);
     if (!last) return;
     const job = { rows: rows.map(({ body, receivedAt }) => ({ body, receivedAt })), segmentBytes, segmentEvents };
-    const { segments, archived } = await this.#sealer.seal(job);
+    const { segments, archived } = await sealer.seal(job);
     transact(() => {
       // Archives are written first, so that a body shared with the log counts towards the archives' limit.
       for (const archive of archived) archives.addChunks(archive.archiveId, archive.chunks);
       for (const segment of segments) chunks.add(segment);
       return tail.removeThrough(last);
     });
-    this.#sealedAt = performance.now();
   }
 
   async #trim(): Promise<void> {
