@@ -13,14 +13,26 @@ const LINES_TRIED = 200;
 
 export const isLineFormat = (format: Format): format is LineFormat => 'createDecoder' in format;
 
+/** Decodes no more than it returns, because this runs again for each piece that is added to the head. */
+function firstLines(head: Buffer, ended: boolean): string[] {
+  const lines: string[] = [];
+  for (let start = 0; start < head.length && lines.length < LINES_TRIED; ) {
+    const newline = head.indexOf(0x0a, start);
+    if (newline < 0 && !ended) break;
+    const end = newline < 0 ? head.length : newline;
+    const line = cleanLine(head.toString('utf8', start, end));
+    if (line) lines.push(line);
+    start = end + 1;
+  }
+  return lines;
+}
+
 /** Detects the format from the start of the content, tolerating a few bad lines at the top. */
 export function detectFormat(head: Buffer, ended: boolean): Format | undefined {
   const stream =
     (ended || head.length >= STREAM_HEAD_BYTES) && STREAM_FORMATS.find((format) => format.recognises(head));
   if (stream) return stream;
-  const lines = head.toString().split('\n');
-  if (!ended) lines.pop();
-  for (const line of lines.map(cleanLine).filter(Boolean).slice(0, LINES_TRIED)) {
+  for (const line of firstLines(head, ended)) {
     const format = LINE_FORMATS.find((candidate) => candidate.recognises(line));
     // A log whose lines end in CR alone would be read as a single line, so reject it.
     if (format) return line.split('\r').filter(format.recognises).length > 1 ? undefined : format;
