@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { dirname, relative, resolve } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
 const shared = { testTimeout: 120_000, hookTimeout: 60_000 };
@@ -12,14 +13,31 @@ const apart = {
   package: {},
 };
 
+/**
+ * Points imports of src at dist, for Node to load by itself. Vitest's own loader would transform every module, and turn
+ * each use of an import into a call of a getter.
+ */
+const compiledSource = {
+  name: 'compiled-source',
+  enforce: 'pre' as const,
+  resolveId(id: string, importer = '') {
+    const path = relative('src', resolve(dirname(importer), id));
+    return id.startsWith('.') && !/^(\.\.|dashboard)/.test(path) ? resolve('dist', path) : undefined;
+  },
+};
+
 export default defineConfig({
   test: {
     globalSetup: 'test/support/build.ts',
     projects: [
       {
+        plugins: [compiledSource],
         test: {
           ...shared,
           name: 'main',
+          server: { deps: { external: [/\/dist\//] } },
+          // No test here uses TLS, and each process that Node starts would parse these certificates.
+          env: { TEST_COMMAND: 'build/cli/main.js', NODE_EXTRA_CA_CERTS: '' },
           // Loading the source anew for each file would cost more than most files' tests. So a test puts back
           // whatever it changes in its process, and spies instead of calling `vi.mock`.
           isolate: false,

@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import * as newer from '@modelcontextprotocol/client';
 import * as newerStdio from '@modelcontextprotocol/client/stdio';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
@@ -6,6 +5,7 @@ import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { expect, onTestFinished } from 'vitest';
+import { MAIN } from '../support/command.js';
 import { eventually } from '../support/harness.js';
 
 const identity = { name: 'test', version: '1' };
@@ -13,7 +13,7 @@ const identity = { name: 'test', version: '1' };
 /** Port 0, so that no recorder that a bridge starts can take the default one. */
 const bridge = ({ data, flags = ['--no-start'] }) => ({
   command: process.execPath,
-  args: [resolve('dist/cli/main.js'), 'stdio', '--data', data, ...flags],
+  args: [MAIN, 'stdio', '--data', data, ...flags],
   env: { AFTERLOG_PORT: '0' },
   stderr: 'ignore',
 });

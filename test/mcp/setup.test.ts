@@ -6,7 +6,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { expect, onTestFinished, test } from 'vitest';
 import { autostart } from '../../src/cli/setup/autostart.js';
 import { CLIENTS } from '../../src/cli/setup/clients.js';
-import { runCommand } from '../support/command.js';
+import { runCommand, SHIPPED_MAIN } from '../support/command.js';
 import { runInProcess } from '../support/command-in-process.js';
 import { scratchFolder, startServer } from '../support/harness.js';
 
@@ -23,7 +23,7 @@ test.each([
   ['vscode', 'servers'],
 ])('%s gets JSON with absolute paths, and nothing is written', async (name, key) => {
   const data = join(scratchFolder(), 'my data');
-  const { stdout } = await runCommand(['setup', name, '--data', relative('.', data)]);
+  const { stdout } = await runInProcess(['setup', name, '--data', relative('.', data)]);
   expect(JSON.parse(stdout)[key].afterlog).toMatchObject({
     command: process.execPath,
     args: [resolve('dist/cli/main.js'), 'stdio', '--data', data],
@@ -35,7 +35,9 @@ test('what it prints connects from any folder, and carries the settings file but
   const config = join(scratchFolder(), 'my settings.json');
   writeFileSync(config, '{"port": 0, "token": "agent-secret"}');
   const server = await startServer({ token: 'agent-secret' });
-  const { stdout } = await runCommand(['setup', 'cursor', '--data', server.data, '--config', config]);
+  const { stdout } = await runCommand(['setup', 'cursor', '--data', server.data, '--config', config], {
+    main: SHIPPED_MAIN,
+  });
   const entry = JSON.parse(stdout).mcpServers.afterlog;
   expect(entry.args.slice(-2)).toEqual(['--config', config]);
   expect(stdout).not.toContain('agent-secret');

@@ -1,7 +1,8 @@
-// The sealing thread and the command under test run from dist, so it is brought up to date before any test.
+// Tests run the compiled code, so it is brought up to date before any test.
 import { execSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { dirname, join, sep } from 'node:path';
+import { basename, dirname, join, sep } from 'node:path';
+import { build as bundle } from 'vite';
 
 const SETTINGS = ['package.json', 'package-lock.json', 'tsconfig.json', 'vite.config.ts'];
 const RUNTIME_IMPORT = /^(?:import|export) (?!type )[^;]*?'(\.[^']+)\.js';/gm;
@@ -23,7 +24,7 @@ function compile() {
     if (/\.(js|d\.ts)$/.test(path) && !outputs.includes(path.replace(/\.d\.ts$/, '.js'))) rmSync(path);
   }
   // Checking types takes most of the compiler's time, and is the job of `npm run typecheck`.
-  if (isStale(outputs, sources)) run('tsc --noCheck --declaration false');
+  if (isStale(outputs, sources)) run('tsc --noCheck --declaration false --inlineSourceMap');
 }
 
 function bundleDashboard() {
@@ -37,7 +38,28 @@ function bundleDashboard() {
   if (isStale(['dist/dashboard/index.html'], inputs)) run('vite build --emptyOutDir');
 }
 
-export default function build() {
+/** Node takes half as long to start the command from a few files as from many hundreds, and tests start it often. */
+async function bundleCommand() {
+  const modules = pathsIn('dist').filter((path) => isOutsideDashboard(path) && path.endsWith('.js'));
+  if (!isStale(['build/cli/main.js'], modules)) return;
+  const commands = modules.filter((path) => dirname(path) === join('dist', 'cli', 'commands'));
+  const input = Object.fromEntries(commands.map((path) => [`commands/${basename(path, '.js')}`, path]));
+  await bundle({
+    configFile: false,
+    logLevel: 'warn',
+    ssr: { noExternal: true, external: ['better-sqlite3', 'zstd-codec'] },
+    // Shared chunks lie two folders deep, where `packagePath` expects to be.
+    build: {
+      ssr: true,
+      outDir: 'build/cli',
+      assetsDir: '',
+      rolldownOptions: { input: { ...input, main: 'dist/cli/main.js' } },
+    },
+  });
+}
+
+export default async function build() {
   compile();
+  await bundleCommand();
   bundleDashboard();
 }

@@ -4,12 +4,15 @@ import { resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { postJson } from './harness.js';
 
-const MAIN = resolve('dist/cli/main.js');
+/** The command as it is shipped. */
+export const SHIPPED_MAIN = resolve('dist/cli/main.js');
+/** `npm test` names a bundle of the same code, which starts sooner: see build.ts. */
+export const MAIN = resolve(process.env.TEST_COMMAND ?? SHIPPED_MAIN);
 
 /** Starts the built command, without the AFTERLOG_ variables of whoever runs the tests. */
-export function startCommand(args, { env = {} } = {}) {
+export function startCommand(args, { env = {}, main = MAIN } = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('AFTERLOG_'));
-  const child = spawn(process.execPath, [MAIN, ...args], { env: { ...Object.fromEntries(inherited), ...env } });
+  const child = spawn(process.execPath, [main, ...args], { env: { ...Object.fromEntries(inherited), ...env } });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) {
     child[name].setEncoding('utf8').on('data', (text) => {

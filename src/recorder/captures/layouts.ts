@@ -1,15 +1,15 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { LRUCache } from 'lru-cache';
 import { codeOf, messageOf } from '../../common/errors.js';
 import { MiB } from '../../common/limits.js';
+import { packagePath } from '../../common/package.js';
 import type { Configuration } from '../../config/configuration.js';
 import { jsonText } from '../../packets/json-file.js';
 import { LayoutCatalog, type LayoutSource, layoutSource } from '../../packets/layout-catalog.js';
 import { checkLayoutSize } from '../../packets/layout-file.js';
 
-const SHIPPED_FOLDER = fileURLToPath(new URL('../../../schemas/packets', import.meta.url));
+const SHIPPED_FOLDER = packagePath('schemas/packets');
 
 /** The layouts that Afterlog ships and those in the user's folder, as they are on disk at each call. */
 export class Layouts {
