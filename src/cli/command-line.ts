@@ -10,12 +10,12 @@ export interface CommandLine {
 /** Runs this installation on the same data and settings, whatever the PATH and the working directory. */
 export function ownCommand(subcommand: string, { dataDirectory, file }: Configuration): CommandLine {
   const main = fileURLToPath(new URL('main.js', import.meta.url));
-  // A file that is named must exist, and the usual one need not.
+  // --config requires its file to exist, so it is left out for the default file, which is optional.
   const config = file === join(dataDirectory, SETTINGS_FILE) ? [] : ['--config', file];
   return { command: process.execPath, args: [main, subcommand, '--data', dataDirectory, ...config] };
 }
 
-export const wordsOf = ({ command, args }: CommandLine) => [command, ...args];
+export const argvOf = ({ command, args }: CommandLine) => [command, ...args];
 
-/** As a Windows program splits its command line. No path there holds a quote, but one may end in a backslash. */
-export const windowsWord = (word: string) => (/^[\w-]+$/.test(word) ? word : `"${word.replace(/\\+$/, '$&$&')}"`);
+/** A Windows path cannot contain a quote, but a trailing backslash would escape the closing one. */
+export const quoteForWindows = (word: string) => (/^[\w-]+$/.test(word) ? word : `"${word.replace(/\\+$/, '$&$&')}"`);

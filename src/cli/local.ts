@@ -11,7 +11,8 @@ export function localAccess(recorder: Recorder): RecorderAccess {
   const toolbox = new Toolbox(recorder);
   return {
     isRemote: false,
-    call: (tool, args, signal) => toolbox.call('owner', tool, args, { signal }).then(throughJson),
+    call: (tool: string, args: unknown, signal?: AbortSignal) =>
+      toolbox.call('owner', tool, args, { signal }).then(throughJson),
     import: (bytes, options) => recorder.importer.import(bytes, options),
     exportArchive: (request) => recorder.exportArchive(request),
     owner: (action, args) => runOwnerAction(action, args, { recorder, toolbox }).then(throughJson),

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { parseInstantOrAge } from '../common/time.js';
 
-/** An age is counted back once, or it would move on between pages and skip events. */
+/** Resolves an age to a fixed time once. Resolving it for each page would skip events. */
 function instant(text: string): number {
   const time = parseInstantOrAge(text, Date.now());
   if (time !== undefined) return time;
@@ -33,8 +33,8 @@ export function withFilter(command: Command): Command {
     .option('--after-id <id>', 'only events after this id', wholeNumber);
 }
 
-/** Undefined unless the word is `key=value`. */
-export function pairOf(word: string): [key: string, value: string] | undefined {
+/** Returns undefined unless the word is `key=value`. */
+export function parseKeyValue(word: string): [key: string, value: string] | undefined {
   const [, key, value] = /^(\w+)=(.*)$/s.exec(word) ?? [];
   return key === undefined || value === undefined ? undefined : [key, value];
 }

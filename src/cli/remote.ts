@@ -20,7 +20,8 @@ export async function reachRecorder(dataDirectory: string): Promise<RecorderAcce
   }
   return {
     isRemote: true,
-    call: (tool, args, signal) => json(post(`tools/${encodeURIComponent(tool)}`, JSON.stringify(args), signal)),
+    call: (tool: string, args: unknown, signal?: AbortSignal) =>
+      json(post(`tools/${encodeURIComponent(tool)}`, JSON.stringify(args), signal)),
     import: (bytes, options) => json(post(`import?options=${encodeURIComponent(JSON.stringify(options))}`, bytes)),
     exportArchive: (archive) => post('export', JSON.stringify(archive)),
     owner: (action, args) => json(post(action, JSON.stringify(args))),

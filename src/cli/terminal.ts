@@ -1,23 +1,23 @@
 import { once } from 'node:events';
 import { codeOf, messageOf } from '../common/errors.js';
 
-let endsWithReader = true;
+let exitOnClosedOutput = true;
 
-/** A reader such as `head` may leave at any time, which is no failure. */
+/** Exits quietly when a reader such as `head` closes the pipe. */
 export function watchOutput(): void {
   process.stderr.on('error', () => {});
   process.stdout.on('error', (error) => {
     if (codeOf(error) !== 'EPIPE') complain(`Cannot write the output: ${messageOf(error)}.`);
-    if (endsWithReader) process.exit();
+    if (exitOnClosedOutput) process.exit();
   });
 }
 
-/** For a command whose work matters more than its report. */
-export function outlastReader(): void {
-  endsWithReader = false;
+/** For a command that must finish its work even if nobody reads its output. */
+export function continueOnClosedOutput(): void {
+  exitOnClosedOutput = false;
 }
 
-/** Recorded text is written by strangers, and must not be able to steer the terminal. */
+/** Escapes control characters: recorded text is untrusted, and must not control the terminal. */
 export function printable(text: string): string {
   return text.replace(/[\p{Cc}\u2028\u2029\u202A-\u202E\u2066-\u2069]/gu, (character) =>
     character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
@@ -28,10 +28,10 @@ export async function print(text: string): Promise<void> {
   if (!process.stdout.write(`${text}\n`)) await once(process.stdout, 'drain').catch(() => {});
 }
 
-/** Still the same JSON, with the control characters that `JSON.stringify` lets through escaped too. */
+/** Also escapes the control characters that `JSON.stringify` leaves. The output parses to the same value. */
 export const printJson = (value: unknown) => print(printable(JSON.stringify(value)));
 
-/** To standard error, so that the output can be piped. */
+/** Writes to standard error, so that the output can be piped. */
 export function inform(message: string): void {
   process.stderr.write(`${printable(message)}\n`);
 }
@@ -45,7 +45,7 @@ export const formatCount = (count: number) => count.toLocaleString('en-US');
 
 export const plural = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 
-/** Numbers go to the right of their column, and text to the left. */
+/** Aligns numbers right and text left. */
 export function table(head: string[], rows: (string | number)[][]): string {
   const cells = [head, ...rows].map((row) =>
     row.map((cell) => (typeof cell === 'number' ? formatCount(cell) : printable(cell))),
@@ -59,10 +59,10 @@ export function table(head: string[], rows: (string | number)[][]): string {
   return cells.map((row) => line(row).join('  ').trimEnd()).join('\n');
 }
 
-/** Aborts on the first request to stop, so that the command can stop cleanly. Later ones are the same request. */
+/** Aborts on the first termination signal, so that the command can stop cleanly. Later signals are ignored. */
 export function stopSignal(): AbortSignal {
   const controller = new AbortController();
-  // SIGHUP is a terminal that closes, also on Windows, where SIGBREAK is Ctrl+Break.
+  // SIGHUP is sent when the terminal closes, on Windows too. SIGBREAK is Ctrl+Break on Windows.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGBREAK'] as const)
     process.on(signal, () => controller.abort());
   return controller.signal;

@@ -9,7 +9,7 @@ function namesIn(folder: string): string[] {
   }
 }
 
-/** The shells of Windows leave `*` and `?` in a file's name to the command. A word that matches nothing stays as it is. */
+/** Expands `*` and `?` in a file name, which Windows shells do not. A pattern with no match is returned as it is. */
 export function expandWildcards(word: string): string[] {
   const [folder, wanted] = [dirname(word), basename(word)];
   if (!/[*?]/.test(wanted) || existsSync(word)) return [word];

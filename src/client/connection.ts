@@ -5,11 +5,11 @@ export interface ConnectionOptions {
   /** By default, `http://127.0.0.1:18778`. */
   url?: string;
   token?: string;
-  /** How long to keep retrying while the recorder is away or busy. By default, for ever. */
+  /** How long to keep retrying while the recorder is unreachable or busy. By default, for ever. */
   retryForMs?: number;
 }
 
-interface Posting {
+interface PostRequest {
   body: string;
   headers?: Record<string, string>;
   signal?: AbortSignal;
@@ -17,7 +17,7 @@ interface Posting {
 
 const FIRST_RETRY_MS = 50;
 const LONGEST_RETRY_MS = 2000;
-/** Past the longest wait, a silent connection is a dead one. */
+/** Longer than the longest wait, so a connection that is silent for this long is dead. */
 const ANSWER_TIMEOUT_MS = 60_000;
 
 /** Reads the body of a failed response. */
@@ -39,12 +39,12 @@ export class Connection {
     this.#options = { url: new URL(url).href.replace(/\/$/, ''), token, retryForMs };
   }
 
-  /** Calls a tool, once. `Result` is the caller's word for what it returns. */
+  /** Calls a tool, once. The result is not checked against `Result`. */
   call<Result = Record<string, unknown>>(tool: string, args: object = {}, signal?: AbortSignal): Promise<Result> {
     return this.post(`/v1/tools/${encodeURIComponent(tool)}`, { body: JSON.stringify(args), signal });
   }
 
-  async post<Result>(path: string, { body, headers, signal }: Posting): Promise<Result> {
+  async post<Result>(path: string, { body, headers, signal }: PostRequest): Promise<Result> {
     const { url, token } = this.#options;
     const attempt = new AbortController();
     const abort = () => attempt.abort();
@@ -71,7 +71,7 @@ export class Connection {
     }
   }
 
-  /** Repeats `attempt`, which must be safe to repeat, for as long as it fails in a way that may pass. */
+  /** Repeats `attempt`, which must be safe to repeat, while it fails with a retryable error. */
   async retrying<Result>(attempt: () => Promise<Result>): Promise<Result> {
     const giveUpAt = Date.now() + this.#options.retryForMs;
     for (let pauseMs = FIRST_RETRY_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_RETRY_MS)) {

@@ -31,16 +31,16 @@ const POLL_MS = 25_000;
 
 export class Consumer extends Connection {
   /**
-   * Yields each page that holds events or tells of a loss, and resumes from its cursor whenever the recorder comes
+   * Yields each page that holds events or reports a loss, and resumes from its cursor whenever the recorder comes
    * back. To resume in another process, save a page's `lastId` and `streamId`.
    */
   async *follow({ signal, ...options }: FollowOptions = {}): AsyncGenerator<EventPage> {
-    // The first call returns at once: a cursor must be in hand before a connection can break.
+    // The first call returns at once: it gets a cursor to resume from if the connection breaks.
     let args = { count: 1000, ...options, maxBytes: LIMITS.resultBytes, timeoutMs: 0 };
     try {
       for (;;) {
         const page = await this.retrying(() => this.call<EventPage & { filter?: Filter }>('events_wait', args, signal));
-        // An age such as `5m` is counted back once, or it would move on and skip events.
+        // Keep the time that an age such as `5m` first resolved to. Resolving it again would skip events.
         const { since, before } = { ...args, ...page.filter };
         args = { ...args, since, before, afterId: page.lastId, streamId: page.streamId, timeoutMs: POLL_MS };
         if (page.events.length > 0 || page.historyLost || page.gaps) yield page;

@@ -5,16 +5,16 @@ import type { EventInput } from '../events/event.js';
 import { Connection, type ConnectionOptions } from './connection.js';
 
 export interface ProducerOptions extends ConnectionOptions {
-  /** For events that name none. */
+  /** The source of events that do not name one. */
   source?: string;
-  /** Hears of each event that the recorder turned away. By default, `console.warn` does. */
+  /** Called for each event that the recorder rejects. The default logs it with `console.warn`. */
   onRejected?(event: EventInput, message: string): void;
 }
 
 export interface Totals {
   stored: number;
   throttled: number;
-  /** Stored by an attempt whose answer was lost. */
+  /** Events already stored by an earlier attempt whose response was lost. */
   duplicates: number;
   rejected: number;
   lastId: number;
@@ -29,10 +29,10 @@ export class Producer {
   readonly #path: string;
   readonly #onRejected: NonNullable<ProducerOptions['onRejected']>;
   readonly #totals: Totals = { stored: 0, throttled: 0, duplicates: 0, rejected: 0, lastId: 0 };
-  /** As JSON, so that the caller may reuse its objects. */
+  /** Events are queued as JSON, so that the caller may reuse its objects. */
   readonly #queue: string[] = [];
   #queuedChars = 0;
-  /** The batch that bears the current number. Once sent, it must never change. */
+  /** The batch numbered `#seq`. A retry must send exactly the same events. */
   #batch: string[] = [];
   #name = crypto.randomUUID();
   #seq = 0;
@@ -47,7 +47,7 @@ export class Producer {
   /** Queues an event. Resolves at once unless the queue is full, so awaiting it keeps memory flat. */
   async push(event: EventInput): Promise<void> {
     const json = JSON.stringify({ ...event, timestamp: event.timestamp ?? Date.now() });
-    // One this large could take its whole batch past the limit on a request.
+    // Rejected here, because it could push its whole batch past the request size limit.
     if (json.length > LIMITS.eventBytes) {
       return this.#reject(event, `The event is larger than the limit of ${LIMITS.eventBytes / KiB} KiB.`);
     }
@@ -65,7 +65,7 @@ export class Producer {
 
   #send(): Promise<void> {
     if (!this.#sending) {
-      // Starts after the caller's turn, so that a burst of pushes becomes one batch.
+      // Starts in a microtask, so that a burst of pushes becomes one batch.
       this.#sending = Promise.resolve().then(() => this.#drain());
       // `flush` tries again, and reports the failure.
       this.#sending.catch(() => {});
@@ -104,7 +104,7 @@ export class Producer {
     try {
       return await this.#connection.post<Ack>(this.#path, { body: `[${this.#batch.join(',')}]`, headers });
     } catch (error) {
-      // With one batch in flight, a gap means that the recorder was restored from a backup. A new run carries on.
+      // With one batch in flight, a gap means that the recorder was restored from a backup. Continue under a new name.
       if (codeOf(error) === 'sequence_gap') this.#name = crypto.randomUUID();
       throw error;
     }

@@ -1,9 +1,10 @@
 import { LIMITS } from '../common/limits.js';
 import type { ArchiveExport } from '../recorder/recorder.js';
+import type { ToolName, ToolResult } from '../tools/catalog.js';
 import type { ArgumentsOf, OwnerAction, ResultOf } from '../tools/owner-actions.js';
 
-/** The most that a tool will send. Its default is meant for an agent's context. */
-export const ROOMY = { maxBytes: LIMITS.resultBytes };
+/** Asks a tool for its largest result. The default size is meant for an agent's context. */
+export const MAX_RESULT = { maxBytes: LIMITS.resultBytes };
 
 export class ApiError extends Error {
   /** 0 if the recorder did not answer. */
@@ -24,12 +25,15 @@ async function post(path: string, body: object, signal?: AbortSignal): Promise<R
   throw new ApiError(response.status, (await response.json()).error.message);
 }
 
-/** `Result` is the caller's word for the tool's JSON. */
-export async function callTool<Result>(tool: string, args: object, signal?: AbortSignal): Promise<Result> {
+export async function callTool<Name extends ToolName>(
+  tool: Name,
+  args: object,
+  signal?: AbortSignal,
+): Promise<ToolResult<Name>> {
   return (await post(`/v1/tools/${tool}`, args, signal)).json();
 }
 
-export async function act<Name extends OwnerAction>(
+export async function callOwner<Name extends OwnerAction>(
   action: Name,
   args: ArgumentsOf<Name>,
   signal?: AbortSignal,

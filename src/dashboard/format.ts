@@ -1,14 +1,14 @@
 import { formatBytes } from '../common/text.js';
 
 const NONE = '–';
-const whole = new Intl.NumberFormat(undefined, { maximumFractionDigits: 0 });
+const integer = new Intl.NumberFormat(undefined, { maximumFractionDigits: 0 });
 const short = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
 const time = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
 const day = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short', hourCycle: 'h23' });
 
 const orNone = (format: (value: number) => string) => (value?: number) => (value === undefined ? NONE : format(value));
 
-export const count = orNone(whole.format);
+export const count = orNone(integer.format);
 export const compact = orNone(short.format);
 export const percent = orNone((value) => `${value.toFixed(1)}%`);
 export const size = orNone(formatBytes);

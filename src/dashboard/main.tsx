@@ -1,8 +1,72 @@
 import 'uplot/dist/uPlot.min.css';
 import './styles/base.css';
-import './styles/parts.css';
+import './styles/components.css';
 import './styles/pages.css';
 import { render } from 'preact';
-import { App } from './app.js';
+import { useEffect } from 'preact/hooks';
+import { FightsPage } from './fights/fights-page.js';
+import icon from './icon.svg';
+import { LivePage } from './live/live-page.js';
+import { PacketsPage } from './packets/packets-page.js';
+import { Approvals } from './permissions/approvals.js';
+import { PermissionsPage } from './permissions/permissions-page.js';
+import { useOwner } from './queries.js';
+import { linkTo, useRoute } from './route.js';
+import { SourcesPage } from './sources/sources-page.js';
+import { Empty } from './ui/components.js';
+
+const PAGES = [
+  { path: 'live', title: 'Live', Page: LivePage },
+  { path: 'fights', title: 'Fights', Page: FightsPage },
+  { path: 'packets', title: 'Packets', Page: PacketsPage },
+  { path: 'sources', title: 'Sources', Page: SourcesPage },
+  { path: 'permissions', title: 'Permissions', Page: PermissionsPage },
+] as const;
+
+function Locked() {
+  return (
+    <Empty title="This dashboard is for the recorder's owner">
+      <p>To get in, run this where the recorder runs, or follow the link that it printed when it started.</p>
+      <pre>afterlog open</pre>
+    </Empty>
+  );
+}
+
+export function App() {
+  const { page, params } = useRoute();
+  const { data, error, reload } = useOwner('approvals', {}, 1000);
+  const current = PAGES.find(({ path }) => path === page) ?? PAGES[0];
+  const waiting = error ? [] : (data?.approvals ?? []);
+  const isLocked = error?.status === 401 || error?.status === 403;
+  useEffect(() => {
+    document.title = `${waiting.length > 0 ? `(${waiting.length}) ` : ''}${current.title} · Afterlog`;
+  }, [current, waiting.length]);
+
+  return (
+    <>
+      <header class="top">
+        <span class="brand">
+          <img src={icon} alt="" />
+          <span>Afterlog</span>
+        </span>
+        <nav aria-label="Pages">
+          {data &&
+            PAGES.map(({ path, title }) => (
+              <a key={path} href={linkTo(path)} aria-current={path === current.path ? 'page' : undefined}>
+                {title}
+              </a>
+            ))}
+        </nav>
+        {(data || error) && !isLocked && (
+          <span role="status" class={`state ${error ? 'bad' : 'good'}`}>
+            <span>{error ? 'Reconnecting' : 'Connected'}</span>
+          </span>
+        )}
+      </header>
+      <Approvals approvals={waiting} onAnswered={reload} />
+      <main>{isLocked ? <Locked /> : data && <current.Page params={params} />}</main>
+    </>
+  );
+}
 
 render(<App />, document.getElementById('app') ?? document.body);

@@ -1,17 +1,18 @@
 import { useEffect, useState } from 'preact/hooks';
+import type { ToolName } from '../tools/catalog.js';
 import type { ArgumentsOf, OwnerAction } from '../tools/owner-actions.js';
-import { type ApiError, act, asApiError, callTool, ROOMY } from './api.js';
+import { type ApiError, asApiError, callOwner, callTool, MAX_RESULT } from './api.js';
 
 const RETRY_MS = 1000;
 
 interface Query<Result> {
-  /** The last answer stays until the next comes, so that nothing flickers. */
+  /** The previous result is kept while the next one loads, so that nothing flickers. */
   data?: Result;
   error?: ApiError;
   reload(): void;
 }
 
-/** Loads whenever `key` changes, again `everyMs` after each answer, and until a recorder that is away comes back. */
+/** Loads when `key` changes and `everyMs` after each result. Retries while the recorder is unreachable. */
 export function useQuery<Result>(
   key: string,
   load: (signal: AbortSignal) => Promise<Result>,
@@ -28,9 +29,9 @@ export function useQuery<Result>(
         (error) => ({ error: asApiError(error) }),
       );
       if (stop.signal.aborted) return;
-      const isAway = outcome.error?.status === 0;
-      setState(({ data }) => (isAway ? { data, ...outcome } : outcome));
-      if (isAway || everyMs) timer = window.setTimeout(run, everyMs ?? RETRY_MS);
+      const isUnreachable = outcome.error?.status === 0;
+      setState(({ data }) => (isUnreachable ? { data, ...outcome } : outcome));
+      if (isUnreachable || everyMs) timer = window.setTimeout(run, everyMs ?? RETRY_MS);
     }
     void run();
     return () => {
@@ -41,21 +42,21 @@ export function useQuery<Result>(
   return { ...state, reload: () => setReloads((count) => count + 1) };
 }
 
-export const useTool = <Result>(tool: string, args: object, everyMs?: number) =>
-  useQuery(tool + JSON.stringify(args), (signal) => callTool<Result>(tool, { ...ROOMY, ...args }, signal), everyMs);
+export const useTool = <Name extends ToolName>(tool: Name, args: object, everyMs?: number) =>
+  useQuery(tool + JSON.stringify(args), (signal) => callTool(tool, { ...MAX_RESULT, ...args }, signal), everyMs);
 
 export const useOwner = <Name extends OwnerAction>(action: Name, args: ArgumentsOf<Name>, everyMs?: number) =>
-  useQuery(action + JSON.stringify(args), (signal) => act(action, args, signal), everyMs);
+  useQuery(action + JSON.stringify(args), (signal) => callOwner(action, args, signal), everyMs);
 
-/** For what a click sets off: keeps its error for showing, and then calls `after` either way. */
-export function useAttempt(after?: () => void) {
+/** Runs a request that the user started and keeps its error for display. `after` runs on success and on failure. */
+export function useAction(after?: () => void) {
   const [error, setError] = useState<ApiError>();
-  const attempt = (work: Promise<unknown>) =>
+  const run = (work: Promise<unknown>) =>
     work
       .then(
         () => setError(undefined),
         (thrown) => setError(asApiError(thrown)),
       )
       .finally(after);
-  return { error, attempt };
+  return { error, run };
 }

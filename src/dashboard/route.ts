@@ -2,7 +2,7 @@ import { useEffect, useState } from 'preact/hooks';
 
 type Params = Record<string, string | number | undefined>;
 
-/** A view's whole state is in its address: `#/fights?id=…&from=…`. */
+/** A view keeps all its state in the URL: `#/fights?id=…&from=…`. */
 function currentRoute() {
   const [path = '', ...query] = location.hash.replace(/^#\/?/, '').split('?');
   return { page: path, params: new URLSearchParams(query.join('?')) };
@@ -24,26 +24,25 @@ export interface PageProps {
 }
 
 export function linkTo(page: string, params: Params = {}): string {
-  const given = Object.entries(params).filter(([, value]) => value !== undefined && value !== '');
-  const query = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
+  const present = Object.entries(params).filter(([, value]) => value !== undefined && value !== '');
+  const query = new URLSearchParams(present.map(([name, value]) => [name, String(value)])).toString();
   return `#/${page}${query && `?${query}`}`;
 }
 
-/** This view, with some parameters changed. */
+/** A link to the current view, with some parameters changed. */
 export function linkWith(changes: Params): string {
   const { page, params } = currentRoute();
   return linkTo(page, { ...Object.fromEntries(params), ...changes });
 }
 
-export const go = (changes: Params) => location.assign(linkWith(changes));
+export const navigate = (changes: Params) => location.assign(linkWith(changes));
 
-export function numberIn(params: URLSearchParams, name: string): number | undefined {
+export function numberParam(params: URLSearchParams, name: string): number | undefined {
   const value = Number.parseInt(params.get(name) ?? '', 10);
   return Number.isNaN(value) ? undefined : value;
 }
 
-/** A list as people type it, with commas. */
-export const itemsOf = (text: string) =>
+export const splitList = (text: string) =>
   text
     .split(',')
     .map((item) => item.trim())

@@ -55,13 +55,13 @@ test('a fight can be sliced, sorted, opened, pinned, exported and compared', asy
     toMs,
     thenBy: 'ability',
   });
-  await shows(page.locator('main'), `${total.toLocaleString('en-US')} in all`);
+  await shows(page.locator('main'), `${total.toLocaleString('en-US')} total`);
 
   await click('Total');
   await click('Total');
   await shows(page.locator('.table tbody tr').first(), rows.at(-1).name);
   await page.getByRole('button', { name: rows[0].name }).click();
-  await shows(page.locator('.part').last(), rows[0].rows[0].name);
+  await shows(page.locator('.child').last(), rows[0].rows[0].name);
 
   await click('Pin');
   await eventually(async () => expect((await server.call('combat_recording_status')).pinnedEncounters).toBe(1));
@@ -73,5 +73,5 @@ test('a fight can be sliced, sorted, opened, pinned, exported and compared', asy
   await shows(page.locator('.timeline'), rows[0].rows[0].name);
   await page.getByLabel('Compare with').selectOption(other.id);
   const whole = await server.call('combat_breakdown', { encounterIds: [other.id] });
-  await shows(page.locator('.pair > :last-child'), `${whole.total.toLocaleString('en-US')} in all`);
+  await shows(page.locator('.pair > :last-child'), `${whole.total.toLocaleString('en-US')} total`);
 });

@@ -16,7 +16,7 @@ test('a pushed event arrives, and its markup stays text in the list and in its J
   await page.getByRole('link', { name: markup }).click();
   await shows(page.locator('.json'), `"message": "${markup}"`);
   expect(await page.locator('main img, main b').count()).toBe(0);
-  await shows(page.getByRole('figure', { name: 'Events a second' }), 'chat');
+  await shows(page.getByRole('figure', { name: 'Events per second' }), 'chat');
 });
 
 test('a filter is kept in the address, and never hides a gap', async () => {

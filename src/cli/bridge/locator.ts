@@ -8,7 +8,7 @@ import { readAddress } from '../../server/address-file.js';
 import { ownCommand } from '../command-line.js';
 import { inform } from '../terminal.js';
 
-/** Where a recorder is, and the agents' credential. The owner's token goes no further than this file. */
+/** A recorder's address and the agents' token. The owner's token is left out, so the bridge cannot use it. */
 export interface Endpoint {
   url: string;
   pid: number;
@@ -41,13 +41,13 @@ export class Locator {
     return address && isRunning(address.pid) ? { url: address.url, pid: address.pid, token: address.token } : undefined;
   }
 
-  /** The address holds the token that the recorder started with, and the settings may have changed since. */
+  /** The address file holds the token that the recorder started with, and the settings may have changed since. */
   configuredToken(): string | undefined {
     this.#configuration.reload();
     return this.#configuration.settings.token;
   }
 
-  /** Resolves once a recorder is listening, be it this one or that of a bridge that was quicker. */
+  /** Resolves once a recorder is listening, whether this bridge or another one started it. */
   start(): Promise<void> {
     this.#starting ??= this.#launch().finally(() => {
       this.#starting = undefined;
@@ -55,7 +55,7 @@ export class Locator {
     return this.#starting;
   }
 
-  /** Resolves once no start is under way, however it went. */
+  /** Resolves once any start in progress has succeeded or failed. */
   async started(): Promise<void> {
     await Promise.allSettled([this.#starting]);
   }
@@ -83,7 +83,7 @@ export class Locator {
     );
   }
 
-  /** In a process group of its own and holding none of the client's pipes, so that it outlives the client. */
+  /** The recorder is detached and shares no pipes with the client, so that it outlives the client. */
   #spawn(logPath: string) {
     mkdirSync(this.#configuration.dataDirectory, { recursive: true, mode: 0o700 });
     const log = openSync(logPath, 'w', 0o600);

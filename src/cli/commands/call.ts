@@ -5,7 +5,7 @@ import { AfterlogError, messageOf, quote } from '../../common/errors.js';
 import { utf8Text } from '../../common/text.js';
 import { type Data, isData } from '../../events/event.js';
 import { configOptionsOf, withAccess } from '../data-directory.js';
-import { pairOf } from '../options.js';
+import { parseKeyValue } from '../options.js';
 import { complain, printJson } from '../terminal.js';
 
 async function textOf(file: string): Promise<string> {
@@ -29,11 +29,11 @@ async function parseObject(word: string): Promise<Data> {
   }
 }
 
-/** Values stay text, which the tool reads as the type that it needs. A key given twice makes a list. */
+/** Values stay strings, which the tool converts to the types it needs. A key given twice makes a list. */
 async function parseArguments(words: string[]): Promise<Data> {
   const args = new Map<string, unknown>();
   for (const word of words) {
-    const [key, value] = pairOf(word) ?? [];
+    const [key, value] = parseKeyValue(word) ?? [];
     if (key) args.set(key, args.has(key) ? [args.get(key), value].flat() : value);
     else for (const entry of Object.entries(await parseObject(word))) args.set(...entry);
   }

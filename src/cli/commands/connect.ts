@@ -4,7 +4,7 @@ import { Configuration } from '../../config/configuration.js';
 import { type Candidate, ConnectorSetup, usualFolders } from '../../config/connector-setup.js';
 import { CONNECTOR_TYPES } from '../../config/settings.js';
 import { configOptionsOf } from '../data-directory.js';
-import { pairOf } from '../options.js';
+import { parseKeyValue } from '../options.js';
 import { inform, print, printable } from '../terminal.js';
 
 type Setting = [key: string, value: unknown];
@@ -31,31 +31,30 @@ function typedValue(text: string, key: string): unknown {
 const settingsOf =
   (read: (text: string, key: string) => unknown) =>
   (pair: string, earlier: Setting[] = []): Setting[] => {
-    const [key, text] = pairOf(pair) ?? [];
+    const [key, text] = parseKeyValue(pair) ?? [];
     if (key === undefined || text === undefined) throw new InvalidArgumentError('Write it as key=value.');
     return [...earlier, [key, read(text, key)]];
   };
 
-async function connect(connecting: ConnectorSetup, candidate: Candidate, { force, dryRun }: Options): Promise<void> {
+async function connect(setup: ConnectorSetup, candidate: Candidate, { force, dryRun }: Options): Promise<void> {
   try {
-    await print(printable(await connecting.probe(candidate)));
+    await print(printable(await setup.probe(candidate)));
   } catch (error) {
     if (force) inform(messageOf(error));
     else throw new AfterlogError('upstream_failed', `${messageOf(error)} Nothing was saved; --force saves it anyway.`);
   }
   if (dryRun) return;
-  connecting.save(candidate);
+  setup.save(candidate);
   await print(printable(`Saved as "${candidate.settings.name}".`));
 }
 
-async function connectUsualFolders(connecting: ConnectorSetup, options: Options): Promise<void> {
+async function connectUsualFolders(setup: ConnectorSetup, options: Options): Promise<void> {
   const folders = usualFolders(process.env);
   if (folders.length === 0) {
     const remedy = 'Name one with "afterlog connect file <folder>", or see docs/connectors.md for live sources.';
     throw new AfterlogError('not_found', `No log folder of ACT, IINACT, XIVLauncher or WoW was found. ${remedy}`);
   }
-  for (const { name, path } of folders)
-    await connect(connecting, connecting.candidate('file', path, {}, name), options);
+  for (const { name, path } of folders) await connect(setup, setup.candidate('file', path, {}, name), options);
 }
 
 export function connectCommand(program: Command): void {
@@ -76,10 +75,10 @@ export function connectCommand(program: Command): void {
     .action(async (type: string | undefined, address: string | undefined, options: Options, command: Command) => {
       const { name, set = [], env = [], dryRun } = options;
       const configuration = new Configuration(configOptionsOf(command));
-      const connecting = new ConnectorSetup(configuration);
+      const setup = new ConnectorSetup(configuration);
       const given = { ...Object.fromEntries([...set, ...env]), ...(name && { name }) };
-      if (type === undefined) await connectUsualFolders(connecting, options);
-      else await connect(connecting, connecting.candidate(type, address, given), options);
+      if (type === undefined) await connectUsualFolders(setup, options);
+      else await connect(setup, setup.candidate(type, address, given), options);
       if (!dryRun)
         await print(`A running recorder picks up ${configuration.file} at once; "afterlog serve" starts one.`);
     });

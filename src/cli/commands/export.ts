@@ -19,7 +19,7 @@ interface Options extends ArchiveExport {
   afterId?: number;
 }
 
-const refuse = (message: string) => new AfterlogError('invalid_argument', message);
+const invalid = (message: string) => new AfterlogError('invalid_argument', message);
 
 function formatOfFile(path = ''): string {
   const extension = extname(path).slice(1).toLowerCase();
@@ -30,12 +30,12 @@ function contentOf(access: RecorderAccess, options: Options): ReturnType<Exporte
   const { format: named, output, fields, encounter, capture, anonymise, ...filter } = options;
   const format = named ?? formatOfFile(output);
   const isArchive = Boolean(encounter || capture);
-  if (anonymise && !encounter) throw refuse('--anonymise needs --encounter.');
-  if (fields && (isArchive || format !== 'csv')) throw refuse('--fields is for events as CSV: add --format csv.');
-  if (capture && named && named !== 'pcapng') throw refuse('A capture is written as pcapng: leave out --format.');
-  if (format === 'pcapng' && !capture) throw refuse('Only a capture is written as pcapng: name one with --capture.');
+  if (anonymise && !encounter) throw invalid('--anonymise needs --encounter.');
+  if (fields && (isArchive || format !== 'csv')) throw invalid('--fields is for events as CSV: add --format csv.');
+  if (capture && named && named !== 'pcapng') throw invalid('A capture is written as pcapng: leave out --format.');
+  if (format === 'pcapng' && !capture) throw invalid('Only a capture is written as pcapng: name one with --capture.');
   if (!isArchive) return (EXPORTERS.get(format) ?? toNdjson)({ access, filter, fields: fields ?? [] });
-  if (Object.keys(filter).length > 0) throw refuse('A fight or a capture is written whole: leave out the filter.');
+  if (Object.keys(filter).length > 0) throw invalid('A fight or a capture is written whole: leave out the filter.');
   return access.exportArchive({ encounter, capture, anonymise });
 }
 
@@ -61,7 +61,7 @@ export function exportCommand(program: Command): void {
         const content = contentOf(access, options);
         if (output === '-') return pipeline(content, process.stdout, { end: false });
         if (isDatabaseFile(dataDirectoryOf(configOptions), output)) {
-          throw refuse(`${output} is the recorder's own database: choose another file.`);
+          throw invalid(`${output} is the recorder's own database: choose another file.`);
         }
         await writeOutputFile(output, content, stopSignal());
       });

@@ -1,43 +1,23 @@
 import type { Command } from 'commander';
+import { AfterlogError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { formatElapsed } from '../../common/text.js';
-import type { describe } from '../../tools/combat/recordings.js';
+import type { ToolResult } from '../../tools/catalog.js';
 import type { RecorderAccess } from '../access.js';
 import { configOptionsOf, withAccess } from '../data-directory.js';
 import { wholeNumber } from '../options.js';
 import { plural, print, printable, printJson, table } from '../terminal.js';
 
-type Fight = ReturnType<typeof describe>;
-
-interface Row {
-  id: string;
-  name?: string;
-  job?: string;
-  total: number;
-  perSecond?: number;
-  percent: number;
-  critPercent: number;
-  overhealPercent?: number;
-  overhealEstimated?: boolean;
-}
-
-interface Breakdown {
-  unattributed: number;
-  rows: Row[];
-}
-
-interface Death {
-  id: string;
-  name?: string;
-  elapsedMs: number;
-  killingBlow?: { actionName?: string; sourceName?: string; amount: number; lethal?: boolean };
-}
+type Fight = NonNullable<ToolResult<'combat_recording_read'>['encounter']>;
+type Breakdown = ToolResult<'combat_breakdown'>;
+type Row = Breakdown['rows'][number];
+type Death = ToolResult<'combat_deaths'>['deaths'][number];
 
 const SHORT_ID_LENGTH = 8;
-const WHOLE = { maxBytes: LIMITS.resultBytes };
+const MAX_RESULT = { maxBytes: LIMITS.resultBytes };
 
 const share = (percent: number | undefined) => (percent === undefined ? '' : `${percent.toFixed(1)}%`.padStart(6));
-// Swedish is the locale that writes local time as ISO 8601 does.
+// The Swedish locale formats local time in ISO 8601 order.
 const localTime = (timestamp: number) =>
   new Date(timestamp).toLocaleString('sv-SE', { dateStyle: 'short', timeStyle: 'short' });
 
@@ -48,10 +28,7 @@ function outcomeOf({ endedAt, outcome, partialStart, pinned }: Fight): string {
 }
 
 async function listFights(access: RecorderAccess, { json, ...filter }: { json?: boolean }): Promise<void> {
-  const list = await access.call<{ matched: number; encounters: Fight[] }>('combat_recording_list', {
-    ...filter,
-    ...WHOLE,
-  });
+  const list = await access.call('combat_recording_list', { ...filter, ...MAX_RESULT });
   if (json) return printJson(list);
   if (list.matched === 0)
     return print('No fights. Record some with afterlog serve, or read a log with afterlog import.');
@@ -69,7 +46,12 @@ async function listFights(access: RecorderAccess, { json, ...filter }: { json?: 
   await print(`\n${rows.length} of ${plural(list.matched, 'fight')}. For one fight's tables: afterlog fights ID`);
 }
 
-function metricTable(title: string, { rows, unattributed }: Breakdown, last: [string, (row: Row) => string]): string[] {
+function metricTable(
+  title: string,
+  rate: string,
+  { rows, unattributed }: Breakdown,
+  last: [string, (row: Row) => string],
+): string[] {
   if (rows.length === 0 && unattributed === 0) return [];
   const cells = rows.map((row) => [
     row.name ?? row.id,
@@ -80,7 +62,7 @@ function metricTable(title: string, { rows, unattributed }: Breakdown, last: [st
     last[1](row),
   ]);
   if (unattributed > 0) cells.push(['(unattributed)', '', unattributed]);
-  return [table([title, 'Job', 'Total', 'Per second', 'Share', last[0]], cells)];
+  return [table([title, 'Job', 'Total', rate, 'Share', last[0]], cells)];
 }
 
 function causeOf(blow: Death['killingBlow']): string {
@@ -101,28 +83,29 @@ function deathTable(deaths: Death[]): string[] {
 
 async function showFight(access: RecorderAccess, id: string, json: boolean | undefined): Promise<void> {
   const wanted = { encounterId: id === 'last' ? undefined : id, count: 1 };
-  const { encounter } = await access.call<{ encounter: Fight }>('combat_recording_read', wanted);
-  const about = { encounterId: encounter.id, ...WHOLE };
-  const sum = (metric: string) => access.call<Breakdown>('combat_breakdown', { ...about, metric });
+  const { encounter: fight } = await access.call('combat_recording_read', { ...wanted, ...MAX_RESULT });
+  if (!fight) throw new AfterlogError('limit_exceeded', "The fight's summary is too large to read.");
+  const fightArgs = { encounterId: fight.id, ...MAX_RESULT };
+  const sum = (metric: string) => access.call('combat_breakdown', { ...fightArgs, metric });
   const [damage, healing, taken] = [await sum('damage'), await sum('healing'), await sum('taken')];
-  const { deaths } = await access.call<{ deaths: Death[] }>('combat_deaths', about);
-  if (json) return printJson({ encounter, damage, healing, taken, deaths });
-  const { name = 'Fight', zone, startedAt, durationMs, bossHpPercent } = encounter;
+  const { deaths } = await access.call('combat_deaths', fightArgs);
+  if (json) return printJson({ encounter: fight, damage, healing, taken, deaths });
+  const { name = 'Fight', zone, startedAt, durationMs, bossHpPercent } = fight;
   const facts = [
     zone,
     localTime(startedAt),
     formatElapsed(durationMs),
-    outcomeOf(encounter),
+    outcomeOf(fight),
     bossHpPercent && `boss at ${bossHpPercent}%`,
   ];
   const sections = [
     printable(`${name}: ${facts.filter(Boolean).join(', ')}`),
-    ...metricTable('Damage', damage, ['Crit', (row) => share(row.critPercent)]),
-    ...metricTable('Healing', healing, [
+    ...metricTable('Damage', 'DPS', damage, ['Crit', (row) => share(row.critPercent)]),
+    ...metricTable('Healing', 'HPS', healing, [
       'Overheal',
       (row) => share(row.overhealPercent) + (row.overhealEstimated ? ' est.' : ''),
     ]),
-    ...metricTable('Damage taken', { ...taken, unattributed: 0 }, ['', () => '']),
+    ...metricTable('Damage taken', 'DTPS', { ...taken, unattributed: 0 }, ['', () => '']),
     ...deathTable(deaths),
     `Raw figures with pets merged, divided by the whole ${formatElapsed(durationMs)}.`,
   ];

@@ -10,7 +10,16 @@ import { isDatabaseFile } from '../../recorder/upkeep.js';
 import type { RecorderAccess } from '../access.js';
 import { configOptionsOf, withAccess } from '../data-directory.js';
 import { wholeNumber } from '../options.js';
-import { complain, inform, outlastReader, plural, print, printable, printJson, stopSignal } from '../terminal.js';
+import {
+  complain,
+  continueOnClosedOutput,
+  inform,
+  plural,
+  print,
+  printable,
+  printJson,
+  stopSignal,
+} from '../terminal.js';
 import { expandWildcards } from '../wildcards.js';
 
 type Options = Omit<ImportOptions, 'name'> & { json?: boolean; source?: string };
@@ -53,12 +62,12 @@ async function importFile(
   const bar = progressBar(file, totalBytes);
   async function* counted(): AsyncIterable<Buffer> {
     try {
-      for await (const piece of addAbortSignal(stop, stream)) {
-        bar.increment(piece.length);
-        yield piece;
+      for await (const chunk of addAbortSignal(stop, stream)) {
+        bar.increment(chunk.length);
+        yield chunk;
       }
     } catch (error) {
-      // Ctrl+C is how a live pipe ends.
+      // Ctrl+C is the normal way to end a live pipe.
       if (stop.aborted && file === '-') return;
       throw stop.aborted ? new AfterlogError('cancelled', 'Interrupted; import it again to store the rest.') : error;
     }
@@ -105,7 +114,7 @@ export function importCommand(program: Command): void {
       const stop = stopSignal();
       const configOptions = configOptionsOf(command);
       const dataDirectory = dataDirectoryOf(configOptions);
-      outlastReader();
+      continueOnClosedOutput();
       return withAccess(configOptions, async (access) => {
         for (const file of files.flatMap(expandWildcards)) {
           if (stop.aborted) return complain(`Interrupted before ${file}; import again to store the rest.`);

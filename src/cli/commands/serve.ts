@@ -79,7 +79,7 @@ export function serveCommand(program: Command): void {
       const settings = { ...flags, allowMutatingTools: allowMutating, nats };
       if (!demo) return serveUntilStopped({ ...configOptionsOf(command), settings }, false);
       const data = await mkdtemp(join(tmpdir(), 'afterlog-demo-'));
-      // Nothing of the user's own configuration, so that no real source is mixed in.
+      // The demo ignores the user's configuration, so that no real source is mixed in.
       await serveUntilStopped({ data, settings }, true).finally(() => rm(data, { recursive: true, force: true }));
     });
 }

@@ -2,17 +2,11 @@ import type { Command } from 'commander';
 import { LIMITS } from '../../common/limits.js';
 import { formatBytes } from '../../common/text.js';
 import { Configuration } from '../../config/configuration.js';
-import type { DiskStatus, SourceStatus } from '../../recorder/status.js';
+import type { ToolResult } from '../../tools/catalog.js';
 import { configOptionsOf, withAccess } from '../data-directory.js';
 import { plural, print, printable, printJson, table } from '../terminal.js';
 
-interface RecorderStatus {
-  now: number;
-  events: number;
-  disk: DiskStatus;
-  sources: SourceStatus[];
-  types: { type: string; kind: string; count: number; lastSeenAt: number }[];
-}
+type RecorderStatus = ToolResult<'recorder_status'>;
 
 const TYPES_SHOWN = 40;
 const AGE_UNITS = [
@@ -28,11 +22,11 @@ function ago(time: number | undefined, now: number): string {
 }
 
 function diskLines({ events, disk }: RecorderStatus): string[] {
-  const room = (bytes: number, maxBytes = 0) => `${formatBytes(bytes)} of ${formatBytes(maxBytes)}`;
+  const usage = (bytes: number, maxBytes = 0) => `${formatBytes(bytes)} of ${formatBytes(maxBytes)}`;
   return [
-    `${plural(events, 'event')}, ${room(disk.eventBytes, disk.maxBytes)}`,
-    `${plural(disk.encounters.count, 'fight')}, ${room(disk.encounters.bytes, disk.encounters.maxBytes)}`,
-    `${plural(disk.captures.count, 'capture')}, ${room(disk.captures.bytes, disk.captures.maxBytes)}`,
+    `${plural(events, 'event')}, ${usage(disk.eventBytes, disk.maxBytes)}`,
+    `${plural(disk.encounters.count, 'fight')}, ${usage(disk.encounters.bytes, disk.encounters.maxBytes)}`,
+    `${plural(disk.captures.count, 'capture')}, ${usage(disk.captures.bytes, disk.captures.maxBytes)}`,
     ...(disk.error ? [printable(`The store is failing: ${disk.error}`)] : []),
   ];
 }
@@ -45,7 +39,7 @@ function sourceTable({ sources, now }: RecorderStatus): string {
       return [name, via, state, ago(lastEventAt, now), stored, throttled, rejected, lastError];
     },
   );
-  return table(['Source', 'Via', 'State', 'Last heard', 'Stored', 'Throttled', 'Rejected', 'Last error'], rows);
+  return table(['Source', 'Via', 'State', 'Last event', 'Stored', 'Throttled', 'Rejected', 'Last error'], rows);
 }
 
 function typeTable({ types, now }: RecorderStatus): string {
@@ -63,15 +57,15 @@ export function statusCommand(program: Command): void {
       const configOptions = configOptionsOf(command);
       const { dataDirectory, file } = new Configuration(configOptions);
       return withAccess(configOptions, async (access) => {
-        const status = await access.call<RecorderStatus>('recorder_status', { maxBytes: LIMITS.resultBytes });
+        const status = await access.call('recorder_status', { maxBytes: LIMITS.resultBytes });
         if (json) return printJson({ running: access.isRemote, dataDirectory, ...status });
         const heading = [
           `The recorder is ${access.isRemote ? 'running' : 'not running'}.`,
           `Data      ${dataDirectory}`,
           `Settings  ${file}`,
         ];
-        const parts = [heading.join('\n'), diskLines(status).join('\n'), sourceTable(status), typeTable(status)];
-        await print(parts.filter(Boolean).join('\n\n'));
+        const sections = [heading.join('\n'), diskLines(status).join('\n'), sourceTable(status), typeTable(status)];
+        await print(sections.filter(Boolean).join('\n\n'));
       });
     });
 }

@@ -3,8 +3,7 @@ import type { Command } from 'commander';
 import { codeOf } from '../../common/errors.js';
 import { dataDirectoryOf } from '../../config/configuration.js';
 import type { RecordedEvent } from '../../events/event.js';
-import type { RecorderAccess } from '../access.js';
-import { type EventPage, WHOLE_EVENTS } from '../access.js';
+import { FULL_PAGE, type RecorderAccess } from '../access.js';
 import { configOptionsOf, withAccess } from '../data-directory.js';
 import { wholeNumber, withFilter } from '../options.js';
 import { reachRecorder } from '../remote.js';
@@ -20,15 +19,15 @@ interface Options {
 
 const POLL_MS = 25_000;
 const RECONNECT_MS = 250;
-/** A recorder that has restarted has a new owner's token. */
+/** Errors that mean a restart. The owner's token changes with each one. */
 const RESTART_CODES = ['unavailable', 'unauthorized', 'forbidden'];
 
 function describe({ id, timestamp, source, type, subject, data }: RecordedEvent): string {
-  const parts = [id, new Date(timestamp).toISOString(), source, type, subject, data && JSON.stringify(data)];
-  return printable(parts.filter(Boolean).join('  '));
+  const columns = [id, new Date(timestamp).toISOString(), source, type, subject, data && JSON.stringify(data)];
+  return printable(columns.filter(Boolean).join('  '));
 }
 
-function tellOfImported(count: number | undefined): void {
+function reportSkippedImports(count: number | undefined): void {
   if (count) inform(`Passed over ${plural(count, 'imported event')}; see --include-imported.`);
 }
 
@@ -45,29 +44,29 @@ class Tail {
 
   /** Puts the cursor before the last few events. */
   async rewind(access: RecorderAccess, count: number): Promise<void> {
-    const args = { includeImported: false, ...this.#filter, ...WHOLE_EVENTS, count };
-    const { events, lastId, skippedImported } = await access.call<EventPage>('query_events', args);
+    const args = { includeImported: false, ...this.#filter, ...FULL_PAGE, count };
+    const { events, lastId, skippedImported } = await access.call('query_events', args);
     const oldest = events.at(-1);
     this.#cursor.afterId = oldest ? oldest.id - 1 : lastId;
-    if (!oldest) tellOfImported(skippedImported);
+    if (!oldest) reportSkippedImports(skippedImported);
   }
 
-  /** Prints all that there is, after waiting up to `timeoutMs` for some. */
+  /** Prints every event after the cursor, waiting up to `timeoutMs` for the first. */
   async catchUp(access: RecorderAccess, timeoutMs: number, signal: AbortSignal): Promise<void> {
     for (let hasMore = true; hasMore && !signal.aborted; ) {
-      const args = { ...this.#filter, ...this.#cursor, ...WHOLE_EVENTS, timeoutMs };
-      const page = await access.call<EventPage>('events_wait', args, signal);
+      const args = { ...this.#filter, ...this.#cursor, ...FULL_PAGE, timeoutMs };
+      const page = await access.call('events_wait', args, signal);
       this.#cursor = { afterId: page.lastId, streamId: page.streamId };
       hasMore = page.hasMore;
       if (page.historyLost) inform('Some events after this point are no longer stored.');
-      tellOfImported(page.skippedImported);
+      reportSkippedImports(page.skippedImported);
       for (const { source, reason } of page.gaps ?? []) inform(`Gap in ${source}: ${reason ?? 'events are missing'}`);
       for (const event of page.events) await (this.#json ? printJson(event) : print(describe(event)));
     }
   }
 }
 
-/** It never holds the directory while it waits, or no recorder could start. */
+/** Never opens the directory itself, because its lock would keep a recorder from starting. */
 async function followRecorder(tail: Tail, dataDirectory: string, stop: AbortSignal): Promise<void> {
   for (let wasRunning = true; !stop.aborted; await setTimeout(RECONNECT_MS)) {
     const access = await reachRecorder(dataDirectory);

@@ -16,7 +16,7 @@ function cell(value: unknown): string {
 const row = (values: unknown[]) =>
   stringify([values.map(cell)], { record_delimiter: 'windows', quoted_match: /[\r\n;\t]/ });
 
-/** `fields` are paths in `data` that get columns of their own, before the whole of it as JSON. */
+/** `fields` are paths in `data` that get columns of their own, before the column with all of `data` as JSON. */
 export async function* toCsv(events: AsyncIterable<RecordedEvent>, fields: string[]): AsyncIterable<string> {
   const paths = fields.map(dataPath);
   // Without a BOM, Excel does not read the file as UTF-8.

@@ -1,5 +1,4 @@
-import type { RecorderAccess } from '../access.js';
-import { storedEvents } from '../access.js';
+import { type RecorderAccess, storedEvents } from '../access.js';
 import { TRANSCRIPT_TYPES, toMarkdown } from './markdown.js';
 
 interface ExportRequest {
@@ -22,9 +21,9 @@ async function* toSpreadsheet({ access, filter, fields }: ExportRequest): AsyncI
 }
 
 function toTranscript({ access, filter }: ExportRequest): AsyncIterable<string> {
-  const isChosen = filter.types !== undefined || filter.kinds !== undefined;
-  const chosen = isChosen ? filter : { ...filter, types: TRANSCRIPT_TYPES };
-  return toMarkdown(storedEvents(access, chosen), isChosen);
+  const hasTypeFilter = filter.types !== undefined || filter.kinds !== undefined;
+  const chosen = hasTypeFilter ? filter : { ...filter, types: TRANSCRIPT_TYPES };
+  return toMarkdown(storedEvents(access, chosen), hasTypeFilter);
 }
 
 export const EXPORTERS = new Map<string, Exporter>([

@@ -1,14 +1,14 @@
 import { DateTime } from 'luxon';
 import type { Data, RecordedEvent } from '../../events/event.js';
 
-const words = (value: unknown) => (typeof value === 'string' || typeof value === 'number' ? String(value) : '');
+const stringOf = (value: unknown) => (typeof value === 'string' || typeof value === 'number' ? String(value) : '');
 
 /**
- * Users' text stays text: no markup, HTML, link, mention or control character gets through. It never starts a line, so
- * the signs that only count there are harmless.
+ * Escapes markup, HTML, links, mentions and control characters in users' text. The text never starts a line, so
+ * characters that are special only there need no escaping.
  */
 function text(value: unknown): string {
-  return words(value)
+  return stringOf(value)
     .replace(/[\\`*_~[\]<>&|#$@{}^=]|:(?=\S)|(?<=www)\./gi, '\\$&')
     .replace(/[\r\n\u0085\u2028\u2029]+/g, ' ↵ ')
     .replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, ' ')
@@ -16,12 +16,12 @@ function text(value: unknown): string {
 }
 
 const bold = (value: unknown, otherwise = 'Someone') => `**${text(value) || otherwise}**`;
-const aside = (...notes: unknown[]) => (notes.some(Boolean) ? ` (${notes.filter(Boolean).join(', ')})` : '');
+const inParentheses = (...notes: unknown[]) => (notes.some(Boolean) ? ` (${notes.filter(Boolean).join(', ')})` : '');
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 function audience({ channel, to, blind, outgoing, edited }: Data): string {
   const recipients = listOf(to).map(text).join(', ');
-  return aside(
+  return inParentheses(
     channel !== 'say' && text(channel),
     recipients && `to ${recipients}`,
     outgoing && 'sent',
@@ -33,13 +33,13 @@ function audience({ channel, to, blind, outgoing, edited }: Data): string {
 function roll(data: Data): string {
   const faces = listOf(data.dice).flatMap((die) => listOf(Object(die).results).map(text));
   const purpose = text(data.flavor) || text(data.purpose);
-  const result = `${text(data.formula)} = ${bold(data.total, '?')}${aside(faces.join(', '))}`;
+  const result = `${text(data.formula)} = ${bold(data.total, '?')}${inParentheses(faces.join(', '))}`;
   return `${bold(data.roller)}${audience(data)} rolls ${purpose && `${purpose}: `}${result}`;
 }
 
 function effect(verb: string, unit: string) {
   return ({ targetName, targetId, amount, sourceName, hpAfter, net }: Data) => {
-    const notes = aside(
+    const notes = inParentheses(
       text(sourceName) && `from ${text(sourceName)}`,
       text(hpAfter) && `${text(hpAfter)} HP left`,
       net && 'net, while unobserved',
@@ -48,7 +48,7 @@ function effect(verb: string, unit: string) {
   };
 }
 
-/** What each type adds to the story, if anything. */
+/** The transcript line for each event type, or undefined for no line. */
 const LINES = new Map<string, (data: Data) => string | undefined>([
   ['chat', (data) => `${bold(data.sender, 'System')}${audience(data)}: ${text(data.message)}`],
   ['roll', roll],
@@ -59,7 +59,7 @@ const LINES = new Map<string, (data: Data) => string | undefined>([
   ['combat_start', () => undefined],
   [
     'combat_end',
-    ({ outcome }) => `The fight ends${aside(outcome === 'kill' && 'victory', outcome === 'wipe' && 'defeat')}`,
+    ({ outcome }) => `The fight ends${inParentheses(outcome === 'kill' && 'victory', outcome === 'wipe' && 'defeat')}`,
   ],
   ['map_change', ({ name }) => (text(name) ? `Now in ${bold(name)}` : undefined)],
   ['presence', ({ user, active }) => `${bold(user)} ${active ? 'joins' : 'leaves'}`],
@@ -85,7 +85,7 @@ class Outline {
   #day = '';
   readonly #rounds = new Map<string, unknown>();
 
-  /** The headings that an event opens. */
+  /** Returns the headings to print before an event. */
   enter({ type, source, data }: RecordedEvent, time: DateTime): string[] {
     const day = time.toFormat("cccc d LLLL yyyy '(UTC'ZZ')'");
     const headings = day === this.#day ? [] : [`## ${day}`];
@@ -101,13 +101,13 @@ class Outline {
   }
 }
 
-/** A transcript in the order of the log, in local time. `isChosen` says that the user named the types or kinds. */
-export async function* toMarkdown(events: AsyncIterable<RecordedEvent>, isChosen: boolean): AsyncIterable<string> {
+/** A transcript in the order of the log, in local time. Raid hits are left out unless types or kinds were given. */
+export async function* toMarkdown(events: AsyncIterable<RecordedEvent>, hasTypeFilter: boolean): AsyncIterable<string> {
   yield '# Transcript\n';
   const outline = new Outline();
   let isInList = false;
   for await (const event of events) {
-    if (!isChosen && isRaidHit(event)) continue;
+    if (!hasTypeFilter && isRaidHit(event)) continue;
     const time = DateTime.fromMillis(event.timestamp, { locale: 'en' });
     for (const heading of outline.enter(event, time)) {
       yield `\n${heading}\n`;

@@ -8,7 +8,7 @@ type Content = AsyncIterable<string | Uint8Array>;
 const writeTo = (path: string, content: Content, signal: AbortSignal) =>
   pipeline(content, createWriteStream(path, { mode: 0o600 }), { signal });
 
-/** Under a temporary name first, so that a failure never leaves half a file or costs an earlier one. */
+/** Writes to a temporary file first, so that a failure leaves no partial file and keeps an existing one. */
 async function replace(path: string, content: Content, signal: AbortSignal): Promise<void> {
   const partial = `${path}.${process.pid}.part`;
   try {
@@ -19,7 +19,7 @@ async function replace(path: string, content: Content, signal: AbortSignal): Pro
   }
 }
 
-/** A link, a pipe or a device is written through, and stays what it is. */
+/** A symbolic link, pipe or device is written to, not replaced. */
 export async function writeOutputFile(path: string, content: Content, stop: AbortSignal): Promise<void> {
   try {
     const existing = await stat(path).catch(() => undefined);

@@ -6,7 +6,7 @@ import { TOOLS } from '../../tools/catalog.js';
 
 const name = z.string().min(1).max(LIMITS.nameLength);
 
-/** Intake checks events by hand, for speed. A test holds this to the same rules. */
+/** The pipeline validates events without Zod, for speed. A test checks that this schema agrees with it. */
 const event = z
   .strictObject({
     type: name,

@@ -1,19 +1,19 @@
-import { type CommandLine, windowsWord, wordsOf } from '../command-line.js';
-import type { Recipe, Writer } from './clients.js';
+import { argvOf, type CommandLine, quoteForWindows } from '../command-line.js';
+import type { Snippet, SnippetWriter } from './clients.js';
 
 /** systemd expands `%` everywhere, and `$` in arguments but not in the program's path. */
-function systemdWord(word: string, index: number): string {
+function quoteForSystemd(word: string, index: number): string {
   const quoted = JSON.stringify(word).replaceAll('%', '%%');
   return index === 0 ? quoted : quoted.replaceAll('$', '$$$$');
 }
 
-const systemd = (line: CommandLine): Recipe => ({
+const systemd = (line: CommandLine): Snippet => ({
   advice: 'Save this as ~/.config/systemd/user/afterlog.service, then run: systemctl --user enable --now afterlog',
   text: `[Unit]
 Description=Afterlog recorder
 
 [Service]
-ExecStart=${wordsOf(line).map(systemdWord).join(' ')}
+ExecStart=${argvOf(line).map(quoteForSystemd).join(' ')}
 Restart=on-failure
 
 [Install]
@@ -22,8 +22,8 @@ WantedBy=default.target`,
 
 const xmlText = (text: string) => text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
 
-function launchd(line: CommandLine): Recipe {
-  const words = wordsOf(line).map((word) => `    <string>${xmlText(word)}</string>`);
+function launchd(line: CommandLine): Snippet {
+  const words = argvOf(line).map((word) => `    <string>${xmlText(word)}</string>`);
   return {
     advice: 'Save this as ~/Library/LaunchAgents/afterlog.plist. It takes effect at the next login:',
     text: `<?xml version="1.0" encoding="UTF-8"?>
@@ -47,8 +47,8 @@ ${words.join('\n')}
   };
 }
 
-function startupScript(line: CommandLine): Recipe {
-  const words = wordsOf(line).map((word) => windowsWord(word).replaceAll('%', '%%'));
+function startupScript(line: CommandLine): Snippet {
+  const words = argvOf(line).map((word) => quoteForWindows(word).replaceAll('%', '%%'));
   return {
     advice: 'Save this, as UTF-8, as afterlog.cmd in the Startup folder (Win+R, shell:startup):',
     // The code page comes first, so that a path outside ASCII is read as it was written.
@@ -56,7 +56,7 @@ function startupScript(line: CommandLine): Recipe {
   };
 }
 
-export const autostart: Writer = (line, platform) => {
+export const autostart: SnippetWriter = (line, platform) => {
   if (platform === 'win32') return startupScript(line);
   return platform === 'darwin' ? launchd(line) : systemd(line);
 };

@@ -1,32 +1,32 @@
-import { type CommandLine, windowsWord, wordsOf } from '../command-line.js';
+import { argvOf, type CommandLine, quoteForWindows } from '../command-line.js';
 
-export interface Recipe {
+export interface Snippet {
   /** What to do with the text. */
   advice: string;
   text: string;
 }
 
-export type Writer = (line: CommandLine, platform: NodeJS.Platform) => Recipe;
+export type SnippetWriter = (line: CommandLine, platform: NodeJS.Platform) => Snippet;
 
 const json = (value: object) => JSON.stringify(value, null, 2);
 
-const posixWord = (word: string) => (/^[\w./:@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const quoteForPosix = (word: string) => (/^[\w./:@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 const mergedInto =
-  (place: (platform: NodeJS.Platform) => string): Writer =>
+  (location: (platform: NodeJS.Platform) => string): SnippetWriter =>
   (line, platform) => ({
-    advice: `Merge this into ${place(platform)}:`,
+    advice: `Merge this into ${location(platform)}:`,
     text: json({ mcpServers: { afterlog: line } }),
   });
 
 const atHome = (platform: NodeJS.Platform, path: string) =>
   platform === 'win32' ? `%USERPROFILE%\\${path.replaceAll('/', '\\')}` : `~/${path}`;
 
-export const CLIENTS: Record<string, Writer> = {
+export const CLIENTS: Record<string, SnippetWriter> = {
   'claude-code': (line, platform) => {
-    const words = wordsOf(line).map(platform === 'win32' ? windowsWord : posixWord);
+    const words = argvOf(line).map(platform === 'win32' ? quoteForWindows : quoteForPosix);
     return {
-      // PowerShell takes a bare `--` for itself.
+      // PowerShell would swallow the bare `--`.
       advice: platform === 'win32' ? 'Run this in Command Prompt:' : 'Run this:',
       text: `claude mcp add --transport stdio --scope user afterlog -- ${words.join(' ')}`,
     };

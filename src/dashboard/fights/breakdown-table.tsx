@@ -1,12 +1,18 @@
 import { count, percent } from '../format.js';
 import { colorAt } from '../ui/chart.js';
-import { Bar, Problem } from '../ui/parts.js';
+import { Bar, ErrorMessage } from '../ui/components.js';
 import { type Column, numberColumn, Table } from '../ui/table.js';
-import { type Fight, type Figures, nameOf, type Slice, useBreakdown } from './results.js';
+import { type BreakdownRow, type Fight, nameOf, type Slice, useBreakdown } from './fight-data.js';
 
 const COLORS = new Map([
   ['healing', colorAt(2)],
   ['taken', colorAt(3)],
+]);
+
+const RATE_LABELS = new Map([
+  ['damage', 'DPS'],
+  ['healing', 'HPS'],
+  ['taken', 'DTPS'],
 ]);
 
 interface Props {
@@ -18,9 +24,10 @@ interface Props {
 
 export function BreakdownTable({ fight, metric, slice, isBrief }: Props) {
   const { data, error } = useBreakdown(fight, { metric, thenBy: 'ability', ...slice });
-  if (!data) return <Problem error={error} />;
+  if (!data) return <ErrorMessage error={error} />;
+  const rateLabel = RATE_LABELS.get(metric) ?? 'Per second';
   const largest = data.rows[0]?.total ?? 0;
-  const main: Column<Figures>[] = [
+  const main: Column<BreakdownRow>[] = [
     {
       title: 'Name',
       sortBy: nameOf,
@@ -36,15 +43,15 @@ export function BreakdownTable({ fight, metric, slice, isBrief }: Props) {
       cell: (row) => <Bar share={row.total / largest} color={COLORS.get(metric) ?? colorAt(1)} />,
     },
     numberColumn('Total', (row) => row.total, count),
-    numberColumn('A second', (row) => row.perSecond, count),
+    numberColumn(rateLabel, (row) => row.perSecond, count),
   ];
-  const details: Column<Figures>[] = [
+  const details: Column<BreakdownRow>[] = [
     numberColumn('Share', (row) => row.percent, percent, 'minor'),
     numberColumn('Hits', (row) => row.hits, count, 'minor'),
-    numberColumn('Largest', (row) => row.max, count, 'minor'),
+    numberColumn('Max hit', (row) => row.max, count, 'minor'),
     metric === 'healing'
       ? numberColumn('Overheal', (row) => row.overhealPercent, percent, 'minor')
-      : numberColumn('Critical', (row) => row.critPercent, percent, 'minor'),
+      : numberColumn('Crit', (row) => row.critPercent, percent, 'minor'),
   ];
   return (
     <>
@@ -52,12 +59,12 @@ export function BreakdownTable({ fight, metric, slice, isBrief }: Props) {
         columns={isBrief ? main : [...main, ...details]}
         rows={data.rows}
         keyOf={(row) => row.id}
-        partsOf={(row) => row.rows}
-        empty="Nothing in this stretch of the fight."
+        childrenOf={(row) => row.rows}
+        empty="Nothing in this part of the fight."
       />
       {data.total > 0 && (
         <p class="note" title={data.basis}>
-          {count(data.total)} in all, {count(data.perSecond)} a second, raw and with downtime included.
+          {count(data.total)} total, {count(data.perSecond)} {rateLabel} (raw, downtime included).
           {data.unattributed > 0 && ` ${count(data.unattributed)} of it has no known source.`}
         </p>
       )}

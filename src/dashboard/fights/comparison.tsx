@@ -1,11 +1,10 @@
 import { formatElapsed } from '../../common/text.js';
 import { linkWith, type PageProps } from '../route.js';
 import { Chart, colorAt } from '../ui/chart.js';
-import { Card, Tabs } from '../ui/parts.js';
+import { Card, Tabs } from '../ui/components.js';
 import { BreakdownTable } from './breakdown-table.js';
+import { bucketMsFor, type Fight, METRICS, timesOf, useRate } from './fight-data.js';
 import { Heading } from './heading.js';
-import { bucketMsFor, timesOf, useRate } from './rates.js';
-import { type Fight, METRICS } from './results.js';
 
 export function Comparison({ pair, params }: PageProps & { pair: [Fight, Fight] }) {
   const metric = Object.keys(METRICS).find((name) => name === params.get('view')) ?? 'damage';
@@ -13,12 +12,12 @@ export function Comparison({ pair, params }: PageProps & { pair: [Fight, Fight] 
   const bucketMs = bucketMsFor(durationMs);
   const lines = [
     { label: 'This pull', color: colorAt(1), values: useRate(pair[0], metric, bucketMs) },
-    { label: 'The other', color: colorAt(0), values: useRate(pair[1], metric, bucketMs) },
+    { label: 'Other pull', color: colorAt(0), values: useRate(pair[1], metric, bucketMs) },
   ];
   return (
     <div class="stack">
       <Card
-        title="Two pulls"
+        title="Comparison"
         actions={
           <a class="button" href={linkWith({ versus: undefined })}>
             Stop comparing

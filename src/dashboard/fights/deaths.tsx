@@ -1,37 +1,28 @@
 import type { RecapRow } from '../../combat/analysis/deaths/recap.js';
 import { formatElapsed } from '../../common/text.js';
 import { count } from '../format.js';
-import { linkWith, numberIn, type PageProps } from '../route.js';
+import { linkWith, numberParam, type PageProps } from '../route.js';
 import { Chart, colorAt } from '../ui/chart.js';
 import { type Column, Table } from '../ui/table.js';
-import { nameOf, type Slice } from './results.js';
-
-export interface Death {
-  id: string;
-  name?: string;
-  elapsedMs: number;
-  note?: string;
-  killingBlow?: RecapRow & { overkill?: number; overkillEstimated?: true; inferred?: true };
-  recap?: RecapRow[];
-}
+import { type Death, nameOf, type Slice } from './fight-data.js';
 
 function causeOf({ killingBlow: blow, note }: Death): string {
   if (!blow) return note ?? 'No hit was recorded just before this death.';
-  const parts = [
+  const facts = [
     `${blow.actionName ?? 'A hit'}${blow.sourceName ? ` from ${blow.sourceName}` : ''} for ${count(blow.amount)}`,
     blow.overkill && `${blow.overkillEstimated ? 'about ' : ''}${count(blow.overkill)} overkill`,
     blow.inferred && 'inferred',
     note,
   ];
-  return parts.filter(Boolean).join(' · ');
+  return facts.filter(Boolean).join(' · ');
 }
 
-function hpReadings({ recap = [], elapsedMs: diedMs }: Death): [ms: number, hp: number][] {
-  const readings = recap.flatMap(({ elapsedMs, landedMs, hpBefore, hpAfter }): [number, number][] => {
+function hpPoints({ recap = [], elapsedMs: diedMs }: Death): [ms: number, hp: number][] {
+  const points = recap.flatMap(({ elapsedMs, landedMs, hpBefore, hpAfter }): [number, number][] => {
     if (hpAfter !== undefined) return [[typeof landedMs === 'number' ? landedMs : elapsedMs, hpAfter]];
     return hpBefore === undefined ? [] : [[elapsedMs, hpBefore]];
   });
-  return [...readings.filter(([ms]) => ms <= diedMs).sort(([a], [b]) => a - b), [diedMs, 0]];
+  return [...points.filter(([ms]) => ms <= diedMs).sort(([a], [b]) => a - b), [diedMs, 0]];
 }
 
 function Amount({ type, amount }: RecapRow) {
@@ -45,7 +36,7 @@ function Amount({ type, amount }: RecapRow) {
 }
 
 function Recap({ death }: { death: Death }) {
-  const readings = hpReadings(death);
+  const points = hpPoints(death);
   const effects = (death.recap ?? []).filter(({ type }) => type !== 'hp').reverse();
   const columns: Column<RecapRow>[] = [
     { title: 'Before', class: 'number', cell: (row) => `${((death.elapsedMs - row.elapsedMs) / 1000).toFixed(1)} s` },
@@ -65,14 +56,14 @@ function Recap({ death }: { death: Death }) {
           <p>{causeOf(death)}</p>
         </div>
       </header>
-      {readings.length > 1 && (
+      {points.length > 1 && (
         <Chart
           label="HP before the death"
           height={130}
           shape="steps"
-          timesMs={readings.map(([ms]) => ms)}
+          timesMs={points.map(([ms]) => ms)}
           formatTime={formatElapsed}
-          lines={[{ label: 'HP', color: colorAt(2), values: readings.map(([, hp]) => hp) }]}
+          lines={[{ label: 'HP', color: colorAt(2), values: points.map(([, hp]) => hp) }]}
           deathsMs={[death.elapsedMs]}
         />
       )}
@@ -87,7 +78,7 @@ export function Deaths({
   params,
 }: PageProps & { deaths: Death[]; slice: Slice }) {
   const shown = deaths.filter(({ elapsedMs }) => elapsedMs >= fromMs && elapsedMs <= toMs);
-  const current = shown.find((death) => deaths.indexOf(death) === numberIn(params, 'death')) ?? shown[0];
+  const current = shown.find((death) => deaths.indexOf(death) === numberParam(params, 'death')) ?? shown[0];
   if (!current) return <p class="note">Nobody died{deaths.length > 0 && ' in this slice'}.</p>;
   return (
     <div class="deaths">

@@ -1,15 +1,24 @@
 import { formatElapsed } from '../../common/text.js';
 import { callTool, download } from '../api.js';
 import { dateAndTime } from '../format.js';
-import { useAttempt, useTool } from '../queries.js';
-import { go, linkWith, numberIn, type PageProps } from '../route.js';
+import { useAction, useTool } from '../queries.js';
+import { linkWith, navigate, numberParam, type PageProps } from '../route.js';
 import { Chart, colorAt } from '../ui/chart.js';
-import { Card, Problem, Select, Tabs } from '../ui/parts.js';
+import { Card, ErrorMessage, Select, Tabs } from '../ui/components.js';
 import { BreakdownTable } from './breakdown-table.js';
-import { type Death, Deaths } from './deaths.js';
+import { Deaths } from './deaths.js';
+import {
+  bucketMsFor,
+  type Death,
+  type Fight,
+  METRICS,
+  refreshMs,
+  type Slice,
+  timesOf,
+  titleOf,
+  useRate,
+} from './fight-data.js';
 import { Heading } from './heading.js';
-import { bucketMsFor, timesOf, useRate } from './rates.js';
-import { type Fight, METRICS, refreshMs, type Slice, titleOf } from './results.js';
 import { Timeline } from './timeline.js';
 
 const VIEWS = { ...METRICS, timeline: 'Timeline', deaths: 'Deaths' };
@@ -21,10 +30,9 @@ interface Props {
 }
 
 function Actions({ fight, fights, onChanged }: Props) {
-  const { error, attempt } = useAttempt(onChanged);
-  const pin = () => attempt(callTool('combat_recording_configure', { [fight.pinned ? 'unpin' : 'pin']: [fight.id] }));
-  const save = (anonymise: boolean) =>
-    attempt(download(`fight-${fight.id}.ndjson`, { encounter: fight.id, anonymise }));
+  const { error, run } = useAction(onChanged);
+  const pin = () => run(callTool('combat_recording_configure', { [fight.pinned ? 'unpin' : 'pin']: [fight.id] }));
+  const save = (anonymise: boolean) => run(download(`fight-${fight.id}.ndjson`, { encounter: fight.id, anonymise }));
   const others = fights
     .filter((other) => other !== fight)
     .map((other) => [other.id, `${titleOf(other)} · ${dateAndTime(other.startedAt)} · ${other.outcome}`] as const);
@@ -35,7 +43,7 @@ function Actions({ fight, fights, onChanged }: Props) {
           label="Compare with"
           value=""
           options={[['', 'Compare with…'], ...others]}
-          onChange={(versus) => go({ id: fight.id, versus })}
+          onChange={(versus) => navigate({ id: fight.id, versus })}
         />
       )}
       <button type="button" onClick={pin}>
@@ -47,12 +55,12 @@ function Actions({ fight, fights, onChanged }: Props) {
       <button type="button" onClick={() => save(true)}>
         Export anonymised
       </button>
-      <Problem error={error} />
+      <ErrorMessage error={error} />
     </div>
   );
 }
 
-/** What dragging on the chart does, for the keyboard. */
+/** The keyboard alternative to dragging on the chart. */
 function SliceInputs({ fight, slice: { fromMs = 0, toMs = fight.durationMs } }: { fight: Fight; slice: Slice }) {
   const input = (name: 'from' | 'to', ms: number) => (
     <label>
@@ -62,7 +70,7 @@ function SliceInputs({ fight, slice: { fromMs = 0, toMs = fight.durationMs } }: 
         min={0}
         value={Math.round(ms / 1000)}
         onChange={(event) =>
-          go({ id: fight.id, from: fromMs, to: toMs, [name]: Number(event.currentTarget.value) * 1000 })
+          navigate({ id: fight.id, from: fromMs, to: toMs, [name]: Number(event.currentTarget.value) * 1000 })
         }
       />{' '}
       s
@@ -79,9 +87,9 @@ function SliceInputs({ fight, slice: { fromMs = 0, toMs = fight.durationMs } }: 
 function Overview({ fight, slice, deaths }: { fight: Fight; slice: Slice; deaths: Death[] }) {
   const bucketMs = bucketMsFor(fight.durationMs);
   const lines = [
-    { label: 'Damage a second', color: colorAt(1), values: useRate(fight, 'damage', bucketMs) },
-    { label: 'Healing', color: colorAt(2), values: useRate(fight, 'healing', bucketMs) },
-    { label: 'Taken', color: colorAt(3), values: useRate(fight, 'taken', bucketMs) },
+    { label: 'DPS', color: colorAt(1), values: useRate(fight, 'damage', bucketMs) },
+    { label: 'HPS', color: colorAt(2), values: useRate(fight, 'healing', bucketMs) },
+    { label: 'DTPS', color: colorAt(3), values: useRate(fight, 'taken', bucketMs) },
   ];
   const actions = (
     <>
@@ -105,7 +113,7 @@ function Overview({ fight, slice, deaths }: { fight: Fight; slice: Slice; deaths
         lines={lines}
         deathsMs={deaths.map(({ elapsedMs }) => elapsedMs)}
         slice={slice}
-        onSlice={(from, to) => go({ id: fight.id, from, to })}
+        onSlice={(from, to) => navigate({ id: fight.id, from, to })}
       />
     </Card>
   );
@@ -113,19 +121,15 @@ function Overview({ fight, slice, deaths }: { fight: Fight; slice: Slice; deaths
 
 export function FightView({ params, ...props }: Props & PageProps) {
   const { fight } = props;
-  const slice = { fromMs: numberIn(params, 'from'), toMs: numberIn(params, 'to') };
+  const slice = { fromMs: numberParam(params, 'from'), toMs: numberParam(params, 'to') };
   const view = params.get('view') ?? 'damage';
-  const { data, error } = useTool<{ deaths: Death[] }>(
-    'combat_deaths',
-    { encounterId: fight.id, count: 1000 },
-    refreshMs(fight),
-  );
+  const { data, error } = useTool('combat_deaths', { encounterId: fight.id, count: 1000 }, refreshMs(fight));
   return (
     <div class="stack">
       <Heading fight={fight}>
         <Actions {...props} />
       </Heading>
-      <Problem error={error} />
+      <ErrorMessage error={error} />
       <Overview fight={fight} slice={slice} deaths={data?.deaths ?? []} />
       <section class="card">
         <Tabs param="view" current={view} labels={VIEWS} />

@@ -4,11 +4,11 @@ import { formatElapsed } from '../../common/text.js';
 import { dateAndTime, percent, plural } from '../format.js';
 import { useTool } from '../queries.js';
 import { linkTo, type PageProps } from '../route.js';
-import { Empty, Problem } from '../ui/parts.js';
+import { Empty, ErrorMessage } from '../ui/components.js';
 import { Comparison } from './comparison.js';
+import { type Fight, titleOf } from './fight-data.js';
 import { FightView } from './fight-view.js';
 import { Outcome } from './heading.js';
-import { type Fight, titleOf } from './results.js';
 
 const PAGE_FIGHTS = 200;
 
@@ -30,12 +30,8 @@ function Pull({ fight, isCurrent }: { fight: Fight; isCurrent: boolean }) {
 
 export function FightsPage({ params }: PageProps) {
   const [count, setCount] = useState(PAGE_FIGHTS);
-  const { data, error, reload } = useTool<{ encounters: Fight[]; hasMore: boolean }>(
-    'combat_recording_list',
-    { count },
-    3000,
-  );
-  if (!data) return <Problem error={error} />;
+  const { data, error, reload } = useTool('combat_recording_list', { count }, 3000);
+  if (!data) return <ErrorMessage error={error} />;
   const fights = data.encounters;
   if (fights.length === 0) {
     return (
@@ -47,9 +43,9 @@ export function FightsPage({ params }: PageProps) {
       </Empty>
     );
   }
-  const named = (param: string) => fights.find(({ id }) => id === params.get(param));
-  const fight = params.has('id') ? named('id') : (fights.find(({ endedAt }) => endedAt !== undefined) ?? fights[0]);
-  const other = named('versus');
+  const fightFrom = (param: string) => fights.find(({ id }) => id === params.get(param));
+  const fight = params.has('id') ? fightFrom('id') : (fights.find(({ endedAt }) => endedAt !== undefined) ?? fights[0]);
+  const other = fightFrom('versus');
   return (
     <div class="split">
       <nav class="card list" aria-label="Pulls">

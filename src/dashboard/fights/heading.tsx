@@ -1,8 +1,8 @@
 import type { ComponentChildren } from 'preact';
 import { formatElapsed } from '../../common/text.js';
 import { dateAndTime, percent, plural } from '../format.js';
-import { Badge } from '../ui/parts.js';
-import { type Fight, titleOf } from './results.js';
+import { Badge } from '../ui/components.js';
+import { type Fight, titleOf } from './fight-data.js';
 
 const OUTCOMES = { kill: ['good', 'Kill'], wipe: ['bad', 'Wipe'], unknown: ['', 'Ended'] } as const;
 

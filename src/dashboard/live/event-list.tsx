@@ -1,13 +1,13 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { KINDS } from '../../events/event.js';
 import { preciseTime } from '../format.js';
-import { go, linkWith } from '../route.js';
+import { linkWith, navigate } from '../route.js';
 import { colorAt } from '../ui/chart.js';
 import type { Feed } from './feed.js';
 import type { Row } from './rows.js';
 
 const ROW_PX = 26;
-const SPARE_ROWS = 10;
+const OVERSCAN_ROWS = 10;
 const LOAD_AHEAD_ROWS = 60;
 
 function EventRow({ row, index, isSelected }: { row: Row; index: number; isSelected: boolean }) {
@@ -17,8 +17,8 @@ function EventRow({ row, index, isSelected }: { row: Row; index: number; isSelec
       style={{ top: `${index * ROW_PX}px`, height: `${ROW_PX}px` }}
       href={linkWith({ event: row.id })}
       aria-current={isSelected}
-      // In a moving list, the row is gone before a click is complete.
-      onMouseDown={({ button }) => button === 0 && go({ event: row.id })}
+      // While events arrive, the row moves away between mouse down and mouse up.
+      onMouseDown={({ button }) => button === 0 && navigate({ event: row.id })}
     >
       <time>{preciseTime(row.timestamp)}</time>
       <span class="source">{row.source}</span>
@@ -35,17 +35,17 @@ interface Props {
   feed: Feed;
   selectedId?: number;
   isFollowing: boolean;
-  onAway(isAway: boolean): void;
+  onScrolled(isScrolled: boolean): void;
 }
 
 /** Only the rows in view are in the document. */
-export function EventList({ feed, selectedId, isFollowing, onAway }: Props) {
+export function EventList({ feed, selectedId, isFollowing, onScrolled }: Props) {
   const box = useRef<HTMLDivElement>(null);
-  // Counted from the first row ever shown, so that it holds while the feed slides.
+  // Includes the height of dropped rows, so that the position survives paging.
   const [scrolledPx, setScrolledPx] = useState(0);
   const topPx = isFollowing ? 0 : Math.max(0, scrolledPx - feed.dropped * ROW_PX);
-  const first = Math.max(0, Math.floor(topPx / ROW_PX) - SPARE_ROWS);
-  const end = first + Math.ceil(innerHeight / ROW_PX) + 2 * SPARE_ROWS;
+  const first = Math.max(0, Math.floor(topPx / ROW_PX) - OVERSCAN_ROWS);
+  const end = first + Math.ceil(innerHeight / ROW_PX) + 2 * OVERSCAN_ROWS;
 
   useLayoutEffect(() => box.current?.scrollTo({ top: topPx }), [feed.dropped, isFollowing]);
 
@@ -53,13 +53,13 @@ export function EventList({ feed, selectedId, isFollowing, onAway }: Props) {
 
   function onScroll({ scrollTop }: HTMLElement) {
     setScrolledPx(scrollTop + feed.dropped * ROW_PX);
-    onAway(scrollTop > 0 || (feed.dropped > 0 && !isFollowing));
+    onScrolled(scrollTop > 0 || (feed.dropped > 0 && !isFollowing));
   }
 
   useEffect(() => {
     if (isFollowing) return;
-    if (topPx + innerHeight > (feed.rows.length - LOAD_AHEAD_ROWS) * ROW_PX) void feed.slide('older');
-    else if (topPx < LOAD_AHEAD_ROWS * ROW_PX) void feed.slide('newer');
+    if (topPx + innerHeight > (feed.rows.length - LOAD_AHEAD_ROWS) * ROW_PX) void feed.loadMore('older');
+    else if (topPx < LOAD_AHEAD_ROWS * ROW_PX) void feed.loadMore('newer');
   }, [topPx, isFollowing, feed.rows]);
 
   return (
@@ -71,7 +71,7 @@ export function EventList({ feed, selectedId, isFollowing, onAway }: Props) {
       </div>
       <p class="note">
         {feed.hasOlder && (
-          <button type="button" onClick={() => feed.slide('older')}>
+          <button type="button" onClick={() => feed.loadMore('older')}>
             Older events
           </button>
         )}

@@ -1,5 +1,5 @@
 import type { Filter } from '../../query/filter.js';
-import { type ApiError, asApiError, callTool, ROOMY } from '../api.js';
+import { type ApiError, asApiError, callTool, MAX_RESULT } from '../api.js';
 import { type EventPage, type Row, rowsOf } from './rows.js';
 
 const MAX_ROWS = 3000;
@@ -10,10 +10,10 @@ const MAX_PAGES_BEHIND = 5;
 
 type Message = ({ op: 'events' } & EventPage) | { op: 'error' };
 
-/** A bounded, unbroken stretch of the log, newest first, which slides either way or follows the head. */
+/** A window of consecutive events, newest first. It either follows new events or pages in both directions. */
 export class Feed {
   rows: Row[] = [];
-  /** How many of the rows once above the first were dropped to make room for older ones. */
+  /** How many newer rows were dropped from the top to make room for older ones. */
   dropped = 0;
   hasOlder = false;
   historyLost = false;
@@ -21,7 +21,7 @@ export class Feed {
   error: ApiError | undefined;
   readonly #filter: Filter;
   readonly #onChange: () => void;
-  #activity = new AbortController();
+  #requests = new AbortController();
   #isPaging = false;
 
   constructor(filter: Filter, onChange: () => void) {
@@ -29,15 +29,15 @@ export class Feed {
     this.#onChange = onChange;
   }
 
-  hold(): void {
-    this.#activity.abort();
-    this.#activity = new AbortController();
+  pause(): void {
+    this.#requests.abort();
+    this.#requests = new AbortController();
   }
 
   /** Shows the newest events, and then each that arrives. */
   async follow(): Promise<void> {
-    this.hold();
-    const { signal } = this.#activity;
+    this.pause();
+    const { signal } = this.#requests;
     const page = await this.#read({});
     if (!page) return this.error?.status ? undefined : this.#retry(signal, () => this.follow());
     this.rows = [];
@@ -47,7 +47,7 @@ export class Feed {
     this.#listen(page, signal);
   }
 
-  async slide(towards: 'older' | 'newer'): Promise<void> {
+  async loadMore(towards: 'older' | 'newer'): Promise<void> {
     if (this.#isPaging || !(towards === 'older' ? this.hasOlder : this.dropped > 0)) return;
     this.#isPaging = true;
     const range =
@@ -64,11 +64,11 @@ export class Feed {
   }
 
   async #read(range: object): Promise<EventPage | undefined> {
-    const { signal } = this.#activity;
+    const { signal } = this.#requests;
     try {
-      const page = await callTool<EventPage>(
+      const page = await callTool(
         'query_events',
-        { ...this.#filter, ...ROOMY, count: PAGE_ROWS, ...range },
+        { ...this.#filter, ...MAX_RESULT, count: PAGE_ROWS, ...range },
         signal,
       );
       this.error = undefined;
@@ -103,21 +103,21 @@ export class Feed {
   #listen({ lastId, streamId }: { lastId: number; streamId: string }, signal: AbortSignal): void {
     const socket = new WebSocket(`${location.origin.replace('http', 'ws')}/v1/ws`);
     // Closing a socket that is still connecting is reported as an error.
-    const leave = () => socket.readyState === socket.OPEN && socket.close();
+    const close = () => socket.readyState === socket.OPEN && socket.close();
     let pagesBehind = 0;
-    signal.addEventListener('abort', leave);
+    signal.addEventListener('abort', close);
     socket.onopen = () =>
       signal.aborted
-        ? leave()
+        ? close()
         : socket.send(JSON.stringify({ op: 'follow', ...this.#filter, afterId: lastId, streamId }));
     socket.onclose = () => {
-      signal.removeEventListener('abort', leave);
+      signal.removeEventListener('abort', close);
       this.#retry(signal, () => this.#listen({ lastId, streamId }, signal));
     };
     socket.onmessage = ({ data }) => {
       if (signal.aborted) return;
       const message: Message = JSON.parse(data);
-      // As when the cursor is of another log.
+      // For example, the cursor belongs to another data directory. Start again from the newest.
       if (message.op === 'error') return this.#retry(signal, () => this.follow());
       pagesBehind = message.hasMore ? pagesBehind + 1 : 0;
       if (pagesBehind > MAX_PAGES_BEHIND) return void this.follow();

@@ -1,7 +1,7 @@
 import { isKind, KINDS } from '../../events/event.js';
 import type { Filter } from '../../query/filter.js';
-import { go, itemsOf } from '../route.js';
-import { ParamInput } from '../ui/param-input.js';
+import { navigate, splitList } from '../route.js';
+import { ParamInput } from '../ui/components.js';
 
 const FIELDS = {
   contains: 'Search text',
@@ -11,8 +11,8 @@ const FIELDS = {
   where: 'amount > 500',
 };
 
-export function filterIn(params: URLSearchParams): Filter {
-  const list = (name: string) => (params.has(name) ? itemsOf(params.get(name) ?? '') : undefined);
+export function filterFromParams(params: URLSearchParams): Filter {
+  const list = (name: string) => (params.has(name) ? splitList(params.get(name) ?? '') : undefined);
   return {
     kinds: list('kinds')?.filter(isKind),
     types: list('types'),
@@ -25,7 +25,7 @@ export function filterIn(params: URLSearchParams): Filter {
 }
 
 export function FilterBar({ params }: { params: URLSearchParams }) {
-  const { kinds = [] } = filterIn(params);
+  const { kinds = [] } = filterFromParams(params);
   const toggle = (kind: string) => KINDS.filter((other) => kinds.includes(other) !== (other === kind)).join();
   return (
     <search class="filter">
@@ -38,7 +38,7 @@ export function FilterBar({ params }: { params: URLSearchParams }) {
             key={kind}
             type="button"
             aria-pressed={kinds.includes(kind)}
-            onClick={() => go({ kinds: toggle(kind) })}
+            onClick={() => navigate({ kinds: toggle(kind) })}
           >
             {kind}
           </button>

@@ -2,26 +2,25 @@ import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { Filter } from '../../query/filter.js';
 import { count } from '../format.js';
 import { useTool } from '../queries.js';
-import { go, linkWith, numberIn, type PageProps } from '../route.js';
+import { linkWith, navigate, numberParam, type PageProps } from '../route.js';
 import { FirstSteps } from '../sources/first-steps.js';
-import { Badge, Card, Empty, Problem } from '../ui/parts.js';
+import { Badge, Card, Empty, ErrorMessage } from '../ui/components.js';
 import { EventList } from './event-list.js';
 import { Feed } from './feed.js';
-import { FilterBar, filterIn } from './filter.js';
+import { FilterBar, filterFromParams } from './filter.js';
 import { Rates } from './rates.js';
-import type { EventPage } from './rows.js';
 
 const REPAINT_MS = 100;
 
 function useFeed(filter: Filter): Feed {
   const [, setPaints] = useState(0);
   return useMemo(() => {
-    let isDue = false;
+    let isScheduled = false;
     return new Feed(filter, () => {
-      if (isDue) return;
-      isDue = true;
+      if (isScheduled) return;
+      isScheduled = true;
       setTimeout(() => {
-        isDue = false;
+        isScheduled = false;
         setPaints((paints) => paints + 1);
       }, REPAINT_MS);
     });
@@ -29,7 +28,7 @@ function useFeed(filter: Filter): Feed {
 }
 
 function EventDetail({ id }: { id: number }) {
-  const { data, error } = useTool<EventPage>('query_events', { id, includeImported: true });
+  const { data, error } = useTool('query_events', { id, includeImported: true });
   const event = data?.events[0];
   return (
     <Card
@@ -40,7 +39,7 @@ function EventDetail({ id }: { id: number }) {
         </a>
       }
     >
-      <Problem error={error} />
+      <ErrorMessage error={error} />
       {event ? <pre class="json">{JSON.stringify(event, null, 2)}</pre> : data && <p class="note">It is not stored.</p>}
     </Card>
   );
@@ -49,20 +48,20 @@ function EventDetail({ id }: { id: number }) {
 function Events({ filter, selectedId }: { filter: Filter; selectedId?: number }) {
   const feed = useFeed(filter);
   const [isPaused, setPaused] = useState(false);
-  const [isAway, setAway] = useState(false);
-  const isFollowing = !isPaused && !isAway && (selectedId === undefined || !feed.isLoaded);
-  // Holding cancels what is being read, so it must come before the list's own effects ask for more.
+  const [isScrolled, setScrolled] = useState(false);
+  const isFollowing = !isPaused && !isScrolled && (selectedId === undefined || !feed.isLoaded);
+  // A layout effect, because pausing cancels requests and so must run before the list's effects make new ones.
   useLayoutEffect(() => {
     if (isFollowing) void feed.follow();
-    return () => feed.hold();
+    return () => feed.pause();
   }, [isFollowing]);
 
   function toggle() {
     setPaused(isFollowing);
-    setAway(false);
-    go({ event: undefined });
+    setScrolled(false);
+    navigate({ event: undefined });
   }
-  const isFiltered = Object.values(filter).some((part) => part !== undefined && part !== true);
+  const isFiltered = Object.values(filter).some((value) => value !== undefined && value !== true);
   const actions = (
     <>
       <Badge tone={isFollowing ? 'good' : 'warn'}>{isFollowing ? 'Following' : 'Paused'}</Badge>
@@ -73,9 +72,9 @@ function Events({ filter, selectedId }: { filter: Filter; selectedId?: number })
   );
   return (
     <Card title="Events" actions={actions}>
-      <Problem error={feed.error} />
+      <ErrorMessage error={feed.error} />
       {feed.rows.length > 0 && (
-        <EventList feed={feed} selectedId={selectedId} isFollowing={isFollowing} onAway={setAway} />
+        <EventList feed={feed} selectedId={selectedId} isFollowing={isFollowing} onScrolled={setScrolled} />
       )}
       {feed.isLoaded &&
         feed.rows.length === 0 &&
@@ -85,12 +84,12 @@ function Events({ filter, selectedId }: { filter: Filter; selectedId?: number })
 }
 
 export function LivePage({ params }: PageProps) {
-  const filter = filterIn(params);
-  const selectedId = numberIn(params, 'event');
+  const filter = filterFromParams(params);
+  const selectedId = numberParam(params, 'event');
   return (
     <div class="live">
       <FilterBar params={params} />
-      <Card title="Events a second">
+      <Card title="Events per second">
         <Rates filter={filter} />
       </Card>
       <div class="panes">

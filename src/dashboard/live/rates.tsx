@@ -1,32 +1,40 @@
 import { useMemo } from 'preact/hooks';
 import { sumOf } from '../../common/collections.js';
-import { KINDS, type Kind } from '../../events/event.js';
+import { KINDS } from '../../events/event.js';
 import type { Filter } from '../../query/filter.js';
-import { callTool, ROOMY } from '../api.js';
+import type { ToolResult } from '../../tools/catalog.js';
+import { callTool, MAX_RESULT } from '../api.js';
 import { timeOfDay } from '../format.js';
 import { useQuery } from '../queries.js';
 import { Chart, colorAt, type Line } from '../ui/chart.js';
 
 const BUCKET_MS = 2000;
 const BUCKETS = 90;
-/** Older buckets are not asked for again, which keeps a busy log cheap to watch. */
+/** Each poll recounts only this much of the past, which keeps polling a busy log cheap. */
 const RECOUNTED_MS = 10_000;
 
-interface Group {
-  key: { bucket: number; kind: Kind };
-  count: number;
-}
+type Group = ToolResult<'events_stats'>['groups'][number];
 
-function counter(filter: Filter) {
+function rateLoader(filter: Filter) {
   let groups: Group[] = [];
   let countedAt = 0;
   return async (signal: AbortSignal) => {
     const now = Math.floor(Date.now() / BUCKET_MS) * BUCKET_MS;
     const start = now - (BUCKETS - 1) * BUCKET_MS;
     const since = Math.max(start, countedAt - RECOUNTED_MS);
-    const args = { ...filter, ...ROOMY, since, before: now + BUCKET_MS - 1, bucketMs: BUCKET_MS, groupBy: ['kind'] };
-    const recent = await callTool<{ groups: Group[] }>('events_stats', args, signal);
-    groups = [...groups.filter(({ key }) => key.bucket >= start && key.bucket < since), ...recent.groups];
+    const args = {
+      ...filter,
+      ...MAX_RESULT,
+      since,
+      before: now + BUCKET_MS - 1,
+      bucketMs: BUCKET_MS,
+      groupBy: ['kind'],
+    };
+    const recent = await callTool('events_stats', args, signal);
+    groups = [
+      ...groups.filter(({ key }) => Number(key.bucket) >= start && Number(key.bucket) < since),
+      ...recent.groups,
+    ];
     countedAt = now;
     return { groups, timesMs: Array.from({ length: BUCKETS }, (_, index) => start + index * BUCKET_MS) };
   };
@@ -36,10 +44,10 @@ function counter(filter: Filter) {
 function stacked(groups: Group[], timesMs: number[]): Line[] {
   let tops = timesMs.map(() => 0);
   return KINDS.flatMap((kind, index) => {
-    const own = groups.filter(({ key }) => key.kind === kind);
-    if (own.length === 0) return [];
+    const ofKind = groups.filter(({ key }) => key.kind === kind);
+    if (ofKind.length === 0) return [];
     const values = timesMs.map(
-      (ms) => sumOf(own, ({ key, count }) => (key.bucket === ms ? count : 0)) / (BUCKET_MS / 1000),
+      (ms) => sumOf(ofKind, ({ key, count }) => (key.bucket === ms ? count : 0)) / (BUCKET_MS / 1000),
     );
     tops = tops.map((top, at) => top + (values[at] ?? 0));
     return { label: kind, color: colorAt(index), values, tops };
@@ -50,13 +58,13 @@ export function Rates({ filter }: { filter: Filter }) {
   const key = JSON.stringify(filter);
   const { data } = useQuery(
     key,
-    useMemo(() => counter(filter), [key]),
+    useMemo(() => rateLoader(filter), [key]),
     BUCKET_MS,
   );
   if (!data?.groups.length) return <p class="note">{data ? 'Nothing in the last three minutes.' : '…'}</p>;
   return (
     <Chart
-      label="Events a second, by kind"
+      label="Events per second, by kind"
       height={110}
       shape="bars"
       timesMs={data.timesMs}

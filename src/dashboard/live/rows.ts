@@ -1,25 +1,26 @@
 import type { Data, RecordedEvent } from '../../events/event.js';
-import type { PagePosition } from '../../recorder/log/page.js';
+import type { ToolResult } from '../../tools/catalog.js';
 import { count, timeOfDay } from '../format.js';
 
-export type EventPage = PagePosition & { events: RecordedEvent[] };
+export type EventPage = ToolResult<'query_events'>;
 
 /** An event without its data, so that the list's memory does not depend on what producers send. */
 export type Row = Pick<RecordedEvent, 'id' | 'timestamp' | 'source' | 'kind' | 'type'> & { text: string };
 
-const PART_LENGTH = 200;
+const MAX_VALUE_LENGTH = 200;
 const FIELDS_SHOWN = 8;
 
-const textOf = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value)).slice(0, PART_LENGTH);
+const textOf = (value: unknown) =>
+  (typeof value === 'string' ? value : JSON.stringify(value)).slice(0, MAX_VALUE_LENGTH);
 
-function partsOf(data: Data): unknown[] {
+function summaryWords(data: Data): unknown[] {
   const { sourceName, targetName, actionName, statusName, amount, sender, message } = data;
   if (typeof message === 'string') return [sender && `${textOf(sender)}:`, message];
-  const deed = actionName ?? statusName;
-  if (deed)
+  const ability = actionName ?? statusName;
+  if (ability)
     return [
       sourceName && `${textOf(sourceName)} ·`,
-      deed,
+      ability,
       targetName && `→ ${textOf(targetName)}`,
       typeof amount === 'number' && `· ${count(amount)}`,
     ];
@@ -29,7 +30,7 @@ function partsOf(data: Data): unknown[] {
 }
 
 function rowOf({ id, timestamp, source, kind, type, subject, data }: RecordedEvent): Row {
-  const text = partsOf(data ?? {})
+  const text = summaryWords(data ?? {})
     .filter(Boolean)
     .map(textOf)
     .join(' ');
@@ -39,13 +40,13 @@ function rowOf({ id, timestamp, source, kind, type, subject, data }: RecordedEve
 /** Newest first, with the gaps that a filter would otherwise hide. */
 export function rowsOf({ events, gaps = [], moreGaps }: EventPage): Row[] {
   const gapRows = gaps.map(({ id, timestamp, source, reason, from, to, missed }, index): Row => {
-    const parts = [
+    const facts = [
       missed === undefined ? 'Events may be missing' : `${count(missed)} missed`,
       from && to && `${timeOfDay(from)} to ${timeOfDay(to)}`,
       reason,
       index === 0 && moreGaps && `${count(moreGaps)} more gaps nearby`,
     ];
-    return { id, timestamp, source, kind: 'recorder', type: 'gap', text: parts.filter(Boolean).join(' · ') };
+    return { id, timestamp, source, kind: 'recorder', type: 'gap', text: facts.filter(Boolean).join(' · ') };
   });
   const byId = new Map([...events.map(rowOf), ...gapRows].map((row) => [row.id, row]));
   return [...byId.values()].sort((a, b) => b.id - a.id);

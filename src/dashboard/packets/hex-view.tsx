@@ -12,12 +12,12 @@ export interface Span {
 interface Props {
   label: string;
   bytes: number[];
-  /** Of the first byte in its packet. */
+  /** Where `bytes` starts in the packet. */
   offset: number;
   payloadOffset: number;
   fields: Span[];
   focus?: Span;
-  /** The same stretch of another packet. */
+  /** The same byte range of the packet being compared. */
   other?: number[];
 }
 
@@ -36,14 +36,14 @@ export function HexView({ label, bytes, offset, payloadOffset, fields, focus, ot
       focus: covers(focus),
       differs: other && other[index] !== byte,
     };
-    const look = {
+    const attributes = {
       class: Object.entries(marks)
-        .flatMap(([mark, holds]) => (holds ? mark : []))
+        .flatMap(([mark, isSet]) => (isSet ? mark : []))
         .join(' '),
       style: { '--field': colorAt(Math.max(0, field)) },
       title: `Offset ${at} ${fields[field]?.name ?? ''}`,
     };
-    return { at, byte, look };
+    return { at, byte, attributes };
   });
   const starts = cells.map((_, index) => index).filter((index) => index % ROW_BYTES === 0);
   return (
@@ -55,15 +55,15 @@ export function HexView({ label, bytes, offset, payloadOffset, fields, focus, ot
           <div key={start}>
             <small>{hex(offset + start, 4)}</small>
             <span class="bytes">
-              {row.map(({ at, byte, look }) => (
-                <span key={at} {...look}>
+              {row.map(({ at, byte, attributes }) => (
+                <span key={at} {...attributes}>
                   {hex(byte, 2)}
                 </span>
               ))}
             </span>
             <span class="ascii">
-              {row.map(({ at, byte, look }) => (
-                <span key={at} {...look}>
+              {row.map(({ at, byte, attributes }) => (
+                <span key={at} {...attributes}>
                   {characterOf(byte)}
                 </span>
               ))}

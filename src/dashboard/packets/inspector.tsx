@@ -1,25 +1,21 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { LayoutRow } from '../../packets/apply-layout.js';
 import type { FieldValue } from '../../packets/bytes.js';
 import { type Field, fieldBytes } from '../../packets/fields.js';
-import { callTool, ROOMY } from '../api.js';
+import { callTool, MAX_RESULT } from '../api.js';
 import { plural } from '../format.js';
 import { useQuery, useTool } from '../queries.js';
-import { linkWith, numberIn, type PageProps } from '../route.js';
+import { linkWith, numberParam, type PageProps } from '../route.js';
 import { colorAt } from '../ui/chart.js';
-import { ParamInput } from '../ui/param-input.js';
-import { Badge, Card, Problem } from '../ui/parts.js';
+import { Badge, Card, ErrorMessage, ParamInput } from '../ui/components.js';
 import { type Column, Table } from '../ui/table.js';
-import { GUESS_HELP, parseGuesses } from './guesses.js';
+import { FIELD_SYNTAX_HELP, parseFields } from './field-syntax.js';
 import { bytesOf, HexView, type Span } from './hex-view.js';
-import type { Packet } from './packet-list.js';
 
 const PAGE_BYTES = 1024;
 
-type Dump = Packet & { hex: string; offset: number; nextOffset: number | null };
 type Decoded = Span & FieldValue & { type: string };
 
-interface Place {
+interface PacketRef {
   sessionId: string;
   packetId: number;
 }
@@ -56,45 +52,46 @@ function FieldTable({ fields, onFocus }: { fields: Decoded[]; onFocus(field?: Sp
   return <Table columns={columns} rows={fields} keyOf={(field) => fields.indexOf(field)} />;
 }
 
-/** The typed guesses, then the fields of the opcode's known layout. */
-function useFields(place: Place, guesses: Field[]) {
-  const guessed = useQuery(JSON.stringify([place, guesses]), async (signal) =>
+/** The fields that the user typed, then the fields of the opcode's known layout. */
+function useFields(packet: PacketRef, guesses: Field[]) {
+  const guessed = useQuery(JSON.stringify([packet, guesses]), async (signal) =>
     guesses.length > 0
-      ? callTool<{ fields: (Field & FieldValue)[] }>(
-          'network_capture_decode',
-          { ...place, ...ROOMY, fields: guesses },
-          signal,
-        )
+      ? callTool('network_capture_decode', { ...packet, ...MAX_RESULT, fields: guesses }, signal)
       : undefined,
   );
-  const known = useTool<{ fields: LayoutRow[] }>('network_capture_parse', { ...place, count: 500 });
-  const own = guessed.data?.fields ?? [];
+  const known = useTool('network_capture_parse', { ...packet, count: 500 });
+  const typed = guessed.data && 'fields' in guessed.data ? guessed.data.fields : [];
   const fields: Decoded[] = [
-    ...own.map((field) => ({ ...field, length: fieldBytes(field) })),
+    ...typed.map((field) => ({ ...field, length: fieldBytes(field) })),
     ...(known.data?.fields ?? []),
   ];
   return { fields, error: guessed.error };
 }
 
-export function Inspector({ params, ...place }: Place & PageProps) {
-  const versus = numberIn(params, 'versus') ?? place.packetId;
-  const [offset, setOffset] = useState(0);
-  useLayoutEffect(() => setOffset(0), [place.packetId, versus]);
-  const [focus, setFocus] = useState<Span>();
-  const { fields: guesses, unread } = parseGuesses(params.get('fields') ?? '');
-  const { fields, error } = useFields(place, guesses);
-  const own = useTool<Dump>('network_capture_read', { ...place, offset, count: PAGE_BYTES });
-  const other = useTool<Dump>('network_capture_read', { ...place, packetId: versus, offset, count: PAGE_BYTES });
-  if (!own.data) return <Problem error={own.error} />;
+function useBytes(packet: PacketRef, offset: number) {
+  const { data, error } = useTool('network_capture_read', { ...packet, offset, count: PAGE_BYTES });
+  return { data: data && 'packetId' in data ? data : undefined, error };
+}
 
-  const { nextOffset, truncated, mayBeScrambled } = own.data;
-  const dumps = versus !== place.packetId && other.data ? [own.data, other.data] : [own.data];
+export function Inspector({ params, ...packet }: PacketRef & PageProps) {
+  const versus = numberParam(params, 'versus') ?? packet.packetId;
+  const [offset, setOffset] = useState(0);
+  useLayoutEffect(() => setOffset(0), [packet.packetId, versus]);
+  const [focus, setFocus] = useState<Span>();
+  const { fields: guesses, invalid } = parseFields(params.get('fields') ?? '');
+  const { fields, error } = useFields(packet, guesses);
+  const chosen = useBytes(packet, offset);
+  const other = useBytes({ ...packet, packetId: versus }, offset);
+  if (!chosen.data) return <ErrorMessage error={chosen.error} />;
+
+  const { nextOffset, truncated, mayBeScrambled } = chosen.data;
+  const dumps = versus !== packet.packetId && other.data ? [chosen.data, other.data] : [chosen.data];
   const [left = [], right] = dumps.map((dump) => bytesOf(dump.hex));
   const differing =
     right && left.filter((byte, at) => byte !== right[at]).length + Math.max(0, right.length - left.length);
   const actions = (
     <>
-      {truncated && <Badge tone="warn">Cut short</Badge>}
+      {truncated && <Badge tone="warn">Truncated</Badge>}
       {mayBeScrambled && <Badge tone="warn">May be scrambled</Badge>}
       {differing !== undefined && (
         <>
@@ -117,8 +114,8 @@ export function Inspector({ params, ...place }: Place & PageProps) {
     </>
   );
   return (
-    <Card title={`Packet ${place.packetId}`} actions={actions}>
-      <Problem error={other.error} />
+    <Card title={`Packet ${packet.packetId}`} actions={actions}>
+      <ErrorMessage error={other.error} />
       <div class="dumps">
         {dumps.map((dump, index) => (
           <HexView
@@ -137,13 +134,13 @@ export function Inspector({ params, ...place }: Place & PageProps) {
         <ParamInput
           params={params}
           name="fields"
-          hint={`Try a field, such as hp: u32 @ ${own.data.payloadOffset}, and press Enter`}
+          hint={`Try a field, such as hp: u32 @ ${chosen.data.payloadOffset}, and press Enter`}
         />
       </div>
-      <Problem error={error} />
-      <p class={unread.length > 0 ? 'problem' : 'note'}>
-        {unread.length > 0 && `Cannot read “${unread.join(', ')}”. `}
-        {GUESS_HELP}
+      <ErrorMessage error={error} />
+      <p class={invalid.length > 0 ? 'problem' : 'note'}>
+        {invalid.length > 0 && `Cannot read “${invalid.join(', ')}”. `}
+        {FIELD_SYNTAX_HELP}
       </p>
       <FieldTable fields={fields} onFocus={setFocus} />
     </Card>

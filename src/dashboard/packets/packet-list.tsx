@@ -1,13 +1,12 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { Labeler } from '../../tools/packets/labels.js';
+import type { ToolResult } from '../../tools/catalog.js';
 import { count, preciseTime } from '../format.js';
 import { useTool } from '../queries.js';
-import { linkWith, numberIn, type PageProps } from '../route.js';
-import { ParamInput } from '../ui/param-input.js';
-import { Card, Problem } from '../ui/parts.js';
+import { linkWith, numberParam, type PageProps } from '../route.js';
+import { Card, ErrorMessage, ParamInput } from '../ui/components.js';
 import { type Column, Table } from '../ui/table.js';
 
-export type Packet = ReturnType<Labeler['packet']>;
+type Packet = Extract<ToolResult<'network_capture_list'>, { packets: unknown }>['packets'][number];
 
 const PAGE_PACKETS = 100;
 
@@ -18,16 +17,13 @@ interface Props extends PageProps {
 }
 
 export function PacketList({ sessionId, filter, isActive, params }: Props) {
-  // Where each page on the way to this one began.
-  const [trail, setTrail] = useState<number[]>([]);
-  useLayoutEffect(() => setTrail([]), [JSON.stringify(filter)]);
-  const args = { sessionId, ...filter, afterId: trail.at(-1), count: PAGE_PACKETS };
-  const { data, error } = useTool<{ packets: Packet[]; hasMore: boolean; lastId: number }>(
-    'network_capture_list',
-    args,
-    isActive ? 2000 : undefined,
-  );
-  const [chosen, versus] = [numberIn(params, 'packet'), numberIn(params, 'versus')];
+  // The cursor of each page up to this one, for going back.
+  const [cursors, setCursors] = useState<number[]>([]);
+  useLayoutEffect(() => setCursors([]), [JSON.stringify(filter)]);
+  const args = { sessionId, ...filter, afterId: cursors.at(-1), count: PAGE_PACKETS };
+  const { data: result, error } = useTool('network_capture_list', args, isActive ? 2000 : undefined);
+  const data = result && 'packets' in result ? result : undefined;
+  const [chosen, versus] = [numberParam(params, 'packet'), numberParam(params, 'versus')];
   const columns: Column<Packet>[] = [
     {
       title: 'Packet',
@@ -71,17 +67,17 @@ export function PacketList({ sessionId, filter, isActive, params }: Props) {
   const actions = (
     <>
       <ParamInput params={params} name="pattern" hint="Bytes: 01 ?? FF" />
-      <button type="button" disabled={trail.length === 0} onClick={() => setTrail(trail.slice(0, -1))}>
+      <button type="button" disabled={cursors.length === 0} onClick={() => setCursors(cursors.slice(0, -1))}>
         Earlier
       </button>
-      <button type="button" disabled={!data?.hasMore} onClick={() => data && setTrail([...trail, data.lastId])}>
+      <button type="button" disabled={!data?.hasMore} onClick={() => data && setCursors([...cursors, data.lastId])}>
         Later
       </button>
     </>
   );
   return (
     <Card title="Packets" actions={actions}>
-      <Problem error={error} />
+      <ErrorMessage error={error} />
       {data && (
         <div class="short">
           <Table

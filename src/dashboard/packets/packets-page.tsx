@@ -1,45 +1,26 @@
+import type { ToolResult } from '../../tools/catalog.js';
 import { download } from '../api.js';
 import { count, dateAndTime, plural } from '../format.js';
-import { useAttempt, useTool } from '../queries.js';
-import { linkTo, linkWith, numberIn, type PageProps } from '../route.js';
-import { Badge, Card, Empty, Problem } from '../ui/parts.js';
+import { useAction, useTool } from '../queries.js';
+import { linkTo, linkWith, numberParam, type PageProps } from '../route.js';
+import { Badge, Card, Empty, ErrorMessage } from '../ui/components.js';
 import { Inspector } from './inspector.js';
 import { PacketList } from './packet-list.js';
 
-interface Capture {
-  sessionId: string;
-  source?: string;
-  format?: string;
-  active: boolean;
-  packets: number;
-  startedAt: string;
-  notes?: string[];
-}
-
-interface OpcodeCount {
-  opcode: number | null;
-  opcodeHex?: string;
-  opcodeName?: string;
-  direction?: string;
-  channel?: string;
-  count: number;
-}
+type Capture = ToolResult<'network_capture_status'>['captures'][number];
 
 const titleOf = (capture: Capture) => capture.source ?? 'Recorded capture';
 
 function Opcodes({ sessionId, params }: PageProps & { sessionId: string }) {
-  const { data } = useTool<{ groups: OpcodeCount[] }>('network_capture_list', {
-    sessionId,
-    groupBy: 'opcode',
-    count: 500,
-  });
-  const groups = data?.groups.filter(({ opcode }) => opcode !== null) ?? [];
+  const { data } = useTool('network_capture_list', { sessionId, groupBy: 'opcode', count: 500 });
+  const groups = data && 'groups' in data ? data.groups.filter(({ opcode }) => opcode !== null) : [];
   if (groups.length === 0) return null;
   return (
     <nav class="card list" aria-label="Opcodes">
       <h3>Opcodes</h3>
       {groups.map(({ opcode, opcodeHex, opcodeName, direction, channel, count: packets }) => {
-        const isCurrent = opcode === numberIn(params, 'opcode') && direction === (params.get('direction') ?? undefined);
+        const isCurrent =
+          opcode === numberParam(params, 'opcode') && direction === (params.get('direction') ?? undefined);
         const filter = isCurrent
           ? { opcode: undefined, direction: undefined }
           : { opcode: opcode ?? undefined, direction };
@@ -63,10 +44,10 @@ function Opcodes({ sessionId, params }: PageProps & { sessionId: string }) {
 
 function CaptureView({ capture, params }: PageProps & { capture: Capture }) {
   const { sessionId } = capture;
-  const { error, attempt } = useAttempt();
-  const packetId = numberIn(params, 'packet');
+  const { error, run } = useAction();
+  const packetId = numberParam(params, 'packet');
   const filter = {
-    opcodes: numberIn(params, 'opcode'),
+    opcodes: numberParam(params, 'opcode'),
     direction: params.get('direction') ?? undefined,
     pattern: params.get('pattern') ?? undefined,
   };
@@ -77,11 +58,11 @@ function CaptureView({ capture, params }: PageProps & { capture: Capture }) {
           <h1>{titleOf(capture)}</h1>
           <p>{[plural(capture.packets, 'packet'), ...(capture.notes ?? [])].join(' · ')}</p>
         </div>
-        <button type="button" onClick={() => attempt(download(`${sessionId}.pcapng`, { capture: sessionId }))}>
+        <button type="button" onClick={() => run(download(`${sessionId}.pcapng`, { capture: sessionId }))}>
           Export as pcapng
         </button>
       </header>
-      <Problem error={error} />
+      <ErrorMessage error={error} />
       <PacketList sessionId={sessionId} filter={filter} isActive={capture.active} params={params} />
       {packetId === undefined ? (
         <Card title="Bytes">
@@ -95,8 +76,8 @@ function CaptureView({ capture, params }: PageProps & { capture: Capture }) {
 }
 
 export function PacketsPage({ params }: PageProps) {
-  const { data, error } = useTool<{ captures: Capture[] }>('network_capture_status', { count: 1000 }, 3000);
-  if (!data) return <Problem error={error} />;
+  const { data, error } = useTool('network_capture_status', { count: 1000 }, 3000);
+  if (!data) return <ErrorMessage error={error} />;
   if (data.captures.length === 0) {
     return (
       <Empty title="No captures yet">

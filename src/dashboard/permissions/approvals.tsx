@@ -1,8 +1,8 @@
 import type { Answer, PendingApproval } from '../../tools/permissions/approvals.js';
 import type { Risk } from '../../tools/permissions/capabilities.js';
-import { act } from '../api.js';
-import { useAttempt } from '../queries.js';
-import { Badge, Problem } from '../ui/parts.js';
+import { callOwner } from '../api.js';
+import { useAction } from '../queries.js';
+import { Badge, ErrorMessage } from '../ui/components.js';
 
 const ANSWERS: [Answer, string][] = [
   ['once', 'Allow once'],
@@ -12,14 +12,14 @@ const ANSWERS: [Answer, string][] = [
 ];
 
 export function RiskBadge({ risk }: { risk: Risk }) {
-  if (risk === 'none') return <Badge>reads</Badge>;
+  if (risk === 'none') return <Badge>read-only</Badge>;
   return <Badge tone={risk === 'critical' || risk === 'high' ? 'bad' : 'warn'}>{risk} risk</Badge>;
 }
 
 function Approval({ approval, onAnswered }: { approval: PendingApproval; onAnswered(): void }) {
   const { id, tool, risk, args, expiresAt } = approval;
-  const { error, attempt } = useAttempt(onAnswered);
-  // What discards data is asked about every time.
+  const { error, run } = useAction(onAnswered);
+  // A tool that discards data needs approval for every call.
   const answers = ANSWERS.filter(([answer]) => risk !== 'critical' || answer === 'once' || answer === 'no');
   return (
     <div class="approval">
@@ -27,7 +27,7 @@ function Approval({ approval, onAnswered }: { approval: PendingApproval; onAnswe
         An agent asks to call <code>{tool}</code> <RiskBadge risk={risk} />{' '}
         <small aria-hidden="true">{Math.max(0, Math.round((expiresAt - Date.now()) / 1000))} s left</small>
         <pre>{JSON.stringify(args)}</pre>
-        <Problem error={error} />
+        <ErrorMessage error={error} />
       </div>
       <div class="actions">
         {answers.map(([answer, label]) => (
@@ -35,7 +35,7 @@ function Approval({ approval, onAnswered }: { approval: PendingApproval; onAnswe
             key={answer}
             type="button"
             class={answer === 'once' ? 'primary' : ''}
-            onClick={() => attempt(act('answer', { id, answer }))}
+            onClick={() => run(callOwner('answer', { id, answer }))}
           >
             {label}
           </button>

@@ -1,18 +1,18 @@
 import { useState } from 'preact/hooks';
-import { act } from '../api.js';
+import { callOwner } from '../api.js';
 import { dateAndTime } from '../format.js';
-import { useAttempt, useOwner } from '../queries.js';
-import { Badge, Card, Problem } from '../ui/parts.js';
+import { useAction, useOwner } from '../queries.js';
+import { Badge, Card, ErrorMessage } from '../ui/components.js';
 import { Modules } from './policy.js';
 
 const REFRESH_MS = 2000;
 
 function Producers() {
   const { data, reload } = useOwner('producers', {}, REFRESH_MS);
-  const { error, attempt } = useAttempt(reload);
+  const { error, run } = useAction(reload);
   return (
     <Card title="Producers">
-      <Problem error={error} />
+      <ErrorMessage error={error} />
       {data?.producers.length === 0 && (
         <p class="note">
           None has a token of its own. See <code>afterlog producers</code>.
@@ -27,7 +27,7 @@ function Producers() {
             </div>
             <Badge tone={suspended ? 'bad' : 'good'}>{suspended ? 'Suspended' : 'Active'}</Badge>
             {suspended && (
-              <button type="button" onClick={() => attempt(act('resumeProducer', { name }))}>
+              <button type="button" onClick={() => run(callOwner('resumeProducer', { name }))}>
                 Resume
               </button>
             )}
@@ -59,9 +59,9 @@ function Activity() {
 
 export function PermissionsPage() {
   const { data: policy, error, reload } = useOwner('policy', {}, REFRESH_MS);
-  const change = useAttempt(reload);
+  const change = useAction(reload);
   const [search, setSearch] = useState('');
-  if (!policy) return <Problem error={error} />;
+  if (!policy) return <ErrorMessage error={error} />;
   const hidden = [...policy.hiddenKinds, ...policy.hiddenChannels.map((channel) => `the ${channel} channel`)];
   return (
     <div class="columns">
@@ -76,7 +76,7 @@ export function PermissionsPage() {
               <input
                 type="checkbox"
                 checked={policy.allowMutatingTools}
-                onChange={(event) => change.attempt(act('setMutating', { allow: event.currentTarget.checked }))}
+                onChange={(event) => change.run(callOwner('setMutating', { allow: event.currentTarget.checked }))}
               />{' '}
               Offer mutating tools
             </label>
@@ -89,8 +89,8 @@ export function PermissionsPage() {
             />
           </div>
         </header>
-        <Problem error={change.error} />
-        <Modules policy={policy} search={search} attempt={change.attempt} />
+        <ErrorMessage error={change.error} />
+        <Modules policy={policy} search={search} run={change.run} />
       </div>
       <div class="stack">
         <Producers />

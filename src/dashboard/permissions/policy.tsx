@@ -1,13 +1,13 @@
 import { groupBy } from '../../common/collections.js';
 import type { Module } from '../../config/permission-settings.js';
 import type { ResultOf } from '../../tools/owner-actions.js';
-import { act } from '../api.js';
-import { Badge, Card, Empty, Select } from '../ui/parts.js';
+import { callOwner } from '../api.js';
+import { Badge, Card, Empty, Select } from '../ui/components.js';
 import { RiskBadge } from './approvals.js';
 
 type Policy = ResultOf<'policy'>;
 type Tool = Policy['tools'][number];
-type Attempt = (change: Promise<unknown>) => void;
+type RunAction = (change: Promise<unknown>) => void;
 
 const DECISIONS = [
   ['allow', 'Allow'],
@@ -16,7 +16,7 @@ const DECISIONS = [
 ] as const;
 const TONES = { allow: 'good', ask: 'warn', deny: 'bad', off: '' };
 
-function ToolRow({ tool, attempt }: { tool: Tool; attempt: Attempt }) {
+function ToolRow({ tool, run }: { tool: Tool; run: RunAction }) {
   const { name, description, risk, own, decision, setting } = tool;
   const choices = DECISIONS.filter(([choice]) => risk !== 'critical' || choice !== 'allow');
   return (
@@ -31,14 +31,14 @@ function ToolRow({ tool, attempt }: { tool: Tool; attempt: Attempt }) {
       <Select
         label={`Rule for ${name}`}
         value={own ?? ''}
-        options={[['', 'As module'], ...choices]}
-        onChange={(choice) => attempt(act('setTool', { tool: name, decision: choice || undefined }))}
+        options={[['', 'Module default'], ...choices]}
+        onChange={(choice) => run(callOwner('setTool', { tool: name, decision: choice || undefined }))}
       />
     </li>
   );
 }
 
-function ModuleRule({ module, policy, attempt }: { module: Module; policy: Policy; attempt: Attempt }) {
+function ModuleRule({ module, policy, run }: { module: Module; policy: Policy; run: RunAction }) {
   const rule = policy.modules[module] ?? 'allow';
   const mixed =
     typeof rule === 'string' ? [] : [['', `Read: ${rule.read ?? 'allow'}, change: ${rule.change ?? 'allow'}`] as const];
@@ -47,12 +47,12 @@ function ModuleRule({ module, policy, attempt }: { module: Module; policy: Polic
       label={`Rule for the module ${module}`}
       value={typeof rule === 'string' ? rule : ''}
       options={[...mixed, ...DECISIONS, ['off', 'Off']]}
-      onChange={(choice) => choice && attempt(act('setModule', { module, rule: choice }))}
+      onChange={(choice) => choice && run(callOwner('setModule', { module, rule: choice }))}
     />
   );
 }
 
-export function Modules({ policy, search, attempt }: { policy: Policy; search: string; attempt: Attempt }) {
+export function Modules({ policy, search, run }: { policy: Policy; search: string; run: RunAction }) {
   const words = search.toLowerCase().split(/\s+/);
   const found = policy.tools.filter(({ name, module, description }) =>
     words.every((word) => `${name} ${module} ${description}`.toLowerCase().includes(word)),
@@ -64,11 +64,11 @@ export function Modules({ policy, search, attempt }: { policy: Policy; search: s
         <Card
           key={module}
           title={module.replace(/^./, (first) => first.toUpperCase())}
-          actions={<ModuleRule module={module} policy={policy} attempt={attempt} />}
+          actions={<ModuleRule module={module} policy={policy} run={run} />}
         >
           <ul>
             {tools.map((tool) => (
-              <ToolRow key={tool.name} tool={tool} attempt={attempt} />
+              <ToolRow key={tool.name} tool={tool} run={run} />
             ))}
           </ul>
         </Card>

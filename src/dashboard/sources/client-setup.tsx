@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { Card, Select } from '../ui/parts.js';
+import { Card, Select } from '../ui/components.js';
 
 const url = `${location.origin}/mcp`;
 const json = (value: object) => JSON.stringify(value, null, 2);
@@ -8,7 +8,7 @@ const CLIENTS = [
   { name: 'Claude Code', advice: 'Run this:', text: `claude mcp add --transport http afterlog ${url}` },
   {
     name: 'Claude Desktop',
-    advice: 'It starts Afterlog by a path, so run this for the text to paste:',
+    advice: 'Run this to print the configuration to paste:',
     text: 'afterlog setup claude-desktop',
   },
   { name: 'Codex', advice: 'Add this to ~/.codex/config.toml:', text: `[mcp_servers.afterlog]\nurl = "${url}"` },

@@ -1,9 +1,9 @@
 import { linkTo } from '../route.js';
-import { Empty } from '../ui/parts.js';
+import { Empty } from '../ui/components.js';
 
 const EVENTS_URL = `${location.origin}/v1/events`;
 const HELLO = `'{"type":"hello"}'`;
-// No shell of Windows hands curl those quotes intact.
+// Windows shells would strip the JSON's quotes before curl sees them.
 const PUSH = navigator.userAgent.includes('Windows')
   ? `Invoke-RestMethod ${EVENTS_URL} -Method Post -Body ${HELLO}`
   : `curl ${EVENTS_URL} -d ${HELLO}`;

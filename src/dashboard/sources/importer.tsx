@@ -2,7 +2,7 @@ import { useState } from 'preact/hooks';
 import type { ImportReport } from '../../recorder/sources/importer.js';
 import { count, plural, size } from '../format.js';
 import { linkTo } from '../route.js';
-import { Card } from '../ui/parts.js';
+import { Card } from '../ui/components.js';
 
 interface Upload {
   file: File;

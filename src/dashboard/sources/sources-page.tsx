@@ -1,22 +1,16 @@
-import type { DiskStatus, SourceStatus } from '../../recorder/status.js';
+import type { SourceStatus } from '../../recorder/status.js';
+import type { ToolResult } from '../../tools/catalog.js';
 import { count, dateAndTime, plural, size } from '../format.js';
 import { useTool } from '../queries.js';
 import { linkTo } from '../route.js';
-import { Badge, Bar, Card, Problem } from '../ui/parts.js';
+import { Badge, Bar, Card, ErrorMessage } from '../ui/components.js';
 import { type Column, numberColumn, Table } from '../ui/table.js';
 import { ClientSetup } from './client-setup.js';
 import { FirstSteps } from './first-steps.js';
 import { Importer } from './importer.js';
 
-interface Status {
-  version: string;
-  events: number;
-  sources: SourceStatus[];
-  moreSources?: number;
-  disk: DiskStatus;
-}
-
-type Usage = DiskStatus['encounters'] & { name: string };
+type Status = ToolResult<'recorder_status'>;
+type Usage = Status['disk']['encounters'] & { name: string };
 
 const SOURCE_COLUMNS: Column<SourceStatus>[] = [
   {
@@ -57,7 +51,7 @@ function Storage({ disk, events }: Status) {
   const rows: Usage[] = [all, ...kinds, { name: 'Fights', ...disk.encounters }, { name: 'Captures', ...disk.captures }];
   const columns: Column<Usage>[] = [
     {
-      title: 'What',
+      title: 'Data',
       cell: ({ name }) => (name in disk.kinds ? <span class="indented">{name}</span> : <strong>{name}</strong>),
     },
     {
@@ -70,12 +64,12 @@ function Storage({ disk, events }: Status) {
       title: 'On disk',
       class: 'number',
       cell: (row) =>
-        `${row.count > 0 && row.bytes === 0 ? 'not yet packed' : size(row.bytes)}${row.maxBytes ? ` of ${size(row.maxBytes)}` : ''}`,
+        `${row.count > 0 && row.bytes === 0 ? 'not yet compressed' : size(row.bytes)}${row.maxBytes ? ` of ${size(row.maxBytes)}` : ''}`,
     },
     { title: 'Kept for', class: 'number minor', cell: (row) => row.maxAgeDays && plural(row.maxAgeDays, 'day') },
   ];
   return (
-    <Card title="Storage" actions={<small>{size(disk.bytes)} in all</small>}>
+    <Card title="Storage" actions={<small>{size(disk.bytes)} total</small>}>
       {disk.error && (
         <p class="problem" role="alert">
           {disk.error}
@@ -87,8 +81,8 @@ function Storage({ disk, events }: Status) {
 }
 
 export function SourcesPage() {
-  const { data, error, reload } = useTool<Status>('recorder_status', {}, 2000);
-  if (!data) return <Problem error={error} />;
+  const { data, error, reload } = useTool('recorder_status', {}, 2000);
+  if (!data) return <ErrorMessage error={error} />;
   return (
     <div class="columns">
       <div class="stack">

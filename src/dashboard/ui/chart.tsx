@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import uPlot from 'uplot';
 import { compact } from '../format.js';
 
-// Of middling lightness, so that each shows on both themes.
+// Mid-tone colours, which are visible in both the light and the dark theme.
 const PALETTE = ['#3f8fe0', '#e8743b', '#2fa885', '#9a72e0', '#d1a320', '#2aa9c4', '#d9609c', '#8590a0'] as const;
 export const colorAt = (index: number) => PALETTE[index % PALETTE.length] ?? PALETTE[0];
 const DEATH_COLOR = '#e5484d';
@@ -14,7 +14,7 @@ export interface Line {
   label: string;
   color: string;
   values: (number | null)[];
-  /** Where a bar ends that is stacked on others. */
+  /** For stacked bars: each value plus those below it. */
   tops?: number[];
 }
 

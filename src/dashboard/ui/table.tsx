@@ -4,9 +4,9 @@ import { useState } from 'preact/hooks';
 export interface Column<Row> {
   title: string;
   cell(row: Row): ComponentChildren;
-  /** Makes the column sortable. Numbers start from the largest. */
+  /** Makes the column sortable. Numbers sort in descending order first. */
   sortBy?(row: Row): number | string;
-  /** `number`, `wide`, or `minor` for what a narrow window leaves out. */
+  /** `number`, `wide`, or `minor` for a column that is hidden in a narrow window. */
   class?: string;
 }
 
@@ -23,15 +23,15 @@ interface Props<Row> {
   columns: Column<Row>[];
   rows: Row[];
   keyOf(row: Row): string | number;
-  /** The rows that a row opens into. */
-  partsOf?(row: Row): Row[] | undefined;
+  /** The rows shown under a row when it is expanded. */
+  childrenOf?(row: Row): Row[] | undefined;
   empty?: string;
 }
 
 const compare = (a: number | string, b: number | string) =>
   typeof a === 'number' && typeof b === 'number' ? b - a : String(a).localeCompare(String(b));
 
-export function Table<Row>({ columns, rows, keyOf, partsOf, empty }: Props<Row>) {
+export function Table<Row>({ columns, rows, keyOf, childrenOf, empty }: Props<Row>) {
   const [order, setOrder] = useState({ title: '', sign: 1 });
   const [opened, setOpened] = useState<(string | number)[]>([]);
   if (rows.length === 0) return empty ? <p class="note">{empty}</p> : null;
@@ -76,15 +76,15 @@ export function Table<Row>({ columns, rows, keyOf, partsOf, empty }: Props<Row>)
         </thead>
         <tbody>
           {sorted(rows).map((row) => {
-            const parts = partsOf?.(row);
-            const isOpen = parts && opened.includes(keyOf(row));
+            const children = childrenOf?.(row);
+            const isOpen = children && opened.includes(keyOf(row));
             return (
               <Fragment key={keyOf(row)}>
                 <tr>{cells(row, isOpen)}</tr>
                 {isOpen &&
-                  sorted(parts).map((part) => (
-                    <tr key={keyOf(part)} class="part">
-                      {cells(part)}
+                  sorted(children).map((child) => (
+                    <tr key={keyOf(child)} class="child">
+                      {cells(child)}
                     </tr>
                   ))}
               </Fragment>

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import type { ApiError } from '../api.js';
-import { linkWith } from '../route.js';
+import { linkWith, navigate, type PageProps } from '../route.js';
 
 interface Titled {
   title: string;
@@ -28,8 +29,8 @@ export function Empty({ title, children }: Titled) {
   );
 }
 
-/** An absent recorder is shown once, in the top bar. */
-export function Problem({ error }: { error?: ApiError }) {
+/** Shows nothing for an unreachable recorder, which the top bar already reports. */
+export function ErrorMessage({ error }: { error?: ApiError }) {
   return error?.status ? (
     <p class="problem" role="alert">
       {error.message}
@@ -79,5 +80,26 @@ export function Select<Value extends string>({ label, value, options, onChange }
         </option>
       ))}
     </select>
+  );
+}
+
+/** An input bound to a URL parameter, which is updated on Enter, on blur and when the input is cleared. */
+export function ParamInput({ params, name, hint }: PageProps & { name: string; hint: string }) {
+  const applied = params.get(name) ?? '';
+  const [text, setText] = useState(applied);
+  useLayoutEffect(() => setText(applied), [applied]);
+  function edit(value: string) {
+    setText(value);
+    if (value === '') navigate({ [name]: undefined });
+  }
+  return (
+    <input
+      type="search"
+      aria-label={name}
+      placeholder={hint}
+      value={text}
+      onInput={(event) => edit(event.currentTarget.value)}
+      onChange={(event) => navigate({ [name]: event.currentTarget.value })}
+    />
   );
 }

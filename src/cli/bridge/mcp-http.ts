@@ -7,8 +7,8 @@ import { sendRequest } from '../../client/node-http.js';
 import { revisionOf } from '../../server/mcp/revision.js';
 import type { Endpoint } from './locator.js';
 
-export interface Outgoing {
-  /** Without one, the request is a GET of the session's stream. */
+export interface McpRequest {
+  /** Without a message, the request is a GET of the session's stream. */
   message?: JSONRPCRequest;
   sessionId?: string;
   signal: AbortSignal;
@@ -17,8 +17,8 @@ export interface Outgoing {
 const asHeader = (value: string) =>
   /^[!-<>-~]+$/.test(value) ? value : `=?base64?${Buffer.from(value).toString('base64')}?=`;
 
-/** Over HTTP, a request that names its revision must repeat parts of itself in headers. */
-function repeatedIn(message: JSONRPCRequest): OutgoingHttpHeaders {
+/** Over HTTP, a request that names its revision must repeat it, its method and its target in headers. */
+function revisionHeaders(message: JSONRPCRequest): OutgoingHttpHeaders {
   const revision = revisionOf(message);
   if (revision === undefined) return {};
   const subject = message.params?.name ?? message.params?.uri;
@@ -29,17 +29,17 @@ function repeatedIn(message: JSONRPCRequest): OutgoingHttpHeaders {
   };
 }
 
-export function send({ url, token }: Endpoint, { message, sessionId, signal }: Outgoing): Promise<IncomingMessage> {
+export function send({ url, token }: Endpoint, { message, sessionId, signal }: McpRequest): Promise<IncomingMessage> {
   const headers = {
     accept: 'application/json, text/event-stream',
     'content-type': 'application/json',
     ...(sessionId && { 'mcp-session-id': sessionId }),
-    ...(message && repeatedIn(message)),
+    ...(message && revisionHeaders(message)),
   };
   return sendRequest(`${url}/mcp`, { token, headers, body: message && JSON.stringify(message), signal });
 }
 
-/** The recorder writes each message of a stream on one line. A refusal from outside MCP is thrown. */
+/** The recorder writes each message of a stream on one line. An error that is not JSON-RPC is thrown. */
 export async function* messagesOf(response: IncomingMessage): AsyncIterable<JSONRPCMessage> {
   if (response.headers['content-type'] === 'text/event-stream') {
     for await (const line of createInterface({ input: response })) {

@@ -1,17 +1,17 @@
 import type { IncomingMessage } from 'node:http';
 import { setTimeout } from 'node:timers/promises';
 import { AfterlogError, codeOf } from '../../common/errors.js';
-import { type Outgoing, send } from './exchange.js';
 import type { Endpoint, Locator } from './locator.js';
+import { type McpRequest, send } from './mcp-http.js';
 
 const POLL_MS = 50;
-/** Someone who is restarting the recorder, perhaps with other flags, must not lose the directory to a bridge. */
+/** How long to wait before replacing a recorder that has gone, in case its owner is restarting it. */
 const RESTART_GRACE_MS = 5000;
-/** Less than clients give a call. */
-const PATIENCE_MS = 20_000;
+/** Shorter than MCP clients' own timeout. */
+const DELIVERY_TIMEOUT_MS = 20_000;
 
-/** The way to the recorder, across its restarts. */
-export class Link {
+/** Sends requests to the recorder, and finds it again after a restart. */
+export class RecorderConnection {
   readonly #locator: Locator;
   readonly #mayStart: boolean;
   #graceMs = 0;
@@ -25,12 +25,12 @@ export class Link {
     return this.#locator.find() !== undefined;
   }
 
-  /** Undefined if no recorder took the request, so that sending it again is safe. */
-  async attempt(outgoing: Outgoing): Promise<IncomingMessage | undefined> {
+  /** Returns undefined if no recorder accepted the request, in which case it is safe to send again. */
+  async trySend(request: McpRequest): Promise<IncomingMessage | undefined> {
     const endpoint = this.#locator.find();
     if (!endpoint) return undefined;
     try {
-      const response = await this.#sendAsAgent(endpoint, outgoing);
+      const response = await this.#sendAsAgent(endpoint, request);
       this.#graceMs = RESTART_GRACE_MS;
       if (response.statusCode !== 503) return response;
       response.resume();
@@ -41,13 +41,13 @@ export class Link {
   }
 
   /** Waits for a recorder to take the request, and starts one if none comes. */
-  async deliver(outgoing: () => Outgoing): Promise<IncomingMessage> {
+  async deliver(request: () => McpRequest): Promise<IncomingMessage> {
     const startedAt = performance.now();
-    for (let mayStart = this.#mayStart; ; await setTimeout(POLL_MS, undefined, { signal: outgoing().signal })) {
-      const response = await this.attempt(outgoing());
+    for (let mayStart = this.#mayStart; ; await setTimeout(POLL_MS, undefined, { signal: request().signal })) {
+      const response = await this.trySend(request());
       if (response) return response;
       const elapsedMs = performance.now() - startedAt;
-      if (elapsedMs > PATIENCE_MS) {
+      if (elapsedMs > DELIVERY_TIMEOUT_MS) {
         throw new AfterlogError(
           'unavailable',
           'No recorder is running. Start one with afterlog serve, and call again.',
@@ -60,10 +60,10 @@ export class Link {
     }
   }
 
-  async #sendAsAgent(endpoint: Endpoint, outgoing: Outgoing): Promise<IncomingMessage> {
-    const response = await send(endpoint, outgoing);
+  async #sendAsAgent(endpoint: Endpoint, request: McpRequest): Promise<IncomingMessage> {
+    const response = await send(endpoint, request);
     if (response.statusCode !== 401) return response;
     response.resume();
-    return send({ ...endpoint, token: this.#locator.configuredToken() }, outgoing);
+    return send({ ...endpoint, token: this.#locator.configuredToken() }, request);
   }
 }
