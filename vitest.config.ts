@@ -41,6 +41,8 @@ export default defineConfig({
           // Loading the source anew for each file would cost more than most files' tests. So a test puts back
           // whatever it changes in its process, and spies instead of calling `vi.mock`.
           isolate: false,
+          // Fewer collections, and no helper threads for them: the cores are already busy.
+          execArgv: ['--min-semi-space-size=32', '--max-semi-space-size=32', '--single-threaded-gc'],
           restoreMocks: true,
           unstubEnvs: true,
           // Many tests spend their time waiting for a timer or another process.

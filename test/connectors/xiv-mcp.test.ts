@@ -197,7 +197,8 @@ test('garbage, oversized replies and hostile keys are counted, and recording goe
   plugin.rawReplies.push('<html>');
   plugin.intercept = async (tool) => tool === 'get_character' && results.shift();
   game.get_character.level = 91;
-  await eventually(() => expect(results).toEqual([]));
+  // By length, or each failed try would format the oversized reply for its message.
+  await eventually(() => expect(results.length).toBe(0));
   await polledAgain(plugin);
   await stores(afterlog, ['level_change', 'source_down'], [{ type: 'level_change' }]);
   expect((await afterlog.call('recorder_status')).sources).toMatchObject([{ rejected: 5 }]);

@@ -8,7 +8,7 @@ import { TOOLS } from '../../src/tools/catalog.js';
 import { openRecorder, scratchFolder } from '../support/harness.js';
 
 const generate = (cwd, ...args) =>
-  spawnSync(process.execPath, [resolve('dist/cli/reference/generate.js'), ...args], { cwd, encoding: 'utf8' });
+  spawnSync(process.execPath, [resolve('build/cli/generate.js'), ...args], { cwd, encoding: 'utf8' });
 
 test('the reference covers every tool, and the check fails for a file that is missing or stale', () => {
   const folder = scratchFolder();

@@ -53,7 +53,7 @@ async function bundleCommand() {
       ssr: true,
       outDir: 'build/cli',
       assetsDir: '',
-      rolldownOptions: { input: { ...input, main: 'dist/cli/main.js' } },
+      rolldownOptions: { input: { ...input, main: 'dist/cli/main.js', generate: 'dist/cli/reference/generate.js' } },
     },
   });
 }

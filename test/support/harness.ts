@@ -23,7 +23,7 @@ export const folderBytes = (folder) =>
   );
 
 /** Retries an assertion until it holds. */
-export const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 20 });
+export const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 40 });
 
 /** Every event that matches, oldest first, through any `call(tool, args)`. */
 export async function readAll(call, filter = {}) {

@@ -1,3 +1,4 @@
+import { getHeapStatistics } from 'node:v8';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { ZstdCodec } from 'zstd-codec';
@@ -91,9 +92,9 @@ describe.each(WRITERS)('$name', ({ write }) => {
     await fc.assert(
       fc.asyncProperty(someSegments, edits, async (segments, changes) => {
         const file = write(segments);
-        const before = process.memoryUsage().arrayBuffers;
+        const before = getHeapStatistics().external_memory;
         const { events, info, error } = await decode(changes.reduce(mutate, file), { format: formatOf(file) });
-        expect(process.memoryUsage().arrayBuffers - before).toBeLessThan(70_000_000);
+        expect(getHeapStatistics().external_memory - before).toBeLessThan(70_000_000);
         if (error) expect(error).toBeInstanceOf(AfterlogError);
         expect(info.packets).toBe(events.length);
       }),
