@@ -6,9 +6,8 @@ import { messageOf } from '../common/errors.js';
 import { VERSION } from '../common/package.js';
 import { complain, watchOutput } from './terminal.js';
 
-// Beside a game the cores are busy, and a collection that waits for its helper threads holds up every waiter.
-setFlagsFromString('--no-parallel-scavenge');
-// Or one backlog convinces V8 that events live long, and from then on it keeps them all until a full collection.
+// Both flags lower peak memory: see docs/performance.md.
+// Without this, one backlog convinces V8 that events live long, and it then keeps them all until a full collection.
 setFlagsFromString('--no-allocation-site-pretenuring');
 // On a machine with much memory, V8 would let the heap grow to four times what is alive.
 setFlagsFromString('--heap-growing-percent=130');
