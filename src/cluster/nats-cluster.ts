@@ -92,10 +92,7 @@ export class NatsCluster implements Cluster {
     await this.#nats.close();
   }
 
-  /**
-   * Emits whether this node holds a lease. It gives the lease up while it cannot write, so that another node takes
-   * over.
-   */
+  /** Emits whether this node holds a lease. It gives the lease up while it cannot write, for another node to take. */
   #holding(name: string): Observable<boolean> {
     return combineLatest([this.journal.stall, timer(0, RETRY_MS)]).pipe(
       map(([stall]) => !(stall ?? this.#follower.stuck)),

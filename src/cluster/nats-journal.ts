@@ -43,9 +43,7 @@ export class NatsJournal implements Journal<StreamMessage> {
     return merge(fromStream, toStream);
   }
 
-  /**
-   * One group is in flight at a time. That keeps this node's order, and the next group gathers what arrives meanwhile.
-   */
+  /** One group is in flight at a time. That keeps this node's order, and lets the next gather what comes meanwhile. */
   ready(): Promise<unknown> {
     return this.#inFlight.then(() => setImmediate());
   }

@@ -17,10 +17,7 @@ import { SAVED_LANES, SavedLanes } from './saved-lanes.js';
 export interface WrittenGroup {
   /** Names one node from its start until it stops. */
   writer: string;
-  /**
-   * Rises with each of the writer's groups, so that a repeated group, or an abandoned one that arrives late, is
-   * skipped.
-   */
+  /** Rises with each of the writer's groups, so that a repeated group, or a late abandoned one, is skipped. */
   number: number;
   entries: Entry[];
 }

@@ -12,9 +12,7 @@ const DRAINING_LASTS_MS = 60_000;
 
 type Writer = Pick<Draft, 'set'>;
 
-/**
- * Lanes that are saved with each commit. One machine can forget them, but a restarted node must agree with the others.
- */
+/** Lanes saved with each commit. One machine can forget them, but a restarted node must agree with the others. */
 export class SavedLanes extends Lanes {
   readonly #drainingSince: Map<string, number>;
   readonly #touched = new Set<Lane>();

@@ -5,7 +5,7 @@ import { answerWithin } from '../connectors/net/peer.js';
 import { JOURNAL_POSITION } from '../events/commit/commit.js';
 import type { Store } from '../store/store.js';
 import type { Snapshot } from '../store/upkeep/snapshot.js';
-import { START_OF_STREAM } from './replica.js';
+import { positionIn, START_OF_STREAM } from './replica.js';
 import { logIdOf, type StreamConnection } from './stream-connection.js';
 import { pack, unpack } from './wire.js';
 
@@ -33,9 +33,7 @@ export class Snapshots {
     this.#nats = nats;
   }
 
-  /**
-   * The oldest snapshot after which the stream has every message, so that a new node gets as much history as possible.
-   */
+  /** The oldest snapshot after which the stream has every message, which gives a new node the most history. */
   async startingPoint(info: StreamInfo): Promise<Snapshot> {
     const { state, config } = info;
     if (state.first_seq <= 1) return BEFORE_ANYTHING;
@@ -54,7 +52,7 @@ export class Snapshots {
   /** Also removes snapshots that are older than the stream's first message. */
   async takeIfDue(store: Store): Promise<void> {
     const info = await this.#nats.info();
-    const seq = store.state.get(JOURNAL_POSITION, '')?.seq ?? 0;
+    const { seq } = positionIn(store);
     if (!this.#isDue(seq, info)) return;
     const packing = pack(store.snapshot());
     const bucket = await this.#bucket(info);

@@ -25,10 +25,7 @@ const REQUEST_MS = 2000;
 const isMissing = (error: unknown) =>
   error instanceof JetStreamApiError && error.code === JetStreamApiCodes.StreamNotFound;
 
-/**
- * The log's id is kept in the stream's description, so a stream that was deleted and recreated is recognised as
- * another.
- */
+/** The log's id is kept in the stream's description, so a deleted and recreated stream is recognised as another. */
 export const logIdOf = ({ config }: StreamInfo) => /^Afterlog log (\w+)$/.exec(config.description ?? '')?.[1];
 
 /** The connection to a cluster's stream. It connects on first use, so that a node can start while NATS is down. */

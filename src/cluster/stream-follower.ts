@@ -95,9 +95,7 @@ export class StreamFollower {
     await this.#waitFor(this.#head, takeUntil(timer(CATCH_UP_MS)));
   }
 
-  /**
-   * A leader that has lost its quorum still answers reads for a while, so only a write proves where the stream ends.
-   */
+  /** A leader that lost its quorum still answers reads for a while, so only a write proves where the stream ends. */
   async confirmCaughtUp(): Promise<boolean> {
     if (this.unreachable || this.stuck) return false;
     const seq = await publishMarker(this.#nats).catch(() => undefined);

@@ -28,6 +28,9 @@ export interface RecordOptions extends Pick<Batch, 'imported' | 'problems' | 'dr
   position?: unknown;
 }
 
+/** Runs a step that may throw on bad input. On an error, skips the input, naming it `what`, and returns `[]`. */
+export type Attempt = <Result>(what: string, step: () => Result[]) => Result[];
+
 /** One run of a connector, from its start until it fails or is stopped. Calls take effect in the order made. */
 export interface ConnectorSession extends Intake, ConnectorContext {
   /** The last position committed through `record`, in this run or an earlier one. */
@@ -43,6 +46,7 @@ export interface ConnectorSession extends Intake, ConnectorContext {
   down(reason: string): void;
   /** Counts a piece of input that could not be used. Recording goes on. */
   skip(problem: string): void;
+  readonly attempt: Attempt;
   /** Warns the owner about something that is neither an outage nor skipped input. */
   warn(message: string): void;
 }

@@ -2,7 +2,6 @@ import { z } from 'zod';
 import type { EventInput } from '../../events/event.js';
 import { type ConnectorSession, gapEvent, type RecordOptions } from '../connector.js';
 import { compareStates } from '../polled/state-changes.js';
-import { createAttempt } from '../runtime/attempt.js';
 import { CHAT_PAGE, chatReadSchema, readChat } from './chat.js';
 import { clientSchema, type GameClient, reconcile } from './clients.js';
 import { logPositionSchema, logReadSchema, readLogPage } from './log-tail.js';
@@ -15,11 +14,7 @@ const positionSchema = z.object({
   logs: z.array(z.tuple([z.string(), logPositionSchema])).default([]),
 });
 
-interface ReaderSettings {
-  name: string;
-  logs: boolean;
-  state: boolean;
-}
+type ReaderSettings = { name: string; logs: boolean; state: boolean };
 
 /** Reads the game clients one after another, because they answer through a pipe that takes one request at a time. */
 export class BridgeReader {
@@ -88,7 +83,7 @@ export class BridgeReader {
       // which will be read from its start, so they would be stored twice.
       if (!(await this.#instances())?.some(({ epoch }) => epoch === client.epoch)) return undefined;
 
-      const { cursor, gaps, events } = readChat(read, client.chatCursor, createAttempt(this.#session));
+      const { cursor, gaps, events } = readChat(read, client.chatCursor, this.#session.attempt);
       hasMore = read.entries.length >= CHAT_PAGE && cursor !== client.chatCursor;
       client.chatCursor = cursor;
       await this.#record(imported ? events : [...gaps, ...events], { imported }, client);
@@ -104,12 +99,8 @@ export class BridgeReader {
     if (!situation) return;
     const { state, events } = compareStates(client.state, situation.state);
     client.state = state;
-    if (events.length > 0)
-      await this.#record(
-        events.map((event) => ({ ...event, timestamp: situation.timestamp })),
-        {},
-        client,
-      );
+    const stamped = events.map((event) => ({ ...event, timestamp: situation.timestamp }));
+    if (stamped.length > 0) await this.#record(stamped, {}, client);
   }
 
   async #readLog(instance: Instance): Promise<void> {

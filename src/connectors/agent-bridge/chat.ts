@@ -2,8 +2,7 @@ import { z } from 'zod';
 import { parseInstant } from '../../common/time.js';
 import type { EventInput } from '../../events/event.js';
 import { chatChannel } from '../../events/games/ffxiv-chat.js';
-import { gapEvent } from '../connector.js';
-import type { Attempt } from '../runtime/attempt.js';
+import { type Attempt, gapEvent } from '../connector.js';
 
 export const CHAT_PAGE = 500;
 
@@ -40,14 +39,12 @@ export function readChat(read: z.output<typeof chatReadSchema>, cursor: number, 
   const unnumbered = read.entries.length - entries.length;
   const missed = first === undefined ? 0 : first - from - 1 - unnumbered;
   const last = fresh.at(-1)?.sequence ?? from;
+  const gaps: EventInput[] = [];
+  if (wasRenumbered) gaps.push(gapEvent({ reason: 'The plugin was reloaded.' }));
+  if (missed > 0) gaps.push(gapEvent({ reason: "Chat lines left the plugin's buffer before they were read.", missed }));
   return {
     cursor: unnumbered > 0 && !read.reset ? Math.max(last, read.nextCursor) : last,
-    gaps: [
-      ...(wasRenumbered ? [gapEvent({ reason: 'The plugin was reloaded.' })] : []),
-      ...(missed > 0
-        ? [gapEvent({ reason: "Chat lines left the plugin's buffer before they were read.", missed })]
-        : []),
-    ],
+    gaps,
     events: fresh.flatMap((entry) => attempt('A chat line', () => [toEvent(entry)])),
   };
 }

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { MiB } from '../../common/limits.js';
+import { parseInstant } from '../../common/time.js';
 import type { EventInput } from '../../events/event.js';
 import { gapEvent } from '../connector.js';
 import { digestOf } from '../runtime/seen.js';
-import { eventsOfLog, isHeading } from './log-lines.js';
 
 const LOG_PAGE = 1000;
 /** The most that the utility reads in one call. */
@@ -35,6 +35,39 @@ interface LogStep {
 }
 
 type Read = (cursor: number | undefined, limit: number) => Promise<LogRead | undefined>;
+
+const LEVELS = new Map([
+  ['VRB', 'verbose'],
+  ['DBG', 'debug'],
+  ['INF', 'information'],
+  ['WRN', 'warning'],
+  ['ERR', 'error'],
+  ['FTL', 'fatal'],
+]);
+
+/** `2026-03-01 18:00:00.123 +01:00 [INF] [Source] text`. The layout is inferred, so other lines are kept as they are. */
+const HEADING = /^(\d{4}-\d\d-\d\d [\d:.]+) ([+-]\d\d:\d\d) \[([A-Z]{3})\] (?:\[([^\]]{1,256})\] )?(.*)$/s;
+/** Once a stack trace is this long, further lines become separate events, to stay within the event size limit. */
+const MAX_TRACE_LENGTH = 32_000;
+
+const isHeading = (line: string) => HEADING.test(line);
+
+/** The lines that follow an entry without a heading of their own are its stack trace. */
+function eventsOfLog(lines: string[]): EventInput[] {
+  const events: EventInput[] = [];
+  let entry: { level: string; logger: string; message: string; exception?: string } | undefined;
+  for (const line of lines) {
+    const [, time, offset, level = '', logger = '', message = line] = HEADING.exec(line) ?? [];
+    if (!time && entry && (entry.exception?.length ?? 0) + line.length <= MAX_TRACE_LENGTH) {
+      entry.exception = entry.exception ? `${entry.exception}\n${line}` : line;
+      continue;
+    }
+    const data = { level: LEVELS.get(level) ?? 'information', logger, message };
+    events.push({ type: 'log', timestamp: parseInstant(`${time}${offset}`), data });
+    entry = time ? data : undefined;
+  }
+  return events;
+}
 
 /**
  * Skips a line too long for one read, which would stall the cursor forever. An unfinished last line stalls it too, so

@@ -4,7 +4,6 @@ import { quote } from '../../common/errors.js';
 import { type Data, type EventInput, isData } from '../../events/event.js';
 import type { ConnectorSession } from '../connector.js';
 import { type McpSession, toolResultSchema } from '../net/mcp-session.js';
-import { type Attempt, createAttempt } from '../runtime/attempt.js';
 
 /** The combined capacity of the plugin's four ring buffers. */
 const MAX_UNNUMBERED_ROWS = 6000;
@@ -27,19 +26,15 @@ type Cursors = z.output<typeof cursorsSchema>;
 
 /** One connection to the plugin. Calls its tools, and commits events together with the updated cursors. */
 export class DalamudMcpClient {
-  readonly attempt: Attempt;
   cursors: Cursors;
-  /**
-   * Hashes of rows that have no id. A cursor cannot move past such a row, so this keeps it from being counted twice.
-   */
+  /** Hashes of rows that have no id. A cursor cannot move past such a row, so it would be counted twice. */
   readonly unnumbered = new LRUCache<string, true>({ max: MAX_UNNUMBERED_ROWS });
 
   constructor(
     private readonly mcp: McpSession,
     readonly tools: Set<string>,
-    private readonly session: ConnectorSession,
+    readonly session: ConnectorSession,
   ) {
-    this.attempt = createAttempt(session);
     this.cursors = cursorsSchema.parse(session.saved() ?? {});
   }
 
@@ -51,7 +46,7 @@ export class DalamudMcpClient {
     // The ping throws if this is an outage rather than a single bad reply.
     if (result instanceof Error) await ping();
     this.session.up();
-    return this.attempt(`A reply of ${name}`, () => {
+    return this.session.attempt(`A reply of ${name}`, () => {
       if (result instanceof Error) throw result;
       const { text, isError } = toolResultSchema.parse(result);
       const reply: unknown = isError ? { error: text } : JSON.parse(text);

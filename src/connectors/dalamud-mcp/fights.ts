@@ -49,8 +49,7 @@ export class FightCopier {
     const isFirstPoll = plugin.cursors.fightsEndedBy === undefined;
     const inMemory = new Map(list.encounters.map(({ id, endedAt }) => [id, endedAt ?? STILL_RUNNING]));
     const archived = list.archives.filter(({ encounterId }) => !inMemory.has(encounterId));
-    // The first poll skips existing archives: up to a thousand would crowd out other data. They can be imported as
-    // files.
+    // The first poll skips existing archives, which can be imported: up to a thousand would crowd out other data.
     const floor = plugin.cursors.fightsEndedBy ?? archived.reduce((latest, it) => Math.max(latest, it.endedAt), 0);
     const all = [...inMemory, ...archived.map(({ encounterId, endedAt }) => [encounterId, endedAt] as const)];
     const due = all.filter(([, endedAt]) => endedAt > floor).sort((a, b) => a[1] - b[1]);
@@ -80,7 +79,7 @@ export class FightCopier {
     const endedAt = document?.encounter.endedAt ?? undefined;
     if (!document || (endedAt === undefined && document.events.length === knownRows)) return false;
 
-    const [decoded] = plugin.attempt('A fight', () => [new EncounterDocument(document).decode()]);
+    const [decoded] = plugin.session.attempt('A fight', () => [new EncounterDocument(document).decode()]);
     if (!decoded && endedAt !== undefined) await this.#abandon(endedAt);
     if (!decoded) return endedAt !== undefined;
     const { events, problems = [] } = decoded;

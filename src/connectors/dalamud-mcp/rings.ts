@@ -17,9 +17,9 @@ const PUSH_RING_ROWS = 2000;
 const MAX_PAGES = 50;
 
 const rowList = z.array(z.unknown());
-const eventsReply = z.object({ events: rowList });
-const linesReply = z.object({ lines: rowList });
-const entriesReply = z.object({ entries: rowList });
+const eventsReply = z.object({ events: rowList }).transform(({ events }) => events);
+const linesReply = z.object({ lines: rowList }).transform(({ lines }) => lines);
+const entriesReply = z.object({ entries: rowList }).transform(({ entries }) => entries);
 const numbered = z.looseObject({ id: z.int().positive() });
 
 /** Collector events are PascalCase in DalamudMCP and camelCase in related plugins. */
@@ -39,12 +39,15 @@ function numberedRow(value: unknown, { unnumbered }: DalamudMcpClient): Row[] {
 
 /** The rows after `afterId`, oldest first and without duplicates. */
 function rowsAfter(afterId: number, values: unknown[], plugin: DalamudMcpClient): Row[] {
-  const rows = values.flatMap((value) => plugin.attempt('A row', () => numberedRow(value, plugin)));
+  const rows = values.flatMap((value) => plugin.session.attempt('A row', () => numberedRow(value, plugin)));
   const byId = new Map(rows.filter(({ id }) => id > afterId).map((row) => [row.id, row]));
   return [...byId.values()].sort((a, b) => a.id - b.id);
 }
 
 const lacksRows = (rows: Row[], afterId: number) => (rows.at(-1)?.id ?? afterId) - afterId > rows.length;
+
+/** Reads the page at a cursor or time. Undefined if the plugin gave no answer. */
+type Page = (at?: number) => Promise<unknown[] | undefined>;
 
 interface Ring {
   cursor: 'events' | 'chat' | 'log' | 'push';
@@ -54,11 +57,7 @@ interface Ring {
 }
 
 /** Pages through a tool that returns the oldest rows after a cursor. */
-async function readForward(
-  plugin: DalamudMcpClient,
-  afterId: number,
-  page: (afterId: number) => Promise<unknown[] | undefined>,
-) {
+async function readForward(plugin: DalamudMcpClient, afterId: number, page: Page) {
   let rows: Row[] | undefined;
   for (let pages = 0; pages < MAX_PAGES; pages++) {
     const cursor = rows?.at(-1)?.id ?? afterId;
@@ -70,24 +69,15 @@ async function readForward(
   return rows;
 }
 
-async function readEvents(plugin: DalamudMcpClient, afterId: number) {
-  if (plugin.tools.has('events_wait')) {
-    return readForward(plugin, afterId, async (cursor) => {
-      const args = { afterId: cursor, count: PAGE_ROWS, timeoutMs: 1 };
-      return (await plugin.call('events_wait', args, eventsReply))?.events;
-    });
-  }
-  return readBackward(plugin, afterId, async (before) => {
-    return (await plugin.call('query_events', { count: PAGE_ROWS, before }, eventsReply))?.events;
-  });
-}
+const readEvents: Ring['read'] = (plugin, afterId) => {
+  const after = (id?: number) =>
+    plugin.call('events_wait', { afterId: id, count: PAGE_ROWS, timeoutMs: 1 }, eventsReply);
+  const until = (before?: number) => plugin.call('query_events', { count: PAGE_ROWS, before }, eventsReply);
+  return plugin.tools.has('events_wait') ? readForward(plugin, afterId, after) : readBackward(plugin, afterId, until);
+};
 
 /** Pages backwards by timestamp through a tool that returns only the newest matching rows. */
-async function readBackward(
-  plugin: DalamudMcpClient,
-  afterId: number,
-  page: (before?: number) => Promise<unknown[] | undefined>,
-) {
+async function readBackward(plugin: DalamudMcpClient, afterId: number, page: Page) {
   const newest = await page();
   if (!newest) return undefined;
   let rows = rowsAfter(afterId, newest, plugin);
@@ -105,20 +95,20 @@ async function readBackward(
 }
 
 const readChat: Ring['read'] = (plugin, afterId) =>
-  readBackward(plugin, afterId, async (before) => {
-    return (await plugin.call('get_chat_log', { afterId, count: PAGE_ROWS, before }, linesReply))?.lines;
-  });
+  readBackward(plugin, afterId, (before) =>
+    plugin.call('get_chat_log', { afterId, count: PAGE_ROWS, before }, linesReply),
+  );
 
 const readLog: Ring['read'] = (plugin, afterId) =>
-  readForward(plugin, afterId, async (cursor) => {
-    return (await plugin.call('get_dalamud_log', { afterId: cursor, count: LOG_PAGE_ROWS }, linesReply))?.lines;
-  });
+  readForward(plugin, afterId, (cursor) =>
+    plugin.call('get_dalamud_log', { afterId: cursor, count: LOG_PAGE_ROWS }, linesReply),
+  );
 
 /** Avoids `plugin_data_poll`, which would remove the entries for the plugin's other clients. */
 async function readPushed(plugin: DalamudMcpClient, afterId: number) {
   const newest = async (count: number) => {
     const reply = await plugin.call('query_push_data', { count }, entriesReply);
-    return reply && rowsAfter(afterId, reply.entries, plugin);
+    return reply && rowsAfter(afterId, reply, plugin);
   };
   const rows = await newest(PUSH_FIRST_PAGE_ROWS);
   if (!rows || !lacksRows(rows, afterId)) return rows;
@@ -146,6 +136,7 @@ export async function copyRing(
   let lastId = saved ?? 0;
   const rows = await read(plugin, lastId);
   if (!rows) return;
+  const isWanted = (event: EventInput) => !(recordsFights && isCombatFlag(event));
   const events: EventInput[] = [];
   for (const row of rows) {
     const missed = row.id - lastId - 1;
@@ -153,7 +144,7 @@ export async function copyRing(
     if (missed > 0 && !predatesFirstPoll) {
       events.push(gapEvent({ reason: `DalamudMCP's ${cursor} buffer overflowed.`, missed }));
     }
-    events.push(...plugin.attempt('A row', () => [eventOf(row)]).filter((it) => !(recordsFights && isCombatFlag(it))));
+    events.push(...plugin.session.attempt('A row', () => [eventOf(row)]).filter(isWanted));
     lastId = row.id;
   }
   await plugin.record(events, { [cursor]: lastId }, { imported: saved === undefined });

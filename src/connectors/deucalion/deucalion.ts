@@ -6,7 +6,6 @@ import type { EventInput } from '../../events/event.js';
 import { CHANNELS } from '../../events/packet.js';
 import { type ConnectorContext, type ConnectorSession, defineConnector } from '../connector.js';
 import { answerWithin, causeOf, sourceFailure } from '../net/peer.js';
-import { createAttempt } from '../runtime/attempt.js';
 import { identity, timeoutSetting } from '../settings.js';
 import { decodeMessage, filterMessage, MessageSplitter } from './messages.js';
 
@@ -48,14 +47,13 @@ async function openPipe({ path, timeoutMs }: Settings, { signal, resolvePath }: 
 async function listen(settings: Settings, session: ConnectorSession): Promise<void> {
   const pipe = await openPipe(settings, session);
   const splitter = new MessageSplitter();
-  const attempt = createAttempt(session);
   pipe.write(filterMessage(settings.channels));
   for await (const piece of pipe) {
     const events: EventInput[] = [];
     try {
       for (const message of splitter.push(piece)) {
         session.up();
-        events.push(...attempt('A message', () => decodeMessage(message, settings.channels)));
+        events.push(...session.attempt('A message', () => decodeMessage(message, settings.channels)));
       }
     } catch (error) {
       session.skip(causeOf(error));

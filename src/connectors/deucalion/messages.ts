@@ -22,7 +22,6 @@ export function filterMessage(channels: Channel[]): Buffer {
   return message;
 }
 
-/** Cuts the pipe's bytes into messages. */
 export class MessageSplitter {
   #pieces: Buffer[] = [];
   #heldBytes = 0;

@@ -8,7 +8,7 @@ import { HttpPeer } from '../net/http-peer.js';
 import { answerWithin, sourceFailure } from '../net/peer.js';
 import { textIn, valueAt } from './documents.js';
 import type { FoundrySettings } from './settings.js';
-import { type Snapshot, snapshotSchema } from './world.js';
+import { snapshotSchema } from './world.js';
 
 const WHO = 'Foundry';
 /** The snapshot gets this multiple of `timeoutMs`, because the server is slow to assemble a large world. */
@@ -18,14 +18,6 @@ const joinData = z.object({ users: z.array(z.object({ _id: z.string(), name: z.s
 
 /** A name, then its arguments. */
 export type Broadcast = unknown[];
-
-export interface FoundryConnection {
-  snapshot: Snapshot;
-  /** Broadcasts that arrived before the snapshot, which may or may not include their changes. */
-  early: Broadcast[];
-  /** Broadcasts that arrive after the snapshot, including `ping` and `disconnect`. */
-  broadcasts: AsyncIterable<Broadcast>;
-}
 
 /** One Socket.IO connection. It never reconnects by itself: the supervisor restarts the connector. */
 class FoundrySocket {
@@ -109,11 +101,13 @@ async function logIn(
 }
 
 /** Logs in and fetches the world's snapshot, without writing anything. The connection closes when the signal aborts. */
-export async function openConnection(settings: FoundrySettings, context: ConnectorContext): Promise<FoundryConnection> {
+export async function openConnection(settings: FoundrySettings, context: ConnectorContext) {
   const { signal } = context;
   const client = new FoundrySocket(await logIn(settings, context), settings.timeoutMs, signal);
+  /** Broadcasts that arrive before the snapshot, which may or may not include their changes. */
   const early: Broadcast[] = [];
   const later = new EventEmitter();
+  /** Broadcasts that arrive after the snapshot, including `ping` and `disconnect`. */
   const broadcasts: AsyncIterable<Broadcast> = on(later, 'broadcast', { signal });
   let hasSnapshot = false;
   const receive = (...broadcast: Broadcast) =>

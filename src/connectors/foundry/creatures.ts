@@ -36,7 +36,6 @@ export function hpIn(pool: unknown): Hp | undefined {
   return { value, buffer, max: numberIn(valueAt(pool, 'max')) };
 }
 
-/** Resolves an actor, token or combatant to a `Creature`. */
 export class Creatures {
   readonly #world: World;
   readonly #hpPath: string;
@@ -64,9 +63,7 @@ export class Creatures {
     };
   }
 
-  /**
-   * A combatant's own name and `hidden` take priority. Without a token or actor it is a placeholder, such as a lair.
-   */
+  /** A combatant's own name and `hidden` take priority. One without a token or actor is a placeholder, like a lair. */
   ofCombatant(combatant: Data, combat: Data): Creature {
     const reference = referenceSchema.parse({ ...combatant, sceneId: combatant.sceneId ?? combat.scene });
     const creature = this.find(reference) ?? { id: String(combatant._id), reference, role: 'npc', hidden: false };
@@ -106,12 +103,8 @@ export class Creatures {
   #isPlayerOwned(actor: Data): boolean {
     if (actor.type === 'character') return true;
     const ownership = new Map<unknown, unknown>(Object.entries(isData(actor.ownership) ? actor.ownership : {}));
-    return this.#world
-      .all('User')
-      .some(
-        ({ _id, role, character }) =>
-          Number(role) < ASSISTANT_GM && (character === actor._id || ownership.get(_id) === OWNER),
-      );
+    const owns = ({ _id, character }: Data) => character === actor._id || ownership.get(_id) === OWNER;
+    return this.#world.all('User').some((user) => Number(user.role) < ASSISTANT_GM && owns(user));
   }
 }
 

@@ -3,7 +3,6 @@ import { quote } from '../../common/errors.js';
 import { type EventInput, isData } from '../../events/event.js';
 import type { ConnectorContext, ConnectorSession } from '../connector.js';
 import { sourceFailure } from '../net/peer.js';
-import { type Attempt, createAttempt } from '../runtime/attempt.js';
 import { type Broadcast, openConnection } from './connection.js';
 import { holdsUnsafeKey } from './documents.js';
 import type { FoundrySettings } from './settings.js';
@@ -19,13 +18,13 @@ const batchSchema = z.object({ results: z.array(z.unknown()) });
 const activitySchema = z.tuple([z.string(), z.object({ active: z.boolean().default(true) }).prefault({})], z.unknown());
 
 /** Version 14 sends a batch when a write has side effects. */
-function envelopesOf([name, payload]: Broadcast, session: ConnectorSession, attempt: Attempt): Envelope[] {
+function envelopesOf([name, payload]: Broadcast, { attempt, skip }: ConnectorSession): Envelope[] {
   let given: unknown[] = name === 'modifyDocument' ? [payload] : [];
   if (name === 'modifyDocumentBatch') given = attempt('A batch', () => batchSchema.parse(payload).results);
   return given.flatMap((one) =>
     attempt('A broadcast', () => {
       if (isData(one) && one.error) return [];
-      if (holdsUnsafeKey(one)) session.skip('A key such as __proto__ was dropped from a document.');
+      if (holdsUnsafeKey(one)) skip('A key such as __proto__ was dropped from a document.');
       return [asTokenChange(envelopeSchema.parse(one))].filter(isFollowed);
     }),
   );
@@ -59,7 +58,7 @@ function throwIfClosed([name, why]: Broadcast, session: ConnectorSession): void 
 
 export async function follow(settings: FoundrySettings, session: ConnectorSession): Promise<void> {
   const { snapshot, early, broadcasts } = await openConnection(settings, session);
-  const attempt = createAttempt(session);
+  const { attempt } = session;
   const { name, hpPath, includePrivate } = settings;
   const translator = new WorldTranslator(snapshot, session.saved(), { name, hpPath, includePrivate, attempt });
   const take = async (envelopes: Envelope[], others: Broadcast[]) => {
@@ -74,11 +73,11 @@ export async function follow(settings: FoundrySettings, session: ConnectorSessio
   session.up();
   for (const [events, options] of translator.catchUp())
     await session.record(events, { ...options, position: translator.position });
-  const earlyEnvelopes = early.flatMap((broadcast) => envelopesOf(broadcast, session, attempt));
+  const earlyEnvelopes = early.flatMap((broadcast) => envelopesOf(broadcast, session));
   await take(notInSnapshot(translator.world, earlyEnvelopes), early);
   for await (const broadcast of broadcasts) {
     if (broadcast[0] !== 'disconnect') session.up();
-    await take(envelopesOf(broadcast, session, attempt), [broadcast]);
+    await take(envelopesOf(broadcast, session), [broadcast]);
   }
 }
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from '../../common/limits.js';
 import { type Data, type EventInput, isData } from '../../events/event.js';
-import type { Attempt } from '../runtime/attempt.js';
+import type { Attempt } from '../connector.js';
 import type { Dated } from '../runtime/seen.js';
 import { documentsIn, numberIn, textIn, valueAt } from './documents.js';
 import { publicText, wholeText } from './html.js';
@@ -86,17 +86,13 @@ export function eventsOfMessage(document: Data, { world, includePrivate, attempt
   const visible = textOf(message, isPrivate ? wholeText : publicText);
   const rolls = (message.rolls ?? []).flatMap((roll) => attempt('A roll', () => [rollOf(roll)]));
   const details = { flavor: visible.flavor, purpose: purposeOf(document), channel, ...about };
-  const events = [
-    ...chat(channel, visible.message),
-    ...rolls.map(
-      (roll): EventInput => ({
-        type: 'roll',
-        kind: 'chat',
-        subject: sender,
-        data: { roller: sender, ...roll, ...details },
-      }),
-    ),
-  ];
+  const rollEvent = (roll: Data): EventInput => ({
+    type: 'roll',
+    kind: 'chat',
+    subject: sender,
+    data: { roller: sender, ...roll, ...details },
+  });
+  const events = [...chat(channel, visible.message), ...rolls.map(rollEvent)];
   if (isPrivate || !includePrivate) return events;
 
   // Keep the public text in its channel, and record the full text with the GM-only sections in the private channel.

@@ -94,11 +94,9 @@ function outcomeOf({ fighters }: Tracker): Outcome {
   return allDown('npc') ? 'kill' : 'unknown';
 }
 
-const removal = ({ id, name }: Fighter): EventInput => ({
-  type: 'actor_removed',
-  subject: id,
-  data: { actorId: id, name },
-});
+function removal({ id, name }: Fighter): EventInput {
+  return { type: 'actor_removed', subject: id, data: { actorId: id, name } };
+}
 
 function fighterEvents(before: Fighter | undefined, { id, name, role, initiative, defeated }: Fighter): EventInput[] {
   const events: EventInput[] = [];

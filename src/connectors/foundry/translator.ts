@@ -147,10 +147,8 @@ export class WorldTranslator {
     const changes = documentsIn(envelope.result).filter((change) => creatures.touchesHp(change));
     const touched = changes.flatMap(({ _id }) => {
       const id = textIn(_id);
-      return (
-        creatures.find(envelope.type === 'Actor' ? { actorId: id } : { sceneId: parentIdOf(envelope), tokenId: id }) ??
-        []
-      );
+      const reference = envelope.type === 'Actor' ? { actorId: id } : { sceneId: parentIdOf(envelope), tokenId: id };
+      return creatures.find(reference) ?? [];
     });
     this.world.apply(envelope);
     // An operation can update several documents, and its attached amounts then apply to only one of them.
@@ -194,9 +192,7 @@ export class WorldTranslator {
 
   /** Attaches a world-wide event to the tracker whose source is the connector's name, if one is running. */
   #inMainTracker(event: EventInput): EventInput {
-    return inTracker(
-      this.#state.trackers.find(({ source }) => source === this.#context.name),
-      event,
-    );
+    const main = this.#state.trackers.find(({ source }) => source === this.#context.name);
+    return inTracker(main, event);
   }
 }

@@ -5,7 +5,6 @@ import { asData, type EventInput, isData } from '../../events/event.js';
 import { ENVELOPE_KEYS } from '../../events/validate.js';
 import { type ConnectorSession, defineConnector } from '../connector.js';
 import { sourceFailure } from '../net/peer.js';
-import { createAttempt } from '../runtime/attempt.js';
 import { identity, timeoutSetting } from '../settings.js';
 import { Backlog } from './backlog.js';
 import { connectNats } from './connect.js';
@@ -40,7 +39,6 @@ function eventsOf(message: Msg, { eventType }: Settings): EventInput[] {
 async function listen(settings: Settings, session: ConnectorSession): Promise<void> {
   // Leave reconnecting to the supervisor, so that each outage is recorded.
   const connection = await connectNats(settings, session, { reconnect: false });
-  const attempt = createAttempt(session);
   let failure: unknown;
   const fail = (error: unknown) => {
     failure ??= error;
@@ -51,7 +49,7 @@ async function listen(settings: Settings, session: ConnectorSession): Promise<vo
     if (error)
       return fail(sourceFailure(`NATS refused a subscription (${error.message}). Check this user's permissions.`));
     session.up();
-    const read = () => attempt(`A message on ${message.subject}`, () => eventsOf(message, settings));
+    const read = () => session.attempt(`A message on ${message.subject}`, () => eventsOf(message, settings));
     backlog.add(message.data.length, read);
   };
   session.signal.addEventListener('abort', () => void connection.close());

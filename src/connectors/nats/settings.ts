@@ -14,7 +14,6 @@ export const natsUrl = z
     'must be addresses such as nats://10.0.0.1:4222, separated by commas; a password or token has its own setting',
   );
 
-/** The authentication and TLS settings for a NATS server. */
 export const natsAccess = {
   user: z.string().min(1).optional(),
   password: secretSetting.optional(),

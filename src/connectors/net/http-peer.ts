@@ -1,5 +1,4 @@
-import { fetchWhole, REPLY_LIMIT_TEXT } from './fetch-whole.js';
-import { answerWithin, causeOf, sourceFailure } from './peer.js';
+import { answerWithin, causeOf, fetchWhole, REPLY_LIMIT_TEXT, sourceFailure } from './peer.js';
 
 export interface Reply {
   status: number;

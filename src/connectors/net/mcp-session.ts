@@ -1,9 +1,7 @@
-import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { z } from 'zod';
 import type { ConnectorContext } from '../connector.js';
 import type { Secret } from '../runtime/secrets.js';
-import { fetchWhole, REPLY_LIMIT_TEXT } from './fetch-whole.js';
-import { answerWithin, causeOf, sourceFailure } from './peer.js';
+import { answerWithin, causeOf, fetchWhole, REPLY_LIMIT_TEXT, sourceFailure } from './peer.js';
 
 interface McpPeer {
   url: string;
@@ -15,14 +13,7 @@ interface McpPeer {
   tokenRemedy: string;
 }
 
-export interface McpSession {
-  client: Client;
-  /** Applies `timeoutMs` to a request, and turns its failure into an error with a remedy for the player. */
-  withTimeout<Answer>(request: Promise<Answer>): Promise<Answer>;
-  toolNames(): Promise<Set<string>>;
-  /** Throws unless the server answers in time. A "method not found" error counts as an answer. */
-  ping(): Promise<void>;
-}
+export type McpSession = Awaited<ReturnType<typeof openMcpSession>>;
 
 const MAX_TOOL_PAGES = 100;
 
@@ -41,7 +32,7 @@ async function post(url: string | URL, init: RequestInit, signal: AbortSignal): 
 }
 
 /** Connects to a game plugin's MCP server, until the signal aborts. */
-export async function openMcpSession(peer: McpPeer, { signal, reveal }: ConnectorContext): Promise<McpSession> {
+export async function openMcpSession(peer: McpPeer, { signal, reveal }: ConnectorContext) {
   const { url, token, timeoutMs, who, tokenRemedy } = peer;
   const [{ Client }, { StreamableHTTPClientTransport, StreamableHTTPError }, { ErrorCode, McpError }] =
     await Promise.all([
@@ -57,7 +48,8 @@ export async function openMcpSession(peer: McpPeer, { signal, reveal }: Connecto
     const remedy = 'Check that the game and the plugin run.';
     throw sourceFailure(`${who} cannot be used at ${url}: ${causeOf(error)}. ${remedy}`, error);
   };
-  const withTimeout: McpSession['withTimeout'] = (request) => answerWithin(timeoutMs, who, request.catch(explain));
+  /** Applies `timeoutMs` to a request, and turns its failure into an error with a remedy for the player. */
+  const withTimeout = <Answer>(request: Promise<Answer>) => answerWithin(timeoutMs, who, request.catch(explain));
 
   const client = new Client({ name: 'afterlog', version: '1' });
   signal.addEventListener('abort', () => client.close().catch(() => {}));
@@ -79,6 +71,7 @@ export async function openMcpSession(peer: McpPeer, { signal, reveal }: Connecto
     return names;
   }
 
+  /** Throws unless the server answers in time. A "method not found" error counts as an answer. */
   async function ping(): Promise<void> {
     const unlessUnknown = (error: unknown) => {
       if (!(error instanceof McpError && error.code === ErrorCode.MethodNotFound)) throw error;

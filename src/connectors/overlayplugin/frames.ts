@@ -11,31 +11,19 @@ const number = z.number().catch(0);
 
 const member = z.object({ id: z.string().regex(/^[0-9a-f]{1,8}$/i), inParty: z.boolean().default(true) });
 
+const zone = z.object({ zoneID: id, zoneName: field.catch('') });
+const player = z.object({ charID: id, charName: field });
+const partyIds = z
+  .object({ party: z.array(member) })
+  .transform(({ party }) => party.filter(({ inParty }) => inParty).map(({ id }) => id));
+const combat = z.object({ inACTCombat: z.boolean().catch(false), inGameCombat: z.boolean() });
+
 /** State messages, by type. OverlayPlugin sends the latest of each to every new subscriber. */
 export const STATES = new Map<unknown, z.ZodType<LineFields>>([
-  [
-    'ChangeZone',
-    z
-      .object({ zoneID: id, zoneName: field.catch('') })
-      .transform((it): LineFields => [1, hexId(it.zoneID), it.zoneName]),
-  ],
-  [
-    'ChangePrimaryPlayer',
-    z.object({ charID: id, charName: field }).transform((it): LineFields => [2, hexId(it.charID), it.charName]),
-  ],
-  [
-    'PartyChanged',
-    z.object({ party: z.array(member) }).transform(({ party }): LineFields => {
-      const ids = party.filter(({ inParty }) => inParty).map(({ id }) => id);
-      return [11, ids.length, ...ids];
-    }),
-  ],
-  [
-    'InCombat',
-    z
-      .object({ inACTCombat: z.boolean().catch(false), inGameCombat: z.boolean() })
-      .transform((it): LineFields => [260, Number(it.inACTCombat), Number(it.inGameCombat), 0, 1]),
-  ],
+  ['ChangeZone', zone.transform((it): LineFields => [1, hexId(it.zoneID), it.zoneName])],
+  ['ChangePrimaryPlayer', player.transform((it): LineFields => [2, hexId(it.charID), it.charName])],
+  ['PartyChanged', partyIds.transform((ids): LineFields => [11, ids.length, ...ids])],
+  ['InCombat', combat.transform((it): LineFields => [260, Number(it.inACTCombat), Number(it.inGameCombat), 0, 1])],
 ]);
 
 export const combatantSchema = z

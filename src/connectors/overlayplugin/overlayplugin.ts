@@ -6,7 +6,6 @@ import { LIMITS, MiB } from '../../common/limits.js';
 import { type Data, isData } from '../../events/event.js';
 import { type ConnectorContext, type ConnectorSession, defineConnector } from '../connector.js';
 import { causeOf, sourceFailure } from '../net/peer.js';
-import { createAttempt } from '../runtime/attempt.js';
 import { Relay } from '../runtime/relay.js';
 import { identity, timeoutSetting, urlSetting } from '../settings.js';
 import { STATES } from './frames.js';
@@ -71,8 +70,7 @@ async function watchForSilence(socket: WebSocket, settings: Settings, signal: Ab
 }
 
 async function listen(settings: Settings, session: ConnectorSession): Promise<void> {
-  const attempt = createAttempt(session);
-  const translator = new Translator(session.saved(), settings.keepRaw, attempt);
+  const translator = new Translator(session.saved(), settings.keepRaw, session.attempt);
   const { socket, closed } = await openSocket(settings, session, [SUBSCRIBE, GET_COMBATANTS, GET_VERSION]);
   const store = new EventEmitter();
   const storeFailed = once(store, 'failure').then(([error]) => Promise.reject(error));
@@ -80,7 +78,7 @@ async function listen(settings: Settings, session: ConnectorSession): Promise<vo
   const relay = new Relay(session, socket, fail, () => translator.save());
   const take = (frame: RawData) => {
     session.up();
-    relay.add(attempt('A message', () => translator.translate(parseMessage(frame))));
+    relay.add(session.attempt('A message', () => translator.translate(parseMessage(frame))));
   };
   socket.on('message', take);
   try {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Data, EventInput } from '../../events/event.js';
 import { act } from '../../formats/act/act.js';
 import type { LineDecoder } from '../../formats/format.js';
-import type { Attempt } from '../runtime/attempt.js';
+import type { Attempt } from '../connector.js';
 import { type CombatData, combatDataSchema, FinalTotals } from './final-totals.js';
 import { combatantSchema, type LineFields, STATES, stateOf } from './frames.js';
 

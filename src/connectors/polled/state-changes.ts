@@ -12,6 +12,7 @@ const change = (type: string, data: Data): EventInput[] => [{ type, kind: 'state
 const oneDecimal = (value: number) => Math.round(value * 10) / 10;
 const idsOf = (list: { id: number }[] = []) => list.map(({ id }) => id);
 const isSameUnit = (a: Unit | null, b: Unit | null) => a?.id === b?.id && a?.name === b?.name;
+const switchOf = (from: Unit | null, to: Unit | null) => ({ from: from?.id ?? null, to: to?.id ?? null });
 
 function difference<Item>(before: Item[], after: Item[]): { added: Item[]; removed: Item[] } | undefined {
   const added = after.filter((item) => !before.includes(item));
@@ -72,16 +73,10 @@ const RULES: Rule[] = [
   onChange('level', (from, to) => change('level_change', { from, to })),
   poolRule('hp'),
   // HP lost to a lower maximum, as after level sync or a job change, is not damage.
-  onChange('hp', (from, { current, max }) =>
-    current < Math.min(from.current, max)
-      ? change('combat_damage', {
-          source: 'player',
-          amount: Math.min(from.current, max) - current,
-          currentHp: current,
-          maxHp: max,
-        })
-      : [],
-  ),
+  onChange('hp', (from, { current, max }) => {
+    const amount = Math.min(from.current, max) - current;
+    return amount > 0 ? change('combat_damage', { source: 'player', amount, currentHp: current, maxHp: max }) : [];
+  }),
   poolRule('mp'),
   poolRule('gp'),
   onChange('position', (from, to) => change('player_move', { ...to, distance: oneDecimal(yalmsBetween(from, to)) })),
@@ -90,19 +85,13 @@ const RULES: Rule[] = [
     return ids ? change('status_change', { ...ids, statuses: to }) : [];
   }),
   onChange('target', (from, to) => {
-    if (!isSameUnit(from, to)) {
-      return change('target_change', {
-        from: from?.id ?? null,
-        to: to?.id ?? null,
-        name: to?.name ?? null,
-        kind: to?.kind ?? null,
-      });
-    }
+    const identity = { name: to?.name ?? null, kind: to?.kind ?? null };
+    if (!isSameUnit(from, to)) return change('target_change', { ...switchOf(from, to), ...identity });
     if (!from?.hp || !to?.hp || from.hp.current === to.hp.current) return [];
     return change('target_hp_change', { targetId: to.id, from: from.hp.current, to: to.hp.current, max: to.hp.max });
   }),
   onChange('focusTarget', (from, to) =>
-    isSameUnit(from, to) ? [] : change('focus_target_change', { from: from?.id ?? null, to: to?.id ?? null }),
+    isSameUnit(from, to) ? [] : change('focus_target_change', switchOf(from, to)),
   ),
   onChange('enemies', (from, to) => {
     const ids = difference(idsOf(from), idsOf(to));

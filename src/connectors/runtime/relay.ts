@@ -13,7 +13,7 @@ export class Relay {
     private readonly session: ConnectorSession,
     private readonly socket: { pause(): unknown; resume(): unknown },
     private readonly fail: (error: unknown) => void,
-    private readonly position: () => unknown = () => undefined,
+    private readonly position: () => unknown,
   ) {
     // Flush on stop, so that buffered events are committed before the `source_down` event.
     session.signal.addEventListener('abort', () => this.#recordWaiting().catch(fail));

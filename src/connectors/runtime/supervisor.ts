@@ -1,6 +1,8 @@
 import { setMaxListeners } from 'node:events';
+import { ZodError } from 'zod';
 import { pause } from '../../common/async.js';
 import { AfterlogError, messageOf } from '../../common/errors.js';
+import { describeIssues } from '../../common/schemas.js';
 import type { CommonSettings, ConnectorSession, ConnectorType, Run } from '../connector.js';
 import { Backoff } from './backoff.js';
 import { Outages } from './outages.js';
@@ -12,7 +14,6 @@ export interface ConnectorStatus extends CommonSettings {
   lastError?: string;
 }
 
-/** What a supervisor needs of the recorder. */
 export interface Host extends Pick<ConnectorSession, 'send' | 'position' | 'resolvePath' | 'warn'> {
   env: NodeJS.ProcessEnv;
   /** When the source's last event was stored. */
@@ -21,6 +22,12 @@ export interface Host extends Pick<ConnectorSession, 'send' | 'position' | 'reso
 
 /** Messages can quote text from the source, which may be of any length. */
 const MAX_MESSAGE_LENGTH = 500;
+
+function whyUnusable(error: unknown): string {
+  // The parser's message would quote the text, which may be private.
+  if (error instanceof SyntaxError) return 'it is not JSON';
+  return error instanceof ZodError ? describeIssues(error, 1) : messageOf(error);
+}
 
 /** Runs one connector, restarts it when it fails, and records its outages. */
 export class Supervisor {
@@ -111,6 +118,7 @@ export class Supervisor {
       (...args: Args) => {
         if (!signal.aborted) callback(...args);
       };
+    const skip = unlessEnded((problem: string) => this.#skip(problem));
     return {
       signal,
       position,
@@ -130,7 +138,15 @@ export class Supervisor {
       },
       up: unlessEnded(() => this.#up()),
       down: unlessEnded((reason: string) => this.#down(reason)),
-      skip: unlessEnded((problem: string) => this.#skip(problem)),
+      skip,
+      attempt(what, step) {
+        try {
+          return step();
+        } catch (error) {
+          skip(`${what} was skipped: ${whyUnusable(error)}.`);
+          return [];
+        }
+      },
       warn: unlessEnded((message: string) => this.#report(message)),
     };
   }

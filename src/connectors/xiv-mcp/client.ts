@@ -5,13 +5,15 @@ import { quote } from '../../common/errors.js';
 import type { ConnectorContext, ConnectorSession } from '../connector.js';
 import { type McpSession, openMcpSession, toolResultSchema } from '../net/mcp-session.js';
 import { causeOf, sourceFailure } from '../net/peer.js';
-import { createAttempt } from '../runtime/attempt.js';
-import { failureOf, type Permissions } from './permissions.js';
+import type { Permissions } from './permissions.js';
 import type { XivMcpSettings } from './settings.js';
 
 const WHO = 'XIV MCP';
 /** The plugin gives the player two minutes to answer an approval prompt. */
 const CALL_TIMEOUT_MS = 130_000;
+/** The plugin's errors have no codes, so they can only be told apart by their text. */
+const REFUSAL = /is set to Deny|is turned off|declined/i;
+const NO_CHARACTER = /No character/i;
 
 const resourceSchema = z.object({ contents: z.tuple([z.object({ text: z.string() })], z.unknown()) });
 
@@ -21,7 +23,7 @@ export interface ToolCall<Result> {
   schema: z.ZodType<Result>;
 }
 
-const open = (settings: XivMcpSettings, context: ConnectorContext) =>
+export const openPlugin = (settings: XivMcpSettings, context: ConnectorContext) =>
   openMcpSession({ ...settings, who: WHO, tokenRemedy: 'Copy "token" from /xivmcp, under Connect.' }, context);
 
 /** Calls the plugin's tools one at a time, and only while the player allows them. */
@@ -32,16 +34,7 @@ export class XivMcpClient {
   readonly #permissions: Permissions;
   #listed = new Set<string>();
 
-  static async connect(
-    settings: XivMcpSettings,
-    session: ConnectorSession,
-    permissions: Permissions,
-  ): Promise<XivMcpClient> {
-    permissions.reconnected();
-    return new XivMcpClient(await open(settings, session), settings, session, permissions);
-  }
-
-  private constructor(mcp: McpSession, settings: XivMcpSettings, session: ConnectorSession, permissions: Permissions) {
+  constructor(mcp: McpSession, settings: XivMcpSettings, session: ConnectorSession, permissions: Permissions) {
     this.#mcp = mcp;
     this.#settings = settings;
     this.#session = session;
@@ -61,13 +54,12 @@ export class XivMcpClient {
     const call = this.#mcp.client.callTool({ name, arguments: args ?? {} }, undefined, { timeout: CALL_TIMEOUT_MS });
     const reply = await this.#awaitWithPings(name, call);
     this.#permissions.answered(name, performance.now() - startedAt > this.#settings.approvalMs);
-    const [result] = createAttempt(this.#session)(`A reply of ${name}`, () => {
+    const [result] = this.#session.attempt(`A reply of ${name}`, () => {
       if (reply === undefined) return [];
       const { text, isError } = toolResultSchema.parse(reply);
       if (!isError) return [schema.parse(JSON.parse(text))];
-      const failure = failureOf(text);
-      if (failure === 'refused') this.#permissions.refuse(name);
-      if (failure === 'other') this.#session.skip(`${name} failed: ${quote(text)}.`);
+      if (REFUSAL.test(text)) this.#permissions.refuse(name);
+      else if (!NO_CHARACTER.test(text)) this.#session.skip(`${name} failed: ${quote(text)}.`);
       return [];
     });
     if (!this.#permissions.allows(name)) {
@@ -81,9 +73,8 @@ export class XivMcpClient {
   async readResource<Result>(uri: string, schema: z.ZodType<Result>): Promise<Result | undefined> {
     const reply = await this.#awaitWithPings(uri, this.#mcp.client.readResource({ uri }));
     if (reply === undefined) return undefined;
-    return createAttempt(this.#session)('A cache', () => [
-      schema.parse(JSON.parse(resourceSchema.parse(reply).contents[0].text)),
-    ])[0];
+    const parse = () => [schema.parse(JSON.parse(resourceSchema.parse(reply).contents[0].text))];
+    return this.#session.attempt('A cache', parse)[0];
   }
 
   async #ping(): Promise<void> {
@@ -97,32 +88,28 @@ export class XivMcpClient {
    */
   async #awaitWithPings(what: string, request: Promise<unknown>): Promise<unknown> {
     const settled = new AbortController();
-    const outcome = request.then(
-      (reply) => ({ reply }),
-      (error: unknown) => ({ error }),
-    );
-    outcome.then(() => settled.abort());
+    const outcome = Promise.allSettled([request]).finally(() => settled.abort());
     for (;;) {
       await pause(this.#settings.timeoutMs, settled.signal);
       if (settled.signal.aborted) break;
       await this.#ping();
     }
-    const result = await outcome;
-    if ('reply' in result) {
+    const [result] = await outcome;
+    if (result.status === 'fulfilled') {
       this.#session.up();
-      return result.reply;
+      return result.value;
     }
     await this.#ping();
-    if (result.error instanceof McpError && result.error.code === ErrorCode.RequestTimeout)
+    if (result.reason instanceof McpError && result.reason.code === ErrorCode.RequestTimeout)
       this.#permissions.refuse(what);
-    else this.#session.skip(`A reply of ${what} was skipped: ${causeOf(result.error)}.`);
+    else this.#session.skip(`A reply of ${what} was skipped: ${causeOf(result.reason)}.`);
     return undefined;
   }
 }
 
 /** Only lists the tools, since calling one might prompt the player. */
 export async function probe(settings: XivMcpSettings, context: ConnectorContext): Promise<string> {
-  const tools = await (await open(settings, context)).toolNames();
+  const tools = await (await openPlugin(settings, context)).toolNames();
   if (tools.has('get_game_status')) return `${WHO} offers ${tools.size} tools.`;
   throw sourceFailure(`${settings.url} has no get_game_status. Check that it is ${WHO}, with its game data module on.`);
 }

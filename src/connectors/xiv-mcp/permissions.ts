@@ -1,16 +1,5 @@
-/** The plugin's errors have no codes, so they can only be told apart by their text. */
-const REFUSAL = /is set to Deny|is turned off|declined/i;
-const NO_CHARACTER = /No character/i;
-
 /** A single slow answer may be a stutter in the game, or a prompt at which the player chose "always allow". */
 const SLOW_ANSWERS_ALLOWED = 1;
-
-type Failure = 'refused' | 'absent' | 'other';
-
-export function failureOf(text: string): Failure {
-  if (REFUSAL.test(text)) return 'refused';
-  return NO_CHARACTER.test(text) ? 'absent' : 'other';
-}
 
 /**
  * Tracks which tools may be polled. A tool set to Ask prompts the player on every call, and a slow answer is the only

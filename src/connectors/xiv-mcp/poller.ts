@@ -4,9 +4,8 @@ import type { EventInput } from '../../events/event.js';
 import type { ConnectorSession } from '../connector.js';
 import { type GameState, gameStateSchema } from '../polled/game-state.js';
 import { compareStates } from '../polled/state-changes.js';
-import { type Attempt, createAttempt } from '../runtime/attempt.js';
 import { digestOf, seenSchema } from '../runtime/seen.js';
-import { XivMcpClient } from './client.js';
+import { openPlugin, XivMcpClient } from './client.js';
 import type { Permissions } from './permissions.js';
 import { newSales, noSalesSeen, salesSchema, salesWindow } from './sales.js';
 import type { XivMcpSettings } from './settings.js';
@@ -28,19 +27,13 @@ const cacheSchema = z.object({ version: z.number().optional(), data: z.unknown()
 class Poller {
   readonly #plugin: XivMcpClient;
   readonly #session: ConnectorSession;
-  readonly #attempt: Attempt;
   readonly #cacheVersions = new Map<string, number>();
   #position: z.output<typeof positionSchema>;
 
   constructor(plugin: XivMcpClient, session: ConnectorSession) {
     this.#plugin = plugin;
     this.#session = session;
-    this.#attempt = createAttempt(session);
     this.#position = positionSchema.safeParse(session.saved()).data ?? positionSchema.parse({});
-  }
-
-  get isLoggedOut(): boolean {
-    return this.#position.state.loggedIn === false;
   }
 
   async readState(): Promise<void> {
@@ -55,15 +48,13 @@ class Poller {
   }
 
   async readSales(): Promise<void> {
+    if (this.#position.state.loggedIn === false) return;
     const imported = this.#position.sales === undefined;
     const before = this.#position.sales ?? noSalesSeen(Date.now());
-    const reply = await this.#plugin.read({
-      name: 'get_sales',
-      args: salesWindow(before, Date.now()),
-      schema: salesSchema,
-    });
+    const args = salesWindow(before, Date.now());
+    const reply = await this.#plugin.read({ name: 'get_sales', args, schema: salesSchema });
     if (!reply) return;
-    const { seen, events } = newSales(before, reply.notices, this.#attempt);
+    const { seen, events } = newSales(before, reply.notices, this.#session.attempt);
     this.#position = { ...this.#position, sales: seen };
     if (imported || events.length > 0) await this.#record(events, imported);
   }
@@ -77,7 +68,7 @@ class Poller {
       if (!content) continue;
       this.#cacheVersions.set(cache, version);
       const hashes = new Map(this.#position.caches);
-      const [hash] = this.#attempt('A cache', () => [digestOf(JSON.stringify([content.data]))]);
+      const [hash] = this.#session.attempt('A cache', () => [digestOf(JSON.stringify([content.data]))]);
       if (hash === undefined || hashes.get(cache) === hash) continue;
       this.#position = { ...this.#position, caches: [...hashes.set(cache, hash)] };
       await this.#record([
@@ -96,7 +87,8 @@ export async function pollPlugin(
   session: ConnectorSession,
   permissions: Permissions,
 ): Promise<void> {
-  const plugin = await XivMcpClient.connect(settings, session, permissions);
+  permissions.reconnected();
+  const plugin = new XivMcpClient(await openPlugin(settings, session), settings, session, permissions);
   const watcher = new Poller(plugin, session);
   let slowDueAt = 0;
   await poll(settings.pollMs, session.signal, async () => {
@@ -105,7 +97,7 @@ export async function pollPlugin(
     if (isSlowDue) await plugin.listTools();
     await watcher.readState();
     if (!isSlowDue) return;
-    if (!watcher.isLoggedOut) await watcher.readSales();
+    await watcher.readSales();
     if (settings.caches) await watcher.readCaches();
     slowDueAt = performance.now() + settings.slowPollMs;
   });

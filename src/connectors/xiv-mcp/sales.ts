@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { parseInstant } from '../../common/time.js';
 import type { EventInput } from '../../events/event.js';
-import type { Attempt } from '../runtime/attempt.js';
+import type { Attempt } from '../connector.js';
 import { type Seen, unseen, withSeen } from '../runtime/seen.js';
 
 const HOUR_MS = 3_600_000;
