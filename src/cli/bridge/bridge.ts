@@ -1,11 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
 import { ErrorCode, type JSONRPCMessage, type JSONRPCRequest } from '@modelcontextprotocol/sdk/types.js';
 import { AfterlogError } from '../../common/errors.js';
-import { revisionOf } from '../../server/mcp/revision.js';
-import { failureOf, interrupted } from '../../server/mcp/tools.js';
+import { failureOf, interrupted, revisionOf } from '../../server/mcp/messages.js';
 import { inform } from '../terminal.js';
-import type { RecorderConnection } from './connection.js';
-import { messagesOf } from './mcp-http.js';
+import { messagesOf, type RecorderConnection } from './connection.js';
 import { isRetryable, withRemainingTimeout } from './retry.js';
 
 const MAX_ATTEMPTS = 3;

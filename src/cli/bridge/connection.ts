@@ -1,14 +1,66 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
+import type { JSONRPCMessage, JSONRPCRequest } from '@modelcontextprotocol/sdk/types.js';
+import { errorOf } from '../../client/connection.js';
+import { sendRequest } from '../../client/node-http.js';
 import { AfterlogError, codeOf } from '../../common/errors.js';
+import { revisionOf } from '../../server/mcp/messages.js';
 import type { Endpoint, Locator } from './locator.js';
-import { type McpRequest, send } from './mcp-http.js';
 
 const POLL_MS = 50;
 /** How long to wait before replacing a recorder that has gone, in case its owner is restarting it. */
 const RESTART_GRACE_MS = 5000;
 /** Shorter than MCP clients' own timeout. */
 const DELIVERY_TIMEOUT_MS = 20_000;
+
+interface McpRequest {
+  /** Without a message, the request is a GET of the session's stream. */
+  message?: JSONRPCRequest;
+  sessionId?: string;
+  signal: AbortSignal;
+}
+
+const asHeader = (value: string) =>
+  /^[!-<>-~]+$/.test(value) ? value : `=?base64?${Buffer.from(value).toString('base64')}?=`;
+
+/** Over HTTP, a request that names its revision must repeat it, its method and its target in headers. */
+function revisionHeaders(message: JSONRPCRequest): OutgoingHttpHeaders {
+  const revision = revisionOf(message);
+  if (revision === undefined) return {};
+  const subject = message.params?.name ?? message.params?.uri;
+  return {
+    'mcp-protocol-version': asHeader(revision),
+    'mcp-method': asHeader(message.method),
+    ...(typeof subject === 'string' && { 'mcp-name': asHeader(subject) }),
+  };
+}
+
+function send({ url, token }: Endpoint, { message, sessionId, signal }: McpRequest): Promise<IncomingMessage> {
+  const headers = {
+    accept: 'application/json, text/event-stream',
+    'content-type': 'application/json',
+    ...(sessionId && { 'mcp-session-id': sessionId }),
+    ...(message && revisionHeaders(message)),
+  };
+  return sendRequest(`${url}/mcp`, { token, headers, body: message && JSON.stringify(message), signal });
+}
+
+/** The recorder writes each message of a stream on one line. An error that is not JSON-RPC is thrown. */
+export async function* messagesOf(response: IncomingMessage): AsyncIterable<JSONRPCMessage> {
+  if (response.headers['content-type'] === 'text/event-stream') {
+    for await (const line of createInterface({ input: response })) {
+      if (line.startsWith('data: ')) yield JSON.parse(line.slice('data: '.length));
+    }
+    return;
+  }
+  const body = await text(response);
+  if (response.statusCode === 202) return;
+  const message = JSON.parse(body);
+  if (!message.jsonrpc) throw errorOf(message, response.statusCode ?? 500);
+  yield message;
+}
 
 /** Sends requests to the recorder, and finds it again after a restart. */
 export class RecorderConnection {

@@ -65,11 +65,8 @@ export class Locator {
     const stalePid = this.find()?.pid;
     const logPath = join(dataDirectory, 'recorder.log');
     const child = this.#spawn(logPath).on('error', (error) => inform(error.message));
-    for (
-      const giveUpAt = performance.now() + START_TIMEOUT_MS;
-      performance.now() < giveUpAt;
-      await setTimeout(POLL_MS)
-    ) {
+    const giveUpAt = performance.now() + START_TIMEOUT_MS;
+    for (; performance.now() < giveUpAt; await setTimeout(POLL_MS)) {
       const hasExited = child.exitCode !== null || child.signalCode !== null;
       const found = this.find();
       if (found && found.pid !== stalePid)

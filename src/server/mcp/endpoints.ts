@@ -8,8 +8,8 @@ import type { Toolbox } from '../../tools/toolbox.js';
 import { jsonOf, mediaTypeOf } from '../body.js';
 import { changesOf } from './changes.js';
 import { lazyEndpoint } from './lazy-endpoint.js';
+import { revisionOf } from './messages.js';
 import type { Tools } from './methods.js';
-import { revisionOf } from './revision.js';
 import { Sessions } from './sessions.js';
 import { sseEndpoint } from './sse.js';
 import * as streamable from './streamable.js';
@@ -74,5 +74,3 @@ export function mcpEndpoints(recorder: Recorder, toolbox: Toolbox) {
     },
   };
 }
-
-export type Endpoints = ReturnType<typeof mcpEndpoints>;

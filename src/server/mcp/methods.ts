@@ -10,10 +10,9 @@ import { VERSION } from '../../common/package.js';
 import { type Data, isData } from '../../events/event.js';
 import type { CallContext } from '../../tools/tool.js';
 import type { Caller, Toolbox } from '../../tools/toolbox.js';
-import { withProgress } from './progress.js';
+import { failureOf, listingOf, resultOf } from './messages.js';
 import { INSTRUCTIONS, PROMPTS } from './prompts.js';
 import { contentOf, findResource, isTemplate, RESOURCES, uriOf } from './resources.js';
-import { failureOf, listingOf, resultOf } from './tools.js';
 
 // The MCP methods for tools, resources and prompts. Every revision and transport dispatches its requests here.
 
@@ -42,6 +41,7 @@ export interface RequestContext {
 
 const RESOURCE_NOT_FOUND = -32002;
 const MAX_SUBSCRIBED_URIS = 1000;
+const PROGRESS_INTERVAL_MS = 2000;
 const mimeType = 'application/json';
 
 /** Becomes a JSON-RPC error response. The SDK's McpError is not used because it adds a prefix to the message. */
@@ -66,6 +66,29 @@ function requiredString(params: Data, key: string): string {
 function available<Item extends { tool: string }>(items: Item[], { toolbox, caller }: RequestContext): Item[] {
   const names = new Set(toolbox.list(caller).map(({ name }) => name));
   return items.filter(({ tool }) => names.has(tool));
+}
+
+/**
+ * Reports progress while `work` runs. MCP requires progress to rise with every report, even during a wait, so the value
+ * is the elapsed time in ms, and the total is the duration estimated from the fraction done so far.
+ */
+async function withProgress(
+  report: (progress: Progress) => void,
+  work: (progress: CallContext['progress']) => Promise<object>,
+) {
+  const startedAt = performance.now();
+  let fractionDone = 0;
+  const timer = setInterval(() => {
+    const elapsedMs = Math.round(performance.now() - startedAt);
+    report({ progress: elapsedMs, ...(fractionDone > 0 && { total: Math.round(elapsedMs / fractionDone) }) });
+  }, PROGRESS_INTERVAL_MS);
+  try {
+    return await work((done, total) => {
+      fractionDone = total ? Math.min(1, done / total) : 0;
+    });
+  } finally {
+    clearInterval(timer);
+  }
 }
 
 async function callTool(params: Data, { toolbox, caller, signal, notify }: RequestContext): Promise<Result> {
@@ -123,11 +146,8 @@ function getPrompt(params: Data, context: RequestContext): Result {
   const name = requiredString(params, 'name');
   const prompts = available(PROMPTS, context);
   const prompt = prompts.find((candidate) => candidate.name === name);
-  if (!prompt) {
-    throw invalidParams(
-      `There is no prompt ${quote(name)}. There are ${prompts.map((known) => known.name).join(', ') || 'none'}.`,
-    );
-  }
+  const names = prompts.map((known) => known.name).join(', ') || 'none';
+  if (!prompt) throw invalidParams(`There is no prompt ${quote(name)}. There are ${names}.`);
   const given = isData(params.arguments) ? params.arguments : {};
   const used = prompt.arguments.filter(({ name, required }) => required || given[name]);
   const text = prompt.text(Object.fromEntries(used.map(({ name }) => [name, requiredString(given, name)])));
@@ -148,10 +168,7 @@ const METHODS = new Map<string, (params: Data, context: RequestContext) => Resul
   ['resources/read', readResource],
   ['resources/subscribe', subscribe],
   ['resources/unsubscribe', unsubscribe],
-  [
-    'prompts/list',
-    (_, context) => ({ prompts: available(PROMPTS, context).map(({ tool, text, ...prompt }) => prompt) }),
-  ],
+  ['prompts/list', (_, context) => ({ prompts: available(PROMPTS, context).map(({ tool, text, ...rest }) => rest) })],
   ['prompts/get', getPrompt],
 ]);
 

@@ -1,14 +1,11 @@
 import type { FastifyInstance } from 'fastify';
 import type { Recorder } from '../../recorder/recorder.js';
 import type { Toolbox } from '../../tools/toolbox.js';
-import type { Endpoints } from './endpoints.js';
 import { lazyEndpoint } from './lazy-endpoint.js';
 import type { SseRoute } from './sse.js';
 
 export function mcpRoutes(app: FastifyInstance, { recorder, toolbox }: { recorder: Recorder; toolbox: Toolbox }): void {
-  const endpoints = lazyEndpoint<Endpoints>(async () =>
-    (await import('./endpoints.js')).mcpEndpoints(recorder, toolbox),
-  );
+  const endpoints = lazyEndpoint(async () => (await import('./endpoints.js')).mcpEndpoints(recorder, toolbox));
   const noHead = { exposeHeadRoute: false };
   app.post('/mcp', async (request, reply) => (await endpoints.get()).post(request, reply));
   app.get('/mcp', noHead, async (request, reply) => (await endpoints.get()).get(request, reply));

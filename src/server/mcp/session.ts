@@ -43,17 +43,10 @@ function initialize(request: JSONRPCRequest): Result {
 /** Handles the methods that manage a session, and passes the rest to the methods that all revisions share. */
 async function handle(request: JSONRPCRequest, context: RequestContext): Promise<Result> {
   if (request.params?.task) throw new Error(`Server does not support task creation (required for ${request.method})`);
-  switch (request.method) {
-    case 'initialize':
-      return initialize(request);
-    case 'ping':
-      return {};
-    case 'logging/setLevel':
-      SetLevelRequestSchema.parse(request);
-      return {};
-    default:
-      return dispatch(request, context);
-  }
+  if (request.method === 'initialize') return initialize(request);
+  if (request.method === 'logging/setLevel') SetLevelRequestSchema.parse(request);
+  else if (request.method !== 'ping') return dispatch(request, context);
+  return {};
 }
 
 function errorOf(thrown: unknown) {

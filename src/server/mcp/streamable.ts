@@ -12,8 +12,8 @@ import { isName } from '../../events/validate.js';
 import { disconnection } from '../body.js';
 import { callerOf } from '../guard.js';
 import { beginStream, sendEvent } from './event-stream.js';
+import { failureOf, interrupted } from './messages.js';
 import type { Sessions } from './sessions.js';
-import { failureOf, interrupted } from './tools.js';
 
 // Streamable HTTP for revisions up to 2025-11-25. The SDK's transport does not suit long polling: with sessions, it
 // rejects clients from before a restart and does not notice disconnections; without sessions, it cannot cancel calls.
@@ -42,19 +42,12 @@ function requestIdIn(eventId: unknown) {
 /** Responds with plain JSON unless there is progress to report: clients notice a broken JSON response sooner. */
 export async function post(sessions: Sessions, request: FastifyRequest, reply: FastifyReply, body: unknown) {
   const { data: messages } = batch.safeParse([body].flat());
-  if (!messages) {
-    return sendError(
-      reply,
-      400,
-      ErrorCode.InvalidRequest,
-      `Send one JSON-RPC message, or a list of at most ${MAX_BATCH}.`,
-    );
-  }
+  const refuse = (message: string) => sendError(reply, 400, ErrorCode.InvalidRequest, message);
+  if (!messages) return refuse(`Send one JSON-RPC message, or a list of at most ${MAX_BATCH}.`);
   const isInitialize = messages.some((message) => 'method' in message && message.method === 'initialize');
   const revision = request.headers['mcp-protocol-version'];
   if (!isInitialize && revision !== undefined && !SUPPORTED_PROTOCOL_VERSIONS.includes(String(revision))) {
-    const message = `Revision ${quote(revision)} is not supported. Use the one that initialize returned.`;
-    return sendError(reply, 400, ErrorCode.InvalidRequest, message);
+    return refuse(`Revision ${quote(revision)} is not supported. Use the one that initialize returned.`);
   }
 
   const opened = isInitialize ? sessions.open() : undefined;
@@ -66,15 +59,13 @@ export async function post(sessions: Sessions, request: FastifyRequest, reply: F
     session.receive(message, { caller, signal, notify: (note) => sendEvent(raw, note, eventIdOf(message)) }),
   );
   const responses = (await Promise.all(received)).filter((response) => response !== undefined);
+  const answer = Array.isArray(body) ? responses : responses[0];
 
   if (raw.headersSent) {
     for (const response of responses) sendEvent(raw, response);
     raw.end();
   } else if (responses.length === 0) raw.writeHead(202).end();
-  else
-    raw
-      .setHeader('content-type', 'application/json')
-      .end(JSON.stringify(Array.isArray(body) ? responses : responses[0]));
+  else raw.setHeader('content-type', 'application/json').end(JSON.stringify(answer));
   return reply;
 }
 

@@ -1,7 +1,15 @@
 import type { CallToolResult, ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
 import { AfterlogError } from '../../common/errors.js';
+import { type Data, isData } from '../../events/event.js';
 import type { Capability } from '../../tools/permissions/capabilities.js';
 import type { Tool } from '../../tools/tool.js';
+
+/** The protocol revision that a message declares. Messages of revisions before 2026-07-28 declare none. */
+export function revisionOf(message: unknown): string | undefined {
+  const meta = isData(message) && isData(message.params) ? message.params._meta : undefined;
+  const revision = isData(meta) ? meta['io.modelcontextprotocol/protocolVersion'] : undefined;
+  return typeof revision === 'string' ? revision : undefined;
+}
 
 /** Lists only the annotations that differ from MCP's defaults, which assume a destructive, open-world tool. */
 function annotationsOf({ capabilities }: Tool): ToolAnnotations {
@@ -14,9 +22,7 @@ function annotationsOf({ capabilities }: Tool): ToolAnnotations {
   };
 }
 
-export function listingOf(
-  tool: Tool,
-): Pick<Tool, 'name' | 'description' | 'inputSchema'> & { annotations: ToolAnnotations } {
+export function listingOf(tool: Tool): Data {
   const { name, description, inputSchema } = tool;
   return { name, description, inputSchema, annotations: annotationsOf(tool) };
 }
