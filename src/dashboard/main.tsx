@@ -8,7 +8,7 @@ import { FightsPage } from './fights/fights-page.js';
 import icon from './icon.svg';
 import { LivePage } from './live/live-page.js';
 import { PacketsPage } from './packets/packets-page.js';
-import { Approvals } from './permissions/approvals.js';
+import { Approval } from './permissions/approvals.js';
 import { PermissionsPage } from './permissions/permissions-page.js';
 import { useOwner } from './queries.js';
 import { linkTo, useRoute } from './route.js';
@@ -32,7 +32,7 @@ function Locked() {
   );
 }
 
-export function App() {
+function App() {
   const { page, params } = useRoute();
   const { data, error, reload } = useOwner('approvals', {}, 1000);
   const current = PAGES.find(({ path }) => path === page) ?? PAGES[0];
@@ -63,7 +63,11 @@ export function App() {
           </span>
         )}
       </header>
-      <Approvals approvals={waiting} onAnswered={reload} />
+      <section class="approvals" aria-label="Pending approvals" aria-live="assertive">
+        {waiting.map((approval) => (
+          <Approval key={approval.id} approval={approval} onAnswered={reload} />
+        ))}
+      </section>
       <main>{isLocked ? <Locked /> : data && <current.Page params={params} />}</main>
     </>
   );

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 
-type Params = Record<string, string | number | undefined>;
+export type Params = Record<string, string | number | undefined>;
 
 /** A view keeps all its state in the URL: `#/fights?id=…&from=…`. */
 function currentRoute() {

@@ -1,5 +1,6 @@
 import type { Packet } from '../events/packet.js';
-import { declaredPayloadLength, type FieldValue, payloadOf, unavailable } from './bytes.js';
+import { declaredPayloadLength, payloadOf } from './bytes.js';
+import { type FieldValue, unavailable } from './fields.js';
 import type { Layout, LayoutField, Structure, Structures } from './layout-file.js';
 import { displayOf, readValue, widthOf } from './layout-values.js';
 

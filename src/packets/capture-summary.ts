@@ -12,11 +12,8 @@ export function openSummary(initial: InitialFields): CaptureSummary {
   return { ...initial, stopReason: null, ...counts };
 }
 
-function isWanted(
-  { direction, opcodes, sources, includeImported }: CaptureWindow,
-  event: RecordedEvent,
-  packet: Packet,
-) {
+function isWanted(window: CaptureWindow, event: RecordedEvent, packet: Packet) {
+  const { direction, opcodes, sources, includeImported } = window;
   return (
     (sources ? sources.includes(event.source) : includeImported || !event.imported) &&
     (direction === 'both' || direction === packet.direction) &&

@@ -1,4 +1,4 @@
-import type { Endian } from './bytes.js';
+import type { Endian } from './fields.js';
 
 const MIN_RISES = 2;
 
@@ -71,13 +71,7 @@ export class CounterGuess {
     const aligned = this.width > 1 && this.offset % this.width === 0;
     const steadiness = this.#steady ? Number(this.#wrapped) : 2;
     const wrappedWidth = this.#wrapped ? -this.width : 0;
-    return [
-      steadiness,
-      wrappedWidth,
-      this.step ?? -this.#rises,
-      Number(!aligned),
-      -this.width,
-      Number(this.endian === 'big'),
-    ];
+    const step = this.step ?? -this.#rises;
+    return [steadiness, wrappedWidth, step, Number(!aligned), -this.width, Number(this.endian === 'big')];
   }
 }

@@ -1,15 +1,4 @@
-import {
-  available,
-  type Endian,
-  type FieldValue,
-  readFloat,
-  readInteger,
-  readText,
-  split,
-  toHex,
-  unavailable,
-  type Value,
-} from './bytes.js';
+import { split, toHex } from './bytes.js';
 
 export const FIELD_TYPES = [
   'u8',
@@ -28,6 +17,17 @@ export const FIELD_TYPES = [
 ] as const;
 type FieldType = (typeof FIELD_TYPES)[number];
 
+const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
+
+export type Endian = 'little' | 'big';
+export type Value = number | string | boolean | Value[];
+
+/** A value, or the reason why it is unavailable. Bytes that were not captured are never read as zero. */
+export type FieldValue = { available: true; value: Value } | { available: false; reason: string };
+
+export const available = (value: Value): FieldValue => ({ available: true, value });
+export const unavailable = (reason: string): FieldValue => ({ available: false, reason });
+
 /** A field that the caller asks to decode from a packet. For `hex` and `utf8`, `count` is in bytes. */
 export interface Field {
   name: string;
@@ -41,6 +41,29 @@ const widthOf = (type: FieldType) =>
   type === 'bool' || type === 'hex' || type === 'utf8' ? 1 : Number(type.slice(1)) / 8;
 
 export const fieldBytes = ({ type, count }: Pick<Field, 'type' | 'count'>) => widthOf(type) * count;
+
+export function readInteger(bytes: Buffer, signed: boolean, endian: Endian): bigint {
+  const append = (value: bigint, byte: number) => (value << 8n) | BigInt(byte);
+  const value = endian === 'big' ? bytes.reduce(append, 0n) : bytes.reduceRight(append, 0n);
+  return signed ? BigInt.asIntN(bytes.length * 8, value) : value;
+}
+
+/** Reads a float of 4 or 8 bytes. NaN and infinities are returned as strings, since JSON cannot hold them. */
+export function readFloat(bytes: Buffer, endian: Endian): number | string {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const value = bytes.length === 4 ? view.getFloat32(0, endian === 'little') : view.getFloat64(0, endian === 'little');
+  return Number.isFinite(value) ? value : String(value);
+}
+
+/** UTF-8 up to the first zero byte. */
+export function readText(bytes: Buffer): FieldValue {
+  const end = bytes.indexOf(0);
+  try {
+    return available(utf8.decode(end < 0 ? bytes : bytes.subarray(0, end)));
+  } catch {
+    return unavailable('invalid_utf8');
+  }
+}
 
 function readScalar(bytes: Buffer, { type, endian }: Field): Value {
   if (type === 'bool') return bytes[0] !== 0;

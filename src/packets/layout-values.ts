@@ -1,13 +1,5 @@
-import {
-  available,
-  type FieldValue,
-  readFloat,
-  readInteger,
-  readText,
-  toHex,
-  unavailable,
-  type Value,
-} from './bytes.js';
+import { toHex } from './bytes.js';
+import { available, type FieldValue, readFloat, readInteger, readText, unavailable, type Value } from './fields.js';
 import type { LayoutField, Structure } from './layout-file.js';
 
 const FIXED_WIDTHS = new Map([

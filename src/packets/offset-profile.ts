@@ -1,5 +1,6 @@
-import { type Endian, toHex } from './bytes.js';
+import { toHex } from './bytes.js';
 import { CounterGuess } from './counters.js';
+import type { Endian } from './fields.js';
 
 export type OffsetSpan = {
   offset: number;

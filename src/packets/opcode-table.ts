@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { AfterlogError, messageOf } from '../common/errors.js';
 import { MiB } from '../common/limits.js';
 import { describeIssues } from '../common/schemas.js';
-import { CHANNELS, type Channel, DIRECTIONS, type Direction } from '../events/packet.js';
+import { CHANNELS, type Channel, DIRECTIONS, type Direction, type PacketFacts } from '../events/packet.js';
 import { jsonText } from './json-file.js';
 
 export function checkTableSize(bytes: number): void {
@@ -55,11 +55,7 @@ export class Region {
   }
 }
 
-interface OpcodeKey {
-  opcode: number;
-  channel?: Channel;
-  direction?: Direction;
-}
+type OpcodeKey = { opcode: number } & Pick<PacketFacts, 'channel' | 'direction'>;
 
 /** A table is identified by the hash of its text, since its stated version is unreliable. */
 export interface OpcodeTable {
@@ -89,17 +85,13 @@ export function parseOpcodeTable(bytes: Uint8Array): OpcodeTable {
 
 export const opcodeHex = (opcode: number) => `0x${opcode.toString(16).toUpperCase().padStart(4, '0')}`;
 
-function statusOf(names: string[] | undefined): string {
-  if (!names) return 'region_unavailable';
-  return ['unknown', 'named_unverified_version'][names.length] ?? 'ambiguous';
-}
-
 /** `region` is absent when there is no table, or the table lacks it. */
 export function opcodeLabel(region: Region | undefined, key: OpcodeKey) {
   const names = region?.names(key);
+  const status = names && (['unknown', 'named_unverified_version'][names.length] ?? 'ambiguous');
   return {
     opcodeName: (names?.length === 1 ? names[0] : undefined) ?? null,
     opcodeNames: names ?? [],
-    opcodeMappingStatus: statusOf(names),
+    opcodeMappingStatus: status ?? 'region_unavailable',
   };
 }

@@ -103,10 +103,7 @@ export class PcapngWriter {
   #newInterfaceBlock(linkType: number): Buffer | undefined {
     if (this.#interfaceOfLink.has(linkType)) return undefined;
     this.#interfaceOfLink.set(linkType, this.#interfaceOfLink.size);
-    return block(BLOCK.interface, [
-      words(linkType, 0),
-      ...option(OPTION.timeUnit, Buffer.of(NANOSECONDS)),
-      words(OPTION.end),
-    ]);
+    const timeUnit = option(OPTION.timeUnit, Buffer.of(NANOSECONDS));
+    return block(BLOCK.interface, [words(linkType, 0), ...timeUnit, words(OPTION.end)]);
   }
 }

@@ -17,10 +17,7 @@ const ROW_TYPES = new Map([
   ['combat_end', 'combat_end'],
 ]);
 
-/**
- * The types shown in a timeline by default. A log has several events for each DalamudMCP row, and all would be too
- * many.
- */
+/** The types that a timeline shows by default. A log has several events for each DalamudMCP row, which is too many. */
 const TIMELINE_TYPES = ['combat_start', 'combat_end', 'cast_start', 'cast_stop', 'cast', 'death', 'targetable'];
 const TIMELINE_KEYS = `sourceId sourceName ownerId targetId targetName actionId actionName actionType sourceSequence
   globalSequence animationLock statusId statusName param amount hp dead jobId targetable partialStart outcome reason
@@ -39,40 +36,33 @@ interface RowQuery extends Slice {
   maxActions: number;
 }
 
-interface DalamudRow {
-  id: number;
-  type: string;
-  timestamp: number;
-  elapsedMs: number;
-  prePull: boolean;
-  isCast: boolean;
-  data: Data;
+type DalamudRow = ReturnType<typeof rowOf>;
+
+function timingOf(event: RecordedEvent, startedAt: number) {
+  const { timestamp } = event;
+  return {
+    timestamp,
+    elapsedMs: timestamp - startedAt,
+    prePull: timestamp < startedAt || dataOf(event).prePull === true,
+  };
 }
 
 /** An event as DalamudMCP's readers expect it: flat, and on the fight's clock. */
 export function flatRow(event: RecordedEvent, { startedAt }: FightSummary): Data {
-  const { id, type, timestamp } = event;
-  const envelope = {
-    type,
-    id,
-    timestamp,
-    elapsedMs: timestamp - startedAt,
-    prePull: timestamp < startedAt || dataOf(event).prePull === true || undefined,
-  };
+  const timing = timingOf(event, startedAt);
+  const envelope = { type: event.type, id: event.id, ...timing, prePull: timing.prePull || undefined };
   return { ...envelope, ...event.data, ...envelope };
 }
 
-function rowOf(event: RecordedEvent, startedAt: number, useDalamudTypes: boolean): DalamudRow {
-  const { id, timestamp } = event;
-  const data = dataOf(event);
+function rowOf(event: RecordedEvent, startedAt: number, useDalamudTypes: boolean) {
+  const given = dataOf(event);
+  const data: Data = event.type === 'actor' ? { ...given, sourceId: actorOf(given) } : given;
   return {
-    id,
+    id: event.id,
     type: useDalamudTypes ? (ROW_TYPES.get(event.type) ?? 'unknown') : event.type,
-    timestamp,
-    elapsedMs: timestamp - startedAt,
-    prePull: timestamp < startedAt || data.prePull === true,
+    ...timingOf(event, startedAt),
     isCast: event.type === 'cast',
-    data: event.type === 'actor' ? { ...data, sourceId: actorOf(data) } : data,
+    data,
   };
 }
 

@@ -39,10 +39,8 @@ export class Fight {
 
   /** The same fight with more of its events. */
   with(more: RecordedEvent[]): Fight {
-    return new Fight(
-      this.summary,
-      this.events.concat(more).sort((a, b) => a.id - b.id),
-    );
+    const events = this.events.concat(more).sort((a, b) => a.id - b.id);
+    return new Fight(this.summary, events);
   }
 
   /** Negative before the pull. */
@@ -50,9 +48,7 @@ export class Fight {
     return event.timestamp - this.summary.startedAt;
   }
 
-  /**
-   * The latest time that belongs to the fight. Later events were stored only while waiting to see if it would resume.
-   */
+  /** The latest time that belongs to the fight. Later events were stored only in case it resumed. */
   get lastMs(): number {
     return this.summary.durationMs + TRAIL_MS;
   }

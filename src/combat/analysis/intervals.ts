@@ -1,10 +1,7 @@
 import { actorOf, dataOf } from '../fields.js';
-import type { Fight } from './fight.js';
+import type { Fight, Slice } from './fight.js';
 
-export interface Interval {
-  fromMs: number;
-  toMs: number;
-}
+export type Interval = Required<Slice>;
 
 /** The time within `bounds` that at least one interval covers. */
 export function coveredMs(intervals: Interval[], bounds: Interval = { fromMs: -Infinity, toMs: Infinity }): number {

@@ -19,7 +19,6 @@ export interface Actor {
   tookPart: boolean;
 }
 
-/** Who is who in one fight. */
 export class Roster {
   readonly #actors = new Map<string, Actor>();
 
@@ -114,10 +113,10 @@ export function labelOf({ id, name, role, job, owner, enemy, hostile }: Actor) {
 }
 
 /** The actors that a tool's argument means, in any of these fights. */
-export function findActors(rosters: Roster[], query: string): Set<Actor> {
-  const found = rosters.flatMap((roster) => roster.find(query));
+export function findActors(fights: { roster: Roster }[], query: string): Set<Actor> {
+  const found = fights.flatMap(({ roster }) => roster.find(query));
   if (found.length > 0) return new Set(found);
-  const known = rosters.flatMap((roster) => roster.all()).filter((actor) => actor.role !== 'pet');
+  const known = fights.flatMap(({ roster }) => roster.all()).filter((actor) => actor.role !== 'pet');
   known.sort((a, b) => Number(a.enemy) - Number(b.enemy));
   const names = [...new Set(known.map((actor) => actor.name ?? actor.id))].slice(0, 30).join(', ');
   throw new AfterlogError(

@@ -37,7 +37,7 @@ export function stateAt(fight: Fight, { atMs, actor, status }: StateQuery) {
   const { bossId, players } = fight.summary;
   const playerIds = new Set(players.map((player) => player.id));
   const rank = ({ id, enemy }: Actor) => (id === bossId ? 0 : playerIds.has(id) ? 1 : enemy ? 2 : 3);
-  const asked = actor === undefined ? undefined : findActors([fight.roster], actor);
+  const asked = actor === undefined ? undefined : findActors([fight], actor);
   const wanted = status?.toLowerCase();
   return [...(asked ?? fight.roster.all())]
     .sort((a, b) => rank(a) - rank(b))

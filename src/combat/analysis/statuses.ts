@@ -73,17 +73,8 @@ export class Statuses {
     if (name !== undefined) this.#names.set(statusId, name);
     const active = getOrCreate(this.#latest, targetId, () => new Map());
     const latest = getOrCreate(active, statusId, (): StatusSpan[] => []);
-    const span = {
-      event,
-      statusId,
-      name,
-      sourceId,
-      fromMs: atMs,
-      toMs: atMs,
-      sinceMs: atMs,
-      expiresMs: Infinity,
-      refreshed: false,
-    };
+    const times = { fromMs: atMs, toMs: atMs, sinceMs: atMs, expiresMs: Infinity };
+    const span = { event, statusId, name, sourceId, ...times, refreshed: false };
     if (event.type === 'status_loss' && latest.length > 0) {
       lose(span, latest);
       return;

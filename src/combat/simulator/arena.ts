@@ -1,6 +1,5 @@
 import type { Data, EventInput } from '../../events/event.js';
-import type { Payloads } from '../../events/payloads.js';
-import { partiesOf } from '../../events/payloads.js';
+import { type Payloads, partiesOf } from '../../events/payloads.js';
 import type { Ability, Fighter, SimulatedStatus } from './lore.js';
 import type { Random } from './random.js';
 
@@ -44,13 +43,8 @@ export class Arena {
     this.emit('actor_removed', fighter.id, { actorId: fighter.id, name: fighter.name });
   }
 
-  cast(
-    type: 'cast' | 'cast_start',
-    source: Fighter,
-    target: Fighter,
-    { actionId, actionName }: Ability,
-    durationMs?: number,
-  ): void {
+  cast(type: 'cast' | 'cast_start', source: Fighter, target: Fighter, ability: Ability, durationMs?: number): void {
+    const { actionId, actionName } = ability;
     this.emit(type, source.id, { ...partiesOf(source, target), actionId, actionName, durationMs });
   }
 
@@ -61,16 +55,8 @@ export class Arena {
     const overkill = amount > target.hp ? amount - target.hp : undefined;
     const health = this.#changeHp(target, -amount);
     const parties = partiesOf(source, target);
-    this.emit('damage', target.id, {
-      ...parties,
-      actionId,
-      actionName,
-      amount,
-      critical,
-      periodic,
-      overkill,
-      ...health,
-    });
+    const effect = { actionId, actionName, amount, critical, periodic, overkill };
+    this.emit('damage', target.id, { ...parties, ...effect, ...health });
     if (target.hp > 0) return;
     this.emit('death', target.id, parties);
     this.#dropStatuses((held) => held.target === target);
@@ -85,12 +71,8 @@ export class Arena {
 
   apply(source: Fighter, target: Fighter, status: SimulatedStatus): void {
     if (target.hp === 0) return;
-    this.#statuses.set(`${target.id} ${status.statusId}`, {
-      source,
-      target,
-      status,
-      endsAt: this.now + status.durationMs,
-    });
+    const endsAt = this.now + status.durationMs;
+    this.#statuses.set(`${target.id} ${status.statusId}`, { source, target, status, endsAt });
     this.emit('status_gain', target.id, { ...partiesOf(source, target), ...status });
   }
 

@@ -107,17 +107,10 @@ export class Pull {
     const { boss } = this.#plan;
     arena.cast('cast', boss, victims[0] ?? boss, ability);
     for (const victim of victims) {
-      const scales = [
-        arena.has(boss, STATUSES.enfeeble) ? 0.9 : 1,
-        arena.has(victim, STATUSES.bulwark) ? 0.7 : 1,
-        arena.has(victim, STATUSES.scorched) ? 1.25 : 1,
-      ];
-      arena.hit(
-        boss,
-        victim,
-        ability,
-        scales.reduce((product, scale) => product * scale),
-      );
+      const enfeeble = arena.has(boss, STATUSES.enfeeble) ? 0.9 : 1;
+      const bulwark = arena.has(victim, STATUSES.bulwark) ? 0.7 : 1;
+      const scorched = arena.has(victim, STATUSES.scorched) ? 1.25 : 1;
+      arena.hit(boss, victim, ability, enfeeble * bulwark * scorched);
     }
   }
 }

@@ -1,18 +1,14 @@
+import type { Slice } from '../../combat/analysis/fight.js';
 import { count, percent } from '../format.js';
 import { colorAt } from '../ui/chart.js';
 import { Bar, ErrorMessage } from '../ui/components.js';
 import { type Column, numberColumn, Table } from '../ui/table.js';
-import { type BreakdownRow, type Fight, nameOf, type Slice, useBreakdown } from './fight-data.js';
+import { type BreakdownRow, type Fight, nameOf, useBreakdown } from './fight-data.js';
 
-const COLORS = new Map([
-  ['healing', colorAt(2)],
-  ['taken', colorAt(3)],
-]);
-
-const RATE_LABELS = new Map([
-  ['damage', 'DPS'],
-  ['healing', 'HPS'],
-  ['taken', 'DTPS'],
+const STYLES = new Map([
+  ['damage', { rateLabel: 'DPS', color: colorAt(1) }],
+  ['healing', { rateLabel: 'HPS', color: colorAt(2) }],
+  ['taken', { rateLabel: 'DTPS', color: colorAt(3) }],
 ]);
 
 interface Props {
@@ -25,7 +21,7 @@ interface Props {
 export function BreakdownTable({ fight, metric, slice, isBrief }: Props) {
   const { data, error } = useBreakdown(fight, { metric, thenBy: 'ability', ...slice });
   if (!data) return <ErrorMessage error={error} />;
-  const rateLabel = RATE_LABELS.get(metric) ?? 'Per second';
+  const { rateLabel = 'Per second', color = colorAt(1) } = STYLES.get(metric) ?? {};
   const largest = data.rows[0]?.total ?? 0;
   const main: Column<BreakdownRow>[] = [
     {
@@ -37,11 +33,7 @@ export function BreakdownTable({ fight, metric, slice, isBrief }: Props) {
         </>
       ),
     },
-    {
-      title: '',
-      class: 'wide minor',
-      cell: (row) => <Bar share={row.total / largest} color={COLORS.get(metric) ?? colorAt(1)} />,
-    },
+    { title: '', class: 'wide minor', cell: (row) => <Bar share={row.total / largest} color={color} /> },
     numberColumn('Total', (row) => row.total, count),
     numberColumn(rateLabel, (row) => row.perSecond, count),
   ];

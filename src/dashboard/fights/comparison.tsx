@@ -1,7 +1,6 @@
-import { formatElapsed } from '../../common/text.js';
-import { linkWith, type PageProps } from '../route.js';
+import type { PageProps } from '../route.js';
 import { Chart, colorAt } from '../ui/chart.js';
-import { Card, Tabs } from '../ui/components.js';
+import { Card, LinkButton, Tabs } from '../ui/components.js';
 import { BreakdownTable } from './breakdown-table.js';
 import { bucketMsFor, type Fight, METRICS, timesOf, useRate } from './fight-data.js';
 import { Heading } from './heading.js';
@@ -16,22 +15,9 @@ export function Comparison({ pair, params }: PageProps & { pair: [Fight, Fight] 
   ];
   return (
     <div class="stack">
-      <Card
-        title="Comparison"
-        actions={
-          <a class="button" href={linkWith({ versus: undefined })}>
-            Stop comparing
-          </a>
-        }
-      >
+      <Card title="Comparison" actions={<LinkButton changes={{ versus: undefined }}>Stop comparing</LinkButton>}>
         <Tabs param="view" current={metric} labels={METRICS} />
-        <Chart
-          label="Both pulls over time"
-          height={200}
-          timesMs={timesOf(durationMs, bucketMs)}
-          formatTime={formatElapsed}
-          lines={lines}
-        />
+        <Chart label="Both pulls over time" height={200} timesMs={timesOf(durationMs, bucketMs)} lines={lines} />
       </Card>
       <div class="pair">
         {pair.map((fight, index) => (

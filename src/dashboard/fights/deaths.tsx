@@ -1,10 +1,11 @@
 import type { RecapRow } from '../../combat/analysis/deaths/recap.js';
+import type { Slice } from '../../combat/analysis/fight.js';
 import { formatElapsed } from '../../common/text.js';
 import { count } from '../format.js';
 import { linkWith, numberParam, type PageProps } from '../route.js';
 import { Chart, colorAt } from '../ui/chart.js';
 import { type Column, Table } from '../ui/table.js';
-import { type Death, nameOf, type Slice } from './fight-data.js';
+import { type Death, nameOf } from './fight-data.js';
 
 function causeOf({ killingBlow: blow, note }: Death): string {
   if (!blow) return note ?? 'No hit was recorded just before this death.';
@@ -27,12 +28,7 @@ function hpPoints({ recap = [], elapsedMs: diedMs }: Death): [ms: number, hp: nu
 
 function Amount({ type, amount }: RecapRow) {
   if (amount === undefined) return <>{type}</>;
-  return (
-    <span class={type === 'damage' ? 'bad' : 'good'}>
-      {type === 'damage' ? '−' : '+'}
-      {count(amount)}
-    </span>
-  );
+  return type === 'damage' ? <span class="bad">−{count(amount)}</span> : <span class="good">+{count(amount)}</span>;
 }
 
 function Recap({ death }: { death: Death }) {
@@ -62,7 +58,6 @@ function Recap({ death }: { death: Death }) {
           height={130}
           shape="steps"
           timesMs={points.map(([ms]) => ms)}
-          formatTime={formatElapsed}
           lines={[{ label: 'HP', color: colorAt(2), values: points.map(([, hp]) => hp) }]}
           deathsMs={[death.elapsedMs]}
         />
@@ -72,24 +67,16 @@ function Recap({ death }: { death: Death }) {
   );
 }
 
-export function Deaths({
-  deaths,
-  slice: { fromMs = -Infinity, toMs = Infinity },
-  params,
-}: PageProps & { deaths: Death[]; slice: Slice }) {
-  const shown = deaths.filter(({ elapsedMs }) => elapsedMs >= fromMs && elapsedMs <= toMs);
-  const current = shown.find((death) => deaths.indexOf(death) === numberParam(params, 'death')) ?? shown[0];
+export function Deaths({ deaths, slice, params }: PageProps & { deaths: Death[]; slice: Slice }) {
+  const { fromMs = -Infinity, toMs = Infinity } = slice;
+  const shown = [...deaths.entries()].filter(([, { elapsedMs }]) => elapsedMs >= fromMs && elapsedMs <= toMs);
+  const [, current] = shown.find(([index]) => index === numberParam(params, 'death')) ?? shown[0] ?? [];
   if (!current) return <p class="note">Nobody died{deaths.length > 0 && ' in this slice'}.</p>;
   return (
     <div class="deaths">
       <nav class="list" aria-label="Deaths">
-        {shown.map((death) => (
-          <a
-            key={deaths.indexOf(death)}
-            class="item"
-            href={linkWith({ death: deaths.indexOf(death) })}
-            aria-current={death === current}
-          >
+        {shown.map(([index, death]) => (
+          <a key={index} class="item" href={linkWith({ death: index })} aria-current={death === current}>
             <strong>{nameOf(death)}</strong>
             <small>{formatElapsed(death.elapsedMs)}</small>
             <small>{death.killingBlow?.actionName ?? 'Unknown cause'}</small>

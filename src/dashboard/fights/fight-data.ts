@@ -5,11 +5,6 @@ export type Fight = ToolResult<'combat_recording_list'>['encounters'][number];
 export type BreakdownRow = ToolResult<'combat_breakdown'>['rows'][number];
 export type Death = ToolResult<'combat_deaths'>['deaths'][number];
 
-export interface Slice {
-  fromMs?: number;
-  toMs?: number;
-}
-
 export const METRICS = { damage: 'Damage', healing: 'Healing', taken: 'Taken' };
 
 export const nameOf = ({ id, name }: { id: string; name?: string }) => name || (id === 'none' ? 'Unknown' : id);

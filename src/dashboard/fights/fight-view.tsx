@@ -1,23 +1,13 @@
-import { formatElapsed } from '../../common/text.js';
+import type { Slice } from '../../combat/analysis/fight.js';
 import { callTool, download } from '../api.js';
 import { dateAndTime } from '../format.js';
 import { useAction, useTool } from '../queries.js';
-import { linkWith, navigate, numberParam, type PageProps } from '../route.js';
+import { navigate, numberParam, type PageProps } from '../route.js';
 import { Chart, colorAt } from '../ui/chart.js';
-import { Card, ErrorMessage, Select, Tabs } from '../ui/components.js';
+import { Button, Card, ErrorMessage, LinkButton, Select, Tabs } from '../ui/components.js';
 import { BreakdownTable } from './breakdown-table.js';
 import { Deaths } from './deaths.js';
-import {
-  bucketMsFor,
-  type Death,
-  type Fight,
-  METRICS,
-  refreshMs,
-  type Slice,
-  timesOf,
-  titleOf,
-  useRate,
-} from './fight-data.js';
+import { bucketMsFor, type Death, type Fight, METRICS, refreshMs, timesOf, titleOf, useRate } from './fight-data.js';
 import { Heading } from './heading.js';
 import { Timeline } from './timeline.js';
 
@@ -46,15 +36,9 @@ function Actions({ fight, fights, onChanged }: Props) {
           onChange={(versus) => navigate({ id: fight.id, versus })}
         />
       )}
-      <button type="button" onClick={pin}>
-        {fight.pinned ? 'Unpin' : 'Pin'}
-      </button>
-      <button type="button" onClick={() => save(false)}>
-        Export
-      </button>
-      <button type="button" onClick={() => save(true)}>
-        Export anonymised
-      </button>
+      <Button onClick={pin}>{fight.pinned ? 'Unpin' : 'Pin'}</Button>
+      <Button onClick={() => save(false)}>Export</Button>
+      <Button onClick={() => save(true)}>Export anonymised</Button>
       <ErrorMessage error={error} />
     </div>
   );
@@ -96,9 +80,7 @@ function Overview({ fight, slice, deaths }: { fight: Fight; slice: Slice; deaths
       {slice.toMs === undefined ? (
         <small class="minor">Drag to select a slice. Red marks are deaths.</small>
       ) : (
-        <a class="button" href={linkWith({ from: undefined, to: undefined })}>
-          Whole fight
-        </a>
+        <LinkButton changes={{ from: undefined, to: undefined }}>Whole fight</LinkButton>
       )}
       <SliceInputs fight={fight} slice={slice} />
     </>
@@ -109,7 +91,6 @@ function Overview({ fight, slice, deaths }: { fight: Fight; slice: Slice; deaths
         label="Damage and healing over time"
         height={200}
         timesMs={timesOf(fight.durationMs, bucketMs)}
-        formatTime={formatElapsed}
         lines={lines}
         deathsMs={deaths.map(({ elapsedMs }) => elapsedMs)}
         slice={slice}

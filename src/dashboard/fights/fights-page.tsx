@@ -4,7 +4,7 @@ import { formatElapsed } from '../../common/text.js';
 import { dateAndTime, percent, plural } from '../format.js';
 import { useTool } from '../queries.js';
 import { linkTo, type PageProps } from '../route.js';
-import { Empty, ErrorMessage } from '../ui/components.js';
+import { Button, Empty, ErrorMessage } from '../ui/components.js';
 import { Comparison } from './comparison.js';
 import { type Fight, titleOf } from './fight-data.js';
 import { FightView } from './fight-view.js';
@@ -59,9 +59,7 @@ export function FightsPage({ params }: PageProps) {
         ))}
         {data.hasMore && (
           <p class="note">
-            <button type="button" onClick={() => setCount(count + PAGE_FIGHTS)}>
-              Older fights
-            </button>
+            <Button onClick={() => setCount(count + PAGE_FIGHTS)}>Older fights</Button>
           </p>
         )}
       </nav>

@@ -1,9 +1,10 @@
+import type { Slice } from '../../combat/analysis/fight.js';
 import { formatElapsed } from '../../common/text.js';
 import { count, percent } from '../format.js';
 import { navigate, type PageProps } from '../route.js';
 import { colorAt } from '../ui/chart.js';
 import { ErrorMessage, Select } from '../ui/components.js';
-import { type BreakdownRow, type Fight, nameOf, type Slice, useBreakdown } from './fight-data.js';
+import { type BreakdownRow, type Fight, nameOf, useBreakdown } from './fight-data.js';
 
 const BUCKETS = 400;
 const TICKS = [0, 0.25, 0.5, 0.75, 1];

@@ -3,6 +3,7 @@ import { KINDS } from '../../events/event.js';
 import { preciseTime } from '../format.js';
 import { linkWith, navigate } from '../route.js';
 import { colorAt } from '../ui/chart.js';
+import { Button } from '../ui/components.js';
 import type { Feed } from './feed.js';
 import type { Row } from './rows.js';
 
@@ -70,11 +71,7 @@ export function EventList({ feed, selectedId, isFollowing, onScrolled }: Props) 
         ))}
       </div>
       <p class="note">
-        {feed.hasOlder && (
-          <button type="button" onClick={() => feed.loadMore('older')}>
-            Older events
-          </button>
-        )}
+        {feed.hasOlder && <Button onClick={() => feed.loadMore('older')}>Older events</Button>}
         {!feed.hasOlder && (feed.historyLost ? 'Earlier events have been removed.' : 'Nothing earlier.')}
       </p>
     </div>

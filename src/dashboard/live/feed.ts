@@ -66,11 +66,8 @@ export class Feed {
   async #read(range: object): Promise<EventPage | undefined> {
     const { signal } = this.#requests;
     try {
-      const page = await callTool(
-        'query_events',
-        { ...this.#filter, ...MAX_RESULT, count: PAGE_ROWS, ...range },
-        signal,
-      );
+      const args = { ...this.#filter, ...MAX_RESULT, count: PAGE_ROWS, ...range };
+      const page = await callTool('query_events', args, signal);
       this.error = undefined;
       return signal.aborted ? undefined : page;
     } catch (error) {

@@ -1,7 +1,7 @@
 import { isKind, KINDS } from '../../events/event.js';
 import type { Filter } from '../../query/filter.js';
 import { navigate, splitList } from '../route.js';
-import { ParamInput } from '../ui/components.js';
+import { Button, ParamInput } from '../ui/components.js';
 
 const FIELDS = {
   contains: 'Search text',
@@ -34,14 +34,9 @@ export function FilterBar({ params }: { params: URLSearchParams }) {
       ))}
       <div class="chips">
         {KINDS.map((kind) => (
-          <button
-            key={kind}
-            type="button"
-            aria-pressed={kinds.includes(kind)}
-            onClick={() => navigate({ kinds: toggle(kind) })}
-          >
+          <Button key={kind} aria-pressed={kinds.includes(kind)} onClick={() => navigate({ kinds: toggle(kind) })}>
             {kind}
-          </button>
+          </Button>
         ))}
       </div>
     </search>

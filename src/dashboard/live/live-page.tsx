@@ -2,9 +2,9 @@ import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { Filter } from '../../query/filter.js';
 import { count } from '../format.js';
 import { useTool } from '../queries.js';
-import { linkWith, navigate, numberParam, type PageProps } from '../route.js';
+import { navigate, numberParam, type PageProps } from '../route.js';
 import { FirstSteps } from '../sources/first-steps.js';
-import { Badge, Card, Empty, ErrorMessage } from '../ui/components.js';
+import { Badge, Button, Card, Empty, ErrorMessage, LinkButton } from '../ui/components.js';
 import { EventList } from './event-list.js';
 import { Feed } from './feed.js';
 import { FilterBar, filterFromParams } from './filter.js';
@@ -31,14 +31,7 @@ function EventDetail({ id }: { id: number }) {
   const { data, error } = useTool('query_events', { id, includeImported: true });
   const event = data?.events[0];
   return (
-    <Card
-      title={`Event ${count(id)}`}
-      actions={
-        <a class="button" href={linkWith({ event: undefined })}>
-          Close
-        </a>
-      }
-    >
+    <Card title={`Event ${count(id)}`} actions={<LinkButton changes={{ event: undefined }}>Close</LinkButton>}>
       <ErrorMessage error={error} />
       {event ? <pre class="json">{JSON.stringify(event, null, 2)}</pre> : data && <p class="note">It is not stored.</p>}
     </Card>
@@ -65,9 +58,7 @@ function Events({ filter, selectedId }: { filter: Filter; selectedId?: number })
   const actions = (
     <>
       <Badge tone={isFollowing ? 'good' : 'warn'}>{isFollowing ? 'Following' : 'Paused'}</Badge>
-      <button type="button" onClick={toggle}>
-        {isFollowing ? 'Pause' : 'Resume'}
-      </button>
+      <Button onClick={toggle}>{isFollowing ? 'Pause' : 'Resume'}</Button>
     </>
   );
   return (

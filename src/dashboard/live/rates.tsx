@@ -22,19 +22,10 @@ function rateLoader(filter: Filter) {
     const now = Math.floor(Date.now() / BUCKET_MS) * BUCKET_MS;
     const start = now - (BUCKETS - 1) * BUCKET_MS;
     const since = Math.max(start, countedAt - RECOUNTED_MS);
-    const args = {
-      ...filter,
-      ...MAX_RESULT,
-      since,
-      before: now + BUCKET_MS - 1,
-      bucketMs: BUCKET_MS,
-      groupBy: ['kind'],
-    };
-    const recent = await callTool('events_stats', args, signal);
-    groups = [
-      ...groups.filter(({ key }) => Number(key.bucket) >= start && Number(key.bucket) < since),
-      ...recent.groups,
-    ];
+    const buckets = { since, before: now + BUCKET_MS - 1, bucketMs: BUCKET_MS, groupBy: ['kind'] };
+    const recent = await callTool('events_stats', { ...filter, ...MAX_RESULT, ...buckets }, signal);
+    const earlier = groups.filter(({ key }) => Number(key.bucket) >= start && Number(key.bucket) < since);
+    groups = [...earlier, ...recent.groups];
     countedAt = now;
     return { groups, timesMs: Array.from({ length: BUCKETS }, (_, index) => start + index * BUCKET_MS) };
   };
@@ -56,11 +47,8 @@ function stacked(groups: Group[], timesMs: number[]): Line[] {
 
 export function Rates({ filter }: { filter: Filter }) {
   const key = JSON.stringify(filter);
-  const { data } = useQuery(
-    key,
-    useMemo(() => rateLoader(filter), [key]),
-    BUCKET_MS,
-  );
+  const load = useMemo(() => rateLoader(filter), [key]);
+  const { data } = useQuery(key, load, BUCKET_MS);
   if (!data?.groups.length) return <p class="note">{data ? 'Nothing in the last three minutes.' : '…'}</p>;
   return (
     <Chart

@@ -50,24 +50,17 @@ export function HexView({ label, bytes, offset, payloadOffset, fields, focus, ot
     <figure class="hex" aria-label={label}>
       {other && <figcaption>{label}</figcaption>}
       {starts.map((start) => {
-        const row = cells.slice(start, start + ROW_BYTES);
+        const row = (show: (byte: number) => string) =>
+          cells.slice(start, start + ROW_BYTES).map(({ at, byte, attributes }) => (
+            <span key={at} {...attributes}>
+              {show(byte)}
+            </span>
+          ));
         return (
           <div key={start}>
             <small>{hex(offset + start, 4)}</small>
-            <span class="bytes">
-              {row.map(({ at, byte, attributes }) => (
-                <span key={at} {...attributes}>
-                  {hex(byte, 2)}
-                </span>
-              ))}
-            </span>
-            <span class="ascii">
-              {row.map(({ at, byte, attributes }) => (
-                <span key={at} {...attributes}>
-                  {characterOf(byte)}
-                </span>
-              ))}
-            </span>
+            <span class="bytes">{row((byte) => hex(byte, 2))}</span>
+            <span class="ascii">{row(characterOf)}</span>
           </div>
         );
       })}

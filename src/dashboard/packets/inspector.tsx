@@ -1,12 +1,11 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { FieldValue } from '../../packets/bytes.js';
-import { type Field, fieldBytes } from '../../packets/fields.js';
+import { type Field, type FieldValue, fieldBytes } from '../../packets/fields.js';
 import { callTool, MAX_RESULT } from '../api.js';
 import { plural } from '../format.js';
 import { useQuery, useTool } from '../queries.js';
-import { linkWith, numberParam, type PageProps } from '../route.js';
+import { numberParam, type PageProps } from '../route.js';
 import { colorAt } from '../ui/chart.js';
-import { Badge, Card, ErrorMessage, ParamInput } from '../ui/components.js';
+import { Badge, Button, Card, ErrorMessage, LinkButton, ParamInput } from '../ui/components.js';
 import { type Column, Table } from '../ui/table.js';
 import { FIELD_SYNTAX_HELP, parseFields } from './field-syntax.js';
 import { bytesOf, HexView, type Span } from './hex-view.js';
@@ -22,8 +21,7 @@ interface PacketRef {
 
 function FieldTable({ fields, onFocus }: { fields: Decoded[]; onFocus(field?: Span): void }) {
   const name = (field: Decoded) => (
-    <button
-      type="button"
+    <Button
       class="whole-row"
       onMouseEnter={() => onFocus(field)}
       onMouseLeave={() => onFocus()}
@@ -32,22 +30,15 @@ function FieldTable({ fields, onFocus }: { fields: Decoded[]; onFocus(field?: Sp
     >
       <i class="dot" style={{ background: colorAt(fields.indexOf(field)) }} />
       {field.name}
-    </button>
+    </Button>
   );
+  const value = (field: Decoded) =>
+    field.available ? <code>{JSON.stringify(field.value)}</code> : <small>{field.reason.replaceAll('_', ' ')}</small>;
   const columns: Column<Decoded>[] = [
     { title: 'Field', cell: name },
     { title: 'Type', cell: (field) => field.type },
     { title: 'Offset', class: 'number', cell: (field) => field.offset },
-    {
-      title: 'Value',
-      class: 'wide',
-      cell: (field) =>
-        field.available ? (
-          <code>{JSON.stringify(field.value)}</code>
-        ) : (
-          <small>{field.reason.replaceAll('_', ' ')}</small>
-        ),
-    },
+    { title: 'Value', class: 'wide', cell: value },
   ];
   return <Table columns={columns} rows={fields} keyOf={(field) => fields.indexOf(field)} />;
 }
@@ -96,21 +87,11 @@ export function Inspector({ params, ...packet }: PacketRef & PageProps) {
       {differing !== undefined && (
         <>
           <Badge>{plural(differing, 'differing byte')}</Badge>
-          <a class="button" href={linkWith({ versus: undefined })}>
-            Stop comparing
-          </a>
+          <LinkButton changes={{ versus: undefined }}>Stop comparing</LinkButton>
         </>
       )}
-      {offset > 0 && (
-        <button type="button" onClick={() => setOffset(offset - PAGE_BYTES)}>
-          Earlier bytes
-        </button>
-      )}
-      {nextOffset !== null && (
-        <button type="button" onClick={() => setOffset(nextOffset)}>
-          Later bytes
-        </button>
-      )}
+      {offset > 0 && <Button onClick={() => setOffset(offset - PAGE_BYTES)}>Earlier bytes</Button>}
+      {nextOffset !== null && <Button onClick={() => setOffset(nextOffset)}>Later bytes</Button>}
     </>
   );
   return (

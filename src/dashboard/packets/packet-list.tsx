@@ -3,7 +3,7 @@ import type { ToolResult } from '../../tools/catalog.js';
 import { count, preciseTime } from '../format.js';
 import { useTool } from '../queries.js';
 import { linkWith, numberParam, type PageProps } from '../route.js';
-import { Card, ErrorMessage, ParamInput } from '../ui/components.js';
+import { Button, Card, ErrorMessage, ParamInput } from '../ui/components.js';
 import { type Column, Table } from '../ui/table.js';
 
 type Packet = Extract<ToolResult<'network_capture_list'>, { packets: unknown }>['packets'][number];
@@ -67,12 +67,12 @@ export function PacketList({ sessionId, filter, isActive, params }: Props) {
   const actions = (
     <>
       <ParamInput params={params} name="pattern" hint="Bytes: 01 ?? FF" />
-      <button type="button" disabled={cursors.length === 0} onClick={() => setCursors(cursors.slice(0, -1))}>
+      <Button disabled={cursors.length === 0} onClick={() => setCursors(cursors.slice(0, -1))}>
         Earlier
-      </button>
-      <button type="button" disabled={!data?.hasMore} onClick={() => data && setCursors([...cursors, data.lastId])}>
+      </Button>
+      <Button disabled={!data?.hasMore} onClick={() => data && setCursors([...cursors, data.lastId])}>
         Later
-      </button>
+      </Button>
     </>
   );
   return (

@@ -3,7 +3,7 @@ import { download } from '../api.js';
 import { count, dateAndTime, plural } from '../format.js';
 import { useAction, useTool } from '../queries.js';
 import { linkTo, linkWith, numberParam, type PageProps } from '../route.js';
-import { Badge, Card, Empty, ErrorMessage } from '../ui/components.js';
+import { Badge, Button, Card, Empty, ErrorMessage } from '../ui/components.js';
 import { Inspector } from './inspector.js';
 import { PacketList } from './packet-list.js';
 
@@ -58,9 +58,7 @@ function CaptureView({ capture, params }: PageProps & { capture: Capture }) {
           <h1>{titleOf(capture)}</h1>
           <p>{[plural(capture.packets, 'packet'), ...(capture.notes ?? [])].join(' · ')}</p>
         </div>
-        <button type="button" onClick={() => run(download(`${sessionId}.pcapng`, { capture: sessionId }))}>
-          Export as pcapng
-        </button>
+        <Button onClick={() => run(download(`${sessionId}.pcapng`, { capture: sessionId }))}>Export as pcapng</Button>
       </header>
       <ErrorMessage error={error} />
       <PacketList sessionId={sessionId} filter={filter} isActive={capture.active} params={params} />

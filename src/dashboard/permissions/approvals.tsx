@@ -2,7 +2,7 @@ import type { Answer, PendingApproval } from '../../tools/permissions/approvals.
 import type { Risk } from '../../tools/permissions/capabilities.js';
 import { callOwner } from '../api.js';
 import { useAction } from '../queries.js';
-import { Badge, ErrorMessage } from '../ui/components.js';
+import { Badge, Button, ErrorMessage } from '../ui/components.js';
 
 const ANSWERS: [Answer, string][] = [
   ['once', 'Allow once'],
@@ -16,7 +16,7 @@ export function RiskBadge({ risk }: { risk: Risk }) {
   return <Badge tone={risk === 'critical' || risk === 'high' ? 'bad' : 'warn'}>{risk} risk</Badge>;
 }
 
-function Approval({ approval, onAnswered }: { approval: PendingApproval; onAnswered(): void }) {
+export function Approval({ approval, onAnswered }: { approval: PendingApproval; onAnswered(): void }) {
   const { id, tool, risk, args, expiresAt } = approval;
   const { error, run } = useAction(onAnswered);
   // A tool that discards data needs approval for every call.
@@ -31,26 +31,15 @@ function Approval({ approval, onAnswered }: { approval: PendingApproval; onAnswe
       </div>
       <div class="actions">
         {answers.map(([answer, label]) => (
-          <button
+          <Button
             key={answer}
-            type="button"
             class={answer === 'once' ? 'primary' : ''}
             onClick={() => run(callOwner('answer', { id, answer }))}
           >
             {label}
-          </button>
+          </Button>
         ))}
       </div>
     </div>
-  );
-}
-
-export function Approvals({ approvals, onAnswered }: { approvals: PendingApproval[]; onAnswered(): void }) {
-  return (
-    <section class="approvals" aria-label="Pending approvals" aria-live="assertive">
-      {approvals.map((approval) => (
-        <Approval key={approval.id} approval={approval} onAnswered={onAnswered} />
-      ))}
-    </section>
   );
 }

@@ -2,7 +2,7 @@ import { useState } from 'preact/hooks';
 import { callOwner } from '../api.js';
 import { dateAndTime } from '../format.js';
 import { useAction, useOwner } from '../queries.js';
-import { Badge, Card, ErrorMessage } from '../ui/components.js';
+import { Badge, Button, Card, ErrorMessage } from '../ui/components.js';
 import { Modules } from './policy.js';
 
 const REFRESH_MS = 2000;
@@ -26,11 +26,7 @@ function Producers() {
               <p>May push {kinds.join(', ')}</p>
             </div>
             <Badge tone={suspended ? 'bad' : 'good'}>{suspended ? 'Suspended' : 'Active'}</Badge>
-            {suspended && (
-              <button type="button" onClick={() => run(callOwner('resumeProducer', { name }))}>
-                Resume
-              </button>
-            )}
+            {suspended && <Button onClick={() => run(callOwner('resumeProducer', { name }))}>Resume</Button>}
           </li>
         ))}
       </ul>

@@ -58,21 +58,17 @@ export function Modules({ policy, search, run }: { policy: Policy; search: strin
     words.every((word) => `${name} ${module} ${description}`.toLowerCase().includes(word)),
   );
   if (found.length === 0) return <Empty title="No tool matches" />;
-  return (
-    <>
-      {[...groupBy(found, (tool) => tool.module)].map(([module, tools]) => (
-        <Card
-          key={module}
-          title={module.replace(/^./, (first) => first.toUpperCase())}
-          actions={<ModuleRule module={module} policy={policy} run={run} />}
-        >
-          <ul>
-            {tools.map((tool) => (
-              <ToolRow key={tool.name} tool={tool} run={run} />
-            ))}
-          </ul>
-        </Card>
-      ))}
-    </>
-  );
+  return [...groupBy(found, (tool) => tool.module)].map(([module, tools]) => (
+    <Card
+      key={module}
+      title={module.replace(/^./, (first) => first.toUpperCase())}
+      actions={<ModuleRule module={module} policy={policy} run={run} />}
+    >
+      <ul>
+        {tools.map((tool) => (
+          <ToolRow key={tool.name} tool={tool} run={run} />
+        ))}
+      </ul>
+    </Card>
+  ));
 }

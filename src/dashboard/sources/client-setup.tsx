@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { Card, Select } from '../ui/components.js';
+import { Button, Card, Select } from '../ui/components.js';
 
 const url = `${location.origin}/mcp`;
 const json = (value: object) => JSON.stringify(value, null, 2);
@@ -33,9 +33,9 @@ export function ClientSetup() {
         onChange={setChosen}
       />
       {isSecureContext && (
-        <button type="button" onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(text))}>
+        <Button onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(text))}>
           {copied === text ? 'Copied' : 'Copy'}
-        </button>
+        </Button>
       )}
     </>
   );

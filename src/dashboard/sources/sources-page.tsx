@@ -12,6 +12,11 @@ import { Importer } from './importer.js';
 type Status = ToolResult<'recorder_status'>;
 type Usage = Status['disk']['encounters'] & { name: string };
 
+function State({ connected }: SourceStatus) {
+  if (connected === undefined) return '–';
+  return <Badge tone={connected ? 'good' : 'bad'}>{connected ? 'Connected' : 'Down'}</Badge>;
+}
+
 const SOURCE_COLUMNS: Column<SourceStatus>[] = [
   {
     title: 'Source',
@@ -29,15 +34,7 @@ const SOURCE_COLUMNS: Column<SourceStatus>[] = [
     ),
   },
   { title: 'Via', class: 'minor', cell: ({ via }) => via },
-  {
-    title: 'State',
-    cell: ({ connected }) =>
-      connected === undefined ? (
-        '–'
-      ) : (
-        <Badge tone={connected ? 'good' : 'bad'}>{connected ? 'Connected' : 'Down'}</Badge>
-      ),
-  },
+  { title: 'State', cell: State },
   numberColumn('Last event', (source) => source.lastEventAt, dateAndTime, 'minor'),
   numberColumn('Stored', (source) => source.stored, count),
   numberColumn('Throttled', (source) => source.throttled, count, 'minor'),

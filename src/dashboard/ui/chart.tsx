@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import uPlot from 'uplot';
+import { formatElapsed } from '../../common/text.js';
 import { compact } from '../format.js';
 
 // Mid-tone colours, which are visible in both the light and the dark theme.
@@ -22,7 +23,7 @@ interface Props {
   label: string;
   height: number;
   timesMs: number[];
-  formatTime(ms: number): string;
+  formatTime?(ms: number): string;
   lines: Line[];
   shape?: 'bars' | 'steps';
   deathsMs?: number[];
@@ -51,7 +52,7 @@ function drawMarks(plot: uPlot, { deathsMs = [], slice }: Props): void {
 }
 
 function optionsOf(latest: { current: Props }, width: number): uPlot.Options {
-  const { height, lines, shape, formatTime, onSlice } = latest.current;
+  const { height, lines, shape, formatTime = formatElapsed, onSlice } = latest.current;
   const paths =
     shape && { bars: uPlot.paths.bars?.({ size: [0.8] }), steps: uPlot.paths.stepped?.({ align: 1 }) }[shape];
   const series = lines.map(

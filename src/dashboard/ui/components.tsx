@@ -1,7 +1,7 @@
-import type { ComponentChildren } from 'preact';
+import type { ComponentChildren, ComponentProps } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { ApiError } from '../api.js';
-import { linkWith, navigate, type PageProps } from '../route.js';
+import { linkWith, navigate, type PageProps, type Params } from '../route.js';
 
 interface Titled {
   title: string;
@@ -36,6 +36,17 @@ export function ErrorMessage({ error }: { error?: ApiError }) {
       {error.message}
     </p>
   ) : null;
+}
+
+export const Button = (props: ComponentProps<'button'>) => <button type="button" {...props} />;
+
+/** A button that changes some parameters of the view. */
+export function LinkButton({ changes, children }: { changes: Params; children: string }) {
+  return (
+    <a class="button" href={linkWith(changes)}>
+      {children}
+    </a>
+  );
 }
 
 export function Badge({ tone, children }: { tone?: string; children: ComponentChildren }) {

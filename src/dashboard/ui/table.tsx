@@ -1,5 +1,6 @@
 import { type ComponentChildren, Fragment } from 'preact';
 import { useState } from 'preact/hooks';
+import { Button } from './components.js';
 
 export interface Column<Row> {
   title: string;
@@ -44,9 +45,7 @@ export function Table<Row>({ columns, rows, keyOf, childrenOf, empty }: Props<Ro
   const heading = ({ title, sortBy, class: style }: Column<Row>) => (
     <th key={title} class={style} aria-sort={sortBy && title === order.title ? direction : undefined}>
       {sortBy ? (
-        <button type="button" onClick={() => setOrder({ title, sign: title === order.title ? -order.sign : 1 })}>
-          {title}
-        </button>
+        <Button onClick={() => setOrder({ title, sign: title === order.title ? -order.sign : 1 })}>{title}</Button>
       ) : (
         title
       )}
@@ -58,9 +57,9 @@ export function Table<Row>({ columns, rows, keyOf, childrenOf, empty }: Props<Ro
     return columns.map(({ title, cell, class: style }, index) => (
       <td key={title} class={style}>
         {index === 0 && isOpen !== undefined ? (
-          <button type="button" aria-expanded={isOpen} onClick={toggle}>
+          <Button aria-expanded={isOpen} onClick={toggle}>
             {cell(row)}
-          </button>
+          </Button>
         ) : (
           cell(row)
         )}

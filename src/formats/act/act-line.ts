@@ -49,7 +49,6 @@ export class ActLine {
     if (this.hashLength > 0) this.fields.pop();
   }
 
-  /** Throws if the line has no field at this index. */
   require(index: number): void {
     if (index >= this.fields.length) this.fail(index, 'is missing');
   }

@@ -79,13 +79,8 @@ function amountEvent(use: ActionUse, { flags, value }: RawEffect, rules: EffectR
   return neutralEvent(heals ? 'heal' : 'damage', use.timestamp, use.target.id, data);
 }
 
-function redirect(
-  use: ActionUse,
-  { value }: RawEffect,
-  retaliating: boolean,
-  { fromTargetBits = 0 }: EffectRules,
-): ActionUse {
-  const source = retaliating || value & fromTargetBits ? use.target : use.source;
+function redirect(use: ActionUse, { value }: RawEffect, retaliating: boolean, rules: EffectRules): ActionUse {
+  const source = retaliating || value & (rules.fromTargetBits ?? 0) ? use.target : use.source;
   const target = retaliating || value & ON_SOURCE ? use.source : use.target;
   return source === use.source && target === use.target ? use : { ...use, source, target };
 }

@@ -95,19 +95,11 @@ export class RowDecoder {
     const { targetId, statusId, sourceId = 0, param, remainingTime } = statusSchema.parse(row);
     const status = { targetId: actorIdOf(targetId), statusId: hexId(statusId) };
     const key = `${targetId} ${statusId}`;
-    if (row.type === 'status_removed_observed') {
-      return neutralEvent('status_loss', row.timestamp, status.targetId, {
-        sourceId: this.#statusSources.get(key),
-        ...status,
-      });
-    }
-    this.#statusSources.set(key, actorIdOf(sourceId));
-    const gain = {
-      sourceId: actorIdOf(sourceId),
-      ...status,
-      durationMs: statusDurationMs(remainingTime),
-      ...stacksOf(param),
-    };
+    const isGain = row.type === 'status_observed';
+    if (isGain) this.#statusSources.set(key, actorIdOf(sourceId));
+    const data = { sourceId: this.#statusSources.get(key), ...status };
+    if (!isGain) return neutralEvent('status_loss', row.timestamp, status.targetId, data);
+    const gain = { ...data, durationMs: statusDurationMs(remainingTime), ...stacksOf(param) };
     return neutralEvent('status_gain', row.timestamp, status.targetId, gain);
   }
 }

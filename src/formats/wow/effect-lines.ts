@@ -37,12 +37,7 @@ export function decodeEnvironmentalDamage(units: UnitLine, state: WowState): Eve
   const { line, target } = units;
   const { next, health } = readBlock(units, 1 + DAMAGE_FIELDS, state);
   const parties = partiesOfUnits({ ...units, action: { actionName: line.text(next) } }, state);
-  const data = {
-    ...parties,
-    ...damageAt(line, next + 1),
-    ...tickAndHp(line, health),
-    environmental: true,
-  } as const;
+  const data = { ...parties, ...damageAt(line, next + 1), ...tickAndHp(line, health), environmental: true } as const;
   return [neutralEvent('damage', line.timestamp, target.id, data)];
 }
 

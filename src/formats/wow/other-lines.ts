@@ -14,9 +14,6 @@ export function lineLogEvent(line: WowLine, subject?: string, data = fieldsFrom(
 }
 
 export function unitLogEvent(units: UnitLine, state: WowState, data = fieldsFrom(units.line, units.next)): EventInput {
-  return lineLogEvent(
-    units.line,
-    units.target.id ?? units.source.id,
-    Object.assign(partiesOfUnits(units, state), data),
-  );
+  const { line, source, target } = units;
+  return lineLogEvent(line, target.id ?? source.id, Object.assign(partiesOfUnits(units, state), data));
 }

@@ -109,8 +109,6 @@ export function decodeUnitLine(line: WowLine, state: WowState): EventInput[] | u
   const units = readUnits(line);
   // Decode before building the `actor` events, because the line may reveal a unit's owner.
   const events = (decode ?? decodeOther)(units, state);
-  return actorEvents(units.source, line.timestamp, state).concat(
-    actorEvents(units.target, line.timestamp, state),
-    events,
-  );
+  const announce = (unit: UnitLine['source']) => actorEvents(unit, line.timestamp, state);
+  return announce(units.source).concat(announce(units.target), events);
 }

@@ -3,22 +3,12 @@ import { breakdown } from '../../combat/analysis/breakdown/breakdown.js';
 import { GROUPINGS } from '../../combat/analysis/breakdown/dimensions.js';
 import { breakdownEvents, METRICS, type Metric, SIDES } from '../../combat/analysis/breakdown/entries.js';
 import type { labelOf } from '../../combat/analysis/roster.js';
-import type { FightCopies } from '../../combat/fight-copies.js';
 import type { FightSummary } from '../../combat/summary.js';
-import type { Fights } from '../../recorder/fights/fights.js';
 import { actorId, maxBytes, positive, rowCount } from '../parameters.js';
 import { fitByDroppingKeys } from '../results/budget.js';
 import { offset, paged } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import {
-  checkSlice,
-  type FightFilter,
-  fightFilter,
-  fightHeader,
-  findFights,
-  noSuchFight,
-  slice,
-} from './choose-fight.js';
+import { checkSlice, chooseFights, fightFilter, fightHeader, slice } from './choose-fight.js';
 
 const RATE = 'perSecond is total over durationMs, downtime included.';
 const BASIS: Record<Metric, string> = {
@@ -79,15 +69,6 @@ type Breakdown = Omit<ReturnType<typeof breakdown>, 'rows'> & BreakdownFigures &
 const BUCKET_BYTES = 24;
 const IDS_SHOWN = 10;
 
-/** The fights that the ids and the filter select, oldest first. With neither, only the newest fight. */
-function chooseFights(fights: Fights, ids: string[] | undefined, filter: FightFilter): FightCopies[] {
-  const named = ids && [...new Map(ids.map((id) => fights.get(id)).map((fight) => [fight.summary.id, fight])).values()];
-  const found = findFights(named ?? fights.list(), filter);
-  if (found.length === 0) throw noSuchFight();
-  const isFiltered = Object.values(filter).some((value) => value !== undefined && value !== 'any');
-  return named || isFiltered ? found.reverse() : found.slice(0, 1);
-}
-
 export const combatBreakdown = defineTool({
   name: 'combat_breakdown',
   module: 'combat',
@@ -135,21 +116,17 @@ export const combatBreakdown = defineTool({
     const [only, another] = summaries;
     const header = only && !another ? fightHeader(only) : undefined;
     const ids = summaries.slice(0, IDS_SHOWN).map(({ id }) => id);
-    return fitByDroppingKeys(
-      rows.slice(offset, offset + count),
-      maxBytes,
-      ['basis', 'untargetable', 'series'],
-      (shown) => ({
-        ...paged(offset, shown.length, rows.length),
-        ...header,
-        ...(another && { encounterCount: summaries.length, encounterIds: ids }),
-        skippedAsDuplicates: duplicateIds.length > 0 ? duplicateIds.slice(0, IDS_SHOWN) : undefined,
-        metric,
-        by,
-        basis: BASIS[metric],
-        ...totals,
-        rows: shown,
-      }),
-    );
+    const page = rows.slice(offset, offset + count);
+    return fitByDroppingKeys(page, maxBytes, ['basis', 'untargetable', 'series'], (shown) => ({
+      ...paged(offset, shown.length, rows.length),
+      ...header,
+      ...(another && { encounterCount: summaries.length, encounterIds: ids }),
+      skippedAsDuplicates: duplicateIds.length > 0 ? duplicateIds.slice(0, IDS_SHOWN) : undefined,
+      metric,
+      by,
+      basis: BASIS[metric],
+      ...totals,
+      rows: shown,
+    }));
   },
 });

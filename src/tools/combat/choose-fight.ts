@@ -27,7 +27,7 @@ export const fightFilter = {
   before: instant().optional(),
 };
 
-export type FightFilter = z.output<z.ZodObject<typeof fightFilter>> & { actor?: string; source?: string };
+type FightFilter = z.output<z.ZodObject<typeof fightFilter>> & { actor?: string; source?: string };
 
 const contains = (text: string | undefined, search: string) =>
   text?.toLowerCase().includes(search.toLowerCase()) === true;
@@ -38,10 +38,8 @@ function hasActor({ players, enemyNames, bossId }: FightSummary, actor: string):
   return hasId || [...players.map(({ name }) => name), ...enemyNames].some((name) => contains(name, actor));
 }
 
-function matches(
-  summary: FightSummary,
-  { zone, name, outcome = 'any', actor, source, since, before }: FightFilter,
-): boolean {
+function matches(summary: FightSummary, filter: FightFilter): boolean {
+  const { zone, name, outcome = 'any', actor, source, since, before } = filter;
   return (
     (zone === undefined || contains(summary.zone, zone) || String(summary.territoryId) === zone) &&
     (name === undefined || contains(summary.name, name)) &&
@@ -59,18 +57,26 @@ export function findFights(all: StoredFight[], filter: FightFilter = {}): FightC
   return fights.filter(({ primary, others }) => [primary, ...others].some((summary) => matches(summary, filter)));
 }
 
-export function noSuchFight(): AfterlogError {
-  return new AfterlogError(
+const noSuchFight = () =>
+  new AfterlogError(
     'not_found',
     'No recorded fight matches. See combat_recording_list, or import a log with archive_import.',
   );
-}
 
 /** The fight with this id, or else the newest. */
 export function chooseFight(fights: Fights, id: string | undefined): StoredFight {
   const chosenId = id ?? findFights(fights.list())[0]?.primary.id;
   if (chosenId === undefined) throw noSuchFight();
   return fights.get(chosenId);
+}
+
+/** The fights that the ids and the filter select, oldest first. With neither, only the newest fight. */
+export function chooseFights(fights: Fights, ids: string[] | undefined, filter: FightFilter): FightCopies[] {
+  const named = ids && [...new Map(ids.map((id) => fights.get(id)).map((fight) => [fight.summary.id, fight])).values()];
+  const found = findFights(named ?? fights.list(), filter);
+  if (found.length === 0) throw noSuchFight();
+  const isFiltered = Object.values(filter).some((value) => value !== undefined && value !== 'any');
+  return named || isFiltered ? found.reverse() : found.slice(0, 1);
 }
 
 /** The keys that begin an analysis: which fight it covers, and any missing data that could make its figures too low. */

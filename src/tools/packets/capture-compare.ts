@@ -51,14 +51,11 @@ function comparePackets(leftCapture: OpenedCapture, rightCapture: OpenedCapture,
 
 /** Compares packet counts. Groups found in only one capture come first, since they show what a player's action added. */
 async function compareCounts(leftCapture: OpenedCapture, rightCapture: OpenedCapture, args: Args) {
-  const byOpcode = [
-    await countPackets(leftCapture, args, 'opcode'),
-    await countPackets(rightCapture, args, 'opcode'),
-  ] as const;
+  const countBoth = async (by: 'opcode' | 'flow') =>
+    [await countPackets(leftCapture, args, by), await countPackets(rightCapture, args, by)] as const;
+  const byOpcode = await countBoth('opcode');
   const hasOpcodes = byOpcode.some((groups) => [...groups.values()].some(({ label }) => label.opcode !== null));
-  const [left, right] = hasOpcodes
-    ? byOpcode
-    : [await countPackets(leftCapture, args, 'flow'), await countPackets(rightCapture, args, 'flow')];
+  const [left, right] = hasOpcodes ? byOpcode : await countBoth('flow');
   const relativeDifference = (row: { left: number; right: number }) =>
     Math.abs(row.left - row.right) / (row.left + row.right);
   const all = [...new Map([...right, ...left])]
@@ -91,16 +88,14 @@ async function profileOffsets(opened: OpenedCapture, args: Args) {
   });
   const all = profile.spans().map((span) => ({ ...span, offset: offset + span.offset }));
   const notes = [
-    ...(seen.kinds.size > 1
-      ? ['These packets differ in opcode or direction. Filter to one kind for a useful profile.']
-      : []),
-    ...(seen.scrambled ? [SCRAMBLING_NOTE] : []),
+    seen.kinds.size > 1 && 'These packets differ in opcode or direction. Filter to one kind for a useful profile.',
+    seen.scrambled && SCRAMBLING_NOTE,
   ];
   return fit(all, args.maxBytes, (spans) => ({
     packets: seen.packets,
     offsetsFrom: 'payload',
     nextOffset: all[spans.length]?.offset ?? nextCursor(offset, count, seen.longest),
-    note: notes.join(' ') || undefined,
+    note: notes.filter(Boolean).join(' ') || undefined,
     spans,
   }));
 }

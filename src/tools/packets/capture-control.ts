@@ -54,18 +54,16 @@ export const captureStart = defineTool({
     const past = since !== undefined || before !== undefined;
     // A capture of a past time includes imported packets by default, as queries do. A live one does not, like a wait.
     const window = { ...limits, opcodes, includeImported: limits.includeImported ?? past };
-    const capture = captures.get(
-      await (past
-        ? captureControl.cut(window, { since, before })
-        : captureControl.start(window, durationSeconds * 1000)),
-    );
+    const id = await (past
+      ? captureControl.cut(window, { since, before })
+      : captureControl.start(window, durationSeconds * 1000));
+    const capture = captures.get(id);
     const foundNone =
       capture.packets + capture.filteredPackets === 0
         ? `No packets are stored for that time. ${HOW_TO_GET_PACKETS}`
         : undefined;
-    const warning = past
-      ? foundNone
-      : await warnIfNoLivePackets(log, { sources: window.sources, includeImported: window.includeImported });
+    const { sources, includeImported } = window;
+    const warning = past ? foundNone : await warnIfNoLivePackets(log, { sources, includeImported });
     return { warning, ...(await captureDetails(capture, context)) };
   },
 });

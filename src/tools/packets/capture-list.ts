@@ -13,13 +13,8 @@ import { OpenedCapture } from './opened-capture.js';
 import { packetFilter, sessionId } from './packet-filter.js';
 
 async function timeOfEvent(log: EventLog, id: number): Promise<number> {
-  const { events } = await log.page({
-    selection: select({}),
-    afterId: id - 1,
-    beforeId: id + 1,
-    count: 1,
-    maxBytes: 0,
-  });
+  const onlyThis = { afterId: id - 1, beforeId: id + 1, count: 1 };
+  const { events } = await log.page({ selection: select({}), ...onlyThis, maxBytes: 0 });
   if (events[0]) return events[0].timestamp;
   throw new AfterlogError(
     'not_found',

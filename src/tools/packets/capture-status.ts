@@ -36,17 +36,8 @@ function captureRow(capture: Capture) {
 
 /** A capture without its details and zero counts, so that dozens fit in a page. */
 function briefRow(capture: Capture) {
-  const {
-    holes,
-    firstFrameAt,
-    firstPacketAt,
-    lastPacketAt,
-    filteredPackets,
-    invalidPackets,
-    opaquePackets,
-    pinned,
-    ...row
-  } = captureRow(capture);
+  const { holes, firstFrameAt, firstPacketAt, lastPacketAt, ...brief } = captureRow(capture);
+  const { filteredPackets, invalidPackets, opaquePackets, pinned, ...row } = brief;
   return {
     ...row,
     filteredPackets: filteredPackets || undefined,
@@ -79,16 +70,12 @@ export const captureStatus = defineTool({
   async handler({ sessionId, cursor, count, maxBytes }, context) {
     const all = sessionId ? [context.captures.get(sessionId)] : context.captures.list();
     const status = await captureDetails(all[0], context);
-    return fitByDroppingKeys(
-      all.slice(cursor, cursor + count).map(briefRow),
-      maxBytes,
-      ['packetSchemas', 'opcodeCatalog', 'capture'],
-      (captures) => ({
-        total: all.length,
-        nextCursor: nextCursor(cursor, captures.length, all.length),
-        ...status,
-        captures,
-      }),
-    );
+    const rows = all.slice(cursor, cursor + count).map(briefRow);
+    return fitByDroppingKeys(rows, maxBytes, ['packetSchemas', 'opcodeCatalog', 'capture'], (captures) => ({
+      total: all.length,
+      nextCursor: nextCursor(cursor, captures.length, all.length),
+      ...status,
+      captures,
+    }));
   },
 });

@@ -35,19 +35,12 @@ const GROUPINGS = {
 /** A group has the keys of the one grouping that was asked for. */
 type GroupLabel = Partial<ReturnType<typeof opcodeGroup> & Pick<CapturedPacket, 'protocol' | 'from' | 'to' | 'stream'>>;
 
-interface PacketGroup {
-  label: GroupLabel;
-  totals: { count: number; bytes: number; minLength: number; maxLength: number; firstPacketId: number };
-}
+type Totals = { count: number; bytes: number; minLength: number; maxLength: number; firstPacketId: number };
 
 /** Counts the matching packets by group. The keys do not depend on the capture, so two captures can be compared. */
-export async function countPackets(
-  opened: OpenedCapture,
-  filter: PacketFilter,
-  by: keyof typeof GROUPINGS,
-): Promise<Map<string, PacketGroup>> {
+export async function countPackets(opened: OpenedCapture, filter: PacketFilter, by: keyof typeof GROUPINGS) {
   const { key, describe } = GROUPINGS[by];
-  const groups = new Map<string, PacketGroup>();
+  const groups = new Map<string, { label: GroupLabel; totals: Totals }>();
   await opened.each(filter, (packet) => {
     const { length, packetId } = packet;
     const { totals } = getOrCreate(groups, key(packet), () => ({

@@ -19,10 +19,7 @@ export class OpenedCapture {
     this.#context = context;
   }
 
-  static async open(
-    { sessionId, region }: { sessionId: string; region?: string },
-    context: CaptureContext,
-  ): Promise<OpenedCapture> {
+  static async open({ sessionId, region }: { sessionId: string; region?: string }, context: CaptureContext) {
     const capture = context.captures.get(sessionId);
     return new OpenedCapture(capture, await Labeler.of(context.packetCatalog.opcodes, region, capture), context);
   }

@@ -46,11 +46,6 @@ function nameMatcher(text: string, { region, mapping }: Labeler): PacketMatcher 
     opcode !== undefined && region.names({ opcode, channel, direction }).some(matches);
 }
 
-function patternMatcher(pattern: string): PacketMatcher {
-  const find = bytePattern(pattern);
-  return ({ bytes }) => find(bytes) >= 0;
-}
-
 export function packetMatcher(filter: PacketFilter, labeler: Labeler): PacketMatcher {
   const { direction, opcodes, opcodeName, port, pattern, minLength = 0, maxLength = Number.POSITIVE_INFINITY } = filter;
   const { since = 0, before = Number.POSITIVE_INFINITY } = filter;
@@ -61,6 +56,7 @@ export function packetMatcher(filter: PacketFilter, labeler: Labeler): PacketMat
   if (opcodes) matchers.push(({ opcode }) => opcode !== undefined && opcodes.includes(opcode));
   if (port) matchers.push(({ from = '', to = '' }) => portOf(from) === port || portOf(to) === port);
   if (opcodeName) matchers.push(nameMatcher(opcodeName, labeler));
-  if (pattern) matchers.push(patternMatcher(pattern));
+  const find = pattern && bytePattern(pattern);
+  if (find) matchers.push(({ bytes }) => find(bytes) >= 0);
   return (packet) => matchers.every((matches) => matches(packet));
 }

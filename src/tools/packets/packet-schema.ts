@@ -59,17 +59,13 @@ export const packetSchema = defineTool({
       const enums = enumsFit
         ? structure.enums
         : structure.enums.map(({ name }) => ({ name, shortened: 'raise maxBytes to see its values' }));
-      return fitByDroppingKeys(
-        structure.fields.slice(cursor, cursor + count),
-        maxBytes,
-        ['catalog', 'packet'],
-        (fields) => ({
-          ...paging(fields, structure.fields.length),
-          packet: briefLayout(layout),
-          structureId,
-          definition: { ...structure, enums, fields },
-        }),
-      );
+      const page = structure.fields.slice(cursor, cursor + count);
+      return fitByDroppingKeys(page, maxBytes, ['catalog', 'packet'], (fields) => ({
+        ...paging(fields, structure.fields.length),
+        packet: briefLayout(layout),
+        structureId,
+        definition: { ...structure, enums, fields },
+      }));
     }
     if (args.structureId)
       throw new AfterlogError('invalid_argument', 'structureId needs the name of the layout that it belongs to.');

@@ -4,7 +4,7 @@ import { checkRoomFor, type PushQueue } from '../../recorder/log/subscriptions.j
 import { clamped, maxBytes, name, rowCount } from '../parameters.js';
 import { pageResult, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { selectPushed, toEntry } from './entries.js';
+import { selectPushed, toEntry } from './query-push-data.js';
 
 const selectLive = (key: string) => selectPushed(key, { includeImported: false });
 

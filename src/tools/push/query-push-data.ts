@@ -1,8 +1,25 @@
 import { sumOf } from '../../common/collections.js';
+import type { RecordedEvent } from '../../events/event.js';
+import { type Filter, type Selection, select } from '../../query/filter.js';
 import { cursor, filterOf, fixedTypeFilter, maxBytes, name, positive, rowCount } from '../parameters.js';
 import { pageResult, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { selectPushed, toEntry } from './entries.js';
+
+/** Data that was pushed without a key gets the key `raw`, as in DalamudMCP. */
+const keyOf = ({ subject }: RecordedEvent) => subject ?? 'raw';
+
+export function selectPushed(key: string | undefined, filter: Filter): Selection {
+  const pushed = { ...filter, types: ['push'] };
+  if (key === undefined) return select(pushed);
+  return select(pushed, { op: 'subject', subjects: [key], orMissing: key === 'raw' });
+}
+
+export const toEntry = (event: RecordedEvent) => ({
+  id: event.id,
+  key: keyOf(event),
+  data: event.data,
+  timestamp: event.timestamp,
+});
 
 export const queryPushData = defineTool({
   name: 'query_push_data',

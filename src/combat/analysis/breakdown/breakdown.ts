@@ -5,7 +5,7 @@ import { asGiven } from '../../id-matcher.js';
 import type { Fight } from '../fight.js';
 import { untargetablePeriods } from '../intervals.js';
 import { type Actor, labelOf, rootOwnerOf } from '../roster.js';
-import { dimensionFor, type Grouping, type Label, resolveGrouping } from './dimensions.js';
+import { DIMENSIONS, type Grouping, type Label, resolveGrouping } from './dimensions.js';
 import { abilityMatcher, type Entry, type EntryFilter, type Side, selectEntries, sideOf } from './entries.js';
 import { type Figures, MEASURES, uptimeMs } from './measures.js';
 
@@ -47,13 +47,14 @@ class BreakdownTable {
   rows(entries: Entry[], [by, thenBy]: (Grouping | undefined)[], durationMs: number): Row[] {
     if (!by) return [];
     const { metric } = this.#query;
-    const dimension = dimensionFor(by, metric);
+    const grouping = resolveGrouping(by, metric);
+    const dimension = DIMENSIONS[grouping]();
     const whole = sumOf(entries, (entry) => entry.amount);
     const rows = [...groupBy(entries, dimension.keyOf)].flatMap(([key, group]): Row[] => {
       const [first] = group;
       if (key === undefined || !first) return [];
       const rowMs = by === 'encounter' ? this.durationMs([first.fight]) : durationMs;
-      const figures = MEASURES[metric](group, rowMs, resolveGrouping(by, metric));
+      const figures = MEASURES[metric](group, rowMs, grouping);
       const nested = this.rows(group, [thenBy], rowMs);
       return [
         {
@@ -70,10 +71,7 @@ class BreakdownTable {
     return dimension.chronological ? rows : rows.sort((a, b) => b.total - a.total);
   }
 
-  /**
-   * Totals by bucket, from the start of the slice. Entries before the pull or after the end go in the first or last
-   * bucket.
-   */
+  /** Totals by bucket, from the slice's start. Entries before the pull or after the end go in the nearest bucket. */
   series(entries: Entry[]): number[] | undefined {
     const { bucketMs, maxBuckets, metric, fromMs = 0 } = this.#query;
     if (bucketMs === undefined) return undefined;
@@ -103,17 +101,15 @@ class BreakdownTable {
 
 /** Zero rows for the players who never had the status. */
 function rowsForPlayersWithout(fights: Fight[], rows: Row[]): Row[] {
-  const players = new Map(
-    fights.flatMap((fight) =>
-      fight.summary.players.map((player) => [player.id, fight.roster.get(player.id) ?? player] as const),
-    ),
-  );
+  const players = new Map<string, Label>();
+  for (const { summary, roster } of fights) {
+    for (const player of summary.players) {
+      const actor = roster.get(player.id);
+      players.set(player.id, actor ? labelOf(actor) : { ...player });
+    }
+  }
   for (const row of rows) players.delete(row.id);
-  return [...players.values()].map((player) => ({
-    ...('enemy' in player ? labelOf(player) : player),
-    total: 0,
-    uptimePercent: 0,
-  }));
+  return [...players.values()].map((label) => ({ ...label, total: 0, uptimePercent: 0 }));
 }
 
 /** Why a figure may not be what was asked for. */

@@ -7,9 +7,7 @@ import type { Entry } from './entries.js';
 
 const LISTED_TIMES = 40;
 const LISTED_GAPS = 3;
-/**
- * FFXIV logs its auto-attacks (Attack and Shot) as actions. They are left out of gaps, which they would otherwise fill.
- */
+/** FFXIV logs its auto-attacks (Attack and Shot) as actions. They are left out of gaps, which they would fill. */
 const FFXIV_AUTO_ATTACKS = new Set<unknown>(['7', '8']);
 
 type CastGap = Interval & { fight: Fight };

@@ -51,7 +51,7 @@ function byCast(): Dimension {
   };
 }
 
-const DIMENSIONS: Record<Exclude<Grouping, 'actor'>, () => Dimension> = {
+export const DIMENSIONS: Record<Exclude<Grouping, 'actor'>, () => Dimension> = {
   source: () => ({ keyOf: (entry) => entry.source?.id, label: (first) => actorLabel(first.source) }),
   target: () => ({ keyOf: (entry) => entry.target?.id ?? NONE, label: (first) => actorLabel(first.target) }),
   ability: () => ({ keyOf: (entry) => abilityIdOf(entry) ?? NONE, label: abilityLabel }),
@@ -71,8 +71,4 @@ const DIMENSIONS: Record<Exclude<Grouping, 'actor'>, () => Dimension> = {
 export function resolveGrouping(grouping: Grouping, metric: Metric): Exclude<Grouping, 'actor'> {
   if (grouping !== 'actor') return grouping;
   return metric === 'taken' ? 'target' : 'source';
-}
-
-export function dimensionFor(grouping: Grouping, metric: Metric): Dimension {
-  return DIMENSIONS[resolveGrouping(grouping, metric)]();
 }

@@ -99,10 +99,7 @@ function statusEntries(fight: Fight, filter: EntryFilter): Entry[] {
 }
 
 function actorMatcher(fights: Fight[], query: string, party: 'source' | 'target'): (entry: Entry) => boolean {
-  const actors = findActors(
-    fights.map((fight) => fight.roster),
-    query,
-  );
+  const actors = findActors(fights, query);
   return (entry) => {
     const actor = entry[party];
     if (actor && actors.has(actor)) return true;
@@ -134,10 +131,7 @@ export function selectEntries(fights: Fight[], filter: EntryFilter): Entry[] {
   return tests.length === 0 ? entries : entries.filter((entry) => tests.every((test) => test(entry)));
 }
 
-/**
- * The side that an entry counts for. With no known source, damage counts for the target's opponents and healing for its
- * allies.
- */
+/** An entry's side. With no known source, damage counts for the target's opponents and healing for its allies. */
 export function sideOf({ source, target }: Entry, metric: Metric): Side {
   const isEnemy =
     metric === 'taken' ? target?.enemy : (source?.enemy ?? (metric === 'damage' ? !target?.enemy : target?.enemy));

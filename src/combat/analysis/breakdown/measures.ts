@@ -11,10 +11,6 @@ export type Figures = { total: number } & Data;
 /** `by` is what the entries have in common, if they make a row. */
 type Measure = (entries: Entry[], durationMs: number, by?: Grouping) => Figures;
 
-function perSecond(total: number, durationMs: number): number | undefined {
-  return durationMs > 0 ? rounded((total * 1000) / durationMs) : undefined;
-}
-
 function hitFigures(entries: Entry[], durationMs: number): Figures {
   let [total, hits, max, rolled, crits, directHits, misses, absorbed] = [0, 0, 0, 0, 0, 0, 0, 0];
   for (const { type, data, amount } of entries) {
@@ -31,7 +27,7 @@ function hitFigures(entries: Entry[], durationMs: number): Figures {
   }
   return {
     total,
-    perSecond: perSecond(total, durationMs),
+    perSecond: durationMs > 0 ? rounded((total * 1000) / durationMs) : undefined,
     hits,
     max,
     critPercent: percent(crits, rolled),

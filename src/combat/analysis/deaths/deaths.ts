@@ -16,19 +16,14 @@ const RECAP_TYPES = [...EFFECT_TYPES, 'death'];
 /** The events that `findDeaths` reads. Explaining the deaths also needs those of `recapEvents`. */
 export const DEATH_EVENTS = eventsToLoad([...STATUS_TYPES, 'death'], STATUS_FIELDS);
 
-interface DeathQuery {
-  actor?: string;
-  includeNpcs: boolean;
-}
-
 export interface Death {
   event: RecordedEvent;
   victim: Actor;
 }
 
 /** The deaths that match a query, in order. Feigned deaths have another event type, so they never match. */
-export function findDeaths(fight: Fight, { actor, includeNpcs }: DeathQuery): Death[] {
-  const asked = actor === undefined ? undefined : findActors([fight.roster], actor);
+export function findDeaths(fight: Fight, { actor, includeNpcs }: { actor?: string; includeNpcs: boolean }): Death[] {
+  const asked = actor === undefined ? undefined : findActors([fight], actor);
   return fight.events.flatMap((event) => {
     if (event.type !== 'death') return [];
     const victim = fight.roster.get(targetOf(dataOf(event)));
@@ -43,10 +38,9 @@ export function recapEvents(deaths: Death[], windowMs: number): EventsToLoad {
   const spanMs = Math.max(windowMs, BLOW_MS);
   const byVictim = groupBy(deaths, ({ victim }) => victim.id);
   const holds = (effect: NewEvent) =>
-    byVictim
-      .get(subjectOf(effect) ?? '')
-      ?.some(({ event }) => effect.timestamp <= event.timestamp && effect.timestamp >= event.timestamp - spanMs) ===
-    true;
+    (byVictim.get(subjectOf(effect) ?? '') ?? []).some(
+      ({ event }) => effect.timestamp <= event.timestamp && effect.timestamp >= event.timestamp - spanMs,
+    );
   return {
     ...eventsToLoad([], EFFECT_FIELDS),
     types: EFFECT_TYPES,

@@ -28,10 +28,7 @@ export class Recap {
   readonly #fight: Fight;
   readonly #statuses: Statuses;
   readonly #life: RecordedEvent[];
-  /**
-   * For each hit or heal, the `hp` event in which it took effect (FFXIV applies them late), and the `hp` event before
-   * that.
-   */
+  /** For each hit or heal, the `hp` event in which it took effect (FFXIV applies them late), and the one before. */
   readonly #landings = new Map<RecordedEvent, { reading: RecordedEvent; previous?: RecordedEvent }>();
 
   constructor(fight: Fight, statuses: Statuses, life: RecordedEvent[]) {

@@ -2,6 +2,8 @@ import { SocketAddress } from 'node:net';
 import { LRUCache } from 'lru-cache';
 import type { Direction } from '../../../events/packet.js';
 
+export type TcpHeader = { sequence: number; flags: number };
+
 /** The fields of a frame's link, IP and transport headers, as far as they were captured and are supported. */
 export interface Dissection {
   payloadOffset: number;
@@ -13,7 +15,7 @@ export interface Dissection {
   to?: string;
   /** Set if the frame is a fragment of an IP packet. */
   fragment?: 'first' | 'later';
-  tcp?: { sequence: number; flags: number };
+  tcp?: TcpHeader;
 }
 
 const ETHER_TYPE = { ipv4: 0x0800, ipv6: 0x86dd };

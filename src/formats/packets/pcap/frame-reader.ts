@@ -5,9 +5,9 @@ import type { CaptureContext } from '../capture-format.js';
 import { bundleSize, containsBundle } from '../ffxiv/bundle.js';
 import type { StreamSlice } from '../ffxiv/bundle-stream.js';
 import { GameConnection } from '../ffxiv/connection.js';
-import { dissect } from './dissect.js';
+import { dissect, type TcpHeader } from './dissect.js';
 import { guessDirection, onLobbyPort } from './game-endpoints.js';
-import { type TcpHeader, TcpStream } from './tcp-stream.js';
+import { TcpStream } from './tcp-stream.js';
 
 const MAX_STREAMS = 50_000;
 /** How many recent frames are kept, to be read again if their stream turns out to be game traffic. */
@@ -54,11 +54,8 @@ export class FrameReader {
       frame.time && frame.time.seconds >= 0 && frame.time.seconds <= LAST_SECOND_OF_9999 ? frame.time : undefined;
     if (frame.time && !time)
       report.note('Some frames have an impossible time, and were given the time of the previous frame.');
-    const number = report.frame(
-      bytes.length,
-      originalLength,
-      time && time.seconds * 1000 + Math.floor(time.nanos / 1e6),
-    );
+    const unixMs = time && time.seconds * 1000 + Math.floor(time.nanos / 1e6);
+    const number = report.frame(bytes.length, originalLength, unixMs);
     this.#recent[number % RECENT_FRAMES] = undefined;
 
     const { payloadOffset, payloadEnd, protocol, from, to, tcp, fragment, direction } = dissect(bytes, linkType);

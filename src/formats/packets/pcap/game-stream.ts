@@ -81,10 +81,7 @@ export class GameStream {
   /** `start` is the offset of the first byte, known only if the handshake was captured. */
   constructor(handlers: Handlers, start?: number) {
     this.#handlers = handlers;
-    this.#splitter = new BundleSplitter({
-      onBundle: handlers.onBundle,
-      onUnread: (slice) => this.#deferred.add(slice),
-    });
+    this.#splitter = new BundleSplitter({ ...handlers, onUnread: (slice) => this.#deferred.add(slice) });
     this.#splitter.next = start;
   }
 

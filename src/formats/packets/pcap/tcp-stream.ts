@@ -6,6 +6,7 @@ import { containsBundle } from '../ffxiv/bundle.js';
 import { reportUnread, type StreamSlice } from '../ffxiv/bundle-stream.js';
 import type { GameConnection } from '../ffxiv/connection.js';
 import { Coverage } from './coverage.js';
+import type { TcpHeader } from './dissect.js';
 import { guessDirection } from './game-endpoints.js';
 import { GameStream } from './game-stream.js';
 
@@ -14,11 +15,6 @@ const MAX_OPEN_HOLES = 256;
 /** A stream with no bundle in this many bytes is taken not to be game traffic. */
 const SEARCHED_BYTES = 256 * KiB;
 const MAGIC_OVERLAP_BYTES = 15;
-
-export interface TcpHeader {
-  sequence: number;
-  flags: number;
-}
 
 /** One direction of a TCP connection. Tracks each payload's offset and the bytes that are missing. */
 export class TcpStream {
@@ -97,10 +93,8 @@ export class TcpStream {
     const onBundle = (bundle: Buffer) =>
       connection.packets(bundle, { direction, protocol: 'tcp', from, to, frame: info.frames }, info.lastFrameAt);
     this.connection = connection;
-    this.#game = new GameStream(
-      { onBundle, onUnread: (slice) => reportUnread(this.#report, slice) },
-      this.#startOffset,
-    );
+    const onUnread = (slice: StreamSlice) => reportUnread(this.#report, slice);
+    this.#game = new GameStream({ onBundle, onUnread }, this.#startOffset);
   }
 
   readGame(slices: StreamSlice[]): Iterable<EventInput> {
