@@ -51,7 +51,8 @@ export class ConnectorSetup {
   /** Describes what is found at the connector's address. If it cannot be used, throws an error with a remedy. */
   async probe({ settings }: Candidate): Promise<string> {
     const [done, secrets] = [new AbortController(), new Secrets(this.configuration.env)];
-    const context = { signal: done.signal, reveal: secrets.reveal, resolvePath: this.configuration.resolvePath };
+    const { resolvePath, dataDirectory } = this.configuration;
+    const context = { signal: done.signal, reveal: secrets.reveal, resolvePath, dataDirectory };
     try {
       return secrets.redact(await connectorType(settings.type).probe(settings, context));
     } catch (error) {

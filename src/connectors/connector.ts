@@ -19,6 +19,8 @@ export interface ConnectorContext {
   readonly signal: AbortSignal;
   /** Resolves a path relative to the configuration file. */
   resolvePath(path: string): string;
+  /** Holds the user's own format files. */
+  readonly dataDirectory: string;
   /** Returns a secret's text. From then on, that text is redacted from the connector's events and messages. */
   reveal(secret: Secret): string;
 }

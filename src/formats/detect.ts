@@ -27,18 +27,49 @@ function firstLines(head: Buffer, ended: boolean): string[] {
   return lines;
 }
 
-/** Detects the format from the start of the content, tolerating a few bad lines at the top. */
-export function detectFormat(head: Buffer, ended: boolean): Format | undefined {
-  const stream =
-    (ended || head.length >= STREAM_HEAD_BYTES) && STREAM_FORMATS.find((format) => format.recognises(head));
-  if (stream) return stream;
-  for (const line of firstLines(head, ended)) {
-    const format = LINE_FORMATS.find((candidate) => candidate.recognises(line));
-    // A log whose lines end in CR alone would be read as a single line, so reject it.
-    if (format) return line.split('\r').filter(format.recognises).length > 1 ? undefined : format;
+/** The formats that a file may be in: those built in, and those that format files define. */
+export class FormatDetector {
+  /** Each format file that could not be loaded, with its fault. */
+  readonly problems: string[];
+  readonly #lineFormats: LineFormat[];
+  readonly #chosen: Format | undefined;
+
+  /** `name` chooses a format by hand, and throws `unknown_format` if there is none of that name. */
+  constructor(defined: LineFormat[] = [], problems: string[] = [], name?: string) {
+    this.problems = problems;
+    this.#lineFormats = [...LINE_FORMATS, ...defined];
+    this.#chosen = [...this.#lineFormats, ...STREAM_FORMATS].find((format) => format.name === name);
+    if (name !== undefined && !this.#chosen) throw this.unknownFormat(Buffer.alloc(0));
   }
-  return undefined;
+
+  /**
+   * Detects the format from the start of the content, tolerating a few bad lines at the top. Any text gets a format,
+   * if only one that `isFallback`. Undefined means that the content is not text, or that no line is complete yet.
+   */
+  detect(head: Buffer, ended: boolean): Format | undefined {
+    if (this.#chosen) return this.#chosen;
+    const stream =
+      (ended || head.length >= STREAM_HEAD_BYTES) && STREAM_FORMATS.find((format) => format.recognises(head));
+    if (stream) return stream;
+    for (const line of firstLines(head, ended)) {
+      const format = this.#lineFormats.find((candidate) => candidate.recognises(line));
+      // A log whose lines end in CR alone would be read as a single line, so reject it.
+      if (format) return line.split('\r').filter(format.recognises).length > 1 ? undefined : format;
+    }
+    return undefined;
+  }
+
+  /** Whether more of the content is not worth waiting for. */
+  readonly isEnough = (head: Buffer): boolean =>
+    head.length >= DETECTION_BYTES || this.detect(head, false) !== undefined;
+
+  /** The error for content in which `detect` finds no format. It names the cause, such as UTF-16. */
+  unknownFormat(_head: Buffer): AfterlogError {
+    return unknownFormat();
+  }
 }
+
+export const detectFormat = (head: Buffer, ended: boolean) => new FormatDetector().detect(head, ended);
 
 export const isEnoughToDetect = (head: Buffer) =>
   head.length >= DETECTION_BYTES || detectFormat(head, false) !== undefined;

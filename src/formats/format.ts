@@ -13,15 +13,27 @@ export interface DecodeOptions {
   keepRaw?: boolean;
   /** Keeps packets of the login lobby, which hold the login token. */
   includeLobby?: boolean;
+  /** Without its folder. It may hold the date of a log whose lines have none. */
+  fileName?: string;
+  /** When the file was last written, in Unix ms. No line that it held then can be later. */
+  modifiedAt?: number;
+  /** The current time while lines are decoded as they are written, and undefined while older ones are. */
+  liveTime?(): number | undefined;
 }
 
 export interface LineDecoder {
   /**
-   * Decodes one non-blank line, given without its line break. A malformed line throws `malformed_input`, and the
-   * decoder stays usable. `unterminated` marks a last line with no line break, which may be truncated.
+   * Decodes one line, given without its line break. A malformed line throws `malformed_input`, and the decoder stays
+   * usable. `unterminated` marks a last line with no line break, which may be truncated.
+   *
+   * Where a record may span lines, its events are held back until the next record starts.
    */
   decode(line: string, unterminated?: boolean): EventInput[];
-  /** The state that `createDecoder` needs to resume here. It is saved with every batch, so keep it small. */
+  /** Whether a record is held back. */
+  hasPending?(): boolean;
+  /** Returns the events of the record that is held back. Lines that still continue it become an event of their own. */
+  flush?(): EventInput[];
+  /** The state that `createDecoder` needs to resume here, with any record held back. It is saved with every batch. */
   save?(): Data;
   /** Assumptions to report to the user, such as the year chosen for dates without one. */
   notes?(): string[];
@@ -30,8 +42,12 @@ export interface LineDecoder {
 /** A text log that is appended to line by line, and so can be followed while it is written. */
 export interface LineFormat {
   name: string;
-  /** Set if each line is itself an event, in which case `keepRaw` is ignored. */
+  /** Set if the events hold their lines already, in which case the reader does not add them for `keepRaw`. */
   keepsLines?: true;
+  /** Set if the decoder is given blank lines too, as empty text. */
+  wantsBlankLines?: true;
+  /** Set if files that are no logs fit it too, as with plain text. A followed folder does not read such files unasked. */
+  isFallback?: true;
   /** Whether one line is unmistakably of this format. */
   recognises(line: string): boolean;
   createDecoder(options: DecodeOptions, saved?: Data): LineDecoder;
@@ -60,6 +76,8 @@ export interface DecodedEvents {
  */
 export interface StreamFormat {
   name: string;
+  /** As for a `LineFormat`. */
+  isFallback?: true;
   /** `head` is the start of the decompressed content: usually 64 KiB, and at least 16 bytes if there are that many. */
   recognises(head: Buffer): boolean;
   /** Yields small batches. Throws an `AfterlogError` if the rest cannot be read at all. */

@@ -14,6 +14,7 @@ export class LineReader {
   readonly #decoder: LineDecoder;
   readonly #splitter: LineSplitter;
   readonly #keepRaw: boolean;
+  readonly #wantsBlankLines: boolean;
   #lines: number;
 
   constructor(format: LineFormat, options: DecodeOptions, bookmark: Bookmark) {
@@ -21,11 +22,17 @@ export class LineReader {
     this.#decoder = format.createDecoder(options, bookmark.progress?.decoder);
     this.#splitter = new LineSplitter(bookmark.progress?.overlong);
     this.#keepRaw = options.keepRaw === true && !format.keepsLines;
+    this.#wantsBlankLines = format.wantsBlankLines === true;
     this.#lines = bookmark.progress?.lines ?? 0;
   }
 
   get hasUnfinishedLine(): boolean {
     return this.#splitter.pending.length > 0;
+  }
+
+  /** Whether the decoder holds back a record that more lines may continue. */
+  get hasPendingRecord(): boolean {
+    return this.#decoder.hasPending?.() ?? false;
   }
 
   get notes(): string[] {
@@ -40,15 +47,31 @@ export class LineReader {
     return this.#decode(lines, firstLine, false);
   }
 
-  /** Decodes a last line that has no line break. A malformed one stays unread, since the rest may yet be written. */
+  /** Emits the record that is held back, for a log that has gone quiet. An unfinished line stays unread. */
+  flush(): DecodedBatch {
+    const events = this.#decoder.flush?.() ?? [];
+    return { events, problems: [], progress: this.#progress(), locate: () => `line ${this.#lines}` };
+  }
+
+  /**
+   * Decodes a last line that has no line break, and flushes. A malformed line stays unread, since the rest may yet be
+   * written.
+   */
   finish(): DecodedBatch {
     const { pending, overlong } = this.#splitter;
-    const batch = this.#decode([overlong ? undefined : cleanLine(pending.toString())], this.#lines + 1, true);
-    if (batch.events.length > 0) {
+    const line = overlong ? undefined : cleanLine(pending.toString());
+    const last = this.#decode(line === '' ? [] : [line], this.#lines + 1, true);
+    const { events: flushed, progress } = this.flush();
+    const events = [...last.events, ...flushed];
+    if (line && last.problems.length === 0 && events.length > 0) {
       this.#bookmark.fingerprint.update(pending);
       this.#splitter.dropPending();
     }
-    return batch;
+    return { events, problems: last.problems, progress, locate: () => `line ${this.#lines + (line ? 1 : 0)}` };
+  }
+
+  #progress(): DecodedBatch['progress'] {
+    return { lines: this.#lines, overlong: this.#splitter.overlong, decoder: this.#decoder.save?.() };
   }
 
   #decode(lines: (string | undefined)[], firstLine: number, unterminated: boolean): DecodedBatch {
@@ -56,7 +79,7 @@ export class LineReader {
     const lineOfEvent: number[] = [];
     const problems: Problem[] = [];
     for (const [index, line] of lines.entries()) {
-      if (line === '') continue;
+      if (line === '' && !this.#wantsBlankLines) continue;
       const number = firstLine + index;
       try {
         if (line === undefined) throw new RangeError(TOO_LONG);
@@ -70,7 +93,6 @@ export class LineReader {
         problems.push({ position: `line ${number}`, message: messageOf(error) });
       }
     }
-    const progress = { lines: this.#lines, overlong: this.#splitter.overlong, decoder: this.#decoder.save?.() };
-    return { events, problems, progress, locate: (index) => `line ${lineOfEvent[index]}` };
+    return { events, problems, progress: this.#progress(), locate: (index) => `line ${lineOfEvent[index]}` };
   }
 }

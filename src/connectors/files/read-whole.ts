@@ -1,5 +1,5 @@
 import type { Position, Receipt } from '../../events/commit/batch.js';
-import { detectFormat, isEnoughToDetect, isLineFormat, unknownFormat } from '../../formats/detect.js';
+import { FormatDetector, isLineFormat } from '../../formats/detect.js';
 import type { DecodeOptions } from '../../formats/format.js';
 import { type Bytes, peek } from '../../formats/peek.js';
 import { unwrap } from '../../formats/unwrap.js';
@@ -12,6 +12,7 @@ import { Spool } from './spool.js';
 
 export interface ReadOptions {
   options: DecodeOptions;
+  formats?: FormatDetector;
   /** Chooses the events' source name, given the name that an earlier import of the file used. */
   source(earlier: string | undefined): string;
   imported: boolean;
@@ -79,11 +80,12 @@ async function store(
 }
 
 async function readContent(content: Bytes, request: ReadOptions, intake: Intake): Promise<FileReport> {
-  const { head, ended, bytes } = await peek(content, isEnoughToDetect);
+  const { formats = new FormatDetector() } = request;
+  const { head, ended, bytes } = await peek(content, formats.isEnough);
   const nothing = { events: 0, skipped: 0, problems: [], archiveIds: [] };
   if (ended && head.toString().trim() === '') return { format: 'empty', ...nothing, notes: ['The file is empty.'] };
-  const format = detectFormat(head, ended);
-  if (!format) throw unknownFormat();
+  const format = formats.detect(head, ended);
+  if (!format) throw formats.unknownFormat(head);
 
   const spool = new Spool(bytes);
   try {

@@ -13,7 +13,7 @@ export interface ConnectorStatus extends CommonSettings {
 }
 
 /** What a supervisor needs of the recorder. */
-export interface Host extends Pick<ConnectorSession, 'send' | 'position' | 'resolvePath' | 'warn'> {
+export interface Host extends Pick<ConnectorSession, 'send' | 'position' | 'resolvePath' | 'dataDirectory' | 'warn'> {
   env: NodeJS.ProcessEnv;
   /** When the source's last event was stored. */
   lastHeardAt(source: string): number | undefined;
@@ -105,7 +105,7 @@ export class Supervisor {
    * aborts just after `signal`, which lets abort listeners on `signal` still call `record`.
    */
   #session(signal: AbortSignal, closed: AbortSignal): ConnectorSession {
-    const { position, resolvePath } = this.#host;
+    const { position, resolvePath, dataDirectory } = this.#host;
     const unlessEnded =
       <Args extends unknown[]>(callback: (...args: Args) => void) =>
       (...args: Args) => {
@@ -115,6 +115,7 @@ export class Supervisor {
       signal,
       position,
       resolvePath,
+      dataDirectory,
       reveal: this.#secrets.reveal,
       saved: () => position(this.#positionKey)?.value,
       send: async (batch) => {

@@ -16,6 +16,7 @@ export class RunningConnectors {
       warn,
       env: configuration.env,
       resolvePath: configuration.resolvePath,
+      dataDirectory: configuration.dataDirectory,
       send: (batch) => pipeline.push(batch),
       position: (key) => store.state.get(POSITIONS, key),
       lastHeardAt: (source) => store.sources.get(source)?.lastReceivedAt,
