@@ -1,4 +1,5 @@
 import { AfterlogError, isErrorCode, messageOf } from '../common/errors.js';
+import { stringifyJson } from '../common/json.js';
 import { isData } from '../events/event.js';
 
 export interface ConnectionOptions {
@@ -41,7 +42,7 @@ export class Connection {
 
   /** Calls a tool, once. The result is not checked against `Result`. */
   call<Result = Record<string, unknown>>(tool: string, args: object = {}, signal?: AbortSignal): Promise<Result> {
-    return this.post(`/v1/tools/${encodeURIComponent(tool)}`, { body: JSON.stringify(args), signal });
+    return this.post(`/v1/tools/${encodeURIComponent(tool)}`, { body: stringifyJson(args), signal });
   }
 
   async post<Result>(path: string, { body, headers, signal }: PostRequest): Promise<Result> {

@@ -1,4 +1,5 @@
 import { codeOf } from '../common/errors.js';
+import { stringifyJson } from '../common/json.js';
 import { KiB, LIMITS, MiB } from '../common/limits.js';
 import type { Ack } from '../events/commit/batch.js';
 import type { EventInput } from '../events/event.js';
@@ -18,6 +19,8 @@ export interface Totals {
   duplicates: number;
   rejected: number;
   lastId: number;
+  /** The notes of all acknowledgements so far, each once. */
+  notes?: string[];
 }
 
 const BATCH_CHARS = 512 * KiB;
@@ -46,7 +49,7 @@ export class Producer {
 
   /** Queues an event. Resolves at once unless the queue is full, so awaiting it keeps memory flat. */
   async push(event: EventInput): Promise<void> {
-    const json = JSON.stringify({ ...event, timestamp: event.timestamp ?? Date.now() });
+    const json = stringifyJson({ ...event, timestamp: event.timestamp ?? Date.now() });
     // Rejected here, because it could push its whole batch past the request size limit.
     if (json.length > LIMITS.eventBytes) {
       return this.#reject(event, `The event is larger than the limit of ${LIMITS.eventBytes / KiB} KiB.`);
@@ -77,7 +80,8 @@ export class Producer {
     try {
       while (this.#batch.length + this.#queue.length > 0) {
         if (this.#batch.length === 0) this.#batch = this.#takeBatch();
-        const { stored, throttled, duplicates, rejected, lastId } = await this.#connection.retrying(() => this.#post());
+        const ack = await this.#connection.retrying(() => this.#post());
+        const { stored, throttled, duplicates, rejected, lastId, notes } = ack;
         const sent = this.#batch;
         this.#batch = [];
         this.#seq++;
@@ -85,6 +89,7 @@ export class Producer {
         this.#totals.throttled += throttled;
         this.#totals.duplicates += duplicates;
         this.#totals.lastId = lastId;
+        if (notes) this.#totals.notes = [...new Set([...(this.#totals.notes ?? []), ...notes])];
         for (const { index, message } of rejected) this.#reject(JSON.parse(sent[index] ?? '{}'), message);
       }
     } finally {

@@ -6,7 +6,7 @@ const BEFORE_VALUE = /^[\s:,[]?$/;
 const AFTER_VALUE = /\s*(?:[,\]}]|$)/y;
 
 /** Whether a value is the text of a whole number that is too large for a double. */
-export function isLargeInteger(value: unknown): value is string {
+export function isLargeInteger(value: unknown): value is `${bigint}` {
   return typeof value === 'string' && /^-?[1-9]\d{15,}$/.test(value) && !Number.isSafeInteger(Number(value));
 }
 

@@ -11,6 +11,13 @@ export function formatElapsed(ms: number): string {
   return `${ms < 0 ? '-' : ''}${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')}`;
 }
 
+/** False for a timestamp in nanoseconds, which is stored as given but which no `Date` can hold. */
+export const hasDate = (timestamp: number) => !Number.isNaN(new Date(timestamp).getTime());
+
+/** ISO 8601 in UTC, or the bare number if it has no date. */
+export const formatInstant = (timestamp: number) =>
+  hasDate(timestamp) ? new Date(timestamp).toISOString() : String(timestamp);
+
 /** Returns `stem` if it is not taken, or else `stem` with the lowest free number from 2 appended. */
 export function freeName(stem: string, separator: string, isTaken: (name: string) => boolean): string {
   let name = stem;

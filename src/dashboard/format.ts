@@ -1,4 +1,4 @@
-import { formatBytes } from '../common/text.js';
+import { formatBytes, hasDate } from '../common/text.js';
 
 const NONE = '–';
 const integer = new Intl.NumberFormat(undefined, { maximumFractionDigits: 0 });
@@ -7,14 +7,15 @@ const time = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle
 const day = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short', hourCycle: 'h23' });
 
 const orNone = (format: (value: number) => string) => (value?: number) => (value === undefined ? NONE : format(value));
+const dated = (format: Intl.DateTimeFormat) => orNone((ms) => (hasDate(ms) ? format.format(ms) : NONE));
 
 export const count = orNone(integer.format);
 export const compact = orNone(short.format);
 export const percent = orNone((value) => `${value.toFixed(1)}%`);
 export const size = orNone(formatBytes);
-export const timeOfDay = orNone(time.format);
-export const dateAndTime = orNone(day.format);
+export const timeOfDay = dated(time);
+export const dateAndTime = dated(day);
 export const plural = (amount: number, noun: string) => `${count(amount)} ${noun}${amount === 1 ? '' : 's'}`;
 export const preciseTime = (unixMs: number) =>
-  `${timeOfDay(unixMs)}.${String(new Date(unixMs).getMilliseconds()).padStart(3, '0')}`;
+  hasDate(unixMs) ? `${timeOfDay(unixMs)}.${String(new Date(unixMs).getMilliseconds()).padStart(3, '0')}` : NONE;
 export const hex = (value: number, digits: number) => value.toString(16).toUpperCase().padStart(digits, '0');

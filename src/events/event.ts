@@ -34,6 +34,11 @@ export function isData(value: unknown): value is Data {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** Only the type is checked here; the pipeline validates the rest, as it does for every producer. */
+export function hasType(value: unknown): value is EventInput {
+  return isData(value) && typeof value.type === 'string';
+}
+
 export function isKind(value: unknown): value is Kind {
   return KINDS.some((kind) => kind === value);
 }

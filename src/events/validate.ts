@@ -1,8 +1,9 @@
 import { AfterlogError, quote } from '../common/errors.js';
+import { stringifyJson } from '../common/json.js';
 import { KiB, LIMITS } from '../common/limits.js';
-import { parseInstant } from '../common/time.js';
 import { isDerived, kindOf } from './catalog.js';
 import { isData, isKind, KINDS, type NewEvent } from './event.js';
+import { parseTimestamp } from './timestamp-units.js';
 
 export interface EventDefaults {
   timestamp: number;
@@ -24,7 +25,7 @@ export function isName(value: unknown): value is string {
 
 export const NAME_RULE = `a string of 1 to ${LIMITS.nameLength} characters`;
 
-/** Checks that a value is JSON within the depth limit, and estimates its length in the same pass. */
+/** Checks that a value is JSON within the depth limit, and estimates its length. It is NaN if there is a BigInt. */
 function measure(value: unknown, depth: number): number {
   if (typeof value === 'string') return value.length + 3;
   if (typeof value === 'number') {
@@ -32,6 +33,7 @@ function measure(value: unknown, depth: number): number {
     throw invalid(`"data" holds ${value}, which is not a finite number. Send it as a string.`);
   }
   if (value === null || value === undefined || typeof value === 'boolean') return 5;
+  if (typeof value === 'bigint') return Number.NaN;
   if (typeof value !== 'object') throw invalid(`"data" holds a ${typeof value}, which JSON cannot carry.`);
   if (depth > LIMITS.eventDepth) throw invalid(`The event is nested deeper than ${LIMITS.eventDepth} levels.`);
   let bytes = 2;
@@ -52,7 +54,12 @@ export function validateEvent(input: unknown, defaults: EventDefaults): { event:
     if (!ENVELOPE_KEYS.has(key)) throw invalid(`${quote(key)} is not a key of an event. Put it inside "data".`);
   }
 
-  const timestamp = parseInstant(input.timestamp ?? defaults.timestamp);
+  const dataBytes = measure(data, 1);
+  if (Number.isNaN(dataBytes) || typeof subject === 'bigint' || typeof input.timestamp === 'bigint') {
+    return validateEvent(JSON.parse(stringifyJson(input)), defaults);
+  }
+
+  const timestamp = parseTimestamp(input.timestamp ?? defaults.timestamp);
   if (timestamp === undefined) throw invalid(`"timestamp" must be Unix ms or ISO 8601, not ${quote(input.timestamp)}.`);
   const source = input.source ?? defaults.source;
   if (!isName(source)) throw invalid(`"source" must be ${NAME_RULE}.`);
@@ -68,7 +75,7 @@ export function validateEvent(input: unknown, defaults: EventDefaults): { event:
   const imported = defaults.imported || input.imported === true || undefined;
   const event: NewEvent = { timestamp, source, kind, type, subject, data, imported };
 
-  const bytes = ENVELOPE_BYTES + type.length + source.length + (event.subject?.length ?? 0) + measure(data, 1);
+  const bytes = ENVELOPE_BYTES + type.length + source.length + (event.subject?.length ?? 0) + dataBytes;
   if (bytes * WORST_EXPANSION > LIMITS.eventBytes && Buffer.byteLength(JSON.stringify(event)) > LIMITS.eventBytes) {
     throw invalid(`The event is larger than the limit of ${LIMITS.eventBytes / KiB} KiB. Split its data.`);
   }

@@ -1,4 +1,5 @@
 import { AfterlogError } from '../common/errors.js';
+import { isLargeInteger } from '../common/json.js';
 import type { RecordedEvent } from '../events/event.js';
 import { type DataPath, dataPath } from './paths.js';
 
@@ -76,7 +77,8 @@ export class Aggregation {
     const tally = this.#tallyOf(event);
     this.matched++;
     tally.count++;
-    const value = this.#field?.read(event);
+    const stored = this.#field?.read(event);
+    const value = isLargeInteger(stored) ? Number(stored) : stored;
     if (typeof value !== 'number') return;
     tally.numbers++;
     tally.sum += value;

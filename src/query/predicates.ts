@@ -1,3 +1,4 @@
+import { isLargeInteger } from '../common/json.js';
 import type { Kind, RecordedEvent } from '../events/event.js';
 import { CHANNEL_FIELDS, hides, hidesType } from '../events/privacy.js';
 import type { Comparison, Condition, Operator } from './conditions.js';
@@ -16,7 +17,7 @@ export interface Predicate {
   admits?(stream: { kind: Kind; type: string }): boolean;
 }
 
-type Scalar = string | number;
+type Scalar = string | number | bigint;
 
 const COMPARERS: Record<Exclude<Operator, '~'>, (stored: Scalar, given: Scalar) => boolean> = {
   '=': (stored, given) => stored === given,
@@ -32,11 +33,14 @@ function valueTest({ operator, operand }: Comparison): (stored: unknown) => bool
   if (operator === '~') return (stored) => holdsText(typeof stored === 'object' ? stored : String(stored), lowered);
   const compare = COMPARERS[operator];
   const number = operand === '' ? Number.NaN : Number(operand);
+  const isOrdering = operator !== '=' && operator !== '!=';
+  const exactNumber = isLargeInteger(operand) ? BigInt(operand) : number;
   return (stored) => {
     if (typeof stored === 'number') return compare(stored, number);
+    if (isOrdering && !Number.isNaN(number) && isLargeInteger(stored)) return compare(BigInt(stored), exactNumber);
     if (typeof stored === 'string') return compare(stored, operand);
     // Booleans, nulls, lists and objects have no order.
-    if (operator !== '=' && operator !== '!=') return false;
+    if (isOrdering) return false;
     return compare(JSON.stringify(stored), typeof stored === 'boolean' ? lowered : operand);
   };
 }

@@ -2,6 +2,7 @@ import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { AfterlogError, codeOf, messageOf, quote } from '../common/errors.js';
+import { parseJson } from '../common/json.js';
 import { LIMITS, MiB } from '../common/limits.js';
 import { utf8Text } from '../common/text.js';
 
@@ -40,9 +41,9 @@ export function textOf(bytes: Buffer): string {
   throw new AfterlogError('invalid_body', 'The body is not valid UTF-8. Send it in that encoding.');
 }
 
-export function parseJson(text: string): unknown {
+export function parseBody(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch (error) {
     throw new AfterlogError('invalid_body', `The body is not valid JSON: ${messageOf(error)}.`);
   }
@@ -50,7 +51,7 @@ export function parseJson(text: string): unknown {
 
 /** An empty body is read as `{}`. */
 export async function jsonOf(request: FastifyRequest): Promise<unknown> {
-  return parseJson(textOf(await bytesOf(request)).trim() || '{}');
+  return parseBody(textOf(await bytesOf(request)).trim() || '{}');
 }
 
 /** Aborts if the client disconnects before the response is sent. */

@@ -5,7 +5,7 @@ import { AfterlogError, quote } from '../common/errors.js';
 import { LIMITS } from '../common/limits.js';
 import { type Data, isData } from '../events/event.js';
 import { fromCloudEvent } from '../formats/cloudevents/cloud-event.js';
-import { bytesOf, mediaTypeOf, parseJson, textOf } from './body.js';
+import { bytesOf, mediaTypeOf, parseBody, textOf } from './body.js';
 
 const PREFIX = 'ce-';
 
@@ -23,7 +23,7 @@ function attributeOf(header: string): string {
 
 function payloadOf(mediaType: string, bytes: Buffer): Data {
   if (bytes.length === 0) return {};
-  if (/[/+]json$/.test(mediaType)) return { data: parseJson(textOf(bytes)) };
+  if (/[/+]json$/.test(mediaType)) return { data: parseBody(textOf(bytes)) };
   const isText = /^text\/|[/+]xml$/.test(mediaType) && isUtf8(bytes);
   return isText ? { data: textOf(bytes) } : { data_base64: bytes.toString('base64') };
 }
@@ -41,14 +41,14 @@ function fromBinaryMode(request: FastifyRequest, bytes: Buffer): Data {
 function unpack(request: FastifyRequest, bytes: Buffer): unknown[] {
   const mediaType = mediaTypeOf(request);
   if (!mediaType.startsWith('application/cloudevents')) return [fromBinaryMode(request, bytes)];
-  if (mediaType === 'application/cloudevents+json') return [parseJson(textOf(bytes))];
+  if (mediaType === 'application/cloudevents+json') return [parseBody(textOf(bytes))];
   if (mediaType !== 'application/cloudevents-batch+json') {
     throw new AfterlogError(
       'unsupported_media_type',
       `${quote(mediaType)} is not supported. Send CloudEvents as JSON.`,
     );
   }
-  const batch = parseJson(textOf(bytes));
+  const batch = parseBody(textOf(bytes));
   if (Array.isArray(batch)) return batch;
   throw new AfterlogError('invalid_body', 'A batch of CloudEvents must be a JSON array.');
 }

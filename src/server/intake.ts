@@ -1,10 +1,11 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { AfterlogError, messageOf } from '../common/errors.js';
+import { parseJson } from '../common/json.js';
 import { LIMITS } from '../common/limits.js';
 import type { Ack, ProducerSequence } from '../events/commit/batch.js';
 import { isData } from '../events/event.js';
 import type { PushOptions, Recorder } from '../recorder/recorder.js';
-import { bytesOf, mediaTypeOf, parseJson, textOf } from './body.js';
+import { bytesOf, mediaTypeOf, parseBody, textOf } from './body.js';
 import { cloudEventsOf, isCloudEvents } from './cloud-events.js';
 
 /** A line that is not JSON is replaced by its error, so that the other events keep their indexes. */
@@ -14,7 +15,7 @@ function parseLines(text: string): unknown[] {
   for (const [index, line] of text.split('\n').entries()) {
     if (line.trim() === '') continue;
     try {
-      events.push(JSON.parse(line));
+      events.push(parseJson(line));
     } catch (error) {
       events.push(new AfterlogError('invalid_event', `Line ${index + 1} is not JSON: ${messageOf(error)}`));
       // Past this limit the pipeline rejects the whole batch, so there is no need to read on.
@@ -28,7 +29,7 @@ async function eventsOf(request: FastifyRequest): Promise<unknown[]> {
   if (isCloudEvents(request)) return cloudEventsOf(request);
   const text = textOf(await bytesOf(request));
   if (/^application\/(x-)?(ndjson|jsonl)/.test(mediaTypeOf(request))) return parseLines(text);
-  const body = parseJson(text);
+  const body = parseBody(text);
   return Array.isArray(body) ? body : [body];
 }
 

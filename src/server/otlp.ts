@@ -50,9 +50,9 @@ export function otlpRoutes(app: FastifyInstance, recorder: Recorder): void {
       counters ??= new otlp.CounterDeltas(startedAt, Date.now);
       const rollBack = counters.annotate(events);
       try {
-        const { rejected } = await pushAs(request, recorder, events, { source: 'otlp' });
+        const ack = await pushAs(request, recorder, events, { source: 'otlp' });
         reply.type(MEDIA_TYPES[encoding]);
-        return otlp.successBody(signal, encoding, rejected);
+        return otlp.successBody(signal, encoding, ack);
       } catch (error) {
         rollBack();
         throw error;

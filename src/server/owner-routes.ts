@@ -5,7 +5,7 @@ import { parseRequest } from '../common/schemas.js';
 import type { Recorder } from '../recorder/recorder.js';
 import { runOwnerAction } from '../tools/owner-actions.js';
 import type { Toolbox } from '../tools/toolbox.js';
-import { jsonOf, parseJson } from './body.js';
+import { jsonOf, parseBody } from './body.js';
 
 const importOptions = z.strictObject({
   name: z.string(),
@@ -37,7 +37,7 @@ export function ownerRoutes(app: FastifyInstance, services: { recorder: Recorder
     streaming.removeAllContentTypeParsers();
     streaming.addContentTypeParser('*', (_request, _body, done) => done(null));
     streaming.post<{ Querystring: { options?: string } }>('/v1/owner/import', options, async ({ raw, query }) => {
-      const settings = parseRequest(importOptions, parseJson(query.options ?? '{}'));
+      const settings = parseRequest(importOptions, parseBody(query.options ?? '{}'));
       // Destroying the request would cut the connection before an error could be sent.
       const bytes = raw.iterator({ destroyOnReturn: false });
       try {

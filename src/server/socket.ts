@@ -8,7 +8,7 @@ import type { Ack, ProducerSequence } from '../events/commit/batch.js';
 import { type Data, isData } from '../events/event.js';
 import type { Recorder } from '../recorder/recorder.js';
 import type { Toolbox } from '../tools/toolbox.js';
-import { parseJson, textOf } from './body.js';
+import { parseBody, textOf } from './body.js';
 import { callerOf } from './guard.js';
 import { producerOf, pushAs, sourceOf } from './intake.js';
 
@@ -80,7 +80,7 @@ class SocketConnection {
     if (this.#unansweredBytes > MAX_UNANSWERED_BYTES) this.#socket.pause();
     let id: unknown;
     try {
-      const message = parseJson(textOf(bytes));
+      const message = parseBody(textOf(bytes));
       const { op, id: given, ...rest } = isData(message) ? message : { op: undefined, id: undefined };
       id = typeof given === 'object' ? undefined : given;
       if (op === 'push') await this.#send({ op: 'ack', id, ...(await this.#push(rest)) });

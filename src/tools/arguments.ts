@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { AfterlogError, quote } from '../common/errors.js';
+import { parseJson } from '../common/json.js';
 import { describeIssues } from '../common/schemas.js';
 import { decimalId } from '../events/actor-ids.js';
 import { type Data, isData } from '../events/event.js';
@@ -36,7 +37,7 @@ function traitsOf(schema: unknown): Traits {
 function decodeJson(value: unknown): unknown {
   if (typeof value !== 'string') return value;
   try {
-    return JSON.parse(value);
+    return parseJson(value);
   } catch {
     return value;
   }

@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { AfterlogError, messageOf, quote } from '../../common/errors.js';
+import { parseJson } from '../../common/json.js';
 import { utf8Text } from '../../common/text.js';
 import { type Data, isData } from '../../events/event.js';
 import { configOptionsOf, withAccess } from '../data-directory.js';
@@ -16,7 +17,7 @@ async function textOf(file: string): Promise<string> {
 
 async function parseObject(word: string): Promise<Data> {
   try {
-    const value: unknown = JSON.parse(word.startsWith('@') ? await textOf(word.slice(1)) : word);
+    const value: unknown = parseJson(word.startsWith('@') ? await textOf(word.slice(1)) : word);
     if (isData(value)) return value;
     throw new Error('it is not an object');
   } catch (error) {

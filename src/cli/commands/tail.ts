@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { codeOf } from '../../common/errors.js';
+import { formatInstant } from '../../common/text.js';
 import { dataDirectoryOf } from '../../config/configuration.js';
 import type { RecordedEvent } from '../../events/event.js';
 import { FULL_PAGE, type RecorderAccess } from '../access.js';
@@ -23,7 +24,7 @@ const RECONNECT_MS = 250;
 const RESTART_CODES = ['unavailable', 'unauthorized', 'forbidden'];
 
 function describe({ id, timestamp, source, type, subject, data }: RecordedEvent): string {
-  const columns = [id, new Date(timestamp).toISOString(), source, type, subject, data && JSON.stringify(data)];
+  const columns = [id, formatInstant(timestamp), source, type, subject, data && JSON.stringify(data)];
   return printable(columns.filter(Boolean).join('  '));
 }
 

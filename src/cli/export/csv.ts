@@ -1,4 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
+import { formatInstant } from '../../common/text.js';
 import type { RecordedEvent } from '../../events/event.js';
 import { dataPath } from '../../query/paths.js';
 
@@ -23,7 +24,7 @@ export async function* toCsv(events: AsyncIterable<RecordedEvent>, fields: strin
   yield `\uFEFF${row([...ENVELOPE, ...fields, 'data'])}`;
   for await (const event of events) {
     const { id, timestamp, source, kind, type, subject, imported, data } = event;
-    const envelope = [id, timestamp, new Date(timestamp).toISOString(), source, kind, type, subject, imported];
+    const envelope = [id, timestamp, formatInstant(timestamp), source, kind, type, subject, imported];
     yield row([...envelope, ...paths.map((path) => path.read(event)), data]);
   }
 }

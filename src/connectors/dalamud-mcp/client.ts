@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { quote } from '../../common/errors.js';
+import { parseJson } from '../../common/json.js';
 import { type Data, type EventInput, isData } from '../../events/event.js';
 import type { ConnectorSession } from '../connector.js';
 import { type McpSession, toolResultSchema } from '../net/mcp-session.js';
@@ -54,7 +55,7 @@ export class DalamudMcpClient {
     return this.attempt(`A reply of ${name}`, () => {
       if (result instanceof Error) throw result;
       const { text, isError } = toolResultSchema.parse(result);
-      const reply: unknown = isError ? { error: text } : JSON.parse(text);
+      const reply: unknown = isError ? { error: text } : parseJson(text);
       if (!(isData(reply) && reply.error)) return [schema.parse(reply)];
       this.session.warn(`${name} failed: ${quote(reply.error)}.`);
       return [];

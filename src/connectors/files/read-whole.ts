@@ -65,6 +65,7 @@ async function store(
         batch,
       );
       report.events += receipt.stored + receipt.throttled;
+      for (const note of receipt.notes ?? []) metadata.notes.add(note);
       report.skipped += problems.length;
       report.problems.push(...problems.slice(0, PROBLEMS_SHOWN - report.problems.length));
       for (const id of receipt.archiveIds) archiveIds.add(id);

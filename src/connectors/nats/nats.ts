@@ -1,7 +1,8 @@
 import type { Msg } from '@nats-io/transport-node';
 import { z } from 'zod';
+import { parseJson } from '../../common/json.js';
 import { LIMITS } from '../../common/limits.js';
-import { asData, type EventInput, isData } from '../../events/event.js';
+import { asData, type EventInput, hasType } from '../../events/event.js';
 import { ENVELOPE_KEYS } from '../../events/validate.js';
 import { type ConnectorSession, defineConnector } from '../connector.js';
 import { sourceFailure } from '../net/peer.js';
@@ -28,10 +29,10 @@ const settingsSchema = z.strictObject({
 type Settings = z.output<typeof settingsSchema>;
 
 const isEvent = (value: unknown): value is EventInput =>
-  isData(value) && typeof value.type === 'string' && Object.keys(value).every((key) => ENVELOPE_KEYS.has(key));
+  hasType(value) && Object.keys(value).every((key) => ENVELOPE_KEYS.has(key));
 
 function eventsOf(message: Msg, { eventType }: Settings): EventInput[] {
-  const value = message.json<unknown>();
+  const value = parseJson(message.string());
   const items = [value].flat();
   if (items.length > 0 && items.every(isEvent)) return items;
   return [{ type: eventType, subject: message.subject, data: asData(value) }];

@@ -1,3 +1,4 @@
+import { parseJson } from '../../common/json.js';
 import { fetchWhole, REPLY_LIMIT_TEXT } from './fetch-whole.js';
 import { answerWithin, causeOf, sourceFailure } from './peer.js';
 
@@ -11,7 +12,7 @@ export const UNREADABLE_REPLY = `is not JSON of at most ${REPLY_LIMIT_TEXT}`;
 
 function jsonOf(body: Buffer | undefined): unknown {
   try {
-    return body && JSON.parse(body.toString());
+    return body && parseJson(body.toString());
   } catch {
     return undefined;
   }

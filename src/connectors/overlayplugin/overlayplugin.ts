@@ -2,6 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import type { RawData, WebSocket } from 'ws';
 import { z } from 'zod';
 import { pause } from '../../common/async.js';
+import { parseJson } from '../../common/json.js';
 import { LIMITS, MiB } from '../../common/limits.js';
 import { type Data, isData } from '../../events/event.js';
 import { type ConnectorContext, type ConnectorSession, defineConnector } from '../connector.js';
@@ -51,7 +52,7 @@ function parseMessage(frame: RawData): Data {
   if (!Buffer.isBuffer(frame) || frame.length > MAX_MESSAGE_BYTES) {
     throw sourceFailure(`it is larger than ${MAX_MESSAGE_BYTES / MiB} MiB`);
   }
-  const message: unknown = JSON.parse(frame.toString());
+  const message: unknown = parseJson(frame.toString());
   if (isData(message) && ('type' in message || 'rseq' in message)) return message;
   throw sourceFailure('it is neither an event nor a reply');
 }

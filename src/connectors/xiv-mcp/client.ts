@@ -2,6 +2,7 @@ import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { pause } from '../../common/async.js';
 import { quote } from '../../common/errors.js';
+import { parseJson } from '../../common/json.js';
 import type { ConnectorContext, ConnectorSession } from '../connector.js';
 import { type McpSession, openMcpSession, toolResultSchema } from '../net/mcp-session.js';
 import { causeOf, sourceFailure } from '../net/peer.js';
@@ -64,7 +65,7 @@ export class XivMcpClient {
     const [result] = createAttempt(this.#session)(`A reply of ${name}`, () => {
       if (reply === undefined) return [];
       const { text, isError } = toolResultSchema.parse(reply);
-      if (!isError) return [schema.parse(JSON.parse(text))];
+      if (!isError) return [schema.parse(parseJson(text))];
       const failure = failureOf(text);
       if (failure === 'refused') this.#permissions.refuse(name);
       if (failure === 'other') this.#session.skip(`${name} failed: ${quote(text)}.`);
@@ -82,7 +83,7 @@ export class XivMcpClient {
     const reply = await this.#awaitWithPings(uri, this.#mcp.client.readResource({ uri }));
     if (reply === undefined) return undefined;
     return createAttempt(this.#session)('A cache', () => [
-      schema.parse(JSON.parse(resourceSchema.parse(reply).contents[0].text)),
+      schema.parse(parseJson(resourceSchema.parse(reply).contents[0].text)),
     ])[0];
   }
 

@@ -46,6 +46,8 @@ export interface Ack {
   duplicates: number;
   rejected: Rejection[];
   lastId: number;
+  /** Warnings about events that were stored all the same. Absent if there are none. */
+  notes?: string[];
 }
 
 export interface Receipt extends Ack {

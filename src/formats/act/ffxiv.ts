@@ -8,15 +8,15 @@ const JOBS = (
   'DRG BRD WHM BLM ACN SMN SCH ROG NIN MCH DRK AST SAM RDM BLU GNB DNC RPR SGE VPR PCT'
 ).split(' ');
 
-export function hexId(id: number): string {
+export function hexId(id: number | bigint): string {
   return id.toString(16).toUpperCase();
 }
 
 /** Formats an actor id as events store it: eight hex digits. */
-export const paddedId = (id: number) => hexId(id).padStart(8, '0');
+export const paddedId = (id: number | bigint) => hexId(id).padStart(8, '0');
 
 /** Returns undefined for the placeholder ids that mean no actor. */
-export function actorIdOf(id: number): string | undefined {
+export function actorIdOf(id: number | bigint): string | undefined {
   return id === 0 || id === NO_ACTOR_ID ? undefined : paddedId(id);
 }
 

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '../../common/errors.js';
+import { parseJson } from '../../common/json.js';
 import { MiB } from '../../common/limits.js';
 import { malformedInput, type StreamFormat } from '../format.js';
 import { bufferWhole } from '../peek.js';
@@ -14,9 +15,9 @@ const ROWS_PER_YIELD = 100;
 const FIRST_KEY = /^\s*\{\s*"(formatVersion|coverage|buildMvid|pluginVersion|scope|packetLoss|encounter|events)"\s*:/;
 const OWN_KEY = /"(coverage|buildMvid|encounter|elapsedMs)"\s*:/;
 
-function parseJson(content: Buffer): unknown {
+function parseDocument(content: Buffer): unknown {
   try {
-    return JSON.parse(new TextDecoder().decode(content));
+    return parseJson(new TextDecoder().decode(content));
   } catch (error) {
     const reason = `This DalamudMCP archive is truncated or corrupt (${messageOf(error)}).`;
     throw malformedInput(`${reason} Copy or export it again.`);
@@ -32,7 +33,7 @@ export const dalamudArchive: StreamFormat = {
   },
   async *decode(bytes) {
     const pieces = await bufferWhole(bytes, MAX_DOCUMENT_BYTES, TOO_LARGE);
-    const document = new EncounterDocument(parseJson(Buffer.concat(pieces)));
+    const document = new EncounterDocument(parseDocument(Buffer.concat(pieces)));
     while (document.readRows(ROWS_PER_YIELD)) await setImmediate();
     const { events, problems, notes } = document.decode();
     for (let start = 0; start < events.length; start += BATCH_EVENTS) {

@@ -2,8 +2,18 @@
 import { z } from 'zod';
 import { maybe } from '../../common/schemas.js';
 
-// Object ids have 64 bits, so they may be past the range of `z.int()`.
-const id = z.number().nonnegative().refine(Number.isInteger, 'expected a whole number');
+const whole = z.number().nonnegative().refine(Number.isInteger, 'expected a whole number');
+/** Object ids have 64 bits, so the largest are parsed as text. */
+const id = z.union(
+  [
+    whole,
+    z
+      .string()
+      .regex(/^\d{16,20}$/)
+      .transform(BigInt),
+  ],
+  'expected a whole number',
+);
 const byte = z.int().min(0).max(0xff);
 const instant = z.int().positive().max(8.64e15);
 
@@ -49,8 +59,8 @@ export const actionSchema = z.object({
   actionId: id,
   actionName: maybe(z.string()),
   actionType: maybe(z.number()),
-  globalSequence: maybe(id),
-  sourceSequence: maybe(id),
+  globalSequence: maybe(whole),
+  sourceSequence: maybe(whole),
   animationLock: maybe(z.number()),
   targets: z.array(z.object({ targetId: id, effects: z.array(effectSchema) })),
 });

@@ -1,9 +1,11 @@
 // Afterlog's own file for one fight: a header line with the summary, then a line of JSON for each event.
+
 import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
 import { messageOf } from '../../common/errors.js';
+import { parseJson } from '../../common/json.js';
 import { KiB, MiB } from '../../common/limits.js';
-import type { Data, EventInput, RecordedEvent } from '../../events/event.js';
+import { type Data, hasType, type RecordedEvent } from '../../events/event.js';
 import { validateEvent } from '../../events/validate.js';
 import { malformedInput, type StreamFormat } from '../format.js';
 import { cleanLine, LineSplitter } from '../lines.js';
@@ -51,7 +53,7 @@ async function check(pieces: Buffer[]) {
     await setImmediate();
     try {
       for (const line of lines) {
-        if (header) validateEvent(JSON.parse(line), { timestamp: ++eventCount, source: 'export' });
+        if (header) validateEvent(parseJson(line), { timestamp: ++eventCount, source: 'export' });
         else header = headerSchema.parse(JSON.parse(line));
       }
     } catch (error) {
@@ -72,7 +74,13 @@ export const fightExport: StreamFormat = {
     const { endReason } = await check(pieces);
     let headerLines = 1;
     for (const lines of linesOf(pieces)) {
-      yield { events: lines.slice(headerLines).map((line): EventInput => JSON.parse(line)), about: { endReason } };
+      yield {
+        events: lines
+          .slice(headerLines)
+          .map((line) => parseJson(line))
+          .filter(hasType),
+        about: { endReason },
+      };
       if (lines.length > 0) headerLines = 0;
     }
   },

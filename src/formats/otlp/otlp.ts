@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { AfterlogError } from '../../common/errors.js';
 import { LIMITS, MiB } from '../../common/limits.js';
-import type { Rejection } from '../../events/commit/batch.js';
+import type { Ack } from '../../events/commit/batch.js';
 import { type Data, type EventInput, isData } from '../../events/event.js';
 import { isName } from '../../events/validate.js';
 import { logs } from './logs.js';
@@ -75,10 +75,11 @@ export function eventsOfRequest(signal: Signal, request: unknown): (EventInput |
   return events;
 }
 
-export function successBody(signal: Signal, encoding: Encoding, rejected: Rejection[]): string | Uint8Array {
-  const [first] = rejected;
-  if (!first) return encoding === 'json' ? '{}' : new Uint8Array();
-  const errorMessage = `Record ${first.index}: ${first.message}`;
+/** In OTLP, a partial success that rejects nothing is a warning. */
+export function successBody(signal: Signal, encoding: Encoding, { rejected, notes = [] }: Ack): string | Uint8Array {
+  const firstRejection = rejected.slice(0, 1).map(({ index, message }) => `Record ${index}: ${message}`);
+  const errorMessage = [...firstRejection, ...notes].join(' ');
+  if (!errorMessage) return encoding === 'json' ? '{}' : new Uint8Array();
   return encoding === 'json'
     ? JSON.stringify({ partialSuccess: { [READERS[signal].rejectedKey]: String(rejected.length), errorMessage } })
     : encodeReply('response', { partialSuccess: { rejected: rejected.length, errorMessage } });

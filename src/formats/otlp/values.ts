@@ -1,5 +1,7 @@
 // Schemas for OTLP's scalars and attributes. As in protobuf, an absent field is the same as its default value.
+
 import { z } from 'zod';
+import { integerToJson } from '../../common/json.js';
 import { maybe } from '../../common/schemas.js';
 import type { Data } from '../../events/event.js';
 
@@ -19,10 +21,7 @@ const integer = z
   .union([z.string().regex(/^-?\d{1,20}$/), z.number().refine(Number.isInteger)], 'expected an integer')
   .transform(BigInt);
 
-/** A number if a double holds the value exactly, and a decimal string otherwise. */
-export const int64 = integer.transform((value) =>
-  Number.isSafeInteger(Number(value)) ? Number(value) : String(value),
-);
+export const int64 = integer.transform(integerToJson);
 
 /** JSON has no NaN or infinities, so those stay strings. */
 export const double = z.union(
@@ -33,7 +32,7 @@ export const double = z.union(
 /** Zero means unknown. */
 export const nanoseconds = orElse(integer, 0).transform((value) => value || undefined);
 
-/** Adds 500 ns first: a time sent as a JSON number is off by up to 256 ns, and could round down a millisecond. */
+/** Adds 500 ns first: a time that its sender held in a double is off by up to 256 ns, and could round down a millisecond. */
 export const toUnixMs = (time: bigint | undefined) => (time && Number((time + 500n) / 1_000_000n)) || undefined;
 
 const bytesAs = (encoding: 'hex' | 'base64') =>

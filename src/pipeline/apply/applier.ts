@@ -2,6 +2,7 @@ import { AfterlogError } from '../../common/errors.js';
 import type { Receipt } from '../../events/commit/batch.js';
 import { type CommitTarget, stateNamespace } from '../../events/commit/commit.js';
 import type { NewEvent } from '../../events/event.js';
+import { timestampNote } from '../../events/timestamp-units.js';
 import { PENDING_DELETIONS } from '../../query/hiding.js';
 import type { Command } from '../commands.js';
 import type { AppliedGroup, Entry, EventsOperation } from '../journal.js';
@@ -85,6 +86,8 @@ export class Applier {
     for (const [index, event] of events.entries()) {
       if (lane?.source !== event.source) lane = this.#lanes.get(input, event.source);
       lane.heardAt = draft.now;
+      const note = timestampNote(event.timestamp);
+      if (note) this.#addNote(event.source, note, receipt);
       const message = this.#gate.rejectionOf(event);
       if (message) {
         receipt.rejected.push({ index, message });
@@ -123,6 +126,15 @@ export class Applier {
     activity.stored++;
     activity.live ||= !event.imported;
     for (const stage of this.#stages) stage.event(recorded, lane, this.#draft);
+  }
+
+  /** Tells the sender, and shows the note in the source's status ahead of any other problem of this commit. */
+  #addNote(source: string, note: string, receipt: Receipt): void {
+    receipt.notes ??= [];
+    if (!receipt.notes.includes(note)) receipt.notes.push(note);
+    const activity = this.#draft.source(source);
+    const { lastProblem } = activity;
+    if (!lastProblem?.includes(note)) activity.lastProblem = lastProblem ? `${note} ${lastProblem}` : note;
   }
 
   #countRejected(source: string, count: number, message: string | undefined): void {

@@ -7,6 +7,7 @@ import type { Intake } from '../../connectors/connector.js';
 import type { Batch, Receipt, Rejection } from '../../events/commit/batch.js';
 import type { NewEvent } from '../../events/event.js';
 import { hides, type PrivacyRule } from '../../events/privacy.js';
+import { timestampNote } from '../../events/timestamp-units.js';
 import { validateEvent } from '../../events/validate.js';
 
 /** Takes the pipeline's place in a dry run: counts a file's events and fights without storing them. */
@@ -37,16 +38,20 @@ export class DryRun implements Intake {
   async send({ events, source, last }: Batch): Promise<Receipt> {
     const defaults = { timestamp: Date.now(), source };
     const rejected: Rejection[] = [];
+    const notes = new Set<string>();
     for (const [index, input] of events.entries()) {
       try {
-        this.#count(validateEvent(input, defaults).event);
+        const { event } = validateEvent(input, defaults);
+        const note = timestampNote(event.timestamp);
+        if (note) notes.add(note);
+        this.#count(event);
       } catch (error) {
         rejected.push({ index, message: messageOf(error) });
       }
     }
     if (last) this.#splitter.close(END_OF_INPUT);
     const stored = events.length - rejected.length;
-    return { stored, throttled: 0, duplicates: 0, rejected, lastId: this.#lastId, archiveIds: [] };
+    return { stored, throttled: 0, duplicates: 0, rejected, lastId: this.#lastId, archiveIds: [], notes: [...notes] };
   }
 
   #count(event: NewEvent): void {

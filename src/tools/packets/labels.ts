@@ -1,3 +1,4 @@
+import { hasDate } from '../../common/text.js';
 import type { Channel, Direction } from '../../events/packet.js';
 import { opcodeHex, opcodeLabel, type Region } from '../../packets/opcode-table.js';
 import { mayBeScrambled } from '../../packets/scrambling.js';
@@ -8,6 +9,7 @@ export const UNVERIFIED = { versionMatch: 'unverified', semanticsVerified: false
 
 /** Formats a time as DalamudMCP does: ISO 8601 with seven decimal places and a UTC offset. */
 export function isoTime(unixMs: number, nanos = 0): string {
+  if (!hasDate(unixMs)) return String(unixMs);
   const digits = String(Math.floor((nanos % 1e6) / 100)).padStart(4, '0');
   return `${new Date(unixMs).toISOString().slice(0, -1)}${digits}+00:00`;
 }
