@@ -9,7 +9,7 @@ import type { StreamConnection } from './stream-connection.js';
 
 const FORMAT_HEADER = 'Afterlog-Format';
 /** Raise it with any change to what apply makes of an entry, so that an older node stops instead of diverging. */
-const FORMAT = '1';
+const FORMAT = '2';
 /** The sequence numbers of the messages that hold a large group's earlier bytes. */
 const PARTS_HEADER = 'Afterlog-Parts';
 const HEADER_ROOM_BYTES = 8 * KiB;

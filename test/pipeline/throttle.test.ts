@@ -19,6 +19,31 @@ describe('throttling', () => {
     ]);
   });
 
+  it('keeps the latest change by event time, and the from of the earliest', async () => {
+    const { push, all } = await openRecorder();
+    await push([hp(0, 110, 100), hp(400, 50, 0), hp(200, 100, 50), { type: 'chat', timestamp: 900 }]);
+    expect((await all())[1]).toMatchObject({ timestamp: 400, data: { from: 100, to: 0, coalesced: 2 } });
+  });
+
+  it('gives get_state the latest change, in whatever order changes arrive and across restarts', async () => {
+    let opened = await openRecorder(SLOW);
+    const arrivals = fc.sample(fc.array(fc.nat(5), { minLength: 4, maxLength: 8 }), { seed: 8, numRuns: 100 });
+    const changes = arrivals.map((steps, run) =>
+      steps.map((step, to) => hp(step * 15_000, 0, to, { subject: `${run}` })),
+    );
+    await opened.push(
+      changes.flatMap((list) => list.slice(0, 4).map((event) => ({ ...event, source: event.subject }))),
+    );
+    opened = await opened.reopen();
+    await opened.push(changes.flatMap((list) => list.slice(4).map((event) => ({ ...event, source: event.subject }))));
+    opened = await opened.reopen();
+
+    const { events } = await opened.call('get_state', { count: 100, maxBytes: 100_000 });
+    const latest = changes.map((list) => list.toSorted((a, b) => a.timestamp - b.timestamp).at(-1));
+    const bySubject = (list) => Object.fromEntries(list.map(({ subject, data }) => [subject, data.to]));
+    expect(bySubject(events)).toEqual(bySubject(latest));
+  });
+
   it("keeps an event's own max", async () => {
     const { push, all } = await openRecorder();
     const change = (timestamp, to) => ({ type: 'hp_change', timestamp, data: { from: 1, to, max: 9000 } });
@@ -73,10 +98,10 @@ describe('throttling', () => {
     const data = scratchFolder();
     const env = { AFTERLOG_THROTTLE_MS: '60000' };
     const before = await spawnRecorder(data, [], { env });
-    await postJson(`${before.url}/v1/events`, [hp(0, 100, 90), hp(1, 90, 20), hp(2, 20, 70)]);
+    await postJson(`${before.url}/v1/events`, [hp(0, 100, 90), hp(2, 20, 70)]);
     await before.stop('SIGKILL');
     const after = await startServer({ throttleMs: 60_000 }, data);
-    await postJson(`${after.url}/v1/events`, { type: 'chat', timestamp: 60_000 });
+    await postJson(`${after.url}/v1/events`, [hp(1, 90, 20), { type: 'chat', timestamp: 60_000 }]);
     expect((await readAll(after.call))[1].data).toEqual({ from: 90, to: 70, min: 20, max: 70, coalesced: 2 });
   });
 

@@ -6,9 +6,12 @@ import type { Draft } from './draft.js';
 import type { Lane, Lanes } from './lanes.js';
 
 interface Held {
+  /** The latest by event time. Of two with the same time, the later to arrive. */
   last: NewEvent;
   count: number;
+  /** The `data.from` of the earliest held event, and that event's time. */
   from?: unknown;
+  fromAt?: number;
   /** The lowest and highest `data.to` among the held events. */
   range?: [min: number, max: number];
 }
@@ -44,7 +47,11 @@ function hold(held: Held | undefined, event: NewEvent): Held {
   const to = event.data?.to;
   let range = held?.range;
   if (typeof to === 'number') range = [Math.min(to, range?.[0] ?? to), Math.max(to, range?.[1] ?? to)];
-  return { last: event, count: (held?.count ?? 0) + 1, from: held ? held.from : event.data?.from, range };
+  const { timestamp } = event;
+  const last = held && held.last.timestamp > timestamp ? held.last : event;
+  const { from, fromAt } =
+    held && timestamp >= (held.fromAt ?? 0) ? held : { from: event.data?.from, fromAt: timestamp };
+  return { last, count: (held?.count ?? 0) + 1, from, fromAt, range };
 }
 
 function merge({ last, count, from, range }: Held): NewEvent {
