@@ -37,7 +37,8 @@ function isServed(dataDirectory: string): boolean {
   if (!readAddress(dataDirectory)) return false;
   let database: Database.Database | undefined;
   try {
-    database = new Database(join(dataDirectory, 'afterlog.db'), { fileMustExist: true, timeout: 0 });
+    // Read-only, or closing it would merge and remove the write-ahead log that a crash left.
+    database = new Database(join(dataDirectory, 'afterlog.db'), { readonly: true, timeout: 0 });
     database.exec('PRAGMA locking_mode = EXCLUSIVE; PRAGMA user_version');
     return false;
   } catch (error) {

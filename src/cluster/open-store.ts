@@ -41,5 +41,7 @@ export async function openStore(configuration: Configuration): Promise<{ store: 
     return joinCluster(settings.nats, configuration, await open(), open);
   }
   const store = await open();
-  return { store, cluster: store.state.get(JOURNAL_POSITION, '') && detached(store, dataDirectory) };
+  if (store.state.get(JOURNAL_POSITION, '')) return { store, cluster: detached(store, dataDirectory) };
+  store.giveOwnIds();
+  return { store };
 }

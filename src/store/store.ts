@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Database } from 'better-sqlite3';
@@ -13,6 +14,7 @@ import type { AuditTable } from './tables/audit-table.js';
 import { type Durability, openDatabase } from './tables/database.js';
 import type { GapTable } from './tables/gap-table.js';
 import type { SourceTable } from './tables/source-table.js';
+import { STOP_FILE, StopFile } from './tables/stop-file.js';
 import { openTables, type Tables } from './tables/tables.js';
 import { type DeletedCounts, Deleter } from './upkeep/deleter.js';
 import { Flusher } from './upkeep/flusher.js';
@@ -42,6 +44,8 @@ export class Store implements CommitTarget {
   readonly #tables: Tables;
   readonly #housekeeper: Housekeeper;
   readonly #flusher: Flusher;
+  readonly #stopFile: StopFile;
+  #givesOwnIds = false;
 
   /** Takes the directory's lock, and removes what has expired before anything can read it. */
   static async open(directory: string, policy: RetentionPolicy, durability: Durability): Promise<Store> {
@@ -52,7 +56,10 @@ export class Store implements CommitTarget {
 
   private constructor(directory: string, policy: RetentionPolicy, durability: Durability) {
     const sizing = sizingFor(policy);
-    this.#db = openDatabase(join(directory, DATABASE_FILE), durability, sizing.walBytes);
+    const path = join(directory, DATABASE_FILE);
+    const hadWal = existsSync(`${path}-wal`);
+    this.#db = openDatabase(path, durability, sizing.walBytes);
+    this.#stopFile = new StopFile(path, hadWal);
     const tables = openTables(this.#db);
     this.#tables = tables;
     this.state = tables.state;
@@ -97,12 +104,28 @@ export class Store implements CommitTarget {
     return this.#housekeeper.isBehind ? this.#housekeeper.catchUp() : undefined;
   }
 
+  /**
+   * Call this before the first commit of a store that belongs to no cluster. If the store can have been rolled back, its
+   * ids jump past any that it may have given out. A node needs none of this: the journal gives it the same ids again.
+   */
+  giveOwnIds(): void {
+    const { tail, skippedIds } = this.#tables;
+    const { lastStop } = this.#stopFile;
+    const isUnused = lastStop === 'unknown' && tail.lastId === 0;
+    if (lastStop !== 'clean' && !isUnused) tail.lastId = skippedIds.skip(tail.lastId, lastStop);
+    this.#givesOwnIds = true;
+  }
+
   commit(commit: Commit): void {
-    const { tail, state, sources, gaps, archives, transact } = this.#tables;
+    const { tail, state, sources, gaps, archives, skippedIds, transact } = this.#tables;
     const { isBehind, failure } = this.#housekeeper;
     if (isBehind && failure) throw writeFailure(failure);
     try {
+      // A new store that is killed before its first event still starts at id 1.
+      if (this.#givesOwnIds && (this.#stopFile.lastStop !== 'unknown' || commit.events.length > 0))
+        this.#stopFile.markRunning();
       transact(() => {
+        skippedIds.write();
         state.write(commit);
         sources.write(commit);
         gaps.write(commit.events);
@@ -112,6 +135,7 @@ export class Store implements CommitTarget {
     } catch (error) {
       throw writeFailure(error);
     }
+    skippedIds.onCommitted();
     this.#flusher.afterCommit();
     this.#housekeeper.afterCommit([...commit.archives.values()].some(({ header }) => header?.open === false));
   }
@@ -148,11 +172,23 @@ export class Store implements CommitTarget {
     const path = join(directory, DATABASE_FILE);
     await writeFile(path, '', { mode: 0o600, flag: 'wx' });
     await this.#db.backup(path);
+    await writeFile(join(directory, STOP_FILE), 'backup\n', { mode: 0o600 });
   }
 
   async close(): Promise<void> {
     await this.#housekeeper.close();
     await this.#flusher.close();
+    this.#markStopped();
     this.#db.close();
+  }
+
+  #markStopped(): void {
+    if (!this.#givesOwnIds || !this.#tables.skippedIds.isSaved) return;
+    try {
+      this.#tables.disk.truncateWal();
+      this.#stopFile.markStopped();
+    } catch {
+      // On a full disk, say. The next start then skips ids, which is always safe.
+    }
   }
 }

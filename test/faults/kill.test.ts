@@ -5,7 +5,7 @@ import Sqlite from 'better-sqlite3';
 import { expect, it } from 'vitest';
 import { runCommand, spawnRecorder, startCommand } from '../support/command.js';
 import { eventually, openRecorder, postJson, readAll, scratchFolder } from '../support/harness.js';
-import { dataFolder, expectIntact, isLong, KiB, Ledger, noise, seeded, upTo } from './support.js';
+import { BUNDLED, dataFolder, expectIntact, isLong, KiB, Ledger, noise, seeded, untilKilled, upTo } from './support.js';
 
 const numberedLines = (first, count) =>
   upTo(count)
@@ -15,15 +15,6 @@ const numberedLines = (first, count) =>
 function expectLines(events, count) {
   expect(events.find(({ data }, index) => data.number !== index)).toBeUndefined();
   expect(events.length).toBe(count);
-}
-
-/** `fetch` throws a TypeError once the recorder is gone. */
-async function untilKilled(work) {
-  try {
-    for (;;) await work();
-  } catch (error) {
-    if (!(error instanceof TypeError)) throw error;
-  }
 }
 
 /** Kills a command a moment after it first touches a file of the data directory. */
@@ -50,8 +41,10 @@ it('keeps each acknowledged event once and in order through kills under sealing,
   const cursor = { afterId: 0 };
   let lines = 0;
 
-  for (const round of upTo(isLong ? 200 : 8)) {
-    const { url, call, stop } = await spawnRecorder(data);
+  for (const round of upTo(isLong ? 1000 : 8)) {
+    const { url, call, stop } = await spawnRecorder(data, [], BUNDLED);
+    // Start the delay only once it is recording, or on a busy machine most kills would find it idle.
+    for (const ledger of ledgers) expect((await ledger.send(url)).status).toBe(200);
     const flood = upTo(40).map((index) => ({ type: 'flood', data: { text: noise(`${round} ${index}`, 1000) } }));
     const working = Promise.all([
       ...ledgers.map((ledger) => untilKilled(async () => expect((await ledger.send(url)).status).toBe(200))),
@@ -67,7 +60,7 @@ it('keeps each acknowledged event once and in order through kills under sealing,
         Object.assign(cursor, { afterId: page.lastId, streamId: page.streamId });
       }),
     ]);
-    await Promise.race([working, setTimeout(100 + random(900))]);
+    await Promise.race([working, setTimeout(20 + random(isLong ? 400 : 900))]);
     expect((await stop('SIGKILL')).code).toBeNull();
     await working;
   }
@@ -82,7 +75,7 @@ it('keeps each acknowledged event once and in order through kills under sealing,
   expectLines(await readAll(call, { types: ['line'] }), lines);
   expect(await call('query_events', { types: ['flood'], afterId: 0 })).toMatchObject({ historyLost: true });
   await expectIntact(data);
-  console.info(`${entries.length} acknowledged events and ${lines} lines, of ${cursor.afterId} ids`);
+  console.info(`${entries.length} acknowledged events and ${lines} lines`);
 });
 
 it('completes an import that was killed again and again, storing each line once', async () => {

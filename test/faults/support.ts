@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { expect } from 'vitest';
 import { runCommand } from '../support/command.js';
 import { postJson, scratchFolder } from '../support/harness.js';
@@ -30,6 +30,18 @@ export function dataFolder(settings = {}) {
   writeFileSync(join(data, 'afterlog.json'), JSON.stringify(settings));
   return data;
 }
+
+/** `fetch` throws a TypeError once the recorder is gone. */
+export async function untilKilled(work) {
+  try {
+    for (;;) await work();
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
+  }
+}
+
+/** The same code in a few files, which starts in half the time: for tests that start it again and again. */
+export const BUNDLED = { main: resolve('build/cli/main.js') };
 
 export const heapCap = (mebibytes) => ({ env: { NODE_OPTIONS: `--max-old-space-size=${mebibytes}` } });
 

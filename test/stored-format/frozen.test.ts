@@ -76,6 +76,6 @@ describe.each(readdirSync(HERE).filter((name) => /^\d+$/.test(name)))('a store o
   it('goes on recording where it left off', async () => {
     const { push, importBytes } = await openCopy();
     expect(await importBytes(LOG)).toMatchObject({ events: 0 });
-    expect(await push([{ type: 'note' }])).toMatchObject({ lastId: expected.log.events.at(-1).id + 1 });
+    expect((await push([{ type: 'note' }])).lastId).toBeGreaterThan(expected.log.events.at(-1).id);
   });
 });

@@ -15,7 +15,7 @@ export function checkSequence(batch: { producer?: ProducerSequence; position?: P
     if (producer.seq > expected) {
       throw new AfterlogError(
         'sequence_gap',
-        `Producer ${quote(producer.name)} sent batch ${producer.seq}, but ${expected} is next. Send ${expected} first.`,
+        `Producer ${quote(producer.name)} sent batch ${producer.seq}, but ${expected} is next. Send ${expected} first. If it was acknowledged, a restore or a power cut undid it: send it again, or go on under a new producer name.`,
       );
     }
   }

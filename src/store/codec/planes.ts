@@ -14,7 +14,7 @@ export type Integers = number[] | Planes;
 /** Fewer numbers than this are shorter as a JSON list than as a `Planes` object. */
 const MIN_COUNT_FOR_PLANES = 16;
 /** Up to this size, the difference between two deltas is still exact as a double. */
-const MAX_PACKABLE = 2 ** 50;
+export const MAX_PACKABLE = 2 ** 50;
 
 export const isPackable = (value: unknown): value is number =>
   typeof value === 'number' && Number.isInteger(value) && Math.abs(value) <= MAX_PACKABLE;

@@ -48,10 +48,10 @@ export class LogReader {
     }
   }
 
-  /** Whether an event after the cursor, of a type that the selection admits, was removed. */
+  /** Whether an event after the cursor, of a type that the selection admits, was removed, or the cursor was rolled back. */
   lostAfter(selection: Selection, afterId: number, since = 0): boolean {
     if (afterId >= this.#tables.tail.lastId) return false;
-    if (this.#tables.tail.damagedThrough > afterId) return true;
+    if (this.#tables.tail.damagedThrough > afterId || this.#tables.skippedIds.isRolledBack(afterId)) return true;
     const { types } = this.#tables;
     return types.list().some((type) => type.lostThrough > afterId && type.lostUntil >= since && selection.admits(type));
   }

@@ -29,6 +29,8 @@ function migrate(db: Database): void {
       db.pragma(`user_version = ${Number.parseInt(file, 10)}`);
     })();
   }
+  // The log keeps its `streamId` even if its first write-ahead log is lost.
+  if (version === 0) db.pragma('wal_checkpoint');
 }
 
 function openFailure(error: unknown, path: string): AfterlogError {

@@ -36,8 +36,12 @@ export class GapTable {
 
   write(events: RecordedEvent[]): void {
     for (const event of events) {
-      if (event.type === 'gap' && event.kind === 'recorder') this.#sql.add.run(event.id, JSON.stringify(gapOf(event)));
+      if (event.type === 'gap' && event.kind === 'recorder') this.add(gapOf(event));
     }
+  }
+
+  add(gap: Gap): void {
+    this.#sql.add.run(gap.id, JSON.stringify(gap));
   }
 
   /** The first few gaps in a range of ids, and how many more it holds. */

@@ -33,6 +33,10 @@ export class StateTable implements SavedState {
     }
   }
 
+  put<Value>(namespace: StateNamespace<Value>, key: string, value: Value, updatedAt: number): void {
+    this.#sql.put.run(namespace.name, key, JSON.stringify(value), updatedAt);
+  }
+
   remove(namespace: StateNamespace<unknown>, key: string): void {
     this.#sql.remove.run(namespace.name, key);
   }

@@ -6,6 +6,7 @@ import { BodyTable } from './body-table.js';
 import { ChunkTable } from './chunk-table.js';
 import { Disk } from './database.js';
 import { GapTable } from './gap-table.js';
+import { SkippedIds } from './skipped-ids.js';
 import { SourceTable } from './source-table.js';
 import { StateTable } from './state-table.js';
 import { Tail } from './tail.js';
@@ -15,19 +16,23 @@ export function openTables(db: Database) {
   const disk = new Disk(db);
   const bodies = new BodyTable(db);
   const types = new TypeTable(db);
+  const gaps = new GapTable(db);
+  const state = new StateTable(db);
+  const skippedIds = new SkippedIds(state, gaps);
   const inTransaction = db.transaction((work: () => (() => void) | undefined) => work());
   return {
     disk,
     bodies,
     types,
-    tail: new Tail(db),
+    gaps,
+    state,
+    skippedIds,
+    tail: new Tail(db, skippedIds),
     chunks: new ChunkTable(db, bodies, types),
     archives: new ArchiveTable(db, bodies, disk),
     audit: new AuditTable(db),
     clock: new Clock(db),
-    gaps: new GapTable(db),
     sources: new SourceTable(db),
-    state: new StateTable(db),
     /** Runs `work` in a transaction. It may return a function that updates memory, which runs only after the commit. */
     transact(work: () => (() => void) | undefined): void {
       inTransaction(work)?.();

@@ -5,6 +5,7 @@ import type { Commit } from '../../events/commit/commit.js';
 import type { Kind } from '../../events/event.js';
 import { type Block, blockOf } from '../codec/block.js';
 import { openRawBody, parseRawBody, type RawBody, rawBodyOf, weightOf, writeRawBody } from '../codec/raw-row.js';
+import type { SkippedIds } from './skipped-ids.js';
 
 const SMALL_ROW_EVENTS = 64;
 
@@ -79,7 +80,7 @@ export class Tail {
   readonly damagedThrough: number;
   readonly #sql;
 
-  constructor(db: Database) {
+  constructor(db: Database, skippedIds: SkippedIds) {
     this.#sql = {
       add: db.prepare('INSERT INTO raw_rows (last_id, received_at, crc, body) VALUES (?, ?, ?, ?)'),
       remove: db.prepare<[number]>('DELETE FROM raw_rows WHERE seq <= ?'),
@@ -93,9 +94,10 @@ export class Tail {
     );
     for (const { seq, lastId, receivedAt, crc, body } of stored.iterate()) {
       if (crc32(body) === crc) this.#push(new RawRow(seq, lastId, receivedAt, body, parseRawBody(body)));
-      else this.damaged.push({ firstId: this.lastId + 1, lastId });
+      else this.damaged.push({ firstId: Math.max(this.lastId, skippedIds.lastBelow(lastId)) + 1, lastId });
       this.lastId = lastId;
     }
+    this.lastId = Math.max(this.lastId, skippedIds.lastBelow(Number.POSITIVE_INFINITY));
     this.damagedThrough =
       this.damaged.at(-1)?.lastId ?? Number(db.prepare('SELECT damaged_through FROM log').pluck().get());
   }
@@ -109,14 +111,14 @@ export class Tail {
     return () => this.#push(new RawRow(seq, lastId, commit.receivedAt, body, content));
   }
 
-  /** The oldest rows, up to and including the one that brings their total weight to `bytes`. */
+  /** The oldest rows, up to and including the one that brings their total weight to `bytes`. Their ids are consecutive. */
   oldest(bytes: number): RawRow[] {
     let weight = 0;
-    const last = this.rows.findIndex(({ body, count }) => {
+    const last = this.rows.findIndex(({ body, count, lastId }, index) => {
       weight += weightOf(body, count);
-      return weight >= bytes;
+      return weight >= bytes || this.rows[index + 1]?.firstId !== lastId + 1;
     });
-    return this.rows.slice(0, last === -1 ? undefined : last + 1);
+    return this.rows.slice(0, last + 1);
   }
 
   /** Removes the oldest rows, up to and including `row`, once they are sealed. */
