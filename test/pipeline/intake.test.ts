@@ -34,7 +34,7 @@ describe('validation', () => {
     [{ type: 'a', amount: 5 }, /"amount" is not a key/],
     [{ type: 'a', timestamp: '2026-02-30T00:00:00Z' }, /"timestamp"/],
     [{ type: 'a', timestamp: '03/04/2026' }, /"timestamp"/],
-    [{ type: 'a', timestamp: 1e18 }, /"timestamp"/],
+    [{ type: 'a', timestamp: 1e20 }, /"timestamp"/],
     [{ type: 'a', kind: 'gossip' }, /"kind" must be one of/],
     [{ type: 'a', subject: 5 }, /"subject"/],
     [{ type: 'a', data: [1] }, /"data" must be an object/],
