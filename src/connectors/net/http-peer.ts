@@ -1,3 +1,4 @@
+import { parseJson } from '../../common/json.js';
 import { answerWithin, causeOf, fetchWhole, REPLY_LIMIT_TEXT, sourceFailure } from './peer.js';
 
 export interface Reply {
@@ -10,7 +11,7 @@ export const UNREADABLE_REPLY = `is not JSON of at most ${REPLY_LIMIT_TEXT}`;
 
 function jsonOf(body: Buffer | undefined): unknown {
   try {
-    return body && JSON.parse(body.toString());
+    return body && parseJson(body.toString());
   } catch {
     return undefined;
   }

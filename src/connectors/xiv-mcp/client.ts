@@ -2,6 +2,7 @@ import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { pause } from '../../common/async.js';
 import { quote } from '../../common/errors.js';
+import { parseJson } from '../../common/json.js';
 import type { ConnectorContext, ConnectorSession } from '../connector.js';
 import { type McpSession, openMcpSession, toolResultSchema } from '../net/mcp-session.js';
 import { causeOf, sourceFailure } from '../net/peer.js';
@@ -57,7 +58,7 @@ export class XivMcpClient {
     const [result] = this.#session.attempt(`A reply of ${name}`, () => {
       if (reply === undefined) return [];
       const { text, isError } = toolResultSchema.parse(reply);
-      if (!isError) return [schema.parse(JSON.parse(text))];
+      if (!isError) return [schema.parse(parseJson(text))];
       if (REFUSAL.test(text)) this.#permissions.refuse(name);
       else if (!NO_CHARACTER.test(text)) this.#session.skip(`${name} failed: ${quote(text)}.`);
       return [];
@@ -73,7 +74,7 @@ export class XivMcpClient {
   async readResource<Result>(uri: string, schema: z.ZodType<Result>): Promise<Result | undefined> {
     const reply = await this.#awaitWithPings(uri, this.#mcp.client.readResource({ uri }));
     if (reply === undefined) return undefined;
-    const parse = () => [schema.parse(JSON.parse(resourceSchema.parse(reply).contents[0].text))];
+    const parse = () => [schema.parse(parseJson(resourceSchema.parse(reply).contents[0].text))];
     return this.#session.attempt('A cache', parse)[0];
   }
 
