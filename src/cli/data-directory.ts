@@ -54,7 +54,8 @@ function isServed(dataDirectory: string): boolean {
  */
 export async function openOrReach(options: ConfigurationOptions): Promise<Recorder | RecorderAccess> {
   // Reading the settings reports a bad file in both cases.
-  const { dataDirectory } = new Configuration(options);
+  const { dataDirectory, problem } = new Configuration(options);
+  if (problem) inform(`${problem.message} Until it is mended, the data can still be read.`);
   for (const giveUpAt = performance.now() + LOCK_TIMEOUT_MS; ; await setTimeout(LOCK_RETRY_MS)) {
     const remote = isServed(dataDirectory) && (await reachRecorder(dataDirectory));
     if (remote) return remote;
@@ -71,7 +72,7 @@ export async function withAccess<Result>(
   options: ConfigurationOptions,
   work: (access: RecorderAccess) => Promise<Result>,
 ): Promise<Result> {
-  const opened = await openOrReach(options);
+  const opened = await openOrReach({ ...options, readsDespiteProblem: true });
   if ('isRemote' in opened) return work(opened);
   try {
     const { localAccess } = await import('./local.js');

@@ -1,6 +1,7 @@
-import { existsSync, type Stats, statSync, unwatchFile, watchFile } from 'node:fs';
+import { existsSync, statSync, unwatchFile, watchFile } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import envPaths from 'env-paths';
 import { BehaviorSubject, type Observable } from 'rxjs';
 import { AfterlogError, messageOf } from '../common/errors.js';
@@ -18,6 +19,8 @@ export interface ConfigurationOptions {
   /** These win over `env`, which wins over the file. */
   settings?: SettingsInput;
   env?: NodeJS.ProcessEnv;
+  /** If the file cannot be used, set `problem` instead of throwing, so that the data can still be read. */
+  readsDespiteProblem?: boolean;
 }
 
 export const SETTINGS_FILE = 'afterlog.json';
@@ -47,24 +50,46 @@ function edited(value: unknown, [key, ...rest]: string[], change: (value: unknow
   return result === undefined ? others : { ...(isData(value) && value), [key]: result };
 }
 
+const valueAt = (content: unknown, path: string[]) =>
+  path.reduce((value, key) => (isData(value) ? value[key] : undefined), content);
+
+/** Stands in for settings that cannot be read. The real limits are unknown, so it has none. */
+function settingsThatRemoveNothing(): Settings {
+  const unlimited = { maxAgeDays: Infinity, maxBytes: Infinity, maxCount: Infinity };
+  const retention = { ...unlimited, kinds: { chat: unlimited }, encounters: unlimited, captures: unlimited };
+  return { ...settingsSchema.parse({}), retention };
+}
+
 /** The data directory, the configuration file and the current settings. */
 export class Configuration {
   readonly dataDirectory: string;
   readonly file: string;
   readonly env: NodeJS.ProcessEnv;
-  readonly #fileMustExist: boolean;
+  /** Why the file cannot be used. While this is set, nothing may be changed or removed. */
+  readonly problem: AfterlogError | undefined;
+  /** Once there has been a file, its absence is a fault: the defaults would drop the token and the policy. */
+  #fileMustExist: boolean;
   readonly #overrides: Data;
   readonly #checks: ((settings: Settings) => void)[] = [];
   readonly #settings: BehaviorSubject<Settings>;
 
-  constructor({ data, config, settings = {}, env = {} }: ConfigurationOptions) {
+  constructor({ data, config, settings = {}, env = {}, readsDespiteProblem }: ConfigurationOptions) {
     const namedFile = config ?? (env.AFTERLOG_CONFIG || undefined);
     this.dataDirectory = dataDirectoryOf({ data, env });
     this.file = resolve(withHome(namedFile ?? join(this.dataDirectory, SETTINGS_FILE)));
     this.env = env;
-    this.#fileMustExist = namedFile !== undefined;
+    this.#fileMustExist = existsSync(this.file);
+    if (namedFile !== undefined && !this.#fileMustExist) {
+      throw new AfterlogError('invalid_config', `${this.file} does not exist: check --config.`);
+    }
     this.#overrides = overlay(settingsFromEnvironment(env), settings);
-    this.#settings = new BehaviorSubject(this.#load());
+    try {
+      this.#settings = new BehaviorSubject(this.#parse(this.#read()));
+    } catch (error) {
+      if (!readsDespiteProblem) throw error;
+      this.problem = AfterlogError.from(error);
+      this.#settings = new BehaviorSubject(settingsThatRemoveNothing());
+    }
   }
 
   get settings(): Settings {
@@ -81,7 +106,7 @@ export class Configuration {
 
   /** Throws `invalid_config`, and keeps the settings that it had, if the file is now wrong. */
   reload(): void {
-    this.#settings.next(this.#load());
+    this.#settings.next(this.#parse(this.#read()));
   }
 
   /** Adds a check that runs now and on every change of the settings. `check` throws `invalid_config`. */
@@ -90,19 +115,26 @@ export class Configuration {
     this.#checks.push(check);
   }
 
-  /** Changes one value in the file, and applies it. If the result is not valid, the file stays as it is. */
+  /** Changes one value in the file, and applies it. If that is invalid or would not apply, the file stays as it is. */
   edit(path: string[], change: (value: unknown) => unknown): void {
-    const content = edited(readSettingsFile(this.file, false), path, change);
-    const settings = this.#parse(isData(content) ? content : {});
+    if (this.problem) throw this.problem;
+    const result = edited(this.#read(), path, change);
+    const content = isData(result) ? result : {};
+    if (!isDeepStrictEqual(valueAt(overlay(content, this.#overrides), path), valueAt(content, path))) {
+      const remedy = 'Nothing was changed: start without it, and try again.';
+      throw new AfterlogError('conflict', `${path.join('.')} is set by a flag or an AFTERLOG_ variable. ${remedy}`);
+    }
+    const settings = this.#parse(content);
     writeSettingsFile(this.file, content);
+    this.#fileMustExist = true;
     this.#settings.next(settings);
   }
 
   /** Reloads whenever the file is saved. Returns a function that stops watching. */
   watch(warn: (message: string) => void): () => void {
-    const onChange = ({ size }: Stats) => {
-      // An editor may briefly empty or move the file while saving. Reloading then would drop the token and the policy.
-      if (size === 0) return;
+    const onChange = () => {
+      // Node also calls this once for a file that has never existed.
+      if (!this.#fileMustExist && !existsSync(this.file)) return;
       try {
         this.reload();
       } catch (error) {
@@ -113,8 +145,13 @@ export class Configuration {
     return () => unwatchFile(this.file, onChange);
   }
 
-  #load(): Settings {
-    return this.#parse(readSettingsFile(this.file, this.#fileMustExist));
+  #read(): Data {
+    const content = readSettingsFile(this.file);
+    if (content) this.#fileMustExist = true;
+    else if (this.#fileMustExist) {
+      throw new AfterlogError('invalid_config', `${this.file} does not exist: restore it, or save {} in its place.`);
+    }
+    return content ?? {};
   }
 
   #parse(fromFile: Data): Settings {

@@ -10,6 +10,7 @@ export type Decision = (typeof DECISIONS)[number];
 
 const decision = z.enum(DECISIONS);
 const ordinaryKind = z.enum(KINDS).exclude(['recorder']);
+const channel = z.union([z.string().trim().toLowerCase(), z.int().nonnegative().transform(String)]);
 
 export const moduleRule = z.union(
   [z.enum([...DECISIONS, 'off']), z.strictObject({ read: decision, change: decision }).partial()],
@@ -19,14 +20,19 @@ export const moduleRule = z.union(
 );
 
 export const permissionSettings = z.strictObject({
-  modules: z.partialRecord(z.enum(MODULES), moduleRule).default({}),
+  modules: z
+    .partialRecord(z.enum(MODULES), moduleRule)
+    .default({})
+    .describe('"deny" on combat, packets or push also hides those events from agents. "off" only unlists the tools'),
   tools: z.record(z.string(), decision).default({}),
   // Gaps must reach every reader, so their kind, `recorder`, cannot be hidden.
   hiddenKinds: z.array(ordinaryKind).default([]),
-  hiddenChannels: z.array(z.string().trim().toLowerCase()).default(['tell']),
+  hiddenChannels: z.array(channel).default(['tell']).describe("Names in any spelling, or FFXIV's numbers"),
   // MCP clients time out after 60 s, so the refusal must reach them before that.
   approvalSeconds: z.number().positive().max(50).default(45),
 });
+
+export type PermissionSettings = z.output<typeof permissionSettings>;
 
 /** Other characters do not survive an HTTP header, so such a token could never match. */
 export const bearerToken = z

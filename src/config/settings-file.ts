@@ -17,20 +17,22 @@ function lineOfError(text: string, error: unknown): number {
   return text.slice(0, position).split('\n').length;
 }
 
-export function readSettingsFile(path: string, mustExist: boolean): Data {
+/** Returns undefined if there is no such file. */
+export function readSettingsFile(path: string): Data | undefined {
   const invalid = (reason: string) => new AfterlogError('invalid_config', `${path} ${reason}.`);
   let text: string | undefined;
   try {
     text = utf8Text(readFileSync(path));
   } catch (error) {
-    if (codeOf(error) === 'ENOENT' && !mustExist) return {};
-    if (codeOf(error) === 'ENOENT') throw invalid('does not exist: check --config');
+    if (codeOf(error) === 'ENOENT') return undefined;
     throw invalid(`cannot be read: ${messageOf(error)}`);
   }
   if (text === undefined) throw invalid('is not UTF-8 text: save it in that encoding');
+  // A crash or a full disk leaves such a file. The defaults would lift the token and delete what longer limits kept.
+  if (!text.replaceAll('\0', '').trim()) throw invalid('is empty: restore it, or save {} in it for the defaults');
   let content: unknown;
   try {
-    content = text.trim() ? JSON.parse(text) : {};
+    content = JSON.parse(text);
   } catch (error) {
     throw invalid(`is not valid JSON, which ${JSON_RULES}: look near line ${lineOfError(text, error)}`);
   }
@@ -42,7 +44,7 @@ function replaceFile(target: string, text: string): void {
   const partial = `${target}.${process.pid}.part`;
   mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
   try {
-    writeFileSync(partial, text, { mode: 0o600 });
+    writeFileSync(partial, text, { mode: 0o600, flush: true });
     renameSync(partial, target);
   } finally {
     // Windows refuses the rename while another program has the file open, and the copy may hold tokens.

@@ -1,42 +1,35 @@
-import { isDerived } from './catalog.js';
+import { isDerived, kindOf } from './catalog.js';
+import { isInChannel, TELL } from './channels.js';
 import type { ArchiveCategory } from './commit/commit.js';
 import type { Kind, NewEvent } from './event.js';
-import { chatChannel } from './games/ffxiv-chat.js';
 
-/** The kinds and chat channels that are hidden from a reader. */
+/** The kinds, types and chat channels that are hidden from a reader. */
 export interface PrivacyRule {
   kinds: Kind[];
-  /** Chat channels, in lower case. */
+  types?: string[];
+  /** As `channelsNamed` gives them. */
   channels: string[];
 }
 
-type KindAndType = { kind: Kind; type: string };
-
 export const NOTHING_HIDDEN: PrivacyRule = { kinds: [], channels: [] };
 
-const hidesNothing = ({ kinds, channels }: PrivacyRule) => kinds.length + channels.length === 0;
+/** Archives are made to be shared and outlive the log's retention, so they hide private messages from everyone. */
+export const forArchives = (rule: PrivacyRule): PrivacyRule => ({ ...rule, channels: [...rule.channels, TELL] });
 
-export const CHANNEL_FIELDS = ['channel', 'chatType'];
+const hidesNothing = ({ kinds, types = [], channels }: PrivacyRule) =>
+  kinds.length + types.length + channels.length === 0;
 
-export const hasChannels = ({ kind, type }: KindAndType) =>
-  kind === 'chat' || type === 'chat' || type === 'battle_text';
-
-export function hidesType({ kinds }: PrivacyRule, { kind, type }: KindAndType): boolean {
+export function hidesType({ kinds, types }: PrivacyRule, { kind, type }: { kind: Kind; type: string }): boolean {
+  if (types?.includes(type)) return true;
+  if (kinds.length === 0) return false;
   // Derived events carry the fight's summary, so they are hidden along with combat.
-  return kinds.includes(isDerived(type) ? 'combat' : kind);
+  const usual = isDerived(type) ? 'combat' : kindOf(type);
+  // Readers filter by type, so a built-in type is hidden with its usual kind, whichever kind the event claims.
+  return kinds.includes(kind) || (usual !== 'data' && kinds.includes(usual));
 }
 
 export function hidesArchives({ kinds }: PrivacyRule, category: ArchiveCategory): boolean {
   return kinds.includes(category === 'encounters' ? 'combat' : 'packet');
-}
-
-function hidesChannel({ channels }: PrivacyRule, { data }: NewEvent): boolean {
-  return CHANNEL_FIELDS.some((field) => {
-    const name = data?.[field];
-    if (typeof name !== 'string' && typeof name !== 'number') return false;
-    const given = String(name).trim().toLowerCase();
-    return channels.includes(given) || channels.includes(chatChannel(given).channel);
-  });
 }
 
 /** Matches a message up to its first quoted text. The quoted names of an event's own keys do not count. */
@@ -50,6 +43,5 @@ export function redactQuotedInput(rule: PrivacyRule, message: string): string {
 }
 
 export function hides(rule: PrivacyRule, event: NewEvent): boolean {
-  if (hidesNothing(rule)) return false;
-  return hidesType(rule, event) || (hasChannels(event) && hidesChannel(rule, event));
+  return hidesType(rule, event) || isInChannel(rule.channels, event);
 }

@@ -1,6 +1,7 @@
 import { isLargeInteger } from '../common/json.js';
+import { CHANNEL_FIELDS } from '../events/channels.js';
 import type { Kind, RecordedEvent } from '../events/event.js';
-import { CHANNEL_FIELDS, hides, hidesType } from '../events/privacy.js';
+import { hides, hidesType } from '../events/privacy.js';
 import type { Comparison, Condition, Operator } from './conditions.js';
 import type { Digest, DistinctValues } from './digest.js';
 import { dataPath, holdsText } from './paths.js';

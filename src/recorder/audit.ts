@@ -2,7 +2,7 @@ import { messageOf } from '../common/errors.js';
 import type { AuditRecord } from '../store/tables/audit-table.js';
 import type { Dependencies } from './dependencies.js';
 
-type Action = 'changed' | 'asked' | 'approved' | 'refused' | 'flagged' | 'suspended' | 'resumed';
+type Action = 'changed' | 'failed' | 'asked' | 'approved' | 'refused' | 'flagged' | 'suspended' | 'resumed';
 
 /** The audit trail: who changed what, which approvals were asked for, and which calls were refused. */
 export class Audit {

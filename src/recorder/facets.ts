@@ -1,3 +1,5 @@
+import { agentPrivacyRule, MODULES_WITH_EVENTS } from '../config/agent-privacy.js';
+import type { Module } from '../config/permission-settings.js';
 import type { PrivacyRule } from '../events/privacy.js';
 import type { Filter } from '../query/filter.js';
 import { CaptureControl } from './captures/capture-control.js';
@@ -61,17 +63,20 @@ function facetsOf(deps: Dependencies, common: ReturnType<typeof commonFacets>, s
 /** The interfaces to the recorder that a tool can ask for in `uses`. */
 export type Facets = ReturnType<typeof facetsOf>;
 
-export function buildFacets(deps: Dependencies, services: Services): { forOwner: Facets; forAgents: Facets } {
-  let current: PrivacyRule;
-  deps.configuration.changes.subscribe(({ permissions }) => {
-    current = { kinds: permissions.hiddenKinds, channels: permissions.hiddenChannels };
-  });
-  const privacyRule = () => current;
-  const restricted = {
-    ...deps,
-    log: deps.log.hiding(privacyRule),
-    archives: visibleArchives(deps.store.archives, privacyRule),
-  };
+export function buildFacets(deps: Dependencies, services: Services) {
   const common = commonFacets(deps);
-  return { forOwner: facetsOf(deps, common, services), forAgents: facetsOf(restricted, common, services) };
+  const forAgentsExcept = (exempt?: Module): Facets => {
+    let current: PrivacyRule;
+    deps.configuration.changes.subscribe(({ permissions }) => {
+      current = agentPrivacyRule(permissions, exempt);
+    });
+    const privacyRule = () => current;
+    const archives = visibleArchives(deps.store.archives, privacyRule);
+    return facetsOf({ ...deps, log: deps.log.hiding(privacyRule), archives }, common, services);
+  };
+  return {
+    forOwner: facetsOf(deps, common, services),
+    forAgents: forAgentsExcept(),
+    forExemptTools: new Map(MODULES_WITH_EVENTS.map((module) => [module, forAgentsExcept(module)])),
+  };
 }

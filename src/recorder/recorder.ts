@@ -1,12 +1,15 @@
 import { mkdirSync } from 'node:fs';
-import { map, type Observable, Subscription } from 'rxjs';
+import { distinct, map, mergeMap, type Observable, Subscription } from 'rxjs';
 import type { Cluster } from '../cluster/cluster.js';
 import { leasedConnectors } from '../cluster/leased-connectors.js';
 import { openStore } from '../cluster/open-store.js';
 import { AfterlogError, messageOf } from '../common/errors.js';
+import { unknownChannelWarnings, unlistedModuleWarnings } from '../config/agent-privacy.js';
 import { Configuration, type ConfigurationOptions } from '../config/configuration.js';
+import type { Module, PermissionSettings } from '../config/permission-settings.js';
 import type { Ack, ProducerSequence } from '../events/commit/batch.js';
 import type { Commit } from '../events/commit/commit.js';
+import { NOTHING_HIDDEN } from '../events/privacy.js';
 import { isName, NAME_RULE } from '../events/validate.js';
 import { Pipeline } from '../pipeline/pipeline.js';
 import { Audit } from './audit.js';
@@ -14,9 +17,11 @@ import type { Dependencies } from './dependencies.js';
 import { buildFacets, type Facets } from './facets.js';
 import { Deletions } from './log/deletions.js';
 import { EventLog } from './log/event-log.js';
+import { visibleArchives } from './log/visibility.js';
 import { RunningConnectors } from './sources/connectors.js';
 import { Importer } from './sources/importer.js';
 import { ProducerConnections, Producers } from './sources/producers.js';
+import { TokenHistory } from './token-history.js';
 import { Upkeep } from './upkeep.js';
 
 export interface RecorderOptions extends ConfigurationOptions {
@@ -55,10 +60,13 @@ export class Recorder {
   readonly upkeep: Upkeep;
   readonly audit: Audit;
   readonly producers: Producers;
+  readonly tokens: TokenHistory;
   readonly connections = new ProducerConnections();
   /** The facets that tools are given. Those for agents leave out hidden events. */
   readonly forOwner: Facets;
   readonly forAgents: Facets;
+  /** For an agent's tool whose own rule overrides its module's: denying that module hides nothing from it. */
+  readonly forExemptTools: ReadonlyMap<Module, Facets>;
   readonly warn: Dependencies['warn'];
   readonly #deps: Dependencies;
   readonly #connectors: RunningConnectors;
@@ -85,10 +93,10 @@ export class Recorder {
       cluster,
       pipeline: new Pipeline(store, cluster?.journal),
       log: new EventLog(store, cluster),
-      archives: store.archives,
+      archives: visibleArchives(store.archives, () => NOTHING_HIDDEN),
       warn,
     });
-    if (!cluster?.isDetached) {
+    if (!cluster?.isDetached && !configuration.problem) {
       // On a full disk these fail, and reading must still work. A node has caught up once its `start` is applied.
       await recorder.#deps.pipeline.command({ op: 'start' }).catch(recorder.#report);
       await recorder.forOwner.collection.followConfiguration(settings.throttleMs).catch(recorder.#report);
@@ -107,13 +115,15 @@ export class Recorder {
     this.log = deps.log;
     this.warn = deps.warn;
     this.importer = new Importer(deps, async () => {
+      if (this.configuration.problem) throw this.configuration.problem;
       // Another node may have read some of the file, and a capture pins the opcode table that is current when it opens.
       await this.log.catchUp();
       await this.forOwner.packetCatalog.opcodes.followFile();
     });
-    this.upkeep = new Upkeep(deps);
     this.audit = new Audit(deps);
     this.producers = new Producers(deps, this.audit, (events, options) => this.push(events, options));
+    this.tokens = new TokenHistory(deps, () => this.producers.haveLeftTraces());
+    this.upkeep = new Upkeep(deps, this.tokens);
     const { importer, connections } = this;
     const facets = buildFacets(deps, {
       importer,
@@ -123,6 +133,8 @@ export class Recorder {
     });
     this.forOwner = facets.forOwner;
     this.forAgents = facets.forAgents;
+    this.forExemptTools = facets.forExemptTools;
+    this.#warnOnce(unknownChannelWarnings);
     deps.pipeline.commits.subscribe((commit) => this.log.onCommit(commit));
   }
 
@@ -143,6 +155,7 @@ export class Recorder {
     const ours = cluster ? leasedConnectors(configured, (name) => cluster.runsConnector(name, pipeline)) : configured;
     const reason = cluster && 'The connector was changed or removed, or its node lost the lease.';
     this.#watchers.add(configuration.watch(warn));
+    this.#warnOnce(unlistedModuleWarnings);
     this.#watchers.add(ours.subscribe((connectors) => this.#connectors.match(connectors, reason)));
     this.#watchers.add(cluster?.keepSnapshots(warn));
     this.#watchers.add(
@@ -180,6 +193,11 @@ export class Recorder {
   close(): Promise<void> {
     this.#closing ??= this.stop().then(() => this.#deps.store.close());
     return this.#closing;
+  }
+
+  #warnOnce(warningsAbout: (permissions: PermissionSettings) => string[]): void {
+    const warnings = this.configuration.changes.pipe(mergeMap(({ permissions }) => warningsAbout(permissions)));
+    this.#watchers.add(warnings.pipe(distinct()).subscribe(this.warn));
   }
 
   readonly #report = (error: unknown): void => this.#deps.warn(messageOf(error));

@@ -5,13 +5,16 @@ import { AfterlogError, codeOf, messageOf } from '../common/errors.js';
 import { DATABASE_FILE } from '../store/store.js';
 import type { Verification } from '../store/upkeep/verify.js';
 import type { Dependencies } from './dependencies.js';
+import type { TokenHistory } from './token-history.js';
 
 /** Maintenance of the data directory, for the owner. */
 export class Upkeep {
   readonly #deps: Dependencies;
+  readonly #tokens: TokenHistory;
 
-  constructor(deps: Dependencies) {
+  constructor(deps: Dependencies, tokens: TokenHistory) {
     this.#deps = deps;
+    this.#tokens = tokens;
   }
 
   /** Seals all that is committed and applies retention now, instead of in the background. */
@@ -30,6 +33,7 @@ export class Upkeep {
       await mkdir(directory, { recursive: true, mode: 0o700 });
       if ((await readdir(directory)).length > 0) throw new Error('it is not empty, so choose a new folder');
       await store.backup(directory);
+      this.#tokens.saveIn(directory);
       await copyFile(configuration.file, join(directory, 'afterlog.json')).catch((error) => {
         if (codeOf(error) !== 'ENOENT') throw error;
       });

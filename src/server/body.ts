@@ -54,10 +54,10 @@ export async function jsonOf(request: FastifyRequest): Promise<unknown> {
   return parseBody(textOf(await bytesOf(request)).trim() || '{}');
 }
 
-/** Aborts if the client disconnects before the response is sent. */
+/** Aborts if the client disconnects, or the guard refuses the request, before the handler's response is sent. */
 export function disconnection({ raw }: FastifyReply): AbortSignal {
   const controller = new AbortController();
   if (raw.destroyed) controller.abort();
-  else raw.on('close', () => raw.writableFinished || controller.abort());
+  else raw.on('close', () => (raw.writableFinished && raw.statusCode < 400) || controller.abort());
   return controller.signal;
 }

@@ -1,7 +1,8 @@
 import { isIP } from 'node:net';
-import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { AfterlogError, quote } from '../common/errors.js';
 import type { Configuration } from '../config/configuration.js';
+import type { Recorder } from '../recorder/recorder.js';
 import type { Caller } from '../tools/toolbox.js';
 import { type Identity, identify } from './identity.js';
 import { cookieSecret, isSameOrigin } from './owner-cookie.js';
@@ -44,8 +45,32 @@ export const asksForPage = ({ routeOptions, headers }: FastifyRequest) =>
 
 const pushOnlyError = () => new AfterlogError('forbidden', 'This token or origin may only push events.');
 
+/**
+ * Waits and event streams outlive the check of their token, so they are checked again when the settings change.
+ * Returns a function that watches a reply until it ends.
+ */
+function endWhenRevoked(configuration: Configuration): (reply: FastifyReply) => void {
+  const open = new Set<FastifyReply>();
+  configuration.changes.subscribe(() => {
+    for (const { request, raw } of open) {
+      try {
+        callerOf(request);
+      } catch (thrown) {
+        const error = AfterlogError.from(thrown);
+        if (raw.headersSent) raw.destroy();
+        else raw.writeHead(error.status, { 'content-type': 'application/json' }).end(JSON.stringify({ error }));
+      }
+    }
+  });
+  return (reply) => {
+    open.add(reply);
+    reply.raw.on('close', () => open.delete(reply));
+  };
+}
+
 /** Checks Host, Origin and token before every route, unknown ones and upgrades included. */
-export function guard(app: FastifyInstance, configuration: Configuration, ownerToken: string): void {
+export function guard(app: FastifyInstance, recorder: Recorder, ownerToken: string): void {
+  const { configuration } = recorder;
   const { host: boundTo } = configuration.settings;
   configuration.addCheck(({ token, producers }) => {
     const refuse = (reason: string) => new AfterlogError('invalid_config', reason);
@@ -56,8 +81,9 @@ export function guard(app: FastifyInstance, configuration: Configuration, ownerT
   });
   const owner = { token: ownerToken, cookie: cookieSecret(configuration.dataDirectory) };
   app.decorateRequest('identify', function (this: FastifyRequest) {
-    return identify(this, configuration.settings, owner);
+    return identify(this, recorder, owner);
   });
+  const watch = endWhenRevoked(configuration);
 
   app.addHook('onRequest', async (request, reply) => {
     const { host, origin } = request.headers;
@@ -82,6 +108,8 @@ export function guard(app: FastifyInstance, configuration: Configuration, ownerT
     if (role === 'pusher' && access !== 'intake') throw pushOnlyError();
     if (role !== 'owner' && access === 'owner')
       throw new AfterlogError('forbidden', 'Only the owner may use this route.');
+    // Intake checks the token again for each push, and must still acknowledge what it has stored.
+    if (role === 'agent' && access !== 'intake' && !request.ws) watch(reply);
   });
 }
 

@@ -2,8 +2,8 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import type { FastifyRequest } from 'fastify';
 import { AfterlogError } from '../common/errors.js';
 import type { ProducerSettings } from '../config/permission-settings.js';
-import type { Settings } from '../config/settings.js';
 import { isData } from '../events/event.js';
+import type { Recorder } from '../recorder/recorder.js';
 import type { Caller } from '../tools/toolbox.js';
 import { cookiesOf } from './owner-cookie.js';
 
@@ -28,8 +28,12 @@ function tokenOf({ headers, query }: FastifyRequest): string | undefined {
   return bearer ?? (isData(query) && typeof query.token === 'string' ? query.token : undefined);
 }
 
-export function identify(request: FastifyRequest, settings: Settings, owner: OwnerSecrets): Identity {
-  const { token, producers, allowedOrigins } = settings;
+/** Includes what `tokenOf` cannot read, such as another scheme. A bare `Bearer` is a client's unset token. */
+const hasCredential = ({ headers, query }: FastifyRequest) =>
+  !/^(Bearer)?$/i.test(headers.authorization ?? '') || (isData(query) && query.token !== undefined);
+
+export function identify(request: FastifyRequest, { configuration, tokens }: Recorder, owner: OwnerSecrets): Identity {
+  const { token, producers, allowedOrigins } = configuration.settings;
   const isPage = allowedOrigins.includes(request.headers.origin ?? '');
   const given = tokenOf(request);
   if (given !== undefined) {
@@ -39,9 +43,14 @@ export function identify(request: FastifyRequest, settings: Settings, owner: Own
   } else if (!isPage && cookiesOf(request).some((cookie) => isSameSecret(cookie, owner.cookie))) {
     return { role: 'owner' };
   }
-  // Even when no token is required, a revoked or mistyped producer token must not be accepted as an agent.
+  // Even when no token is required, a revoked or mistyped one must not be accepted as an agent's.
   const isAuthorized =
-    token === undefined ? given === undefined || producers.length === 0 : isSameSecret(given ?? '', token);
+    token === undefined ? !(tokens.hadTokens && hasCredential(request)) : isSameSecret(given ?? '', token);
   if (isAuthorized) return { role: isPage ? 'pusher' : 'agent' };
-  throw new AfterlogError('unauthorized', 'The token is missing or wrong. Send it as "Authorization: Bearer <token>".');
+  throw new AfterlogError(
+    'unauthorized',
+    token === undefined
+      ? 'The token is unknown: it was revoked or is mistyped.'
+      : 'The token is missing or wrong. Send it as "Authorization: Bearer <token>".',
+  );
 }

@@ -54,7 +54,7 @@ async function buildApp(recorder: Recorder, ownerToken: string, heartbeatMs: num
     // By default the connection is terminated, so a client that is still sending never receives the close code.
     errorHandler: (_error, socket) => socket.close(INTERNAL_ERROR),
   });
-  guard(app, recorder.configuration, ownerToken);
+  guard(app, recorder, ownerToken);
 
   // Routes decode bodies themselves: Fastify's JSON parser would refuse an event with a `__proto__` key.
   app.removeAllContentTypeParsers();

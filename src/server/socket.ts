@@ -143,6 +143,8 @@ class SocketConnection {
       while (!signal.aborted) {
         const page = await toolbox.call(callerOf(this.#request), 'events_wait', next, { signal });
         if (signal.aborted || !isData(page)) return;
+        // The token may have been revoked during the wait.
+        callerOf(this.#request);
         await this.#send({ op: 'events', id, ...page });
         if (page.stopping) return;
         // Continue with the filter as resolved in the result. That turns an age such as `5m` into a fixed time, and

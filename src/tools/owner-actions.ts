@@ -2,11 +2,13 @@ import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { AfterlogError, quote } from '../common/errors.js';
 import { parseRequest } from '../common/schemas.js';
+import { hiddenModules } from '../config/agent-privacy.js';
 import { DECISIONS, MODULES, moduleRule } from '../config/permission-settings.js';
 import { isData, KINDS } from '../events/event.js';
 import type { Recorder } from '../recorder/recorder.js';
 import { ANSWERS } from './permissions/approvals.js';
 import { isMutating, riskOf } from './permissions/capabilities.js';
+import type { Tool } from './tool.js';
 import type { Toolbox } from './toolbox.js';
 
 // Actions for the owner only, used by the command line and the dashboard. They are not tools, so no agent has them.
@@ -36,15 +38,17 @@ function describePolicy({ recorder, toolbox }: ActionContext) {
       risk: riskOf(tool),
       mutating: isMutating(tool),
       own,
+      untilRestart: toolbox.gate.isGranted(tool),
       ...toolbox.gate.ruling(tool),
     };
   });
-  return { allowMutatingTools, ...permissions, tools };
+  return { allowMutatingTools, ...permissions, hiddenModules: hiddenModules(permissions), tools };
 }
 
-/** `undefined` takes the setting out of the file. */
-function changePolicy(context: ActionContext, path: string[], value: unknown) {
+/** `undefined` takes the setting out of the file. Even the same rule again ends approvals of the tools it `covers`. */
+function changePolicy(context: ActionContext, path: string[], value: unknown, covers?: (tool: Tool) => boolean) {
   context.recorder.configuration.edit(path, () => value);
+  if (covers) context.toolbox.gate.endGrants(covers);
   context.recorder.audit.note('owner', 'changed', path.join('.'), JSON.stringify(value) ?? 'default');
   return describePolicy(context);
 }
@@ -63,10 +67,10 @@ const OWNER_ACTIONS = {
 
   policy: action({}, (_, context) => describePolicy(context)),
   setModule: action({ module: z.enum(MODULES), rule: moduleRule.optional() }, ({ module, rule }, context) =>
-    changePolicy(context, ['permissions', 'modules', module], rule),
+    changePolicy(context, ['permissions', 'modules', module], rule, (tool) => tool.module === module),
   ),
   setTool: action({ tool: z.string(), decision: z.enum(DECISIONS).optional() }, ({ tool, decision }, context) =>
-    changePolicy(context, ['permissions', 'tools', tool], decision),
+    changePolicy(context, ['permissions', 'tools', tool], decision, ({ name }) => name === tool),
   ),
   setMutating: action({ allow: z.boolean() }, ({ allow }, context) =>
     changePolicy(context, ['allowMutatingTools'], allow),

@@ -1,6 +1,7 @@
 import { distinctUntilChanged, map, type Observable, skip } from 'rxjs';
 import { AfterlogError, quote } from '../common/errors.js';
 import { LIMITS } from '../common/limits.js';
+import type { Facets } from '../recorder/facets.js';
 import type { Recorder } from '../recorder/recorder.js';
 import { TOOLS } from './catalog.js';
 import { riskOf } from './permissions/capabilities.js';
@@ -55,6 +56,9 @@ export class Toolbox {
     const isGated = caller === 'agent';
     if (isGated) this.gate.check(tool);
     const { args, onlyReads, run } = tool.prepare(given);
+    const { audit, configuration } = this.#recorder;
+    const isChange = riskOf(tool) !== 'none' && !onlyReads;
+    if (isChange && configuration.problem) throw configuration.problem;
     // So that a call sees what any other node of a cluster has already acknowledged.
     await this.#recorder.log.catchUp();
     if (isGated && this.gate.ruling(tool).decision === 'ask') {
@@ -63,10 +67,20 @@ export class Toolbox {
       const leftMs = Math.max(0, Math.floor(LIMITS.waitMs - (performance.now() - startedAt)));
       if (typeof args.timeoutMs === 'number') args.timeoutMs = Math.min(args.timeoutMs, leftMs);
     }
-    const result = await run(isGated ? this.#recorder.forAgents : this.#recorder.forOwner, context);
+    const result = await run(this.#facetsFor(caller, tool), context).catch((error) => {
+      // It may have changed something before it failed.
+      if (isChange) audit.note(caller, 'failed', tool.name, AfterlogError.from(error).code);
+      throw error;
+    });
     // Check again: the tool may have been denied while this call was waiting.
     if (isGated && riskOf(tool) === 'none') this.gate.check(tool);
-    if (riskOf(tool) !== 'none' && !onlyReads) this.#recorder.audit.note(caller, 'changed', tool.name);
+    if (isChange) audit.note(caller, 'changed', tool.name);
     return result;
+  }
+
+  #facetsFor(caller: Caller, { name, module }: Tool): Facets {
+    const { configuration, forOwner, forAgents, forExemptTools } = this.#recorder;
+    if (caller === 'owner') return forOwner;
+    return (configuration.settings.permissions.tools[name] && forExemptTools.get(module)) ?? forAgents;
   }
 }

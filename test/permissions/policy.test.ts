@@ -1,9 +1,12 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { TOOLS } from '../../src/tools/catalog.js';
 import { runInProcess } from '../support/command-in-process.js';
-import { eventually, startServer } from '../support/harness.js';
+import { eventually, scratchFolder, startServer } from '../support/harness.js';
 import { openSocket } from '../support/socket.js';
-import { asAgent, asOwner, reconfigure, TRANSPORTS } from './support.js';
+import { asAgent, asOwner, reconfigure, startConfigured, TRANSPORTS } from './support.js';
 
 const MUTATING = ['combat_recording_configure', 'network_opcode_refresh', 'events_delete'];
 const CHANGING = [
@@ -162,6 +165,33 @@ describe('asking', () => {
     expect(await again.outcome).toBe('unavailable');
   });
 
+  it.each([
+    ['for the tool', (server) => asOwner(server)('setTool', { tool: 'query_events', decision: 'ask' })],
+    ['for its module', (server) => asOwner(server)('setModule', { module: 'events', rule: 'ask' })],
+    ['in the file', (server) => reconfigure(server, { permissions: { tools: { query_events: 'ask' } } })],
+  ])('asks again once the owner sets ask %s, but not after another change', async (_, setAsk) => {
+    const server = await startConfigured(ASK);
+    await (await parked(server, 'query_events')).answer('session');
+    await asOwner(server)('setModule', { module: 'combat', rule: 'ask' });
+    await asAgent(server)('query_events');
+    await setAsk(server);
+    const outcome = asAgent(server)('query_events').catch(({ code }) => code);
+    const waiting = eventually(async () => {
+      const [{ id }] = (await asOwner(server)('approvals')).approvals;
+      await asOwner(server)('answer', { id, answer: 'no' });
+    });
+    expect(await Promise.race([outcome, waiting.then(() => outcome)])).toBe('forbidden');
+  });
+
+  it.each(['once', 'session', 'always'])('notes the answer %s as it was given', async (answer) => {
+    const server = await startServer(ASK);
+    const call = await parked(server, 'query_events');
+    await call.answer(answer);
+    await call.outcome;
+    const approvals = server.recorder.audit.list(9).filter(({ action }) => action === 'approved');
+    expect(approvals).toMatchObject([{ detail: answer }]);
+  });
+
   it('takes no lasting answer for a deletion, and none at all from an agent', async () => {
     const server = await startServer({ ...ASK });
     const { approval, answer, outcome } = await parked(server, 'events_delete', { types: ['chat'] });
@@ -178,6 +208,29 @@ describe('asking', () => {
     await asOwner(server)('setTool', { tool: 'query_events', decision: 'deny' });
     expect(await outcome).toBe('forbidden');
   });
+});
+
+it.each([
+  ['setMutating', { allow: false }],
+  ['setModule', { module: 'combat', rule: 'deny' }],
+  ['setTool', { tool: 'get_state' }],
+  ['addProducer', { name: 'radar', kinds: ['data'] }],
+])('refuses %s, and notes no change, while a flag overrides the setting', async (action, args) => {
+  const permissions = { modules: { combat: 'allow' }, tools: { get_state: 'allow' } };
+  const server = await startServer({ allowMutatingTools: true, permissions, producers: [] });
+  await expect(asOwner(server)(action, args)).rejects.toThrow(/is set by a flag or an AFTERLOG_ variable/);
+  expect(server.recorder.audit.list(9)).toEqual([]);
+});
+
+it('notes a changing call that failed midway', async () => {
+  const server = await startServer();
+  const lines = Array.from({ length: 6000 }, (_, n) => `{"type":"note","data":{"n":${n}}}\n`);
+  const folder = scratchFolder();
+  writeFileSync(join(folder, 'cut.ndjson.gz'), gzipSync(lines.join('')).subarray(0, -100));
+  reconfigure(server, { importDirs: [folder] });
+  await expect(asAgent(server)('archive_import', { path: join(folder, 'cut.ndjson.gz') })).rejects.toThrow();
+  expect(server.recorder.log.lastId).toBeGreaterThan(0);
+  expect(server.recorder.audit.list(9)).toMatchObject([{ actor: 'agent', action: 'failed', target: 'archive_import' }]);
 });
 
 it('keeps the audit trail bounded, and counts repeats instead of listing them', async () => {

@@ -22,7 +22,8 @@ function ago(time: number | undefined, now: number): string {
 }
 
 function diskLines({ events, disk }: RecorderStatus): string[] {
-  const usage = (bytes: number, maxBytes = 0) => `${formatBytes(bytes)} of ${formatBytes(maxBytes)}`;
+  const usage = (bytes: number, maxBytes?: number) =>
+    formatBytes(bytes) + (maxBytes ? ` of ${formatBytes(maxBytes)}` : '');
   return [
     `${plural(events, 'event')}, ${usage(disk.eventBytes, disk.maxBytes)}`,
     `${plural(disk.encounters.count, 'fight')}, ${usage(disk.encounters.bytes, disk.encounters.maxBytes)}`,
@@ -55,7 +56,7 @@ export function statusCommand(program: Command): void {
     .option('--json', 'print it as JSON')
     .action(({ json }: { json?: boolean }, command: Command) => {
       const configOptions = configOptionsOf(command);
-      const { dataDirectory, file } = new Configuration(configOptions);
+      const { dataDirectory, file } = new Configuration({ ...configOptions, readsDespiteProblem: true });
       return withAccess(configOptions, async (access) => {
         const status = await access.call('recorder_status', { maxBytes: LIMITS.resultBytes });
         if (json) return printJson({ running: access.isRemote, dataDirectory, ...status });

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Kind, RecordedEvent } from '../../events/event.js';
+import { forArchives, hides, NOTHING_HIDDEN } from '../../events/privacy.js';
 import { dataOf, numeric, text } from '../fields.js';
 import { type FightSummary, TRAIL_MS } from '../summary.js';
 import { causeToClose, opensFight } from './boundaries.js';
@@ -22,6 +23,7 @@ export interface FightListener {
 export const END_OF_INPUT = 'end_of_input';
 
 const ARCHIVED_KINDS = new Set<Kind>(['combat', 'state', 'log', 'chat', 'data']);
+const NEVER_ARCHIVED = forArchives(NOTHING_HIDDEN);
 
 /**
  * Cuts one source's events into fights. It reads no clock and holds no fight's events, and what it decides depends only
@@ -177,10 +179,8 @@ export function concernsCombat({ kind, type }: RecordedEvent): boolean {
   return kind === 'combat' || type === 'map_change' || type === 'party_change';
 }
 
-/** Archives are made to be shared and outlive the log's retention, so private messages stay out of them. */
 function isArchived(event: RecordedEvent): boolean {
-  if (event.kind === 'chat') return dataOf(event).channel !== 'tell';
-  return ARCHIVED_KINDS.has(event.kind) || event.type === 'gap';
+  return (ARCHIVED_KINDS.has(event.kind) || event.type === 'gap') && !hides(NEVER_ARCHIVED, event);
 }
 
 function deriveId({ source, id, timestamp }: RecordedEvent): string {

@@ -58,7 +58,11 @@ export function PermissionsPage() {
   const change = useAction(reload);
   const [search, setSearch] = useState('');
   if (!policy) return <ErrorMessage error={error} />;
-  const hidden = [...policy.hiddenKinds, ...policy.hiddenChannels.map((channel) => `the ${channel} channel`)];
+  const hidden = [
+    ...policy.hiddenKinds,
+    ...policy.hiddenModules.map((module) => `the ${module} module's events`),
+    ...policy.hiddenChannels.map((channel) => `the ${channel} channel`),
+  ];
   return (
     <div class="columns">
       <div class="stack">

@@ -17,8 +17,9 @@ const DECISIONS = [
 const TONES = { allow: 'good', ask: 'warn', deny: 'bad', off: '' };
 
 function ToolRow({ tool, run }: { tool: Tool; run: RunAction }) {
-  const { name, description, risk, own, decision, setting } = tool;
+  const { name, description, risk, own, untilRestart, decision, setting } = tool;
   const choices = DECISIONS.filter(([choice]) => risk !== 'critical' || choice !== 'allow');
+  const granted = untilRestart ? [['session', 'Allowed until restart'] as const] : [];
   return (
     <li class="rule">
       <div>
@@ -30,9 +31,11 @@ function ToolRow({ tool, run }: { tool: Tool; run: RunAction }) {
       </span>
       <Select
         label={`Rule for ${name}`}
-        value={own ?? ''}
-        options={[['', 'Module default'], ...choices]}
-        onChange={(choice) => run(callOwner('setTool', { tool: name, decision: choice || undefined }))}
+        value={untilRestart ? 'session' : (own ?? '')}
+        options={[...granted, ['', 'Module default'], ...choices]}
+        onChange={(choice) =>
+          choice !== 'session' && run(callOwner('setTool', { tool: name, decision: choice || undefined }))
+        }
       />
     </li>
   );
@@ -46,7 +49,7 @@ function ModuleRule({ module, policy, run }: { module: Module; policy: Policy; r
     <Select
       label={`Rule for the module ${module}`}
       value={typeof rule === 'string' ? rule : ''}
-      options={[...mixed, ...DECISIONS, ['off', 'Off']]}
+      options={[...mixed, ...DECISIONS, ['off', 'Off: only unlists the tools']]}
       onChange={(choice) => choice && run(callOwner('setModule', { module, rule: choice }))}
     />
   );

@@ -10,7 +10,7 @@ type Row = [code: number, xivChatType: string, channel: string];
 
 const TELL_OUTGOING = 0x0c;
 const BATTLE_TEXT = { first: 0x29, last: 0x31 };
-const GAME_MASTER = { first: 0x50, last: 0x5e };
+const GAME_MASTER = { first: 0x51, last: 0x5e };
 const EIGHT = [1, 2, 3, 4, 5, 6, 7, 8];
 
 const ROWS: Row[] = [
@@ -67,6 +67,15 @@ const ROWS: Row[] = [
   [0x4d, 'PvpTeamAnnouncement', 'pvp_team_announcement'],
   [0x4e, 'PvpTeamLoginLogout', 'pvp_team_login'],
   [0x4f, 'MessageBook', 'message_book'],
+  [0x50, 'GmTell', 'tell'],
+];
+
+/** Our names for the channels, Dalamud's, and those that players use. */
+export const CHANNEL_SPELLINGS: (readonly [spelling: string, channel: string])[] = [
+  ...ROWS.flatMap(([, name, channel]) => [name, channel].map((spelling) => [spelling, channel] as const)),
+  ...EIGHT.flatMap((n) => ['CWLS', 'CrossWorldLinkshell'].map((name) => [name + n, `cross_linkshell${n}`] as const)),
+  ['FC', 'free_company'],
+  ['GM', 'game_master'],
 ];
 
 const CHANNEL_OF_CODE = new Map(ROWS.map(([code, , channel]) => [code, channel]));

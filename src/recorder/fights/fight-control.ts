@@ -11,6 +11,7 @@ export class FightControl {
 
   constructor({ store, pipeline, configuration, warn }: Dependencies) {
     this.#pipeline = pipeline;
+    if (configuration.problem) return;
     const { idleMs, silenceMs } = DEFAULT_FIGHT_SETTINGS;
     const follow = followSetting(store.state, pipeline, {
       configured: stateNamespace<SplitSettings>('configured-combat'),

@@ -1,16 +1,17 @@
+import { CHANNEL_FIELDS, mayHaveChannel } from '../../events/channels.js';
 import type { ArchiveCategory } from '../../events/commit/commit.js';
-import { hasChannels, hidesArchives, hidesType, type PrivacyRule } from '../../events/privacy.js';
+import { forArchives, hidesArchives, hidesType, type PrivacyRule } from '../../events/privacy.js';
 import { select } from '../../query/filter.js';
 import { withoutHidden } from '../../query/hiding.js';
 import type { ArchiveReader } from '../../store/read/archive-reader.js';
 import type { TypeSummary } from '../../store/read/inventory.js';
 import type { LogReader } from '../../store/read/log-reader.js';
-import { mergeFields } from '../../store/tables/type-table.js';
+import { MAX_FIELDS, mergeFields } from '../../store/tables/type-table.js';
 import type { Page, PageQuery } from './page.js';
 
 export type Archives = Pick<ArchiveReader, 'get' | 'list' | 'usage' | 'scan' | 'at'>;
 
-/** A view of the archives that leaves out what the privacy rule hides. */
+/** A view of the archives that leaves out what the privacy rule hides, and any private message that they hold. */
 export function visibleArchives(archives: ArchiveReader, privacyRule: () => PrivacyRule): Archives {
   const shows = (category: ArchiveCategory) => !hidesArchives(privacyRule(), category);
   const get: Archives['get'] = (id) => {
@@ -21,7 +22,11 @@ export function visibleArchives(archives: ArchiveReader, privacyRule: () => Priv
     get,
     list: (category) => (shows(category) ? archives.list(category) : []),
     usage: (category) => (shows(category) ? archives.usage(category) : { count: 0, diskBytes: 0 }),
-    scan: (id, selection, options, visit) => archives.scan(id, withoutHidden(selection, privacyRule), options, visit),
+    scan(id, selection, options, visit) {
+      const rule = forArchives(privacyRule());
+      const visible = withoutHidden(selection, () => rule);
+      return archives.scan(id, visible, options, visit);
+    },
     // Only captures are read by position, and a packet is hidden only with its whole capture.
     at: (id, selection, position) => get(id) && archives.at(id, selection, position),
   };
@@ -53,7 +58,10 @@ export async function visibleTypes(
 ): Promise<TypeSummary[]> {
   const visible: TypeSummary[] = [];
   for (const type of stored.filter((candidate) => !hidesType(privacyRule, candidate))) {
-    visible.push(...(hasChannels(type) && privacyRule.channels.length > 0 ? await recount(log, type) : [type]));
+    // A full list of fields may have left any of them out.
+    const fields = type.fields.length < MAX_FIELDS ? type.fields : CHANNEL_FIELDS;
+    const mayHideSome = privacyRule.channels.length > 0 && mayHaveChannel(type, fields);
+    visible.push(...(mayHideSome ? await recount(log, type) : [type]));
   }
   return visible;
 }

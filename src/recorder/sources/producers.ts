@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
+import { map, pairwise } from 'rxjs';
 import { getOrCreate } from '../../common/collections.js';
-import { AfterlogError, quote } from '../../common/errors.js';
+import { AfterlogError, messageOf, quote } from '../../common/errors.js';
 import type { ProducerSettings } from '../../config/permission-settings.js';
 import { kindOf } from '../../events/catalog.js';
 import type { Ack, ProducerSequence } from '../../events/commit/batch.js';
-import { stateNamespace } from '../../events/commit/commit.js';
+import { PRODUCERS, stateNamespace } from '../../events/commit/commit.js';
 import { isData, type Kind } from '../../events/event.js';
 import { isName } from '../../events/validate.js';
 import type { Audit } from '../audit.js';
@@ -16,6 +17,11 @@ interface Suspension {
   reason: string;
 }
 
+interface SavedSuspension extends Suspension {
+  /** Of the token that was suspended. Release 0.1.0 did not save it. */
+  tokenHash?: string;
+}
+
 export interface ProducerStatus {
   name: string;
   kinds: Kind[];
@@ -23,6 +29,9 @@ export interface ProducerStatus {
 }
 
 type Push = (events: readonly unknown[], options: { source: string; producer?: ProducerSequence }) => Promise<Ack>;
+
+const hashOf = (...texts: string[]) => createHash('sha256').update(JSON.stringify(texts)).digest('base64url');
+const HASH_PATTERN = /^(?=.*[A-Z])[\w-]{43}$/;
 
 /** Why the producer may not push this event, if it may not. Malformed events are left to validation. */
 function violationOf(event: unknown, { name, kinds }: ProducerSettings): string | undefined {
@@ -42,24 +51,45 @@ export class Producers {
   readonly #deps: Dependencies;
   readonly #audit: Audit;
   readonly #push: Push;
-  readonly #suspensions: SavedValues<Suspension>;
+  readonly #suspensions: SavedValues<SavedSuspension>;
 
   constructor(deps: Dependencies, audit: Audit, push: Push) {
     this.#deps = deps;
     this.#audit = audit;
     this.#push = push;
     this.#suspensions = new SavedValues(stateNamespace('suspension'), deps.store.state, deps.pipeline);
+    const names = deps.configuration.changes.pipe(map(({ producers }) => producers.map(({ name }) => name)));
+    // A producer that is removed or added starts afresh.
+    names.pipe(pairwise()).subscribe(([before, after]) => {
+      for (const [name] of this.#suspensions.list()) {
+        if (before.includes(name) === after.includes(name)) continue;
+        this.#suspensions.set(name, undefined).catch((error) => deps.warn(messageOf(error)));
+      }
+    });
   }
 
   list(): ProducerStatus[] {
     const { producers } = this.#deps.configuration.settings;
-    return producers.map(({ name, kinds }) => ({ name, kinds, suspended: this.#suspensions.get(name) }));
+    return producers.map((settings) => {
+      const { name, kinds } = settings;
+      return { name, kinds, suspended: this.#suspensionOf(settings) };
+    });
+  }
+
+  /** Whether the audit trail or the saved state shows that some producer once had a token. */
+  haveLeftTraces(): boolean {
+    const entries = this.#audit.list(Number.MAX_SAFE_INTEGER);
+    return (
+      entries.some(({ action, target }) => action === 'flagged' || (action === 'changed' && target === 'producers')) ||
+      this.#suspensions.list().length > 0 ||
+      this.#deps.store.state.list(PRODUCERS).some(([name]) => HASH_PATTERN.test(name))
+    );
   }
 
   /** Stores what the producer may push, and rejects and flags the rest. */
   async push(settings: ProducerSettings, events: readonly unknown[], sequence?: ProducerSequence): Promise<Ack> {
-    const { name, suspendOnViolation } = settings;
-    if (this.#suspensions.get(name)) {
+    const { name, token, suspendOnViolation } = settings;
+    if (this.#suspensionOf(settings)) {
       throw new AfterlogError(
         'suspended',
         `${quote(name)} is suspended until the owner runs: afterlog producers resume <name>.`,
@@ -71,17 +101,13 @@ export class Producers {
       return reason ? getOrCreate(violations, reason, () => new AfterlogError('forbidden', reason)) : event;
     });
     // Scope sequence numbers to this producer, so that it cannot make another's batches look like retries.
-    const scopedName = (run: string) =>
-      createHash('sha256')
-        .update(JSON.stringify([name, run]))
-        .digest('base64url');
-    const producer = sequence && isName(sequence.name) ? { ...sequence, name: scopedName(sequence.name) } : sequence;
+    const producer = sequence && isName(sequence.name) ? { ...sequence, name: hashOf(name, sequence.name) } : sequence;
     const ack = await this.#push(checked, { source: name, producer });
 
     for (const reason of violations.keys()) this.#audit.note(name, 'flagged', 'push', reason);
     const [reason] = violations.keys();
     if (reason && suspendOnViolation) {
-      await this.#suspensions.set(name, { at: Date.now(), reason });
+      await this.#suspensions.set(name, { at: Date.now(), reason, tokenHash: hashOf(name, token) });
       this.#audit.note(name, 'suspended', name, reason);
     }
     return ack;
@@ -91,6 +117,12 @@ export class Producers {
     if (!this.#suspensions.get(name)) throw new AfterlogError('not_found', `No producer ${quote(name)} is suspended.`);
     await this.#suspensions.set(name, undefined);
     this.#audit.note('owner', 'resumed', name);
+  }
+
+  #suspensionOf({ name, token }: ProducerSettings): Suspension | undefined {
+    const saved = this.#suspensions.get(name);
+    if (!saved || (saved.tokenHash && saved.tokenHash !== hashOf(name, token))) return undefined;
+    return { at: saved.at, reason: saved.reason };
   }
 }
 

@@ -1,5 +1,6 @@
 import { auditTime, map, merge, mergeMap, type Observable, tap } from 'rxjs';
 import type { Commit } from '../../events/commit/commit.js';
+import { hidesArchives, type PrivacyRule } from '../../events/privacy.js';
 import type { Recorder } from '../../recorder/recorder.js';
 import type { Toolbox } from '../../tools/toolbox.js';
 import { findResource, uriOf } from './resources.js';
@@ -9,10 +10,11 @@ export type Change = { of: 'lists' } | { of: 'resource'; uri: string };
 
 const THROTTLE_MS = 1000;
 
-function* archivesChanged({ archives }: Commit): Iterable<string> {
+function* archivesChanged({ archives }: Commit, rule: PrivacyRule): Iterable<string> {
   for (const [id, { header, pinned }] of archives) {
     if (!header && pinned === undefined) continue;
-    for (const category of header ? [header.category] : ['encounters', 'captures']) {
+    for (const category of header ? [header.category] : (['encounters', 'captures'] as const)) {
+      if (hidesArchives(rule, category)) continue;
       yield uriOf(category);
       yield uriOf(category, id);
     }
@@ -23,11 +25,11 @@ function* archivesChanged({ archives }: Commit): Iterable<string> {
  * Emits the URIs of resources that may have changed. Subscription filters are deliberately ignored: a notification that
  * depended on an event's type or content would reveal hidden events.
  */
-function staleResources({ commits, forAgents: { status } }: Recorder, toolbox: Toolbox): Observable<string> {
+function staleResources({ commits, forAgents: { log, status } }: Recorder, toolbox: Toolbox): Observable<string> {
   const archives = new Set<string>();
   return commits.pipe(
     tap((commit) => {
-      for (const uri of archivesChanged(commit)) archives.add(uri);
+      for (const uri of archivesChanged(commit, log.hidden)) archives.add(uri);
     }),
     // Notifying immediately would delay the waits that the same commit wakes.
     auditTime(THROTTLE_MS),

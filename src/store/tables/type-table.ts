@@ -18,7 +18,7 @@ export interface TypeRecord {
   bytes: number;
 }
 
-const MAX_FIELDS = 40;
+export const MAX_FIELDS = 40;
 const MAX_FIELD_LENGTH = 64;
 const COLUMNS = `id, kind, type, fields, last_received_at AS lastReceivedAt, lost_through AS lostThrough,
   lost_until AS lostUntil, count, bytes`;

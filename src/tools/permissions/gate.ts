@@ -13,20 +13,22 @@ const stopped = ({ name }: Tool) =>
 export class Gate {
   readonly approvals = new Approvals();
   readonly #recorder: Recorder;
-  /** Tools that the owner allowed until the recorder restarts, or the policy changes. */
-  readonly #granted = new Set<string>();
+  /** Tools that the owner allowed until the recorder restarts, each with the rules that were set for it then. */
+  readonly #granted = new Map<string, string>();
+  readonly #tools: Tool[];
   #isStopping = false;
 
   constructor(recorder: Recorder, tools: Tool[]) {
     this.#recorder = recorder;
+    this.#tools = tools;
     const { configuration } = recorder;
     configuration.addCheck((settings) => checkToolRules(settings, tools));
     configuration.changes.subscribe(() => {
       for (const tool of tools) {
         const { decision } = decide(tool, configuration.settings);
+        if (decision !== 'ask' || this.#granted.get(tool.name) !== this.#rulesOf(tool)) this.#granted.delete(tool.name);
         if (decision === 'ask') continue;
-        this.#granted.delete(tool.name);
-        this.approvals.settle((waiting) => waiting.tool === tool.name, decision === 'allow' ? 'once' : 'no');
+        this.approvals.settle((waiting) => waiting.tool === tool.name, decision === 'allow' ? 'always' : 'no');
       }
     });
     recorder.commits.subscribe({
@@ -39,7 +41,16 @@ export class Gate {
 
   ruling(tool: Tool): PolicyDecision {
     const ruling = decide(tool, this.#recorder.configuration.settings);
-    return ruling.decision === 'ask' && this.#granted.has(tool.name) ? { ...ruling, decision: 'allow' } : ruling;
+    return ruling.decision === 'ask' && this.isGranted(tool) ? { ...ruling, decision: 'allow' } : ruling;
+  }
+
+  isGranted({ name }: Tool): boolean {
+    return this.#granted.has(name);
+  }
+
+  /** Ends the approvals "until restart" of the tools that `which` picks. */
+  endGrants(which: (tool: Tool) => boolean): void {
+    for (const { name } of this.#tools.filter(which)) this.#granted.delete(name);
   }
 
   /** Throws if the policy refuses the tool outright. */
@@ -75,12 +86,18 @@ export class Gate {
     if (isLasting && risk === 'critical') {
       throw new AfterlogError('invalid_argument', `${tool} discards data, so it always asks: answer once or no.`);
     }
-    if (answer === 'session') this.#granted.add(tool);
+    const asked = this.#tools.find(({ name }) => name === tool);
+    if (answer === 'session' && asked) this.#granted.set(tool, this.#rulesOf(asked));
     if (answer === 'always') {
       this.#recorder.configuration.edit(['permissions', 'tools', tool], () => 'allow');
       this.#recorder.audit.note('owner', 'changed', `permissions.tools.${tool}`, 'allow');
     }
     this.approvals.settle((waiting) => (isLasting ? waiting.tool === tool : waiting.id === id), answer);
+  }
+
+  #rulesOf({ name, module }: Tool): string {
+    const { tools, modules } = this.#recorder.configuration.settings.permissions;
+    return JSON.stringify([tools[name], modules[module]]);
   }
 
   #refusal(tool: Tool, reason: string, message: string): AfterlogError {
