@@ -2,6 +2,7 @@ import { AfterlogError } from '../common/errors.js';
 import { isLargeInteger } from '../common/json.js';
 import type { RecordedEvent } from '../events/event.js';
 import { type DataPath, dataPath } from './paths.js';
+import { Percentiles } from './percentiles.js';
 
 export interface Grouping {
   field?: string;
@@ -22,12 +23,13 @@ export interface Group {
 
 interface Tally {
   parts: unknown[];
+  sortKey: string;
   count: number;
   numbers: number;
   sum: number;
   min: number;
   max: number;
-  values: number[];
+  values: Percentiles | undefined;
 }
 
 /** One level for each part of the key, which spares building a string for every event. */
@@ -42,13 +44,6 @@ const ENVELOPE_KEYS = ['id', 'timestamp', 'source', 'kind', 'type', 'subject', '
 function pathOf(name: string): DataPath {
   const key = ENVELOPE_KEYS.find((candidate) => candidate === name);
   return key ? { fields: [], read: (event) => event[key] } : dataPath(name);
-}
-
-/** Nearest rank, so that each is a value that occurred. */
-function percentilesOf(values: number[], wanted: number[]): Record<string, number | undefined> {
-  const sorted = Float64Array.from(values).sort();
-  const at = (percent: number) => sorted[Math.max(0, Math.ceil((percent * sorted.length) / 100) - 1)];
-  return Object.fromEntries(wanted.map((percent) => [`p${percent}`, at(percent)]));
 }
 
 /** Counts events, and sums one numeric field of them, by group. */
@@ -84,21 +79,32 @@ export class Aggregation {
     tally.sum += value;
     if (value < tally.min) tally.min = value;
     if (value > tally.max) tally.max = value;
-    if (this.#grouping.percentiles) tally.values.push(value);
+    tally.values?.add(value);
   }
 
-  /** Buckets in time order; otherwise the largest first. */
-  groups(): Group[] {
+  get groupCount(): number {
+    return this.#tallies.length;
+  }
+
+  /** Whether any event had a number at the field. */
+  get hasNumbers(): boolean {
+    return this.#tallies.some(({ numbers }) => numbers > 0);
+  }
+
+  /** Buckets in time order; otherwise the largest first. A group's figures are worked out only when it is taken. */
+  *groups(offset: number, count: number): Iterable<Group> {
     const { bucketMs, percentiles = [] } = this.#grouping;
     const byBucket = (a: Tally, b: Tally) => (bucketMs ? Number(a.parts[0]) - Number(b.parts[0]) : 0);
-    const byKey = (a: Tally, b: Tally) => (JSON.stringify(a.parts) < JSON.stringify(b.parts) ? -1 : 1);
-    return this.#tallies
-      .sort((a, b) => byBucket(a, b) || b.sum - a.sum || b.count - a.count || byKey(a, b))
-      .map(({ parts, count, numbers, sum, min, max, values }) => ({
+    const byKey = (a: Tally, b: Tally) => (a.sortKey < b.sortKey ? -1 : 1);
+    this.#tallies.sort((a, b) => byBucket(a, b) || b.sum - a.sum || b.count - a.count || byKey(a, b));
+    for (const tally of this.#tallies.slice(offset, offset + count)) {
+      const { parts, numbers, sum, min, max, values } = tally;
+      yield {
         key: Object.fromEntries(this.#names.map((name, index) => [name, parts[index]])),
-        count,
-        ...(numbers > 0 && { sum, min, max, avg: sum / numbers, ...percentilesOf(values, percentiles) }),
-      }));
+        count: tally.count,
+        ...(numbers > 0 && { sum, min, max, avg: sum / numbers, ...values?.at(percentiles) }),
+      };
+    }
   }
 
   #tallyOf(event: RecordedEvent): Tally {
@@ -124,7 +130,9 @@ export class Aggregation {
       throw new AfterlogError('limit_exceeded', message);
     }
     const parts = this.#keyParts.map((path) => path.read(event) ?? null);
-    const tally = { parts, count: 0, numbers: 0, sum: 0, min: Infinity, max: -Infinity, values: [] };
+    const values = this.#grouping.percentiles && new Percentiles();
+    const sortKey = JSON.stringify(parts);
+    const tally = { parts, sortKey, count: 0, numbers: 0, sum: 0, min: Infinity, max: -Infinity, values };
     this.#tallies.push(tally);
     return tally;
   }

@@ -1,16 +1,18 @@
 import { z } from 'zod';
 import { AfterlogError, quote } from '../../common/errors.js';
-import { Aggregation, type Group } from '../../query/aggregation.js';
+import { Aggregation } from '../../query/aggregation.js';
 import { select } from '../../query/filter.js';
 import { filter, filterOf, includeImported, maxBytes, positive, rowCount } from '../parameters.js';
-import { fit } from '../results/budget.js';
+import { firstRowsToFill, fit } from '../results/budget.js';
 import { echoFilter, misspeltTypeNote, paged } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 
 const MAX_GROUP_BY = 8;
+/** Every tenth of a percent. */
+const MAX_PERCENTILES = 1001;
 
-function missingFieldNote(field: string | undefined, groups: Group[]): string | undefined {
-  if (field === undefined || groups.some(({ sum }) => sum !== undefined)) return undefined;
+function missingFieldNote(field: string | undefined, aggregation: Aggregation): string | undefined {
+  if (field === undefined || aggregation.hasNumbers) return undefined;
   return `No match has a number at ${quote(field)}; recorder_status lists fields.`;
 }
 
@@ -25,7 +27,7 @@ export const eventsStats = defineTool({
     field: z.string().optional().describe('Path in data, such as amount'),
     groupBy: z.array(z.string()).max(MAX_GROUP_BY).optional().describe('type, kind, source, subject or paths in data'),
     bucketMs: positive().optional().describe('A time series: each key has its bucket start'),
-    percentiles: z.array(z.number().min(0).max(100)).optional(),
+    percentiles: z.array(z.number().min(0).max(100)).max(MAX_PERCENTILES).optional(),
     count: rowCount(1000),
     offset: positive().optional(),
     maxBytes,
@@ -44,17 +46,17 @@ export const eventsStats = defineTool({
       return true;
     });
 
-    const all = aggregation.groups();
-    const note = all.length === 0 ? misspeltTypeNote(applied) : missingFieldNote(field, all);
+    const { groupCount } = aggregation;
+    const note = groupCount === 0 ? misspeltTypeNote(applied) : missingFieldNote(field, aggregation);
     const metadata = {
       historyLost: log.lost(selection),
-      groupCount: all.length,
+      groupCount,
       note,
       filter: echoFilter(applied, maxBytes),
     };
-    return fit(all.slice(offset, offset + count), maxBytes, (groups) => ({
+    return fit(firstRowsToFill(aggregation.groups(offset, count), maxBytes), maxBytes, (groups) => ({
       matched: aggregation.matched,
-      ...paged(offset, groups.length, all.length),
+      ...paged(offset, groups.length, groupCount),
       ...metadata,
       groups,
     }));

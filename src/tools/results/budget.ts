@@ -7,6 +7,18 @@ const SHORT_TEXT_LENGTH = 64;
 
 export const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? '');
 
+/** Takes rows until they pass `maxBytes`, so that rows which cannot be shown are never computed. */
+export function firstRowsToFill<Row>(rows: Iterable<Row>, maxBytes: number): Row[] {
+  const taken: Row[] = [];
+  let bytes = 0;
+  for (const row of rows) {
+    taken.push(row);
+    bytes += jsonBytes(row);
+    if (bytes > maxBytes) break;
+  }
+  return taken;
+}
+
 /** `shortened` is set on a row that was cut to fit, and says how to read the whole row. */
 export type MaybeShortened<Row> = Row & { shortened?: string };
 
