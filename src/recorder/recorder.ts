@@ -173,6 +173,11 @@ export class Recorder {
     return ack;
   }
 
+  /** Resolves once the store has sealed enough of what it was given to take more. */
+  async caughtUp(): Promise<void> {
+    await this.#deps.store.backpressure();
+  }
+
   /** A fight in our own export format, or a capture as pcapng. */
   exportArchive({ encounter, capture, anonymise }: ArchiveExport): AsyncIterable<Uint8Array> {
     return capture === undefined

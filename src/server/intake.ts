@@ -7,6 +7,7 @@ import { isData } from '../events/event.js';
 import type { PushOptions, Recorder } from '../recorder/recorder.js';
 import { bytesOf, mediaTypeOf, parseBody, textOf } from './body.js';
 import { cloudEventsOf, isCloudEvents } from './cloud-events.js';
+import type { LargeBodies } from './large-bodies.js';
 
 /** A line that is not JSON is replaced by its error, so that the other events keep their indexes. */
 function parseLines(text: string): unknown[] {
@@ -60,12 +61,13 @@ export function pushAs(
   return recorder.push(events, { ...options, source: sourceOf(request, options.source) });
 }
 
-export function intakeRoutes(app: FastifyInstance, recorder: Recorder): void {
-  const options = { config: { access: 'intake' } } as const;
-  app.post('/v1/events', options, async (request) => {
+export function intakeRoutes(app: FastifyInstance, recorder: Recorder, largeBodies: LargeBodies): void {
+  const push = async (request: FastifyRequest) => {
     const producer = producerOf(request.headers['afterlog-producer'], request.headers['afterlog-seq']);
     return pushAs(request, recorder, await eventsOf(request), { source: 'http', producer });
-  });
+  };
+  app.post('/v1/events', largeBodies.route(push));
+  const options = { config: { access: 'intake' } } as const;
   // The guard has already checked the origin of a browser's preflight.
   for (const path of ['/v1/events', '/v1/logs', '/v1/metrics', '/v1/traces']) {
     app.options(path, options, ({ headers }, reply) =>

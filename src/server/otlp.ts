@@ -4,6 +4,7 @@ import type { CounterDeltas, Encoding } from '../formats/otlp/otlp.js';
 import type { Recorder } from '../recorder/recorder.js';
 import { bytesOf, jsonOf, mediaTypeOf, tooLarge } from './body.js';
 import { pushAs } from './intake.js';
+import type { LargeBodies } from './large-bodies.js';
 
 /** Loaded on the first OTLP request, so that other recorders never load the protobuf library. */
 const loadOtlp = () => import('../formats/otlp/otlp.js');
@@ -33,11 +34,11 @@ function checkMediaType(request: FastifyRequest): void {
   );
 }
 
-export function otlpRoutes(app: FastifyInstance, recorder: Recorder): void {
+export function otlpRoutes(app: FastifyInstance, recorder: Recorder, largeBodies: LargeBodies): void {
   const startedAt = Date.now();
   let counters: CounterDeltas | undefined;
   for (const signal of ['logs', 'metrics', 'traces'] as const) {
-    app.post(`/v1/${signal}`, { config: { access: 'intake' }, errorHandler }, async (request, reply) => {
+    const route = largeBodies.route(async (request, reply) => {
       checkMediaType(request);
       const encoding = encodingOf(request);
       const otlp = await loadOtlp();
@@ -58,5 +59,6 @@ export function otlpRoutes(app: FastifyInstance, recorder: Recorder): void {
         throw error;
       }
     });
+    app.post(`/v1/${signal}`, { ...route, errorHandler });
   }
 }

@@ -11,6 +11,7 @@ import { tooLarge } from './body.js';
 import { dashboardRoutes } from './dashboard-routes.js';
 import { guard } from './guard.js';
 import { intakeRoutes } from './intake.js';
+import { LargeBodies } from './large-bodies.js';
 import { mcpRoutes } from './mcp/routes.js';
 import { otlpRoutes } from './otlp.js';
 import { ownerLink } from './owner-cookie.js';
@@ -74,9 +75,10 @@ async function buildApp(recorder: Recorder, ownerToken: string, heartbeatMs: num
   });
 
   const toolbox = new Toolbox(recorder);
-  intakeRoutes(app, recorder);
-  otlpRoutes(app, recorder);
-  socketRoute(app, { recorder, toolbox, heartbeatMs });
+  const largeBodies = new LargeBodies(() => recorder.caughtUp());
+  intakeRoutes(app, recorder, largeBodies);
+  otlpRoutes(app, recorder, largeBodies);
+  socketRoute(app, { recorder, toolbox, largeBodies, heartbeatMs });
   toolRoutes(app, toolbox);
   mcpRoutes(app, { recorder, toolbox });
   statusRoutes(app, recorder);

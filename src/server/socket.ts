@@ -11,10 +11,12 @@ import type { Toolbox } from '../tools/toolbox.js';
 import { parseBody, textOf } from './body.js';
 import { callerOf } from './guard.js';
 import { producerOf, pushAs, sourceOf } from './intake.js';
+import { isLarge, type LargeBodies } from './large-bodies.js';
 
 interface Services {
   recorder: Recorder;
   toolbox: Toolbox;
+  largeBodies: LargeBodies;
   heartbeatMs: number;
 }
 
@@ -37,6 +39,8 @@ class SocketConnection {
     max: PRODUCERS_REMEMBERED,
   });
   #unansweredBytes = 0;
+  /** Settles once the latest large message is handled. */
+  #largeMessage: Promise<void> | undefined;
   #noteDisconnected: (() => void) | undefined;
 
   constructor(socket: WebSocket, request: FastifyRequest, services: Services) {
@@ -80,11 +84,15 @@ class SocketConnection {
     if (this.#unansweredBytes > MAX_UNANSWERED_BYTES) this.#socket.pause();
     let id: unknown;
     try {
-      const message = parseBody(textOf(bytes));
-      const { op, id: given, ...rest } = isData(message) ? message : { op: undefined, id: undefined };
-      id = typeof given === 'object' ? undefined : given;
-      if (op === 'push') await this.#send({ op: 'ack', id, ...(await this.#push(rest)) });
-      else if (op === 'follow') await this.#replaceFollow(id, rest);
+      // The answer is sent after the turn, so that a client that does not read holds up no other.
+      const { op, ack, args } = await this.#inOrder(bytes, async () => {
+        const message = parseBody(textOf(bytes));
+        const { op, id: given, ...args } = isData(message) ? message : { op: undefined, id: undefined };
+        id = typeof given === 'object' ? undefined : given;
+        return op === 'push' ? { op, ack: await this.#push(args), args: {} } : { op, args };
+      });
+      if (ack) await this.#send({ op: 'ack', id, ...ack });
+      else if (op === 'follow') await this.#replaceFollow(id, args);
       else if (op === 'unfollow') this.#following.abort();
       else
         throw new AfterlogError('invalid_body', 'A message is a JSON object whose "op" is push, follow or unfollow.');
@@ -93,6 +101,19 @@ class SocketConnection {
     }
     this.#unansweredBytes -= weight;
     if (this.#unansweredBytes <= MAX_UNANSWERED_BYTES) this.#socket.resume();
+  }
+
+  /** A large message waits for its turn among all large bodies, and the messages after it wait for it. */
+  #inOrder<Result>({ length }: Buffer, handle: () => Promise<Result>): Promise<Result> {
+    const start = () => (isLarge(length) ? this.#services.largeBodies.inTurn(handle) : handle());
+    const result = this.#largeMessage?.then(start) ?? start();
+    if (!isLarge(length)) return result;
+    const forget = () => {
+      if (this.#largeMessage === handled) this.#largeMessage = undefined;
+    };
+    const handled = result.then(forget, forget);
+    this.#largeMessage = handled;
+    return result;
   }
 
   async #push({ events, producer, seq }: Data): Promise<object> {
