@@ -1,5 +1,6 @@
 import { type EventsToLoad, Fight } from '../../combat/analysis/fight.js';
 import { type FightSummary, isFightSummary } from '../../combat/summary.js';
+import { SerialQueue } from '../../common/async.js';
 import { sumOf } from '../../common/collections.js';
 import { AfterlogError, quote } from '../../common/errors.js';
 import type { RecordedEvent } from '../../events/event.js';
@@ -18,8 +19,20 @@ export interface StoredFight {
 }
 
 const SHORTEST_ID_PREFIX = 6;
-/** Limited because an analysis holds all its events in memory. */
-const MAX_LOADED_EVENTS = 2_000_000;
+/** An analysis holds all its events in memory, at about 500 bytes each. */
+const MAX_LOADED_EVENTS = 750_000;
+const LARGE_LOAD_EVENTS = 100_000;
+/** Large analyses take turns, whoever asks, so that their memory does not add up. */
+const largeLoads = new SerialQueue();
+
+function tooManyEvents(fightsThatFit: number): AfterlogError {
+  const limit = `the limit of ${MAX_LOADED_EVENTS} events in one analysis`;
+  const message =
+    fightsThatFit > 0
+      ? `These fights pass ${limit}. Ask for ${fightsThatFit} or fewer at a time.`
+      : `This fight passes ${limit}. events_stats sums any number of events, and combat_recording_read pages through a fight.`;
+  return new AfterlogError('limit_exceeded', message);
+}
 
 function toStoredFight(record: ArchiveRecord | undefined): StoredFight | undefined {
   if (record?.category !== 'encounters') return undefined;
@@ -87,37 +100,49 @@ export class Fights {
     return events;
   }
 
-  /** In log order. */
-  async events(
-    id: string,
-    { types, fields, since, only }: EventsToLoad = {},
-    signal?: AbortSignal,
-  ): Promise<RecordedEvent[]> {
+  /** In log order. It stops after `limit` events. */
+  async #read(id: string, { types, fields, since, only }: EventsToLoad, limit: number, signal?: AbortSignal) {
     const events: RecordedEvent[] = [];
     const selection = select({ types, since }, ...(only ? [only] : []));
     // An ordered scan filters an event before decoding the rest of its data, which is faster when few match.
     const options = { order: only ? 'oldest' : 'any', fields, signal } as const;
-    await this.#deps.archives.scan(id, selection, options, (event) => events.push(event) > 0);
+    await this.#deps.archives.scan(id, selection, options, (event) => events.push(event) < limit);
     return events.sort((a, b) => a.id - b.id);
   }
 
+  /** The events of each fight, for one analysis. Throws `limit_exceeded` if they are too many. */
+  #readForAnalysis(summaries: FightSummary[], toLoad: EventsToLoad, signal?: AbortSignal): Promise<RecordedEvent[][]> {
+    const read = async () => {
+      const lists: RecordedEvent[][] = [];
+      let room = MAX_LOADED_EVENTS;
+      for (const { id } of summaries) {
+        const events = await this.#read(id, toLoad, room + 1, signal);
+        room -= events.length;
+        if (room < 0) throw tooManyEvents(lists.length);
+        lists.push(events);
+      }
+      return lists;
+    };
+    return sumOf(summaries, ({ eventCount }) => eventCount) > LARGE_LOAD_EVENTS ? largeLoads.run(read) : read();
+  }
+
+  /** In log order, however many there are. */
+  events(id: string, toLoad: EventsToLoad = {}, signal?: AbortSignal): Promise<RecordedEvent[]> {
+    return this.#read(id, toLoad, Infinity, signal);
+  }
+
+  async eventsToAnalyse(summary: FightSummary, toLoad: EventsToLoad, signal?: AbortSignal): Promise<RecordedEvent[]> {
+    const [events = []] = await this.#readForAnalysis([summary], toLoad, signal);
+    return events;
+  }
+
   async load(summary: FightSummary, toLoad: EventsToLoad, signal?: AbortSignal): Promise<Fight> {
-    return new Fight(summary, await this.events(summary.id, toLoad, signal));
+    return new Fight(summary, await this.eventsToAnalyse(summary, toLoad, signal));
   }
 
   async loadAll(summaries: FightSummary[], toLoad: EventsToLoad, signal?: AbortSignal): Promise<Fight[]> {
-    const fights: Fight[] = [];
-    for (const summary of summaries) {
-      if (sumOf(fights, (fight) => fight.events.length) > MAX_LOADED_EVENTS) {
-        const limit = `the limit of ${MAX_LOADED_EVENTS} events in one analysis`;
-        throw new AfterlogError(
-          'limit_exceeded',
-          `These fights pass ${limit}. Ask for ${fights.length} or fewer at a time.`,
-        );
-      }
-      fights.push(await this.load(summary, toLoad, signal));
-    }
-    return fights;
+    const lists = await this.#readForAnalysis(summaries, toLoad, signal);
+    return summaries.map((summary, index) => new Fight(summary, lists[index] ?? []));
   }
 
   /** Throws at once if there is no such fight. */

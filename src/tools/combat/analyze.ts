@@ -31,7 +31,7 @@ export const analyzeRecording = defineTool({
   async handler({ encounterId, maxBytes, ...query }, { encounters, signal }) {
     checkSlice(query);
     const { summary, open } = chooseFight(encounters, encounterId);
-    const events = await encounters.events(summary.id, { fields: ROW_FIELDS }, signal);
+    const events = await encounters.eventsToAnalyse(summary, { fields: ROW_FIELDS }, signal);
     const { capture } = dataOf(events.find((event) => event.type === 'combat_start'));
     const { fromMs = null, toMs = null, sourceId, actionId } = query;
     const { actions, timeline, ...counts } = analyseRows(summary, events, query);
