@@ -13,7 +13,7 @@ export function localAccess(recorder: Recorder): RecorderAccess {
     isRemote: false,
     call: (tool: string, args: unknown, signal?: AbortSignal) =>
       toolbox.call('owner', tool, args, { signal }).then(throughJson),
-    import: (bytes, options) => recorder.importer.import(bytes, options),
+    import: (bytes, options, signal) => recorder.importer.import(bytes, options, signal),
     exportArchive: (request) => recorder.exportArchive(request),
     owner: (action, args) => runOwnerAction(action, args, { recorder, toolbox }).then(throughJson),
   };

@@ -22,7 +22,8 @@ export async function reachRecorder(dataDirectory: string): Promise<RecorderAcce
     isRemote: true,
     call: (tool: string, args: unknown, signal?: AbortSignal) =>
       json(post(`tools/${encodeURIComponent(tool)}`, JSON.stringify(args), signal)),
-    import: (bytes, options) => json(post(`import?options=${encodeURIComponent(JSON.stringify(options))}`, bytes)),
+    import: (bytes, options, signal) =>
+      json(post(`import?options=${encodeURIComponent(JSON.stringify(options))}`, bytes, signal)),
     exportArchive: (archive) => post('export', JSON.stringify(archive)),
     owner: (action, args) => json(post(action, JSON.stringify(args))),
   };

@@ -44,6 +44,12 @@ async function* inPieces(bytes: Bytes, pieceBytes: number): Bytes {
   }
 }
 
+export function checkInflatedSize(readBytes: number, inflatedBytes: number): void {
+  if (inflatedBytes <= Math.max(ALWAYS_ALLOWED_BYTES, readBytes * MAX_EXPANSION)) return;
+  const message = `The file expands past the limit of ${MAX_EXPANSION} times its size. If it is genuine, decompress it first.`;
+  throw new AfterlogError('limit_exceeded', message);
+}
+
 async function* inflateWithLimit(bytes: Bytes, inflate: (bytes: Bytes) => Bytes): Bytes {
   let [read, inflated] = [0, 0];
   async function* counted() {
@@ -54,10 +60,7 @@ async function* inflateWithLimit(bytes: Bytes, inflate: (bytes: Bytes) => Bytes)
   }
   for await (const piece of inflate(counted())) {
     inflated += piece.length;
-    if (inflated > Math.max(ALWAYS_ALLOWED_BYTES, read * MAX_EXPANSION)) {
-      const message = `The file expands past the limit of ${MAX_EXPANSION} times its size. If it is genuine, decompress it first.`;
-      throw new AfterlogError('limit_exceeded', message);
-    }
+    checkInflatedSize(read, inflated);
     yield piece;
   }
 }

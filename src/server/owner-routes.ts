@@ -5,7 +5,7 @@ import { parseRequest } from '../common/schemas.js';
 import type { Recorder } from '../recorder/recorder.js';
 import { runOwnerAction } from '../tools/owner-actions.js';
 import type { Toolbox } from '../tools/toolbox.js';
-import { jsonOf, parseBody } from './body.js';
+import { disconnection, jsonOf, parseBody } from './body.js';
 
 const importOptions = z.strictObject({
   name: z.string(),
@@ -36,16 +36,20 @@ export function ownerRoutes(app: FastifyInstance, services: { recorder: Recorder
     // An imported file can be any size, so the body is left unread for the importer to stream.
     streaming.removeAllContentTypeParsers();
     streaming.addContentTypeParser('*', (_request, _body, done) => done(null));
-    streaming.post<{ Querystring: { options?: string } }>('/v1/owner/import', options, async ({ raw, query }) => {
-      const settings = parseRequest(importOptions, parseBody(query.options ?? '{}'));
-      // Destroying the request would cut the connection before an error could be sent.
-      const bytes = raw.iterator({ destroyOnReturn: false });
-      try {
-        return await recorder.importer.import(bytes, settings);
-      } finally {
-        // Discard whatever an early error left unread, or it would block the connection's next request.
-        void bytes.return?.().then(() => raw.resume());
-      }
-    });
+    streaming.post<{ Querystring: { options?: string } }>(
+      '/v1/owner/import',
+      options,
+      async ({ raw, query }, reply) => {
+        const settings = parseRequest(importOptions, parseBody(query.options ?? '{}'));
+        // Destroying the request would cut the connection before an error could be sent.
+        const bytes = raw.iterator({ destroyOnReturn: false });
+        try {
+          return await recorder.importer.import(bytes, settings, disconnection(reply));
+        } finally {
+          // Discard whatever an early error left unread, or it would block the connection's next request.
+          void bytes.return?.().then(() => raw.resume());
+        }
+      },
+    );
   });
 }

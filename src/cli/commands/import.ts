@@ -24,6 +24,9 @@ import { expandWildcards } from '../wildcards.js';
 
 type Options = Omit<ImportOptions, 'name'> & { json?: boolean; source?: string };
 
+/** After Ctrl+C, how long to go on storing what was already taken from a pipe, since that cannot be read again. */
+const PIPE_GRACE_MS = 5000;
+
 /** The bar is drawn on standard error, and only if that is a terminal. */
 function progressBar(file: string, totalBytes: number | undefined): SingleBar {
   const format = totalBytes ? '{bar} {percentage}%  {value} of {total}  {file}' : '{value}  {file}';
@@ -51,6 +54,12 @@ async function openInput(file: string): Promise<{ stream: Readable; totalBytes?:
   throw new AfterlogError('invalid_argument', 'This is a folder: name its files, or follow it with a file connector.');
 }
 
+function delayed(signal: AbortSignal, delayMs: number): AbortSignal {
+  const controller = new AbortController();
+  signal.addEventListener('abort', () => setTimeout(() => controller.abort(), delayMs).unref());
+  return controller.signal;
+}
+
 async function importFile(
   access: RecorderAccess,
   file: string,
@@ -68,12 +77,15 @@ async function importFile(
       }
     } catch (error) {
       // Ctrl+C is the normal way to end a live pipe.
-      if (stop.aborted && file === '-') return;
-      throw stop.aborted ? new AfterlogError('cancelled', 'Interrupted; import it again to store the rest.') : error;
+      if (!(stop.aborted && file === '-')) throw error;
     }
   }
+  const cancel = file === '-' ? delayed(stop, PIPE_GRACE_MS) : stop;
   try {
-    return await access.import(counted(), { ...rest, name: source });
+    return await access.import(counted(), { ...rest, name: source }, cancel);
+  } catch (error) {
+    if (!cancel.aborted) throw error;
+    throw new AfterlogError('cancelled', 'Interrupted; import it again to store the rest.');
   } finally {
     bar.stop();
     stream.destroy();

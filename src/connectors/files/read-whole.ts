@@ -1,3 +1,4 @@
+import { AfterlogError } from '../../common/errors.js';
 import type { Position, Receipt } from '../../events/commit/batch.js';
 import { FormatDetector, isLineFormat } from '../../formats/detect.js';
 import type { DecodeOptions } from '../../formats/format.js';
@@ -20,8 +21,10 @@ export interface ReadOptions {
   live?: boolean;
   /** Stores every event again, even if the file was read before. */
   again?: boolean;
-  /** Called after each batch; may throw to stop. */
-  onCommitted?(receipt: Receipt): void;
+  /** Stops the read after the batch in progress. */
+  signal?: AbortSignal;
+  /** Called after each batch, with the report so far; may throw to stop. */
+  onCommitted?(receipt: Receipt, report: Pick<FileReport, 'skipped' | 'problems'>): void;
 }
 
 export interface FileReport {
@@ -40,6 +43,15 @@ type Stored = Omit<FileReport, 'format' | 'notes'>;
 
 const PROBLEMS_SHOWN = 20;
 const NOTHING_NEW = 'This content was read before and holds nothing new.';
+const BAD_LINES_ALWAYS_ALLOWED = 50_000;
+
+/** Only a compressed file can have more bad lines than bytes. A few kilobytes of it could take many minutes to skip. */
+function checkBadLines({ skipped, problems }: Pick<FileReport, 'skipped' | 'problems'>, fileBytes: number): void {
+  if (skipped <= Math.max(BAD_LINES_ALWAYS_ALLOWED, fileBytes)) return;
+  const limit = 'the limit of one bad line for each of its bytes';
+  const remedy = 'If it is genuine, decompress it first.';
+  throw new AfterlogError('limit_exceeded', `The file expands past ${limit}. ${remedy} The first: ${problems[0]}`);
+}
 
 async function store(
   batches: AsyncIterable<DecodedBatch>,
@@ -69,7 +81,8 @@ async function store(
       report.skipped += problems.length;
       report.problems.push(...problems.slice(0, PROBLEMS_SHOWN - report.problems.length));
       for (const id of receipt.archiveIds) archiveIds.add(id);
-      request.onCommitted?.(receipt);
+      request.onCommitted?.(receipt, report);
+      if (request.signal?.aborted) throw new AfterlogError('cancelled', 'The import was cancelled.');
     }
   } catch (error) {
     // Keep what was read and end the input as usual. Report the original error even if that fails too.
@@ -111,8 +124,19 @@ async function readContent(content: Bytes, request: ReadOptions, intake: Intake)
 /** Reads a file of any format to its end, and stores only the events that no earlier read stored. */
 export async function readWhole(input: Bytes, request: ReadOptions, intake: Intake): Promise<FileReport> {
   const pieces = input[Symbol.asyncIterator]();
+  let fileBytes = 0;
+  async function* counted(): Bytes {
+    for await (const piece of { [Symbol.asyncIterator]: () => pieces }) {
+      fileBytes += piece.length;
+      yield piece;
+    }
+  }
+  const onCommitted: ReadOptions['onCommitted'] = (receipt, report) => {
+    checkBadLines(report, fileBytes);
+    request.onCommitted?.(receipt, report);
+  };
   try {
-    return await readContent(unwrap({ [Symbol.asyncIterator]: () => pieces }), request, intake);
+    return await readContent(unwrap(counted()), { ...request, onCommitted }, intake);
   } finally {
     // Close the file even if the read stopped early.
     await pieces.return?.();

@@ -22,6 +22,7 @@ function* batches(events: Iterable<EventInput>, report: CaptureReport): Generato
   let bytes = 0;
   try {
     for (const event of events) {
+      report.checkExpansion();
       batch.push(event);
       bytes += Number(event.data?.length);
       if (batch.length < BATCH_EVENTS && bytes < BATCH_BYTES) continue;
@@ -42,7 +43,10 @@ async function* decodeCapture(bytes: Bytes, parse: Parse, context: CaptureContex
   const pushParser = new PushParser((input) => parse(input, context));
   const failures: unknown[] = [];
   try {
-    for await (const piece of bytes) yield* batches(pushParser.push(piece), report);
+    for await (const piece of bytes) {
+      report.bytesRead += piece.length;
+      yield* batches(pushParser.push(piece), report);
+    }
   } catch (error) {
     failures.push(error);
   }

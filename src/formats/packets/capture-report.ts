@@ -1,8 +1,12 @@
+import { AfterlogError } from '../../common/errors.js';
 import type { CaptureInfo, Hole } from '../../events/capture.js';
 import type { EventInput } from '../../events/event.js';
 import type { DecodedEvents, Problem } from '../format.js';
 
 const MAX_LISTED_HOLES = 20;
+/** Even compressed, a real packet takes several bytes of its file. */
+const MAX_RECORDS_PER_BYTE = 10;
+const RECORDS_ALWAYS_ALLOWED = 10_000;
 
 type Counter = 'untimedFrames' | 'bundles' | 'lobbyBundlesSkipped' | 'unreadBytes' | 'holeCount' | 'missingBytes';
 
@@ -12,6 +16,9 @@ export class CaptureReport {
   /** Notes are fixed sentences, so this set stays small. */
   readonly #notes = new Set<string>();
   #problems: Problem[] = [];
+  #records = 0;
+  /** How much of the file has been given to the parser. */
+  bytesRead = 0;
 
   constructor(format: string) {
     this.info = { format, packets: 0, frames: 0, frameBytes: 0, originalBytes: 0 };
@@ -26,6 +33,13 @@ export class CaptureReport {
     info.firstFrameAt ??= timestamp;
     info.lastFrameAt = timestamp ?? info.lastFrameAt;
     return ++info.frames;
+  }
+
+  /** Counts a packet or another record that took work to decode. Throws if the file is too small to hold so many. */
+  checkExpansion(): void {
+    if (++this.#records <= Math.max(RECORDS_ALWAYS_ALLOWED, this.bytesRead * MAX_RECORDS_PER_BYTE)) return;
+    const limit = `the limit of ${MAX_RECORDS_PER_BYTE} records for each of its bytes`;
+    throw new AfterlogError('limit_exceeded', `The capture expands past ${limit}, which no real capture does.`);
   }
 
   count(counter: Counter, amount = 1): void {

@@ -41,7 +41,11 @@ export class Importer {
   }
 
   /** Streams a file of any known format into the log. What was stored before an error stays. */
-  async import(bytes: AsyncIterable<Buffer>, { name, live, again, ...decoding }: ImportOptions): Promise<ImportReport> {
+  async import(
+    bytes: AsyncIterable<Buffer>,
+    { name, live, again, ...decoding }: ImportOptions,
+    signal?: AbortSignal,
+  ): Promise<ImportReport> {
     const { store } = this.#deps;
     await this.#prepare();
     const afterId = store.lastId;
@@ -54,6 +58,7 @@ export class Importer {
         imported: !live,
         live,
         again,
+        signal,
         onCommitted: ({ archiveIds }) => {
           this.#recordCategories(archiveIds, categories);
           if (!live) this.#stopIfFull(afterId, archiveIds);

@@ -66,7 +66,11 @@ export class Inbox {
 
   async import(given: string, { signal, progress, ...decoding }: InboxReadOptions) {
     const path = await this.#locate(given);
-    const report = await this.#importer.import(contentOf(path, { signal, progress }), { ...decoding, name: path });
+    const report = await this.#importer.import(
+      contentOf(path, { signal, progress }),
+      { ...decoding, name: path },
+      signal,
+    );
     const shown = (category: 'encounters' | 'captures') =>
       hidesArchives(this.#deps.log.hidden, category) ? [] : report[category];
     return {
@@ -85,7 +89,12 @@ export class Inbox {
       this.#deps.store.state.get(FIGHT_SETTINGS, '') ?? DEFAULT_FIGHT_SETTINGS,
       this.#deps.log.hidden,
     );
-    const readOptions = { options: { ...decoding, now: Date.now() }, source: () => basename(path), imported: true };
+    const readOptions = {
+      options: { ...decoding, now: Date.now() },
+      source: () => basename(path),
+      imported: true,
+      signal,
+    };
     const { archiveIds, source, ...report } = await readWhole(
       contentOf(path, { signal, progress }),
       readOptions,

@@ -4,6 +4,7 @@ import { MiB } from '../../../common/limits.js';
 import type { EventInput } from '../../../events/event.js';
 import { CHANNELS, type Direction, type PacketFacts, packetEvent } from '../../../events/packet.js';
 import { type ByteInput, type Parser, PushParser, TruncatedInput } from '../../byte-input.js';
+import { checkInflatedSize } from '../../unwrap.js';
 import { inflateZstd } from '../../zstd.js';
 import type { CaptureContext } from '../capture-format.js';
 import { bundleSize, bundleTime, validTime } from '../ffxiv/bundle.js';
@@ -24,10 +25,13 @@ const captureInfo = z.object({
   censored: z.boolean(),
   unclean: z.boolean(),
 });
-const dataFrame = z.object({
-  header: z.object({ channel: z.number(), direction: z.number() }).nullable(),
-  frame: z.instanceof(Buffer).catch(Buffer.alloc(0)),
-});
+/** A run of zero bytes, as a crash leaves behind, would otherwise read as one empty frame for each byte. */
+const dataFrame = z
+  .object({
+    header: z.object({ channel: z.number(), direction: z.number() }).nullable(),
+    frame: z.instanceof(Buffer).catch(Buffer.alloc(0)),
+  })
+  .refine(({ header, frame }) => header !== null || frame.length > 0);
 
 const DIRECTIONS: (Direction | undefined)[] = [undefined, 'receive', 'send'];
 const MAX_MESSAGE_BYTES = 2 * MiB;
@@ -44,36 +48,16 @@ function* readLength(input: ByteInput): Parser<never, number> {
   throw input.malformed('of a Chronofoil entry claims over 2 MiB');
 }
 
-/** Parses a ZIP entry as length-prefixed protobuf messages, whose type has the same name as the entry. */
-function messages<Message>(
-  name: string,
-  shape: z.ZodType<Message>,
-  onMessage: (message: Message) => Iterable<EventInput>,
-) {
-  const type = root.lookupType(name);
-  return new PushParser(function* (input): Parser<EventInput> {
-    while (yield* input.nextRecord()) {
-      const bytes = yield* input.take(yield* readLength(input));
-      let message: Message;
-      try {
-        message = shape.parse(type.decode(bytes));
-      } catch {
-        throw input.malformed(`of the ${name} entry is not a Chronofoil message`);
-      }
-      yield* onMessage(message);
-    }
-  });
-}
-
 class ChronofoilReader {
   readonly #context: CaptureContext;
-  readonly #frames = messages('Data', dataFrame, (frame) => this.#packets(frame));
+  readonly #frames = this.#messages('Data', dataFrame, (frame) => this.#packets(frame));
   readonly #zstd = new PushParser((input) => inflateZstd(input, MAX_WINDOW_BYTES));
   readonly #entries = new Map([
-    ['VersionInfo', messages('VersionInfo', versionInfo, (info) => this.#noteVersion(info))],
-    ['CaptureInfo', messages('CaptureInfo', captureInfo, (info) => this.#noteCapture(info))],
+    ['VersionInfo', this.#messages('VersionInfo', versionInfo, (info) => this.#noteVersion(info))],
+    ['CaptureInfo', this.#messages('CaptureInfo', captureInfo, (info) => this.#noteCapture(info))],
   ]);
   #hasData = false;
+  #inflatedBytes = 0;
   #startedAt: number | undefined;
   #unscrambled: true | undefined;
 
@@ -85,13 +69,36 @@ class ChronofoilReader {
     yield* this.#entries.get(name)?.push(bytes) ?? [];
     if (name !== 'Data') return;
     this.#hasData = true;
-    for (const plain of this.#zstd.push(bytes)) yield* this.#frames.push(plain);
+    for (const plain of this.#zstd.push(bytes)) {
+      this.#inflatedBytes += plain.length;
+      checkInflatedSize(this.#context.report.bytesRead, this.#inflatedBytes);
+      yield* this.#frames.push(plain);
+    }
   }
 
   *end(endOffset: number): Generator<EventInput> {
     if (!this.#hasData) throw new TruncatedInput(`The input ends at byte ${endOffset}, with no Data entry.`);
     for (const plain of this.#zstd.end()) yield* this.#frames.push(plain);
     yield* this.#frames.end();
+  }
+
+  /** Parses a ZIP entry as length-prefixed protobuf messages, whose type has the same name as the entry. */
+  #messages<Message>(name: string, shape: z.ZodType<Message>, onMessage: (message: Message) => Iterable<EventInput>) {
+    const type = root.lookupType(name);
+    const checkExpansion = () => this.#context.report.checkExpansion();
+    return new PushParser(function* (input): Parser<EventInput> {
+      while (yield* input.nextRecord()) {
+        const bytes = yield* input.take(yield* readLength(input));
+        checkExpansion();
+        let message: Message;
+        try {
+          message = shape.parse(type.decode(bytes));
+        } catch {
+          throw input.malformed(`of the ${name} entry is not a Chronofoil message`);
+        }
+        yield* onMessage(message);
+      }
+    });
   }
 
   #noteVersion({ writer, writerVersion, gameVersions }: z.infer<typeof versionInfo>): [] {
