@@ -21,7 +21,7 @@ const ALLOWED = {
   tools: 'events query combat packets config recorder',
   client: 'events type:query type:tools',
   server: 'events query formats config recorder tools',
-  cli: 'events query config recorder tools client server',
+  cli: 'events query formats config recorder tools client server',
   dashboard: 'events packets client type:query type:combat type:config type:recorder type:tools',
 };
 

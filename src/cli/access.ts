@@ -1,6 +1,7 @@
 import { LIMITS } from '../common/limits.js';
 import type { RecordedEvent } from '../events/event.js';
 import type { Recorder } from '../recorder/recorder.js';
+import type { ImportOptions, ImportReport, SurveyReport } from '../recorder/sources/importer.js';
 import type { ToolName, ToolResult } from '../tools/catalog.js';
 import type { ArgumentsOf, OwnerAction, ResultOf } from '../tools/owner-actions.js';
 import { inform } from './terminal.js';
@@ -10,7 +11,8 @@ export interface RecorderAccess {
   isRemote: boolean;
   call<Name extends ToolName>(tool: Name, args: unknown, signal?: AbortSignal): Promise<ToolResult<Name>>;
   call(tool: string, args: unknown): Promise<object>;
-  import: Recorder['importer']['import'];
+  import(bytes: AsyncIterable<Buffer>, options: ImportOptions, signal?: AbortSignal): Promise<ImportReport>;
+  survey(bytes: AsyncIterable<Buffer>, options: ImportOptions, signal?: AbortSignal): Promise<SurveyReport>;
   exportArchive: Recorder['exportArchive'];
   owner<Name extends OwnerAction>(action: Name, args: ArgumentsOf<Name>): Promise<ResultOf<Name>>;
 }

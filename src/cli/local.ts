@@ -14,6 +14,7 @@ export function localAccess(recorder: Recorder): RecorderAccess {
     call: (tool: string, args: unknown, signal?: AbortSignal) =>
       toolbox.call('owner', tool, args, { signal }).then(throughJson),
     import: (bytes, options, signal) => recorder.importer.import(bytes, options, signal),
+    survey: (bytes, options, signal) => recorder.importer.survey(bytes, options, signal),
     exportArchive: (request) => recorder.exportArchive(request),
     owner: (action, args) => runOwnerAction(action, args, { recorder, toolbox }).then(throughJson),
   };

@@ -13,6 +13,8 @@ export async function reachRecorder(dataDirectory: string): Promise<RecorderAcce
   const post = (path: string, body: HttpRequest['body'], signal?: AbortSignal) =>
     requestBytes(`${address.url}/v1/owner/${path}`, { token: address.ownerToken, headers, body, signal });
   const json = async (response: AsyncIterable<Buffer>) => JSON.parse(await text(response));
+  const upload = (bytes: AsyncIterable<Buffer>, options: object, signal?: AbortSignal) =>
+    json(post(`import?options=${encodeURIComponent(JSON.stringify(options))}`, bytes, signal));
   try {
     await json(post('ping', '{}', AbortSignal.timeout(PING_TIMEOUT_MS)));
   } catch {
@@ -22,8 +24,8 @@ export async function reachRecorder(dataDirectory: string): Promise<RecorderAcce
     isRemote: true,
     call: (tool: string, args: unknown, signal?: AbortSignal) =>
       json(post(`tools/${encodeURIComponent(tool)}`, JSON.stringify(args), signal)),
-    import: (bytes, options, signal) =>
-      json(post(`import?options=${encodeURIComponent(JSON.stringify(options))}`, bytes, signal)),
+    import: upload,
+    survey: (bytes, options, signal) => upload(bytes, { ...options, dryRun: true }, signal),
     exportArchive: (archive) => post('export', JSON.stringify(archive)),
     owner: (action, args) => json(post(action, JSON.stringify(args))),
   };

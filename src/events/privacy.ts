@@ -16,7 +16,7 @@ export const NOTHING_HIDDEN: PrivacyRule = { kinds: [], channels: [] };
 /** Archives are made to be shared and outlive the log's retention, so they hide private messages from everyone. */
 export const forArchives = (rule: PrivacyRule): PrivacyRule => ({ ...rule, channels: [...rule.channels, TELL] });
 
-const hidesNothing = ({ kinds, types = [], channels }: PrivacyRule) =>
+export const hidesNothing = ({ kinds, types = [], channels }: PrivacyRule) =>
   kinds.length + types.length + channels.length === 0;
 
 export function hidesType({ kinds, types }: PrivacyRule, { kind, type }: { kind: Kind; type: string }): boolean {

@@ -1,7 +1,17 @@
 import { AfterlogError } from '../common/errors.js';
 import type { Data, EventInput } from '../events/event.js';
+import type { PrivacyRule } from '../events/privacy.js';
 
 export const malformedInput = (message: string) => new AfterlogError('malformed_input', message);
+
+/** How a format file read one record. */
+export interface RecordTrace {
+  event: EventInput;
+  /** The name of the rule that made the event. */
+  rule?: string;
+  /** The record's lines that no pattern matched. */
+  unmatchedLines: string[];
+}
 
 export interface DecodeOptions {
   /** The current time in Unix ms, used to infer the year of dates that lack one. */
@@ -19,6 +29,10 @@ export interface DecodeOptions {
   modifiedAt?: number;
   /** The current time while lines are decoded as they are written, and undefined while older ones are. */
   liveTime?(): number | undefined;
+  /** The time from the log's first line to its last, if `spanOf` has measured it. */
+  spanMs?: number;
+  /** For a dry run. */
+  onRecord?(trace: RecordTrace): void;
 }
 
 export interface LineDecoder {
@@ -33,6 +47,8 @@ export interface LineDecoder {
   hasPending?(): boolean;
   /** Returns the events of the record that is held back. Lines that still continue it become an event of their own. */
   flush?(): EventInput[];
+  /** Returns, once, the faults of records that were left out of lines that gave other events. */
+  takeProblems?(): string[];
   /** The state that `createDecoder` needs to resume here, with any record held back. It is saved with every batch. */
   save?(): Data;
   /** Assumptions to report to the user, such as the year chosen for dates without one. */
@@ -48,8 +64,23 @@ export interface LineFormat {
   wantsBlankLines?: true;
   /** Set if files that are no logs fit it too, as with plain text. A followed folder does not read such files unasked. */
   isFallback?: true;
+  /** Set if it comes from a format file of ours, which a user's format file takes precedence over. */
+  isShipped?: true;
+  /** Set if each line is a JSON object. Such a format also reads an array of them. */
+  readsJson?: true;
+  /** The names of a format file's rules. */
+  ruleNames?: string[];
   /** Whether one line is unmistakably of this format. */
   recognises(line: string): boolean;
+  /** Whether a line can be read as this format. Only a format that may serve as a fallback has it. */
+  accepts?(line: string): boolean;
+  /** Whether it can make events that the rule hides. Without this method, assume so. */
+  mayHide?(rule: PrivacyRule): boolean;
+  /**
+   * Measures `spanMs` from the lines of a whole log, given a piece at a time. It stops early, with undefined, if the log
+   * states its times fully.
+   */
+  spanOf?(pieces: AsyncIterable<string[]>, options: DecodeOptions): Promise<number | undefined>;
   createDecoder(options: DecodeOptions, saved?: Data): LineDecoder;
 }
 
@@ -78,6 +109,8 @@ export interface StreamFormat {
   name: string;
   /** As for a `LineFormat`. */
   isFallback?: true;
+  ruleNames?: string[];
+  mayHide?: LineFormat['mayHide'];
   /** `head` is the start of the decompressed content: usually 64 KiB, and at least 16 bytes if there are that many. */
   recognises(head: Buffer): boolean;
   /** Yields small batches. Throws an `AfterlogError` if the rest cannot be read at all. */

@@ -9,6 +9,10 @@ import { disconnection, jsonOf, parseBody } from './body.js';
 
 const importOptions = z.strictObject({
   name: z.string(),
+  format: z.string().optional(),
+  fileName: z.string().optional(),
+  modifiedAt: z.number().min(0).max(Date.UTC(9999, 0)).optional(),
+  dryRun: z.boolean().optional(),
   live: z.boolean().optional(),
   again: z.boolean().optional(),
   keepRaw: z.boolean().optional(),
@@ -40,11 +44,11 @@ export function ownerRoutes(app: FastifyInstance, services: { recorder: Recorder
       '/v1/owner/import',
       options,
       async ({ raw, query }, reply) => {
-        const settings = parseRequest(importOptions, parseBody(query.options ?? '{}'));
+        const { dryRun, ...settings } = parseRequest(importOptions, parseBody(query.options ?? '{}'));
         // Destroying the request would cut the connection before an error could be sent.
         const bytes = raw.iterator({ destroyOnReturn: false });
         try {
-          return await recorder.importer.import(bytes, settings, disconnection(reply));
+          return await recorder.importer[dryRun ? 'survey' : 'import'](bytes, settings, disconnection(reply));
         } finally {
           // Discard whatever an early error left unread, or it would block the connection's next request.
           void bytes.return?.().then(() => raw.resume());

@@ -51,7 +51,7 @@ describe.each([
   });
 
   it('names each file that it cannot import, and imports the others', async () => {
-    const unknown = fileWith('Dear diary\n'.repeat(500_000));
+    const unknown = fileWith('\0binary\0\0\n'.repeat(500_000));
     const args = ['import', 'missing.log', unknown, fileWith(LOG), '--data', await dataDirectory()];
     const { code, stdout, stderr } = await runInProcess(args);
     expect(code).toBe(1);

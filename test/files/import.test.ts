@@ -96,13 +96,16 @@ describe('reading a log', () => {
   });
 
   it.each([
-    ['prose', 'Dear diary,\ntoday was fine.\n'],
-    ['UTF-16', Buffer.from(`\uFEFF${LOG}`, 'utf16le')],
-    ['lines that end in CR alone', LOG.replaceAll('\n', '\r')],
-    ['a gzip bomb of zeros', gzipSync(Buffer.alloc(100 << 20))],
-  ])('refuses %s as an unknown format', async (_, content) => {
+    ['an image', Buffer.from('\x89PNG\r\n\x1a\n\0\0\0\rIHDR\n', 'latin1'), 'binary'],
+    ['UTF-16', Buffer.from(`\uFEFF${LOG}`, 'utf16le'), 'UTF-16'],
+    ['UTF-16 without a BOM', Buffer.from('Loading\nLoaded\n', 'utf16le').swap16(), 'UTF-16'],
+    ['lines that end in CR alone', LOG.replaceAll('\n', '\r'), 'CR alone'],
+    ['plain lines that end in CR alone', 'Loading\rLoaded\r', 'CR alone'],
+    ['a gzip bomb of zeros', gzipSync(Buffer.alloc(100 << 20)), 'binary'],
+  ])('refuses %s, and names the cause', async (_, content, cause) => {
     const { importBytes, all } = await openRecorder();
-    await expect(importBytes(content)).rejects.toMatchObject({ code: 'unknown_format' });
+    const error = { code: 'unknown_format', message: expect.stringContaining(cause) };
+    await expect(importBytes(content)).rejects.toMatchObject(error);
     expect(await all()).toEqual([]);
   });
 
@@ -128,7 +131,7 @@ describe('reading a log', () => {
 
   it('lets go of a file that it refuses before its end', async () => {
     const { recorder } = await openRecorder();
-    const file = Readable.from([Buffer.alloc(3 << 20, 'prose\n'), Buffer.from('more')]);
+    const file = Readable.from([Buffer.alloc(3 << 20, '\0binary'), Buffer.from('more')]);
     await expect(recorder.importer.import(file, { name: 'diary' })).rejects.toMatchObject({ code: 'unknown_format' });
     expect(file.destroyed).toBe(true);
   });

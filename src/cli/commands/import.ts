@@ -1,15 +1,16 @@
-import { open } from 'node:fs/promises';
+import { open, readFile } from 'node:fs/promises';
+import { basename } from 'node:path';
 import { addAbortSignal, type Readable } from 'node:stream';
 import { Presets, SingleBar } from 'cli-progress';
 import type { Command } from 'commander';
 import { AfterlogError, codeOf, messageOf } from '../../common/errors.js';
-import { formatBytes } from '../../common/text.js';
+import { formatBytes, utf8Text } from '../../common/text.js';
 import { dataDirectoryOf } from '../../config/configuration.js';
-import type { ImportOptions, ImportReport } from '../../recorder/sources/importer.js';
+import type { ImportOptions, ImportReport, SurveyReport } from '../../recorder/sources/importer.js';
 import { isDatabaseFile } from '../../recorder/upkeep.js';
-import type { RecorderAccess } from '../access.js';
 import { configOptionsOf, withAccess } from '../data-directory.js';
 import { wholeNumber } from '../options.js';
+import { describeSurvey } from '../survey-text.js';
 import {
   complain,
   continueOnClosedOutput,
@@ -22,7 +23,7 @@ import {
 } from '../terminal.js';
 import { expandWildcards } from '../wildcards.js';
 
-type Options = Omit<ImportOptions, 'name'> & { json?: boolean; source?: string };
+type Options = Omit<ImportOptions, 'name'> & { json?: boolean; dryRun?: boolean; source?: string };
 
 /** After Ctrl+C, how long to go on storing what was already taken from a pipe, since that cannot be read again. */
 const PIPE_GRACE_MS = 5000;
@@ -40,7 +41,7 @@ function progressBar(file: string, totalBytes: number | undefined): SingleBar {
   return bar;
 }
 
-async function openInput(file: string): Promise<{ stream: Readable; totalBytes?: number }> {
+async function openInput(file: string): Promise<{ stream: Readable; totalBytes?: number; modifiedAt?: number }> {
   if (file === '-') return { stream: process.stdin };
   const handle = await open(file).catch((error) => {
     throw new AfterlogError(
@@ -49,7 +50,8 @@ async function openInput(file: string): Promise<{ stream: Readable; totalBytes?:
     );
   });
   const stats = await handle.stat();
-  if (!stats.isDirectory()) return { stream: handle.createReadStream(), totalBytes: stats.size };
+  const modifiedAt = stats.isFile() ? Math.max(0, stats.mtimeMs) : undefined;
+  if (!stats.isDirectory()) return { stream: handle.createReadStream(), totalBytes: stats.size, modifiedAt };
   await handle.close();
   throw new AfterlogError('invalid_argument', 'This is a folder: name its files, or follow it with a file connector.');
 }
@@ -60,14 +62,22 @@ function delayed(signal: AbortSignal, delayMs: number): AbortSignal {
   return controller.signal;
 }
 
-async function importFile(
-  access: RecorderAccess,
+/** A format file is passed on as its text, since a running recorder may be unable to read the path. */
+async function formatOption(nameOrPath: string | undefined): Promise<string | undefined> {
+  if (nameOrPath === undefined || !/\.json$|[/\\]/i.test(nameOrPath)) return nameOrPath;
+  const text = utf8Text(await readFile(nameOrPath));
+  if (text?.trimStart().startsWith('{')) return text;
+  throw new AfterlogError('invalid_argument', `${nameOrPath} is not a format file: a JSON object, saved as UTF-8.`);
+}
+
+async function readInput<Report>(
+  read: (bytes: AsyncIterable<Buffer>, options: ImportOptions, signal: AbortSignal) => Promise<Report>,
   file: string,
   options: Options,
   stop: AbortSignal,
-): Promise<ImportReport> {
-  const { json, source = file === '-' ? 'stdin' : file, ...rest } = options;
-  const { stream, totalBytes } = await openInput(file);
+): Promise<Report> {
+  const { json, dryRun, source = file === '-' ? 'stdin' : file, ...rest } = options;
+  const { stream, totalBytes, modifiedAt } = await openInput(file);
   const bar = progressBar(file, totalBytes);
   async function* counted(): AsyncIterable<Buffer> {
     try {
@@ -82,7 +92,7 @@ async function importFile(
   }
   const cancel = file === '-' ? delayed(stop, PIPE_GRACE_MS) : stop;
   try {
-    return await access.import(counted(), { ...rest, name: source }, cancel);
+    return await read(counted(), { ...rest, name: source, fileName: basename(file), modifiedAt }, cancel);
   } catch (error) {
     if (!cancel.aborted) throw error;
     throw new AfterlogError('cancelled', 'Interrupted; import it again to store the rest.');
@@ -102,9 +112,10 @@ function summary(file: string, { format, source, events, skipped, encounters, ca
   return printable(`${file}: ${format}, ${counts.filter(Boolean).join(', ')}${source ? `, as source ${source}` : ''}`);
 }
 
-async function report(file: string, result: ImportReport, json: boolean | undefined): Promise<void> {
+async function report(file: string, result: ImportReport | SurveyReport, json: boolean | undefined): Promise<void> {
   const { problems, notes, skipped } = result;
-  await (json ? printJson({ file, ...result }) : print(summary(file, result)));
+  if (json) await printJson({ file, ...result });
+  else await print('eventCounts' in result ? describeSurvey(file, result) : summary(file, result));
   for (const remark of [...problems, ...notes]) inform(`${file}: ${remark}`);
   if (skipped > problems.length) inform(`${file}: ${skipped - problems.length} more were skipped.`);
 }
@@ -115,14 +126,17 @@ export function importCommand(program: Command): void {
     .description('store what is new in logs, archives and captures')
     .argument('<files...>', 'the format is found from the content; - is standard input')
     .option('--json', 'print a line of JSON for each file')
+    .option('--format <name or file>', 'read them as this format, or by this format file')
+    .option('--dry-run', 'show what they hold, and store nothing')
     .option('--source <name>', "default: the file's name")
     .option('--keep-raw', 'keep each original line of a game log as data.raw')
     .option('--year <year>', 'for dates without one (default: the latest that is not in the future)', wholeNumber)
-    .option('--time-zone <zone>', 'for times without one (default: UTC)')
+    .option('--time-zone <zone>', "for times without one (default: this machine's; UTC for WoW)")
     .option('--include-lobby', 'keep lobby packets, which hold the login token')
     .option('--live', 'let waits see the events, for input that arrives as things happen')
     .option('--again', 'store a file again even if it was read before')
-    .action((files: string[], options: Options, command: Command) => {
+    .action(async (files: string[], given: Options, command: Command) => {
+      const options = { ...given, format: await formatOption(given.format) };
       const stop = stopSignal();
       const configOptions = configOptionsOf(command);
       const dataDirectory = dataDirectoryOf(configOptions);
@@ -134,7 +148,12 @@ export function importCommand(program: Command): void {
             complain(`${file}: This is the recorder's own database.`);
             continue;
           }
-          await importFile(access, file, options, stop).then(
+          await readInput<ImportReport | SurveyReport>(
+            options.dryRun ? access.survey : access.import,
+            file,
+            options,
+            stop,
+          ).then(
             (result) => report(file, result, options.json),
             (error) => complain(`${file}: ${messageOf(error)}`),
           );

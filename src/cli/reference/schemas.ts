@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { KiB, LIMITS } from '../../common/limits.js';
 import { settingsSchema } from '../../config/settings.js';
 import { KINDS } from '../../events/event.js';
+import { formatFileSchema } from '../../formats/text/format-file.js';
 import { TOOLS } from '../../tools/catalog.js';
 
 const name = z.string().min(1).max(LIMITS.nameLength);
@@ -28,6 +29,7 @@ function fromZod(title: string, schema: z.ZodType): object {
 export const SCHEMAS = {
   settings: fromZod('Afterlog settings (afterlog.json)', settingsSchema),
   event: fromZod('An Afterlog event', event),
+  format: fromZod('An Afterlog format file', formatFileSchema),
   tools: {
     $schema: 'https://json-schema.org/draft/2020-12/schema',
     title: "The arguments of Afterlog's tools",

@@ -1,5 +1,7 @@
+import { setTimeout } from 'node:timers/promises';
 import type { Data } from '../../events/event.js';
 import type { DecodeOptions, LineFormat, StreamFormat } from '../../formats/format.js';
+import { LineSplitter } from '../../formats/lines.js';
 import type { Bytes } from '../../formats/peek.js';
 import type { Bookmark } from './bookmark.js';
 import { EarlyEvents } from './early-events.js';
@@ -21,10 +23,46 @@ export interface WholeFile {
   metadata: FileMetadata;
 }
 
+/** A live record that no line has continued for this long is taken as complete. */
+const RECORD_ENDS_AFTER_MS = 500;
+
+/** Adds how long the log runs, where that helps to date its first line. */
+export async function withSpan(options: DecodeOptions, format: LineFormat, content: Bytes): Promise<DecodeOptions> {
+  const splitter = new LineSplitter();
+  async function* lines() {
+    for await (const piece of content) yield splitter.push(piece).lines.filter((line) => line !== undefined);
+    yield [splitter.pending.toString()];
+  }
+  return { ...options, spanMs: await format.spanOf?.(lines(), options) };
+}
+
+async function* liveBatches(reader: LineReader, pieces: Bytes): AsyncIterable<DecodedBatch> {
+  const iterator = pieces[Symbol.asyncIterator]();
+  for (;;) {
+    const next = iterator.next();
+    if (reader.hasPendingRecord) {
+      const quiet = setTimeout(RECORD_ENDS_AFTER_MS, 'quiet', { ref: false });
+      if ((await Promise.race([next, quiet])) === 'quiet') yield reader.flush();
+    }
+    const { done, value } = await next;
+    if (done) return;
+    yield reader.take(value);
+  }
+}
+
 export async function* lineBatches(format: LineFormat, file: WholeFile): AsyncIterable<DecodedBatch> {
   const { spool, bookmark, options, metadata } = file;
-  const reader = new LineReader(format, options, bookmark);
-  for await (const piece of spool.secondPass(bookmark.fingerprint.offset)) yield reader.take(piece);
+  const isLive = options.liveTime !== undefined;
+  const dated = isLive || bookmark.progress ? options : await withSpan(options, format, spool.firstPass());
+  const reader = new LineReader(format, dated, bookmark);
+  const pieces = spool.secondPass(bookmark.fingerprint.offset);
+  try {
+    if (isLive) yield* liveBatches(reader, pieces);
+    else for await (const piece of pieces) yield reader.take(piece);
+  } catch (error) {
+    if (reader.hasPendingRecord) yield reader.flush();
+    throw error;
+  }
   yield reader.finish();
   for (const note of reader.notes) metadata.notes.add(note);
 }

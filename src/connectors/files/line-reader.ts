@@ -3,6 +3,7 @@ import { LIMITS, MiB } from '../../common/limits.js';
 import type { EventInput } from '../../events/event.js';
 import type { DecodeOptions, LineDecoder, LineFormat, Problem } from '../../formats/format.js';
 import { cleanLine, LineSplitter } from '../../formats/lines.js';
+import { countNotUtf8, notUtf8Notes } from '../../formats/not-text.js';
 import type { Bookmark } from './bookmark.js';
 import type { DecodedBatch } from './send-batch.js';
 
@@ -16,6 +17,7 @@ export class LineReader {
   readonly #keepRaw: boolean;
   readonly #wantsBlankLines: boolean;
   #lines: number;
+  #notUtf8Bytes = 0;
 
   constructor(format: LineFormat, options: DecodeOptions, bookmark: Bookmark) {
     this.#bookmark = bookmark;
@@ -36,12 +38,13 @@ export class LineReader {
   }
 
   get notes(): string[] {
-    return this.#decoder.notes?.() ?? [];
+    return [...(this.#decoder.notes?.() ?? []), ...notUtf8Notes(this.#notUtf8Bytes)];
   }
 
   take(piece: Buffer): DecodedBatch {
     const { consumed, lines } = this.#splitter.push(piece);
     this.#bookmark.fingerprint.update(consumed);
+    this.#notUtf8Bytes += countNotUtf8(consumed);
     const firstLine = this.#lines + 1;
     this.#lines += lines.length;
     return this.#decode(lines, firstLine, false);
@@ -65,6 +68,7 @@ export class LineReader {
     const events = [...last.events, ...flushed];
     if (line && last.problems.length === 0 && events.length > 0) {
       this.#bookmark.fingerprint.update(pending);
+      this.#notUtf8Bytes += countNotUtf8(pending);
       this.#splitter.dropPending();
     }
     return { events, problems: last.problems, progress, locate: () => `line ${this.#lines + (line ? 1 : 0)}` };
@@ -89,6 +93,8 @@ export class LineReader {
           events.push(event);
           lineOfEvent.push(number);
         }
+        for (const message of this.#decoder.takeProblems?.() ?? [])
+          problems.push({ position: `line ${number}`, message });
       } catch (error) {
         problems.push({ position: `line ${number}`, message: messageOf(error) });
       }

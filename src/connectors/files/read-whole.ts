@@ -1,6 +1,6 @@
 import { AfterlogError } from '../../common/errors.js';
 import type { Position, Receipt } from '../../events/commit/batch.js';
-import { FormatDetector, isLineFormat } from '../../formats/detect.js';
+import { BUILT_IN, type Format, type FormatDetector, isLineFormat } from '../../formats/detect.js';
 import type { DecodeOptions } from '../../formats/format.js';
 import { type Bytes, peek } from '../../formats/peek.js';
 import { unwrap } from '../../formats/unwrap.js';
@@ -15,12 +15,14 @@ export interface ReadOptions {
   options: DecodeOptions;
   formats?: FormatDetector;
   /** Chooses the events' source name, given the name that an earlier import of the file used. */
-  source(earlier: string | undefined): string;
+  source(earlier: string | undefined, zipEntry?: string): string;
   imported: boolean;
   /** The bytes arrive in real time, so a pause in them means that the source is idle. */
   live?: boolean;
   /** Stores every event again, even if the file was read before. */
   again?: boolean;
+  /** `usual` gives the format that is detected when none is chosen. May throw to refuse the file. */
+  onDetected?(format: Format, usual: () => Format | undefined): void;
   /** Stops the read after the batch in progress. */
   signal?: AbortSignal;
   /** Called after each batch, with the report so far; may throw to stop. */
@@ -41,7 +43,7 @@ export interface FileReport {
 
 type Stored = Omit<FileReport, 'format' | 'notes'>;
 
-const PROBLEMS_SHOWN = 20;
+export const PROBLEMS_SHOWN = 20;
 const NOTHING_NEW = 'This content was read before and holds nothing new.';
 const BAD_LINES_ALWAYS_ALLOWED = 50_000;
 
@@ -94,12 +96,16 @@ async function store(
 }
 
 async function readContent(content: Bytes, request: ReadOptions, intake: Intake): Promise<FileReport> {
-  const { formats = new FormatDetector() } = request;
-  const { head, ended, bytes } = await peek(content, formats.isEnough);
+  const { formats = BUILT_IN, live } = request;
+  // A live stream cannot wait for a line that shows a better format.
+  const isEnough = (head: Buffer) =>
+    formats.isEnough(head) || (live === true && formats.detect(head, false) !== undefined);
+  const { head, ended, bytes } = await peek(content, isEnough);
   const nothing = { events: 0, skipped: 0, problems: [], archiveIds: [] };
   if (ended && head.toString().trim() === '') return { format: 'empty', ...nothing, notes: ['The file is empty.'] };
   const format = formats.detect(head, ended);
   if (!format) throw formats.unknownFormat(head);
+  request.onDetected?.(format, () => formats.automatic.detect(head, ended));
 
   const spool = new Spool(bytes);
   try {

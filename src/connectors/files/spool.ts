@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { Bytes } from '../../formats/peek.js';
 import { PIECE_BYTES } from '../../formats/unwrap.js';
 
-/** Lets a stream be read twice, by copying what the first pass reads to a temporary file. */
+/** Lets a stream be read more than once, by copying what the first pass reads to a temporary file. */
 export class Spool {
   readonly #input: AsyncIterator<Buffer>;
   #folder: string | undefined;
@@ -16,7 +16,9 @@ export class Spool {
     this.#input = input[Symbol.asyncIterator]();
   }
 
+  /** Starts from the first byte each time, and may be left early. */
   async *firstPass(): Bytes {
+    yield* this.#copied(0);
     for (let piece = await this.#next(); piece; piece = await this.#next()) {
       this.#folder ??= await mkdtemp(join(tmpdir(), 'afterlog-'));
       await appendFile(join(this.#folder, 'spool'), piece);
@@ -26,14 +28,25 @@ export class Spool {
 
   /** `start` must lie within the bytes that the first pass read. */
   async *secondPass(start: number): Bytes {
-    if (this.#folder) yield* createReadStream(join(this.#folder, 'spool'), { start, highWaterMark: PIECE_BYTES });
+    yield* this.#copied(start);
     for (let piece = await this.#next(); piece; piece = await this.#next()) yield piece;
     if (this.#failure) throw this.#failure;
+  }
+
+  /** Copies all of the input, and returns the path of the copy. */
+  async toFile(): Promise<string> {
+    for await (const _ of this.firstPass());
+    if (this.#failure) throw this.#failure;
+    return join(this.#folder ?? '', 'spool');
   }
 
   async dispose(): Promise<void> {
     // On Windows, a handle that is still closing or a virus scanner can hold the file for a moment.
     if (this.#folder) await rm(this.#folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  async *#copied(start: number): Bytes {
+    if (this.#folder) yield* createReadStream(join(this.#folder, 'spool'), { start, highWaterMark: PIECE_BYTES });
   }
 
   async #next(): Promise<Buffer | undefined> {

@@ -14,7 +14,8 @@ interface Upload {
 /** With XMLHttpRequest, since `fetch` does not report an upload's progress. */
 function upload(file: File, onChange: (change: Partial<Upload>) => void): Promise<unknown> {
   const request = new XMLHttpRequest();
-  request.open('POST', `/v1/owner/import?options=${encodeURIComponent(JSON.stringify({ name: file.name }))}`);
+  const options = JSON.stringify({ name: file.name, modifiedAt: Math.max(0, file.lastModified) });
+  request.open('POST', `/v1/owner/import?options=${encodeURIComponent(options)}`);
   request.setRequestHeader('content-type', 'application/octet-stream');
   request.responseType = 'json';
   request.upload.onprogress = ({ loaded }) => onChange({ sentBytes: loaded });

@@ -2,6 +2,7 @@ import { messageOf } from '../../common/errors.js';
 import { parseJson } from '../../common/json.js';
 import { isDerived } from '../../events/catalog.js';
 import { type EventInput, hasType } from '../../events/event.js';
+import { ENVELOPE_KEYS } from '../../events/validate.js';
 import { type LineFormat, malformedInput } from '../format.js';
 
 function parseEvent(line: string): EventInput {
@@ -18,10 +19,11 @@ function parseEvent(line: string): EventInput {
 export const ndjson: LineFormat = {
   name: 'ndjson',
   keepsLines: true,
+  readsJson: true,
   recognises(line) {
     try {
-      parseEvent(line);
-      return true;
+      // Many logs have a "type" among keys of their own.
+      return Object.keys(parseEvent(line)).every((key) => ENVELOPE_KEYS.has(key));
     } catch {
       return false;
     }

@@ -1,15 +1,19 @@
 import { z } from 'zod';
 import type { Data, EventInput } from '../../events/event.js';
+import { LEVELS, parseLevel } from '../../events/levels.js';
 import { type RecordOrigin, read, type SignalReader } from './signal.js';
 import { anyValue, attributes, id, int32, nanoseconds, text, toUnixMs } from './values.js';
 
-/** Severity numbers run from 1, four to a level. */
-const LEVELS = ['verbose', 'debug', 'information', 'warning', 'error', 'fatal'];
+/** Some exporters send the number's name, such as `SEVERITY_NUMBER_WARN2`. */
+const severityName = z
+  .string()
+  .startsWith('SEVERITY_NUMBER_')
+  .transform((name) => 4 * (LEVELS.indexOf(parseLevel(name.replace(/.*_/, '')) ?? 'information') + 1));
 
 const logRecord = z.object({
   timeUnixNano: nanoseconds,
   observedTimeUnixNano: nanoseconds,
-  severityNumber: int32,
+  severityNumber: z.union([int32, severityName], 'expected a number'),
   severityText: text,
   body: anyValue,
   attributes,
@@ -18,11 +22,13 @@ const logRecord = z.object({
   eventName: text,
 });
 
-/** Falls back to the severity text, because some logging bridges send no severity number. */
+/** Severity numbers run from 1, four to a level. Some logging bridges send only the text. */
 function levelOf(severityNumber: number, severityText = ''): string {
-  const prefix = severityText.slice(0, 3).toLowerCase().replace('tra', 'ver').replace('cri', 'fat');
   return (
-    LEVELS[Math.ceil(severityNumber / 4) - 1] ?? LEVELS.find((name) => name.slice(0, 3) === prefix) ?? 'information'
+    LEVELS[Math.ceil(severityNumber / 4) - 1] ??
+    parseLevel(severityText) ??
+    parseLevel(severityText.slice(0, 3)) ??
+    'information'
   );
 }
 

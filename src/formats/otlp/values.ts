@@ -15,7 +15,19 @@ export const text = maybe(z.string()).transform((value) => value || undefined);
 
 export const int32 = orElse(z.int(), 0);
 
-export const enumOf = (names: (string | undefined)[]) => int32.transform((number) => names[number]);
+/** The specification asks for the number, but exporters have also sent names: `SPAN_KIND_SERVER`, or only `SERVER`. */
+export const enumOf = (names: (string | undefined)[]) =>
+  z.union(
+    [
+      int32.transform((number) => names[number]),
+      z
+        .string()
+        .transform((name) => name.replace(/.*_/, '').toLowerCase())
+        .refine((name) => names.includes(name) || name === 'unspecified')
+        .transform((name) => names.find((known) => known === name)),
+    ],
+    'expected the number or name of a known value',
+  );
 
 const integer = z
   .union([z.string().regex(/^-?\d{1,20}$/), z.number().refine(Number.isInteger)], 'expected an integer')
@@ -38,10 +50,18 @@ export const toUnixMs = (time: bigint | undefined) => (time && Number((time + 50
 const bytesAs = (encoding: 'hex' | 'base64') =>
   z.instanceof(Uint8Array).transform((bytes) => Buffer.from(bytes).toString(encoding));
 
-/** Unlike other bytes, ids are hex in JSON. All zeroes means none. */
-export const id = orElse(z.union([z.hex(), bytesAs('hex')], 'expected an id in hex'), '').transform((hex) =>
-  /^0*$/.test(hex) ? undefined : hex.toLowerCase(),
-);
+/** Of an 8-byte or a 16-byte id. */
+const base64Id = z
+  .string()
+  .regex(/^(?:[\w+/-]{11}=|[\w+/-]{22}==)$/)
+  .transform((base64) => Buffer.from(base64, 'base64').toString('hex'));
+const byteListId = z.array(z.int().min(0).max(255)).transform((bytes) => Buffer.from(bytes).toString('hex'));
+
+/** Unlike other bytes, ids are hex in JSON, though exporters have also sent base64 and lists. All zeroes means none. */
+export const id = orElse(
+  z.union([z.hex(), bytesAs('hex'), base64Id, byteListId], 'expected an id in hex'),
+  '',
+).transform((hex) => (/^0*$/.test(hex) ? undefined : hex.toLowerCase()));
 
 const pairs: z.ZodType<Data> = listOf(
   z.object({ key: orElse(z.string(), ''), value: z.lazy(() => anyValue) }),

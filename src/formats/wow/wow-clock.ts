@@ -1,11 +1,10 @@
-import { DateTime, FixedOffsetZone, Info, type Zone } from 'luxon';
+import { DateTime, FixedOffsetZone, type Zone } from 'luxon';
 import { z } from 'zod';
-import { AfterlogError, quote } from '../../common/errors.js';
+import { quote } from '../../common/errors.js';
 import { DAY_MS } from '../../common/limits.js';
 import { type DecodeOptions, malformedInput } from '../format.js';
+import { firstSince, instantsOf, offsetMinutes, zoneNamed } from '../time-zones.js';
 
-/** How far out of order lines may be written. */
-const DISORDER_MS = 5000;
 // A positive offset has no sign, so it starts after exactly three digits of the fraction.
 const STAMP = /^(\d\d?)\/(\d\d?)(?:\/(\d{4}))? (\d\d?):(\d\d):([0-5]\d)\.(\d{3})([+-]?\d\d?(?:\.\d+|:\d\d)?)?$/;
 
@@ -17,20 +16,6 @@ export const clockState = z.object({
 });
 
 type WallTime = { month: number; day: number; hour: number; minute: number };
-
-/** Parses a UTC offset in hours, such as `-4`, `5.5` or `+05:30`. */
-function offsetZone(text: string): Zone {
-  const [hours = 0, minutes = 0] = text.replace(/^[+-]/, '').split(':').map(Number);
-  return FixedOffsetZone.instance((text.startsWith('-') ? -1 : 1) * Math.round(hours * 60 + minutes));
-}
-
-function zoneNamed(name: string): Zone {
-  const offset = name.replace(/^([+-]\d\d)(\d\d)$/, '$1:$2');
-  const zone = /^[+-]?[01]?\d(\.\d+|:[0-5]\d)?$/.test(offset) ? offsetZone(offset) : Info.normalizeZone(name);
-  if (zone.isValid) return zone;
-  const remedy = 'Give an IANA name such as Europe/Paris or a UTC offset such as +02:00.';
-  throw new AfterlogError('invalid_argument', `Unknown time zone ${quote(name)}. ${remedy}`);
-}
 
 /** Turns the log's local times into instants, supplying the year and the zone that older clients leave out. */
 export class WowClock {
@@ -53,9 +38,7 @@ export class WowClock {
     const intoMinuteMs = Number(second) * 1000 + Number(ms);
     const instants = this.#startsOfMinute(year, time, offset).map((start) => start + intoMinuteMs);
     const { last } = this.#state;
-    // When clocks go back, a local time occurs twice. Take the first instant that does not go back in time.
-    const timestamp =
-      instants.find((at) => !last || at > last.timestamp - DISORDER_MS) ?? instants.at(-1) ?? fail(stamp);
+    const timestamp = firstSince(last?.timestamp, instants) ?? fail(stamp);
 
     if (!last && !statedYear && this.#options.year === undefined) this.#state.assumedYear = year;
     if (!offset && this.#options.timeZone === undefined) this.#state.assumedUtc = true;
@@ -95,9 +78,8 @@ export class WowClock {
   #startsOfMinute(year: number, time: WallTime, offset: string | undefined): number[] {
     const key = `${year} ${time.month} ${time.day} ${time.hour} ${time.minute} ${offset}`;
     if (key !== this.#minute.key) {
-      const start = DateTime.fromObject({ year, ...time }, { zone: offset ? offsetZone(offset) : this.#zone });
-      const startsAt = start.isValid ? start.getPossibleOffsets().map((possible) => possible.toMillis()) : [];
-      this.#minute = { key, startsAt: startsAt.sort((a, b) => a - b) };
+      const zone = offset ? FixedOffsetZone.instance(offsetMinutes(offset)) : this.#zone;
+      this.#minute = { key, startsAt: instantsOf({ year, ...time }, zone) };
     }
     return this.#minute.startsAt;
   }

@@ -1,6 +1,7 @@
 import type { SplitSettings } from '../../combat/split/fight-state.js';
 import { END_OF_INPUT, Splitter } from '../../combat/split/splitter.js';
-import type { FightSummary } from '../../combat/summary.js';
+import { brief, type FightSummary } from '../../combat/summary.js';
+import { sumOf } from '../../common/collections.js';
 import { messageOf } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import type { Intake } from '../../connectors/connector.js';
@@ -10,25 +11,44 @@ import { hides, type PrivacyRule } from '../../events/privacy.js';
 import { timestampNote } from '../../events/timestamp-units.js';
 import { validateEvent } from '../../events/validate.js';
 
+export interface DryRunReport {
+  events: number;
+  firstTimestamp?: number;
+  lastTimestamp?: number;
+  eventCounts: Record<string, number>;
+  /** Without the id and source that a fight only gets when it is stored. */
+  fights: Omit<ReturnType<typeof brief>, 'id' | 'source'>[];
+}
+
 /** Takes the pipeline's place in a dry run: counts a file's events and fights without storing them. */
 export class DryRun implements Intake {
-  readonly eventCounts = new Map<string, number>();
-  readonly fights: FightSummary[] = [];
-  firstTimestamp: number | undefined;
-  lastTimestamp: number | undefined;
+  readonly #eventCounts = new Map<string, number>();
+  readonly #fights: FightSummary[] = [];
+  #firstTimestamp: number | undefined;
+  #lastTimestamp: number | undefined;
   readonly #settings: SplitSettings;
   readonly #privacyRule: PrivacyRule;
   readonly #splitter = new Splitter({
     opened() {},
     added() {},
     claim: () => true,
-    closed: (summary) => this.fights.push(summary),
+    closed: (summary) => this.#fights.push(summary),
   });
   #lastId = 0;
 
   constructor(settings: SplitSettings, privacyRule: PrivacyRule) {
     this.#privacyRule = privacyRule;
     this.#settings = settings;
+  }
+
+  report(): DryRunReport {
+    return {
+      events: sumOf([...this.#eventCounts.values()], (count) => count),
+      firstTimestamp: this.#firstTimestamp,
+      lastTimestamp: this.#lastTimestamp,
+      eventCounts: Object.fromEntries(this.#eventCounts),
+      fights: this.#fights.map(brief).map(({ id, source, ...fight }) => fight),
+    };
   }
 
   position(): undefined {
@@ -57,11 +77,11 @@ export class DryRun implements Intake {
   #count(event: NewEvent): void {
     if (hides(this.#privacyRule, event)) return;
     const { type, timestamp } = event;
-    if (this.eventCounts.size < LIMITS.types || this.eventCounts.has(type)) {
-      this.eventCounts.set(type, (this.eventCounts.get(type) ?? 0) + 1);
+    if (this.#eventCounts.size < LIMITS.types || this.#eventCounts.has(type)) {
+      this.#eventCounts.set(type, (this.#eventCounts.get(type) ?? 0) + 1);
     }
-    this.firstTimestamp = Math.min(timestamp, this.firstTimestamp ?? timestamp);
-    this.lastTimestamp = Math.max(timestamp, this.lastTimestamp ?? timestamp);
+    this.#firstTimestamp = Math.min(timestamp, this.#firstTimestamp ?? timestamp);
+    this.#lastTimestamp = Math.max(timestamp, this.#lastTimestamp ?? timestamp);
     this.#splitter.push({ id: ++this.#lastId, ...event }, this.#settings);
   }
 }

@@ -2,29 +2,48 @@ import { basename } from 'node:path';
 import { AfterlogError } from '../../common/errors.js';
 import { freeName } from '../../common/text.js';
 import type { Intake } from '../../connectors/connector.js';
-import { type FileReport, readWhole } from '../../connectors/files/read-whole.js';
+import { readShared, type SharedReport } from '../../connectors/files/read-shared.js';
+import type { ReadOptions } from '../../connectors/files/read-whole.js';
+import { loadFormats } from '../../connectors/format-files.js';
 import { retryWhileBusy } from '../../connectors/runtime/outbox.js';
 import { type ArchiveCategory, POSITIONS } from '../../events/commit/commit.js';
 import { KINDS } from '../../events/event.js';
+import { hidesNothing, NOTHING_HIDDEN, type PrivacyRule } from '../../events/privacy.js';
+import type { Format } from '../../formats/detect.js';
 import type { DecodeOptions } from '../../formats/format.js';
+import { DEFAULT_FIGHT_SETTINGS, FIGHT_SETTINGS } from '../../pipeline/commands.js';
 import { select } from '../../query/filter.js';
 import type { Dependencies } from '../dependencies.js';
+import { DryRun, type DryRunReport } from './dry-run.js';
+import { type RecordReport, RecordSurvey } from './record-survey.js';
 
-export interface ImportOptions extends Omit<DecodeOptions, 'now'> {
+export interface ImportOptions
+  extends Pick<DecodeOptions, 'year' | 'timeZone' | 'keepRaw' | 'includeLobby' | 'fileName' | 'modifiedAt'> {
   /** The file's name or path. The source is named after it. */
   name: string;
+  /** The name of a format, or the JSON text of a format file. Default: found from the content. */
+  format?: string;
   /** The input is a live stream: its events are not marked as imported, so waits see them. */
   live?: boolean;
   /** Store the whole file again, even if it was imported before. */
   again?: boolean;
 }
 
-export type ImportReport = Omit<FileReport, 'archiveIds'> & Record<ArchiveCategory, string[]>;
+export type ImportReport = Omit<SharedReport, 'archiveIds'> & Record<ArchiveCategory, string[]>;
+
+export type SurveyReport = Omit<SharedReport, 'archiveIds' | 'source'> & DryRunReport & Partial<RecordReport>;
 
 const SOURCE_NAME_LENGTH = 200;
 
 const doesNotFit = (setting: string, outcome: string) =>
   new AfterlogError('does_not_fit', `The import does not fit within ${setting}, ${outcome}.`);
+
+/** Read as plain text, a log would show the chat that its own format hides. */
+function checkRevealsNothing(chosen: Format, usual: Format | undefined, hidden: PrivacyRule): void {
+  if (!usual || usual.name === chosen.name || usual.mayHide?.(hidden) === false) return;
+  const reason = `This file is in the format ${usual.name}, which may hold events that are hidden from you`;
+  throw new AfterlogError('forbidden', `${reason}. Only its owner can read it as another: afterlog import --format.`);
+}
 
 export class Importer {
   readonly #deps: Dependencies;
@@ -40,21 +59,23 @@ export class Importer {
     };
   }
 
-  /** Streams a file of any known format into the log. What was stored before an error stays. */
+  /** Streams a file into the log. What was stored before an error stays. `hidden` is the caller's privacy rule. */
   async import(
     bytes: AsyncIterable<Buffer>,
-    { name, live, again, ...decoding }: ImportOptions,
+    options: ImportOptions,
     signal?: AbortSignal,
+    hidden = NOTHING_HIDDEN,
   ): Promise<ImportReport> {
     const { store } = this.#deps;
+    const { name, live, again } = options;
     await this.#prepare();
     const afterId = store.lastId;
     const categories = new Map<string, ArchiveCategory>();
-    const { archiveIds, ...report } = await readWhole(
+    const { archiveIds, ...report } = await readShared(
       bytes,
       {
-        options: { ...decoding, now: Date.now() },
-        source: (earlier) => earlier ?? this.#freeSourceName(name),
+        ...this.#decodingOf(options, hidden),
+        source: (earlier, entryName) => earlier ?? this.#freeSourceName(name, entryName),
         imported: !live,
         live,
         again,
@@ -73,6 +94,42 @@ export class Importer {
     return { ...report, encounters: idsOf('encounters'), captures: idsOf('captures') };
   }
 
+  /** A dry run: reports what a file holds without storing it. */
+  async survey(
+    bytes: AsyncIterable<Buffer>,
+    options: ImportOptions,
+    signal?: AbortSignal,
+    hidden = NOTHING_HIDDEN,
+  ): Promise<SurveyReport> {
+    const dryRun = new DryRun(this.#deps.store.state.get(FIGHT_SETTINGS, '') ?? DEFAULT_FIGHT_SETTINGS, hidden);
+    const records = new RecordSurvey(hidden);
+    const decoding = this.#decodingOf({ ...options, live: false }, hidden);
+    const request: ReadOptions = {
+      formats: decoding.formats,
+      options: { ...decoding.options, onRecord: (trace) => records.add(trace) },
+      onDetected(format, usual) {
+        decoding.onDetected(format, usual);
+        records.expectRules(format.ruleNames ?? []);
+      },
+      source: () => 'dry run',
+      imported: true,
+      signal,
+    };
+    const { archiveIds, source, ...report } = await readShared(bytes, request, dryRun);
+    return { ...report, ...dryRun.report(), ...records.report() };
+  }
+
+  #decodingOf({ name, format, live, again, ...decoding }: ImportOptions, hidden: PrivacyRule) {
+    const liveTime = live ? Date.now : undefined;
+    return {
+      options: { fileName: basename(name), ...decoding, now: Date.now(), liveTime },
+      formats: loadFormats(this.#deps.configuration.dataDirectory, format),
+      onDetected: (chosen: Format, usual: () => Format | undefined) => {
+        if (format !== undefined && !hidesNothing(hidden)) checkRevealsNothing(chosen, usual(), hidden);
+      },
+    };
+  }
+
   #recordCategories(archiveIds: string[], categories: Map<string, ArchiveCategory>): void {
     for (const id of archiveIds) {
       const category = categories.get(id) ?? this.#deps.store.archives.get(id)?.category;
@@ -80,9 +137,10 @@ export class Importer {
     }
   }
 
-  #freeSourceName(path: string): string {
+  #freeSourceName(path: string, entryName: string | undefined): string {
     const { store, configuration } = this.#deps;
-    const base = basename(path).slice(0, SOURCE_NAME_LENGTH).toWellFormed() || 'import';
+    const base =
+      [basename(path), entryName ?? []].flat().join('/').slice(0, SOURCE_NAME_LENGTH).toWellFormed() || 'import';
     const isTaken = (name: string) =>
       store.sources.get(name) !== undefined || configuration.settings.connectors.some((other) => other.name === name);
     return freeName(base, '#', isTaken);

@@ -1,14 +1,11 @@
 import { constants } from 'node:fs';
 import { mkdir, open, readdir, realpath, stat } from 'node:fs/promises';
 import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { sumOf } from '../../common/collections.js';
 import { AfterlogError, codeOf, messageOf, quote } from '../../common/errors.js';
-import { type FileReport, readWhole } from '../../connectors/files/read-whole.js';
+import type { FileReport } from '../../connectors/files/read-whole.js';
 import { hidesArchives, redactQuotedInput } from '../../events/privacy.js';
-import { DEFAULT_FIGHT_SETTINGS, FIGHT_SETTINGS } from '../../pipeline/commands.js';
 import type { Dependencies } from '../dependencies.js';
 import { isDatabaseFile } from '../upkeep.js';
-import { DryRun } from './dry-run.js';
 import type { Importer, ImportOptions } from './importer.js';
 
 export interface InboxFile {
@@ -17,7 +14,7 @@ export interface InboxFile {
   modifiedAt: number;
 }
 
-export interface InboxReadOptions extends Pick<ImportOptions, 'year' | 'timeZone' | 'keepRaw'> {
+export interface InboxReadOptions extends Pick<ImportOptions, 'year' | 'timeZone' | 'keepRaw' | 'format'> {
   signal?: AbortSignal;
   progress?(doneBytes: number, totalBytes: number): void;
 }
@@ -28,6 +25,11 @@ function isWithin(root: string, path: string): boolean {
 }
 
 const tryRealpath = (path: string) => realpath(path).catch(() => undefined);
+
+async function evidenceOf(path: string): Promise<Pick<ImportOptions, 'name' | 'modifiedAt'>> {
+  const stats = await stat(path).catch(() => undefined);
+  return { name: path, modifiedAt: stats?.mtimeMs };
+}
 
 /** The files that an agent may import: those that are under `importDirs` once symbolic links are resolved. */
 export class Inbox {
@@ -66,10 +68,12 @@ export class Inbox {
 
   async import(given: string, { signal, progress, ...decoding }: InboxReadOptions) {
     const path = await this.#locate(given);
+    const options = { ...decoding, ...(await evidenceOf(path)) };
     const report = await this.#importer.import(
       contentOf(path, { signal, progress }),
-      { ...decoding, name: path },
+      options,
       signal,
+      this.#deps.log.hidden,
     );
     const shown = (category: 'encounters' | 'captures') =>
       hidesArchives(this.#deps.log.hidden, category) ? [] : report[category];
@@ -85,32 +89,14 @@ export class Inbox {
   /** A dry run: reports what a file holds without storing it. */
   async survey(given: string, { signal, progress, ...decoding }: InboxReadOptions) {
     const path = await this.#locate(given);
-    const dryRun = new DryRun(
-      this.#deps.store.state.get(FIGHT_SETTINGS, '') ?? DEFAULT_FIGHT_SETTINGS,
+    const options = { ...decoding, ...(await evidenceOf(path)) };
+    const report = await this.#importer.survey(
+      contentOf(path, { signal, progress }),
+      options,
+      signal,
       this.#deps.log.hidden,
     );
-    const readOptions = {
-      options: { ...decoding, now: Date.now() },
-      source: () => basename(path),
-      imported: true,
-      signal,
-    };
-    const { archiveIds, source, ...report } = await readWhole(
-      contentOf(path, { signal, progress }),
-      readOptions,
-      dryRun,
-    );
-    const { firstTimestamp, lastTimestamp, eventCounts, fights } = dryRun;
-    const visible = { events: sumOf([...eventCounts.values()], (count) => count), problems: this.#problemsOf(report) };
-    return {
-      path,
-      ...report,
-      ...visible,
-      firstTimestamp,
-      lastTimestamp,
-      eventCounts: Object.fromEntries(eventCounts),
-      fights,
-    };
+    return { path, ...report, problems: this.#problemsOf(report) };
   }
 
   #problemsOf({ problems }: Pick<FileReport, 'problems'>): string[] {

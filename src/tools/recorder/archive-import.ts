@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { brief } from '../../combat/summary.js';
 import { DEFAULT_RESULT_BYTES, freeText, positive } from '../parameters.js';
 import { fit } from '../results/budget.js';
 import { defineTool } from '../tool.js';
@@ -14,14 +13,22 @@ export const archiveImport = defineTool({
   input: {
     path: freeText().optional(),
     dryRun: z.boolean().optional().describe('Only say what it holds'),
-    year: positive().optional().describe('For WoW logs that lack it'),
+    format: z.string().optional().describe("A format's name. Default: found from the content"),
+    draft: z
+      .looseObject({})
+      .optional()
+      .describe(
+        'A format file to try: {patterns: [regex with groups time, level, logger, message], timeFormat, ' +
+          'rules: [{match: regex whose groups become fields, type, set}], samples: [line]}',
+      ),
+    year: positive().optional().describe('For dates that lack it'),
     timeZone: z.string().optional().describe('For times with no offset'),
     keepRaw: z.boolean().optional().describe("Keep the log's own lines too"),
   },
   aliases: { file: 'path' },
   uses: ['inbox'],
   onlyReads: ({ path, dryRun }) => path === undefined || dryRun === true,
-  async handler({ path, dryRun, ...decoding }, { inbox, signal, progress }) {
+  async handler({ path, dryRun, draft, ...decoding }, { inbox, signal, progress }) {
     if (path === undefined) {
       const files = await inbox.list();
       return fit(files, DEFAULT_RESULT_BYTES, (shown) => ({
@@ -30,15 +37,13 @@ export const archiveImport = defineTool({
         files: shown,
       }));
     }
-    const options = { ...decoding, signal, progress };
+    const options = { ...decoding, format: draft ? JSON.stringify(draft) : decoding.format, signal, progress };
     if (dryRun) {
       const { fights, ...dryRunReport } = await inbox.survey(path, options);
-      // Leave out the id and source, which a fight only gets when it is stored.
-      const rows = fights.map(brief).map(({ id, source, ...fight }) => fight);
-      return fit(rows, DEFAULT_RESULT_BYTES, (shown) => ({
+      return fit(fights, DEFAULT_RESULT_BYTES, (shown) => ({
         dryRun,
         ...dryRunReport,
-        fightCount: rows.length,
+        fightCount: fights.length,
         fights: shown,
       }));
     }
