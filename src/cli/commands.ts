@@ -8,6 +8,7 @@ import { fightsCommand } from './commands/fights.js';
 import { importCommand } from './commands/import.js';
 import { openCommand } from './commands/open.js';
 import { producersCommand } from './commands/producers.js';
+import { rescueCommand } from './commands/rescue.js';
 import { serveCommand } from './commands/serve.js';
 import { setupCommand } from './commands/setup.js';
 import { statusCommand } from './commands/status.js';
@@ -26,6 +27,7 @@ export const COMMANDS = [
   exportCommand,
   verifyCommand,
   backupCommand,
+  rescueCommand,
   connectCommand,
   approvalsCommand,
   auditCommand,

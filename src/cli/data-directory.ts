@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import Database from 'better-sqlite3';
@@ -29,16 +29,17 @@ export function existingConfigOptionsOf(command: Command): ConfigurationOptions 
   throw new AfterlogError('not_found', `Nothing is recorded in ${dataDirectory}, which does not exist: check --data.`);
 }
 
-/**
- * Whether a running recorder holds the directory. The address file alone does not show that: a crash leaves it behind,
- * and in a copy of the directory it names the recorder of the original. So the database must be locked as well.
- */
-function isServed(dataDirectory: string): boolean {
-  if (!readAddress(dataDirectory)) return false;
+export const databaseIn = (dataDirectory: string) => join(dataDirectory, 'afterlog.db');
+
+/** Whether a recorder or a command holds the directory. Asking changes no file. */
+export function isLocked(dataDirectory: string): boolean {
+  const path = databaseIn(dataDirectory);
   let database: Database.Database | undefined;
   try {
+    // SQLite would delete the write-ahead log of an empty database.
+    if (statSync(path).size === 0) return false;
     // Read-only, or closing it would merge and remove the write-ahead log that a crash left.
-    database = new Database(join(dataDirectory, 'afterlog.db'), { readonly: true, timeout: 0 });
+    database = new Database(path, { readonly: true, timeout: 0 });
     database.exec('PRAGMA locking_mode = EXCLUSIVE; PRAGMA user_version');
     return false;
   } catch (error) {
@@ -47,6 +48,12 @@ function isServed(dataDirectory: string): boolean {
     database?.close();
   }
 }
+
+/**
+ * Whether a running recorder holds the directory. The address file alone does not show that: a crash leaves it behind,
+ * and in a copy of the directory it names the recorder of the original.
+ */
+const isServed = (dataDirectory: string) => readAddress(dataDirectory) !== undefined && isLocked(dataDirectory);
 
 /**
  * Reaches the recorder that holds the directory, or else opens the directory. The recorder's code is loaded only in the

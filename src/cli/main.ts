@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
-import { messageOf } from '../common/errors.js';
+import { AfterlogError } from '../common/errors.js';
 import { VERSION } from '../common/package.js';
 import { complain, watchOutput } from './terminal.js';
 
@@ -33,4 +33,4 @@ watchOutput();
 // For --version, this prints and exits before any command is loaded.
 const [name] = program.parseOptions(process.argv.slice(2)).operands;
 for (const addCommand of await loadCommands(name)) addCommand(program);
-await program.parseAsync().catch((error) => complain(messageOf(error)));
+await program.parseAsync().catch((error) => complain(AfterlogError.from(error).message));

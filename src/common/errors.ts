@@ -40,6 +40,12 @@ export interface ErrorBody {
   retryable?: true;
 }
 
+export const HOW_TO_RESCUE =
+  'With no recorder running, afterlog rescue FOLDER makes a working store of all that is intact.';
+
+/** Whether SQLite has met a damaged page. */
+export const isDatabaseDamage = (error: unknown) => /^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error) ?? '');
+
 /** A failure that the user can act on: the message names the cause and the remedy. */
 export class AfterlogError extends Error {
   override readonly name = 'AfterlogError';
@@ -51,7 +57,10 @@ export class AfterlogError extends Error {
   }
 
   static from(error: unknown): AfterlogError {
-    return error instanceof AfterlogError ? error : new AfterlogError('internal', messageOf(error), { cause: error });
+    if (error instanceof AfterlogError) return error;
+    if (!isDatabaseDamage(error)) return new AfterlogError('internal', messageOf(error), { cause: error });
+    const message = `The database is damaged (${messageOf(error)}). ${HOW_TO_RESCUE}`;
+    return new AfterlogError('corrupt_data', message, { cause: error });
   }
 
   get status(): number {

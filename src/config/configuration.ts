@@ -21,6 +21,8 @@ export interface ConfigurationOptions {
   env?: NodeJS.ProcessEnv;
   /** If the file cannot be used, set `problem` instead of throwing, so that the data can still be read. */
   readsDespiteProblem?: boolean;
+  /** The directory is a copy that is opened only to be read, so it has no retention limits and joins no cluster. */
+  isTemporaryCopy?: boolean;
 }
 
 export const SETTINGS_FILE = 'afterlog.json';
@@ -53,11 +55,11 @@ function edited(value: unknown, [key, ...rest]: string[], change: (value: unknow
 const valueAt = (content: unknown, path: string[]) =>
   path.reduce((value, key) => (isData(value) ? value[key] : undefined), content);
 
-/** Stands in for settings that cannot be read. The real limits are unknown, so it has none. */
-function settingsThatRemoveNothing(): Settings {
+/** For reading only: with these settings nothing expires, and no cluster is joined. */
+function removingNothing(settings: Settings): Settings {
   const unlimited = { maxAgeDays: Infinity, maxBytes: Infinity, maxCount: Infinity };
   const retention = { ...unlimited, kinds: { chat: unlimited }, encounters: unlimited, captures: unlimited };
-  return { ...settingsSchema.parse({}), retention };
+  return { ...settings, retention, nats: undefined };
 }
 
 /** The data directory, the configuration file and the current settings. */
@@ -73,7 +75,7 @@ export class Configuration {
   readonly #checks: ((settings: Settings) => void)[] = [];
   readonly #settings: BehaviorSubject<Settings>;
 
-  constructor({ data, config, settings = {}, env = {}, readsDespiteProblem }: ConfigurationOptions) {
+  constructor({ data, config, settings = {}, env = {}, readsDespiteProblem, isTemporaryCopy }: ConfigurationOptions) {
     const namedFile = config ?? (env.AFTERLOG_CONFIG || undefined);
     this.dataDirectory = dataDirectoryOf({ data, env });
     this.file = resolve(withHome(namedFile ?? join(this.dataDirectory, SETTINGS_FILE)));
@@ -84,11 +86,12 @@ export class Configuration {
     }
     this.#overrides = overlay(settingsFromEnvironment(env), settings);
     try {
-      this.#settings = new BehaviorSubject(this.#parse(this.#read()));
+      const loaded = this.#parse(this.#read());
+      this.#settings = new BehaviorSubject(isTemporaryCopy ? removingNothing(loaded) : loaded);
     } catch (error) {
       if (!readsDespiteProblem) throw error;
       this.problem = AfterlogError.from(error);
-      this.#settings = new BehaviorSubject(settingsThatRemoveNothing());
+      this.#settings = new BehaviorSubject(removingNothing(settingsSchema.parse({})));
     }
   }
 

@@ -4,7 +4,7 @@ import { messageOf } from '../common/errors.js';
 import type { Dependencies } from './dependencies.js';
 
 /** A file rather than saved state: tokens belong to one node, and a cluster shares all state. */
-const MARKER_FILE = 'had-tokens';
+export const MARKER_FILE = 'had-tokens';
 const MARKER_TEXT = 'This directory has had tokens, so Afterlog refuses any token that it does not know.\n';
 
 /** Whether this directory has ever had a token. From then on, an unknown token may be a revoked one. */

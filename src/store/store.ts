@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Database } from 'better-sqlite3';
-import { AfterlogError, messageOf } from '../common/errors.js';
+import { AfterlogError, codeOf, HOW_TO_RESCUE, isDatabaseDamage, messageOf } from '../common/errors.js';
 import type { Commit, CommitTarget, SavedState } from '../events/commit/commit.js';
 import type { Kind } from '../events/event.js';
 import type { Selection } from '../query/filter.js';
@@ -26,9 +26,25 @@ import { type Verification, verify } from './upkeep/verify.js';
 
 export const DATABASE_FILE = 'afterlog.db';
 
+function remedyFor(cause: unknown): string {
+  if (isDatabaseDamage(cause)) return `the database is damaged. ${HOW_TO_RESCUE}`;
+  const isForbidden = /^(SQLITE_READONLY|EROFS|EACCES|EPERM)/.test(codeOf(cause) ?? '');
+  return `${isForbidden ? 'make the read-only data directory writable' : 'free some disk space'} and send it again.`;
+}
+
+/** Retryable whatever its cause, so that producers keep their events until it is mended. */
 function writeFailure(cause: unknown): AfterlogError {
-  const message = `The store cannot be written (${messageOf(cause)}). Nothing was stored: free some disk space and send it again.`;
+  const message = `The store cannot be written (${messageOf(cause)}). Nothing was stored: ${remedyFor(cause)}`;
   return new AfterlogError('storage_failed', message, { cause });
+}
+
+function openTablesOrClose(db: Database): Tables {
+  try {
+    return openTables(db);
+  } catch (error) {
+    db.close();
+    throw AfterlogError.from(error);
+  }
 }
 
 export class Store implements CommitTarget {
@@ -60,7 +76,7 @@ export class Store implements CommitTarget {
     const hadWal = existsSync(`${path}-wal`);
     this.#db = openDatabase(path, durability, sizing.walBytes);
     this.#stopFile = new StopFile(path, hadWal);
-    const tables = openTables(this.#db);
+    const tables = openTablesOrClose(this.#db);
     this.#tables = tables;
     this.state = tables.state;
     this.gaps = tables.gaps;
@@ -88,7 +104,7 @@ export class Store implements CommitTarget {
 
   /** Why sealing or retention is failing, if it is. */
   get failure(): string | undefined {
-    return this.#housekeeper.failure === undefined ? undefined : messageOf(this.#housekeeper.failure);
+    return this.#housekeeper.failure === undefined ? undefined : AfterlogError.from(this.#housekeeper.failure).message;
   }
 
   *knownTypes(): Iterable<{ kind: Kind; type: string }> {
@@ -172,6 +188,8 @@ export class Store implements CommitTarget {
     const path = join(directory, DATABASE_FILE);
     await writeFile(path, '', { mode: 0o600, flag: 'wx' });
     await this.#db.backup(path);
+    // Copied over a crashed directory, this replaces a write-ahead log that would corrupt the backup.
+    await writeFile(`${path}-wal`, '', { mode: 0o600 });
     await writeFile(join(directory, STOP_FILE), 'backup\n', { mode: 0o600 });
   }
 
@@ -183,8 +201,9 @@ export class Store implements CommitTarget {
   }
 
   #markStopped(): void {
-    if (!this.#givesOwnIds || !this.#tables.skippedIds.isSaved) return;
+    if (!this.#givesOwnIds) return;
     try {
+      this.#tables.transact(() => void this.#tables.skippedIds.write());
       this.#tables.disk.truncateWal();
       this.#stopFile.markStopped();
     } catch {

@@ -41,9 +41,25 @@ it('keeps each acknowledged event once and in order through kills under sealing,
   const cursor = { afterId: 0 };
   let lines = 0;
 
+  /** Returns whether there is more. */
+  async function read(call, timeoutMs) {
+    const page = await call('events_wait', {
+      ...cursor,
+      types: ['entry'],
+      count: 1000,
+      maxBytes: 256 * KiB,
+      timeoutMs,
+    });
+    expect(page.historyLost, `after ${cursor.afterId}, with ${seen.length} events read`).toBe(false);
+    seen.push(...page.events);
+    Object.assign(cursor, { afterId: page.lastId, streamId: page.streamId });
+    return page.hasMore;
+  }
+
   for (const round of upTo(isLong ? 1000 : 8)) {
     const { url, call, stop } = await spawnRecorder(data, [], BUNDLED);
-    // Start the delay only once it is recording, or on a busy machine most kills would find it idle.
+    // On a busy machine, a round may be too short for any request. So each side gets a turn before the delay starts.
+    while (await read(call, 0));
     for (const ledger of ledgers) expect((await ledger.send(url)).status).toBe(200);
     const flood = upTo(40).map((index) => ({ type: 'flood', data: { text: noise(`${round} ${index}`, 1000) } }));
     const working = Promise.all([
@@ -53,12 +69,7 @@ it('keeps each acknowledged event once and in order through kills under sealing,
         lines += 20;
         await postJson(`${url}/v1/events`, flood);
       }),
-      untilKilled(async () => {
-        const page = await call('events_wait', { ...cursor, types: ['entry'], count: 1000, maxBytes: 256 * KiB });
-        expect(page.historyLost).toBe(false);
-        seen.push(...page.events);
-        Object.assign(cursor, { afterId: page.lastId, streamId: page.streamId });
-      }),
+      untilKilled(() => read(call)),
     ]);
     await Promise.race([working, setTimeout(20 + random(isLong ? 400 : 900))]);
     expect((await stop('SIGKILL')).code).toBeNull();

@@ -31,7 +31,7 @@ class Machine {
   #library = join(scratchFolder(), 'synced-copies.so');
 
   constructor() {
-    execFileSync('cc', ['-shared', '-fPIC', '-o', this.#library, join(import.meta.dirname, 'synced-copies.c')]);
+    execFileSync('gcc', ['-shared', '-fPIC', '-o', this.#library, join(import.meta.dirname, 'synced-copies.c')]);
   }
 
   start(settings) {

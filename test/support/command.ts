@@ -10,9 +10,9 @@ export const SHIPPED_MAIN = resolve('dist/cli/main.js');
 export const MAIN = resolve(process.env.TEST_COMMAND ?? SHIPPED_MAIN);
 
 /** Starts the built command, without the AFTERLOG_ variables of whoever runs the tests. */
-export function startCommand(args, { env = {}, main = MAIN } = {}) {
+export function startCommand(args, { env = {}, main = MAIN, uid = undefined } = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('AFTERLOG_'));
-  const child = spawn(process.execPath, [main, ...args], { env: { ...Object.fromEntries(inherited), ...env } });
+  const child = spawn(process.execPath, [main, ...args], { uid, env: { ...Object.fromEntries(inherited), ...env } });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) {
     child[name].setEncoding('utf8').on('data', (text) => {

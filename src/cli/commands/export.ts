@@ -6,11 +6,12 @@ import { dataDirectoryOf } from '../../config/configuration.js';
 import type { ArchiveExport } from '../../recorder/recorder.js';
 import { isDatabaseFile } from '../../recorder/upkeep.js';
 import type { RecorderAccess } from '../access.js';
-import { existingConfigOptionsOf, withAccess } from '../data-directory.js';
+import { existingConfigOptionsOf } from '../data-directory.js';
 import { EXPORTERS, type Exporter, toNdjson } from '../export/exporters.js';
 import { writeOutputFile } from '../export/output-file.js';
+import { withIntactData } from '../intact-data.js';
 import { commaList, withFilter } from '../options.js';
-import { stopSignal } from '../terminal.js';
+import { inform, stopSignal } from '../terminal.js';
 
 interface Options extends ArchiveExport {
   format?: string;
@@ -39,6 +40,17 @@ function contentOf(access: RecorderAccess, options: Options): ReturnType<Exporte
   return access.exportArchive({ encounter, capture, anonymise });
 }
 
+/** Fails if nothing is left, so that an empty file is not taken for the store's content. */
+async function reportDamage(access: RecorderAccess, damage: string[]): Promise<void> {
+  if (damage.length === 0) return;
+  for (const problem of damage) inform(problem);
+  const { events, disk } = await access.call('recorder_status', {});
+  if (events + disk.encounters.count + disk.captures.count === 0) {
+    throw new AfterlogError('corrupt_data', 'The store is damaged. No event is intact: restore a backup.');
+  }
+  inform('The store is damaged, so only what is intact is exported.');
+}
+
 export function exportCommand(program: Command): void {
   withFilter(program.command('export').description('write out stored events, a fight or a capture'))
     .addOption(
@@ -57,7 +69,8 @@ export function exportCommand(program: Command): void {
     .action((options: Options, command: Command) => {
       const configOptions = existingConfigOptionsOf(command);
       const { output = '-' } = options;
-      return withAccess(configOptions, async (access) => {
+      return withIntactData(configOptions, async (access, damage) => {
+        await reportDamage(access, damage);
         const content = contentOf(access, options);
         if (output === '-') return pipeline(content, process.stdout, { end: false });
         if (isDatabaseFile(dataDirectoryOf(configOptions), output)) {

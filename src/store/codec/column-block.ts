@@ -63,6 +63,11 @@ export class ColumnBlock implements Block {
     };
   }
 
+  /** The keys of `data` that have columns. */
+  get fields(): string[] {
+    return this.#header.fields;
+  }
+
   get contentBytes(): number {
     return this.#content.length;
   }

@@ -1,22 +1,47 @@
-import { closeSync, existsSync, openSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { accessSync, closeSync, constants, existsSync, openSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import Sqlite, { type Database } from 'better-sqlite3';
-import { AfterlogError, codeOf, messageOf } from '../../common/errors.js';
+import { AfterlogError, codeOf, HOW_TO_RESCUE, isDatabaseDamage, messageOf } from '../../common/errors.js';
 import { packagePath } from '../../common/package.js';
+import { STOP_FILE } from './stop-file.js';
 
 const MIGRATIONS = packagePath('migrations');
 
 export type Durability = 'normal' | 'full';
 
+const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+
+export function checkFormat(path: string, version: number): void {
+  const known = readdirSync(MIGRATIONS).length;
+  if (version <= known) return;
+  throw new AfterlogError(
+    'newer_store',
+    `${path} was written by a newer Afterlog (format ${version}; this one reads up to ${known}), so upgrade to open it.`,
+  );
+}
+
+/** Whether a database, and the folder that must hold its write-ahead log, may be written. */
+export function isWritable(path: string): boolean {
+  try {
+    for (const needed of [dirname(path), path, `${path}-wal`].filter(existsSync)) accessSync(needed, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** SQLite takes an empty file for a new database. It is one only if its creation was killed before anything was stored. */
+function checkNotEmptied(path: string): void {
+  const wasUsed = existsSync(join(dirname(path), STOP_FILE)) || sizeOf(`${path}-wal`) > 0;
+  if (!wasUsed || sizeOf(path) > 0) return;
+  const remedy = 'Restore a backup, try afterlog rescue FOLDER, or delete the file to start a new log.';
+  throw new AfterlogError('corrupt_data', `${path} is empty (0 bytes), but this directory has been used. ${remedy}`);
+}
+
 function migrate(db: Database): void {
   const files = readdirSync(MIGRATIONS).sort();
   const version = pragmaNumber(db, 'user_version');
-  if (version > files.length) {
-    throw new AfterlogError(
-      'newer_store',
-      `${db.name} was written by a newer Afterlog (format ${version}; this one reads up to ${files.length}), so upgrade to open it.`,
-    );
-  }
+  checkFormat(db.name, version);
   const tables = db.prepare('SELECT name FROM sqlite_schema').pluck().all();
   if (version === 0 ? tables.length > 0 : !tables.includes('bodies')) {
     throw new AfterlogError('storage_failed', `${db.name} is another program's database: choose another --data.`);
@@ -41,6 +66,13 @@ function openFailure(error: unknown, path: string): AfterlogError {
       `${path} is locked by another Afterlog: stop that one, or choose another --data.`,
     );
   }
+  if (isDatabaseDamage(error)) {
+    return new AfterlogError('corrupt_data', `${path} is damaged (${messageOf(error)}). ${HOW_TO_RESCUE}`);
+  }
+  if (!isWritable(path)) {
+    const remedy = 'Make it writable, or copy it elsewhere. afterlog export, verify and rescue can read it as it is.';
+    return new AfterlogError('storage_failed', `${dirname(path)} or its database is read-only. ${remedy}`);
+  }
   return new AfterlogError('storage_failed', `Cannot open ${path}: ${messageOf(error)}.`, { cause: error });
 }
 
@@ -53,6 +85,7 @@ export function openDatabase(path: string, durability: Durability, walBytes: num
   try {
     // Create the file here so that only its owner can read it. The write-ahead log inherits the mode.
     if (!existsSync(path)) closeSync(openSync(path, 'a', 0o600));
+    else checkNotEmptied(path);
     db = new Sqlite(path, { timeout: 0 });
     db.pragma('locking_mode = EXCLUSIVE');
     migrate(db);
@@ -98,7 +131,6 @@ export class Disk {
   }
 
   get fileBytes(): number {
-    const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
     return sizeOf(this.#db.name) + sizeOf(this.walPath);
   }
 

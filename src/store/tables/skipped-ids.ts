@@ -47,10 +47,6 @@ export class SkippedIds {
     this.#skips = state.get(SKIPS, '') ?? [];
   }
 
-  get isSaved(): boolean {
-    return !this.#unsaved;
-  }
-
   /** The end of the last skip below `id`, or 0. */
   lastBelow(id: number): number {
     return this.#skips.findLast(({ throughId }) => throughId < id)?.throughId ?? 0;

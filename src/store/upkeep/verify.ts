@@ -38,14 +38,20 @@ function findDamage({ bodies }: Tables, { bodyId, firstId, lastId, count }: Inde
   }
 }
 
+export function corruptChunk({ archiveId, type, firstId, lastId, count }: IndexEntry, damage: string): string {
+  const place = archiveId ? `A chunk of the archive ${archiveId}` : 'A chunk';
+  return `${place} with ${count} ${type} events, ids ${firstId} to ${lastId}, is corrupt: ${damage}.`;
+}
+
 /** Finds archives that lost events in a damaged raw row, which checking their chunks would not reveal. */
-function incompleteArchives({ archives, tail }: Tables): string[] {
+export function incompleteArchives({ archives, tail }: Tables): { id: string; lost: number; problem: string }[] {
   return ARCHIVE_CATEGORIES.flatMap((category) => archives.list(category)).flatMap(({ id, count }) => {
     const unsealed = tail.rows.filter(({ archiveIds }) => archiveIds.includes(id));
     const held =
       sumOf(archives.chunks(id), (chunk) => chunk.count) +
       sumOf(unsealed, ({ content }) => archivedEvents(content, id).length);
-    return held < count ? [`The archive ${id} has lost ${count - held} of its ${count} events.`] : [];
+    const lost = count - held;
+    return lost > 0 ? [{ id, lost, problem: `The archive ${id} has lost ${lost} of its ${count} events.` }] : [];
   });
 }
 
@@ -58,23 +64,21 @@ export async function verify(db: Database, tables: Tables): Promise<Verification
       ({ firstId, lastId }) =>
         `The unsealed events ${firstId} to ${lastId} are corrupt: their checksum does not match.`,
     ),
-    ...incompleteArchives(tables),
+    ...incompleteArchives(tables).map(({ problem }) => problem),
   ];
   const report = { chunks: 0, archiveParts: 0, events: tables.tail.count, problems };
   const entries = db.prepare<[], IndexEntry>(INDEX_ENTRIES).all();
   const stillListed = db.prepare<[number]>(`SELECT 1 FROM (${INDEX_ENTRIES}) WHERE bodyId = ?`);
   const pause = pacer();
   for (const entry of entries) {
-    const { archiveId, type, firstId, lastId, count } = entry;
+    const { archiveId, count } = entry;
     const damage = findDamage(tables, entry);
     // Retention may have removed the chunk since the list was read.
     if (damage && !stillListed.get(entry.bodyId)) continue;
     if (archiveId) report.archiveParts++;
     else report.chunks++;
-    if (damage) {
-      const place = archiveId ? `A chunk of the archive ${archiveId}` : 'A chunk';
-      problems.push(`${place} with ${count} ${type} events, ids ${firstId} to ${lastId}, is corrupt: ${damage}.`);
-    } else if (!archiveId) report.events += count;
+    if (damage) problems.push(corruptChunk(entry, damage));
+    else if (!archiveId) report.events += count;
     await pause();
   }
   return report;
