@@ -30,6 +30,7 @@ export async function* storedEvents(
   for (let afterId = filter.afterId ?? 0, hasMore = true; hasMore; ) {
     const range = { afterId, beforeId: head + 1, streamId };
     const page = await access.call('query_events', { ...filter, ...range, ...FULL_PAGE });
+    if (page.note && afterId === (filter.afterId ?? 0)) inform(page.note);
     lost ||= page.historyLost;
     ({ lastId: afterId, hasMore } = page);
     yield* page.events;

@@ -22,11 +22,12 @@ const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
 /** Adds the shared filter. The options come out under the names that the tools use. */
 export function withFilter(command: Command): Command {
   return command
-    .option('--types <list>', 'event types, separated by commas', commaList)
+    .option('--types <list>', 'event types, separated by commas; * stands for any text', commaList)
     .option('--kinds <list>', 'event kinds', commaList)
     .option('--sources <list>', 'sources', commaList)
     .option('--subject <subject>', 'what the event is about')
     .option('--contains <text>', 'text anywhere in the data, in any case')
+    .option('--min-level <level>', 'log events of this level or worse, such as warning')
     .option('--since <time>', 'Unix ms, ISO 8601 or an age such as 5m', instant)
     .option('--before <time>', 'likewise', instant)
     .option('--where <comparison>', 'such as "amount > 50000"; may be repeated', repeated)

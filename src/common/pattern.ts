@@ -1,6 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { createContext, Script } from 'node:vm';
 import { AfterlogError, messageOf, quote } from './errors.js';
+import { LIMITS } from './limits.js';
 import { toLinearSyntax } from './pattern-syntax.js';
 
 // A pattern runs on V8's ordinary backtracking engine, under three guards:
@@ -26,6 +27,8 @@ export interface Pattern {
   readonly groupNames: readonly string[];
   /** Like `RegExp.exec`. Throws `limit_exceeded` if the pattern is too slow. It can be used again afterwards. */
   exec(text: string): RegExpExecArray | null;
+  /** For code that must be deterministic: it reads no clock and never throws, but says yes to any long text. */
+  mayMatch(text: string): boolean;
 }
 
 let timed: { script: Script; context: { run?: () => void } } | undefined;
@@ -95,6 +98,7 @@ export function compilePattern(source: string, { ignoreCase = false } = {}): Pat
   return {
     source,
     groupNames,
+    mayMatch: (text) => text.length > LIMITS.nameLength || backtracking.test(text),
     exec(text) {
       const match = debtMs < MAX_DEBT_MS ? execCharged(text) : undefined;
       debtMs = Math.max(0, debtMs - earnedMs(text));

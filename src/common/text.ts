@@ -25,6 +25,17 @@ export function freeName(stem: string, separator: string, isTaken: (name: string
   return name;
 }
 
+/** Text below U+0300, where the combining marks begin, is always composed. */
+const MAY_COMPOSE = /[^\0-\u02ff]/;
+
+/** The composed form (NFC), so that text that looks the same compares as equal. */
+export const normalised = (text: string) => (MAY_COMPOSE.test(text) ? text.normalize() : text);
+
+export const foldCase = (text: string) => normalised(text.toLowerCase());
+
+/** The text itself, composed and decomposed, for looking it up among names that are stored as they came. */
+export const normalForms = (text: string) => [...new Set([text, text.normalize('NFC'), text.normalize('NFD')])];
+
 const decoder = new TextDecoder('utf-8', { fatal: true });
 
 /** Decodes UTF-8 and drops any byte order mark. Returns undefined for invalid UTF-8. */

@@ -46,6 +46,7 @@ const TYPES: Record<Kind, string[]> = {
 };
 
 const KIND_OF_TYPE = new Map(KINDS.flatMap((kind) => TYPES[kind].map((type) => [type, kind] as const)));
+export const BUILT_IN_TYPES = [...KIND_OF_TYPE.keys()];
 const continuous = new Set(CONTINUOUS);
 
 export function kindOf(type: string): Kind {

@@ -2,6 +2,9 @@
 export const LEVELS = ['verbose', 'debug', 'information', 'warning', 'error', 'fatal'] as const;
 export type Level = (typeof LEVELS)[number];
 
+/** Higher is more severe. No level at all is below every level. */
+export const severityOf = (level: Level | undefined) => (level ? LEVELS.indexOf(level) : -1);
+
 /** What Serilog, .NET, Unity, Unreal, BepInEx, Java, syslog, Go, npm and Android call each level. */
 const SPELLINGS: Record<Level, string> = {
   verbose: 'v t vrb verb veryverbose trace trc trce finer finest silly',

@@ -1,4 +1,5 @@
-import { getOrCreate } from '../common/collections.js';
+import { getOrCreate, groupBy } from '../common/collections.js';
+import { foldCase } from '../common/text.js';
 import type { RecordedEvent } from '../events/event.js';
 import type { DataPath } from './paths.js';
 
@@ -20,7 +21,7 @@ function collectText(value: unknown, texts: Set<string>): void {
 export interface Digest {
   hasSource(source: string): boolean;
   hasSubject(subject: string): boolean;
-  /** Whether a subject or a string in the data contains `needle`, which must be in lower case. */
+  /** Whether a subject or a string in the data contains `needle`, which must have been through `foldCase`. */
   hasText(needle: string): boolean;
   valuesAt?(name: string, path: DataPath): DistinctValues;
 }
@@ -32,9 +33,18 @@ export class EventDigest implements Digest {
   #sources: Set<unknown> | undefined;
   #subjects: Set<unknown> | undefined;
   #text: string | undefined;
+  #streams: RecordedEvent[] | undefined;
 
   constructor(events: readonly RecordedEvent[]) {
     this.#events = events;
+  }
+
+  /** One event of each kind and type. */
+  get streams(): RecordedEvent[] {
+    this.#streams ??= [...groupBy(this.#events, ({ kind }) => kind).values()].flatMap((ofKind) => [
+      ...new Map(ofKind.map((event) => [event.type, event])).values(),
+    ]);
+    return this.#streams;
   }
 
   hasSource(source: string): boolean {
@@ -51,7 +61,7 @@ export class EventDigest implements Digest {
     if (this.#text === undefined) {
       const texts = new Set<string>();
       for (const { subject, data } of this.#events) collectText([subject, data], texts);
-      this.#text = [...texts].map((text) => text.toLowerCase()).join('\n');
+      this.#text = [...texts].map(foldCase).join('\n');
     }
     return this.#text.includes(needle);
   }

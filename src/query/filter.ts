@@ -1,16 +1,24 @@
+import { AfterlogError, quote } from '../common/errors.js';
+import { normalForms } from '../common/text.js';
 import { subjectsOf } from '../events/actor-ids.js';
 import type { Kind, RecordedEvent } from '../events/event.js';
-import { type Condition, parseWhere } from './conditions.js';
+import { LEVELS, type Level, parseLevel } from '../events/levels.js';
+import { parseWhere } from './comparisons.js';
+import { type Condition, isPattern } from './conditions.js';
 import type { Digest } from './digest.js';
 import { compileCondition } from './predicates.js';
+import { hasWildcard, typeMatcher } from './type-names.js';
 
 /** A filter as callers write it and as it is saved. An event must meet every key that is given. */
 export interface Filter {
+  /** `*` stands for any text. */
   types?: string[];
   kinds?: Kind[];
   sources?: string[];
   subject?: string;
   contains?: string;
+  /** In any usual spelling. Events with no level do not pass. */
+  minLevel?: string;
   /** Unix ms, inclusive. */
   since?: number;
   /** Unix ms, inclusive. */
@@ -34,12 +42,15 @@ export interface ParsedFilter {
 }
 
 /** A compiled filter. Besides `matches`, it has the coarser tests that let a scan skip whole chunks and columns. */
-export interface Selection extends Pick<ParsedFilter, 'types' | 'since' | 'before'> {
+export interface Selection extends Pick<ParsedFilter, 'since' | 'before'> {
   readonly parsed: ParsedFilter;
+  /** Every type that can match, if they can be listed. */
+  readonly types?: readonly string[];
   /** The keys of `data` that `matches` reads, or undefined if it may read any. */
   readonly fields?: readonly string[];
   /** Whether events of this kind and type can match. */
   admits(stream: { kind: Kind; type: string }): boolean;
+  /** Throws `limit_exceeded` if a pattern is too slow. */
   matches(event: RecordedEvent): boolean;
   /** Returns false only if none of the events that the digest describes matches. */
   mayMatch(digest: Digest): boolean;
@@ -47,29 +58,46 @@ export interface Selection extends Pick<ParsedFilter, 'types' | 'since' | 'befor
   passesOver(event: RecordedEvent): boolean;
 }
 
+const MAX_WILDCARD_TYPES = 32;
+const MAX_PATTERNS = 8;
+
 const distinct = <Value>(values?: Value[]) => (values?.length ? [...new Set(values)] : undefined);
 
-/** Throws `invalid_argument` if a comparison is malformed. `extra` holds a tool's own conditions. */
+function checkCount(items: unknown[], most: number, what: string): void {
+  if (items.length > most) throw new AfterlogError('invalid_argument', `A filter may have at most ${most} ${what}.`);
+}
+
+export function parseMinLevel(text: string): Level {
+  const level = parseLevel(text);
+  if (level) return level;
+  throw new AfterlogError('invalid_argument', `minLevel ${quote(text)} is not one of ${LEVELS.join(', ')}.`);
+}
+
+/** Throws `invalid_argument` if a comparison or level is malformed. `extra` holds a tool's own conditions. */
 export function parseFilter(filter: Filter, extra: Condition[] = []): ParsedFilter {
-  const { subject, contains, where, since = -Infinity, before = Infinity } = filter;
-  const sources = distinct(filter.sources);
+  const { subject, contains, minLevel, where, since = -Infinity, before = Infinity } = filter;
+  const [types, sources] = [distinct(filter.types), distinct(filter.sources)];
   const conditions: Condition[] = [];
   if (subject !== undefined) conditions.push({ op: 'subject', subjects: subjectsOf(subject) });
   if (sources) conditions.push({ op: 'source', sources });
+  if (minLevel !== undefined) conditions.push({ op: 'minLevel', level: parseMinLevel(minLevel) });
   conditions.push(...(where ?? []).map(parseWhere), ...extra);
   if (contains) conditions.push({ op: 'contains', text: contains });
+  checkCount(types?.filter(hasWildcard) ?? [], MAX_WILDCARD_TYPES, 'types with a *');
+  checkCount(conditions.filter(isPattern), MAX_PATTERNS, 'comparisons with matches');
   const skipImported = filter.includeImported === false && !sources;
-  return { types: distinct(filter.types), kinds: distinct(filter.kinds), since, before, conditions, skipImported };
+  return { types, kinds: distinct(filter.kinds), since, before, conditions, skipImported };
 }
 
+/** Throws `invalid_argument` if a pattern cannot be used. */
 export function compileFilter(parsed: ParsedFilter): Selection {
   const { since, before, skipImported } = parsed;
-  const [types, kinds] = [parsed.types && new Set(parsed.types), parsed.kinds && new Set(parsed.kinds)];
+  const [hasType, kinds] = [parsed.types && typeMatcher(parsed.types), parsed.kinds && new Set(parsed.kinds)];
   const predicates = parsed.conditions.map(compileCondition);
-  const isListed: Selection['admits'] = ({ kind, type }) => (!types || types.has(type)) && (!kinds || kinds.has(kind));
+  const isListed: Selection['admits'] = ({ kind, type }) => (!hasType || hasType(type)) && (!kinds || kinds.has(kind));
   return {
     parsed,
-    types: parsed.types,
+    types: parsed.types?.some(hasWildcard) ? undefined : parsed.types?.flatMap(normalForms),
     since,
     before,
     fields: predicates.every(({ fields }) => fields) ? predicates.flatMap(({ fields }) => fields ?? []) : undefined,

@@ -1,7 +1,10 @@
+import { normalised } from '../common/text.js';
 import { stateNamespace } from '../events/commit/commit.js';
 import type { PrivacyRule } from '../events/privacy.js';
-import type { Condition } from './conditions.js';
+import { patternOf, textTest } from './comparisons.js';
+import { type Condition, isPattern } from './conditions.js';
 import { compileFilter, type Filter, type Selection, select } from './filter.js';
+import { dataPath } from './paths.js';
 
 /** Adds the privacy rule as the first condition. It is read at each use, because it can change during a wait. */
 export function withoutHidden({ parsed }: Selection, currentRule: () => PrivacyRule): Selection {
@@ -24,3 +27,15 @@ export interface Deletion {
 export const PENDING_DELETIONS = stateNamespace<Deletion & { throughId: number }>('erasure');
 
 export const deletedBy = ({ filter, hiding }: Deletion): Selection => select(filter, { op: 'visible', rule: hiding });
+
+/** Like `deletedBy`, for apply, which must not read a clock or fail. A pattern counts as matching any long text. */
+export function mayBeDeletedBy(deletion: Deletion): Selection {
+  const { parsed } = deletedBy(deletion);
+  const conditions = parsed.conditions.map((condition): Condition => {
+    if (!isPattern(condition)) return condition;
+    const [{ read }, { mayMatch }] = [dataPath(condition.path), patternOf(condition)];
+    const accepts = textTest((text) => mayMatch(normalised(text)));
+    return { holds: (event) => read(event) !== undefined && accepts(read(event)) };
+  });
+  return compileFilter({ ...parsed, conditions });
+}

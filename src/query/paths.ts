@@ -37,10 +37,10 @@ export function dataPath(path: string): DataPath {
   };
 }
 
-/** Whether any string inside a value holds `needle`, which must be in lower case. */
-export function holdsText(value: unknown, needle: string): boolean {
-  if (typeof value === 'string') return value.toLowerCase().includes(needle);
+/** Whether any string inside a value passes the test. */
+export function someText(value: unknown, test: (text: string) => boolean): boolean {
+  if (typeof value === 'string') return test(value);
   if (typeof value !== 'object' || value === null) return false;
-  for (const item of Object.values(value)) if (holdsText(item, needle)) return true;
+  for (const item of Object.values(value)) if (someText(item, test)) return true;
   return false;
 }

@@ -1,11 +1,13 @@
-import { isLargeInteger } from '../common/json.js';
+import { foldCase, normalForms } from '../common/text.js';
 import { CHANNEL_FIELDS } from '../events/channels.js';
 import type { Kind, RecordedEvent } from '../events/event.js';
+import { severityOf } from '../events/levels.js';
 import { hides, hidesType } from '../events/privacy.js';
-import type { Comparison, Condition, Operator } from './conditions.js';
+import { type Comparison, listedValues, valueTest } from './comparisons.js';
+import type { Condition } from './conditions.js';
 import type { Digest, DistinctValues } from './digest.js';
-import { dataPath, holdsText } from './paths.js';
-import { CHAT_TYPE_FIELDS, chatTypeOf, LEVELS, levelOf, textAt } from './text-fields.js';
+import { dataPath, someText } from './paths.js';
+import { CHAT_TYPE_FIELDS, chatTypeOf, LEVEL_FIELDS, levelOf, textAt } from './text-fields.js';
 
 /** A compiled condition. */
 export interface Predicate {
@@ -18,50 +20,25 @@ export interface Predicate {
   admits?(stream: { kind: Kind; type: string }): boolean;
 }
 
-type Scalar = string | number | bigint;
-
-const COMPARERS: Record<Exclude<Operator, '~'>, (stored: Scalar, given: Scalar) => boolean> = {
-  '=': (stored, given) => stored === given,
-  '!=': (stored, given) => stored !== given,
-  '>': (stored, given) => stored > given,
-  '>=': (stored, given) => stored >= given,
-  '<': (stored, given) => stored < given,
-  '<=': (stored, given) => stored <= given,
-};
-
-function valueTest({ operator, operand }: Comparison): (stored: unknown) => boolean {
-  const lowered = operand.toLowerCase();
-  if (operator === '~') return (stored) => holdsText(typeof stored === 'object' ? stored : String(stored), lowered);
-  const compare = COMPARERS[operator];
-  const number = operand === '' ? Number.NaN : Number(operand);
-  const isOrdering = operator !== '=' && operator !== '!=';
-  const exactNumber = isLargeInteger(operand) ? BigInt(operand) : number;
-  return (stored) => {
-    if (typeof stored === 'number') return compare(stored, number);
-    if (isOrdering && !Number.isNaN(number) && isLargeInteger(stored)) return compare(BigInt(stored), exactNumber);
-    if (typeof stored === 'string') return compare(stored, operand);
-    // Booleans, nulls, lists and objects have no order.
-    if (isOrdering) return false;
-    return compare(JSON.stringify(stored), typeof stored === 'boolean' ? lowered : operand);
-  };
-}
-
 /** The fewest numbers to test in order to learn whether any of them passes the comparison. */
 function numbersToTest({ operator, operand }: Comparison, { numbers, extremes }: DistinctValues): number[] {
-  if (operator === '~') return [...numbers];
-  return operator === '=' ? [Number(operand)].filter((number) => numbers.has(number)) : extremes;
+  if (operator === '~' || operator === '!~' || operator === 'not in') return [...numbers];
+  if (operator !== '=' && operator !== 'in') return extremes;
+  return (operator === 'in' ? listedValues(operand) : [operand]).map(Number).filter((number) => numbers.has(number));
 }
 
 function compileComparison(comparison: Comparison): Predicate {
   const path = dataPath(comparison.path);
   const accepts = valueTest(comparison);
+  const { operator } = comparison;
   return {
     fields: path.fields,
     holds(event) {
       const stored = path.read(event);
-      return stored !== undefined && accepts(stored);
+      return stored === undefined ? operator === 'missing' : accepts(stored);
     },
     mayHold(digest) {
+      if (operator === 'missing' || operator === 'matches') return true;
       const values = digest.valuesAt?.(comparison.path, path);
       return !values || numbersToTest(comparison, values).some(accepts) || [...values.others].some(accepts);
     },
@@ -69,11 +46,11 @@ function compileComparison(comparison: Comparison): Predicate {
 }
 
 function compileContains(needle: string, fields?: string[]): Predicate {
+  const hasNeedle = (text: string) => foldCase(text).includes(needle);
   // No digest test here: `textAt` also searches numbers and nested keys, which a digest's text leaves out.
-  if (fields)
-    return { fields, holds: (event) => fields.some((key) => textAt(event, key).toLowerCase().includes(needle)) };
+  if (fields) return { fields, holds: (event) => fields.some((key) => hasNeedle(textAt(event, key))) };
   return {
-    holds: (event) => holdsText(event.data, needle) || holdsText(event.subject, needle),
+    holds: (event) => someText(event.data, hasNeedle) || someText(event.subject, hasNeedle),
     mayHold: (digest) => digest.hasText(needle),
   };
 }
@@ -83,9 +60,10 @@ export function compileCondition(condition: Condition): Predicate {
     case 'compare':
       return compileComparison(condition);
     case 'contains':
-      return compileContains(condition.text.toLowerCase(), condition.fields);
+      return compileContains(foldCase(condition.text), condition.fields);
     case 'subject': {
-      const { subjects, orMissing = false } = condition;
+      const { orMissing = false } = condition;
+      const subjects = condition.subjects.flatMap(normalForms);
       return {
         fields: [],
         holds: ({ subject }) => (typeof subject === 'string' ? subjects.includes(subject) : orMissing),
@@ -93,11 +71,12 @@ export function compileCondition(condition: Condition): Predicate {
       };
     }
     case 'source': {
-      const sources = new Set(condition.sources);
+      const spellings = condition.sources.flatMap(normalForms);
+      const sources = new Set(spellings);
       return {
         fields: [],
         holds: ({ source }) => sources.has(source),
-        mayHold: (digest) => condition.sources.some((source) => digest.hasSource(source)),
+        mayHold: (digest) => spellings.some((source) => digest.hasSource(source)),
       };
     }
     case 'id': {
@@ -112,8 +91,8 @@ export function compileCondition(condition: Condition): Predicate {
       };
     }
     case 'minLevel': {
-      const lowest = LEVELS.indexOf(condition.level);
-      return { fields: ['level'], holds: (event) => LEVELS.indexOf(levelOf(event)) >= lowest };
+      const lowest = severityOf(condition.level);
+      return { fields: LEVEL_FIELDS, holds: (event) => severityOf(levelOf(event) ?? condition.assumed) >= lowest };
     }
     case 'visible':
       return {

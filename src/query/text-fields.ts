@@ -1,5 +1,6 @@
-import type { RecordedEvent } from '../events/event.js';
+import { isData, type RecordedEvent } from '../events/event.js';
 import { xivChatType } from '../events/games/ffxiv-chat.js';
+import { type Level, parseLevel } from '../events/levels.js';
 
 // Reads the fields of chat and log events as text, so that filters and tool results agree on their values.
 
@@ -15,15 +16,12 @@ export const CHAT_TYPE_FIELDS = ['chatType', 'channel', 'outgoing'];
 export const chatTypeOf = (event: RecordedEvent) =>
   textAt(event, 'chatType') || xivChatType(textAt(event, 'channel'), event.data?.outgoing === true);
 
-export const LEVELS = ['Verbose', 'Debug', 'Information', 'Warning', 'Error', 'Fatal'] as const;
-export type Level = (typeof LEVELS)[number];
+/** The keys of `data` that `levelOf` reads. A named OpenTelemetry event has its level under `otel`. */
+export const LEVEL_FIELDS = ['level', 'otel'];
 
-/** A level is recognised by its first three letters, which also covers `info`, `warn` and OpenTelemetry's `ERROR2`. */
-const LEVEL_OF_PREFIX = new Map<string, Level>([
-  ...LEVELS.map((level) => [level.slice(0, 3).toLowerCase(), level] as const),
-  ['tra', 'Verbose'],
-  ['cri', 'Fatal'],
-]);
-
-export const levelOf = (event: RecordedEvent) =>
-  LEVEL_OF_PREFIX.get(textAt(event, 'level').slice(0, 3).toLowerCase()) ?? 'Information';
+export function levelOf({ kind, data }: RecordedEvent): Level | undefined {
+  const level = data?.level;
+  // Outside a log, level 50 is a character's and not an error.
+  const own = kind === 'log' || Number.isNaN(Number(level)) ? parseLevel(level) : undefined;
+  return own ?? (isData(data?.otel) ? parseLevel(data.otel.level) : undefined);
+}

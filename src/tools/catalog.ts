@@ -9,6 +9,7 @@ import { combatState } from './combat/state.js';
 import { recordingWait } from './combat/wait.js';
 import { configureEventCollection, getEventConfig } from './events/collection.js';
 import { eventsStats } from './events/events-stats.js';
+import { eventsSummarize } from './events/events-summarize.js';
 import { eventsWait } from './events/events-wait.js';
 import { getChatLog } from './events/get-chat-log.js';
 import { getDalamudLog } from './events/get-dalamud-log.js';
@@ -35,6 +36,7 @@ const CATALOG = [
   eventsWait,
   queryEvents,
   eventsStats,
+  eventsSummarize,
   eventsSubscribe,
   eventsUnsubscribe,
   getState,

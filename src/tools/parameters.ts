@@ -55,11 +55,14 @@ export const instant = () =>
       return time ?? z.NEVER;
     });
 
-export const maxBytes = z
-  .int()
-  .register(traits, { zeroIsAbsent: true })
-  .optional()
-  .transform((value = DEFAULT_RESULT_BYTES) => Math.min(LIMITS.resultBytes, Math.max(KiB, value)));
+export const maxBytesOr = (fallback: number) =>
+  z
+    .int()
+    .register(traits, { zeroIsAbsent: true })
+    .optional()
+    .transform((value = fallback) => Math.min(LIMITS.resultBytes, Math.max(KiB, value)));
+
+export const maxBytes = maxBytesOr(DEFAULT_RESULT_BYTES);
 
 export const cursor = {
   afterId: natural().optional(),
@@ -70,6 +73,7 @@ export const cursor = {
 export const fixedTypeFilter = {
   sources: z.array(z.string()).optional(),
   contains: freeText().optional(),
+  minLevel: z.string().optional(),
   since: instant().optional(),
   before: instant().optional(),
   where: z
@@ -89,7 +93,7 @@ export const includeImported = z.boolean().optional();
 
 /** Picks the filter out of a tool's arguments, without the keys that were not given. */
 export function filterOf(args: Filter): Filter {
-  const { types, kinds, sources, subject, contains, since, before, where, includeImported } = args;
-  const given = { types, kinds, sources, subject, contains, since, before, where, includeImported };
+  const { types, kinds, sources, subject, contains, minLevel, since, before, where, includeImported } = args;
+  const given = { types, kinds, sources, subject, contains, minLevel, since, before, where, includeImported };
   return Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
 }

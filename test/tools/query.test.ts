@@ -188,19 +188,3 @@ describe('recorder_status', () => {
     expect(crowded.types.length + crowded.moreTypes).toBeGreaterThanOrEqual(2003);
   });
 });
-
-it.each([
-  ['query_events', {}],
-  ['events_stats', {}],
-  ['events_wait', { afterId: 0, timeoutMs: 0 }],
-])('%s tells why a known type in another case matches nothing', async (tool, args) => {
-  const { push, call } = await openRecorder();
-  await push([{ type: 'chat' }, { type: 'Death' }]);
-  const noteOn = async (type) => (await call(tool, { ...args, types: [type] })).note;
-  expect(await noteOn('CHAT ')).toBe('Types match exactly: write "chat", not "CHAT ".');
-  expect([await noteOn('Death'), await noteOn('MyOwn'), await noteOn('heal')]).toEqual([
-    undefined,
-    undefined,
-    undefined,
-  ]);
-});

@@ -46,9 +46,10 @@ class Tail {
   /** Puts the cursor before the last few events. */
   async rewind(access: RecorderAccess, count: number): Promise<void> {
     const args = { includeImported: false, ...this.#filter, ...FULL_PAGE, count };
-    const { events, lastId, skippedImported } = await access.call('query_events', args);
+    const { events, lastId, skippedImported, note } = await access.call('query_events', args);
     const oldest = events.at(-1);
     this.#cursor.afterId = oldest ? oldest.id - 1 : lastId;
+    if (note) inform(note);
     if (!oldest) reportSkippedImports(skippedImported);
   }
 

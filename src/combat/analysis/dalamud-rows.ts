@@ -1,5 +1,6 @@
 import { groupBy, sumOf } from '../../common/collections.js';
 import type { Data, RecordedEvent } from '../../events/event.js';
+import { typeMatcher } from '../../query/type-names.js';
 import { actionOf, actorOf, dataOf, numeric, rounded, sourceOf, text } from '../fields.js';
 import { idMatcher } from '../id-matcher.js';
 import type { FightSummary } from '../summary.js';
@@ -75,10 +76,11 @@ function matcher(
     return (...given: unknown[]) => !isWanted || given.some((id) => isWanted(id, game));
   };
   const [isSource, isAction] = [oneOf(sourceId), oneOf(actionId)];
+  const hasType = types && typeMatcher(types);
   return ({ elapsedMs, type, data }) =>
     elapsedMs >= fromMs &&
     elapsedMs <= toMs &&
-    (!types || types.includes(type)) &&
+    (!hasType || hasType(type)) &&
     isSource(data.sourceId, data.sourceName) &&
     isAction(data.actionId, data.actionName);
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { MiB } from '../../common/limits.js';
 import { parseInstant } from '../../common/time.js';
 import type { EventInput } from '../../events/event.js';
+import { parseLevel } from '../../events/levels.js';
 import { gapEvent } from '../connector.js';
 import { digestOf } from '../runtime/seen.js';
 
@@ -36,15 +37,6 @@ interface LogStep {
 
 type Read = (cursor: number | undefined, limit: number) => Promise<LogRead | undefined>;
 
-const LEVELS = new Map([
-  ['VRB', 'verbose'],
-  ['DBG', 'debug'],
-  ['INF', 'information'],
-  ['WRN', 'warning'],
-  ['ERR', 'error'],
-  ['FTL', 'fatal'],
-]);
-
 /** `2026-03-01 18:00:00.123 +01:00 [INF] [Source] text`. The layout is inferred, so other lines are kept as they are. */
 const HEADING = /^(\d{4}-\d\d-\d\d [\d:.]+) ([+-]\d\d:\d\d) \[([A-Z]{3})\] (?:\[([^\]]{1,256})\] )?(.*)$/s;
 /** Once a stack trace is this long, further lines become separate events, to stay within the event size limit. */
@@ -62,7 +54,7 @@ function eventsOfLog(lines: string[]): EventInput[] {
       entry.exception = entry.exception ? `${entry.exception}\n${line}` : line;
       continue;
     }
-    const data = { level: LEVELS.get(level) ?? 'information', logger, message };
+    const data = { level: parseLevel(level) ?? 'information', logger, message };
     events.push({ type: 'log', timestamp: parseInstant(`${time}${offset}`), data });
     entry = time ? data : undefined;
   }

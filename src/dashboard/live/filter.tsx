@@ -8,6 +8,7 @@ const FIELDS = {
   types: 'Types',
   sources: 'Sources',
   subject: 'Subject',
+  minLevel: 'Lowest level',
   where: 'amount > 500',
 };
 
@@ -17,7 +18,9 @@ export function filterFromParams(params: URLSearchParams): Filter {
     kinds: list('kinds')?.filter(isKind),
     types: list('types'),
     sources: list('sources'),
-    where: list('where'),
+    // A comma inside brackets or quotes belongs to its comparison, as in `job in (WHM, SCH)`.
+    where: params.get('where')?.match(/(?:\([^)]*\)|\[[^\]]*\]|\{[^}]*\}|"[^"]*"|[^,])+/g) ?? undefined,
+    minLevel: params.get('minLevel') ?? undefined,
     subject: params.get('subject') ?? undefined,
     contains: params.get('contains') ?? undefined,
     includeImported: true,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Data, EventInput } from '../../events/event.js';
-import { LEVELS, parseLevel } from '../../events/levels.js';
+import { LEVELS, type Level, parseLevel } from '../../events/levels.js';
 import { type RecordOrigin, read, type SignalReader } from './signal.js';
 import { anyValue, attributes, id, int32, nanoseconds, text, toUnixMs } from './values.js';
 
@@ -22,14 +22,9 @@ const logRecord = z.object({
   eventName: text,
 });
 
-/** Severity numbers run from 1, four to a level. Some logging bridges send only the text. */
-function levelOf(severityNumber: number, severityText = ''): string {
-  return (
-    LEVELS[Math.ceil(severityNumber / 4) - 1] ??
-    parseLevel(severityText) ??
-    parseLevel(severityText.slice(0, 3)) ??
-    'information'
-  );
+/** Severity numbers run from 1, four to a level. Some logging bridges send only the severity text. */
+function levelOf(severityNumber: number, severityText?: string): Level {
+  return LEVELS[Math.ceil(severityNumber / 4) - 1] ?? parseLevel(severityText) ?? 'information';
 }
 
 const exceptionOf = (fields: Data = {}) => fields['exception.stacktrace'] ?? fields['exception.message'];

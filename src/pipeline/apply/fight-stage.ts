@@ -3,7 +3,7 @@ import { concernsCombat, END_OF_INPUT } from '../../combat/split/splitter.js';
 import type { SavedState } from '../../events/commit/commit.js';
 import type { Data, RecordedEvent } from '../../events/event.js';
 import type { Selection } from '../../query/filter.js';
-import { deletedBy } from '../../query/hiding.js';
+import { mayBeDeletedBy } from '../../query/hiding.js';
 import type { Command } from '../commands.js';
 import { DEFAULT_FIGHT_SETTINGS, FIGHT_SETTINGS, type FightSettings } from '../commands.js';
 import { Draft } from './draft.js';
@@ -51,7 +51,7 @@ class FightStage implements Stage {
 
   command(command: Command, draft: Draft): void {
     if (command.op === 'recordFights') this.#configure(command.settings, draft);
-    else if (command.op === 'erase') this.#forget(deletedBy(command.erasure), draft);
+    else if (command.op === 'erase') this.#forget(mayBeDeletedBy(command.erasure), draft);
     else if (command.op === 'tick') {
       this.#close((entry) => this.#silentEnoughAt(entry, draft.now) <= draft.now, 'timeout', draft);
       if (draft.now >= (this.#settings.expiresAt ?? Infinity)) this.#configure({ enabled: false }, draft);

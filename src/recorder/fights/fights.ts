@@ -6,6 +6,7 @@ import { AfterlogError, quote } from '../../common/errors.js';
 import type { RecordedEvent } from '../../events/event.js';
 import { DEFAULT_FIGHT_SETTINGS, FIGHT_SETTINGS, type FightSettings } from '../../pipeline/commands.js';
 import { type Filter, select } from '../../query/filter.js';
+import type { LogReader } from '../../store/read/log-reader.js';
 import type { ArchiveRecord } from '../../store/tables/archive-table.js';
 import type { Dependencies } from '../dependencies.js';
 import { type ExportOptions, exportFight } from './export.js';
@@ -84,6 +85,11 @@ export class Fights {
     if (fight) return fight;
     const remedy = 'It may have expired; combat_recording_list shows those that are kept.';
     throw new AfterlogError('not_found', `There is no fight ${quote(id)}. ${remedy}`);
+  }
+
+  /** One fight's events, to be scanned as the log is. */
+  reader(id: string): Pick<LogReader, 'scan'> {
+    return { scan: (selection, options, visit) => this.#deps.archives.scan(id, selection, options, visit) };
   }
 
   /** Up to `count` matches after a cursor, in log order. */

@@ -3,8 +3,9 @@ import { AfterlogError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import type { Commit } from '../../events/commit/commit.js';
 import type { RecordedEvent } from '../../events/event.js';
+import { isPattern } from '../../query/conditions.js';
 import { EventDigest } from '../../query/digest.js';
-import type { Selection } from '../../query/filter.js';
+import { compileFilter, type Selection } from '../../query/filter.js';
 
 export interface WakeUp {
   reason: 'matched' | 'timeout' | 'stopping';
@@ -21,6 +22,17 @@ interface Waiter {
 }
 
 const ANY_TYPE = Symbol('any type');
+
+/**
+ * A user's pattern may be slow or throw, so it must not run inside a commit. Such a wait is woken by its other
+ * conditions, and tests the pattern as it reads.
+ */
+function withoutPatterns(selection: Selection): Selection {
+  const { parsed } = selection;
+  const conditions = parsed.conditions.filter((condition) => !isPattern(condition));
+  if (conditions.length === parsed.conditions.length) return selection;
+  return compileFilter({ ...parsed, conditions, skipImported: false });
+}
 
 /** Parked waits, indexed by event type so that a commit checks only the waits that it could match. */
 export class Waiters {
@@ -64,7 +76,7 @@ export class Waiters {
         remove();
         resolve({ reason, checkedThroughId, skipped: waiter.skipped });
       };
-      const waiter: Waiter = { selection, skipped: 0, wake };
+      const waiter: Waiter = { selection: withoutPatterns(selection), skipped: 0, wake };
       const timer = setTimeout(() => wake('timeout', this.#head), timeoutMs);
       this.#all.add(waiter);
       for (const type of types) getOrCreate(this.#byType, type, () => new Set()).add(waiter);
@@ -82,8 +94,8 @@ export class Waiters {
     const check = (type: string | typeof ANY_TYPE, candidates: RecordedEvent[]) => {
       const digest = new EventDigest(candidates);
       for (const waiter of this.#byType.get(type) ?? []) {
-        const { mayMatch, matches, passesOver } = waiter.selection;
-        if (!mayMatch(digest)) continue;
+        const { admits, mayMatch, matches, passesOver } = waiter.selection;
+        if ((type === ANY_TYPE && !digest.streams.some(admits)) || !mayMatch(digest)) continue;
         for (const event of candidates) {
           if (!matches(event)) continue;
           if (!passesOver(event)) {

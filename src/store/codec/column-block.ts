@@ -1,3 +1,4 @@
+import { foldCase } from '../../common/text.js';
 import type { Data, Kind, RecordedEvent } from '../../events/event.js';
 import type { Digest } from '../../query/digest.js';
 import type { Block, RowReader } from './block.js';
@@ -25,9 +26,11 @@ function indexValues(shapes: number[], fieldsOf: (shape?: number) => Field[]): (
 
 /** Searches JSON unparsed. Both small sigmas match, as an adjacent escape changes which one `toLowerCase` gives. */
 function jsonMayHold(json: string, needle: string): boolean {
-  if (!needle.isWellFormed()) return true;
-  const fold = (text: string) => text.toLowerCase().replaceAll('ς', 'σ');
-  return fold(json).includes(fold(JSON.stringify(needle).slice(1, -1)));
+  const escaped = JSON.stringify(needle).slice(1, -1);
+  // The letter of an escape may compose with a mark after it, as \n does with a tilde.
+  if (/\\\w|\p{M}/u.test(escaped)) return true;
+  const fold = (text: string) => foldCase(text).replaceAll('ς', 'σ');
+  return fold(json).includes(fold(escaped));
 }
 
 /** Reads what `writeBlock` wrote. Each column is parsed when it is first needed. */

@@ -1,6 +1,8 @@
 import { flatRow } from '../../combat/analysis/dalamud-rows.js';
+import { select } from '../../query/filter.js';
 import { cursor, filter, maxBytes, rowCount } from '../parameters.js';
 import { fitByDroppingKeys } from '../results/budget.js';
+import { explainEmpty } from '../results/empty-result.js';
 import { UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { checkSlice, chooseFight, encounterId, slice } from './choose-fight.js';
@@ -28,10 +30,15 @@ export const recordingRead = defineTool({
     const wanted = { types, where, since: summary.startedAt + fromMs, before: summary.startedAt + toMs };
     const events = await encounters.page(summary.id, wanted, afterId, count + 1, signal);
     const rows = events.slice(0, count).map((event) => flatRow(event, summary));
+    const note =
+      rows.length === 0
+        ? await explainEmpty(encounters.reader(summary.id), select({ types, where }), { signal })
+        : undefined;
     return fitByDroppingKeys(rows, maxBytes, ['encounter'], (shown) => ({
       lastId: events[shown.length - 1]?.id ?? afterId,
       hasMore: shown.length < events.length,
       archived: !fight.open || undefined,
+      note,
       encounter: describe(fight),
       events: shown,
     }));

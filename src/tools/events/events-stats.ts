@@ -4,7 +4,8 @@ import { Aggregation } from '../../query/aggregation.js';
 import { select } from '../../query/filter.js';
 import { filter, filterOf, includeImported, maxBytes, positive, rowCount } from '../parameters.js';
 import { firstRowsToFill, fit } from '../results/budget.js';
-import { echoFilter, misspeltTypeNote, paged } from '../results/paging.js';
+import { explainEmpty } from '../results/empty-result.js';
+import { echoFilter, paged } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 
 const MAX_GROUP_BY = 8;
@@ -47,7 +48,8 @@ export const eventsStats = defineTool({
     });
 
     const { groupCount } = aggregation;
-    const note = groupCount === 0 ? misspeltTypeNote(applied) : missingFieldNote(field, aggregation);
+    const note =
+      groupCount === 0 ? await explainEmpty(log, selection, { signal }) : missingFieldNote(field, aggregation);
     const metadata = {
       historyLost: log.lost(selection),
       groupCount,

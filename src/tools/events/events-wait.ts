@@ -1,14 +1,17 @@
 import { z } from 'zod';
 import { LIMITS } from '../../common/limits.js';
-import { type Filter, select } from '../../query/filter.js';
+import { select } from '../../query/filter.js';
 import { LOOK_BACK_MS, type WaitResult } from '../../recorder/log/event-log.js';
 import type { Status } from '../../recorder/status.js';
 import { cursor, filter, filterOf, includeImported, maxBytes, name, rowCount } from '../parameters.js';
 import { jsonBytes } from '../results/budget.js';
-import { echoFilter, misspeltTypeNote, pageResult, UNTRUSTED, wholeEvent } from '../results/paging.js';
+import { explainEmpty } from '../results/empty-result.js';
+import { echoFilter, pageResult, UNTRUSTED, wholeEvent } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 
 const SOURCES_SHOWN = 10;
+/** With this many parked, an empty wait is not explained: a search for each would slow recording. */
+const MANY_WAITS = 100;
 
 /** The state of each live source, so that an agent can tell a quiet game from a dead connection. */
 function liveSources(status: Status, roomBytes: number) {
@@ -26,14 +29,14 @@ function liveSources(status: Status, roomBytes: number) {
   return sources;
 }
 
-function noteFor({ outcome, matchedBefore, page }: WaitResult, applied: Filter, askedMs: number): string | undefined {
+function noteFor({ outcome, matchedBefore, page }: WaitResult, askedMs: number, whyEmpty?: string): string | undefined {
   const notes = [
     outcome === 'stopping' && 'The recorder is stopping; call again with lastId once it is back.',
     askedMs > LIMITS.waitMs && `timeoutMs was clamped to ${LIMITS.waitMs}.`,
     matchedBefore &&
       `${matchedBefore.count} matched in the ${LOOK_BACK_MS / 1000} s before this wait; read them with afterId ${matchedBefore.afterId}.`,
     page.events.length === 0 && page.position().skippedImported && 'Set includeImported to get imported events.',
-    page.events.length === 0 && misspeltTypeNote(applied),
+    whyEmpty,
   ];
   return notes.filter(Boolean).join(' ') || undefined;
 }
@@ -66,11 +69,13 @@ export const eventsWait = defineTool({
     const query = { selection, afterId: args.afterId ?? saved?.afterId, streamId, count, maxBytes, signal };
     const waited = await log.wait(query, Math.min(timeoutMs, LIMITS.waitMs));
     const { page, afterId, outcome, matchedBefore } = waited;
+    const explains = page.events.length === 0 && outcome === 'timeout' && log.parkedWaits < MANY_WAITS;
+    const whyEmpty = explains ? await explainEmpty(log, selection, { recentOnly: true, signal }) : undefined;
     const metadata = {
       afterId,
       stopping: outcome === 'stopping' || undefined,
       matchedBefore,
-      note: noteFor(waited, applied, timeoutMs),
+      note: noteFor(waited, timeoutMs, whyEmpty),
       sources: page.events.length === 0 ? liveSources(status, maxBytes / 4) : undefined,
       filter: echoFilter(applied, maxBytes),
       config: status.collection,

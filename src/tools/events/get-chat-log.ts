@@ -5,6 +5,7 @@ import { select } from '../../query/filter.js';
 import { CHAT_TYPE_FIELDS, chatTypeOf, textAt } from '../../query/text-fields.js';
 import type { EventLog } from '../../recorder/log/event-log.js';
 import { cursor, filterOf, fixedTypeFilter, freeText, maxBytes, positive, rowCount } from '../parameters.js';
+import { noteOnPage } from '../results/empty-result.js';
 import { pageResult, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 
@@ -56,15 +57,18 @@ export const getChatLog = defineTool({
   async handler(args, { log, signal }) {
     const { chatType, sender, contains, afterId, beforeId, streamId, count, maxBytes } = args;
     const conditions: Condition[] = chatType ? [{ op: 'chatType', name: chatType.trim().toLowerCase() }] : [];
-    conditions.push(...containedIn(['sender'], sender), ...containedIn(['message'], contains));
+    conditions.push(...containedIn(['sender'], sender, 'sender'), ...containedIn(['message'], contains));
     const selection = select({ ...filterOf(args), contains: undefined, types: ['chat'] }, ...conditions);
     const newestFirst = afterId === undefined;
-    const page = await log.page({ selection, newestFirst, afterId, beforeId, streamId, count, maxBytes, signal });
+    const query = { selection, newestFirst, afterId, beforeId, streamId, count, maxBytes, signal };
+    const page = await log.page(query);
+    const note = await noteOnPage(log, query, page);
     const buffer = await bufferStats(log, signal);
     return pageResult(page, maxBytes, toLine, (position, lines) => ({
       ...position,
       running: true,
       count: lines.length,
+      note,
       ...buffer,
       lines: newestFirst ? lines.toReversed() : lines,
     }));

@@ -1,21 +1,28 @@
 import { z } from 'zod';
 import { sumOf } from '../../common/collections.js';
 import type { RecordedEvent } from '../../events/event.js';
+import { LEVELS, parseLevel } from '../../events/levels.js';
 import { containedIn } from '../../query/conditions.js';
-import { select } from '../../query/filter.js';
-import { LEVELS, levelOf, textAt } from '../../query/text-fields.js';
+import { parseMinLevel, select } from '../../query/filter.js';
+import { levelOf, textAt } from '../../query/text-fields.js';
 import type { EventLog } from '../../recorder/log/event-log.js';
 import { cursor, filterOf, fixedTypeFilter, freeText, maxBytes, rowCount } from '../parameters.js';
+import { noteOnPage } from '../results/empty-result.js';
 import { pageResult, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
+
+/** Every line of DalamudMCP's has a level. */
+const ASSUMED_LEVEL = 'information';
+
+const capitalised = (level: string) => level.replace(/^./, (initial) => initial.toUpperCase());
 
 const toLine = (event: RecordedEvent) => ({
   id: event.id,
   timestamp: event.timestamp,
-  level: levelOf(event),
+  level: capitalised(levelOf(event) ?? ASSUMED_LEVEL),
   source: textAt(event, 'logger'),
   message: textAt(event, 'message'),
-  exception: textAt(event, 'exception'),
+  exception: textAt(event, 'exception') || textAt(event, 'detail'),
   truncated: event.data?.truncated === true,
 });
 
@@ -31,23 +38,27 @@ export const getDalamudLog = defineTool({
   module: 'events',
   description: `Log lines of plugins and engines, oldest first. ${UNTRUSTED}`,
   input: {
-    minLevel: z.enum(LEVELS).optional(),
     source: freeText().optional().describe("Part of the logger's name"),
     ...fixedTypeFilter,
+    minLevel: z
+      .preprocess((text) => capitalised(parseLevel(text) ?? String(text)), z.enum(LEVELS.map(capitalised)))
+      .optional(),
     ...cursor,
     count: rowCount(100),
     maxBytes,
   },
   uses: ['log'],
   async handler(args, { log, signal }) {
-    const { minLevel = 'Verbose', source, contains, afterId, streamId, count, maxBytes } = args;
+    const { minLevel = 'verbose', source, contains, afterId, streamId, count, maxBytes } = args;
     const selection = select(
-      { ...filterOf(args), contains: undefined, types: ['log'] },
-      { op: 'minLevel', level: minLevel },
-      ...containedIn(['logger'], source),
-      ...containedIn(['message', 'exception'], contains),
+      { ...filterOf(args), contains: undefined, minLevel: undefined, types: ['log'] },
+      { op: 'minLevel', level: parseMinLevel(minLevel), assumed: ASSUMED_LEVEL },
+      ...containedIn(['logger'], source, 'source'),
+      ...containedIn(['message', 'exception', 'detail'], contains),
     );
-    const page = await log.page({ selection, afterId, streamId, count, maxBytes, signal });
+    const query = { selection, afterId, streamId, count, maxBytes, signal };
+    const page = await log.page(query);
+    const note = await noteOnPage(log, query, page);
     const buffer = await bufferStats(log, signal);
     return pageResult(page, maxBytes, toLine, (position, lines) => ({
       ...position,
@@ -55,6 +66,7 @@ export const getDalamudLog = defineTool({
       available: true,
       reason: null,
       count: lines.length,
+      note,
       ...buffer,
       coverage: 'Stored log events of every source.',
       lines,

@@ -1,7 +1,9 @@
 import type { Kind, RecordedEvent } from '../../events/event.js';
+import type { Condition } from '../../query/conditions.js';
 import { type Filter, select } from '../../query/filter.js';
 import type { EventLog } from '../../recorder/log/event-log.js';
 import { filter, filterOf, includeImported, instant, maxBytes, positive, rowCount } from '../parameters.js';
+import { explainEmpty } from '../results/empty-result.js';
 import { echoFilter, pageResult, UNTRUSTED, wholeEvent } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 
@@ -40,13 +42,19 @@ export const getState = defineTool({
   async handler(args, { log, signal }) {
     const { at = args.before, beforeId, count, maxBytes } = args;
     const applied = filterOf({ ...args, before: at, kinds: args.kinds ?? (args.types ? undefined : STATEFUL_KINDS) });
-    // Apply `where` and `contains` after finding the latest events, or an outdated event could match instead.
-    const { where, contains, ...scope } = applied;
+    // Apply `where`, `contains` and `minLevel` after finding the latest events, or an outdated event could match instead.
+    const { where, contains, minLevel, ...scope } = applied;
     const { ids, skippedImported } = await latestIds(log, { includeImported: false, ...scope }, signal);
 
     const selection = select(applied, { op: 'id', ids });
     const page = await log.page({ selection, newestFirst: true, beforeId, count, maxBytes, signal });
-    const metadata = { skippedImported: skippedImported || undefined, filter: echoFilter(applied, maxBytes) };
+    const within: Condition[] = ids.length > 0 ? [{ op: 'id', ids }] : [];
+    const note = page.events.length === 0 ? await explainEmpty(log, selection, { within, signal }) : undefined;
+    const metadata = {
+      skippedImported: skippedImported || undefined,
+      note: note && ids.length > 0 ? `Only the latest events count. ${note}` : note,
+      filter: echoFilter(applied, maxBytes),
+    };
     return pageResult(page, maxBytes, wholeEvent, (position, events) => ({
       ...position,
       count: events.length,

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { parseFilter } from '../../query/filter.js';
+import { select } from '../../query/filter.js';
 import { cursor, filter, filterOf, includeImported, name } from '../parameters.js';
+import { explainEmpty } from '../results/empty-result.js';
 import { defineTool } from '../tool.js';
 
 export const eventsSubscribe = defineTool({
@@ -11,15 +12,16 @@ export const eventsSubscribe = defineTool({
   input: { name: name().optional(), ...filter, includeImported, ...cursor },
   aliases: { subscription: 'name' },
   uses: ['log', 'subscriptions'],
-  async handler(args, { log, subscriptions }) {
+  async handler(args, { log, subscriptions, signal }) {
     const applied = filterOf(args);
     // Reject a malformed comparison now, rather than at every wait.
-    parseFilter(applied);
+    const selection = select(applied);
     await log.check(args);
     const subscription = args.name ?? `sub-${randomUUID().slice(0, 8)}`;
     const start = applied.since === undefined ? log.lastId : 0;
     const { created, afterId } = await subscriptions.subscribe(subscription, applied, args.afterId, start);
-    return { subscription, created, streamId: log.streamId, lastId: afterId, filter: applied };
+    const note = await explainEmpty(log, selection, { recentOnly: true, signal });
+    return { subscription, created, streamId: log.streamId, lastId: afterId, note, filter: applied };
   },
 });
 

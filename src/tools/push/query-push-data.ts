@@ -2,6 +2,7 @@ import { sumOf } from '../../common/collections.js';
 import type { RecordedEvent } from '../../events/event.js';
 import { type Filter, type Selection, select } from '../../query/filter.js';
 import { cursor, filterOf, fixedTypeFilter, maxBytes, name, positive, rowCount } from '../parameters.js';
+import { noteOnPage } from '../results/empty-result.js';
 import { pageResult, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 
@@ -11,7 +12,7 @@ const keyOf = ({ subject }: RecordedEvent) => subject ?? 'raw';
 export function selectPushed(key: string | undefined, filter: Filter): Selection {
   const pushed = { ...filter, types: ['push'] };
   if (key === undefined) return select(pushed);
-  return select(pushed, { op: 'subject', subjects: [key], orMissing: key === 'raw' });
+  return select(pushed, { op: 'subject', subjects: [key], orMissing: key === 'raw', argument: 'key' });
 }
 
 export const toEntry = (event: RecordedEvent) => ({
@@ -38,8 +39,10 @@ export const queryPushData = defineTool({
     const { key, afterId, beforeId, streamId, count, maxBytes } = args;
     const selection = selectPushed(key, filterOf(args));
     const newestFirst = afterId === undefined;
-    const page = await log.page({ selection, newestFirst, afterId, beforeId, streamId, count, maxBytes, signal });
+    const query = { selection, newestFirst, afterId, beforeId, streamId, count, maxBytes, signal };
+    const page = await log.page(query);
+    const note = await noteOnPage(log, query, page);
     const total = sumOf((await log.types()).filter(selection.admits), (type) => type.count);
-    return pageResult(page, maxBytes, toEntry, (position, entries) => ({ ...position, total, entries }));
+    return pageResult(page, maxBytes, toEntry, (position, entries) => ({ ...position, total, note, entries }));
   },
 });

@@ -1,6 +1,8 @@
 import { AfterlogError } from '../../common/errors.js';
+import { isPattern } from '../../query/conditions.js';
 import { select } from '../../query/filter.js';
 import { filter, filterOf } from '../parameters.js';
+import { explainEmpty } from '../results/empty-result.js';
 import { defineTool } from '../tool.js';
 
 export const eventsDelete = defineTool({
@@ -9,8 +11,8 @@ export const eventsDelete = defineTool({
   description:
     'Delete matching events from the disk for good, archives included. Check the filter with events_stats first.',
   input: filter,
-  uses: ['deleter'],
-  async handler(args, { deleter }) {
+  uses: ['deleter', 'log'],
+  async handler(args, { deleter, log, signal }) {
     const applied = filterOf(args);
     if (Object.keys(applied).length === 0) {
       throw new AfterlogError(
@@ -18,8 +20,12 @@ export const eventsDelete = defineTool({
         'events_delete needs a filter. To delete everything, name every kind.',
       );
     }
-    // Compile the filter now, so that a bad comparison is refused before the deletion starts.
-    select(applied);
-    return { ...(await deleter.delete(applied)), filter: applied };
+    // A bad comparison, or a pattern that is too slow, must be refused before the deletion starts.
+    const selection = select(applied);
+    if (selection.parsed.conditions.some(isPattern))
+      await log.scan(selection, { order: 'any', fields: [], signal }, () => true);
+    const counts = await deleter.delete(applied);
+    const isEmpty = counts.deleted + counts.deletedFromArchives === 0;
+    return { ...counts, note: isEmpty ? await explainEmpty(log, selection, { signal }) : undefined, filter: applied };
   },
 });

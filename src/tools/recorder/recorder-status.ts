@@ -3,16 +3,8 @@ import { sumOf } from '../../common/collections.js';
 import { VERSION } from '../../common/package.js';
 import { select } from '../../query/filter.js';
 import { maxBytes } from '../parameters.js';
-import { fit, jsonBytes } from '../results/budget.js';
+import { firstRowsWithin, fit } from '../results/budget.js';
 import { defineTool } from '../tool.js';
-
-function firstRowsWithin<Row>(rows: Row[], maxBytes: number): Row[] {
-  let bytes = 0;
-  return rows.filter((row) => {
-    bytes += jsonBytes(row) + 1;
-    return bytes <= maxBytes;
-  });
-}
 
 export const recorderStatus = defineTool({
   name: 'recorder_status',

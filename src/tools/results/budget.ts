@@ -19,6 +19,14 @@ export function firstRowsToFill<Row>(rows: Iterable<Row>, maxBytes: number): Row
   return taken;
 }
 
+export function firstRowsWithin<Row>(rows: Row[], maxBytes: number): Row[] {
+  let bytes = 0;
+  return rows.filter((row) => {
+    bytes += jsonBytes(row) + 1;
+    return bytes <= maxBytes;
+  });
+}
+
 /** `shortened` is set on a row that was cut to fit, and says how to read the whole row. */
 export type MaybeShortened<Row> = Row & { shortened?: string };
 

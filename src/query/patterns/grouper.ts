@@ -1,0 +1,132 @@
+import { getOrCreate, groupBy, sumOf } from '../../common/collections.js';
+import type { RecordedEvent } from '../../events/event.js';
+import { type Level, severityOf } from '../../events/levels.js';
+import { LEVEL_FIELDS, levelOf } from '../text-fields.js';
+import { findWordValues } from './merging.js';
+import { byImportance } from './ranking.js';
+import { Shapes } from './shapes.js';
+import { eitherOf, type Token, tokenise, WILDCARD } from './tokens.js';
+
+/** The keys of `data` that grouping reads. */
+export const GROUPED_FIELDS = ['message', 'logger', ...LEVEL_FIELDS];
+
+/** These bound the memory, and how long one step can hold up recording. */
+const MAX_SHAPES = 1000;
+const MAX_TEMPLATES = 5000;
+const MAX_LOGGER_LENGTH = 256;
+
+/** Messages of one type and level that differ only in their values. */
+export interface MessagePattern {
+  /** With `<*>` wherever the messages differ. */
+  template: string;
+  count: number;
+  /** The first of them. */
+  exampleId: number;
+  type: string;
+  level?: Level;
+  /** Set if all have the same one. */
+  logger?: string;
+}
+
+type Tally = Omit<MessagePattern, 'template'>;
+type Template = Tally & { tokens: Token[] };
+
+const scopeOf = ({ type, level }: Tally) => `${level} ${type}`;
+
+function addTo(tally: Tally, count: number, exampleId: number, logger: unknown): void {
+  tally.count += count;
+  if (exampleId < tally.exampleId) tally.exampleId = exampleId;
+  if (logger !== tally.logger) tally.logger = undefined;
+}
+
+/** A name of two words is one value, as a name of one word is. */
+function joinAdjacentValues(tokens: Token[]): Token[] {
+  const joined: Token[] = [];
+  for (const token of tokens) {
+    const last = joined.at(-1);
+    if (last?.key !== WILDCARD || token.key !== WILDCARD) joined.push(token);
+    else if (last.text.includes(WILDCARD) || token.text.includes(WILDCARD)) last.text = eitherOf(last.text, '').text;
+    else last.text += token.text;
+  }
+  return joined;
+}
+
+/** Groups the `message` of events into patterns, in bounded memory. */
+export class PatternGrouper {
+  /** How many messages are in no pattern, because there were too many patterns to keep. */
+  ungrouped = 0;
+  readonly #shapes = new Shapes<Tally>();
+  readonly #typeNumbers = new Map<string, number>();
+  #templates = new Map<string, Template>();
+
+  /** Ignores an event that has no message. */
+  add(event: RecordedEvent, level = levelOf(event)): void {
+    const { id, type, data } = event;
+    if (typeof data?.message !== 'string') return;
+    const { message, logger } = data;
+    const seed = getOrCreate(this.#typeNumbers, type, () => this.#typeNumbers.size) * 8 + severityOf(level);
+    const tally = this.#shapes.valueFor(message, seed, () => {
+      const isName = typeof logger === 'string' && logger !== '' && logger.length <= MAX_LOGGER_LENGTH;
+      return { count: 0, exampleId: id, type, level, logger: isName ? logger : undefined };
+    });
+    addTo(tally, 1, id, logger);
+    if (this.#shapes.size < MAX_SHAPES) return;
+    this.#tokeniseShapes();
+    if (this.#templates.size > MAX_TEMPLATES) this.#makeRoom();
+  }
+
+  /** The most important first. */
+  patterns(): MessagePattern[] {
+    this.#tokeniseShapes();
+    this.#merge();
+    return this.#ranked().map(({ tokens, ...pattern }) => pattern);
+  }
+
+  #ranked(): (MessagePattern & Template)[] {
+    const textOf = ({ tokens }: Template) =>
+      tokens
+        .map(({ text }) => text)
+        .join('')
+        .trim();
+    return byImportance([...this.#templates.values()].map((template) => ({ ...template, template: textOf(template) })));
+  }
+
+  #tokeniseShapes(): void {
+    for (const [text, tally] of this.#shapes.drain()) this.#keep({ ...tally, tokens: tokenise(text) });
+  }
+
+  #keep(template: Template): void {
+    const key = `${scopeOf(template)}\n${template.tokens.map((token) => token.key).join(' ')}`;
+    const known = getOrCreate(this.#templates, key, () => template);
+    if (known === template) return;
+    addTo(known, template.count, template.exampleId, template.logger);
+    for (const [place, token] of known.tokens.entries()) {
+      const other = template.tokens[place]?.text ?? '';
+      if (token.key === WILDCARD && token.text !== other) token.text = eitherOf(token.text, other).text;
+    }
+  }
+
+  /** Goes round twice, since one value found can make templates alike that then show another. */
+  #merge(): void {
+    for (let round = 0; round < 2; round++) {
+      const templates = [...this.#templates.values()];
+      for (const scope of groupBy(templates, scopeOf).values()) findWordValues(scope.map(({ tokens }) => tokens));
+      this.#replaceTemplates(
+        templates.map((template) => ({ ...template, tokens: joinAdjacentValues(template.tokens) })),
+      );
+      if (this.#templates.size === templates.length) return;
+    }
+  }
+
+  #makeRoom(): void {
+    this.#merge();
+    const kept = this.#ranked();
+    this.ungrouped += sumOf(kept.splice(MAX_TEMPLATES / 2), ({ count }) => count);
+    this.#replaceTemplates(kept);
+  }
+
+  #replaceTemplates(templates: Template[]): void {
+    this.#templates = new Map();
+    for (const template of templates) this.#keep(template);
+  }
+}

@@ -1,0 +1,20 @@
+import type { RecordedEvent } from '../../events/event.js';
+import type { Level } from '../../events/levels.js';
+import { levelOf } from '../text-fields.js';
+import { PatternGrouper } from './grouper.js';
+
+/** What some events are: how many of each type and level, and the patterns of their messages. */
+export class Summary {
+  matched = 0;
+  readonly types = new Map<string, number>();
+  readonly levels = new Map<Level, number>();
+  readonly messages = new PatternGrouper();
+
+  add(event: RecordedEvent): void {
+    const level = levelOf(event);
+    this.matched++;
+    this.types.set(event.type, (this.types.get(event.type) ?? 0) + 1);
+    if (level) this.levels.set(level, (this.levels.get(level) ?? 0) + 1);
+    this.messages.add(event, level);
+  }
+}

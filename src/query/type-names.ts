@@ -1,0 +1,24 @@
+import { normalForms } from '../common/text.js';
+
+export const hasWildcard = (type: string) => type.includes('*');
+
+function fitsWildcards([first = '', ...rest]: string[], type: string): boolean {
+  const last = rest.pop() ?? '';
+  if (!type.startsWith(first) || !type.endsWith(last)) return false;
+  let end = first.length;
+  for (const piece of rest) {
+    const start = type.indexOf(piece, end);
+    if (start === -1) return false;
+    end = start + piece.length;
+  }
+  return end <= type.length - last.length;
+}
+
+/** Tests a type against the `types` of a filter, in which `*` stands for any text. */
+export function typeMatcher(types: readonly string[]): (type: string) => boolean {
+  const spellings = types.flatMap(normalForms);
+  const exact = new Set(spellings);
+  const wildcards = spellings.filter(hasWildcard).map((type) => type.split('*'));
+  if (wildcards.length === 0) return (type) => exact.has(type);
+  return (type) => exact.has(type) || wildcards.some((pieces) => fitsWildcards(pieces, type));
+}
