@@ -1,6 +1,8 @@
 // The game-neutral `data` of each known type: what decoders write. Any producer may push these types with keys
 // missing or mistyped, so readers check what they use. Actor, action and status ids are strings.
 
+import type { Level } from './levels.js';
+
 /** Who did something to whom. A side that the game does not name is absent. */
 export type Parties = {
   sourceId?: string;
@@ -63,7 +65,7 @@ export interface Payloads {
   /** An `outgoing` tell names its recipient as the sender. */
   chat: Text & { sender: string; world?: string; outgoing?: true };
   battle_text: Text;
-  log: { level: 'verbose' | 'debug' | 'information' | 'warning' | 'error' | 'fatal'; logger: string; message: string };
+  log: { level: Level; logger?: string; message: string; detail?: string };
 
   damage: Effect & { directHit?: boolean; overkill?: number; blocked?: true; parried?: true; environmental?: true };
   heal: Effect & { overheal?: number };

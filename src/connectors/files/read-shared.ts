@@ -31,6 +31,7 @@ function readEntry(entry: ZipEntry, isAlone: boolean, request: ReadOptions, inta
   const ownRequest: ReadOptions = {
     ...request,
     options: { ...request.options, fileName, modifiedAt: entry.modifiedAt },
+    packedBytes: entry.packedBytes,
     source: (earlier) => request.source(earlier, entry.name),
     onDetected(format, usual) {
       if (format.isFallback && !isAlone && !LOG_NAME.test(fileName)) {

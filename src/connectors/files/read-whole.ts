@@ -23,10 +23,12 @@ export interface ReadOptions {
   again?: boolean;
   /** `usual` gives the format that is detected when none is chosen. May throw to refuse the file. */
   onDetected?(format: Format, usual: () => Format | undefined): void;
+  /** The file's size inside a zip. */
+  packedBytes?: number;
   /** Stops the read after the batch in progress. */
   signal?: AbortSignal;
   /** Called after each batch, with the report so far; may throw to stop. */
-  onCommitted?(receipt: Receipt, report: Pick<FileReport, 'skipped' | 'problems'>): void;
+  onCommitted?(receipt: Receipt, report: Progress): void;
 }
 
 export interface FileReport {
@@ -41,17 +43,25 @@ export interface FileReport {
   archiveIds: string[];
 }
 
+type Progress = Pick<FileReport, 'events' | 'skipped' | 'problems'>;
 type Stored = Omit<FileReport, 'format' | 'notes'>;
 
 export const PROBLEMS_SHOWN = 20;
 const NOTHING_NEW = 'This content was read before and holds nothing new.';
 const BAD_LINES_ALWAYS_ALLOWED = 50_000;
+const EVENTS_ALWAYS_ALLOWED = 500_000;
+/** A log that repeats one short line compresses to a few lines a byte. */
+const MAX_EVENTS_PER_BYTE = 20;
 
-/** Only a compressed file can have more bad lines than bytes. A few kilobytes of it could take many minutes to skip. */
-function checkBadLines({ skipped, problems }: Pick<FileReport, 'skipped' | 'problems'>, fileBytes: number): void {
+/** Only a compressed file can have more lines than bytes. A few kilobytes of it could take many minutes to read. */
+function checkLineCounts({ events, skipped, problems }: Progress, fileBytes: number): void {
+  const remedy = 'If it is genuine, decompress it first.';
+  if (events > Math.max(EVENTS_ALWAYS_ALLOWED, MAX_EVENTS_PER_BYTE * fileBytes)) {
+    const limit = `the limit of ${MAX_EVENTS_PER_BYTE} events for each of its bytes`;
+    throw new AfterlogError('limit_exceeded', `The file expands past ${limit}. ${remedy}`);
+  }
   if (skipped <= Math.max(BAD_LINES_ALWAYS_ALLOWED, fileBytes)) return;
   const limit = 'the limit of one bad line for each of its bytes';
-  const remedy = 'If it is genuine, decompress it first.';
   throw new AfterlogError('limit_exceeded', `The file expands past ${limit}. ${remedy} The first: ${problems[0]}`);
 }
 
@@ -138,7 +148,7 @@ export async function readWhole(input: Bytes, request: ReadOptions, intake: Inta
     }
   }
   const onCommitted: ReadOptions['onCommitted'] = (receipt, report) => {
-    checkBadLines(report, fileBytes);
+    checkLineCounts(report, request.packedBytes ?? fileBytes);
     request.onCommitted?.(receipt, report);
   };
   try {

@@ -9,6 +9,7 @@ export interface ZipEntry {
   /** With its folders. */
   name: string;
   modifiedAt: number;
+  packedBytes: number;
   content(): Bytes;
 }
 
@@ -48,7 +49,12 @@ export async function withZipEntries<Result>(path: string, use: (entries: ZipEnt
         if (IGNORED_NAME.test(entry.fileName)) continue;
         unpackedBytes += entry.uncompressedSize;
         const modifiedAt = Math.max(0, entry.getLastModDate().getTime());
-        entries.push({ name: entry.fileName, modifiedAt, content: () => contentOf(zip, entry) });
+        entries.push({
+          name: entry.fileName,
+          modifiedAt,
+          packedBytes: entry.compressedSize,
+          content: () => contentOf(zip, entry),
+        });
       }
     };
     await list().catch(damaged);

@@ -9,7 +9,7 @@ import { FieldTypes } from './field-types.js';
 import { type FormatFile, formatFileSchema } from './format-file.js';
 import { DEFAULT_LEVEL, type LineSyntax, levelReader, patternSyntax } from './line-syntax.js';
 import { objectSyntax } from './object-syntax.js';
-import { RecordDecoder, type RecordLayout } from './record-decoder.js';
+import { RecordDecoder, type RecordLayout, withoutColours } from './record-decoder.js';
 import { Rule } from './rules.js';
 import { timeReader } from './time-format.js';
 
@@ -102,7 +102,9 @@ async function spanOf(layout: RecordLayout, pieces: AsyncIterable<string[]>, opt
   let [first, count]: [number | undefined, number] = [undefined, 0];
   for await (const lines of pieces) {
     for (const line of ++count > PIECES_READ_WHOLE ? lines.slice(-LAST_LINES_READ) : lines) {
-      const written = layout.readTime(String(unlessTooSlow(() => layout.parse(line))?.time?.value ?? ''));
+      const written = layout.readTime(
+        String(unlessTooSlow(() => layout.parse(withoutColours(line)))?.time?.value ?? ''),
+      );
       if (!written || clock.read(written) === undefined || first !== undefined) continue;
       if (!clock.needsSpan) return undefined;
       first = clock.state.last?.wall;
@@ -119,16 +121,16 @@ export function defineFormat(name: string, json: unknown): LineFormat {
   const { detect, ...layout } = compileLayout(file);
   for (const [index, sample] of file.samples.entries()) at(`samples[${index}]`, () => checkSample(layout, sample));
 
-  const isMarked = (line: string) => detect.some((pattern) => pattern.exec(line));
+  const isMarked = (line: string) =>
+    detect.some((pattern) => pattern.exec(line)) && (file.syntax === 'patterns' || layout.parse(line));
   return {
     name,
     keepsLines: true,
     wantsBlankLines: true,
     readsJson: file.syntax === 'json' || file.syntax === 'clef' || undefined,
     ruleNames: layout.rules.map((rule) => rule.name),
-    recognises: (line) =>
-      Boolean(unlessTooSlow(() => isMarked(line) && (file.syntax === 'patterns' || layout.parse(line)))),
-    accepts: (line) => Boolean(unlessTooSlow(() => layout.parse(line))),
+    recognises: (line) => Boolean(unlessTooSlow(() => isMarked(withoutColours(line)))),
+    accepts: (line) => Boolean(unlessTooSlow(() => layout.parse(withoutColours(line)))),
     mayHide: (privacy) => privacy.kinds.includes('log') || layout.rules.some((rule) => rule.mayHide(privacy)),
     spanOf: layout.hasTimes ? (pieces, options) => spanOf(layout, pieces, options) : undefined,
     createDecoder: (options, saved) => new RecordDecoder(layout, options, saved),

@@ -48,7 +48,9 @@ const MAX_LIVE_WAIT_MS = 500;
 /** This many characters fit an event, even if each takes six bytes as JSON. */
 const SAFE_LENGTH = 40_000;
 const MAX_DATA_BYTES = LIMITS.eventBytes - 4 * KiB;
-const ESCAPE = '\u001b';
+
+/** A server's console output has colours. */
+export const withoutColours = (line: string) => (line.includes('\u001b') ? stripVTControlCharacters(line) : line);
 
 /** Cuts a record that is too large for one event into several, so that none of it is lost. */
 function withinSizeLimit(event: EventInput): EventInput[] {
@@ -93,7 +95,7 @@ export class RecordDecoder implements LineDecoder {
   }
 
   decode(written: string): EventInput[] {
-    const line = written.includes(ESCAPE) ? stripVTControlCharacters(written) : written;
+    const line = withoutColours(written);
     const state = this.#state;
     const last = state.held.at(-1) ?? state.flushed;
     if (line === '') return this.#continue(line);
