@@ -3,6 +3,7 @@ import { auditCommand } from './commands/audit.js';
 import { backupCommand } from './commands/backup.js';
 import { callCommand } from './commands/call.js';
 import { connectCommand } from './commands/connect.js';
+import { expectCommand } from './commands/expect.js';
 import { exportCommand } from './commands/export.js';
 import { fightsCommand } from './commands/fights.js';
 import { importCommand } from './commands/import.js';
@@ -22,6 +23,7 @@ export const COMMANDS = [
   importCommand,
   callCommand,
   tailCommand,
+  expectCommand,
   statusCommand,
   fightsCommand,
   exportCommand,

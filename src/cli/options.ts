@@ -30,6 +30,7 @@ export function withFilter(command: Command): Command {
     .option('--min-level <level>', 'log events of this level or worse, such as warning')
     .option('--since <time>', 'Unix ms, ISO 8601 or an age such as 5m', instant)
     .option('--before <time>', 'likewise', instant)
+    .option('--mark <name>', 'from the latest mark of this name to the next mark')
     .option('--where <comparison>', 'such as "amount > 50000"; may be repeated', repeated)
     .option('--after-id <id>', 'only events after this id', wholeNumber);
 }

@@ -3,6 +3,7 @@ import { LIMITS } from '../common/limits.js';
 import type { RecordedEvent } from '../events/event.js';
 import type { Filter } from '../query/filter.js';
 import { Connection } from './connection.js';
+import { type ExpectOptions, type ExpectResult, expectUntilDecided } from './expect.js';
 
 export interface FollowOptions extends Omit<Filter, 'since' | 'before'> {
   /** Unix ms, ISO 8601 or an age such as `5m`. */
@@ -30,6 +31,11 @@ export interface EventPage {
 const POLL_MS = 25_000;
 
 export class Consumer extends Connection {
+  /** Runs `events_expect`, for as long as `timeoutMs` says. Only the verdict `met` is a pass. */
+  expect({ signal, ...options }: ExpectOptions & { signal?: AbortSignal }): Promise<ExpectResult> {
+    return expectUntilDecided((args) => this.call<ExpectResult>('events_expect', args, signal), options);
+  }
+
   /**
    * Yields each page that holds events or reports a loss, and resumes from its cursor whenever the recorder comes
    * back. To resume in another process, save a page's `lastId` and `streamId`.

@@ -14,6 +14,8 @@ export const LIMITS = {
   lineBytes: MiB,
   types: 10_000,
   parkedWaits: 10_000,
+  /** The undecided starts, or the states, that one `events_expect` may hold. */
+  partialMatches: 100_000,
   subscriptions: 1000,
   /** MCP clients give up on a call after 60 s. */
   waitMs: 50_000,

@@ -1,7 +1,7 @@
 import { KINDS, type Kind } from './event.js';
 
 /** State that changes many times a second, where only the latest value matters. Only these types are throttled. */
-const CONTINUOUS = ['hp_change', 'mp_change', 'gp_change', 'target_hp_change', 'player_move'];
+export const CONTINUOUS = ['hp_change', 'mp_change', 'gp_change', 'target_hp_change', 'player_move'];
 
 const TYPES: Record<Kind, string[]> = {
   chat: ['chat'],

@@ -1,7 +1,7 @@
 import { AfterlogError } from '../common/errors.js';
 import { isLargeInteger } from '../common/json.js';
 import type { RecordedEvent } from '../events/event.js';
-import { type DataPath, dataPath } from './paths.js';
+import { type DataPath, eventPath } from './paths.js';
 import { Percentiles } from './percentiles.js';
 
 export interface Grouping {
@@ -39,12 +39,6 @@ interface Branch {
 }
 
 const MAX_GROUPS = 100_000;
-const ENVELOPE_KEYS = ['id', 'timestamp', 'source', 'kind', 'type', 'subject', 'imported'] as const;
-
-function pathOf(name: string): DataPath {
-  const key = ENVELOPE_KEYS.find((candidate) => candidate === name);
-  return key ? { fields: [], read: (event) => event[key] } : dataPath(name);
-}
 
 /** Counts events, and sums one numeric field of them, by group. */
 export class Aggregation {
@@ -62,9 +56,9 @@ export class Aggregation {
     const { field, groupBy, bucketMs } = grouping;
     this.#grouping = grouping;
     this.#names = [...(bucketMs ? ['bucket'] : []), ...groupBy];
-    this.#keyParts = groupBy.map(pathOf);
+    this.#keyParts = groupBy.map(eventPath);
     if (bucketMs) this.#keyParts.unshift({ fields: [], read: (e) => Math.floor(e.timestamp / bucketMs) * bucketMs });
-    this.#field = field === undefined ? undefined : pathOf(field);
+    this.#field = field === undefined ? undefined : eventPath(field);
     this.fields = [...this.#keyParts, this.#field].flatMap((path) => path?.fields ?? []);
   }
 

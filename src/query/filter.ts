@@ -24,8 +24,16 @@ export interface Filter {
   /** Unix ms, inclusive. */
   before?: number;
   where?: string[];
+  /** The events from the latest mark of this name to the next mark. */
+  mark?: string;
   /** False skips imported events, unless `sources` is given. */
   includeImported?: boolean;
+}
+
+/** Neither end is included. */
+export interface MarkedIds {
+  afterId: number;
+  beforeId: number;
 }
 
 /** Everything that a selection tests, as data. */
@@ -39,6 +47,9 @@ export interface ParsedFilter {
   /** All must hold. They are tested in this order, so the cheapest come first. */
   readonly conditions: readonly Condition[];
   readonly skipImported: boolean;
+  readonly mark?: string;
+  /** Where the mark lies, which the log looks up for each read. Until then no event matches. */
+  readonly markedIds?: MarkedIds;
 }
 
 /** A compiled filter. Besides `matches`, it has the coarser tests that let a scan skip whole chunks and columns. */
@@ -86,7 +97,7 @@ export function parseFilter(filter: Filter, extra: Condition[] = []): ParsedFilt
   checkCount(types?.filter(hasWildcard) ?? [], MAX_WILDCARD_TYPES, 'types with a *');
   checkCount(conditions.filter(isPattern), MAX_PATTERNS, 'comparisons with matches');
   const skipImported = filter.includeImported === false && !sources;
-  return { types, kinds: distinct(filter.kinds), since, before, conditions, skipImported };
+  return { types, kinds: distinct(filter.kinds), since, before, conditions, skipImported, mark: filter.mark };
 }
 
 /** Throws `invalid_argument` if a pattern cannot be used. */
@@ -94,6 +105,10 @@ export function compileFilter(parsed: ParsedFilter): Selection {
   const { since, before, skipImported } = parsed;
   const [hasType, kinds] = [parsed.types && typeMatcher(parsed.types), parsed.kinds && new Set(parsed.kinds)];
   const predicates = parsed.conditions.map(compileCondition);
+  if (parsed.mark !== undefined) {
+    const { afterId = 0, beforeId = 0 } = parsed.markedIds ?? {};
+    predicates.unshift({ fields: [], holds: ({ id }) => id > afterId && id < beforeId });
+  }
   const isListed: Selection['admits'] = ({ kind, type }) => (!hasType || hasType(type)) && (!kinds || kinds.has(kind));
   return {
     parsed,

@@ -3,7 +3,7 @@ import { stateNamespace } from '../events/commit/commit.js';
 import type { PrivacyRule } from '../events/privacy.js';
 import { patternOf, textTest } from './comparisons.js';
 import { type Condition, isPattern } from './conditions.js';
-import { compileFilter, type Filter, type Selection, select } from './filter.js';
+import { compileFilter, type Filter, type MarkedIds, parseFilter, type Selection } from './filter.js';
 import { dataPath } from './paths.js';
 
 /** Adds the privacy rule as the first condition. It is read at each use, because it can change during a wait. */
@@ -21,12 +21,15 @@ export function withoutHidden({ parsed }: Selection, currentRule: () => PrivacyR
 export interface Deletion {
   filter: Filter;
   hiding: PrivacyRule;
+  /** Where the filter's mark lay when the deletion was asked for. */
+  markedIds?: MarkedIds;
 }
 
 /** Deletions that are journalled but not finished. `throughId` was the log's last id when each was requested. */
 export const PENDING_DELETIONS = stateNamespace<Deletion & { throughId: number }>('erasure');
 
-export const deletedBy = ({ filter, hiding }: Deletion): Selection => select(filter, { op: 'visible', rule: hiding });
+export const deletedBy = ({ filter, hiding, markedIds }: Deletion): Selection =>
+  compileFilter({ ...parseFilter(filter, [{ op: 'visible', rule: hiding }]), markedIds });
 
 /** Like `deletedBy`, for apply, which must not read a clock or fail. A pattern counts as matching any long text. */
 export function mayBeDeletedBy(deletion: Deletion): Selection {

@@ -44,3 +44,11 @@ export function someText(value: unknown, test: (text: string) => boolean): boole
   for (const item of Object.values(value)) if (someText(item, test)) return true;
   return false;
 }
+
+const ENVELOPE_KEYS = ['id', 'timestamp', 'source', 'kind', 'type', 'subject', 'imported'] as const;
+
+/** One of the event's own keys, or else a path in `data`. */
+export function eventPath(name: string): DataPath {
+  const key = ENVELOPE_KEYS.find((candidate) => candidate === name);
+  return key ? { fields: [], read: (event) => event[key] } : dataPath(name);
+}

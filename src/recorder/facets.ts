@@ -11,6 +11,7 @@ import { FightControl } from './fights/fight-control.js';
 import { FightFiles } from './fights/fight-files.js';
 import { Fights } from './fights/fights.js';
 import type { Deletions } from './log/deletions.js';
+import { setMark } from './log/marks.js';
 import { type SubscriptionReader, Subscriptions } from './log/subscriptions.js';
 import { visibleArchives } from './log/visibility.js';
 import { Collection } from './sources/collection.js';
@@ -38,6 +39,7 @@ function commonFacets(deps: Dependencies) {
   return {
     subscriptions,
     bookmarks,
+    marker: { set: (name: string, note?: string) => setMark(deps.pipeline, name, note) },
     collection: new Collection(deps.store.state, deps.pipeline),
     encounterControl: new FightControl(deps),
     packetCatalog,

@@ -16,6 +16,8 @@ interface Traits {
   actorId?: true;
   /** 0 means that the argument was not used. */
   zeroIsAbsent?: true;
+  /** Of a record: the schemas of its fields, which have traits of their own. */
+  shape?: Data;
 }
 
 export const traits = z.registry<Traits>();
@@ -29,6 +31,7 @@ interface Signature<Input extends z.ZodObject> {
 
 function traitsOf(schema: unknown): Traits {
   if (!(schema instanceof z.ZodType)) return {};
+  if (schema instanceof z.ZodObject) return { shape: schema.shape };
   const isWrapper = schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodArray;
   const inner = isWrapper ? schema.unwrap() : schema instanceof z.ZodPipe ? schema.in : undefined;
   return traits.get(schema) ?? traitsOf(inner);
@@ -49,7 +52,7 @@ function normaliseList(value: unknown, schema: JsonSchema, own: Traits): unknown
   if (typeof list === 'string' && !own.freeText) list = list.split(',').map((item) => item.trim());
   const kept = [list]
     .flat()
-    .map((item) => normalise(item, items, { actorId: own.actorId }))
+    .map((item) => normalise(item, items, { actorId: own.actorId, shape: own.shape }))
     .filter((item) => item !== undefined);
   return kept.length > 0 ? kept : undefined;
 }
@@ -71,7 +74,7 @@ function normalise(value: unknown, schema: JsonSchema, own: Traits): unknown {
   if (schema.type !== 'object')
     return typeof value === 'string' && Number.isFinite(Number(value)) ? Number(value) : value;
   const object = decodeJson(value);
-  return isData(object) && schema.properties ? normaliseFields(object, schema) : object;
+  return isData(object) && schema.properties ? normaliseFields(object, schema, own.shape) : object;
 }
 
 function normaliseFields(object: Data, schema: JsonSchema, shape: Data = {}): Data {

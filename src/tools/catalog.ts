@@ -8,6 +8,8 @@ import { recordingList } from './combat/recordings.js';
 import { combatState } from './combat/state.js';
 import { recordingWait } from './combat/wait.js';
 import { configureEventCollection, getEventConfig } from './events/collection.js';
+import { eventsExpect } from './events/events-expect.js';
+import { eventsMark } from './events/events-mark.js';
 import { eventsStats } from './events/events-stats.js';
 import { eventsSummarize } from './events/events-summarize.js';
 import { eventsWait } from './events/events-wait.js';
@@ -34,6 +36,8 @@ import type { Tool } from './tool.js';
 
 const CATALOG = [
   eventsWait,
+  eventsExpect,
+  eventsMark,
   queryEvents,
   eventsStats,
   eventsSummarize,

@@ -76,6 +76,7 @@ export const fixedTypeFilter = {
   minLevel: z.string().optional(),
   since: instant().optional(),
   before: instant().optional(),
+  mark: name().optional(),
   where: z
     .array(freeText())
     .refine((list) => list.length <= MAX_COMPARISONS, `at most ${MAX_COMPARISONS} comparisons`)
@@ -93,7 +94,7 @@ export const includeImported = z.boolean().optional();
 
 /** Picks the filter out of a tool's arguments, without the keys that were not given. */
 export function filterOf(args: Filter): Filter {
-  const { types, kinds, sources, subject, contains, minLevel, since, before, where, includeImported } = args;
-  const given = { types, kinds, sources, subject, contains, minLevel, since, before, where, includeImported };
+  const { types, kinds, sources, subject, contains, minLevel, since, before, mark, where, includeImported } = args;
+  const given = { types, kinds, sources, subject, contains, minLevel, since, before, mark, where, includeImported };
   return Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
 }

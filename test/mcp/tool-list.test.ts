@@ -28,16 +28,17 @@ async function listTools(settings) {
   return body.result.tools;
 }
 
-/** An argument is a scalar or a list; a list holds scalars, or records of scalars. */
+/** An argument is a scalar or a list; a list holds scalars, or records whose fields are scalars or lists of scalars. */
 function expectFlat(schema, path, allowedTypes) {
   expect(
     Object.keys(schema).filter((key) => !KEYWORDS.has(key)),
     path,
   ).toEqual([]);
   expect(allowedTypes, path).toContain(schema.type);
-  if (schema.type === 'array') expectFlat(schema.items ?? {}, `${path}[]`, [...SCALARS, 'object']);
+  if (schema.type === 'array')
+    expectFlat(schema.items ?? {}, `${path}[]`, path.includes('[]') ? SCALARS : [...SCALARS, 'object']);
   for (const [name, inner] of Object.entries(schema.properties ?? {})) {
-    expectFlat(inner, `${path}.${name}`, path.endsWith('[]') ? SCALARS : [...SCALARS, 'array']);
+    expectFlat(inner, `${path}.${name}`, [...SCALARS, 'array']);
   }
 }
 

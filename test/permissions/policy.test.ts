@@ -11,6 +11,7 @@ import { asAgent, asOwner, reconfigure, startConfigured, TRANSPORTS } from './su
 const MUTATING = ['combat_recording_configure', 'network_opcode_refresh', 'events_delete'];
 const CHANGING = [
   ...MUTATING,
+  'events_mark',
   'events_subscribe',
   'events_unsubscribe',
   'configure_event_collection',

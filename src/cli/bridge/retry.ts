@@ -5,10 +5,12 @@ import { type Data, isData } from '../../events/event.js';
 /** A shorter delay is ignored: even the longest wait still ends within a client's timeout. */
 const SLACK_MS = 1000;
 
+const WAITING_TOOLS = ['events_wait', 'events_expect'];
+
 const isNumeric = (value: unknown) => /^\d+$/.test(String(value));
 
 function waitArguments({ method, params }: JSONRPCRequest): Data | undefined {
-  return method === 'tools/call' && params?.name === 'events_wait' && isData(params.arguments)
+  return method === 'tools/call' && WAITING_TOOLS.includes(String(params?.name)) && isData(params?.arguments)
     ? params.arguments
     : undefined;
 }

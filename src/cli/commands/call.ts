@@ -1,45 +1,8 @@
-import { readFile } from 'node:fs/promises';
-import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import { AfterlogError, messageOf, quote } from '../../common/errors.js';
-import { parseJson } from '../../common/json.js';
-import { utf8Text } from '../../common/text.js';
-import { type Data, isData } from '../../events/event.js';
+import { AfterlogError } from '../../common/errors.js';
 import { configOptionsOf, withAccess } from '../data-directory.js';
-import { parseKeyValue } from '../options.js';
 import { complain, printJson } from '../terminal.js';
-
-async function textOf(file: string): Promise<string> {
-  const text = utf8Text(await (file === '-' ? buffer(process.stdin) : readFile(file)));
-  if (text !== undefined) return text;
-  throw new AfterlogError('invalid_argument', `${quote(file)} is not UTF-8 text: save it in that encoding.`);
-}
-
-async function parseObject(word: string): Promise<Data> {
-  try {
-    const value: unknown = parseJson(word.startsWith('@') ? await textOf(word.slice(1)) : word);
-    if (isData(value)) return value;
-    throw new Error('it is not an object');
-  } catch (error) {
-    if (error instanceof AfterlogError) throw error;
-    const cause = messageOf(error).replace(/\s+/g, ' ');
-    throw new AfterlogError(
-      'invalid_argument',
-      `Cannot read ${quote(word)} (${cause}): give JSON, key=value or @file.`,
-    );
-  }
-}
-
-/** Values stay strings, which the tool converts to the types it needs. A key given twice makes a list. */
-async function parseArguments(words: string[]): Promise<Data> {
-  const args = new Map<string, unknown>();
-  for (const word of words) {
-    const [key, value] = parseKeyValue(word) ?? [];
-    if (key) args.set(key, args.has(key) ? [args.get(key), value].flat() : value);
-    else for (const entry of Object.entries(await parseObject(word))) args.set(...entry);
-  }
-  return Object.fromEntries(args);
-}
+import { parseArguments } from '../tool-arguments.js';
 
 export function callCommand(program: Command): void {
   program

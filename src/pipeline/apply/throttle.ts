@@ -67,6 +67,10 @@ function merge({ last, count, from, range }: Held): NewEvent {
   return { ...last, data };
 }
 
+/** The values that are held and not stored yet, as they would be stored now. */
+export const heldValues = (saved: SavedState): NewEvent[] =>
+  saved.list(WINDOWS).flatMap(([, { held }]) => (held ? [merge(held)] : []));
+
 /** Thins continuous state to the first and the last change of each window. */
 export class Throttle {
   readonly #byLane = new Map<Lane, LaneWindows>();

@@ -6,6 +6,7 @@ import type { Filter } from '../../query/filter.js';
 import { deletedBy, PENDING_DELETIONS } from '../../query/hiding.js';
 import type { DeletedCounts } from '../../store/upkeep/deleter.js';
 import type { Dependencies } from '../dependencies.js';
+import { markedIds } from './marks.js';
 
 /** Carries out the deletions that the journal records, one at a time, including those that a crash interrupted. */
 export class Deletions {
@@ -26,7 +27,11 @@ export class Deletions {
   /** Resolves once the events are gone from the disk itself. */
   async delete(filter: Filter, rule: PrivacyRule): Promise<DeletedCounts> {
     const id = randomUUID();
-    await this.#deps.pipeline.command({ op: 'erase', id, erasure: { filter, hiding: rule } });
+    const { log, pipeline } = this.#deps;
+    const marked = filter.mark === undefined ? undefined : await markedIds(log, filter.mark);
+    // An open range would be infinite, which JSON cannot hold.
+    const ids = marked && { ...marked, beforeId: Math.min(marked.beforeId, log.lastId + 1) };
+    await pipeline.command({ op: 'erase', id, erasure: { filter, hiding: rule, markedIds: ids } });
     return (await this.#started.get(id)) ?? { deleted: 0, deletedFromArchives: 0 };
   }
 

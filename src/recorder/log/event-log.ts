@@ -1,12 +1,15 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { AfterlogError } from '../../common/errors.js';
 import type { Commit } from '../../events/commit/commit.js';
-import { NOTHING_HIDDEN, type PrivacyRule } from '../../events/privacy.js';
-import type { Selection } from '../../query/filter.js';
+import type { RecordedEvent } from '../../events/event.js';
+import { hides, NOTHING_HIDDEN, type PrivacyRule } from '../../events/privacy.js';
+import { heldValues } from '../../pipeline/apply/throttle.js';
+import { compileFilter, type Selection } from '../../query/filter.js';
 import { withoutHidden } from '../../query/hiding.js';
 import type { TypeSummary } from '../../store/read/inventory.js';
 import type { ScanOptions, Visitor } from '../../store/read/visit.js';
 import type { Store } from '../../store/store.js';
+import { markedIds } from './marks.js';
 import { type Page, type PageQuery, readPage } from './page.js';
 import { RecentHeads } from './recent-heads.js';
 import { visibleTypes } from './visibility.js';
@@ -35,6 +38,8 @@ export class EventLog {
   readonly #waiters: Waiters;
   readonly #recentHeads: RecentHeads;
   readonly #privacyRule: (() => PrivacyRule) | undefined;
+  /** Each selection with its mark as last looked up, for `lost`. */
+  readonly #located = new WeakMap<Selection, Selection>();
 
   constructor(store: Store, cluster?: Cluster, unrestricted?: EventLog, privacyRule?: () => PrivacyRule) {
     this.#store = store;
@@ -99,36 +104,41 @@ export class EventLog {
 
   async page(query: PageQuery & Cursor): Promise<Page> {
     await this.check(query);
-    return readPage(this.#store, { ...query, selection: this.#visible(query.selection) });
+    return readPage(this.#store, { ...query, selection: await this.#withinMark(this.#visible(query.selection)) });
   }
 
   /** Visits imported events too. To skip them, the visitor must check `selection.passesOver`. */
-  scan(selection: Selection, options: ScanOptions, visit: Visitor): Promise<void> {
+  async scan(given: Selection, options: ScanOptions, visit: Visitor): Promise<void> {
+    const selection = given.parsed.mark === undefined ? given : await this.#withinMark(given);
+    if (selection !== given) this.#located.set(given, selection);
     return this.#store.log.scan(this.#visible(selection), options, visit);
   }
 
   /** Whether events that the selection might have matched have been removed. */
   lost(selection: Selection, afterId?: number): boolean {
     return this.#store.log.lostAfter(
-      this.#visible(selection),
+      this.#visible(this.#located.get(selection) ?? selection),
       afterId ?? 0,
       afterId === undefined ? selection.since : undefined,
     );
   }
 
-  /** Without a cursor it waits from now, or from the selection's `since`. */
+  /** Without a cursor it waits from now, or from the selection's `since` or mark. */
   async wait(query: PageQuery & Cursor, timeoutMs: number): Promise<WaitResult> {
     await this.check(query);
     const { signal } = query;
     const selection = this.#visible(query.selection);
     const deadline = performance.now() + timeoutMs;
-    const fromNow = query.afterId === undefined && !Number.isFinite(selection.since);
+    const { mark } = selection.parsed;
+    const fromNow = query.afterId === undefined && !Number.isFinite(selection.since) && mark === undefined;
+    // Marks may be set during the wait, so it wakes for any match, and the page tells whether that is within the mark.
+    const waking = mark === undefined ? selection : compileFilter({ ...selection.parsed, mark: undefined });
     const lookBackId = this.#recentHeads.earlier(performance.now());
-    const cursor = { ...query, selection, afterId: fromNow ? this.lastId : query.afterId };
+    const cursor = { ...query, selection, afterId: fromNow ? this.cursorAtNow() : query.afterId };
     const afterId = cursor.afterId ?? 0;
 
     let outcome: WaitResult['outcome'] = 'matched';
-    let page = await readPage(this.#store, cursor);
+    let page = await readPage(this.#store, { ...cursor, selection: await this.#withinMark(selection) });
     while (page.events.length === 0 && outcome === 'matched') {
       const { lastId, historyLost, skippedImported = 0 } = page.position();
       if (historyLost && cursor.afterId !== undefined) break;
@@ -137,17 +147,40 @@ export class EventLog {
       if (remainingMs <= 0) outcome = 'timeout';
       // Park only at the end of the log. Events committed during the scan are read first.
       else if (lastId === this.lastId) {
-        const wakeUp = await this.#waiters.park(selection, remainingMs, signal);
+        const wakeUp = await this.#waiters.park(waking, remainingMs, signal);
         outcome = wakeUp.reason;
         checked.checkedThroughId = wakeUp.checkedThroughId;
         checked.skipped += wakeUp.skipped;
       }
-      page = await readPage(this.#store, cursor, checked);
+      page = await readPage(this.#store, { ...cursor, selection: await this.#withinMark(selection) }, checked);
     }
 
     if (page.events.length > 0) return { page, afterId, outcome: 'matched' };
     const matchedBefore = fromNow ? await this.#matchesBetween(selection, lookBackId, afterId) : undefined;
     return { page, afterId, outcome, matchedBefore };
+  }
+
+  /** Resolves once an event after `afterId` may match, without reading it. */
+  async untilMatch(selection: Selection, afterId: number, timeoutMs: number, signal?: AbortSignal) {
+    if (afterId !== this.lastId) return 'matched';
+    return (await this.#waiters.park(this.#visible(selection), timeoutMs, signal)).reason;
+  }
+
+  /** The newest id, as a cursor for what happens from now on. */
+  cursorAtNow(): number {
+    this.#recentHeads.cursorTimes.set(this.lastId, Date.now());
+    return this.lastId;
+  }
+
+  /** When `cursorAtNow` last returned this id, if that is still known. */
+  timeOfCursor(afterId: number): number | undefined {
+    return this.#recentHeads.cursorTimes.get(afterId);
+  }
+
+  /** The values that the throttle holds. They have no ids yet, and will come after every stored event. */
+  held(): RecordedEvent[] {
+    const visible = heldValues(this.#store.state).filter((event) => !hides(this.hidden, event));
+    return visible.map((event) => ({ ...event, id: Infinity }));
   }
 
   /** Called by the recorder after each commit. */
@@ -163,6 +196,13 @@ export class EventLog {
 
   #visible(selection: Selection): Selection {
     return this.#privacyRule ? withoutHidden(selection, this.#privacyRule) : selection;
+  }
+
+  async #withinMark(selection: Selection): Promise<Selection> {
+    const { mark } = selection.parsed;
+    return mark === undefined
+      ? selection
+      : compileFilter({ ...selection.parsed, markedIds: await markedIds(this, mark) });
   }
 
   async #matchesBetween(

@@ -1,7 +1,12 @@
+import { LRUCache } from 'lru-cache';
+
 const STEP_MS = 250;
+const CURSORS_REMEMBERED = 1000;
 
 /** Remembers the log's recent last ids, to find what arrived lately: events do not record when they were received. */
 export class RecentHeads {
+  /** When each id was last given out as the cursor for "now". The event with that id may be much older. */
+  readonly cursorTimes = new LRUCache<number, number>({ max: CURSORS_REMEMBERED });
   readonly #spanMs: number;
   /** The last id just before the first commit of each step. */
   readonly #steps: { at: number; head: number }[] = [];

@@ -33,7 +33,11 @@ export class LogReader {
   /** Visits the matching events that were committed when the scan began. */
   async scan(selection: Selection, options: ScanOptions, visitor: Visitor): Promise<void> {
     const head = this.#tables.tail.lastId + 1;
-    const range = { afterId: options.afterId ?? 0, beforeId: Math.min(options.beforeId ?? head, head) };
+    const { afterId = 0, beforeId = head } = selection.parsed.markedIds ?? {};
+    const range = {
+      afterId: Math.max(options.afterId ?? 0, afterId),
+      beforeId: Math.min(options.beforeId ?? head, beforeId, head),
+    };
     const newestFirst = options.order === 'newest';
     const scanner = new BlockScanner(selection, options, visitor);
     let segments = 1;
@@ -49,7 +53,8 @@ export class LogReader {
   }
 
   /** Whether an event after the cursor, of a type that the selection admits, was removed, or the cursor was rolled back. */
-  lostAfter(selection: Selection, afterId: number, since = 0): boolean {
+  lostAfter(selection: Selection, cursor: number, since = 0): boolean {
+    const afterId = Math.max(cursor, selection.parsed.markedIds?.afterId ?? 0);
     if (afterId >= this.#tables.tail.lastId) return false;
     if (this.#tables.tail.damagedThrough > afterId || this.#tables.skippedIds.isRolledBack(afterId)) return true;
     const { types } = this.#tables;

@@ -1,23 +1,19 @@
-import type { Kind, RecordedEvent } from '../../events/event.js';
+import type { RecordedEvent } from '../../events/event.js';
 import type { Condition } from '../../query/conditions.js';
 import { type Filter, select } from '../../query/filter.js';
+import { isLater, scopeOf, stateFilter, stateKey } from '../../query/state.js';
 import type { EventLog } from '../../recorder/log/event-log.js';
 import { filter, filterOf, includeImported, instant, maxBytes, positive, rowCount } from '../parameters.js';
 import { explainEmpty } from '../results/empty-result.js';
 import { echoFilter, pageResult, UNTRUSTED, wholeEvent } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 
-/** The kinds whose latest event is a current value, unlike a chat line or a hit. */
-const STATEFUL_KINDS: Kind[] = ['state', 'data', 'telemetry'];
-
-const isLater = (a: RecordedEvent, b: RecordedEvent) => (a.timestamp - b.timestamp || a.id - b.id) > 0;
-
 async function latestIds(log: EventLog, filter: Filter, signal?: AbortSignal) {
   const selection = select(filter);
   const latest = new Map<string, RecordedEvent>();
   let skippedImported = 0;
   await log.scan(selection, { order: 'any', fields: [], signal }, (event) => {
-    const key = JSON.stringify([event.source, event.type, event.subject]);
+    const key = stateKey(event);
     const known = latest.get(key);
     if (selection.passesOver(event)) skippedImported++;
     else if (!known || isLater(event, known)) latest.set(key, event);
@@ -41,10 +37,8 @@ export const getState = defineTool({
   uses: ['log'],
   async handler(args, { log, signal }) {
     const { at = args.before, beforeId, count, maxBytes } = args;
-    const applied = filterOf({ ...args, before: at, kinds: args.kinds ?? (args.types ? undefined : STATEFUL_KINDS) });
-    // Apply `where`, `contains` and `minLevel` after finding the latest events, or an outdated event could match instead.
-    const { where, contains, minLevel, ...scope } = applied;
-    const { ids, skippedImported } = await latestIds(log, { includeImported: false, ...scope }, signal);
+    const applied = stateFilter(filterOf({ ...args, before: at }));
+    const { ids, skippedImported } = await latestIds(log, { includeImported: false, ...scopeOf(applied) }, signal);
 
     const selection = select(applied, { op: 'id', ids });
     const page = await log.page({ selection, newestFirst: true, beforeId, count, maxBytes, signal });

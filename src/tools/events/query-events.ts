@@ -18,6 +18,7 @@ export const queryEvents = defineTool({
     where: filter.where.describe(
       'On data; all must hold. = != > >= < <= ~ (contains) !~, in, not in, matches (regex), exists, missing: ["amount > 50000", "a.b ~ text", "job in (WHM, SCH)"]',
     ),
+    mark: filter.mark.describe('From the latest mark of this name to the next mark'),
     includeImported,
     ...cursor,
     beforeId: positive().optional(),

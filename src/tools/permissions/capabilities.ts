@@ -6,6 +6,7 @@ export type Risk = (typeof RISK_LEVELS)[number];
 export const RISKS = {
   read: 'none',
   subscribe: 'low',
+  mark: 'low',
   capture: 'low',
   tune: 'low',
   readFiles: 'medium',
@@ -23,6 +24,7 @@ export const FACETS = {
   status: 'read',
   bookmarks: 'read',
   subscriptions: 'subscribe',
+  marker: 'mark',
   collection: 'tune',
   encounters: 'read',
   encounterControl: 'settings',

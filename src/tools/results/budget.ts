@@ -51,7 +51,8 @@ function measurer(rows: object[], knownSizes: ReadonlyMap<unknown, number> | und
   return { rowBytes, resultBytes };
 }
 
-function clip(value: unknown, length: number): unknown {
+/** Cuts the strings inside a value to `length`, and its lists and objects in proportion. */
+export function clip(value: unknown, length: number): unknown {
   if (typeof value === 'string') return value.length > length ? `${value.slice(0, length).toWellFormed()}…` : value;
   const items = Math.ceil(length / 8);
   if (Array.isArray(value)) {

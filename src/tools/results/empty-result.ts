@@ -100,7 +100,9 @@ function clip(note: string): string {
 export async function explainEmpty(log: Searchable, selection: Selection, search: Search): Promise<string | undefined> {
   const { recentOnly, within = [], signal } = search;
   const parts = partsOf(selection.parsed);
-  if (parts.length === 0) return undefined;
+  const { mark } = selection.parsed;
+  const outsideMark = mark && !recentOnly ? `Nothing matches between the mark ${quote(mark)} and the next.` : undefined;
+  if (parts.length === 0) return outsideMark;
   const recent = recentOnly && !parts.every(isStream) ? await recentEvents(log, parts, signal) : [];
   const afterId = (recent[RECENT_EVENTS - 1]?.id ?? 1) - 1;
   const newest: Newest = async (met, limit, ...extra) => {
@@ -111,7 +113,7 @@ export async function explainEmpty(log: Searchable, selection: Selection, search
   };
 
   const part = await firstUnmetByAll(parts, newest);
-  if (!part) return undefined;
+  if (!part) return outsideMark;
   const earlier = parts.slice(0, parts.indexOf(part));
   const { types } = part.requires;
   const advice = types ? typeAdvice(types, await typeNames(log, search)) : await adviceOnPart(part, earlier, newest);

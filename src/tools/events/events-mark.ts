@@ -1,0 +1,14 @@
+import { freeText, name } from '../parameters.js';
+import { defineTool } from '../tool.js';
+
+export const eventsMark = defineTool({
+  name: 'events_mark',
+  module: 'events',
+  description:
+    "Put a named mark in the log before you act. A filter's mark then selects the events from it to the next mark.",
+  input: { name: name(), note: freeText().optional() },
+  uses: ['marker', 'log'],
+  async handler({ name, note }, { marker, log }) {
+    return { name, lastId: await marker.set(name, note), streamId: log.streamId };
+  },
+});
