@@ -26,9 +26,9 @@ const levelOfNumber = (number: number) => LEVELS[Math.floor(number / 10) - 1];
 export function parseLevel(value: unknown): Level | undefined {
   if (typeof value === 'number') return levelOfNumber(value);
   if (typeof value !== 'string') return undefined;
-  const exact = LEVEL_OF_SPELLING.get(value);
-  if (exact) return exact;
   const text = value.trim().toLowerCase();
+  const level = LEVEL_OF_SPELLING.get(text);
+  if (level) return level;
   // OpenTelemetry and PostgreSQL number the steps within a level (`ERROR2`), and Go's slog writes `ERROR+2`.
   return /^\d\d$/.test(text) ? levelOfNumber(Number(text)) : LEVEL_OF_SPELLING.get(text.replace(/[+-]?\d$/, ''));
 }

@@ -2,6 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import { KiB } from '../common/limits.js';
 
 const SAMPLE_BYTES = 64 * KiB;
+/** A zero this early is part of a binary header. Later, it may be a C string's end that a game has logged. */
+const MAGIC_BYTES = 16;
 /** Compressed or random bytes are about 10% control characters. */
 const MAX_CONTROL_SHARE = 0.02;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: It counts them. A run of zeros, as a crash leaves, counts once.
@@ -13,7 +15,7 @@ export function whyNotText(head: Buffer, ended: boolean): string | undefined {
   const sample = head.toString('latin1', 0, SAMPLE_BYTES);
   if (UTF_16.test(sample)) return 'This file is UTF-16. Save it as UTF-8.';
   const controls = sample.match(CONTROLS)?.length ?? 0;
-  if (sample.slice(0, 64).includes('\0') || controls > Math.max(2, MAX_CONTROL_SHARE * sample.length)) {
+  if (sample.slice(0, MAGIC_BYTES).includes('\0') || controls > Math.max(2, MAX_CONTROL_SHARE * sample.length)) {
     return 'The format is unknown: this is a binary file, and no capture or archive that Afterlog reads.';
   }
   const lines = sample.trimEnd();

@@ -94,6 +94,11 @@ describe('a text log', () => {
     expect(decode([line]).format.isFallback).toBe(isFallback);
   });
 
+  it('says how many lines were not in its format, and reads past a stray NUL', () => {
+    const { events, notes } = decode(['{"level":"info","msg":"a"}', '{"msg":"b",}', 'c\0']);
+    expect([events.length, notes]).toEqual([3, expect.stringContaining('plain messages: 2.')]);
+  });
+
   it('still takes events after a few bad lines for NDJSON', () => {
     expect(formats.detect(Buffer.from('oops\n{"a":1}\n{"type":"note"}\n'), true).name).toBe('ndjson');
   });
@@ -174,6 +179,13 @@ describe('the time of a line', () => {
     'may be %s',
     (time) => expect(decode([`{"ts":${time},"msg":"a"}`]).events[0].timestamp).toBe(T0),
   );
+
+  it('keeps its own milliseconds and zone among lines of the same second', () => {
+    const lines = ['00.120 +01:00', '00.007 +01:00', '00.007 +02:00', '01.999 +02:00'].map(
+      (end) => `2026-03-01 21:00:${end} [INF] a`,
+    );
+    expect(decode(lines).events.map(({ timestamp }) => timestamp - T0)).toEqual([120, 7, 7 - HOUR_MS, 1999 - HOUR_MS]);
+  });
 
   it("may have a month in the player's language", () => {
     const lines = minecraft('01mars2026 10:00:00.000', '01Okt.2026 10:00:00.000', '0112月2026 10:00:00.000');

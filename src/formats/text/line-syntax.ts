@@ -39,7 +39,7 @@ export function patternSyntax(patterns: Pattern[], readLevel: LevelReader, types
       if (!match) continue;
       const { time, level: written, message = hasMessage ? '' : line } = match.groups ?? {};
       const level = written ? readLevel(written) : DEFAULT_LEVEL;
-      const data: ParsedLine['data'] = { level: level ?? DEFAULT_LEVEL, message };
+      const data: ParsedLine['data'] = { level: level ?? DEFAULT_LEVEL, message: message.trimEnd() };
       if (!level) data.originalLevel = written;
       types.copyGroups(otherGroups, match, data);
       return { time: time ? { key: 'time', value: time } : undefined, data };

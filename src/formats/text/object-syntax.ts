@@ -121,7 +121,8 @@ export function objectSyntax(
     const logger = take(loggerKeys, (value, key) =>
       level || ownKeys.logger || /^log/.test(key) ? text(value) : undefined,
     );
-    const [firstLine = '', ...moreLines] = (message ?? line.slice(0, OWN_MESSAGE_LENGTH)).trimEnd().split(/\r?\n/);
+    const itself = () => (syntax === 'logfmt' ? line : JSON.stringify(fields)).slice(0, OWN_MESSAGE_LENGTH);
+    const [firstLine = '', ...moreLines] = (message ?? itself()).trimEnd().split(/\r?\n/);
     const detail = [...moreLines, take(detailKeys, text)?.replaceAll('\r\n', '\n') ?? []].flat().join('\n');
 
     const data: ParsedLine['data'] = { level: level ?? DEFAULT_LEVEL, message: firstLine };

@@ -79,7 +79,8 @@ export class RecordDecoder implements LineDecoder {
   readonly #layout: RecordLayout;
   readonly #options: DecodeOptions;
   readonly #state: z.output<typeof stateSchema>;
-  readonly #faults = new Map<'time' | 'pattern', string>();
+  readonly #faults = new Map<'time' | 'pattern' | 'layout', string>();
+  #unmatchedRecords = 0;
   #heldSince: number | undefined;
 
   constructor(layout: RecordLayout, options: DecodeOptions, saved: Data = {}) {
@@ -104,6 +105,11 @@ export class RecordDecoder implements LineDecoder {
     const parsed = this.#guarded(() => parse(line));
     if (!parsed && !continuation && last?.isMatched) return this.#continue(line);
 
+    if (!parsed)
+      this.#faults.set(
+        'layout',
+        `Lines not in this format were stored as plain messages: ${++this.#unmatchedRecords}.`,
+      );
     const data = parsed?.data ?? { level: DEFAULT_LEVEL, message: line };
     const record = { data, timestamp: parsed && this.#timeOf(parsed), lines: [], isMatched: parsed !== undefined };
     if (this.#options.keepRaw) record.data = { ...data, raw: written };

@@ -65,14 +65,13 @@ function timeOf(groups: Record<string, string | undefined> | undefined): Written
   const { year, month, day, hour = '0', minute = '0', second = '0', fraction = '', half, offset } = groups;
   const hours = half ? (Number(hour) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : Number(hour);
   if (hours > 24 || Number(minute) > 59 || Number(second) > 60) return undefined;
-  const time: WrittenTime = {
+  return {
     year: year === undefined ? undefined : Number(year) + (year.length === 2 ? 2000 : 0),
     month: month === undefined ? undefined : monthOf(month),
     day: day === undefined ? undefined : Number(day),
     ms: ((hours * 60 + Number(minute)) * 60 + Number(second)) * 1000 + Number(fraction.slice(0, 3).padEnd(3, '0')),
     offsetMinutes: offset === undefined ? undefined : offset > ':' ? 0 : offsetMinutes(offset),
   };
-  return time;
 }
 
 /** Reads seconds, or `m:ss` or `h:mm:ss`, with any fraction. */
@@ -109,16 +108,35 @@ function compileTimeFormat(format: string): TimeReader {
 }
 
 const MAX_TIME_LENGTH = 64;
+/** The text up to and including the seconds, three digits of their fraction, and the rest. */
+const AROUND_MS = /^(.*\d\d[.:]\d\d[.,:])(\d{3})(\d*)(\D.*|)$/;
+
+/** A busy log has many lines a second, and reading each time in full would take a fifth of its import. */
+function rememberingSecond(read: TimeReader): TimeReader {
+  let last: { before: string; after: string; length: number; second: WrittenTime } | undefined;
+  return (text) => {
+    if (text.length === last?.length && text.startsWith(last.before) && text.endsWith(last.after)) {
+      const ms = Number(text.slice(last.before.length, last.before.length + 3));
+      if (ms >= 0) return { ...last.second, ms: last.second.ms + ms };
+    }
+    const time = read(text);
+    const [, before, ms, , after = ''] = (time && AROUND_MS.exec(text)) ?? [];
+    if (time && before && time.ms % 1000 === Number(ms)) {
+      last = { before, after, length: text.length, second: { ...time, ms: time.ms - Number(ms) } };
+    }
+    return time;
+  };
+}
 
 /** Tries each of the formats, and then the spellings that need none. */
 export function timeReader(formats: string[]): TimeReader {
   const readers = [...formats.map(compileTimeFormat), (text: string) => timeOf(ISO.exec(text)?.groups), readUnix];
-  return (text) => {
+  return rememberingSecond((text) => {
     if (text.length > MAX_TIME_LENGTH) return undefined;
     for (const read of readers) {
       const time = read(text.trim());
       if (time) return time;
     }
     return undefined;
-  };
+  });
 }
