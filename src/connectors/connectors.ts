@@ -4,7 +4,7 @@ import { agentBridgeConnector } from './agent-bridge/agent-bridge.js';
 import type { ConnectorType } from './connector.js';
 import { dalamudMcpConnector } from './dalamud-mcp/dalamud-mcp.js';
 import { deucalionConnector } from './deucalion/deucalion.js';
-import { fileConnector } from './files/file-connector.js';
+import { fileConnector } from './files/follow/file-connector.js';
 import { foundryConnector } from './foundry/foundry.js';
 import { natsConnector } from './nats/nats.js';
 import { overlayPluginConnector } from './overlayplugin/overlayplugin.js';

@@ -60,6 +60,8 @@ export interface LineFormat {
   name: string;
   /** Set if the events hold their lines already, in which case the reader does not add them for `keepRaw`. */
   keepsLines?: true;
+  /** Set if the game ends every line, so that a followed log's last line is not whole until it has its line break. */
+  endsEveryLine?: true;
   /** Set if the decoder is given blank lines too, as empty text. */
   wantsBlankLines?: true;
   /** Set if files that are no logs fit it too, as with plain text. A followed folder does not read such files unasked. */

@@ -1,27 +1,11 @@
-import { appendFileSync, renameSync, rmSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
+import { appendFileSync, renameSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { BOSS, damageLine, TANK, zoneLine } from '../support/act-lines.js';
 import { spawnRecorder } from '../support/command.js';
-import { connectMcp, eventually, readAll, scratchFolder, startServer } from '../support/harness.js';
-
-const lines = (...numbers) => numbers.map((n) => `${JSON.stringify({ type: 'note', data: { n } })}\n`).join('');
-const following = (path, more = {}) => ({ connectors: [{ type: 'file', name: 'game', path, pollMs: 20, ...more }] });
-const notesIn = (server) => readAll(server.call, { types: ['note'] });
-const expectNumbers = (server, expected) =>
-  eventually(async () => expect((await notesIn(server)).map(({ data }) => data.n)).toEqual(expected));
-
-function logFile(content) {
-  const path = join(scratchFolder(), 'spiel log é.ndjson');
-  if (content !== undefined) writeFileSync(path, content);
-  return path;
-}
-
-function writeOld(path, content, secondsAgo) {
-  writeFileSync(path, content);
-  utimesSync(path, Date.now() / 1000 - secondsAgo, Date.now() / 1000 - secondsAgo);
-}
+import { connectMcp, eventually, scratchFolder, startServer } from '../support/harness.js';
+import { expectNumbers, following, lines, logFile, notesIn, writeOld } from './following.js';
 
 describe('following a file', () => {
   it('marks what was already there as imported, and wakes a wait only for what comes after', async () => {

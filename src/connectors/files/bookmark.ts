@@ -1,5 +1,5 @@
 import type { Position } from '../../events/commit/batch.js';
-import type { Data } from '../../events/event.js';
+import { type Data, isData } from '../../events/event.js';
 import { type Checkpoint, Fingerprint } from './fingerprint.js';
 
 /** How far a file has been read. This is the position that is saved with each batch. */
@@ -11,7 +11,10 @@ export interface FileProgress {
   stops: Checkpoint[];
   /** The source name chosen by the file's first import. */
   source?: string;
-  /** For a line format: the number of lines read, and the state of the line splitter and the decoder. */
+  /** The connector that follows this content, and the file in which it does. */
+  follower?: { name: string; path: string; inode: string };
+  /** For a line format: its name, the number of lines read, and the state of the line splitter and the decoder. */
+  format?: string;
   lines?: number;
   overlong?: boolean;
   decoder?: Data;
@@ -21,6 +24,9 @@ export interface FileProgress {
   /** Whether the last import reached the end of the file. */
   complete?: boolean;
 }
+
+export const isFileProgress = (value: unknown): value is FileProgress =>
+  isData(value) && Array.isArray(value.checkpoints);
 
 const MAX_STOPS = 32;
 

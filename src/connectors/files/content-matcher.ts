@@ -1,7 +1,6 @@
-import { isData } from '../../events/event.js';
 import type { Bytes } from '../../formats/peek.js';
 import type { Intake } from '../connector.js';
-import { Bookmark, type FileProgress } from './bookmark.js';
+import { Bookmark, type FileProgress, isFileProgress } from './bookmark.js';
 import { type Checkpoint, Fingerprint } from './fingerprint.js';
 
 interface Candidate {
@@ -20,21 +19,22 @@ export interface ContentMatch {
 
 const PREFIX_BYTES = 16;
 
-const isFileProgress = (value: unknown): value is FileProgress => isData(value) && Array.isArray(value.checkpoints);
-
 /** Finds the previously read file that some content continues, by comparing hashes of their leading bytes. */
 export class ContentMatcher {
   readonly #freshKey: string;
   #candidates: Candidate[] = [];
 
-  /** `head` must reach the end of the first line or hold 16 bytes, so that it stays the same as the file grows. */
-  constructor(head: Buffer, intake: Intake) {
+  /**
+   * `head` must reach the end of the first line or hold 16 bytes, so that it stays the same as the file grows.
+   * `mayContinue` rules out files that are known to be others, whatever they hold.
+   */
+  constructor(head: Buffer, intake: Intake, mayContinue = (_key: string, _progress: FileProgress) => true) {
     const [prefix = ''] = head.toString('latin1', 0, PREFIX_BYTES).split(/[\r\n]/);
     const keyOf = (index: number) => `file:${Buffer.from(prefix, 'latin1').toString('hex')}:${index}`;
     let index = 0;
     for (let saved = intake.position(keyOf(0)); saved; saved = intake.position(keyOf(++index))) {
       const { revision, value: progress } = saved;
-      if (!isFileProgress(progress) || progress.end[0] === 0) continue;
+      if (!isFileProgress(progress) || progress.end[0] === 0 || !mayContinue(keyOf(index), progress)) continue;
       const remaining = [...progress.checkpoints, ...progress.stops, progress.end].sort(([a], [b]) => b - a);
       this.#candidates.push({ key: keyOf(index), revision, progress, remaining });
     }

@@ -9,27 +9,36 @@ import type { DecodedBatch } from './send-batch.js';
 
 const TOO_LONG = `The line is longer than the limit of ${LIMITS.lineBytes / MiB} MiB.`;
 
+/** A program that goes on writing to its log after it was truncated leaves NUL bytes in place of the old content. */
+export function withoutLeadingNuls(bytes: Buffer): Buffer {
+  if (bytes[0] !== 0) return bytes;
+  const isAllNuls = bytes.equals(Buffer.alloc(bytes.length));
+  return bytes.subarray(isAllNuls ? bytes.length : bytes.findIndex((byte) => byte !== 0));
+}
+
 /** Decodes a log from its bookmark onwards, and advances the bookmark's fingerprint past each complete line. */
 export class LineReader {
   readonly #bookmark: Bookmark;
   readonly #decoder: LineDecoder;
   readonly #splitter: LineSplitter;
   readonly #keepRaw: boolean;
-  readonly #wantsBlankLines: boolean;
+  readonly #format: LineFormat;
   #lines: number;
   #notUtf8Bytes = 0;
 
   constructor(format: LineFormat, options: DecodeOptions, bookmark: Bookmark) {
     this.#bookmark = bookmark;
-    this.#decoder = format.createDecoder(options, bookmark.progress?.decoder);
+    const { format: earlier = format.name, decoder } = bookmark.progress ?? {};
+    this.#decoder = format.createDecoder(options, earlier === format.name ? decoder : undefined);
     this.#splitter = new LineSplitter(bookmark.progress?.overlong);
     this.#keepRaw = options.keepRaw === true && !format.keepsLines;
-    this.#wantsBlankLines = format.wantsBlankLines === true;
+    this.#format = format;
     this.#lines = bookmark.progress?.lines ?? 0;
   }
 
-  get hasUnfinishedLine(): boolean {
-    return this.#splitter.pending.length > 0;
+  /** What has been read of a line that has no line break yet. */
+  get unfinishedLine(): Buffer {
+    return this.#splitter.pending;
   }
 
   /** Whether the decoder holds back a record that more lines may continue. */
@@ -42,7 +51,9 @@ export class LineReader {
   }
 
   take(piece: Buffer): DecodedBatch {
-    const { consumed, lines } = this.#splitter.push(piece);
+    const text = this.#lines === 0 && this.unfinishedLine.length === 0 ? withoutLeadingNuls(piece) : piece;
+    const { consumed, lines } = this.#splitter.push(text);
+    this.#bookmark.fingerprint.update(piece.subarray(0, piece.length - text.length));
     this.#bookmark.fingerprint.update(consumed);
     this.#notUtf8Bytes += countNotUtf8(consumed);
     const firstLine = this.#lines + 1;
@@ -75,7 +86,8 @@ export class LineReader {
   }
 
   #progress(): DecodedBatch['progress'] {
-    return { lines: this.#lines, overlong: this.#splitter.overlong, decoder: this.#decoder.save?.() };
+    const { overlong } = this.#splitter;
+    return { format: this.#format.name, lines: this.#lines, overlong, decoder: this.#decoder.save?.() };
   }
 
   #decode(lines: (string | undefined)[], firstLine: number, unterminated: boolean): DecodedBatch {
@@ -83,7 +95,7 @@ export class LineReader {
     const lineOfEvent: number[] = [];
     const problems: Problem[] = [];
     for (const [index, line] of lines.entries()) {
-      if (line === '' && !this.#wantsBlankLines) continue;
+      if (line === '' && !this.#format.wantsBlankLines) continue;
       const number = firstLine + index;
       try {
         if (line === undefined) throw new RangeError(TOO_LONG);

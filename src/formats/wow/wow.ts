@@ -10,6 +10,7 @@ import { wowState } from './wow-state.js';
 /** World of Warcraft's combat log, retail and Classic. Every line gives at least one event. */
 export const wow: LineFormat = {
   name: 'wow',
+  endsEveryLine: true,
   recognises: looksLikeWowLine,
   createDecoder(options, saved = {}) {
     const state = wowState.parse(saved);

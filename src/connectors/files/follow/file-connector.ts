@@ -2,15 +2,22 @@ import { realpathSync, statSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
 import { firstValueFrom, fromEvent, merge, Subject, timer } from 'rxjs';
 import { z } from 'zod';
-import { AfterlogError } from '../../common/errors.js';
-import { type ConnectorSession, defineConnector } from '../connector.js';
-import { identity, pollSetting } from '../settings.js';
-import { list, mayBeLog } from './listing.js';
+import { AfterlogError } from '../../../common/errors.js';
+import { type ConnectorSession, defineConnector } from '../../connector.js';
+import { identity, pollSetting } from '../../settings.js';
+import { list } from './listing.js';
+import { LogDetector, type Selection } from './log-detector.js';
 import { PathFollower } from './path-follower.js';
 
 const fileSettings = z.strictObject({
   ...identity('file'),
   path: z.string().min(1),
+  match: z
+    .string()
+    .min(1)
+    .refine((glob) => !/^([\\/]|[a-z]:)|(^|[\\/])\.\.([\\/]|$)/i.test(glob), 'must name files within the folder')
+    .optional(),
+  format: z.string().min(1).optional(),
   from: z.enum(['newest', 'all']).default('newest'),
   keepRaw: z.boolean().optional(),
   year: z.int().min(1970).max(9999).optional(),
@@ -50,7 +57,8 @@ async function follow(
       changed = false;
       await follower.poll();
       if (changed || session.signal.aborted) continue;
-      await firstValueFrom(merge(changes, timer(pollMs), fromEvent(session.signal, 'abort')));
+      const waitMs = Math.max(1, Math.min(pollMs, follower.dueAt - Date.now()));
+      await firstValueFrom(merge(changes, timer(waitMs), fromEvent(session.signal, 'abort')));
     }
   } finally {
     done.abort();
@@ -58,13 +66,21 @@ async function follow(
   }
 }
 
-function describeLogs(path: string): string {
-  const { isFolder, files } = list(path);
-  const newest = files.findLast(mayBeLog);
-  if (isFolder) return newest ? `The newest log in ${path} is ${newest.name}.` : `${path} holds no log yet.`;
-  if (!files[0]) throw new AfterlogError('not_found', `${path} does not exist. Give a log, or the folder of the logs.`);
-  if (newest || files[0].size === 0) return `${path} can be followed.`;
-  throw new AfterlogError('unknown_format', `${path} is in no format that Afterlog reads. See docs/formats.md.`);
+function describeLogs(selection: Selection, dataDirectory: string): string {
+  const { path, match } = selection;
+  const listing = list(path, match);
+  const detector = new LogDetector(selection, dataDirectory);
+  if (!listing.isFolder && !listing.files[0])
+    throw new AfterlogError('not_found', `${path} does not exist. Give a log, or the folder of the logs.`);
+  if (!listing.isFolder && match !== undefined)
+    throw new AfterlogError('invalid_argument', `${path} is a file, and "match" chooses among the files of a folder.`);
+  const problem = detector.whyNothingIsRead(listing);
+  if (listing.isFolder) {
+    const newest = listing.files.findLast((file) => detector.isLog(file, listing));
+    return newest ? `The newest log in ${path} is ${newest.name}.` : (problem ?? `${path} holds no log yet.`);
+  }
+  if (problem) throw new AfterlogError('unknown_format', problem);
+  return `${path} can be followed.`;
 }
 
 export const fileConnector = defineConnector({
@@ -73,5 +89,6 @@ export const fileConnector = defineConnector({
   addressKey: 'path',
   continuity: 'stored',
   create: (settings) => (session) => follow({ ...settings, path: session.resolvePath(settings.path) }, session),
-  probe: async ({ path }, { resolvePath }) => describeLogs(resolvePath(path)),
+  probe: async (settings, { resolvePath, dataDirectory }) =>
+    describeLogs({ ...settings, path: resolvePath(settings.path) }, dataDirectory),
 });
