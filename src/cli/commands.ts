@@ -10,6 +10,7 @@ import { importCommand } from './commands/import.js';
 import { openCommand } from './commands/open.js';
 import { producersCommand } from './commands/producers.js';
 import { rescueCommand } from './commands/rescue.js';
+import { runCommand } from './commands/run.js';
 import { serveCommand } from './commands/serve.js';
 import { setupCommand } from './commands/setup.js';
 import { statusCommand } from './commands/status.js';
@@ -22,6 +23,7 @@ export const COMMANDS = [
   openCommand,
   importCommand,
   callCommand,
+  runCommand,
   tailCommand,
   expectCommand,
   statusCommand,

@@ -1,6 +1,4 @@
-import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join, relative, resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import { z } from 'zod';
 import { AfterlogError, messageOf } from '../common/errors.js';
 import { describeIssues } from '../common/schemas.js';
@@ -87,27 +85,4 @@ export class ConnectorSetup {
   #freeName(stem: string): string {
     return freeName(stem, '-', (name) => this.configuration.settings.connectors.some((other) => other.name === name));
   }
-}
-
-/** The folders on this machine where games and their tools usually write logs. */
-export function usualFolders(env: NodeJS.ProcessEnv): { name: string; path: string }[] {
-  const home = homedir();
-  const roaming = env.APPDATA ?? join(home, 'AppData', 'Roaming');
-  const programs = [env['ProgramFiles(x86)'], env.ProgramFiles, process.platform === 'darwin' && '/Applications'];
-  const launchers = [join(roaming, 'XIVLauncher'), join(roaming, 'XIVLauncherCN'), join(home, '.xlcore')];
-  const archives = join('pluginConfigs', 'DalamudMCP', 'combat-recordings', 'auto');
-  const wowFolders = (root: string) =>
-    ['retail', 'classic', 'classic_era'].map((flavour) => ({
-      name: `wow-${flavour.replace('_', '-')}`,
-      path: join(root, 'World of Warcraft', `_${flavour}_`, 'Logs'),
-    }));
-  return [
-    { name: 'act', path: join(roaming, 'Advanced Combat Tracker', 'FFXIVLogs') },
-    // Windows often keeps Documents in OneDrive.
-    ...[home, env.OneDrive].flatMap((root) =>
-      root ? { name: 'iinact', path: join(root, 'Documents', 'IINACT') } : [],
-    ),
-    ...launchers.map((launcher) => ({ name: 'dalamud-fights', path: join(launcher, archives) })),
-    ...programs.flatMap((root) => (root ? wowFolders(root) : [])),
-  ].filter(({ path }) => existsSync(path));
 }

@@ -29,6 +29,8 @@ export interface DecodeOptions {
   modifiedAt?: number;
   /** The current time while lines are decoded as they are written, and undefined while older ones are. */
   liveTime?(): number | undefined;
+  /** The lines are a program's output, so one without a time takes the current time instead of waiting for the log's. */
+  isPiped?: boolean;
   /** The time from the log's first line to its last, if `spanOf` has measured it. */
   spanMs?: number;
   /** For a dry run. */

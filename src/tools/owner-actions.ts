@@ -57,6 +57,10 @@ const OWNER_ACTIONS = {
   ping: action({}, () => ({})),
   verify: action({}, (_, { recorder }) => recorder.upkeep.verify()),
   backup: action({ directory: z.string() }, ({ directory }, { recorder }) => recorder.upkeep.backup(directory)),
+  push: action(
+    { events: z.array(z.unknown()), source: z.string(), producer: z.object({ name: z.string(), seq: z.int() }) },
+    ({ events, ...options }, { recorder }) => recorder.push(events, options),
+  ),
   audit: action({ count: z.int().positive() }, ({ count }, { recorder }) => ({ entries: recorder.audit.list(count) })),
 
   approvals: action({}, (_, { toolbox }) => ({ approvals: toolbox.gate.approvals.list() })),

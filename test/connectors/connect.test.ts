@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { chatLine } from '../support/act-lines.js';
 import { spawnRecorder } from '../support/command.js';
@@ -72,6 +72,42 @@ test.skipIf(process.platform === 'darwin')('alone, it saves the usual folders th
     { type: 'file', name: 'iinact', path: folders[0] },
     { type: 'file', name: 'wow-retail', path: folders[1] },
   ]);
+});
+
+test.skipIf(process.platform === 'darwin')('alone, it finds the logs of engines and mod loaders', async () => {
+  const [home, library, data] = [scratchFolder(), scratchFolder(), scratchFolder()];
+  const games = join(library, 'steamapps', 'common');
+  const logs = {
+    dalamud: join(home, '.xlcore', 'logs', 'dalamud.log'),
+    minecraft: join(home, '.minecraft', 'logs', 'latest.log'),
+    'deep-dive': join(home, 'AppData', 'LocalLow', 'Studio', 'Deep Dive', 'Player.log'),
+    orbit: join(home, 'Orbit', 'Saved', 'Logs', 'Orbit.log'),
+    'raft-bepinex': join(games, 'Raft', 'BepInEx', 'LogOutput.log'),
+    arena: join(games, 'Arena', 'game', 'mod', 'logs', 'l0001.log'),
+  };
+  const write = (path, text) => {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
+  };
+  for (const path of Object.values(logs)) write(path, 'Starting\n');
+  write(join(games, 'Arena', 'game', 'mod', 'gameinfo.gi'), '');
+  write(join(home, 'Steam', 'steamapps', 'libraryfolders.vdf'), `"1"\n{\n\t"path"\t\t${JSON.stringify(library)}\n}`);
+  const variables = ['HOME', 'USERPROFILE', 'APPDATA', 'LOCALAPPDATA', 'ProgramFiles', 'ProgramFiles(x86)'];
+  await connect(data, [], Object.fromEntries(variables.map((name) => [name, home])));
+  expect(Object.fromEntries(saved(data).map(({ name, path }) => [name, path]))).toEqual({
+    ...logs,
+    arena: dirname(logs.arena),
+  });
+});
+
+test('it says why a folder of plain text is not read, and saves the match that mends that', async () => {
+  const [folder, data] = [scratchFolder(), scratchFolder()];
+  writeFileSync(join(folder, 'server.log'), 'Starting\n');
+  expect((await connect(data, ['file', folder])).stdout).toContain('set "match"');
+  expect((await connect(data, ['file', folder, '--match', '*.log', '--format', 'text'])).stdout).toContain(
+    'is server.log',
+  );
+  expect(saved(data)).toEqual([{ type: 'file', name: 'file', path: folder, match: '*.log', format: 'text' }]);
 });
 
 test('a folder that is configured under another spelling is not added again', async () => {

@@ -1,7 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { appendFileSync, readFileSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { following, logFile, startFollowing } from '../files/following.js';
 import { corpusJson, corpusPath } from '../support/corpus.js';
-import { openRecorder } from '../support/harness.js';
+import { eventually, openRecorder } from '../support/harness.js';
 
 const EXPECTED = corpusJson('text', 'expected.json');
 const FORMATS = { bepinex: 'bepinex', counter: 'source', minecraft: 'minecraft', serilog: 'clef', unreal: 'unreal' };
@@ -48,6 +51,28 @@ describe('real text logs', () => {
     expect(report).toMatchObject({ format: FORMATS[name.match(/^[a-z]+/)[0]], skipped: 0 });
     expect(countsOf(events, lines)).toMatchObject(EXPECTED[name]);
   });
+
+  it.each(Object.keys(EXPECTED))(
+    '%s gives the same events when followed in random pieces, with a restart',
+    async (name) => {
+      const content = readFileSync(corpusPath('text', name));
+      const cuts = fc.sample(fc.noBias(fc.nat(content.length)), { seed: 16, numRuns: 24 }).sort((a, b) => a - b);
+      const path = logFile('', name);
+      let follower = await startFollowing(following(path));
+      for (const [index, start] of [0, ...cuts].entries()) {
+        const write = () => appendFileSync(path, content.subarray(start, cuts[index]));
+        if (index === 12) follower = await follower.restart(write);
+        else write();
+        await setTimeout(30);
+      }
+      // Where a log lacks a date or a zone, following has other evidence of it than importing.
+      const withoutTimes = (events) => events.map(({ type, subject, data }) => ({ type, subject, data }));
+      const expected = withoutTimes((await imported(name)).events);
+      const followed = () => follower.all({ kinds: ['log', 'chat', 'combat', 'state'] });
+      await eventually(async () => expect((await followed()).length).toBeGreaterThanOrEqual(expected.length));
+      expect(withoutTimes(await followed())).toEqual(expected);
+    },
+  );
 
   it('makes a fight of each round of Counter-Strike, which the analyses read', async () => {
     const { report, call, lines } = await imported('counter-strike.log');

@@ -1,18 +1,11 @@
-import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { runInProcess } from '../support/command-in-process.js';
 import { scratchFolder } from '../support/harness.js';
+import { asPattern, blocksOf } from './pages.js';
 
-const page = readFileSync('docs/log-formats.md', 'utf8');
-const blocks = (language) =>
-  [...page.matchAll(new RegExp(`\`\`\`${language}\\n(.*?)\`\`\``, 'gs'))].map(([, text]) => text);
-
-/** An ellipsis on the page stands for any text. */
-function asPattern(shown) {
-  const parts = shown.trim().split(/\s*…\s*/);
-  return new RegExp(`^${parts.map((part) => part.replace(/\W/g, '\\$&')).join('.*')}\\s*$`, 's');
-}
+const blocks = (language) => blocksOf('docs/log-formats.md', language);
 
 it("takes a reader from an unknown game's log to its fights", async () => {
   const [folder, data] = [scratchFolder(), scratchFolder()];

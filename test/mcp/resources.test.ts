@@ -56,7 +56,7 @@ test('reading a subscription consumes nothing', async () => {
 test('the prompts and instructions name only tools that exist', async () => {
   const { client } = await CLIENTS['Streamable HTTP'](await startServer());
   const { prompts } = await client.listPrompts();
-  expect(prompts.map(({ name }) => name)).toEqual(['review_wipe', 'find_packet']);
+  expect(prompts.map(({ name }) => name)).toEqual(['review_wipe', 'find_packet', 'test_change']);
   const texts = [client.getInstructions()];
   for (const { name } of prompts) {
     texts.push(

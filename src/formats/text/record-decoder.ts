@@ -166,7 +166,7 @@ export class RecordDecoder implements LineDecoder {
     const waitedMs = liveTime === undefined ? 0 : liveTime - (this.#heldSince ?? liveTime);
     const lacksTime = this.#layout.hasTimes && !state.clock.last && !state.isUntimed;
     if (lacksTime) state.isUntimed = state.heldLength > MAX_HELD_LENGTH || waitedMs > MAX_LIVE_WAIT_MS;
-    const waits = lacksTime && !state.isUntimed;
+    const waits = lacksTime && !state.isUntimed && !this.#options.isPiped;
     const events = waits ? [] : this.#release();
     if (!waits) record.timestamp ??= this.clock.untimed();
     state.held.push(record);

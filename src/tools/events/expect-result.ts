@@ -83,6 +83,8 @@ async function everyStart<Rest extends object>({ log, sequence, expectation, max
     eventId: shortfall?.event?.id,
   }));
   const { p100: max, ...percentiles } = counts.met > 0 ? timesMs.at([50, 90, 99, 100]) : {};
+  // The list of failures matters more than the data of one near miss.
+  const missLength = miss && jsonBytes(miss.event.data) <= maxBytes / 8 ? Infinity : 0;
   const hasStarts = expectation.matcher.starts > 0;
   return fit(hasStarts ? rows : [], maxBytes, (failures) => ({
     verdict,
@@ -93,7 +95,11 @@ async function everyStart<Rest extends object>({ log, sequence, expectation, max
     tookMs: max === undefined ? undefined : { ...percentiles, max },
     step: shortfall?.step.number,
     reason: shortfall && reasonOf(shortfall),
-    nearestMiss: miss && { failed: miss.failed, actual: clip(miss.actual, SHORTEST_TEXT), event: brief(miss.event, 0) },
+    nearestMiss: miss && {
+      failed: miss.failed,
+      actual: clip(miss.actual, SHORTEST_TEXT),
+      event: brief(miss.event, missLength),
+    },
     failures,
     moreFailures: (hasStarts && counts.failed - failures.length) || undefined,
     ...rest,
