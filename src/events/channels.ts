@@ -1,5 +1,5 @@
 // Which chat channel an event belongs to, however its producer marked it. The privacy rule is built on this.
-import { LRUCache } from 'lru-cache';
+import { getOrCreate } from '../common/collections.js';
 import { LIMITS } from '../common/limits.js';
 import { kindOf } from './catalog.js';
 import type { Kind, NewEvent } from './event.js';
@@ -10,13 +10,21 @@ type KindAndType = { kind: Kind; type: string };
 /** The channel of private messages, whatever a game calls them. */
 export const TELL = 'tell';
 
-/** These hold FFXIV's `XivChatType`, so a number in them is a chat channel on any event. */
-const CHAT_TYPE_FIELDS = ['chatType', 'ChatType', 'chat_type'];
-const NAME_FIELDS = ['channel', 'Channel', 'channelName', 'channel_name'];
-const PRIVATE_FLAGS = ['whisper', 'private'];
+/** The keys of `data` that can mark a channel. A `chatType` is FFXIV's `XivChatType`, so it is always about chat. */
+const MARKS = new Map<string, 'name' | 'chatType' | 'nameInChat' | 'privateFlag'>([
+  ['channel', 'name'],
+  ['Channel', 'name'],
+  ['channelName', 'name'],
+  ['channel_name', 'name'],
+  ['chatType', 'chatType'],
+  ['ChatType', 'chatType'],
+  ['chat_type', 'chatType'],
+  ['type', 'nameInChat'],
+  ['whisper', 'privateFlag'],
+  ['private', 'privateFlag'],
+]);
 
-/** The keys of `data` that `isInChannel` reads. */
-export const CHANNEL_FIELDS = [...CHAT_TYPE_FIELDS, ...NAME_FIELDS, ...PRIVATE_FLAGS, 'type'];
+export const CHANNEL_FIELDS = [...MARKS.keys()];
 
 const privateName = (stems: string) =>
   new RegExp(
@@ -34,7 +42,7 @@ const HEX_CODE = /^(0x[\da-f]+|0(?=\d*[a-f])[\da-f]{3})$/;
 const simplify = (name: string) => name.toLowerCase().replace(/[\s\p{P}]/gu, '') || name;
 
 const KNOWN = new Map(CHANNEL_SPELLINGS.map(([spelling, channel]) => [simplify(spelling), simplify(channel)]));
-const KNOWN_CHANNELS = new Set([...KNOWN.values(), 'ooc']);
+const KNOWN_CHANNELS = new Set([...KNOWN.values(), 'ooc', 'team']);
 
 interface Spelling {
   /** Lower case, without spaces and punctuation. All spellings of a channel give the same. */
@@ -55,13 +63,15 @@ function parse(given: string): Spelling {
   return { channel, needsChat, mentionsChat: name.includes('chat') };
 }
 
-/** A scan asks about the same few names for every event. */
-const spellings = new LRUCache<string, Spelling>({
-  max: 1000,
-  maxEntrySize: LIMITS.nameLength,
-  sizeCalculation: (_, given) => given.length + 1,
-  memoMethod: parse,
-});
+const SPELLINGS_KEPT = 1000;
+const spellings = new Map<string, Spelling>();
+
+/** A scan asks about the same few names for every event. A plain map is much faster at this than an LRU cache. */
+function spellingOf(given: string): Spelling {
+  if (given.length > LIMITS.nameLength) return parse(given);
+  if (spellings.size > SPELLINGS_KEPT) spellings.clear();
+  return getOrCreate(spellings, given, () => parse(given));
+}
 
 /** The channels that a name or number in the settings stands for. `linkshell` is all eight. */
 export function channelsNamed(spelling: string): string[] {
@@ -80,19 +90,19 @@ const KINDS_OF_TEXT = new Set<Kind>(['chat', 'log', 'data']);
 const mayBeText = ({ kind, type }: KindAndType) => kind === 'chat' || KINDS_OF_TEXT.has(kindOf(type));
 
 const isChat = ({ kind, type }: KindAndType) =>
-  kind === 'chat' || type === 'battle_text' || spellings.memo(type).mentionsChat;
+  kind === 'chat' || type === 'battle_text' || spellingOf(type).mentionsChat;
 
 /** Whether events of this type, whose `data` has at most these keys, can be in a channel. */
 export function mayHaveChannel(stream: KindAndType, fields: string[]): boolean {
   if (!mayBeText(stream)) return false;
-  const isMarked = [...CHAT_TYPE_FIELDS, ...NAME_FIELDS].some((field) => fields.includes(field));
-  return isMarked || isChat(stream) || spellings.memo(stream.type).channel === TELL;
+  const isMarked = fields.some((field) => MARKS.get(field) === 'name' || MARKS.get(field) === 'chatType');
+  return isMarked || isChat(stream) || spellingOf(stream.type).channel === TELL;
 }
 
 function namesAny(channels: readonly string[], value: unknown, inChat: boolean): boolean {
   if (Array.isArray(value)) return value.some((item) => namesAny(channels, item, inChat));
   if (typeof value !== 'string' && typeof value !== 'number') return false;
-  const { channel, needsChat } = spellings.memo(String(value));
+  const { channel, needsChat } = spellingOf(String(value));
   return (inChat || !needsChat) && channels.includes(channel);
 }
 
@@ -102,15 +112,14 @@ const isSet = (flag: unknown) => (Array.isArray(flag) ? flag.length > 0 : Boolea
 /** `channels` come from `channelsNamed`. One mark is enough, even if another names a different channel. */
 export function isInChannel(channels: readonly string[], event: NewEvent): boolean {
   if (channels.length === 0 || !mayBeText(event)) return false;
-  const data = event.data ?? {};
-  const inChat = isChat(event);
-  if (channels.includes(TELL)) {
-    if (namesAny([TELL], event.type, inChat)) return true;
-    if (inChat && PRIVATE_FLAGS.some((flag) => isSet(data[flag]))) return true;
+  const { type, data } = event;
+  const [inChat, wantsTells] = [isChat(event), channels.includes(TELL)];
+  for (const field in data) {
+    const mark = MARKS.get(field);
+    if (mark === undefined || !(inChat || mark === 'name' || mark === 'chatType')) continue;
+    const value = data[field];
+    if (mark === 'privateFlag' ? wantsTells && isSet(value) : namesAny(channels, value, inChat || mark === 'chatType'))
+      return true;
   }
-  return (
-    NAME_FIELDS.some((field) => namesAny(channels, data[field], inChat)) ||
-    CHAT_TYPE_FIELDS.some((field) => namesAny(channels, data[field], true)) ||
-    (inChat && namesAny(channels, data.type, true))
-  );
+  return wantsTells && spellingOf(type).channel === TELL && namesAny(channels, type, inChat);
 }
