@@ -1,6 +1,5 @@
 import { getOrCreate } from '../common/collections.js';
 import { AfterlogError, codeOf } from '../common/errors.js';
-import { DAY_MS } from '../common/limits.js';
 import {
   type CommitTarget,
   JOURNAL_POSITION,
@@ -11,7 +10,8 @@ import {
 } from '../events/commit/commit.js';
 import { Applier } from '../pipeline/apply/applier.js';
 import { type AppliedGroup, type Entry, type GroupApplier, type OrderedGroup, refusals } from '../pipeline/journal.js';
-import { SAVED_LANES, SavedLanes } from './saved-lanes.js';
+import { SavedLanes } from './saved-lanes.js';
+import { dayOf, forgetTypes, savedTypes, saveTypes } from './saved-types.js';
 
 /** What one node appended at once. */
 export interface WrittenGroup {
@@ -37,7 +37,6 @@ export const START_OF_STREAM: JournalPosition = { seq: 0, stampedAt: 0, now: 0 }
 export const CONNECTOR_WRITERS = stateNamespace<string>('feeder');
 const WRITERS = stateNamespace<number>('writer');
 
-const dayOf = (time: number) => Math.floor(time / DAY_MS);
 const takenOver = () => new AfterlogError('conflict', 'Another node has taken this connector over.');
 
 export const positionIn = ({ state }: CommitTarget) => state.get(JOURNAL_POSITION, '') ?? START_OF_STREAM;
@@ -64,7 +63,11 @@ export class Replica implements GroupApplier<StreamMessage> {
     set(JOURNAL_POSITION, '', { seq, stampedAt, now });
     if (group) set(WRITERS, group.writer, group.number);
     commit.receivedAt = now;
-    if (dayOf(now) > dayOf(earlier.now)) commit.forget = [PRODUCERS, WRITERS, SAVED_LANES];
+    const newDay = dayOf(now) > dayOf(earlier.now) ? dayOf(now) : undefined;
+    if (newDay !== undefined) commit.forget = [PRODUCERS, WRITERS];
+    // The applier's memory of the types must not differ from that of a node that has just started.
+    if (forgetTypes(this.#store.state, group?.entries ?? [], newDay, { set })) this.reset();
+    saveTypes(this.#store.state, commit, { set });
     return applied;
   }
 
@@ -98,8 +101,16 @@ export class Replica implements GroupApplier<StreamMessage> {
 
   #load() {
     if (this.#memory) return this.#memory;
-    const lanes = new SavedLanes(this.#store.state);
-    this.#memory = { lanes, applier: new Applier(this.#store, lanes) };
+    const store = this.#store;
+    const lanes = new SavedLanes(store.state);
+    const source = {
+      state: store.state,
+      typesInUse: () => savedTypes(store.state),
+      get lastId() {
+        return store.lastId;
+      },
+    };
+    this.#memory = { lanes, applier: new Applier(source, lanes) };
     return this.#memory;
   }
 }

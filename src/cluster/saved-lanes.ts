@@ -2,7 +2,7 @@ import { type SavedState, stateNamespace } from '../events/commit/commit.js';
 import type { Draft } from '../pipeline/apply/draft.js';
 import { type Lane, Lanes } from '../pipeline/apply/lanes.js';
 
-export const SAVED_LANES = stateNamespace<Omit<Lane, 'key'>>('lane');
+const SAVED_LANES = stateNamespace<Omit<Lane, 'key'>>('lane');
 const STARTED = stateNamespace<number>('lanes-started');
 /** When each input last reported a backlog. */
 const DRAINING = stateNamespace<number>('lane-draining');
@@ -16,14 +16,18 @@ type Writer = Pick<Draft, 'set'>;
 export class SavedLanes extends Lanes {
   readonly #drainingSince: Map<string, number>;
   readonly #touched = new Set<Lane>();
+  readonly #savedKeys = new Set<string>();
   readonly #writes: ((writer: Writer) => void)[] = [];
   #now = 0;
 
   constructor(saved: SavedState) {
     super();
-    for (const [, { input, source, heardAt }] of saved.list(SAVED_LANES)) super.get(input, source).heardAt = heardAt;
+    for (const [key, { input, source, heardAt }] of saved.list(SAVED_LANES)) {
+      super.get(input, source).heardAt = heardAt;
+      this.#savedKeys.add(key);
+    }
     super.start(saved.get(STARTED, '') ?? 0);
-    this.#drainingSince = new Map(saved.list(DRAINING));
+    this.#drainingSince = new Map(saved.list(DRAINING).map(([input, since]) => [input, since]));
     for (const input of this.#drainingSince.keys()) super.setDraining(input, true);
   }
 
@@ -41,6 +45,15 @@ export class SavedLanes extends Lanes {
     return lane;
   }
 
+  override prune(isInUse: (lane: Lane) => boolean): Lane[] {
+    const unused = super.prune(isInUse);
+    for (const lane of unused) {
+      this.#touched.delete(lane);
+      if (this.#savedKeys.delete(lane.key)) this.#writes.push((writer) => writer.set(SAVED_LANES, lane.key, undefined));
+    }
+    return unused;
+  }
+
   override start(now: number): void {
     super.start(now);
     this.#writes.push((writer) => writer.set(STARTED, '', now));
@@ -55,7 +68,11 @@ export class SavedLanes extends Lanes {
 
   save(writer: Writer): void {
     for (const write of this.#writes.splice(0)) write(writer);
-    for (const { key, ...lane } of this.#touched) if (lane.heardAt === this.#now) writer.set(SAVED_LANES, key, lane);
+    for (const { key, ...lane } of this.#touched) {
+      if (lane.heardAt !== this.#now) continue;
+      writer.set(SAVED_LANES, key, lane);
+      this.#savedKeys.add(key);
+    }
     this.#touched.clear();
   }
 }

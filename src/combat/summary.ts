@@ -49,6 +49,8 @@ export const summarySchema = z.object({
   deletedEvents: z.number().optional(),
   /** Outages of the source during the fight. */
   gaps: z.number().optional(),
+  /** The source mixed clocks during the fight. The events of each other clock are in a fight of their own. */
+  mixedClocks: z.literal(true).optional(),
   segments: z.array(segmentSchema).optional(),
   imported: z.literal(true).optional(),
   ...participantsSchema.shape,

@@ -2,6 +2,9 @@ export const KiB = 1024;
 export const MiB = 1024 * KiB;
 export const DAY_MS = 86_400_000;
 
+/** The nearest whole number within the bounds, rounding down. */
+export const clamp = (value: number, min: number, max: number) => Math.floor(Math.min(max, Math.max(min, value)));
+
 export const LIMITS = {
   eventBytes: 256 * KiB,
   eventDepth: 32,
@@ -12,6 +15,7 @@ export const LIMITS = {
   /** A batch with more is refused whole, because listing the bad events would take longer than storing the batch. */
   badEventsPerBatch: 50_000,
   lineBytes: MiB,
+  /** Not counting the built-in types. */
   types: 10_000,
   parkedWaits: 10_000,
   /** The undecided starts, or the states, that one `events_expect` may hold. */

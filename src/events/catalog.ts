@@ -45,12 +45,19 @@ const TYPES: Record<Kind, string[]> = {
   recorder: ['encounter_start', 'encounter_end', 'source_up', 'source_down', 'gap'],
 };
 
+/** Types that Afterlog stores itself, but that have no kind of their own because a game may use the same name. */
+const OWN_TYPES = ['mark', 'process_start', 'process_exit'];
+
 const KIND_OF_TYPE = new Map(KINDS.flatMap((kind) => TYPES[kind].map((type) => [type, kind] as const)));
 export const BUILT_IN_TYPES = [...KIND_OF_TYPE.keys()];
 const continuous = new Set(CONTINUOUS);
 
 export function kindOf(type: string): Kind {
   return KIND_OF_TYPE.get(type) ?? 'data';
+}
+
+export function isBuiltIn(type: string): boolean {
+  return KIND_OF_TYPE.has(type) || OWN_TYPES.includes(type);
 }
 
 export function isContinuous(event: { kind: Kind; type: string }): boolean {

@@ -1,6 +1,7 @@
 import type { SplitSettings } from '../combat/split/fight-state.js';
 import type { CaptureSummary, CaptureWindow } from '../events/capture.js';
 import { stateNamespace } from '../events/commit/commit.js';
+import type { Room } from '../events/commit/room.js';
 import type { RecordedEvent } from '../events/event.js';
 import type { CollectionSettings } from '../events/games/dalamud-collection.js';
 import type { Deletion } from '../query/hiding.js';
@@ -10,7 +11,7 @@ export type Command =
   /** Time has passed. */
   | { op: 'tick' }
   /** The recorder has started: silence counts from now. */
-  | { op: 'start' }
+  | { op: 'start'; room?: Room }
   /** The recorder is stopping cleanly. */
   | { op: 'stop' }
   | { op: 'collect'; settings: Partial<CollectionSettings> }

@@ -98,7 +98,7 @@ export class Recorder {
     });
     if (!cluster?.isDetached && !configuration.problem) {
       // On a full disk these fail, and reading must still work. A node has caught up once its `start` is applied.
-      await recorder.#deps.pipeline.command({ op: 'start' }).catch(recorder.#report);
+      await recorder.#deps.pipeline.command({ op: 'start', room: store.room }).catch(recorder.#report);
       await recorder.forOwner.collection.followConfiguration(settings.throttleMs).catch(recorder.#report);
       await recorder.forOwner.packetCatalog.opcodes.followFile();
     }

@@ -22,7 +22,7 @@ export class SavedValues<Value> {
   }
 
   list(): [name: string, value: Value][] {
-    return this.#state.list(this.#space);
+    return this.#state.list(this.#space).map(([name, value]) => [name, value]);
   }
 
   /** `undefined` deletes. */

@@ -2,6 +2,7 @@ import type { ArchiveCategory } from '../events/commit/commit.js';
 import type { CollectionSettings } from '../events/games/dalamud-collection.js';
 import { redactQuotedInput } from '../events/privacy.js';
 import type { TypeSummary } from '../store/read/inventory.js';
+import type { SourceRecord } from '../store/tables/source-table.js';
 import type { RetentionLimits, RetentionPolicy } from '../store/upkeep/policy.js';
 import type { Dependencies } from './dependencies.js';
 import type { Subscriptions } from './log/subscriptions.js';
@@ -72,18 +73,33 @@ export class Status {
     return this.#inputs.subscriptions.list();
   }
 
+  /** How many times a source's totals were dropped, for its silence or to make room. */
+  get forgottenSources(): number {
+    return this.#deps.store.sources.forgotten;
+  }
+
   /** Connectors first, then the other sources, most recently active first. */
   sources(): SourceStatus[] {
+    return this.#describe(this.#deps.store.sources.list(), Number.POSITIVE_INFINITY);
+  }
+
+  /** The first few of `sources` that are not imports. */
+  liveSources(count: number): SourceStatus[] {
+    return this.#describe(this.#deps.store.sources.live(count), count).filter(({ via }) => via !== 'import');
+  }
+
+  #describe(listed: SourceRecord[], count: number): SourceStatus[] {
     const { connectors, connections } = this.#inputs;
-    const records = new Map(this.#deps.store.sources.list().map((record) => [record.name, record]));
+    const records = new Map(listed.map((record) => [record.name, record]));
     const running = new Map(connectors.statuses.map((status) => [status.name, status]));
-    return [...new Set([...running.keys(), ...connections.sources, ...records.keys()])].map((name) => {
-      const [record, connector] = [records.get(name), running.get(name)];
+    const connected = new Set(connections.sources);
+    return [...new Set([...running.keys(), ...connected, ...records.keys()])].slice(0, count).map((name) => {
+      const [record, connector] = [records.get(name) ?? this.#deps.store.sources.get(name), running.get(name)];
       const problem = record?.lastProblem && redactQuotedInput(this.#deps.log.hidden, record.lastProblem);
       return {
         name,
         via: connector?.type ?? (record?.stored && !record.live ? 'import' : 'push'),
-        connected: connector?.connected ?? (connections.sources.includes(name) || undefined),
+        connected: connector?.connected ?? (connected.has(name) || undefined),
         lastEventAt: record?.lastReceivedAt,
         stored: record?.stored ?? 0,
         throttled: record?.throttled || undefined,

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { Database } from 'better-sqlite3';
 import { AfterlogError, codeOf, HOW_TO_RESCUE, isDatabaseDamage, messageOf } from '../common/errors.js';
 import type { Commit, CommitTarget, SavedState } from '../events/commit/commit.js';
+import type { Room } from '../events/commit/room.js';
 import type { Kind } from '../events/event.js';
 import type { Selection } from '../query/filter.js';
 import { PENDING_DELETIONS } from '../query/hiding.js';
@@ -38,9 +39,9 @@ function writeFailure(cause: unknown): AfterlogError {
   return new AfterlogError('storage_failed', message, { cause });
 }
 
-function openTablesOrClose(db: Database): Tables {
+function openTablesOrClose(db: Database, roomBytes: number): Tables {
   try {
-    return openTables(db);
+    return openTables(db, roomBytes);
   } catch (error) {
     db.close();
     throw AfterlogError.from(error);
@@ -53,9 +54,10 @@ export class Store implements CommitTarget {
   readonly retention: Retention;
   readonly state: SavedState;
   readonly gaps: Pick<GapTable, 'between'>;
-  readonly sources: Pick<SourceTable, 'get' | 'list'>;
+  readonly sources: Pick<SourceTable, 'get' | 'list' | 'live' | 'forgotten'>;
   readonly audit: AuditTable;
   readonly groupBytes: number;
+  readonly room: Room;
   readonly #db: Database;
   readonly #tables: Tables;
   readonly #housekeeper: Housekeeper;
@@ -76,12 +78,13 @@ export class Store implements CommitTarget {
     const hadWal = existsSync(`${path}-wal`);
     this.#db = openDatabase(path, durability, sizing.walBytes);
     this.#stopFile = new StopFile(path, hadWal);
-    const tables = openTablesOrClose(this.#db);
+    const tables = openTablesOrClose(this.#db, sizing.room.tableBytes);
     this.#tables = tables;
     this.state = tables.state;
     this.gaps = tables.gaps;
     this.audit = tables.audit;
     this.sources = tables.sources;
+    this.room = sizing.room;
     this.groupBytes = sizing.segmentBytes / 2;
     this.log = new LogReader(tables);
     this.archives = new ArchiveReader(tables);
@@ -107,8 +110,9 @@ export class Store implements CommitTarget {
     return this.#housekeeper.failure === undefined ? undefined : AfterlogError.from(this.#housekeeper.failure).message;
   }
 
-  *knownTypes(): Iterable<{ kind: Kind; type: string }> {
-    yield* this.#tables.types.list();
+  /** The types that have events in the log. */
+  *typesInUse(): Iterable<{ kind: Kind; type: string }> {
+    yield* this.#tables.types.list().filter(({ count }) => count > 0);
     for (const row of this.#tables.tail.rows) yield* row.kindsAndTypes();
   }
 

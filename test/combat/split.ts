@@ -45,11 +45,14 @@ export class Recording {
   opened(summary, copies) {
     this.fights.push({ opening: stored(summary), events: stored(copies) });
   }
-  added(_, event) {
-    this.fights.at(-1).events.push(event);
+  #find(id) {
+    return this.fights.findLast((fight) => fight.opening.id === id);
+  }
+  added(id, event) {
+    this.#find(id).events.push(event);
   }
   closed(summary) {
-    this.fights.at(-1).summary = stored(summary);
+    this.#find(summary.id).summary = stored(summary);
   }
   claim(id) {
     return !this.fights.some((fight) => fight.opening.id === id);

@@ -19,6 +19,7 @@ export const fightStateSchema = z.object({
     eventCount: true,
     droppedEvents: true,
     gaps: true,
+    mixedClocks: true,
     imported: true,
   }).shape,
   givenId: z.string().optional(),
@@ -34,6 +35,10 @@ export const fightStateSchema = z.object({
   segments: z.array(segmentSchema),
   /** Closed only because its log ended. It resumes if more of that log is imported. */
   paused: z.literal(true).optional(),
+  /** Closed only because the event with this id was far off in time. It resumes if the source returns to its clock. */
+  leftAtId: z.number().optional(),
+  /** The time of the first event of another clock since the fight's own last event. */
+  otherClockAt: z.number().optional(),
   /** The end that the game declared. The fight stays open for `trailMs` more, for late hits and deaths. */
   end: z.object({ at: z.number(), reason: z.string(), outcome: z.enum(OUTCOMES), trailMs: z.number() }).optional(),
 });
@@ -101,6 +106,7 @@ export function summarise(fight: FightState, participants: Participants): FightS
     eventCount: fight.eventCount,
     droppedEvents: fight.droppedEvents,
     gaps: fight.gaps,
+    mixedClocks: fight.mixedClocks,
     segments: fight.segments.length > 0 ? fight.segments.map((segment) => ({ ...segment })) : undefined,
     imported: fight.imported,
     players: [...participants.players],

@@ -16,6 +16,8 @@ const FRESH_HP_SHARE = 0.9;
 
 const savedParticipantsSchema = participantsSchema.extend({ ourIds: z.array(z.string()) });
 
+const keyOf = (name: string, slot: number) => (slot === 0 ? name : `${name}:${slot}`);
+
 /** Keeps the running totals of the fight in progress. Its events are in the archive, not here. */
 export class OpenFight {
   readonly state: FightState;
@@ -36,19 +38,20 @@ export class OpenFight {
     this.#playerIds = new Set(this.#participants.players.map((player) => player.id));
   }
 
-  static restore(saved: SavedSplitterState, scene: Scene): OpenFight | undefined {
-    const state = saved.get('fight');
-    return state === undefined ? undefined : new OpenFight(fightStateSchema.parse(state), scene, saved.get('roll'));
+  /** `slot` tells apart the fights of one splitter. */
+  static restore(saved: SavedSplitterState, slot: number, scene: Scene): OpenFight | undefined {
+    const [state, participants] = [saved.get(keyOf('fight', slot)), saved.get(keyOf('roll', slot))];
+    return state === undefined ? undefined : new OpenFight(fightStateSchema.parse(state), scene, participants);
   }
 
-  static deleteSaved(saveValue: SaveValue): void {
-    saveValue('fight', undefined);
-    saveValue('roll', undefined);
+  static deleteSaved(slot: number, saveValue: SaveValue): void {
+    saveValue(keyOf('fight', slot), undefined);
+    saveValue(keyOf('roll', slot), undefined);
   }
 
-  save(saveValue: SaveValue): void {
-    saveValue('fight', this.state);
-    if (this.#participantsChanged) saveValue('roll', this.#participants);
+  save(slot: number, saveValue: SaveValue): void {
+    saveValue(keyOf('fight', slot), this.state);
+    if (this.#participantsChanged) saveValue(keyOf('roll', slot), this.#participants);
     this.#participantsChanged = false;
   }
 

@@ -4,6 +4,8 @@ import { forArchives, hides, NOTHING_HIDDEN } from '../../events/privacy.js';
 import { dataOf, numeric, text } from '../fields.js';
 import { type FightSummary, TRAIL_MS } from '../summary.js';
 import { causeToClose, opensFight } from './boundaries.js';
+import { isOnClockOf, isOutlasted } from './clocks.js';
+import { FightSlots } from './fight-slots.js';
 import { type FightState, impliedEnd, type SplitSettings, timeoutMs } from './fight-state.js';
 import { givenIdOf } from './marks.js';
 import { OpenFight } from './open-fight.js';
@@ -25,6 +27,8 @@ export const END_OF_INPUT = 'end_of_input';
 const ARCHIVED_KINDS = new Set<Kind>(['combat', 'state', 'log', 'chat', 'data']);
 const NEVER_ARCHIVED = forArchives(NOTHING_HIDDEN);
 
+const isOpen = ({ state }: OpenFight) => !state.paused && state.leftAtId === undefined;
+
 /**
  * Cuts one source's events into fights. It reads no clock and holds no fight's events, and what it decides depends only
  * on the events and their order, however they were batched and wherever it was saved and restored.
@@ -32,26 +36,21 @@ const NEVER_ARCHIVED = forArchives(NOTHING_HIDDEN);
 export class Splitter {
   readonly #listener: FightListener;
   readonly #scene: Scene;
-  #fight: OpenFight | undefined;
-  /** The fight in which the input ended. */
-  #paused: OpenFight | undefined;
-  #fightChanged = false;
+  readonly #fights: FightSlots;
 
   constructor(listener: FightListener, saved: SavedSplitterState = new Map()) {
     this.#listener = listener;
     this.#scene = new Scene(saved);
-    const fight = OpenFight.restore(saved, this.#scene);
-    if (fight?.state.paused) this.#paused = fight;
-    else this.#fight = fight;
+    this.#fights = new FightSlots(saved, this.#scene);
   }
 
   get isFighting(): boolean {
-    return this.#fight !== undefined;
+    return this.#fights.all.some(isOpen);
   }
 
-  /** The open fight so far. */
-  get summary(): FightSummary | undefined {
-    return this.#fight?.summary();
+  /** The open fights so far. There is more than one only while the source mixes clocks. */
+  get summaries(): FightSummary[] {
+    return this.#fights.all.filter(isOpen).map((fight) => fight.summary());
   }
 
   /**
@@ -59,21 +58,17 @@ export class Splitter {
    * timeout in event time, so that a live source and an import of its log end the fight at the same point.
    */
   silenceNeededMs(settings: SplitSettings): number {
-    const state = this.#fight?.state;
-    return state ? state.activeAt + timeoutMs(state, settings) - state.latestAt : Infinity;
+    const open = this.#fights.all.filter(isOpen);
+    if (open.length === 0) return Infinity;
+    return Math.max(...open.map(({ state }) => state.activeAt + timeoutMs(state, settings) - state.latestAt));
   }
 
   push(event: RecordedEvent, settings: SplitSettings): void {
     if (!isArchived(event)) return;
     // IINACT has been seen to stamp lines with time zero. Such a time neither starts nor ends anything.
-    if (event.timestamp > 0) {
-      if (this.#paused) this.#resume(this.#paused, event, settings);
-      const cause = this.#fight && causeToClose(this.#fight.state, event, this.#scene, settings);
-      if (cause) this.close(cause);
-      if (!this.#fight && opensFight(event, this.#scene)) this.#open(event);
-    }
+    const fight = event.timestamp > 0 ? this.#fightFor(event, settings) : this.#fights.all.find(isOpen);
     this.#scene.observe(event);
-    if (this.#fight) this.#add(this.#fight, event);
+    if (fight) this.#add(fight, event);
     else this.#scene.holdForPull(event);
   }
 
@@ -82,52 +77,112 @@ export class Splitter {
     this.#scene.observe(event);
   }
 
-  /** Drops a paused fight, and earlier events held for a later one: by default, all. The next `save` deletes them. */
+  /** Drops the closed fights, and earlier events held for a later one: by default, all. The next `save` deletes them. */
   forgetScene(test: (event: RecordedEvent) => boolean = () => true): void {
     this.#scene.forget(test);
-    this.#dropPaused();
+    for (const fight of this.#fights.all) if (!isOpen(fight)) this.#fights.remove(fight);
   }
 
-  /** Closes the open fight, if any. `cause` becomes its `endReason` unless the fight has shown a better one. */
+  /** Closes the open fights. `cause` becomes the `endReason` unless a fight has shown a better one. */
   close(cause: string): void {
-    const fight = this.#fight;
-    if (!fight) return;
-    if (cause === END_OF_INPUT) {
-      fight.state.paused = true;
-      this.#paused = fight;
+    for (const fight of this.#fights.all) {
+      if (isOpen(fight)) this.#close(fight, cause, cause === END_OF_INPUT ? { paused: true } : undefined);
     }
-    this.#fight = undefined;
-    this.#fightChanged = true;
-    this.#listener.closed(fight.summary(fight.state.end ?? impliedEnd(fight.state, cause)));
   }
 
   /** Saves the values that changed since the last call. They must be serialised before the next event is pushed. */
   save(saveValue: SaveValue): void {
     this.#scene.save(saveValue);
-    if (!this.#fightChanged) return;
-    const fight = this.#fight ?? this.#paused;
-    if (fight) fight.save(saveValue);
-    else OpenFight.deleteSaved(saveValue);
-    this.#fightChanged = false;
+    this.#fights.save(saveValue);
+  }
+
+  /** Closes the fights that the event shows to be over, and returns the one that it continues or opens. */
+  #fightFor(event: RecordedEvent, settings: SplitSettings): OpenFight | undefined {
+    const fight =
+      this.#openOnClockOf(event, settings) ??
+      this.#resumeFor(event, settings) ??
+      this.#fights.all.find((other) => isOpen(other) && !other.state.mixedClocks);
+    for (const other of this.#fights.all) if (other !== fight) this.#passOver(other, event, settings);
+    if (fight) {
+      const cause = causeToClose(fight.state, event, this.#scene, settings);
+      if (!cause) return fight;
+      const mayReturn = cause === 'timeout' && !fight.state.end && !isOnClockOf(fight.state, event.timestamp, settings);
+      this.#close(fight, cause, mayReturn ? { leftAtId: event.id } : undefined);
+    }
+    return opensFight(event, this.#scene) ? this.#open(event) : undefined;
+  }
+
+  #openOnClockOf({ timestamp }: RecordedEvent, settings: SplitSettings): OpenFight | undefined {
+    let nearest: OpenFight | undefined;
+    for (const fight of this.#fights.all) {
+      if (!isOpen(fight) || !isOnClockOf(fight.state, timestamp, settings)) continue;
+      const nearestMs = nearest ? Math.abs(timestamp - nearest.state.latestAt) : Infinity;
+      if (Math.abs(timestamp - fight.state.latestAt) < nearestMs) nearest = fight;
+    }
+    return nearest;
   }
 
   /**
-   * Reopens a paused fight if `next` continues it, so that a log imported in mid-fight and again later gives one fight.
+   * Reopens the closed fight that the event continues. So a log imported in mid-fight and again later gives one fight,
+   * and so does a clock that the source left and came back to.
    */
-  #resume(fight: OpenFight, next: RecordedEvent, settings: SplitSettings): void {
+  #resumeFor(event: RecordedEvent, settings: SplitSettings): OpenFight | undefined {
+    const fight = this.#fights.all.find((closed) => {
+      const { state } = closed;
+      if (isOpen(closed) || event.timestamp < state.latestAt - (state.paused ? TRAIL_MS : 0)) return false;
+      return !causeToClose(state, event, this.#scene, settings);
+    });
+    if (!fight) return undefined;
+    if (!fight.state.paused) fight.state.mixedClocks = true;
+    fight.state.paused = undefined;
+    fight.state.leftAtId = undefined;
+    this.#markMixedClocks();
+    return fight;
+  }
+
+  /** Lets time pass for a fight that the event is no part of. */
+  #passOver(fight: OpenFight, { timestamp }: RecordedEvent, settings: SplitSettings): void {
     const { state } = fight;
-    this.#dropPaused();
-    if (next.timestamp < state.latestAt - TRAIL_MS || causeToClose(state, next, this.#scene, settings)) return;
-    state.paused = undefined;
-    this.#fight = fight;
+    if ((state.paused && !state.mixedClocks) || isOutlasted(state, timestamp, settings)) this.#drop(fight);
+    else if (state.otherClockAt === undefined) {
+      state.otherClockAt = timestamp;
+      this.#fights.markChanged(fight);
+    }
   }
 
-  #dropPaused(): void {
-    if (this.#paused) this.#fightChanged = true;
-    this.#paused = undefined;
+  #markMixedClocks(): void {
+    const open = this.#fights.all.filter(isOpen);
+    if (open.length < 2) return;
+    for (const fight of open) {
+      fight.state.mixedClocks = true;
+      this.#fights.markChanged(fight);
+    }
   }
 
-  #open(event: RecordedEvent): void {
+  /** With `resumable`, the fight keeps its slot. */
+  #close(fight: OpenFight, cause: string, resumable?: Pick<FightState, 'paused' | 'leftAtId'>): void {
+    Object.assign(fight.state, resumable);
+    if (resumable) this.#fights.markChanged(fight);
+    else this.#fights.remove(fight);
+    this.#listener.closed(fight.summary(fight.state.end ?? impliedEnd(fight.state, cause)));
+  }
+
+  #drop(fight: OpenFight): void {
+    if (isOpen(fight)) this.#close(fight, 'timeout');
+    else this.#fights.remove(fight);
+  }
+
+  /** Drops the fight that was left first or, if none was left, the smallest. */
+  #freeSlot(): void {
+    const [first] = this.#fights.all.toSorted(
+      ({ state: a }, { state: b }) =>
+        (a.leftAtId ?? Number.MAX_VALUE) - (b.leftAtId ?? Number.MAX_VALUE) || a.eventCount - b.eventCount,
+    );
+    if (first) this.#drop(first);
+  }
+
+  #open(event: RecordedEvent): OpenFight {
+    if (this.#fights.isFull) this.#freeSlot();
     const { source, timestamp, imported } = event;
     const copies = this.#scene.takeEventsForFight(timestamp);
     const givenId = event.type === 'combat_start' ? givenIdOf(dataOf(event)) : undefined;
@@ -154,8 +209,11 @@ export class Splitter {
     // Add the opening event to a copy, so that `encounter_start` has the name that this event gives the fight.
     const preview = new OpenFight(structuredClone(state), this.#scene);
     preview.add(event);
-    this.#fight = new OpenFight(state, this.#scene);
+    const fight = new OpenFight(state, this.#scene);
+    this.#fights.add(fight);
+    this.#markMixedClocks();
     this.#listener.opened(preview.summary(), copies);
+    return fight;
   }
 
   #locate(fight: FightState): void {
@@ -168,9 +226,10 @@ export class Splitter {
   #add(fight: OpenFight, event: RecordedEvent): void {
     if (event.type === 'map_change') this.#locate(fight.state);
     fight.add(event);
-    this.#fightChanged = true;
+    fight.state.otherClockAt = undefined;
+    this.#fights.markChanged(fight);
     this.#listener.added(fight.state.id, event);
-    if (fight.state.end?.trailMs === 0) this.close(fight.state.end.reason);
+    if (fight.state.end?.trailMs === 0) this.#close(fight, fight.state.end.reason);
   }
 }
 

@@ -12,7 +12,7 @@ export const stateNamespace = <Value>(name: string): StateNamespace<Value> => ({
 export interface SavedState {
   get<Value>(namespace: StateNamespace<Value>, key: string): Value | undefined;
   /** In the order of the keys. */
-  list<Value>(namespace: StateNamespace<Value>): [key: string, value: Value][];
+  list<Value>(namespace: StateNamespace<Value>): [key: string, value: Value, updatedAt: number][];
 }
 
 export interface SavedPosition {
@@ -23,6 +23,18 @@ export interface SavedPosition {
 export const POSITIONS = stateNamespace<SavedPosition>('position');
 /** The number of each producer's last batch. */
 export const PRODUCERS = stateNamespace<number>('producer');
+
+/** What is known of the table of producers as a whole. */
+export interface ProducerTotals {
+  /** At least the table's size. */
+  bytes: number;
+  /** The receipt time at which producers were last forgotten to make room. */
+  trimmedAt?: number;
+  /** Whether any producer has been forgotten. */
+  hasForgotten?: boolean;
+}
+
+export const PRODUCER_TOTALS = stateNamespace<ProducerTotals>('producer-totals');
 
 /** How long a silent producer's sequence number is kept. It is far longer than any retry takes. */
 export const PRODUCER_MEMORY_MS = 30 * DAY_MS;
@@ -39,6 +51,11 @@ export interface JournalPosition {
 export const JOURNAL_POSITION = stateNamespace<JournalPosition>('journal');
 
 export type ArchiveCategory = 'encounters' | 'captures';
+
+/** The ids that producers gave their fights. If a fight is sent twice, the second copy gets a new id. */
+export const GIVEN_FIGHT_IDS = stateNamespace<true>('encounter-id');
+/** Each splitter's saved state, keyed by the lane's key, a line break and the splitter's own key. */
+export const SPLITTER_STATE = stateNamespace<unknown>('encounter-part');
 
 export interface ArchiveHeader {
   category: ArchiveCategory;
@@ -80,11 +97,15 @@ export interface Commit {
   archives: Map<string, ArchiveWrite>;
 }
 
+/** What apply reads of the store. */
+export type ApplySource = Pick<CommitTarget, 'lastId' | 'state' | 'typesInUse'>;
+
 /** What the pipeline needs of the store. */
 export interface CommitTarget {
   readonly lastId: number;
   readonly state: SavedState;
-  knownTypes(): Iterable<{ kind: Kind; type: string }>;
+  /** The types that count towards the limit on distinct types. */
+  typesInUse(): Iterable<{ kind: Kind; type: string }>;
   /** The preferred size of a group of batches committed together. */
   readonly groupBytes: number;
   /** Returns undefined if the store can take a commit now, or else a promise that resolves when it can. */

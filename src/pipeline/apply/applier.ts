@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import { AfterlogError } from '../../common/errors.js';
 import type { Receipt } from '../../events/commit/batch.js';
-import { type CommitTarget, stateNamespace } from '../../events/commit/commit.js';
+import { type ApplySource, stateNamespace } from '../../events/commit/commit.js';
+import { FULL_ROOM, ROOM, type Room } from '../../events/commit/room.js';
 import type { NewEvent } from '../../events/event.js';
 import { timestampNote } from '../../events/timestamp-units.js';
 import { PENDING_DELETIONS } from '../../query/hiding.js';
@@ -10,7 +12,7 @@ import { captureStage } from './capture-stage.js';
 import { Draft } from './draft.js';
 import { fightStage } from './fight-stage.js';
 import type { Lane, Lanes } from './lanes.js';
-import { checkSequence } from './retries.js';
+import { checkSequence, trimProducers } from './retries.js';
 import type { Stage, StageFactory } from './stage.js';
 import { Throttle } from './throttle.js';
 import { TypeGate } from './type-gate.js';
@@ -29,7 +31,7 @@ const emptyReceipt = (): Receipt => ({
 
 /** The deterministic step: the same entries on the same stored state give the same commit. */
 export class Applier {
-  readonly #store: CommitTarget;
+  readonly #store: ApplySource;
   readonly #lanes: Lanes;
   readonly #gate: TypeGate;
   readonly #throttle: Throttle;
@@ -38,10 +40,10 @@ export class Applier {
   readonly #withheld = new Set<NewEvent>();
   #draft: Draft;
 
-  constructor(store: CommitTarget, lanes: Lanes) {
+  constructor(store: ApplySource, lanes: Lanes) {
     this.#store = store;
     this.#lanes = lanes;
-    this.#draft = new Draft(store.lastId, store.state);
+    this.#draft = new Draft(store.lastId, store.state, store.state.get(ROOM, ''));
     this.#gate = new TypeGate(store);
     this.#stages = STAGES.map((create) => create(store.state, lanes));
     this.#throttle = new Throttle(store.state, lanes, (merged, last, lane) => {
@@ -52,11 +54,13 @@ export class Applier {
 
   /** If the commit is then not written, this applier's memory is ahead of the store and it must be replaced. */
   apply(group: Entry[], now = group.at(-1)?.receivedAt ?? 0): AppliedGroup {
-    const draft = new Draft(this.#store.lastId, this.#store.state);
+    const draft = new Draft(this.#store.lastId, this.#store.state, this.#draft.room);
     this.#draft = draft;
     const results = group.map((entry) => ({ ticket: entry.ticket, result: this.#applyEntry(entry) }));
+    this.#throttle.trim(draft);
     for (const stage of this.#stages) stage.save(draft);
     const deadline = Math.min(this.#throttle.deadline, ...this.#stages.map((stage) => stage.deadline(now)));
+    this.#lanes.prune((lane) => this.#throttle.uses(lane) || this.#stages.some((stage) => stage.uses(lane)));
     return { commit: draft.commit, results, deadline };
   }
 
@@ -65,7 +69,7 @@ export class Applier {
     this.#draft.commit.receivedAt = entry.receivedAt;
     try {
       if (entry.op !== 'events') this.#applyCommand(entry);
-      else if (checkSequence(entry, this.#draft)) this.#applyEvents(entry, receipt);
+      else if (checkSequence(entry, this.#draft, receipt)) this.#applyEvents(entry, receipt);
       else receipt.duplicates = entry.events.length;
     } catch (error) {
       if (error instanceof AfterlogError) return error;
@@ -88,7 +92,7 @@ export class Applier {
       lane.heardAt = draft.now;
       const note = timestampNote(event.timestamp);
       if (note) this.#addNote(event.source, note, receipt);
-      const message = this.#gate.rejectionOf(event);
+      const message = this.#gate.rejectionOf(event, draft);
       if (message) {
         receipt.rejected.push({ index, message });
         this.#countRejected(event.source, 1, message);
@@ -110,7 +114,7 @@ export class Applier {
     if (command.op === 'tick') {
       this.#lanes.rewindTo(draft.now);
       this.#throttle.tick(this.#gate.throttleMs, draft);
-    } else if (command.op === 'start') this.#lanes.start(draft.now);
+    } else if (command.op === 'start') this.#start(command.room ?? FULL_ROOM, draft);
     else if (command.op === 'set') draft.set(stateNamespace(command.space), command.key, command.value);
     else if (command.op === 'pin') draft.archive(command.archiveId).pinned = command.pinned;
     else if (command.op === 'collect') this.#gate.configure(command.settings, draft);
@@ -118,6 +122,13 @@ export class Applier {
     if (command.op === 'erase')
       draft.set(PENDING_DELETIONS, command.id, { ...command.erasure, throughId: draft.lastId });
     for (const stage of this.#stages) stage.command(command, draft);
+  }
+
+  #start(room: Room, draft: Draft): void {
+    this.#lanes.start(draft.now);
+    if (!isDeepStrictEqual(room, draft.room)) draft.set(ROOM, '', room);
+    draft.room = room;
+    trimProducers(draft);
   }
 
   #record(event: NewEvent, lane: Lane): void {

@@ -107,6 +107,10 @@ class CaptureStage implements Stage {
     this.#changed.clear();
   }
 
+  uses({ input, source }: Lane): boolean {
+    return this.#files.get(input)?.lane?.source === source;
+  }
+
   deadline(now: number): number {
     return Math.min(...this.#open().map((capture) => this.#endOf(capture, now)));
   }

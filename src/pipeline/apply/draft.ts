@@ -1,5 +1,6 @@
 import { getOrCreate } from '../../common/collections.js';
 import type { ArchiveWrite, Commit, SavedState, SourceActivity, StateNamespace } from '../../events/commit/commit.js';
+import { FULL_ROOM, type Room } from '../../events/commit/room.js';
 import type { NewEvent, RecordedEvent } from '../../events/event.js';
 
 const noActivity = (): SourceActivity => ({ stored: 0, throttled: 0, rejected: 0, live: false });
@@ -12,7 +13,11 @@ export class Draft {
   readonly #touchedArchives = new Set<string>();
   #lastId: number;
 
-  constructor(lastId: number, saved: SavedState) {
+  constructor(
+    lastId: number,
+    saved: SavedState,
+    public room: Room = FULL_ROOM,
+  ) {
     this.#lastId = lastId;
     this.#saved = saved;
   }
@@ -39,6 +44,22 @@ export class Draft {
     const written = this.commit.state.get(space.name);
     // The cast is safe: only `set` writes here, and it is typed by the namespace.
     return written?.has(key) ? (written.get(key) as Value | undefined) : this.#saved.get(space, key);
+  }
+
+  /** Every saved value, with what this draft has written, in the order of the keys. */
+  list<Value>(space: StateNamespace<Value>): { key: string; value: Value; updatedAt: number }[] {
+    const all = new Map(this.#saved.list(space).map(([key, value, updatedAt]) => [key, { key, value, updatedAt }]));
+    for (const key of this.changedKeys(space)) {
+      const value = this.get(space, key);
+      if (value === undefined) all.delete(key);
+      else all.set(key, { key, value, updatedAt: this.now });
+    }
+    return [...all.values()].sort((a, b) => (a.key < b.key ? -1 : 1));
+  }
+
+  /** The keys that this draft has set or deleted. */
+  changedKeys(space: StateNamespace<unknown>): Iterable<string> {
+    return this.commit.state.get(space.name)?.keys() ?? [];
   }
 
   /** The value is serialised at commit, so later changes to it in this group are saved too. `undefined` deletes. */

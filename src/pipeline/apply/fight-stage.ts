@@ -61,11 +61,13 @@ class FightStage implements Stage {
   save(draft: Draft): void {
     this.#writer.draft = draft;
     for (const entry of this.#splitters.save(draft)) {
-      const { summary } = entry.splitter;
-      if (!summary) continue;
-      this.#writer.describe(summary, true);
-      this.#fighting.add(entry);
+      for (const summary of entry.splitter.summaries) this.#writer.describe(summary, true);
+      if (entry.splitter.isFighting) this.#fighting.add(entry);
     }
+  }
+
+  uses(lane: Lane): boolean {
+    return this.#splitters.has(lane);
   }
 
   deadline(now: number): number {
@@ -90,7 +92,7 @@ class FightStage implements Stage {
     const expiresAt = changes.enabled === undefined ? this.#settings.expiresAt : changes.expiresAt;
     this.#settings = { ...this.#settings, ...changes, expiresAt };
     draft.set(FIGHT_SETTINGS, '', this.#settings);
-    if (!this.#settings.enabled) this.#close(({ splitter }) => !splitter.summary?.imported, 'disabled', draft);
+    if (!this.#settings.enabled) this.#close(({ splitter }) => !splitter.summaries[0]?.imported, 'disabled', draft);
   }
 
   #close(test: (entry: LaneSplitter) => boolean, cause: string, draft: Draft): void {

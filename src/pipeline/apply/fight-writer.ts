@@ -1,11 +1,8 @@
 import type { FightListener } from '../../combat/split/splitter.js';
 import { encounterEvent, type FightSummary } from '../../combat/summary.js';
-import { stateNamespace } from '../../events/commit/commit.js';
+import { GIVEN_FIGHT_IDS } from '../../events/commit/commit.js';
 import type { RecordedEvent } from '../../events/event.js';
 import type { Draft } from './draft.js';
-
-/** Fight ids given by producers that are already in use. If a fight is sent twice, the second copy gets a new id. */
-const GIVEN_IDS = stateNamespace<true>('encounter-id');
 
 /** Puts what the splitters decide into the commit that is being drafted. */
 export class FightWriter implements FightListener {
@@ -27,8 +24,8 @@ export class FightWriter implements FightListener {
   }
 
   claim(encounterId: string): boolean {
-    if (this.draft.get(GIVEN_IDS, encounterId)) return false;
-    this.draft.set(GIVEN_IDS, encounterId, true);
+    if (this.draft.get(GIVEN_FIGHT_IDS, encounterId)) return false;
+    this.draft.set(GIVEN_FIGHT_IDS, encounterId, true);
     return true;
   }
 

@@ -19,6 +19,20 @@ export class Lanes {
     return getOrCreate(lanes, source, () => ({ key: JSON.stringify([input, source]), input, source, heardAt: 0 }));
   }
 
+  /** Forgets the lanes that hold nothing, since a producer can name any number of sources. Returns them. */
+  prune(isInUse: (lane: Lane) => boolean): Lane[] {
+    const unused: Lane[] = [];
+    for (const [input, lanes] of this.#byInput) {
+      for (const lane of lanes.values()) {
+        if (isInUse(lane)) continue;
+        lanes.delete(lane.source);
+        unused.push(lane);
+      }
+      if (lanes.size === 0) this.#byInput.delete(input);
+    }
+    return unused;
+  }
+
   start(now: number): void {
     this.#startedAt = now;
   }

@@ -16,6 +16,8 @@ export interface Stage {
   command(command: Command, draft: Draft): void;
   /** Called last for each group, to write what has changed. */
   save(draft: Draft): void;
+  /** Whether it holds anything of this lane. */
+  uses(lane: Lane): boolean;
   /** The receipt time at which it next wants a `tick`, or infinity. */
   deadline(now: number): number;
 }

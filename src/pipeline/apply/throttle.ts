@@ -1,9 +1,10 @@
-import { getOrCreate } from '../../common/collections.js';
+import { getOrCreate, sumOf } from '../../common/collections.js';
 import { isContinuous } from '../../events/catalog.js';
 import { type SavedState, stateNamespace } from '../../events/commit/commit.js';
 import type { Data, NewEvent } from '../../events/event.js';
 import type { Draft } from './draft.js';
 import type { Lane, Lanes } from './lanes.js';
+import { StateSizes } from './state-sizes.js';
 
 interface Held {
   /** The latest by event time. Of two with the same time, the later to arrive. */
@@ -76,12 +77,16 @@ export class Throttle {
   readonly #byLane = new Map<Lane, LaneWindows>();
   readonly #lanes: Lanes;
   readonly #release: Release;
+  readonly #sizes = new StateSizes();
   #deadline = Number.POSITIVE_INFINITY;
 
   constructor(saved: SavedState, lanes: Lanes, release: Release) {
     this.#lanes = lanes;
     this.#release = release;
-    for (const [, window] of saved.list(WINDOWS)) this.#track(lanes.get(window.input, window.source), window);
+    for (const [key, window] of saved.list(WINDOWS)) {
+      this.#track(lanes.get(window.input, window.source), window);
+      this.#sizes.set(key, window);
+    }
   }
 
   get deadline(): number {
@@ -137,6 +142,24 @@ export class Throttle {
   /** Releases every held value, or only those of one input. */
   flush(draft: Draft, input?: string): void {
     this.#closeAll(draft, (window) => input === undefined || window.input === input);
+  }
+
+  uses(lane: Lane): boolean {
+    return this.#byLane.has(lane);
+  }
+
+  /** If the windows outgrow their room, ends those of the largest lanes early. Their held values are stored. */
+  trim(draft: Draft): void {
+    for (const key of draft.changedKeys(WINDOWS)) this.#sizes.set(key, draft.get(WINDOWS, key));
+    if (this.#sizes.total <= draft.room.tableBytes) return;
+    const largestFirst = [...this.#byLane]
+      .map(([lane, { windows }]) => ({ lane, windows, bytes: sumOf(windows.keys(), (key) => this.#sizes.get(key)) }))
+      .sort((a, b) => b.bytes - a.bytes || (a.lane.key < b.lane.key ? -1 : 1));
+    for (const { lane, windows } of largestFirst) {
+      if (this.#sizes.total <= draft.room.tableBytes) return;
+      for (const key of windows.keys()) this.#sizes.set(key, undefined);
+      this.#close(lane, draft, () => true);
+    }
   }
 
   #track(lane: Lane, window: Window): void {

@@ -1,6 +1,8 @@
+import { getOrCreate } from '../../common/collections.js';
 import { LIMITS } from '../../common/limits.js';
-import type { CommitTarget } from '../../events/commit/commit.js';
-import type { NewEvent } from '../../events/event.js';
+import { isBuiltIn } from '../../events/catalog.js';
+import type { ApplySource } from '../../events/commit/commit.js';
+import type { Kind, NewEvent } from '../../events/event.js';
 import {
   COLLECTION,
   type CollectionSettings,
@@ -9,14 +11,19 @@ import {
 } from '../../events/games/dalamud-collection.js';
 import type { Draft } from './draft.js';
 
-/** Decides which types of event are taken: those not switched off, up to the limit on distinct types. */
+/** Decides which types of event are taken: those not switched off and, unless built in, within the limit. */
 export class TypeGate {
-  readonly #known = new Set<string>();
+  readonly #store: ApplySource;
+  readonly #known = new Map<Kind, Set<string>>();
+  #count = 0;
+  /** The drafts during which the types were counted again. Once for each is enough. */
+  readonly #countedIn = new WeakSet<Draft>();
   #settings: CollectionSettings;
   #switchedOff: Map<string, string>;
 
-  constructor(store: CommitTarget) {
-    for (const { type } of store.knownTypes()) this.#known.add(type);
+  constructor(store: ApplySource) {
+    this.#store = store;
+    this.#recount([]);
     this.#settings = store.state.get(COLLECTION, '') ?? DEFAULT_COLLECTION;
     this.#switchedOff = switchedOffTypes(this.#settings);
   }
@@ -32,15 +39,33 @@ export class TypeGate {
   }
 
   /** Why the event is rejected, or undefined if it is accepted. */
-  rejectionOf({ type, kind, imported }: NewEvent): string | undefined {
+  rejectionOf({ type, kind, imported }: NewEvent, draft: Draft): string | undefined {
     const setting = imported ? undefined : this.#switchedOff.get(type);
     if (setting) return `${type} is switched off by ${setting}. Turn it on with configure_event_collection.`;
-    if (this.#known.has(type)) return undefined;
-    // A gap is accepted even at the limit, so that loss is never silent.
-    if (this.#known.size >= LIMITS.types && !(kind === 'recorder' && type === 'gap')) {
-      return `The limit of ${LIMITS.types} distinct types is reached. Put what varies in "subject" or "data".`;
+    if (isBuiltIn(type) || this.#known.get(kind)?.has(type)) return undefined;
+    if (this.#count >= LIMITS.types && !this.#countedIn.has(draft)) {
+      // Since the last count, deletion or retention may have removed the last events of some types.
+      this.#recount(draft.commit.events);
+      this.#countedIn.add(draft);
     }
-    this.#known.add(type);
+    if (this.#count >= LIMITS.types) {
+      return `The limit of ${LIMITS.types} distinct types is reached. Put what varies in "subject" or "data", and free unwanted types with events_delete.`;
+    }
+    this.#add(kind, type);
     return undefined;
+  }
+
+  #recount(uncommitted: NewEvent[]): void {
+    this.#known.clear();
+    this.#count = 0;
+    for (const { kind, type } of this.#store.typesInUse()) this.#add(kind, type);
+    for (const { kind, type } of uncommitted) this.#add(kind, type);
+  }
+
+  #add(kind: Kind, type: string): void {
+    const types = getOrCreate(this.#known, kind, () => new Set<string>());
+    if (isBuiltIn(type) || types.has(type)) return;
+    types.add(type);
+    this.#count++;
   }
 }

@@ -46,7 +46,7 @@ export class ArchiveReader {
   }
 
   usage(category: ArchiveCategory): ArchiveUsage {
-    return this.#tables.archives.usage(category);
+    return this.#tables.space.usage(category);
   }
 
   /** Visits the matching events that the archive held when the scan began. */

@@ -1,7 +1,7 @@
 import { getOrCreate } from '../../common/collections.js';
 import type { Kind } from '../../events/event.js';
 import type { Tables } from '../tables/tables.js';
-import { mergeFields } from '../tables/type-table.js';
+import { FORGOTTEN_TYPES, mergeFields } from '../tables/type-table.js';
 
 export interface TypeSummary {
   type: string;
@@ -14,10 +14,11 @@ export interface TypeSummary {
   fields: string[];
 }
 
-/** Every type ever stored, the most numerous first. */
+/** Every type that is stored or remembered, the most numerous first. */
 export function inventory({ types, tail }: Tables): TypeSummary[] {
   const summaries = new Map<string, TypeSummary>();
   for (const { type, kind, count, bytes, lastReceivedAt, fields } of types.list()) {
+    if (type === FORGOTTEN_TYPES) continue;
     summaries.set(`${kind} ${type}`, { type, kind, count, bytes, lastReceivedAt, fields: JSON.parse(fields) });
   }
   for (const row of tail.rows) {

@@ -57,8 +57,7 @@ export class LogReader {
     const afterId = Math.max(cursor, selection.parsed.markedIds?.afterId ?? 0);
     if (afterId >= this.#tables.tail.lastId) return false;
     if (this.#tables.tail.damagedThrough > afterId || this.#tables.skippedIds.isRolledBack(afterId)) return true;
-    const { types } = this.#tables;
-    return types.list().some((type) => type.lostThrough > afterId && type.lostUntil >= since && selection.admits(type));
+    return this.#tables.types.lostAfter(selection, afterId, since);
   }
 
   #sealedStep(selection: Selection, range: IdRange, { order }: ScanOptions, segments: number): Step | undefined {

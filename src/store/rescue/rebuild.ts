@@ -1,6 +1,7 @@
 import type { Database } from 'better-sqlite3';
 import { sumOf } from '../../common/collections.js';
 import { JOURNAL_POSITION } from '../../events/commit/commit.js';
+import { FULL_ROOM } from '../../events/commit/room.js';
 import { eventsOf } from '../codec/block.js';
 import { describeChunk } from '../codec/chunk-writer.js';
 import { ColumnBlock } from '../codec/column-block.js';
@@ -152,7 +153,7 @@ export function rebuild(db: Database, survey: Survey): Rescued {
   db.prepare('INSERT INTO clock_spans VALUES (1, ?, ?)').run(lastReceivedAt, lastReceivedAt);
 
   const noteLoss = db.prepare('UPDATE archives SET count = count - :lost, deleted = deleted + :lost WHERE id = :id');
-  const tables = openTables(db);
+  const tables = openTables(db, FULL_ROOM.tableBytes);
   const incomplete = incompleteArchives(tables);
   for (const { id, lost } of incomplete) noteLoss.run({ id, lost });
   return {

@@ -4,7 +4,6 @@ import type { ArchiveCategory, ArchiveHeader, Commit } from '../../events/commit
 import type { Data, Kind } from '../../events/event.js';
 import type { SealedChunk } from '../codec/chunk-writer.js';
 import type { BodyTable } from './body-table.js';
-import type { Disk } from './database.js';
 
 export const ARCHIVE_CATEGORIES: ArchiveCategory[] = ['encounters', 'captures'];
 
@@ -37,7 +36,18 @@ export interface ArchiveUsage {
   diskBytes: number;
 }
 
-type Removable = Pick<ArchiveRecord, 'id' | 'updatedAt'> & Pick<ArchiveUsage, 'diskBytes'>;
+export type Removable = Pick<ArchiveRecord, 'id' | 'updatedAt' | 'count'> &
+  Pick<ArchiveUsage, 'diskBytes'> & {
+    source: string | null;
+    /** 1 for a kill or a wipe. */
+    isDecided: number;
+  };
+
+/** About what a chunk's rows take besides its body. */
+const PART_BYTES = 100;
+/** An archive's size as estimated from its own rows. `Space` scales this to the pages that are really in use. */
+const ESTIMATED_BYTES = 'disk_bytes + summary_bytes + 250';
+const REMOVABLE = 'FROM archives WHERE category = ? AND NOT open AND NOT pinned';
 
 type Row = Omit<ArchiveRecord, 'open' | 'pinned' | 'summary'> & { open: number; pinned: number; summary: string };
 
@@ -47,32 +57,34 @@ const COLUMNS =
 export class ArchiveTable {
   readonly #sql;
   readonly #bodies: BodyTable;
-  readonly #disk: Disk;
   /** Parsed summaries, reused while their JSON is unchanged. Parsing is half the cost of listing 1,000 fights. */
   readonly #summaries = new Map<string, { json: string; summary: Data }>();
   /** The last chunk list read, cleared on any change. Captures with thousands of chunks are read packet by packet. */
   #lastChunks: { id: string; chunks: ArchiveChunkRecord[] } | undefined;
 
-  constructor(db: Database, bodies: BodyTable, disk: Disk) {
+  constructor(db: Database, bodies: BodyTable) {
     this.#bodies = bodies;
-    this.#disk = disk;
     this.#sql = {
       put: db.prepare(`INSERT INTO archives (id, category, started_at, updated_at, open, summary) VALUES (?, ?, ?, ?, ?, ?)
         ON CONFLICT DO UPDATE SET started_at = excluded.started_at, updated_at = excluded.updated_at,
           open = excluded.open, summary = excluded.summary`),
       count: db.prepare<[number, string]>('UPDATE archives SET count = count + ? WHERE id = ?'),
       pin: db.prepare<[number, string]>('UPDATE archives SET pinned = ? WHERE id = ?'),
-      grow: db.prepare('UPDATE archives SET bytes = bytes + ?, disk_bytes = disk_bytes + ? WHERE id = ?'),
+      grow: db.prepare('UPDATE archives SET bytes = bytes + ?, disk_bytes = max(0, disk_bytes + ?) WHERE id = ?'),
       get: db.prepare<[string], Row>(`SELECT ${COLUMNS} FROM archives WHERE id = ?`),
       list: db.prepare<[string], Row>(
         `SELECT ${COLUMNS} FROM archives WHERE category = ? ORDER BY started_at DESC, rowid DESC`,
       ),
-      // Summaries count here, or a thousand of them would use up the event log's size limit.
-      usage: db.prepare<[string], ArchiveUsage>(`SELECT count(*) AS count,
-        total(disk_bytes + summary_bytes) AS diskBytes FROM archives INDEXED BY archives_by_age WHERE category = ?`),
-      oldest: db.prepare<[string, number], Removable>(`SELECT id, updated_at AS updatedAt,
-        disk_bytes + summary_bytes AS diskBytes FROM archives WHERE category = ? AND NOT open AND NOT pinned
-        ORDER BY updated_at, started_at LIMIT +?`),
+      estimate: db.prepare<[string], ArchiveUsage & { open: number }>(`SELECT count(*) AS count, total(open) AS open,
+        total(${ESTIMATED_BYTES}) AS diskBytes FROM archives INDEXED BY archives_by_age WHERE category = ?`),
+      oldest: db.prepare<[string, number], Pick<Removable, 'id' | 'updatedAt' | 'diskBytes'>>(`SELECT id,
+        updated_at AS updatedAt, ${ESTIMATED_BYTES} AS diskBytes ${REMOVABLE} ORDER BY updated_at, started_at LIMIT +?`),
+      removable: db.prepare<
+        [string],
+        Removable
+      >(`SELECT id, updated_at AS updatedAt, count, ${ESTIMATED_BYTES} AS diskBytes,
+        summary ->> 'source' AS source, summary ->> 'outcome' IS 'kill' OR summary ->> 'outcome' IS 'wipe' AS isDecided
+        ${REMOVABLE} ORDER BY updated_at DESC, started_at DESC, rowid DESC`),
       remove: db.prepare<[string]>('DELETE FROM archives WHERE id = ?'),
       addChunk: db.prepare('INSERT INTO archive_parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)'),
       chunks: db.prepare<
@@ -105,23 +117,21 @@ export class ArchiveTable {
     this.#lastChunks = undefined;
     // The archive may have been removed while its events were being sealed.
     if (!this.#sql.get.get(id)) return;
-    const usedBefore = this.#disk.usedBytes;
     let bytes = 0;
     for (const chunk of chunks) {
       const { firstId, lastId, kind, type, minTime, maxTime, count, body } = chunk;
       this.#sql.addChunk.run(id, this.#bodies.add(chunk), firstId, lastId, kind, type, minTime, maxTime, count);
       bytes += body.length;
     }
-    this.#sql.grow.run(bytes, this.#disk.usedBytes - usedBefore, id);
+    this.#sql.grow.run(bytes, bytes + chunks.length * PART_BYTES, id);
   }
 
   /** Also removes a finished archive that has no events left, because its summary was derived from them. */
   replaceChunk(id: string, chunk: ArchiveChunkRecord, kept: SealedChunk[]): void {
-    const usedBefore = this.#disk.usedBytes;
     const bytes = this.#bodies.bytesOf(chunk.bodyId);
     this.#sql.removeChunk.run(id, chunk.bodyId);
     this.#bodies.remove(chunk.bodyId);
-    this.#sql.grow.run(-bytes, this.#disk.usedBytes - usedBefore, id);
+    this.#sql.grow.run(-bytes, -bytes - PART_BYTES, id);
     this.#sql.noteDeleted.run({ id, count: chunk.count - sumOf(kept, ({ count }) => count) });
     this.addChunks(id, kept);
     const left = this.get(id);
@@ -153,13 +163,18 @@ export class ArchiveTable {
     return { ...row, open: row.open === 1, pinned: row.pinned === 1, summary: parsed.summary };
   }
 
-  usage(category: ArchiveCategory): ArchiveUsage {
-    return this.#sql.usage.get(category) ?? { count: 0, diskBytes: 0 };
+  estimate(category: ArchiveCategory): ArchiveUsage & { open: number } {
+    return this.#sql.estimate.get(category) ?? { count: 0, open: 0, diskBytes: 0 };
   }
 
-  /** In the order in which retention would remove them. */
-  oldestRemovable(category: ArchiveCategory, count: number): Removable[] {
+  /** Those that are neither open nor pinned, oldest first, with their estimated sizes. */
+  oldestRemovable(category: ArchiveCategory, count: number): Pick<Removable, 'id' | 'updatedAt' | 'diskBytes'>[] {
     return this.#sql.oldest.all(category, count);
+  }
+
+  /** The same, but all of them, newest first. It reads every summary. */
+  removable(category: ArchiveCategory): Removable[] {
+    return this.#sql.removable.all(category);
   }
 
   remove(id: string): void {

@@ -1,4 +1,5 @@
 import type { Database } from 'better-sqlite3';
+import { clamp } from '../../common/limits.js';
 
 export interface AuditEntry {
   /** `owner`, `agent`, or a producer's name. */
@@ -12,7 +13,9 @@ export interface AuditEntry {
 
 export type AuditRecord = AuditEntry & { at: number; times: number };
 
+const MIN_ENTRIES = 100;
 const MAX_ENTRIES = 2000;
+const TYPICAL_ENTRY_BYTES = 128;
 const MAX_TEXT_LENGTH = 200;
 /** A repeat within this many entries only raises `times`, so that a retry loop cannot push out other entries. */
 const REPEAT_SPAN = 20;
@@ -21,7 +24,8 @@ const REPEAT_SPAN = 20;
 export class AuditTable {
   readonly #sql;
 
-  constructor(db: Database) {
+  constructor(db: Database, roomBytes: number) {
+    const maxEntries = clamp(roomBytes / TYPICAL_ENTRY_BYTES, MIN_ENTRIES, MAX_ENTRIES);
     this.#sql = {
       repeat: db.prepare<AuditEntry & { at: number }>(`UPDATE audit SET times = times + 1, at = :at
         WHERE id > (SELECT max(id) FROM audit) - ${REPEAT_SPAN}
@@ -29,7 +33,7 @@ export class AuditTable {
       add: db.prepare<AuditEntry & { at: number }>(
         'INSERT INTO audit (at, actor, action, target, detail) VALUES (:at, :actor, :action, :target, :detail)',
       ),
-      trim: db.prepare(`DELETE FROM audit WHERE id <= (SELECT max(id) FROM audit) - ${MAX_ENTRIES}`),
+      trim: db.prepare(`DELETE FROM audit WHERE id <= (SELECT max(id) FROM audit) - ${maxEntries}`),
       list: db.prepare<[number], AuditRecord>(
         'SELECT at, actor, action, target, detail, times FROM audit ORDER BY at DESC, id DESC LIMIT ?',
       ),

@@ -111,11 +111,11 @@ function pragmaNumber(db: Database, name: string): number {
 /** Measures and reclaims the disk space that the database uses. */
 export class Disk {
   readonly #db: Database;
-  readonly #pageBytes: number;
+  readonly pageBytes: number;
 
   constructor(db: Database) {
     this.#db = db;
-    this.#pageBytes = pragmaNumber(db, 'page_size');
+    this.pageBytes = pragmaNumber(db, 'page_size');
   }
 
   get walPath(): string {
@@ -123,11 +123,11 @@ export class Disk {
   }
 
   get freeBytes(): number {
-    return pragmaNumber(this.#db, 'freelist_count') * this.#pageBytes;
+    return pragmaNumber(this.#db, 'freelist_count') * this.pageBytes;
   }
 
   get usedBytes(): number {
-    return pragmaNumber(this.#db, 'page_count') * this.#pageBytes - this.freeBytes;
+    return pragmaNumber(this.#db, 'page_count') * this.pageBytes - this.freeBytes;
   }
 
   get fileBytes(): number {
@@ -136,7 +136,7 @@ export class Disk {
 
   /** Gives free pages back to the system. The file shrinks at the next checkpoint. */
   release(bytes: number): void {
-    this.#db.exec(`PRAGMA incremental_vacuum(${Math.ceil(bytes / this.#pageBytes)})`);
+    this.#db.exec(`PRAGMA incremental_vacuum(${Math.ceil(bytes / this.pageBytes)})`);
   }
 
   truncateWal(): void {

@@ -1,5 +1,8 @@
 import type { Database } from 'better-sqlite3';
-import type { Commit } from '../../events/commit/commit.js';
+import { leadersOf } from '../../common/collections.js';
+import { KiB } from '../../common/limits.js';
+import { type Commit, stateNamespace } from '../../events/commit/commit.js';
+import type { StateTable } from './state-table.js';
 
 /** Running totals, which retention does not lower. */
 export interface SourceRecord {
@@ -16,10 +19,18 @@ export interface SourceRecord {
 const COLUMNS =
   'name, stored, throttled, rejected, live, last_received_at AS lastReceivedAt, last_problem AS lastProblem';
 
+/** About 4,000 sources, since status reads them all. */
+const MAX_TABLE_BYTES = 256 * KiB;
+const BYTES = 'octet_length(name) + coalesce(octet_length(last_problem), 0) + 40';
+const FORGOTTEN = stateNamespace<number>('sources-forgotten');
+
 export class SourceTable {
   readonly #sql;
+  readonly #state: StateTable;
+  #mayHaveGrown = true;
 
-  constructor(db: Database) {
+  constructor(db: Database, state: StateTable) {
+    this.#state = state;
     this.#sql = {
       add: db.prepare<[string, number, number, number, number, number, string | null]>(`
         INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
@@ -28,6 +39,14 @@ export class SourceTable {
           last_received_at = excluded.last_received_at, last_problem = coalesce(excluded.last_problem, last_problem)`),
       get: db.prepare<[string], SourceRecord>(`SELECT ${COLUMNS} FROM sources WHERE name = ?`),
       list: db.prepare<[], SourceRecord>(`SELECT ${COLUMNS} FROM sources ORDER BY last_received_at DESC, name`),
+      live: db.prepare<[number], SourceRecord>(
+        `SELECT ${COLUMNS} FROM sources WHERE live OR NOT stored ORDER BY last_received_at DESC, name LIMIT +?`,
+      ),
+      bytes: db.prepare<[], number>(`SELECT total(${BYTES}) FROM sources`).pluck(),
+      sizes: db.prepare<[], { name: string; events: number; lastAt: number; bytes: number }>(
+        `SELECT name, stored + throttled + rejected AS events, last_received_at AS lastAt, ${BYTES} AS bytes FROM sources`,
+      ),
+      keepOnly: db.prepare<[string]>('DELETE FROM sources WHERE name NOT IN (SELECT value FROM json_each(?))'),
       clearProblems: db.prepare('UPDATE sources SET last_problem = NULL'),
       forget: db.prepare<[number]>('DELETE FROM sources WHERE last_received_at < ?'),
     };
@@ -36,6 +55,7 @@ export class SourceTable {
   write({ sources, receivedAt }: Commit): void {
     for (const [name, { stored, throttled, rejected, live, lastProblem }] of sources) {
       this.#sql.add.run(name, stored, throttled, rejected, Number(live), receivedAt, lastProblem ?? null);
+      this.#mayHaveGrown = true;
     }
   }
 
@@ -48,12 +68,38 @@ export class SourceTable {
     return this.#sql.list.all();
   }
 
+  /** The most recently active of the sources that are not imports. */
+  live(count: number): SourceRecord[] {
+    return this.#sql.live.all(count);
+  }
+
+  /** How many times a source's totals were dropped, for its silence or to make room. */
+  get forgotten(): number {
+    return this.#state.get(FORGOTTEN, '') ?? 0;
+  }
+
   /** Used after a deletion, because a problem's message may quote the deleted text. */
   clearProblems(): void {
     this.#sql.clearProblems.run();
   }
 
   forget(silentSince: number): void {
-    this.#sql.forget.run(silentSince);
+    this.#countForgotten(this.#sql.forget.run(silentSince).changes);
+  }
+
+  /** Halves the table if it has outgrown its room. It keeps the busiest sources and the latest. */
+  trim(roomBytes: number): void {
+    const maxBytes = Math.min(roomBytes, MAX_TABLE_BYTES);
+    if (this.#mayHaveGrown && (this.#sql.bytes.get() ?? 0) > maxBytes) {
+      const busiest = this.#sql.sizes.all().sort((a, b) => b.events - a.events || a.lastAt - b.lastAt);
+      const latest = busiest.toSorted((a, b) => b.lastAt - a.lastAt);
+      const kept = leadersOf([busiest, latest], maxBytes / 2, ({ bytes }) => bytes);
+      this.#countForgotten(this.#sql.keepOnly.run(JSON.stringify([...kept].map(({ name }) => name))).changes);
+    }
+    this.#mayHaveGrown = false;
+  }
+
+  #countForgotten(count: number): void {
+    if (count > 0) this.#state.put(FORGOTTEN, '', this.forgotten + count, Date.now());
   }
 }

@@ -1,5 +1,13 @@
 import type { Database } from 'better-sqlite3';
-import { type Commit, PRODUCER_MEMORY_MS, type SavedState, type StateNamespace } from '../../events/commit/commit.js';
+import {
+  type Commit,
+  GIVEN_FIGHT_IDS,
+  PRODUCER_MEMORY_MS,
+  PRODUCER_TOTALS,
+  PRODUCERS,
+  type SavedState,
+  type StateNamespace,
+} from '../../events/commit/commit.js';
 
 export class StateTable implements SavedState {
   readonly #sql;
@@ -7,10 +15,17 @@ export class StateTable implements SavedState {
   constructor(db: Database) {
     this.#sql = {
       get: db.prepare<[string, string], string>('SELECT value FROM state WHERE space = ? AND key = ?').pluck(),
-      list: db.prepare<[string], [string, string]>('SELECT key, value FROM state WHERE space = ? ORDER BY key').raw(),
+      list: db
+        .prepare<[string], [string, string, number]>(
+          'SELECT key, value, updated_at FROM state WHERE space = ? ORDER BY key',
+        )
+        .raw(),
       put: db.prepare<[string, string, string, number]>('INSERT OR REPLACE INTO state VALUES (?, ?, ?, ?)'),
       remove: db.prepare<[string, string]>('DELETE FROM state WHERE space = ? AND key = ?'),
       forget: db.prepare<[string, number]>('DELETE FROM state WHERE space = ? AND updated_at < ?'),
+      forgetFightIds: db.prepare<[string, number]>(
+        'DELETE FROM state WHERE space = ? AND updated_at < ? AND NOT EXISTS (SELECT 1 FROM archives WHERE id = key)',
+      ),
     };
   }
 
@@ -19,18 +34,18 @@ export class StateTable implements SavedState {
     return value === undefined ? undefined : JSON.parse(value);
   }
 
-  list<Value>(namespace: StateNamespace<Value>): [string, Value][] {
-    return this.#sql.list.all(namespace.name).map(([key, value]) => [key, JSON.parse(value)]);
+  list<Value>(namespace: StateNamespace<Value>): [string, Value, number][] {
+    return this.#sql.list.all(namespace.name).map(([key, value, updatedAt]) => [key, JSON.parse(value), updatedAt]);
   }
 
   write({ state, receivedAt, forget = [] }: Commit): void {
-    for (const namespace of forget) this.forget(namespace, receivedAt - PRODUCER_MEMORY_MS);
     for (const [namespace, values] of state) {
       for (const [key, value] of values) {
         if (value === undefined) this.#sql.remove.run(namespace, key);
         else this.#sql.put.run(namespace, key, JSON.stringify(value), receivedAt);
       }
     }
+    for (const namespace of forget) this.forget(namespace, receivedAt - PRODUCER_MEMORY_MS);
   }
 
   put<Value>(namespace: StateNamespace<Value>, key: string, value: Value, updatedAt: number): void {
@@ -42,6 +57,13 @@ export class StateTable implements SavedState {
   }
 
   forget(namespace: StateNamespace<unknown>, unchangedSince: number): void {
-    this.#sql.forget.run(namespace.name, unchangedSince);
+    if (this.#sql.forget.run(namespace.name, unchangedSince).changes === 0 || namespace !== PRODUCERS) return;
+    const totals = this.get(PRODUCER_TOTALS, '') ?? { bytes: Number.MAX_SAFE_INTEGER };
+    this.put(PRODUCER_TOTALS, '', { ...totals, hasForgotten: true }, unchangedSince);
+  }
+
+  /** Frees the ids that producers gave, before this time, to fights that are gone. */
+  forgetFightIds(givenBefore: number): void {
+    this.#sql.forgetFightIds.run(GIVEN_FIGHT_IDS.name, givenBefore);
   }
 }

@@ -1,5 +1,6 @@
 import type { Database } from 'better-sqlite3';
 import { Clock } from '../upkeep/clock.js';
+import { Space } from '../upkeep/space.js';
 import { ArchiveTable } from './archive-table.js';
 import { AuditTable } from './audit-table.js';
 import { BodyTable } from './body-table.js';
@@ -12,13 +13,15 @@ import { StateTable } from './state-table.js';
 import { Tail } from './tail.js';
 import { TypeTable } from './type-table.js';
 
-export function openTables(db: Database) {
+export function openTables(db: Database, roomBytes: number) {
   const disk = new Disk(db);
   const bodies = new BodyTable(db);
   const types = new TypeTable(db);
   const gaps = new GapTable(db);
   const state = new StateTable(db);
   const skippedIds = new SkippedIds(state, gaps);
+  const tail = new Tail(db, skippedIds);
+  const archives = new ArchiveTable(db, bodies);
   const inTransaction = db.transaction((work: () => (() => void) | undefined) => work());
   return {
     disk,
@@ -27,12 +30,13 @@ export function openTables(db: Database) {
     gaps,
     state,
     skippedIds,
-    tail: new Tail(db, skippedIds),
+    tail,
+    archives,
+    space: new Space(db, disk, tail, archives),
     chunks: new ChunkTable(db, bodies, types),
-    archives: new ArchiveTable(db, bodies, disk),
-    audit: new AuditTable(db),
+    audit: new AuditTable(db, roomBytes),
     clock: new Clock(db),
-    sources: new SourceTable(db),
+    sources: new SourceTable(db, state),
     /** Runs `work` in a transaction. It may return a function that updates memory, which runs only after the commit. */
     transact(work: () => (() => void) | undefined): void {
       inTransaction(work)?.();

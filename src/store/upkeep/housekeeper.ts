@@ -147,6 +147,7 @@ export class Housekeeper {
 
   async #trim(): Promise<void> {
     const pause = pacer();
+    this.#retention.trimNames();
     while (this.#retention.removeNext()) {
       this.#isCompacted = false;
       await pause();

@@ -1,5 +1,6 @@
-import { DAY_MS, KiB, MiB } from '../../common/limits.js';
+import { clamp, DAY_MS, KiB, MiB } from '../../common/limits.js';
 import type { ArchiveCategory } from '../../events/commit/commit.js';
+import { type Room, roomFor } from '../../events/commit/room.js';
 import type { Kind } from '../../events/event.js';
 
 export interface RetentionLimits {
@@ -25,12 +26,11 @@ export interface Sizing {
   walBytes: number;
   /** The share of `maxBytes` left for sealed events, after reserving space for raw rows and the write-ahead log. */
   sealedBytes: number;
+  room: Room;
 }
 
 const STEPS_PER_LIMIT = 8;
 const LONGEST_UNSEALED_MS = 600_000;
-
-const clamp = (value: number, min: number, max: number) => Math.floor(Math.min(max, Math.max(min, value)));
 
 export function sizingFor(policy: RetentionPolicy): Sizing {
   const all = [policy, ...Object.values(policy.kinds)];
@@ -46,5 +46,6 @@ export function sizingFor(policy: RetentionPolicy): Sizing {
     backlogBytes,
     walBytes,
     sealedBytes: policy.maxBytes - backlogBytes - walBytes - 2 * segmentBytes,
+    room: roomFor(policy.maxBytes, policy.encounters.maxBytes ?? Number.POSITIVE_INFINITY),
   };
 }

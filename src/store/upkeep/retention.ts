@@ -2,14 +2,25 @@ import { groupBy, sumOf } from '../../common/collections.js';
 import { DAY_MS } from '../../common/limits.js';
 import { type ArchiveCategory, JOURNAL_POSITION, PRODUCER_MEMORY_MS, PRODUCERS } from '../../events/commit/commit.js';
 import { KINDS, type Kind } from '../../events/event.js';
-import { ARCHIVE_CATEGORIES } from '../tables/archive-table.js';
+import { ARCHIVE_CATEGORIES, type Removable } from '../tables/archive-table.js';
 import type { Tables } from '../tables/tables.js';
+import { rowBytesOf } from '../tables/type-table.js';
+import { evictionOrder } from './eviction-order.js';
 import type { RetentionLimits, RetentionPolicy, Sizing } from './policy.js';
 
 interface KindUsage {
   kind: Kind;
   count: number;
   bytes: number;
+  /** With the rows of its types. */
+  diskBytes: number;
+}
+
+/** An archive that is to be removed, and why. */
+interface Surplus {
+  id: string;
+  diskBytes: number;
+  limit: keyof RetentionLimits;
 }
 
 interface Eviction {
@@ -21,8 +32,15 @@ interface Eviction {
 /** Above this fraction of the size limit, an import is stopped if its own events would be the next removed. */
 const NEARLY_FULL = 0.9;
 const ARCHIVES_PER_STEP = 64;
+/**
+ * What retention cannot remove, such as open fights or the tables of names, has bounds of its own. While those are too
+ * loose for a limit, it counts for no more than this share of the limit, so that it cannot evict everything else.
+ */
+const MAX_FIXED_SHARE = 0.5;
 
 const exceeds = (amount: number, limit: number | undefined) => limit !== undefined && amount > limit;
+
+const excessOf = (fixed: number, limit = Number.POSITIVE_INFINITY) => Math.max(0, fixed - limit * MAX_FIXED_SHARE);
 
 function exceededLimit(
   limits: RetentionLimits,
@@ -33,7 +51,7 @@ function exceededLimit(
   return exceeds(usage.bytes, limits.maxBytes) ? 'maxBytes' : undefined;
 }
 
-function largest(usage: KindUsage[], measure: 'count' | 'bytes'): KindUsage | undefined {
+function largest(usage: KindUsage[], measure: 'count' | 'diskBytes'): KindUsage | undefined {
   return usage.toSorted((a, b) => b[measure] - a[measure])[0];
 }
 
@@ -44,6 +62,8 @@ export class Retention {
   readonly #tables: Tables;
   readonly #policy: RetentionPolicy;
   readonly #sizing: Sizing;
+  /** The archives chosen to make room that are not removed yet. Choosing reads them all, so it is not done for each step. */
+  readonly #surplus = new Map<ArchiveCategory, Surplus[]>();
 
   constructor(tables: Tables, policy: RetentionPolicy, sizing: Sizing) {
     this.#tables = tables;
@@ -51,30 +71,50 @@ export class Retention {
     this.#sizing = sizing;
   }
 
+  /** Brings the tables of sources and gaps within their room. */
+  trimNames(): void {
+    const { sources, gaps, transact } = this.#tables;
+    transact(() => {
+      sources.trim(this.#sizing.room.tableBytes);
+      gaps.trim(this.#sizing.room.tableBytes);
+    });
+  }
+
   /** Returns false once everything is within its limits. */
   removeNext(): boolean {
-    return ARCHIVE_CATEGORIES.some((category) => this.#removeArchives(category)) || this.#removeSegment();
+    return (
+      ARCHIVE_CATEGORIES.some((category) => this.#removeArchives(category)) ||
+      this.#forgetTypes() ||
+      this.#removeSegment()
+    );
   }
 
   forgetIdleNames(): void {
     const now = this.#tables.clock.trustedNow();
     const oldestKeptDays = Math.max(...KINDS.map((kind) => this.#limitsOf(kind).maxAgeDays));
-    // Cluster nodes must forget producers at the same journal entry, so they use `Commit.forget` instead.
-    if (!this.#tables.state.get(JOURNAL_POSITION, '')) this.#tables.state.forget(PRODUCERS, now - PRODUCER_MEMORY_MS);
-    this.#tables.sources.forget(now - Math.max(oldestKeptDays * DAY_MS, PRODUCER_MEMORY_MS));
+    const { state, sources, transact } = this.#tables;
+    transact(() => {
+      if (!this.#isNode) state.forget(PRODUCERS, now - PRODUCER_MEMORY_MS);
+      sources.forget(now - Math.max(oldestKeptDays * DAY_MS, PRODUCER_MEMORY_MS));
+    });
   }
 
   /** Counts sealed events only. */
   usageByKind(): KindUsage[] {
     return [...groupBy(this.#tables.types.list(), ({ kind }) => kind)]
-      .map(([kind, types]) => ({ kind, count: sumOf(types, (t) => t.count), bytes: sumOf(types, (t) => t.bytes) }))
+      .map(([kind, types]) => ({
+        kind,
+        count: sumOf(types, (t) => t.count),
+        bytes: sumOf(types, (t) => t.bytes),
+        diskBytes: sumOf(types, (t) => t.bytes + rowBytesOf(t)),
+      }))
       .filter(({ count }) => count > 0);
   }
 
   /** If the store is nearly full and the next removal would take events after `afterId`, the kind of those events. */
   threatened(afterId: number): Kind | undefined {
     if (this.#sealedBytes() < this.#sizing.sealedBytes * NEARLY_FULL) return undefined;
-    const kind = largest(this.usageByKind(), 'bytes')?.kind;
+    const kind = largest(this.usageByKind(), 'diskBytes')?.kind;
     return kind && this.#tables.chunks.oldestOf(kind).some(({ lastId }) => lastId > afterId) ? kind : undefined;
   }
 
@@ -89,38 +129,84 @@ export class Retention {
     return { ...own, maxAgeDays: own?.maxAgeDays ?? this.#policy.maxAgeDays };
   }
 
-  /** The pages in use, including indexes and slack, less raw rows and archives, which are limited separately. */
-  #sealedBytes(): number {
-    const { disk, tail, archives } = this.#tables;
-    return (
-      disk.usedBytes - tail.diskBytes - sumOf(ARCHIVE_CATEGORIES, (category) => archives.usage(category).diskBytes)
-    );
+  /** The nodes of a cluster must change apply's state at the same journal entry, so their retention leaves it alone. */
+  get #isNode(): boolean {
+    return this.#tables.state.get(JOURNAL_POSITION, '') !== undefined;
   }
 
-  /** Removes several small archives in one step, because each step has to total the usage of all archives. */
-  #removeArchives(category: ArchiveCategory): boolean {
-    const { archives, bodies, clock, transact } = this.#tables;
-    const { count, diskBytes } = archives.usage(category);
-    const toRemove: string[] = [];
-    let freedBytes = 0;
-    for (const oldest of archives.oldestRemovable(category, ARCHIVES_PER_STEP)) {
-      const left = {
-        ageMs: clock.ageMsOf(oldest.updatedAt),
-        count: count - toRemove.length,
-        bytes: diskBytes - freedBytes,
-      };
-      const limit = exceededLimit(this.#policy[category], left);
-      if (!limit || freedBytes >= this.#sizing.segmentBytes) break;
-      toRemove.push(oldest.id);
-      freedBytes += oldest.diskBytes;
-      this.lastCause.set(category, `retention.${category}.${limit}`);
-    }
-    if (toRemove.length === 0) return false;
-    bodies.markDamaged(toRemove.flatMap((id) => archives.chunks(id)).map(({ bodyId }) => bodyId));
+  #sealedBytes(): number {
+    const { space } = this.#tables;
+    return space.logBytes - excessOf(space.measured().nameBytes, this.#sizing.sealedBytes);
+  }
+
+  #forgetTypes(): boolean {
+    const { types, transact } = this.#tables;
+    const surplus = types.surplus(this.#sizing.room.tableBytes);
+    if (surplus.length === 0) return false;
     transact(() => {
-      for (const id of toRemove) archives.remove(id);
+      for (const type of surplus) types.forget(type);
     });
     return true;
+  }
+
+  #removeArchives(category: ArchiveCategory): boolean {
+    const { archives, bodies, state, tail, transact } = this.#tables;
+    let surplus = this.#surplus.get(category) ?? [];
+    if (surplus.length === 0) surplus = this.#expired(category);
+    if (surplus.length === 0) surplus = this.#overLimits(category);
+    if (surplus.length === 0) return false;
+    let freedBytes = 0;
+    const step = surplus.slice(0, ARCHIVES_PER_STEP).filter(({ diskBytes }) => {
+      const hasTime = freedBytes < this.#sizing.segmentBytes;
+      freedBytes += diskBytes;
+      return hasTime;
+    });
+    this.#surplus.set(category, surplus.slice(step.length));
+    // One may have been pinned, or have resumed, since it was chosen.
+    const toRemove = step.filter(({ id }) => {
+      const archive = archives.get(id);
+      return archive && !archive.open && !archive.pinned;
+    });
+    bodies.markDamaged(toRemove.flatMap(({ id }) => archives.chunks(id)).map(({ bodyId }) => bodyId));
+    transact(() => {
+      for (const { id } of toRemove) archives.remove(id);
+      // An id stays taken while a raw row may list events under it.
+      if (step.length === surplus.length && !this.#isNode) state.forgetFightIds(tail.rows[0]?.receivedAt ?? Infinity);
+    });
+    for (const { limit } of toRemove) this.lastCause.set(category, `retention.${category}.${limit}`);
+    return true;
+  }
+
+  #expired(category: ArchiveCategory): Surplus[] {
+    const { archives, clock } = this.#tables;
+    const { maxAgeDays } = this.#policy[category];
+    return archives
+      .oldestRemovable(category, ARCHIVES_PER_STEP)
+      .filter(({ updatedAt }) => exceeds(clock.ageMsOf(updatedAt) / DAY_MS, maxAgeDays))
+      .map((archive) => ({ ...archive, limit: 'maxAgeDays' }));
+  }
+
+  /** The archives that must go for the rest to be within the count or, once that is met, the bytes. */
+  #overLimits(category: ArchiveCategory): Surplus[] {
+    const { archives, space } = this.#tables;
+    const { maxCount, maxBytes } = this.#policy[category];
+    const { count, diskBytes } = space.usage(category);
+    const { scale, splitterBytes } = space.measured();
+    const left = {
+      count: count - excessOf(archives.estimate(category).open, maxCount),
+      bytes: diskBytes - (category === 'encounters' ? excessOf(splitterBytes, maxBytes) : 0),
+    };
+    const limit = exceededLimit({ maxCount, maxBytes }, left);
+    if (!limit) return [];
+    const sizeOf = (archive: Removable) => (limit === 'maxCount' ? 1 : archive.diskBytes * (scale.get(category) ?? 1));
+    let excess = limit === 'maxCount' ? left.count - (maxCount ?? 0) : left.bytes - (maxBytes ?? 0);
+    const surplus: Surplus[] = [];
+    for (const archive of evictionOrder(archives.removable(category), sizeOf)) {
+      if (excess <= 0) break;
+      excess -= sizeOf(archive);
+      surplus.push({ ...archive, limit });
+    }
+    return surplus;
   }
 
   #removeSegment(): boolean {
@@ -159,7 +245,7 @@ export class Retention {
       { count: sumOf(usage, ({ count }) => count), bytes: this.#sealedBytes() },
     );
     // Trim the largest kind, so that a flood of one kind does not evict the others.
-    const kind = limit && largest(usage, limit === 'maxCount' ? 'count' : 'bytes')?.kind;
+    const kind = limit && largest(usage, limit === 'maxCount' ? 'count' : 'diskBytes')?.kind;
     return limit && kind && { kind, limit, setting: `retention.${limit}` };
   }
 }

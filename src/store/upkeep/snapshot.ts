@@ -18,10 +18,11 @@ export interface Snapshot {
 
 export function takeSnapshot(db: Database, store: CommitTarget): Snapshot {
   const rows = (sql: string) => db.prepare<[], Row>(sql).raw().all();
+  const stored = db.prepare<[], Snapshot['types'][number]>('SELECT kind, type FROM types').all();
   return {
     lastId: store.lastId,
     takenAt: Date.now(),
-    types: [...store.knownTypes()].map(({ kind, type }) => ({ kind, type })),
+    types: [...stored, ...store.typesInUse()].map(({ kind, type }) => ({ kind, type })),
     state: rows('SELECT * FROM state'),
     sources: rows('SELECT * FROM sources'),
     archives: rows(

@@ -15,16 +15,12 @@ const MANY_WAITS = 100;
 
 /** The state of each live source, so that an agent can tell a quiet game from a dead connection. */
 function liveSources(status: Status, roomBytes: number) {
-  const sources = status
-    .sources()
-    .filter(({ via }) => via !== 'import')
-    .slice(0, SOURCES_SHOWN)
-    .map(({ name, connected, lastEventAt }) => ({
-      name,
-      connected,
-      lastEventAt,
-      silentMs: lastEventAt && Math.max(0, Date.now() - lastEventAt),
-    }));
+  const sources = status.liveSources(SOURCES_SHOWN).map(({ name, connected, lastEventAt }) => ({
+    name,
+    connected,
+    lastEventAt,
+    silentMs: lastEventAt && Math.max(0, Date.now() - lastEventAt),
+  }));
   while (jsonBytes(sources) > roomBytes) sources.pop();
   return sources;
 }

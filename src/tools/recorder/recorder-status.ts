@@ -36,6 +36,7 @@ export const recorderStatus = defineTool({
       parkedWaits: log.parkedWaits,
       disk: status.disk(stored),
       moreSources: allSources.length - sources.length || undefined,
+      forgottenSources: status.forgottenSources || undefined,
       sources,
       moreSubscriptions: allSubscriptions.length - subscriptions.length || undefined,
       subscriptions,

@@ -21,10 +21,11 @@ export function firstRowsToFill<Row>(rows: Iterable<Row>, maxBytes: number): Row
 
 export function firstRowsWithin<Row>(rows: Row[], maxBytes: number): Row[] {
   let bytes = 0;
-  return rows.filter((row) => {
+  const overflowsAt = rows.findIndex((row) => {
     bytes += jsonBytes(row) + 1;
-    return bytes <= maxBytes;
+    return bytes > maxBytes;
   });
+  return overflowsAt === -1 ? rows : rows.slice(0, overflowsAt);
 }
 
 /** `shortened` is set on a row that was cut to fit, and says how to read the whole row. */
