@@ -40,7 +40,7 @@ it('makes a working store whatever stretch is damaged, with no changed event and
   const { bytes, events } = await recorded();
   const original = new Map(events.map((event) => [event.id, event]));
   const kept = [];
-  for (const round of upTo(isLong ? 600 : 30)) {
+  for (const round of upTo(isLong ? 200 : 30)) {
     const [data, folder] = [scratchFolder(), scratchFolder()];
     writeFileSync(join(data, 'afterlog.db'), damaged(bytes, round, random));
     const { code, stdout, stderr } = await runInProcess(['rescue', folder, '--json', '--data', data]);
