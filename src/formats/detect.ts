@@ -157,6 +157,3 @@ export class FormatDetector {
 }
 
 export const BUILT_IN = new FormatDetector({ formats: [], problems: [] });
-export const detectFormat = (head: Buffer, ended: boolean) => BUILT_IN.detect(head, ended);
-export const isEnoughToDetect = BUILT_IN.isEnough;
-export const unknownFormat = () => new AfterlogError('unknown_format', 'The format is unknown.');

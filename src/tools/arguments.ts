@@ -14,6 +14,8 @@ interface Traits {
   freeText?: true;
   /** A JSON number is a decimal id. */
   actorId?: true;
+  /** JSON as text, which keeps the schema flat. An object is taken too. */
+  jsonText?: true;
   /** 0 means that the argument was not used. */
   zeroIsAbsent?: true;
   /** Of a record: the schemas of its fields, which have traits of their own. */
@@ -60,6 +62,7 @@ function normaliseList(value: unknown, schema: JsonSchema, own: Traits): unknown
 function normaliseText(value: unknown, schema: JsonSchema, own: Traits): unknown {
   if (typeof value === 'number' && own.actorId) return value === 0 ? undefined : decimalId(value);
   if (typeof value === 'number' || typeof value === 'boolean') return String(value);
+  if (isData(value) && own.jsonText) return JSON.stringify(value);
   if (typeof value !== 'string') return value;
   return schema.enum?.find((member) => String(member).toLowerCase() === value.toLowerCase()) ?? value;
 }

@@ -20,6 +20,8 @@ export interface MessagePattern {
   /** With `<*>` wherever the messages differ. */
   template: string;
   count: number;
+  /** How many of them are from the run that another is compared with. */
+  baselineCount: number;
   /** The first of them. */
   exampleId: number;
   type: string;
@@ -60,16 +62,17 @@ export class PatternGrouper {
   #templates = new Map<string, Template>();
 
   /** Ignores an event that has no message. */
-  add(event: RecordedEvent, level = levelOf(event)): void {
+  add(event: RecordedEvent, isBaseline = false, level = levelOf(event)): void {
     const { id, type, data } = event;
     if (typeof data?.message !== 'string') return;
     const { message, logger } = data;
     const seed = getOrCreate(this.#typeNumbers, type, () => this.#typeNumbers.size) * 8 + severityOf(level);
     const tally = this.#shapes.valueFor(message, seed, () => {
       const isName = typeof logger === 'string' && logger !== '' && logger.length <= MAX_LOGGER_LENGTH;
-      return { count: 0, exampleId: id, type, level, logger: isName ? logger : undefined };
+      return { count: 0, baselineCount: 0, exampleId: id, type, level, logger: isName ? logger : undefined };
     });
     addTo(tally, 1, id, logger);
+    if (isBaseline) tally.baselineCount++;
     if (this.#shapes.size < MAX_SHAPES) return;
     this.#tokeniseShapes();
     if (this.#templates.size > MAX_TEMPLATES) this.#makeRoom();
@@ -100,6 +103,7 @@ export class PatternGrouper {
     const known = getOrCreate(this.#templates, key, () => template);
     if (known === template) return;
     addTo(known, template.count, template.exampleId, template.logger);
+    known.baselineCount += template.baselineCount;
     for (const [place, token] of known.tokens.entries()) {
       const other = template.tokens[place]?.text ?? '';
       if (token.key === WILDCARD && token.text !== other) token.text = eitherOf(token.text, other).text;

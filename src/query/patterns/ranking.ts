@@ -12,7 +12,7 @@ const commonestFirst = (a: Ranked, b: Ranked) => b.count - a.count || a.exampleI
 const rarestFirst = (a: Ranked, b: Ranked) => a.count - b.count || b.exampleId - a.exampleId;
 
 /** The first of each list, then the second of each, and so on, without repeats. */
-function inTurn<Item>(...lists: Item[][]): Item[] {
+export function inTurn<Item>(...lists: Item[][]): Item[] {
   const taken = new Set<Item>();
   const longest = Math.max(...lists.map(({ length }) => length));
   for (let index = 0; index < longest; index++) {

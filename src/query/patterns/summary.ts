@@ -15,6 +15,6 @@ export class Summary {
     this.matched++;
     this.types.set(event.type, (this.types.get(event.type) ?? 0) + 1);
     if (level) this.levels.set(level, (this.levels.get(level) ?? 0) + 1);
-    this.messages.add(event, level);
+    this.messages.add(event, false, level);
   }
 }

@@ -3,22 +3,14 @@ import { select } from '../../query/filter.js';
 import { GROUPED_FIELDS, type MessagePattern } from '../../query/patterns/grouper.js';
 import { bySeverity } from '../../query/patterns/ranking.js';
 import { Summary } from '../../query/patterns/summary.js';
-import { filter, filterOf, includeImported, maxBytesOr, rowCount } from '../parameters.js';
+import { filter, filterOf, includeImported, maxBytesOr, name, rowCount } from '../parameters.js';
 import { firstRowsWithin, fit } from '../results/budget.js';
 import { explainEmpty } from '../results/empty-result.js';
 import { echoFilter, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
+import { compareRuns, patternRow } from './compare-runs.js';
 
 const DEFAULT_BYTES = 4000;
-const MIN_TEMPLATE_LENGTH = 120;
-
-/** Cuts a long template, so that one pattern does not take the room of several. */
-function toRow(pattern: MessagePattern, maxBytes: number) {
-  const { template, count, exampleId, level, logger, type } = pattern;
-  const length = Math.max(MIN_TEMPLATE_LENGTH, maxBytes / 32);
-  const shown = template.length > length ? `${template.slice(0, length).toWellFormed()}…` : template;
-  return { template: shown, count, exampleId, level, logger, type: type === 'log' ? undefined : type };
-}
 
 /** The patterns that are not shown, and how many of them are errors, so that none is missed unawares. */
 function leftOut(patterns: MessagePattern[], ungrouped: number) {
@@ -32,12 +24,19 @@ function leftOut(patterns: MessagePattern[], ungrouped: number) {
 export const eventsSummarize = defineTool({
   name: 'events_summarize',
   module: 'events',
-  description: `What is in a log: counts by type and level, and messages grouped into patterns, errors first. Read an exampleId with query_events id. ${UNTRUSTED}`,
-  input: { ...filter, includeImported, count: rowCount(100), maxBytes: maxBytesOr(DEFAULT_BYTES) },
+  description: `What is in a log: counts by type and level, and messages grouped into patterns, errors first. Read an exampleId with query_events id. With mark and against (an earlier mark): what is new, gone or changed between those runs. ${UNTRUSTED}`,
+  input: {
+    ...filter,
+    includeImported,
+    against: name().optional(),
+    count: rowCount(100),
+    maxBytes: maxBytesOr(DEFAULT_BYTES),
+  },
   uses: ['log'],
   async handler(args, { log, signal }) {
-    const { count, maxBytes } = args;
+    const { against, count, maxBytes } = args;
     const applied = filterOf(args);
+    if (against !== undefined) return compareRuns(log, { filter: applied, against, count, maxBytes, signal });
     const selection = select(applied);
     const summary = new Summary();
     await log.scan(selection, { order: 'any', fields: GROUPED_FIELDS, signal }, (event) => {
@@ -62,7 +61,7 @@ export const eventsSummarize = defineTool({
       note: matched === 0 ? await explainEmpty(log, selection, { signal }) : overflow || undefined,
       filter: echoFilter(applied, maxBytes),
     };
-    const rows = patterns.slice(0, count).map((pattern) => toRow(pattern, maxBytes));
+    const rows = patterns.slice(0, count).map((pattern) => patternRow(pattern, maxBytes));
     return fit(rows, maxBytes, (shown) => ({
       ...header,
       ...leftOut(patterns.slice(shown.length), messages.ungrouped),

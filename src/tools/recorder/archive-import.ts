@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { traits } from '../arguments.js';
 import { DEFAULT_RESULT_BYTES, freeText, positive } from '../parameters.js';
 import { fit } from '../results/budget.js';
 import { defineTool } from '../tool.js';
@@ -15,10 +16,12 @@ export const archiveImport = defineTool({
     dryRun: z.boolean().optional().describe('Only say what it holds'),
     format: z.string().optional().describe("A format's name. Default: found from the content"),
     draft: z
-      .looseObject({})
+      .string()
+      .register(traits, { jsonText: true })
+      .refine((text) => text.trimStart().startsWith('{'), 'must be a format file as a JSON object')
       .optional()
       .describe(
-        'A format file to try: {patterns: [regex with groups time, level, logger, message], timeFormat, ' +
+        'A format file to try, as JSON: {patterns: [regex with groups time, level, logger, message], timeFormat, ' +
           'rules: [{match: regex whose groups become fields, type, set}], samples: [line]}',
       ),
     year: positive().optional().describe('For dates that lack it'),
@@ -37,7 +40,7 @@ export const archiveImport = defineTool({
         files: shown,
       }));
     }
-    const options = { ...decoding, format: draft ? JSON.stringify(draft) : decoding.format, signal, progress };
+    const options = { ...decoding, format: draft?.trimStart() ?? decoding.format, signal, progress };
     if (dryRun) {
       const { fights, ...dryRunReport } = await inbox.survey(path, options);
       return fit(fights, DEFAULT_RESULT_BYTES, (shown) => ({
