@@ -10,6 +10,8 @@ import type { StreamConnection } from './stream-connection.js';
 const FORMAT_HEADER = 'Afterlog-Format';
 /** Raise it with any change to what apply makes of an entry, so that an older node stops instead of diverging. */
 const FORMAT = '2';
+/** A stream outlives an upgrade, so the entries of every release are read. */
+const READABLE_FORMATS = ['1', FORMAT];
 /** The sequence numbers of the messages that hold a large group's earlier bytes. */
 const PARTS_HEADER = 'Afterlog-Parts';
 const HEADER_ROOM_BYTES = 8 * KiB;
@@ -50,7 +52,7 @@ export const fallenBehind = () =>
 export async function readGroup(nats: StreamConnection, message: JsMsg): Promise<WrittenGroup | undefined> {
   const format = message.headers?.get(FORMAT_HEADER);
   if (!format) return undefined;
-  if (format !== FORMAT) {
+  if (!READABLE_FORMATS.includes(format)) {
     throw new AfterlogError('newer_store', 'Another version of Afterlog writes to the stream. Upgrade this node.');
   }
   const { manager } = await nats.clients();

@@ -1,6 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
+import { gzipSync } from 'node:zlib';
 import { Objm } from '@nats-io/obj';
+import { headers } from '@nats-io/transport-node';
 import { describe, expect, it, vi } from 'vitest';
 import { Store } from '../../src/store/store.js';
 import { logOf, NIGHT } from '../combat/act-night.js';
@@ -199,4 +201,22 @@ describe('a data directory', () => {
     await expect(misled.push(numbered(0, 1))).rejects.toThrow('another log');
     expect(await other.all()).toEqual([]);
   });
+});
+
+it("applies the messages of the last release, and stops at a later version's", async () => {
+  const settings = newCluster();
+  const { all, recorder } = await openRecorder(settings);
+  const { config } = await nats.manager.streams.info(settings.nats.stream);
+  const publish = (format, number) => {
+    const events = [{ timestamp: 5, source: 'game', kind: 'data', type: 'loot', data: { number } }];
+    const entries = [{ op: 'events', input: 'push', source: 'game', events, problems: { count: 0 }, ticket: 1 }];
+    const header = headers();
+    header.set('Afterlog-Format', format);
+    const packed = gzipSync(JSON.stringify({ writer: 'other', number, entries }));
+    return nats.client.request(config.subjects[0].replace(/[*>]$/, 'group'), packed, { headers: header });
+  };
+  await publish('1', 1);
+  await publish('999', 2);
+  await eventually(() => expect(recorder.cluster.status.error).toContain('Upgrade this node'));
+  expect(await all({ types: ['loot'] })).toMatchObject([{ data: { number: 1 } }]);
 });

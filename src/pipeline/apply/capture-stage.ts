@@ -37,7 +37,8 @@ const openedBy = (draft: Draft) => ({
 });
 
 /**
- * A followed log has no end, so its capture holds the lines that it had at first and closes at the first live event.
+ * Whether a followed log has moved on from the lines that it had when it was found. It has no end that could close the
+ * capture of those lines, so its first live event does.
  */
 const isPastBacklog = ({ lane, summary }: OpenCapture, event: RecordedEvent) =>
   !event.imported && summary.lastFrame === undefined && lane?.source === event.source;

@@ -43,7 +43,7 @@ export class Deletions {
       this.#started.set(id, counts);
       void counts
         .catch((error) => warn(`A deletion failed, and will be tried again at the next start: ${messageOf(error)}`))
-        // Keep the result for one more tick: `delete` hears of the commit after this class does, and then reads it.
+        // Keep the result for one more turn of the event loop: `delete` hears of the commit after this class does, and then reads it.
         .then(() => setImmediate(() => this.#started.delete(id)));
     }
   }

@@ -151,7 +151,7 @@ export class Importer {
     const { retention } = this.#deps.store;
     const outgrown = archiveIds.map((id) => retention.outgrownBy(id)).find(Boolean);
     if (outgrown) throw doesNotFit(outgrown, 'so it stopped there: raise that setting and import it with --again');
-    const kind = retention.threatened(afterId);
+    const kind = retention.kindAboutToLose(afterId);
     // A file's packets are kept in its capture, which has a limit of its own.
     if (kind && kind !== 'packet') {
       throw doesNotFit(

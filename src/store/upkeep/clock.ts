@@ -57,7 +57,10 @@ export class Clock {
     }
   }
 
-  /** The earliest current time that agrees with any reading of the clock in the last day of running. */
+  /**
+   * The time by which events expire. It is the clock's time, unless the clock jumped ahead in the last day of running:
+   * then it is the time before the jump, plus the running time since.
+   */
   trustedNow(): number {
     let earliest = this.observe();
     for (const { span, sinceMs } of this.#newestFirst()) {
@@ -72,7 +75,7 @@ export class Clock {
     let observedAgeMs: number | undefined;
     let notBefore = receivedAt;
     for (const { span, sinceMs } of this.#newestFirst()) {
-      // An event is no older than the spans before it, even if the clock had been set back when it was received.
+      // The event came after this earlier span ended. If its time says otherwise, the clock had been set back.
       if (observedAgeMs !== undefined && span.to <= now) notBefore = Math.max(notBefore, span.to);
       if (covers(span, receivedAt)) observedAgeMs ??= sinceMs + span.to - receivedAt;
     }

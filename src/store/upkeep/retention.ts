@@ -112,7 +112,7 @@ export class Retention {
   }
 
   /** If the store is nearly full and the next removal would take events after `afterId`, the kind of those events. */
-  threatened(afterId: number): Kind | undefined {
+  kindAboutToLose(afterId: number): Kind | undefined {
     if (this.#sealedBytes() < this.#sizing.sealedBytes * NEARLY_FULL) return undefined;
     const kind = largest(this.usageByKind(), 'diskBytes')?.kind;
     return kind && this.#tables.chunks.oldestOf(kind).some(({ lastId }) => lastId > afterId) ? kind : undefined;

@@ -36,7 +36,10 @@ interface ArchiveOutput {
   separate: EventRef[];
 }
 
-/** Fewer events than this compress and scan better in the log's own chunks, even though they are then stored twice. */
+/**
+ * An archive with this many events of one type gets chunks of them, which the log shares. Fewer would cut the log into
+ * tiny chunks, so the archive gets a copy instead.
+ */
 const MIN_EVENTS_TO_SHARE = 200;
 
 function refsOf(block: Block): EventRef[] {

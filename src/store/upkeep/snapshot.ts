@@ -12,7 +12,7 @@ export interface Snapshot {
   types: { kind: string; type: string }[];
   state: Row[];
   sources: Row[];
-  /** The open archives. The events that they held so far are counted as deleted. */
+  /** The open archives. A snapshot has none of their events, so a node that starts from it counts those as deleted. */
   archives: Row[];
 }
 
