@@ -16,7 +16,7 @@ const ALLOWED = {
   pipeline: 'events query combat packets',
   connectors: 'events formats',
   config: 'events pipeline connectors',
-  cluster: 'events store pipeline connectors config',
+  cluster: 'events query store pipeline connectors config',
   recorder: 'events query formats combat packets store pipeline connectors config cluster',
   tools: 'events query combat packets config recorder',
   client: 'events type:query type:tools',
