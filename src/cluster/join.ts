@@ -15,12 +15,15 @@ import { logIdOf, StreamConnection } from './stream-connection.js';
 /** Servers that started together with this node may still be electing a leader. */
 const JOIN_TIMEOUTS = 4;
 const RETRY_MS = 250;
+const SETTLE_MS = 500;
 
 async function findStartingPoint(nats: StreamConnection) {
   const { stream, timeoutMs } = nats.settings;
   for (const giveUpAt = performance.now() + JOIN_TIMEOUTS * timeoutMs; ; await setTimeout(RETRY_MS)) {
     try {
-      const info = await nats.ensureStream();
+      let info = await nats.ensureStream();
+      // Of nodes that create the stream at once, NATS may let the last replace the log's id that the first gave it.
+      if (info.state.last_seq === 0) info = await setTimeout(SETTLE_MS).then(() => nats.info());
       const streamId = logIdOf(info);
       if (streamId) return { streamId, snapshot: await new Snapshots(nats).startingPoint(info) };
       throw new AfterlogError(

@@ -1,8 +1,9 @@
 import { AfterlogError } from '../common/errors.js';
 import { isLargeInteger } from '../common/json.js';
-import type { RecordedEvent } from '../events/event.js';
+import { Column, type Columns, type Rows } from './columns.js';
 import { type DataPath, eventPath } from './paths.js';
 import { Percentiles } from './percentiles.js';
+import { groupRows } from './rows.js';
 
 export interface Grouping {
   field?: string;
@@ -32,7 +33,7 @@ interface Tally {
   values: Percentiles | undefined;
 }
 
-/** One level for each part of the key, which spares building a string for every event. */
+/** One level for each part of the key, which spares building a string for it. */
 interface Branch {
   next?: Map<unknown, Branch>;
   tally?: Tally;
@@ -40,14 +41,35 @@ interface Branch {
 
 const MAX_GROUPS = 100_000;
 
+const numberOf = (value: unknown) => (typeof value === 'number' || isLargeInteger(value) ? Number(value) : Number.NaN);
+
+function bucketsOf({ timestamps }: Columns, bucketMs: number): Column {
+  const starts = new Float64Array(timestamps.length);
+  for (let row = 0; row < starts.length; row++) starts[row] = Math.floor((timestamps[row] ?? 0) / bucketMs) * bucketMs;
+  return Column.ofNumbers(starts);
+}
+
+function addRows(tallies: Tally[], groupOf: Uint32Array | undefined, rows: Rows, numbers?: Float64Array): void {
+  for (let index = 0; index < rows.length; index++) {
+    const tally = tallies[groupOf?.[index] ?? 0];
+    if (!tally) continue;
+    tally.count++;
+    const value = numbers ? (numbers[rows[index] ?? 0] ?? Number.NaN) : Number.NaN;
+    if (Number.isNaN(value)) continue;
+    tally.numbers++;
+    tally.sum += value;
+    if (value < tally.min) tally.min = value;
+    if (value > tally.max) tally.max = value;
+    tally.values?.add(value);
+  }
+}
+
 /** Counts events, and sums one numeric field of them, by group. */
 export class Aggregation {
-  /** The keys of `data` that it reads. */
-  readonly fields: string[];
   matched = 0;
   readonly #grouping: Grouping;
   readonly #names: string[];
-  readonly #keyParts: DataPath[];
+  readonly #keyParts: DataPath['column'][];
   readonly #field: DataPath | undefined;
   readonly #root: Branch = {};
   readonly #tallies: Tally[] = [];
@@ -56,24 +78,21 @@ export class Aggregation {
     const { field, groupBy, bucketMs } = grouping;
     this.#grouping = grouping;
     this.#names = [...(bucketMs ? ['bucket'] : []), ...groupBy];
-    this.#keyParts = groupBy.map(eventPath);
-    if (bucketMs) this.#keyParts.unshift({ fields: [], read: (e) => Math.floor(e.timestamp / bucketMs) * bucketMs });
+    this.#keyParts = groupBy.map((name) => eventPath(name).column);
+    if (bucketMs) this.#keyParts.unshift((block) => bucketsOf(block, bucketMs));
     this.#field = field === undefined ? undefined : eventPath(field);
-    this.fields = [...this.#keyParts, this.#field].flatMap((path) => path?.fields ?? []);
   }
 
-  add(event: RecordedEvent): void {
-    const tally = this.#tallyOf(event);
-    this.matched++;
-    tally.count++;
-    const stored = this.#field?.read(event);
-    const value = isLargeInteger(stored) ? Number(stored) : stored;
-    if (typeof value !== 'number') return;
-    tally.numbers++;
-    tally.sum += value;
-    if (value < tally.min) tally.min = value;
-    if (value > tally.max) tally.max = value;
-    tally.values?.add(value);
+  add(block: Columns, rows: Rows): void {
+    const keyColumns = this.#keyParts.map((columnOf) => columnOf(block));
+    const { groupOf, firstRows } = groupRows(keyColumns, rows);
+    const tallies = firstRows.map((row) => this.#tallyOf(keyColumns.map((column) => column.at(row) ?? null)));
+    const field = this.#field?.column(block);
+    const hasNumbers = field && (field.numbers || field.values.some((value) => !Number.isNaN(numberOf(value))));
+    const numbers = hasNumbers ? field.toNumbers(block.count, numberOf) : undefined;
+    this.matched += rows.length;
+    if (!groupOf && !numbers && tallies[0]) tallies[0].count += rows.length;
+    else addRows(tallies, groupOf, rows, numbers);
   }
 
   get groupCount(): number {
@@ -101,10 +120,9 @@ export class Aggregation {
     }
   }
 
-  #tallyOf(event: RecordedEvent): Tally {
+  #tallyOf(parts: unknown[]): Tally {
     let branch = this.#root;
-    for (const path of this.#keyParts) {
-      const value = path.read(event) ?? null;
+    for (const value of parts) {
       const part = value !== null && typeof value === 'object' ? `\0${JSON.stringify(value)}` : value;
       branch.next ??= new Map();
       let next = branch.next.get(part);
@@ -114,16 +132,15 @@ export class Aggregation {
       }
       branch = next;
     }
-    branch.tally ??= this.#newTally(event);
+    branch.tally ??= this.#newTally(parts);
     return branch.tally;
   }
 
-  #newTally(event: RecordedEvent): Tally {
+  #newTally(parts: unknown[]): Tally {
     if (this.#tallies.length >= MAX_GROUPS) {
       const message = `That makes more than the limit of ${MAX_GROUPS} groups. Narrow the filter, or widen bucketMs.`;
       throw new AfterlogError('limit_exceeded', message);
     }
-    const parts = this.#keyParts.map((path) => path.read(event) ?? null);
     const values = this.#grouping.percentiles && new Percentiles();
     const sortKey = JSON.stringify(parts);
     const tally = { parts, sortKey, count: 0, numbers: 0, sum: 0, min: Infinity, max: -Infinity, values };

@@ -3,10 +3,12 @@ import { normalForms } from '../common/text.js';
 import { subjectsOf } from '../events/actor-ids.js';
 import type { Kind, RecordedEvent } from '../events/event.js';
 import { LEVELS, type Level, parseLevel } from '../events/levels.js';
+import type { Columns, Rows } from './columns.js';
 import { parseWhere } from './comparisons.js';
 import { type Condition, isPattern } from './conditions.js';
 import type { Digest } from './digest.js';
-import { compileCondition } from './predicates.js';
+import { compileCondition, type Predicate } from './predicates.js';
+import { keepByKeys, keepIdsBetween, keepTimesWithin } from './rows.js';
 import { hasWildcard, typeMatcher } from './type-names.js';
 
 /** A filter as callers write it and as it is saved. An event must meet every key that is given. */
@@ -63,6 +65,12 @@ export interface Selection extends Pick<ParsedFilter, 'since' | 'before'> {
   admits(stream: { kind: Kind; type: string }): boolean;
   /** Throws `limit_exceeded` if a pattern is too slow. */
   matches(event: RecordedEvent): boolean;
+  /** The rows that meet all that can be tested by column. */
+  narrow(block: Columns, rows: Rows): Rows;
+  /** What is left to test after `narrow`, event by event. */
+  readonly remainder?: Pick<Predicate, 'fields' | 'holds'>;
+  /** The only ids that can match, ascending, if it lists them. */
+  readonly ids?: readonly number[];
   /** Returns false only if none of the events that the digest describes matches. */
   mayMatch(digest: Digest): boolean;
   /** Whether a matching event is to be skipped, and counted in `skippedImported`, because it was imported. */
@@ -73,6 +81,11 @@ const MAX_WILDCARD_TYPES = 32;
 const MAX_PATTERNS = 8;
 
 const distinct = <Value>(values?: Value[]) => (values?.length ? [...new Set(values)] : undefined);
+
+const STREAM_KEYS = { envelope: ['kind', 'type'], fields: [] } as const;
+
+const fieldsOf = (predicates: Predicate[]) =>
+  predicates.every(({ fields }) => fields) ? predicates.flatMap(({ fields }) => fields ?? []) : undefined;
 
 function checkCount(items: unknown[], most: number, what: string): void {
   if (items.length > most) throw new AfterlogError('invalid_argument', `A filter may have at most ${most} ${what}.`);
@@ -107,15 +120,28 @@ export function compileFilter(parsed: ParsedFilter): Selection {
   const predicates = parsed.conditions.map(compileCondition);
   if (parsed.mark !== undefined) {
     const { afterId = 0, beforeId = 0 } = parsed.markedIds ?? {};
-    predicates.unshift({ fields: [], holds: ({ id }) => id > afterId && id < beforeId });
+    const narrow: Predicate['narrow'] = (block, rows) => keepIdsBetween(block, rows, afterId, beforeId);
+    predicates.unshift({ fields: [], holds: ({ id }) => id > afterId && id < beforeId, narrow });
   }
   const isListed: Selection['admits'] = ({ kind, type }) => (!hasType || hasType(type)) && (!kinds || kinds.has(kind));
+  const byEvent = predicates.filter(({ narrow }) => !narrow);
   return {
     parsed,
     types: parsed.types?.some(hasWildcard) ? undefined : parsed.types?.flatMap(normalForms),
     since,
     before,
-    fields: predicates.every(({ fields }) => fields) ? predicates.flatMap(({ fields }) => fields ?? []) : undefined,
+    fields: fieldsOf(predicates),
+    ids: predicates.find(({ ids }) => ids)?.ids,
+    remainder:
+      byEvent.length > 1
+        ? { fields: fieldsOf(byEvent), holds: (event) => byEvent.every(({ holds }) => holds(event)) }
+        : byEvent[0],
+    narrow(block, given) {
+      let rows = keepTimesWithin(block, given, [since, before]);
+      if (hasType || kinds) rows = keepByKeys(block, STREAM_KEYS, rows, isListed);
+      for (const { narrow } of predicates) if (narrow && rows.length > 0) rows = narrow(block, rows);
+      return rows;
+    },
     admits: (stream) => isListed(stream) && predicates.every((predicate) => predicate.admits?.(stream) !== false),
     matches(event) {
       if (event.timestamp < since || event.timestamp > before || !isListed(event)) return false;
@@ -130,3 +156,7 @@ export function compileFilter(parsed: ParsedFilter): Selection {
 export function select(filter: Filter, ...extra: Condition[]): Selection {
   return compileFilter(parseFilter(filter, extra));
 }
+
+/** The rows that the selection does not pass over. */
+export const withoutSkipped = ({ parsed }: Selection, block: Columns, rows: Rows): Rows =>
+  parsed.skipImported ? block.envelope('imported').keep(rows, (imported) => !imported) : rows;

@@ -1,10 +1,13 @@
 import type { RecordedEvent } from '../events/event.js';
+import { Column, type Columns } from './columns.js';
 
 /** A value inside an event's `data`. */
 export interface DataPath {
   /** The top-level keys that reading may touch, so that a scan can leave the other columns packed. */
   fields: string[];
   read(event: RecordedEvent): unknown;
+  /** The same for every row of a block. */
+  column(block: Columns): Column;
 }
 
 function child(value: unknown, key: string): unknown {
@@ -25,16 +28,23 @@ function prefixes(path: string): string[] {
   return path.split('.').map((_, index, parts) => parts.slice(0, index + 1).join('.'));
 }
 
+function nestedPath(fields: string[], read: DataPath['read']): DataPath {
+  const column = (block: Columns) => {
+    const eventAt = block.reader(fields);
+    return Column.from(block.count, (row) => read(eventAt(row)));
+  };
+  return { fields, read, column };
+}
+
 /** Takes a dotted path, with or without a leading `data.`. */
 export function dataPath(path: string): DataPath {
-  // By far the usual case, and read for every event of a scan.
-  if (!path.includes('.') && !(path in Object.prototype)) return { fields: [path], read: ({ data }) => data?.[path] };
-  if (!path.startsWith('data.')) return { fields: prefixes(path), read: (event) => valueAt(event.data, path) };
+  // By far the usual case.
+  if (!path.includes('.') && !(path in Object.prototype)) {
+    return { fields: [path], read: ({ data }) => data?.[path], column: (block) => block.field(path) };
+  }
+  if (!path.startsWith('data.')) return nestedPath(prefixes(path), (event) => valueAt(event.data, path));
   const rest = path.slice('data.'.length);
-  return {
-    fields: [...prefixes(path), ...prefixes(rest)],
-    read: (event) => valueAt(event.data, path) ?? valueAt(event.data, rest),
-  };
+  return nestedPath([...prefixes(path), ...prefixes(rest)], ({ data }) => valueAt(data, path) ?? valueAt(data, rest));
 }
 
 /** Whether any string inside a value passes the test. */
@@ -50,5 +60,5 @@ const ENVELOPE_KEYS = ['id', 'timestamp', 'source', 'kind', 'type', 'subject', '
 /** One of the event's own keys, or else a path in `data`. */
 export function eventPath(name: string): DataPath {
   const key = ENVELOPE_KEYS.find((candidate) => candidate === name);
-  return key ? { fields: [], read: (event) => event[key] } : dataPath(name);
+  return key ? { fields: [], read: (event) => event[key], column: (block) => block.envelope(key) } : dataPath(name);
 }

@@ -4,7 +4,7 @@ import type { Filter } from './filter.js';
 // A state is the latest event of one source, type and subject.
 
 /** The kinds whose latest event is a current value, unlike a chat line or a hit. */
-const STATEFUL_KINDS: Kind[] = ['state', 'data', 'telemetry'];
+export const STATEFUL_KINDS: Kind[] = ['state', 'data', 'telemetry'];
 
 export const stateKey = ({ source, type, subject }: NewEvent) => JSON.stringify([source, type, subject]);
 

@@ -9,11 +9,12 @@ import type { Kind } from '../events/event.js';
 import type { Selection } from '../query/filter.js';
 import { PENDING_DELETIONS } from '../query/hiding.js';
 import { ArchiveReader } from './read/archive-reader.js';
-import { inventory, type TypeSummary } from './read/inventory.js';
+import { Censuses } from './read/censuses.js';
+import { Inventory, type TypeSummary } from './read/inventory.js';
 import { LogReader } from './read/log-reader.js';
 import type { AuditTable } from './tables/audit-table.js';
 import { type Durability, openDatabase } from './tables/database.js';
-import type { GapTable } from './tables/gap-table.js';
+import { type GapTable, isGap } from './tables/gap-table.js';
 import type { SourceTable } from './tables/source-table.js';
 import { STOP_FILE, StopFile } from './tables/stop-file.js';
 import { openTables, type Tables } from './tables/tables.js';
@@ -51,6 +52,7 @@ function openTablesOrClose(db: Database, roomBytes: number): Tables {
 export class Store implements CommitTarget {
   readonly log: LogReader;
   readonly archives: ArchiveReader;
+  readonly censuses: Censuses;
   readonly retention: Retention;
   readonly state: SavedState;
   readonly gaps: Pick<GapTable, 'between'>;
@@ -60,6 +62,7 @@ export class Store implements CommitTarget {
   readonly room: Room;
   readonly #db: Database;
   readonly #tables: Tables;
+  readonly #inventory: Inventory;
   readonly #housekeeper: Housekeeper;
   readonly #flusher: Flusher;
   readonly #stopFile: StopFile;
@@ -88,6 +91,8 @@ export class Store implements CommitTarget {
     this.groupBytes = sizing.segmentBytes / 2;
     this.log = new LogReader(tables);
     this.archives = new ArchiveReader(tables);
+    this.#inventory = new Inventory(tables);
+    this.censuses = new Censuses(tables, this.log, this.#inventory);
     this.retention = new Retention(tables, policy, sizing);
     this.#housekeeper = new Housekeeper(tables, this.retention, sizing);
     this.#flusher = new Flusher(tables.disk.walPath);
@@ -113,11 +118,11 @@ export class Store implements CommitTarget {
   /** The types that have events in the log. */
   *typesInUse(): Iterable<{ kind: Kind; type: string }> {
     yield* this.#tables.types.list().filter(({ count }) => count > 0);
-    for (const row of this.#tables.tail.rows) yield* row.kindsAndTypes();
+    for (const row of this.#tables.tail.rows) yield* row.streams;
   }
 
   types(): TypeSummary[] {
-    return inventory(this.#tables);
+    return this.#inventory.list();
   }
 
   backpressure(): Promise<void> | undefined {
@@ -137,27 +142,38 @@ export class Store implements CommitTarget {
   }
 
   commit(commit: Commit): void {
-    const { tail, state, sources, gaps, archives, skippedIds, transact } = this.#tables;
     const { isBehind, failure } = this.#housekeeper;
     if (isBehind && failure) throw writeFailure(failure);
     try {
       // A new store that is killed before its first event still starts at id 1.
       if (this.#givesOwnIds && (this.#stopFile.lastStop !== 'unknown' || commit.events.length > 0))
         this.#stopFile.markRunning();
-      transact(() => {
-        skippedIds.write();
-        state.write(commit);
-        sources.write(commit);
-        gaps.write(commit.events);
-        archives.write(commit);
-        return tail.write(commit);
-      });
+      this.#write(commit);
     } catch (error) {
       throw writeFailure(error);
     }
-    skippedIds.onCommitted();
     this.#flusher.afterCommit();
     this.#housekeeper.afterCommit([...commit.archives.values()].some(({ header }) => header?.open === false));
+  }
+
+  /** A small commit is one new raw row, which also holds its changes to the other tables. */
+  #write(commit: Commit): void {
+    const { tail, state, sources, gaps, archives, skippedIds, deferred, transact } = this.#tables;
+    const small = skippedIds.isSaved && !commit.events.some(isGap) && deferred.defer(commit);
+    if (small) {
+      tail.write(commit, small.changes)();
+      small.onCommitted();
+      return;
+    }
+    transact(() => {
+      skippedIds.write();
+      state.write(commit);
+      sources.write(commit);
+      gaps.write(commit.events);
+      archives.write(commit);
+      return tail.write(commit);
+    });
+    skippedIds.onCommitted();
   }
 
   /** Seals every committed event, and brings the store within its limits. */
@@ -167,19 +183,22 @@ export class Store implements CommitTarget {
 
   /** Deletes matching events from the log, archives and write-ahead log, and clears the pending deletion. */
   async delete(deletionId: string, selection: Selection, throughId: number): Promise<DeletedCounts> {
-    const { tail, state, disk } = this.#tables;
+    const { tail, state, sources, disk, transact } = this.#tables;
     await this.settle();
     if (tail.sealedThrough < throughId && this.#housekeeper.failure) throw writeFailure(this.#housekeeper.failure);
     const deleter = new Deleter(this.#tables, selection, throughId);
     await deleter.deleteFromLog();
     await deleter.deleteFromArchives();
-    this.#tables.sources.clearProblems();
-    state.remove(PENDING_DELETIONS, deletionId);
+    transact(() => {
+      sources.clearProblems();
+      state.remove(PENDING_DELETIONS, deletionId);
+    });
     disk.truncateWal();
     return deleter.result;
   }
 
   snapshot(): Snapshot {
+    this.#tables.transact();
     return takeSnapshot(this.#db, this);
   }
 

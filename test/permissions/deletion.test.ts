@@ -2,7 +2,9 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, it } from 'vitest';
-import { unpackFrame } from '../../src/store/codec/frame.js';
+import { eventsOf } from '../../src/store/codec/block.js';
+import { ColumnBlock } from '../../src/store/codec/column-block.js';
+import { openFrame } from '../../src/store/codec/frame.js';
 import { CLIENT, pcapFile, SERVER, udp, zeros } from '../packets/build.js';
 import { importCapture } from '../packets/capture-fixtures.js';
 import { BOSS, chatLine, damageLine, TANK, victoryLine, zoneLine } from '../support/act-lines.js';
@@ -16,7 +18,7 @@ function chunksHold(data, text) {
   const db = new Sqlite(join(data, 'afterlog.db'));
   const bodies = db.prepare('SELECT body FROM bodies').pluck().all();
   db.close();
-  return bodies.some((body) => unpackFrame(body).includes(text));
+  return bodies.some((body) => JSON.stringify(eventsOf(new ColumnBlock(openFrame(body)))).includes(text));
 }
 
 it("removes one person's chat from the log, the archives and the files, and nothing else", async () => {

@@ -25,7 +25,7 @@ async function recorded() {
   await call('events_subscribe', { name: 'all' });
   await importBytes(`${damageLine(0, TANK, BOSS, 9)}\n${victoryLine(1000)}\n`);
   for (const type of ['first', 'second', 'third']) {
-    await push([...numbered(0, 3), ...noise(4, 4000, { type })]);
+    await push([...numbered(0, 3), ...noise(4, 4000, { type, kind: 'telemetry' })]);
     await recorder.upkeep.settle();
   }
   await push(numbered(3, 2));

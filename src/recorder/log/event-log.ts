@@ -4,10 +4,12 @@ import type { Commit } from '../../events/commit/commit.js';
 import type { RecordedEvent } from '../../events/event.js';
 import { hides, NOTHING_HIDDEN, type PrivacyRule } from '../../events/privacy.js';
 import { heldValues } from '../../pipeline/apply/throttle.js';
+import type { CensusEntry } from '../../query/census.js';
+import type { ColumnKeys } from '../../query/columns.js';
 import { compileFilter, type Selection } from '../../query/filter.js';
 import { withoutHidden } from '../../query/hiding.js';
 import type { TypeSummary } from '../../store/read/inventory.js';
-import type { ScanOptions, Visitor } from '../../store/read/visit.js';
+import type { ColumnVisitor, ScanOptions, Visitor } from '../../store/read/visit.js';
 import type { Store } from '../../store/store.js';
 import { markedIds } from './marks.js';
 import { type Page, type PageQuery, readPage } from './page.js';
@@ -108,10 +110,18 @@ export class EventLog {
   }
 
   /** Visits imported events too. To skip them, the visitor must check `selection.passesOver`. */
-  async scan(given: Selection, options: ScanOptions, visit: Visitor): Promise<void> {
-    const selection = given.parsed.mark === undefined ? given : await this.#withinMark(given);
-    if (selection !== given) this.#located.set(given, selection);
-    return this.#store.log.scan(this.#visible(selection), options, visit);
+  async scan(selection: Selection, options: ScanOptions, visit: Visitor): Promise<void> {
+    return this.#store.log.scan(await this.#prepared(selection), options, visit);
+  }
+
+  /** The same, by column. To skip imported events, the visitor must call `withoutSkipped`. */
+  async scanColumns(selection: Selection, options: ScanOptions, visit: ColumnVisitor): Promise<void> {
+    return this.#store.log.scanColumns(await this.#prepared(selection), options, visit);
+  }
+
+  /** The count and the latest of the events for each combination of `keys`. One may be given in several parts. */
+  async census(selection: Selection, keys: ColumnKeys, signal?: AbortSignal): Promise<CensusEntry[]> {
+    return this.#store.censuses.of(await this.#prepared(selection), keys, signal);
   }
 
   /** Whether events that the selection might have matched have been removed. */
@@ -192,6 +202,12 @@ export class EventLog {
   /** Called by the recorder when it stops: ends every wait. */
   release(): void {
     this.#waiters.release();
+  }
+
+  async #prepared(given: Selection): Promise<Selection> {
+    const selection = await this.#withinMark(given);
+    if (selection !== given) this.#located.set(given, selection);
+    return this.#visible(selection);
   }
 
   #visible(selection: Selection): Selection {

@@ -1,15 +1,15 @@
-import { getOrCreate } from '../../common/collections.js';
+import { getOrCreate, sumOf } from '../../common/collections.js';
 import type { Data, RecordedEvent } from '../../events/event.js';
+import type { Column } from '../../query/columns.js';
 import { ColumnWriter } from './column-writer.js';
-import { type Header, NO_DATA, NO_SUBJECT, WHOLE } from './layout.js';
-import { PlaneWriter } from './planes.js';
+import { COLUMN, NO_DATA, NO_SUBJECT, type PackedBlock, WHOLE } from './layout.js';
 
 /** Limits the trie of key lists. Payloads whose keys vary more gain nothing from columns, and are stored whole. */
 const MAX_SHAPE_NODES = 1024;
 
-interface Field {
-  index: number;
-  writer: ColumnWriter;
+interface Shape {
+  code: number;
+  writers: ColumnWriter[];
 }
 
 /** A node in a trie of key lists. `lastKey` and `lastChild` cache the last lookup, which usually repeats. */
@@ -17,40 +17,104 @@ interface ShapeNode {
   next: Map<string, ShapeNode>;
   lastKey?: string;
   lastChild?: ShapeNode;
-  shape?: { code: number; writers: ColumnWriter[] };
+  shape?: Shape;
+}
+
+/** One list of keys of a stored block, with their columns. */
+export interface StoredShape {
+  keys: string[];
+  columns: Column[];
 }
 
 const newNode = (): ShapeNode => ({ next: new Map(), lastKey: undefined, lastChild: undefined, shape: undefined });
 
-/** Splits `data` objects into one column for each key. */
-class FieldColumns {
-  readonly shapes: number[][] = [];
-  readonly whole: unknown[] = [];
-  readonly columns = new Map<string, Field>();
-  readonly #root = newNode();
-  readonly #values: unknown[] = [];
+/** Builds a block from events, or from the rows of other blocks without making events of them. */
+export class BlockWriter {
   readonly #newColumn: () => ColumnWriter;
+  readonly #envelope: ColumnWriter[];
+  readonly #shape: ColumnWriter;
+  readonly #whole: ColumnWriter;
+  readonly #fields = new Map<string, { index: number; writer: ColumnWriter }>();
+  readonly #shapes: number[][] = [];
+  readonly #root = newNode();
+  readonly #copiedShapes = new Map<StoredShape, Shape | undefined>();
+  readonly #values: unknown[] = [];
   #nodes = 0;
 
-  constructor(newColumn: () => ColumnWriter) {
-    this.#newColumn = newColumn;
+  constructor(rows: number, isSealing: boolean) {
+    this.#newColumn = () => new ColumnWriter(rows, isSealing);
+    this.#envelope = Array.from({ length: COLUMN.shape }, this.#newColumn);
+    this.#shape = this.#newColumn();
+    this.#whole = this.#newColumn();
   }
 
-  /** Returns the row's entry in the shape column. */
-  add(data: Data | null | undefined): number {
-    if (data === undefined) return NO_DATA;
-    const shape = data && this.#shapeOf(data);
-    if (!shape) {
-      this.whole.push(data);
-      return WHOLE;
+  /** The length of the strings that are values of fields. */
+  get textLength(): number {
+    return sumOf(this.#fields.values(), ({ writer }) => writer.textLength);
+  }
+
+  add(event: RecordedEvent): void {
+    const envelope = this.#envelope;
+    envelope[COLUMN.id]?.add(event.id);
+    envelope[COLUMN.timestamp]?.add(event.timestamp);
+    envelope[COLUMN.source]?.add(event.source);
+    envelope[COLUMN.kind]?.add(event.kind);
+    envelope[COLUMN.type]?.add(event.type);
+    envelope[COLUMN.subject]?.add(event.subject === undefined ? NO_SUBJECT : event.subject);
+    envelope[COLUMN.imported]?.add(event.imported ? 1 : 0);
+    this.addData(event.data);
+  }
+
+  /** Begins a row, which `addData` or `copyData` must end. */
+  copyEnvelope(columns: Column[], row: number): void {
+    for (let index = 0; index < columns.length; index++) {
+      const column = columns[index];
+      if (column) this.#envelope[index]?.copy(column, row);
     }
-    const { code, writers } = shape;
-    for (let position = 0; position < writers.length; position++) writers[position]?.add(this.#values[position]);
-    return code;
+  }
+
+  addData(data: Data | null | undefined): void {
+    const shape = data && this.#shapeOf(data);
+    if (shape) {
+      const { writers } = shape;
+      for (let position = 0; position < writers.length; position++) writers[position]?.add(this.#values[position]);
+    } else if (data !== undefined) this.#whole.add(data);
+    this.#shape.add(shape ? shape.code : data === undefined ? NO_DATA : WHOLE);
+  }
+
+  /** The places of the row's values in their columns are in `places`, from `start` on. Returns false if it cannot. */
+  copyData(stored: StoredShape, places: Uint32Array, start: number): boolean {
+    const shape = this.#copiedShapes.get(stored) ?? this.#copyShape(stored);
+    if (!shape) return false;
+    for (let position = 0; position < stored.columns.length; position++) {
+      const column = stored.columns[position];
+      if (column) shape.writers[position]?.copy(column, places[start + position] ?? 0);
+    }
+    this.#shape.add(shape.code);
+    return true;
+  }
+
+  /** Call this only once. */
+  pack(): PackedBlock {
+    const pieces: Uint8Array[] = [];
+    const writers = [
+      ...this.#envelope,
+      this.#shape,
+      this.#whole,
+      ...[...this.#fields.values()].map(({ writer }) => writer),
+    ];
+    const columns = writers.map((writer) => writer.pack(pieces));
+    return { header: { fields: [...this.#fields.keys()], shapes: this.#shapes, columns }, pieces };
+  }
+
+  #copyShape(stored: StoredShape): Shape | undefined {
+    const shape = this.#shapeOf(Object.fromEntries(stored.keys.map((key) => [key, null])));
+    this.#copiedShapes.set(stored, shape);
+    return shape;
   }
 
   /** Also leaves the object's values in `#values`, which saves a second pass over it. */
-  #shapeOf(data: Data): ShapeNode['shape'] {
+  #shapeOf(data: Data): Shape | undefined {
     let node: ShapeNode | undefined = this.#root;
     let position = 0;
     for (const key in data) {
@@ -77,40 +141,11 @@ class FieldColumns {
     return next;
   }
 
-  #addShape(keys: string[]): ShapeNode['shape'] {
+  #addShape(keys: string[]): Shape {
     const columns = keys.map((key) =>
-      getOrCreate(this.columns, key, () => ({ index: this.columns.size, writer: this.#newColumn() })),
+      getOrCreate(this.#fields, key, () => ({ index: this.#fields.size, writer: this.#newColumn() })),
     );
-    const code = this.shapes.push(columns.map(({ index }) => index)) - 1;
+    const code = this.#shapes.push(columns.map(({ index }) => index)) - 1;
     return { code, writers: columns.map(({ writer }) => writer) };
   }
-}
-
-/** Encodes events as the lines listed in `LINE`, each ending in a line break, followed by the planes. */
-export function writeBlock(events: readonly RecordedEvent[]): { content: Buffer; fields: string[] } {
-  const column = () => new ColumnWriter(events.length);
-  const [id, timestamp, source, kind] = [column(), column(), column(), column()];
-  const [type, subject, imported, shape] = [column(), column(), column(), column()];
-  const data = new FieldColumns(column);
-  for (const event of events) {
-    id.add(event.id);
-    timestamp.add(event.timestamp);
-    source.add(event.source);
-    kind.add(event.kind);
-    type.add(event.type);
-    subject.add(event.subject === undefined ? NO_SUBJECT : event.subject);
-    imported.add(event.imported ? 1 : 0);
-    shape.add(data.add(event.data));
-  }
-
-  const header: Header = { fields: [...data.columns.keys()], shapes: data.shapes };
-  const planes = new PlaneWriter();
-  const lines = [
-    header,
-    ...[id, timestamp, source, kind, type, subject, imported, shape].map((writer) => writer.pack(planes)),
-    data.whole,
-    ...[...data.columns.values()].map(({ writer }) => writer.pack(planes)),
-  ];
-  const text = lines.map((line) => `${JSON.stringify(line)}\n`).join('');
-  return { content: Buffer.concat([Buffer.from(text), ...planes.pieces]), fields: header.fields };
 }

@@ -1,29 +1,83 @@
+import { getOrCreate } from '../../common/collections.js';
 import type { RecordedEvent } from '../../events/event.js';
-import type { Digest } from '../../query/digest.js';
+import { Column, type Columns, type EnvelopeKey, type NumberRange, type RowReader } from '../../query/columns.js';
+import type { BlockWriter } from './block-writer.js';
+import { rangeOf } from './planes.js';
 
-export type RowReader = (row: number) => RecordedEvent;
-
-/**
- * The events of a chunk or raw row, ascending by id. They may be cached, so readers must not modify them. Given
- * `fields`, `reader` may omit the other keys of `data` to avoid parsing their columns.
- */
-export interface Block {
-  readonly ids: readonly number[];
-  /** Present only if checking it is cheaper than reading the rows. */
-  readonly digest?: Digest;
-  reader(fields?: readonly string[]): RowReader;
+/** The events of a chunk or of raw rows. */
+export interface Block extends Columns {
+  /** The keys of a row's `data`. Rows with the same keys may give the same list. */
+  keysAt(row: number): readonly string[];
+  copyRow(row: number, writer: BlockWriter): void;
 }
 
-export function blockOf(events: readonly RecordedEvent[]): Block {
-  const read: RowReader = (row) => {
-    const event = events[row];
+/** A block of events that are objects already, as those of small commits are. */
+export class EventBlock implements Block {
+  readonly count: number;
+  readonly idRange: NumberRange;
+  readonly #events: readonly RecordedEvent[];
+  readonly #columns = new Map<string, Column>();
+  #ids: Float64Array | undefined;
+  #timestamps: Float64Array | undefined;
+
+  constructor(events: readonly RecordedEvent[]) {
+    this.#events = events;
+    this.count = events.length;
+    this.idRange = [events[0]?.id ?? 0, events.at(-1)?.id ?? 0];
+  }
+
+  get ids(): Float64Array {
+    this.#ids ??= new Float64Array(this.#events.map(({ id }) => id));
+    return this.#ids;
+  }
+
+  get timestamps(): Float64Array {
+    this.#timestamps ??= new Float64Array(this.#events.map(({ timestamp }) => timestamp));
+    return this.#timestamps;
+  }
+
+  get timeRange(): NumberRange {
+    return rangeOf(this.timestamps);
+  }
+
+  envelope(key: EnvelopeKey): Column {
+    return this.#column(key, (event) => event[key]);
+  }
+
+  field(key: string): Column {
+    return this.#column(`data.${key}`, ({ data }) => (data && Object.hasOwn(data, key) ? data[key] : undefined));
+  }
+
+  rangeOf(): undefined {}
+
+  columnsWithText(): Column[] {
+    return [this.envelope('subject'), Column.coded(this.#events.map(({ data }) => data))];
+  }
+
+  reader(): RowReader {
+    return (row) => this.#at(row);
+  }
+
+  keysAt(row: number): string[] {
+    return Object.keys(this.#at(row).data ?? {});
+  }
+
+  copyRow(row: number, writer: BlockWriter): void {
+    writer.add(this.#at(row));
+  }
+
+  #column(name: string, read: (event: RecordedEvent) => unknown): Column {
+    return getOrCreate(this.#columns, name, () => Column.from(this.count, (row) => read(this.#at(row))));
+  }
+
+  #at(row: number): RecordedEvent {
+    const event = this.#events[row];
     if (!event) throw new RangeError(`A block has no row ${row}`);
     return event;
-  };
-  return { ids: events.map(({ id }) => id), reader: () => read };
+  }
 }
 
-export function eventsOf(block: Block, fields?: readonly string[]): RecordedEvent[] {
+export function eventsOf(block: Columns, fields?: readonly string[]): RecordedEvent[] {
   const read = block.reader(fields);
-  return block.ids.map((_, row) => read(row));
+  return Array.from({ length: block.count }, (_, row) => read(row));
 }

@@ -1,75 +1,66 @@
-/**
- * Integers, each stored as `base` plus an offset of `width` bytes. The bytes start at `at`, in planes: the lowest byte
- * of every number, then the next byte of every number. Planes need no parsing, and the upper ones compress very well.
- */
-interface Planes {
-  count: number;
-  base: number;
-  width: number;
-  at: number;
-}
+import type { Codes } from '../../query/columns.js';
+import type { BlockContent, Integers, Planes } from './layout.js';
 
-export type Integers = number[] | Planes;
-
-/** Fewer numbers than this are shorter as a JSON list than as a `Planes` object. */
-const MIN_COUNT_FOR_PLANES = 16;
 /** Up to this size, the difference between two deltas is still exact as a double. */
 export const MAX_PACKABLE = 2 ** 50;
 
-export const isPackable = (value: unknown): value is number =>
-  typeof value === 'number' && Number.isInteger(value) && Math.abs(value) <= MAX_PACKABLE;
-
-/** Gathers the planes of all of a block's columns. */
-export class PlaneWriter {
-  readonly pieces: Uint8Array[] = [];
-  #length = 0;
-
-  pack(numbers: Float64Array, count: number): Integers {
-    if (count < MIN_COUNT_FOR_PLANES) return Array.from({ length: count }, (_, row) => numbers[row] ?? 0);
-    let base = Infinity;
-    let top = -Infinity;
-    for (let row = 0; row < count; row++) {
-      const number = numbers[row] ?? 0;
-      if (number < base) base = number;
-      if (number > top) top = number;
-    }
-    let width = 0;
-    while (256 ** width <= top - base) width++;
-
-    const bytes = Buffer.allocUnsafe(width * count);
-    for (let start = 0, scale = 1; start < bytes.length; start += count, scale /= 256) {
-      // Assigning to a byte drops the fraction and all but the lowest eight bits.
-      for (let row = 0; row < count; row++) bytes[start + row] = ((numbers[row] ?? 0) - base) * scale;
-    }
-    const at = this.#length;
-    this.pieces.push(bytes);
-    this.#length += bytes.length;
-    return { count, base, width, at };
+export function rangeOf(numbers: Float64Array): [min: number, max: number] {
+  let [min, max] = [Infinity, -Infinity];
+  for (let row = 0; row < numbers.length; row++) {
+    const number = numbers[row] ?? 0;
+    if (number < min) min = number;
+    if (number > max) max = number;
   }
+  return [min, max];
 }
 
-/** Reads numbers straight from their planes, without copying. */
-export class PlaneReader {
-  readonly length: number;
-  readonly #bytes: Uint8Array;
-  readonly #base: number;
-  /** Where the highest plane begins. */
-  readonly #top: number;
-  readonly #bottom: number;
-
-  constructor({ count, base, width, at }: Planes, bytes: Uint8Array) {
-    this.#bytes = bytes;
-    this.length = count;
-    this.#base = base;
-    this.#top = at + (width - 1) * count;
-    this.#bottom = at;
+/** Adds the planes to `pieces`. */
+export function packIntegers(numbers: Float64Array, pieces: Uint8Array[], [base, top] = rangeOf(numbers)): Planes {
+  const [count, at] = [numbers.length, pieces.length];
+  for (let unit = 1; unit <= top - base; unit *= 256) {
+    const [plane, scale] = [Buffer.allocUnsafe(count), 1 / unit];
+    // Assigning to a byte drops the fraction and all but the lowest eight bits.
+    for (let row = 0; row < count; row++) plane[row] = ((numbers[row] ?? 0) - base) * scale;
+    pieces.push(plane);
   }
+  return { count, base, width: pieces.length - at, at };
+}
 
-  at(row: number): number {
-    let number = 0;
-    for (let plane = this.#top; plane >= this.#bottom; plane -= this.length) {
-      number = number * 256 + (this.#bytes[plane + row] ?? 0);
-    }
-    return this.#base + number;
+/** The eight bytes of each double, as planes. Node runs on no big-endian machine that a game does. */
+export function packDoubles(numbers: Float64Array, pieces: Uint8Array[]): Planes {
+  const [count, at] = [numbers.length, pieces.length];
+  const bytes = new Uint8Array(numbers.buffer, numbers.byteOffset, numbers.byteLength);
+  for (let nth = 0; nth < 8; nth++) {
+    const plane = Buffer.allocUnsafe(count);
+    for (let row = 0; row < count; row++) plane[row] = bytes[8 * row + nth] ?? 0;
+    pieces.push(plane);
   }
+  return { count, base: 0, width: 8, at };
+}
+
+export function unpackIntegers(integers: Integers, content: BlockContent): Float64Array {
+  if (Array.isArray(integers)) return Float64Array.from(integers);
+  const { count, base, width } = integers;
+  const numbers = new Float64Array(count).fill(base);
+  for (let nth = 0, unit = 1; nth < width; nth++, unit *= 256) {
+    const plane = content.plane(integers, nth);
+    for (let row = 0; row < count; row++) numbers[row] = (numbers[row] ?? 0) + (plane[row] ?? 0) * unit;
+  }
+  return numbers;
+}
+
+export function unpackCodes(codes: Integers, content: BlockContent): Codes {
+  const isOnePlane = !Array.isArray(codes) && codes.width === 1 && codes.base === 0;
+  if (!isOnePlane) return new Uint32Array(unpackIntegers(codes, content));
+  const { buffer, byteOffset } = content.plane(codes, 0);
+  return new Uint8Array(buffer, byteOffset, codes.count);
+}
+
+export function unpackDoubles(planes: Planes, content: BlockContent): Float64Array {
+  const bytes = new Uint8Array(8 * planes.count);
+  for (let nth = 0; nth < 8; nth++) {
+    const plane = content.plane(planes, nth);
+    for (let row = 0; row < planes.count; row++) bytes[8 * row + nth] = plane[row] ?? 0;
+  }
+  return new Float64Array(bytes.buffer);
 }

@@ -1,26 +1,31 @@
 import { concatenate } from '../../common/collections.js';
 import type { Commit } from '../../events/commit/commit.js';
 import type { RecordedEvent } from '../../events/event.js';
-import { type Block, eventsOf } from './block.js';
-import { writeBlock } from './block-writer.js';
+import { type Block, EventBlock } from './block.js';
+import { BlockWriter } from './block-writer.js';
 import { ColumnBlock } from './column-block.js';
+import { asBuffer, openLines, openPlain, plainBytes } from './frame.js';
 
 /** The events that a commit added to one archive. */
-interface Membership {
+export interface Membership {
   archiveId: string;
   /** Inclusive ranges of ids in this raw row, so that the events need not be written twice. */
   runs: [firstId: number, lastId: number][];
   copies: RecordedEvent[];
 }
 
-/** A raw row's content. It is stored as one JSON line for `archived`, then the events (consecutive ids) as columns. */
-export interface RawBody {
-  events: RecordedEvent[];
+/** The first line of a raw row. Its events, whose ids are consecutive, follow as a block unless they are here. */
+export interface RawHead<Change = unknown> {
   archived: Membership[];
+  events?: RecordedEvent[];
+  /** What else the commit changed, if it left the other tables alone. */
+  changes?: Change[];
 }
 
+/** Columns would cost more than they save for so few events. */
+export const SMALL_ROW_EVENTS = 32;
 /** The approximate memory that an event needs during sealing, on top of its encoded size. */
-const BYTES_PER_EVENT = 128;
+const BYTES_PER_EVENT = 64;
 
 /** A raw row's size in bytes, as counted for sealing and backpressure. */
 export const weightOf = (body: Uint8Array, count: number) => body.length + count * BYTES_PER_EVENT;
@@ -38,37 +43,28 @@ function toRuns(ids: number[]): Membership['runs'] {
   return runs;
 }
 
-export function rawBodyOf({ events, archives }: Commit): RawBody {
-  const archived = [...archives]
+export const membershipsOf = ({ archives }: Commit): Membership[] =>
+  [...archives]
     .filter(([, write]) => write.eventIds.length + write.copies.length > 0)
     .map(([archiveId, { eventIds, copies }]) => ({ archiveId, runs: toRuns(eventIds), copies }));
-  return { events, archived };
+
+export function writeRawBody({ events = [], ...head }: RawHead): Buffer {
+  if (events.length <= SMALL_ROW_EVENTS) return Buffer.from(`${JSON.stringify({ ...head, events })}\n`);
+  const writer = new BlockWriter(events.length, false);
+  for (const event of events) writer.add(event);
+  return Buffer.concat([Buffer.from(`${JSON.stringify(head)}\n`), ...plainBytes(writer.pack())]);
 }
 
-export function writeRawBody({ events, archived }: RawBody): Buffer {
-  return Buffer.concat([Buffer.from(`${JSON.stringify(archived)}\n`), writeBlock(events).content]);
-}
-
-export function openRawBody(body: Uint8Array): { archived: Membership[]; block: Block } {
-  const bytes = Buffer.from(body.buffer, body.byteOffset, body.length);
-  const columnsAt = bytes.indexOf('\n') + 1;
-  return {
-    archived: JSON.parse(bytes.toString('utf8', 0, columnsAt)),
-    block: new ColumnBlock(bytes.subarray(columnsAt)),
-  };
-}
-
-export function parseRawBody(body: Uint8Array): RawBody {
-  const { archived, block } = openRawBody(body);
-  return { archived, events: eventsOf(block) };
+export function openRawBody<Change>(body: Uint8Array): RawHead<Change> & { block: Block } {
+  const bytes = asBuffer(body);
+  const rest = bytes.subarray(bytes.indexOf('\n') + 1);
+  const head: RawHead<Change> | Membership[] = JSON.parse(bytes.toString('utf8', 0, bytes.length - rest.length));
+  // Up to stored format 3, the line was only that list.
+  if (Array.isArray(head)) return { archived: head, block: new ColumnBlock(openLines(rest)) };
+  return { ...head, block: head.events ? new EventBlock(head.events) : new ColumnBlock(openPlain(rest)) };
 }
 
 export function membersOf<Event extends { id: number }>(events: Event[], { runs }: Membership): Event[] {
   const base = events[0]?.id ?? 0;
   return concatenate(runs.map(([first, last]) => events.slice(first - base, last - base + 1)));
-}
-
-export function archivedEvents({ events, archived }: RawBody, archiveId: string): RecordedEvent[] {
-  const membership = archived.find((candidate) => candidate.archiveId === archiveId);
-  return membership ? membership.copies.concat(membersOf(events, membership)) : [];
 }

@@ -3,11 +3,17 @@ import { AfterlogError, codeOf, messageOf } from '../../common/errors.js';
 import type { ArchiveCategory } from '../../events/commit/commit.js';
 import type { RecordedEvent } from '../../events/event.js';
 import type { Selection } from '../../query/filter.js';
-import { type Block, blockOf } from '../codec/block.js';
-import { archivedEvents } from '../codec/raw-row.js';
-import type { ArchiveChunkRecord, ArchiveRecord, ArchiveUsage } from '../tables/archive-table.js';
+import { type Block, EventBlock } from '../codec/block.js';
+import { type ArchiveChunkRecord, type ArchiveRecord, type ArchiveUsage, mayHold } from '../tables/archive-table.js';
 import type { Tables } from '../tables/tables.js';
-import { BlockScanner, type ScanOptions, type Visitor } from './visit.js';
+import {
+  type ColumnVisitor,
+  columnScanner,
+  eventScanner,
+  type Scanner,
+  type ScanOptions,
+  type Visitor,
+} from './visit.js';
 
 /** A sealed chunk of an archive, or all of the archive's events that are still in raw rows. */
 interface LazyBlock {
@@ -50,26 +56,34 @@ export class ArchiveReader {
   }
 
   /** Visits the matching events that the archive held when the scan began. */
-  async scan(id: string, selection: Selection, options: ScanOptions, visitor: Visitor): Promise<void> {
+  scan(id: string, selection: Selection, options: ScanOptions, visitor: Visitor): Promise<void> {
+    return this.#scanWith(eventScanner(selection, options, visitor), id, selection, options);
+  }
+
+  /** The same, by column. */
+  scanColumns(id: string, selection: Selection, options: ScanOptions, visitor: ColumnVisitor): Promise<void> {
+    return this.#scanWith(columnScanner(selection, options, visitor), id, selection, { ...options, order: 'any' });
+  }
+
+  async #scanWith(scanner: Scanner, id: string, selection: Selection, options: ScanOptions): Promise<void> {
     const range = { afterId: options.afterId ?? 0, beforeId: options.beforeId ?? Number.POSITIVE_INFINITY };
     const inRange = ({ firstId, lastId }: LazyBlock) => lastId > range.afterId && firstId < range.beforeId;
     const lazyBlocks = this.#lazyBlocks(id, selection).filter(inRange);
     const groups = options.order === 'any' ? lazyBlocks.map((lazy) => [lazy]) : groupOverlapping(lazyBlocks);
-    const scanner = new BlockScanner(selection, options, visitor);
     for (const group of options.order === 'newest' ? groups.reverse() : groups) {
       const blocks = group.map((lazy) => lazy.open());
-      if (!(await scanner.scan(blocks, range))) return;
+      if (!(await scanner(blocks, range))) return;
     }
   }
 
-  /** The event at an index, from 0, among those whose kind and type are selected. Opens only the chunks around it. */
+  /** The event at an index, from 0, among those of the selected types, which must not be pooled. */
   at(id: string, selection: Selection, position: number): RecordedEvent | undefined {
     let rest = position;
     for (const group of groupOverlapping(this.#lazyBlocks(id, selection))) {
       const count = sumOf(group, (lazy) => lazy.count);
       if (rest < count) {
         const blocks = group.map((lazy) => lazy.open());
-        const rows = blocks.flatMap((block) => block.ids.map((eventId, row) => ({ eventId, row, block })));
+        const rows = blocks.flatMap((block) => Array.from(block.ids, (eventId, row) => ({ eventId, row, block })));
         const found = rows.sort((a, b) => a.eventId - b.eventId)[rest];
         return found?.block.reader()(found.row);
       }
@@ -83,7 +97,7 @@ export class ArchiveReader {
     const lazyBlocks: LazyBlock[] = archives
       .chunks(id)
       .filter(
-        (chunk) => selection.admits(chunk) && chunk.maxTime >= selection.since && chunk.minTime <= selection.before,
+        (chunk) => mayHold(chunk, selection) && chunk.maxTime >= selection.since && chunk.minTime <= selection.before,
       )
       .map((chunk) => ({
         firstId: chunk.firstId,
@@ -92,12 +106,17 @@ export class ArchiveReader {
         open: () => this.#openChunk(id, chunk),
       }));
     const unsealed = tail.rows
-      .flatMap((row) => (row.archiveIds.includes(id) ? archivedEvents(row.content, id) : []))
+      .flatMap((row) => row.eventsOfArchive(id))
       .filter(selection.admits)
       .sort((a, b) => a.id - b.id);
     const [first, last] = [unsealed[0], unsealed.at(-1)];
     if (first && last) {
-      lazyBlocks.push({ firstId: first.id, lastId: last.id, count: unsealed.length, open: () => blockOf(unsealed) });
+      lazyBlocks.push({
+        firstId: first.id,
+        lastId: last.id,
+        count: unsealed.length,
+        open: () => new EventBlock(unsealed),
+      });
     }
     return lazyBlocks;
   }
@@ -111,7 +130,7 @@ export class ArchiveReader {
         throw new AfterlogError('not_found', `The archive ${id} was removed or changed while it was being read.`);
       throw new AfterlogError(
         'corrupt_data',
-        `A chunk of the archive ${id}, with ${chunk.count} ${chunk.type} events, is damaged: ${messageOf(error)}. Run afterlog verify.`,
+        `A chunk of the archive ${id}, with ${chunk.count} ${chunk.type || chunk.kind} events, is damaged: ${messageOf(error)}. Run afterlog verify.`,
       );
     }
   }

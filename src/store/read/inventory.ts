@@ -1,7 +1,9 @@
-import { getOrCreate } from '../../common/collections.js';
+import { getOrCreate, groupBy } from '../../common/collections.js';
 import type { Kind } from '../../events/event.js';
+import { refsOf, sharesOf } from '../codec/chunk-writer.js';
 import type { Tables } from '../tables/tables.js';
-import { FORGOTTEN_TYPES, mergeFields } from '../tables/type-table.js';
+import type { RawRow } from '../tables/tail.js';
+import { FORGOTTEN_TYPES, mergeFields, type TypeRecord } from '../tables/type-table.js';
 
 export interface TypeSummary {
   type: string;
@@ -14,22 +16,49 @@ export interface TypeSummary {
   fields: string[];
 }
 
-/** Every type that is stored or remembered, the most numerous first. */
-export function inventory({ types, tail }: Tables): TypeSummary[] {
-  const summaries = new Map<string, TypeSummary>();
-  for (const { type, kind, count, bytes, lastReceivedAt, fields } of types.list()) {
-    if (type === FORGOTTEN_TYPES) continue;
-    summaries.set(`${kind} ${type}`, { type, kind, count, bytes, lastReceivedAt, fields: JSON.parse(fields) });
+/** The totals of the sealed types, to which each raw row is added once. */
+export class Inventory {
+  readonly #tables: Tables;
+  readonly #summaries = new Map<string, TypeSummary>();
+  #sealed: readonly TypeRecord[] | undefined;
+  #countedThroughId = 0;
+
+  constructor(tables: Tables) {
+    this.#tables = tables;
   }
-  for (const row of tail.rows) {
-    for (const { kind, type, data } of row.content.events) {
-      const create = (): TypeSummary => ({ type, kind, count: 0, bytes: 0, lastReceivedAt: 0, fields: [] });
-      const summary = getOrCreate(summaries, `${kind} ${type}`, create);
-      summary.count++;
-      summary.lastReceivedAt = row.receivedAt;
-      const keys = Object.keys(data ?? {});
-      if (keys.some((key) => !summary.fields.includes(key))) summary.fields = mergeFields(summary.fields, keys);
+
+  /** Every type that is stored or remembered, the most numerous first. */
+  list(): TypeSummary[] {
+    const { types, tail } = this.#tables;
+    if (this.#sealed !== types.list()) this.#restart(types.list());
+    for (const row of tail.rows.slice(tail.placeAfter(this.#countedThroughId))) this.#add(row);
+    return [...this.#summaries.values()].sort((a, b) => b.count - a.count);
+  }
+
+  #restart(sealed: readonly TypeRecord[]): void {
+    this.#sealed = sealed;
+    this.#countedThroughId = 0;
+    this.#summaries.clear();
+    for (const { type, kind, count, bytes, lastReceivedAt, fields } of sealed) {
+      if (type === FORGOTTEN_TYPES) continue;
+      this.#summaries.set(`${kind} ${type}`, { type, kind, count, bytes, lastReceivedAt, fields: JSON.parse(fields) });
     }
   }
-  return [...summaries.values()].sort((a, b) => b.count - a.count);
+
+  #add({ block, lastId, receivedAt }: RawRow): void {
+    this.#countedThroughId = lastId;
+    for (const [kind, events] of groupBy(refsOf(block), (event) => event.kind)) {
+      for (const { type, count, fields } of sharesOf(events)) {
+        const create = (): TypeSummary => ({ type, kind, count: 0, bytes: 0, lastReceivedAt: 0, fields: [] });
+        const known = getOrCreate(this.#summaries, `${kind} ${type}`, create);
+        // A new object, because a caller may still be using the old one.
+        const added = {
+          count: known.count + count,
+          lastReceivedAt: receivedAt,
+          fields: mergeFields(known.fields, fields),
+        };
+        this.#summaries.set(`${kind} ${type}`, { ...known, ...added });
+      }
+    }
+  }
 }

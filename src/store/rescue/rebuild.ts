@@ -2,11 +2,12 @@ import type { Database } from 'better-sqlite3';
 import { sumOf } from '../../common/collections.js';
 import { JOURNAL_POSITION } from '../../events/commit/commit.js';
 import { FULL_ROOM } from '../../events/commit/room.js';
-import { eventsOf } from '../codec/block.js';
-import { describeChunk } from '../codec/chunk-writer.js';
+import { describeChunk, refsOf } from '../codec/chunk-writer.js';
 import { ColumnBlock } from '../codec/column-block.js';
-import { unpackFrame } from '../codec/frame.js';
+import { openFrame } from '../codec/frame.js';
 import { openRawBody } from '../codec/raw-row.js';
+import { BodyTable } from '../tables/body-table.js';
+import { ChunkTable, POOL } from '../tables/chunk-table.js';
 import { openTables } from '../tables/tables.js';
 import { TypeTable } from '../tables/type-table.js';
 import { incompleteArchives } from '../upkeep/verify.js';
@@ -26,7 +27,7 @@ const TABLES_OF_THE_LOG = ['log', 'raw_rows', 'types', 'chunks'];
 
 const highest = (numbers: number[]) => numbers.reduce((a, b) => Math.max(a, b), 0);
 
-const blockIn = (body: Buffer) => new ColumnBlock(unpackFrame(body));
+const blockIn = (body: Buffer) => new ColumnBlock(openFrame(body));
 
 function insertAll(db: Database, table: string, rows: unknown[][]): void {
   const [first] = rows;
@@ -52,8 +53,6 @@ function copySmallTables(db: Database, found: FoundRows): void {
     found.of('archives').map(({ values }) => values.slice(0, -1)),
   );
   db.exec('UPDATE types SET count = 0, bytes = 0');
-  // A node that has lost events would go on with other ids than the rest of its cluster.
-  db.prepare('DELETE FROM state WHERE space = ?').run(JOURNAL_POSITION.name);
 }
 
 /** The log's intact bodies, each with the time of receipt if its row in `chunks` was found. */
@@ -71,29 +70,31 @@ function bodiesOfLog({ found, chunks, parts }: Survey): [bodyId: number, receive
 function listChunks(db: Database, survey: Survey, lastReceivedAt: number): number {
   const { found } = survey;
   const types = new TypeTable(db);
-  const add = db.prepare('INSERT INTO chunks VALUES (0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)');
+  const chunks = new ChunkTable(db, new BodyTable(db), types);
   const overlapping = db
     .prepare<[number, number, string], number>(
-      'SELECT body_id FROM chunks JOIN types ON types.id = type_id WHERE first_id <= ? AND last_id >= ? AND type = ?',
+      'SELECT body_id FROM chunks WHERE first_id <= ? AND last_id >= ? AND kind = ?',
     )
     .pluck();
   for (const [bodyId, receivedAt] of bodiesOfLog(survey)) {
     const body = found.body(bodyId);
     const block = blockIn(body);
-    const chunk = describeChunk(eventsOf(block, []), block.fields, body);
-    const { firstId, lastId, kind, type, minTime, maxTime, count } = chunk;
+    const chunk = describeChunk(refsOf(block), body);
+    const { firstId, lastId, kind } = chunk;
     if (receivedAt === undefined) {
-      const taken = new Set(overlapping.all(lastId, firstId, type).flatMap((id) => blockIn(found.body(id)).ids));
+      const taken = new Set(overlapping.all(lastId, firstId, kind).flatMap((id) => [...blockIn(found.body(id)).ids]));
       if (block.ids.some((id) => taken.has(id))) continue;
     }
-    const time = receivedAt ?? lastReceivedAt;
-    add.run(firstId, lastId, types.addChunk(chunk, time), kind, minTime, maxTime, time, count, body.length, bodyId);
+    chunks.list(0, receivedAt ?? lastReceivedAt, chunk, bodyId);
   }
-  for (const { bodyId, typeId, lastId, maxTime } of survey.chunks) {
-    if (!found.hasBody(bodyId)) types.recordLoss(typeId, lastId, maxTime);
+  const known = types.list();
+  for (const { typeId, kind, lastId, maxTime } of survey.chunks.filter(({ bodyId }) => !found.hasBody(bodyId))) {
+    const mayHaveLost = known.filter((type) => (typeId === POOL ? type.kind === kind : type.id === typeId));
+    for (const { id } of mayHaveLost) types.recordLoss(id, lastId, maxTime);
   }
   // A segment ends at each id that no chunk reaches across.
   db.exec(`
+    DELETE FROM segments;
     INSERT INTO segments SELECT reach, 0, 0 FROM (
       SELECT max(last_id) OVER byId AS reach, lead(first_id) OVER byId AS next FROM chunks WINDOW byId AS (ORDER BY first_id)
     ) WHERE next IS NULL OR next > reach;
@@ -130,11 +131,12 @@ export function rebuild(db: Database, survey: Survey): Rescued {
   const lastChunkId = listChunks(db, survey, lastReceivedAt);
   copyBodies(db, found);
 
-  const [streamId = null, wasSealedThrough = 0, wasDamagedThrough = 0] = found.of('log')[0]?.values ?? [];
+  const [streamId = null, wasSealedThrough = 0, wasDamagedThrough = 0, foldedThrough = 0] =
+    found.of('log')[0]?.values ?? [];
   const sealedThrough = highest([lastChunkId, wasSealedThrough, ...chunks.map(({ lastId }) => lastId)]);
   // A checkpoint that was cut short can leave a row beside the chunks that it was sealed into.
   const unsealed = rawRows.filter(
-    ({ isIntact, lastId, body }) => isIntact && (lastId > lastChunkId || openRawBody(body).block.ids.length === 0),
+    ({ isIntact, lastId, body }) => isIntact && (lastId > lastChunkId || openRawBody(body).block.count === 0),
   );
   insertAll(
     db,
@@ -144,16 +146,16 @@ export function rebuild(db: Database, survey: Survey): Rescued {
   const isLossUnknown = found.mayHaveLost(TABLES_OF_THE_LOG);
   const suspect = rawRows.filter(({ isIntact }) => isLossUnknown || !isIntact).map(({ lastId }) => lastId);
   const damagedThrough = highest([wasDamagedThrough, isLossUnknown ? sealedThrough + 1 : 0, ...suspect]);
-  db.prepare('UPDATE log SET stream_id = coalesce(?, stream_id), sealed_through = ?, damaged_through = ?').run(
-    streamId,
-    sealedThrough,
-    damagedThrough,
-  );
+  db.prepare(
+    'UPDATE log SET stream_id = coalesce(?, stream_id), sealed_through = ?, damaged_through = ?, folded_through = ?',
+  ).run(streamId, sealedThrough, damagedThrough, foldedThrough);
   // Retention then treats the time since as it does any long break.
   db.prepare('INSERT INTO clock_spans VALUES (1, ?, ?)').run(lastReceivedAt, lastReceivedAt);
 
   const noteLoss = db.prepare('UPDATE archives SET count = count - :lost, deleted = deleted + :lost WHERE id = :id');
   const tables = openTables(db, FULL_ROOM.tableBytes);
+  // A node that has lost events would go on with other ids than the rest of its cluster.
+  tables.transact(() => void tables.state.remove(JOURNAL_POSITION, ''));
   const incomplete = incompleteArchives(tables);
   for (const { id, lost } of incomplete) noteLoss.run({ id, lost });
   return {

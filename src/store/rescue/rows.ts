@@ -21,7 +21,7 @@ const rowid = z.null();
 /** The columns of the tables in `migrations`. They differ enough for a row to be recognised without its table. */
 const SHAPES = {
   schema: z.tuple([z.enum(['table', 'index']), text, text, int, text.nullable()]),
-  log: z.tuple([text, int, int]),
+  log: z.tuple([text, int, int, int.optional()]),
   raw_rows: z.tuple([rowid, int, int, int, blob]),
   types: z.tuple([rowid, kind, text, json, int, int, real, int, int]),
   bodies: z.tuple([rowid, blob]),
@@ -46,7 +46,9 @@ const isTable = (name: string | undefined): name is Table => Object.hasOwn(SHAPE
 
 function isRowOf<Name extends Table>(table: Name, record: TreeRecord): record is TreeRecord & { values: Row<Name> } {
   return (
-    record.values.length === SHAPES[table].def.items.length &&
+    // A column that a migration added is missing from the rows that were written before.
+    record.values.length <= SHAPES[table].def.items.length &&
+    record.values.length >= SHAPES[table].def.items.length - 1 &&
     WITHOUT_ROWID.has(table) === (record.rowid === undefined) &&
     SHAPES[table].safeParse(record.values).success
   );

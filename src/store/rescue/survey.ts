@@ -44,13 +44,15 @@ export function survey(file: PageFile) {
   const typeNames = new Map(found.of('types').map(({ rowid, values: [, , type] }) => [rowid, type]));
   const chunks = found
     .of('chunks')
-    .map(({ values: [, firstId, lastId, typeId, , , maxTime, receivedAt, count, , bodyId] }) => {
-      const type = typeNames.get(typeId) ?? 'unknown';
-      return { archiveId: null, firstId, lastId, typeId, type, maxTime, receivedAt, count, bodyId };
+    .map(({ values: [, firstId, lastId, typeId, kind, , maxTime, receivedAt, count, , bodyId] }) => {
+      const type = typeNames.get(typeId) ?? kind;
+      return { archiveId: null, firstId, lastId, typeId, kind, type, maxTime, receivedAt, count, bodyId };
     });
-  const parts = found.of('archive_parts').map(({ values: [archiveId, bodyId, firstId, lastId, , type, , , count] }) => {
-    return { archiveId, bodyId, firstId, lastId, type, count };
-  });
+  const parts = found
+    .of('archive_parts')
+    .map(({ values: [archiveId, bodyId, firstId, lastId, kind, type, , , count] }) => {
+      return { archiveId, bodyId, firstId, lastId, type: type || kind, count };
+    });
   const rawRows = found.of('raw_rows').map(({ rowid, values: [, lastId, receivedAt, crc, body] }) => {
     return { seq: rowid, lastId, receivedAt, crc, body, isIntact: crc32(body) === crc };
   });

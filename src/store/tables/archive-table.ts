@@ -2,8 +2,10 @@ import type { Database } from 'better-sqlite3';
 import { sumOf } from '../../common/collections.js';
 import type { ArchiveCategory, ArchiveHeader, Commit } from '../../events/commit/commit.js';
 import type { Data, Kind } from '../../events/event.js';
+import type { Selection } from '../../query/filter.js';
 import type { SealedChunk } from '../codec/chunk-writer.js';
 import type { BodyTable } from './body-table.js';
+import type { DeferredRow, DeferringTable } from './deferred-writes.js';
 
 export const ARCHIVE_CATEGORIES: ArchiveCategory[] = ['encounters', 'captures'];
 
@@ -54,7 +56,20 @@ type Row = Omit<ArchiveRecord, 'open' | 'pinned' | 'summary'> & { open: number; 
 const COLUMNS =
   'id, category, started_at AS startedAt, updated_at AS updatedAt, open, pinned, count, deleted, bytes, summary';
 
-export class ArchiveTable {
+/** The `type` of a chunk that several types share. */
+export const POOLED = '';
+
+export const mayHold = (chunk: ArchiveChunkRecord, { admits, parsed }: Selection) =>
+  chunk.type === POOLED ? (parsed.kinds?.includes(chunk.kind) ?? true) : admits(chunk);
+
+function progressIn({ text, receivedAt }: DeferredRow) {
+  const [count = ''] = (text ?? '').split(',', 1);
+  return { count: Number(count), summary: text?.slice(count.length + 1) ?? '', updatedAt: receivedAt };
+}
+
+export class ArchiveTable implements DeferringTable {
+  /** Of open archives only: each is the count of events, a comma and the summary. */
+  deferred = new Map<string, DeferredRow>();
   readonly #sql;
   readonly #bodies: BodyTable;
   /** Parsed summaries, reused while their JSON is unchanged. Parsing is half the cost of listing 1,000 fights. */
@@ -69,6 +84,7 @@ export class ArchiveTable {
         ON CONFLICT DO UPDATE SET started_at = excluded.started_at, updated_at = excluded.updated_at,
           open = excluded.open, summary = excluded.summary`),
       count: db.prepare<[number, string]>('UPDATE archives SET count = count + ? WHERE id = ?'),
+      progress: db.prepare('UPDATE archives SET count = ?, summary = ?, updated_at = ? WHERE id = ?'),
       pin: db.prepare<[number, string]>('UPDATE archives SET pinned = ? WHERE id = ?'),
       grow: db.prepare('UPDATE archives SET bytes = bytes + ?, disk_bytes = max(0, disk_bytes + ?) WHERE id = ?'),
       get: db.prepare<[string], Row>(`SELECT ${COLUMNS} FROM archives WHERE id = ?`),
@@ -113,13 +129,39 @@ export class ArchiveTable {
     }
   }
 
+  rowsAfter({ archives }: Commit): [string, string][] | undefined {
+    const rows: [string, string][] = [];
+    for (const [id, { header, eventIds, copies, pinned }] of archives) {
+      const stored = this.#sql.get.get(id);
+      if (!stored?.open || pinned !== undefined || (header && (!header.open || header.startedAt !== stored.startedAt)))
+        return undefined;
+      const { count, summary } = this.#withDeferred(stored);
+      rows.push([
+        id,
+        `${count + eventIds.length + copies.length},${header ? JSON.stringify(header.summary) : summary}`,
+      ]);
+    }
+    return rows;
+  }
+
+  stored(id: string): string | undefined {
+    const row = this.#sql.get.get(id);
+    return row && `${row.count},${row.summary}`;
+  }
+
+  fold(id: string, row: DeferredRow): void {
+    const { count, summary, updatedAt } = progressIn(row);
+    this.#sql.progress.run(count, summary, updatedAt, id);
+  }
+
   addChunks(id: string, chunks: SealedChunk[]): void {
     this.#lastChunks = undefined;
     // The archive may have been removed while its events were being sealed.
     if (!this.#sql.get.get(id)) return;
     let bytes = 0;
     for (const chunk of chunks) {
-      const { firstId, lastId, kind, type, minTime, maxTime, count, body } = chunk;
+      const { firstId, lastId, kind, types, minTime, maxTime, count, body } = chunk;
+      const type = types.length > 1 ? POOLED : types[0]?.type;
       this.#sql.addChunk.run(id, this.#bodies.add(chunk), firstId, lastId, kind, type, minTime, maxTime, count);
       bytes += body.length;
     }
@@ -154,7 +196,13 @@ export class ArchiveTable {
     return this.#lastChunks.chunks;
   }
 
-  #toRecord(row: Row): ArchiveRecord {
+  #withDeferred(stored: Row): Row {
+    const deferred = this.deferred.get(stored.id);
+    return deferred ? { ...stored, ...progressIn(deferred) } : stored;
+  }
+
+  #toRecord(stored: Row): ArchiveRecord {
+    const row = this.#withDeferred(stored);
     let parsed = this.#summaries.get(row.id);
     if (parsed?.json !== row.summary) {
       parsed = { json: row.summary, summary: JSON.parse(row.summary) };

@@ -4,10 +4,10 @@ import { AfterlogError, codeOf } from '../../common/errors.js';
 import { KiB, MiB } from '../../common/limits.js';
 import type { SealedChunk } from '../codec/chunk-writer.js';
 import { ColumnBlock } from '../codec/column-block.js';
-import { isIntact, unpackFrame } from '../codec/frame.js';
+import { isIntact, openFrame } from '../codec/frame.js';
 
-/** Counts decompressed bytes; parsed columns take a few times more. Paging reads the same chunks repeatedly. */
-const CACHE_BYTES = 8 * MiB;
+/** Paging reads the same chunks repeatedly. */
+const CACHE_BYTES = 24 * MiB;
 const READER_OVERHEAD_BYTES = KiB;
 
 /** The compressed bytes of chunks. A body never changes and its id is never reused, so the cache cannot go stale. */
@@ -15,7 +15,7 @@ export class BodyTable {
   readonly #sql;
   readonly #cache = new LRUCache<number, ColumnBlock>({
     maxSize: CACHE_BYTES,
-    sizeCalculation: (reader) => reader.contentBytes + READER_OVERHEAD_BYTES,
+    sizeCalculation: (reader) => reader.unpackedBytes + READER_OVERHEAD_BYTES,
   });
 
   readonly #added = new WeakMap<Uint8Array, number>();
@@ -53,7 +53,7 @@ export class BodyTable {
   openFromDisk(id: number): ColumnBlock {
     const body = this.#read(id);
     if (!body) throw new AfterlogError('corrupt_data', 'its body is missing, or the pages that hold it are damaged');
-    return new ColumnBlock(unpackFrame(body));
+    return new ColumnBlock(openFrame(body));
   }
 
   bytesOf(id: number): number {

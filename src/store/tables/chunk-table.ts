@@ -1,9 +1,9 @@
 import type { Database } from 'better-sqlite3';
 import { groupBy } from '../../common/collections.js';
 import { codeOf } from '../../common/errors.js';
-import type { Kind, RecordedEvent } from '../../events/event.js';
+import type { Kind } from '../../events/event.js';
 import type { Selection } from '../../query/filter.js';
-import type { SealedChunk, SealedSegment } from '../codec/chunk-writer.js';
+import type { EventRef, SealedChunk, SealedSegment } from '../codec/chunk-writer.js';
 import type { ColumnBlock } from '../codec/column-block.js';
 import type { BodyTable } from './body-table.js';
 import type { TypeTable } from './type-table.js';
@@ -12,7 +12,9 @@ export interface ChunkRecord {
   segment: number;
   firstId: number;
   lastId: number;
+  /** `POOL` if several types share the chunk. */
   typeId: number;
+  kind: Kind;
   maxTime: number;
   receivedAt: number;
   count: number;
@@ -26,14 +28,29 @@ export interface IdRange {
   beforeId: number;
 }
 
-type Pruning = IdRange & { since: number; before: number; typeIds: string | null; segments: number };
+/** The events of one type in a chunk. */
+interface Member {
+  typeId: number;
+  count: number;
+  lastId: number;
+}
 
-const COLUMNS = `segment, first_id AS firstId, last_id AS lastId, type_id AS typeId, chunks.max_time AS maxTime,
+export const POOL = 0;
+
+/** A pool's bytes are shared out by count. */
+const bytesOf = (count: number, chunk: { count: number; bytes: number }) =>
+  Math.floor((chunk.bytes * count) / chunk.count);
+
+type Pruning = IdRange & { since: number; before: number; typeIds: string | null; kinds: string; segments: number };
+
+const COLUMNS = `segment, first_id AS firstId, last_id AS lastId, type_id AS typeId, kind, chunks.max_time AS maxTime,
   received_at AS receivedAt, count, bytes, body_id AS bodyId`;
 
 const CHUNK_MAY_MATCH = `last_id > :afterId AND first_id < :beforeId
   AND chunks.max_time >= :since AND chunks.min_time <= :before
-  AND (:typeIds IS NULL OR type_id IN (SELECT value FROM json_each(:typeIds)))`;
+  AND (:typeIds IS NULL OR type_id IN (SELECT value FROM json_each(:typeIds))
+    OR type_id = ${POOL} AND instr(:kinds, kind) AND EXISTS (SELECT 1 FROM pools, json_each(type_ids)
+      WHERE pools.body_id = chunks.body_id AND value IN (SELECT value FROM json_each(:typeIds))))`;
 
 /** A segment's id is its last event id, so the search ends at the first segment whose id reaches `beforeId`. */
 const SEGMENT_MAY_MATCH = `id > :afterId
@@ -44,6 +61,7 @@ export class ChunkTable {
   readonly #sql;
   readonly #bodies: BodyTable;
   readonly #types: TypeTable;
+  readonly #removals = new Map<Kind, number>();
 
   constructor(db: Database, bodies: BodyTable, types: TypeTable) {
     this.#bodies = bodies;
@@ -56,6 +74,9 @@ export class ChunkTable {
         ORDER BY id ${order} LIMIT +:segments) ORDER BY segment ${order}`);
     this.#sql = {
       add: db.prepare('INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)'),
+      addPool: db.prepare('INSERT INTO pools VALUES (?, ?, ?, ?)'),
+      pool: db.prepare<[number], string[]>('SELECT type_ids, counts, last_ids FROM pools WHERE body_id = ?').raw(),
+      removePool: db.prepare<[number]>('DELETE FROM pools WHERE body_id = ?'),
       widenSegment: db.prepare<[number, number, number]>(`INSERT INTO segments VALUES (?, ?, ?) ON CONFLICT DO UPDATE
         SET min_time = min(min_time, excluded.min_time), max_time = max(max_time, excluded.max_time)`),
       removeEmptySegment: db.prepare<[number]>(
@@ -70,13 +91,25 @@ export class ChunkTable {
   }
 
   add({ lastId: segment, receivedAt, chunks }: SealedSegment): void {
-    for (const chunk of chunks) {
-      const { firstId, lastId, kind, minTime, maxTime, count, body } = chunk;
-      const typeId = this.#types.addChunk(chunk, receivedAt);
-      const size = [count, body.length, this.#bodies.add(chunk)];
-      this.#sql.add.run(segment, firstId, lastId, typeId, kind, minTime, maxTime, receivedAt, ...size);
-      this.#sql.widenSegment.run(segment, minTime, maxTime);
-    }
+    for (const chunk of chunks) this.list(segment, receivedAt, chunk, this.#bodies.add(chunk));
+  }
+
+  /** Adds a chunk whose body is stored already. */
+  list(segment: number, receivedAt: number, chunk: SealedChunk, bodyId: number): void {
+    const { firstId, lastId, kind, types, minTime, maxTime, count, body } = chunk;
+    const size = { count, bytes: body.length };
+    const typeIds = types.map((share) => this.#types.add(kind, share, bytesOf(share.count, size), receivedAt));
+    const typeId = types.length > 1 ? POOL : typeIds[0];
+    this.#sql.add.run(segment, firstId, lastId, typeId, kind, minTime, maxTime, receivedAt, count, body.length, bodyId);
+    this.#sql.widenSegment.run(segment, minTime, maxTime);
+    if (typeId !== POOL) return;
+    const lists = [typeIds, types.map((share) => share.count), types.map((share) => share.lastId - firstId)];
+    this.#sql.addPool.run(bodyId, ...lists.map((list) => JSON.stringify(list)));
+  }
+
+  /** Rises whenever events of this kind are removed. */
+  removalsOf(kind: Kind): number {
+    return this.#removals.get(kind) ?? 0;
   }
 
   /** The chunks that may match, grouped by segment, from the first `segments` segments that have any. */
@@ -86,7 +119,8 @@ export class ChunkTable {
     const typeIds = admitted.length < this.#types.list().length ? JSON.stringify(admitted.map(({ id }) => id)) : null;
     const [{ afterId, beforeId }, { since, before }] = [range, selection];
     const statement = newestFirst ? this.#sql.newestFirst : this.#sql.oldestFirst;
-    const chunks = statement.all({ afterId, beforeId, since, before, typeIds, segments });
+    const kinds = [...new Set(admitted.map(({ kind }) => kind))].join();
+    const chunks = statement.all({ afterId, beforeId, since, before, typeIds, kinds, segments });
     return [...groupBy(chunks, ({ segment }) => segment).values()];
   }
 
@@ -96,7 +130,7 @@ export class ChunkTable {
       return this.#bodies.open(chunk.bodyId, once);
     } catch (error) {
       if (codeOf(error) !== 'corrupt_data') throw error;
-      this.#types.recordLoss(chunk.typeId, chunk.lastId, chunk.maxTime);
+      this.#recordLoss(chunk);
       return undefined;
     }
   }
@@ -107,25 +141,42 @@ export class ChunkTable {
   }
 
   remove(chunk: ChunkRecord): void {
+    this.#recordLoss(chunk);
     this.#drop(chunk);
-    this.#types.recordLoss(chunk.typeId, chunk.lastId, chunk.maxTime);
   }
 
   /** Replaces a chunk with the events that remain after a deletion. */
-  replace(chunk: ChunkRecord, kept: SealedChunk[], deleted: RecordedEvent[]): void {
+  replace(chunk: ChunkRecord, kept: SealedChunk[], deleted: EventRef[]): void {
     this.#drop(chunk);
     this.add({ lastId: chunk.segment, receivedAt: chunk.receivedAt, chunks: kept });
-    this.#types.recordLoss(
-      chunk.typeId,
-      deleted.at(-1)?.id ?? 0,
-      Math.max(...deleted.map(({ timestamp }) => timestamp)),
-    );
+    for (const [type, events] of groupBy(deleted, (event) => event.type)) {
+      const maxTime = Math.max(...events.map(({ block, row }) => block.timestamps[row] ?? 0));
+      this.#types.recordLoss(this.#types.ensure(chunk.kind, type).id, events.at(-1)?.id ?? 0, maxTime);
+    }
   }
 
-  #drop({ segment, firstId, typeId, count, bytes, bodyId }: ChunkRecord): void {
+  #membersOf(chunk: ChunkRecord): Member[] {
+    if (chunk.typeId !== POOL) return [chunk];
+    const lists = (this.#sql.pool.get(chunk.bodyId) ?? []).map((list): number[] => JSON.parse(list));
+    const [typeIds = [], counts = [], lastIds = []] = lists;
+    return typeIds.map((typeId, nth) => ({
+      typeId,
+      count: counts[nth] ?? 0,
+      lastId: chunk.firstId + (lastIds[nth] ?? 0),
+    }));
+  }
+
+  #recordLoss(chunk: ChunkRecord): void {
+    for (const { typeId, lastId } of this.#membersOf(chunk)) this.#types.recordLoss(typeId, lastId, chunk.maxTime);
+  }
+
+  #drop(chunk: ChunkRecord): void {
+    const { segment, firstId, kind, bodyId } = chunk;
+    for (const { typeId, count } of this.#membersOf(chunk)) this.#types.resize(typeId, -count, -bytesOf(count, chunk));
     this.#sql.remove.run(segment, firstId);
+    this.#sql.removePool.run(bodyId);
     this.#sql.removeEmptySegment.run(segment);
     this.#bodies.remove(bodyId);
-    this.#types.resize(typeId, -count, -bytes);
+    this.#removals.set(kind, this.removalsOf(kind) + 1);
   }
 }

@@ -24,6 +24,8 @@ const BYTES = 'octet_length(gap) + 16';
 /** `firstId` and `id` are those of the first and the last gap that was dropped. */
 type Unlisted = Gap & { firstId: number };
 
+export const isGap = ({ kind, type }: RecordedEvent) => type === 'gap' && kind === 'recorder';
+
 function gapOf({ id, timestamp, source, data }: RecordedEvent): Gap {
   const numberAt = (key: string) => (typeof data?.[key] === 'number' ? data[key] : undefined);
   const reason = typeof data?.reason === 'string' ? data.reason.slice(0, REASON_LENGTH) : undefined;
@@ -32,7 +34,7 @@ function gapOf({ id, timestamp, source, data }: RecordedEvent): Gap {
 
 export class GapTable {
   readonly #sql;
-  #mayHaveGrown = true;
+  mayHaveGrown = true;
 
   constructor(db: Database) {
     const between = 'FROM gaps WHERE id > ? AND id <= ?';
@@ -49,14 +51,12 @@ export class GapTable {
   }
 
   write(events: RecordedEvent[]): void {
-    for (const event of events) {
-      if (event.type === 'gap' && event.kind === 'recorder') this.add(gapOf(event));
-    }
+    for (const event of events) if (isGap(event)) this.add(gapOf(event));
   }
 
   add(gap: Gap): void {
     this.#sql.add.run(gap.id, JSON.stringify(gap));
-    this.#mayHaveGrown = true;
+    this.mayHaveGrown = true;
   }
 
   /** The first few gaps in a range of ids, and how many more it holds. */
@@ -73,8 +73,8 @@ export class GapTable {
 
   /** Halves the table if it has outgrown its room, at the cost of the sources with the most gaps. Their events stay. */
   trim(roomBytes: number): void {
-    let bytes = this.#mayHaveGrown ? (this.#sql.bytes.get() ?? 0) : 0;
-    this.#mayHaveGrown = false;
+    let bytes = this.mayHaveGrown ? (this.#sql.bytes.get() ?? 0) : 0;
+    this.mayHaveGrown = false;
     if (bytes <= roomBytes) return;
     const bySource = groupBy(this.#sql.sizes.all(), ({ source }) => source).values();
     const unlisted = this.#unlisted() ?? { id: 0, timestamp: 0, source: 'afterlog', firstId: Number.MAX_SAFE_INTEGER };

@@ -70,6 +70,10 @@ export class SkippedIds {
     return skip.throughId;
   }
 
+  get isSaved(): boolean {
+    return !this.#unsaved;
+  }
+
   /** Call this in each commit's transaction, and `onCommitted` after it. */
   write(): void {
     if (!this.#unsaved) return;

@@ -2,6 +2,7 @@ import type { Database } from 'better-sqlite3';
 import { leadersOf } from '../../common/collections.js';
 import { KiB } from '../../common/limits.js';
 import { type Commit, stateNamespace } from '../../events/commit/commit.js';
+import type { DeferredRow, DeferringTable } from './deferred-writes.js';
 import type { StateTable } from './state-table.js';
 
 /** Running totals, which retention does not lower. */
@@ -24,10 +25,17 @@ const MAX_TABLE_BYTES = 256 * KiB;
 const BYTES = 'octet_length(name) + coalesce(octet_length(last_problem), 0) + 40';
 const FORGOTTEN = stateNamespace<number>('sources-forgotten');
 
-export class SourceTable {
+function countsIn({ text, receivedAt }: DeferredRow) {
+  const [stored = 0, throttled = 0, rejected = 0] = (text ?? '').split(',').map(Number);
+  return { stored, throttled, rejected, lastReceivedAt: receivedAt };
+}
+
+export class SourceTable implements DeferringTable {
+  /** Each is a list of the source's counts: stored, throttled and rejected. */
+  deferred = new Map<string, DeferredRow>();
+  mayHaveGrown = true;
   readonly #sql;
   readonly #state: StateTable;
-  #mayHaveGrown = true;
 
   constructor(db: Database, state: StateTable) {
     this.#state = state;
@@ -37,6 +45,9 @@ export class SourceTable {
           stored = stored + excluded.stored, throttled = throttled + excluded.throttled,
           rejected = rejected + excluded.rejected, live = live OR excluded.live,
           last_received_at = excluded.last_received_at, last_problem = coalesce(excluded.last_problem, last_problem)`),
+      setCounts: db.prepare(
+        'UPDATE sources SET stored = ?, throttled = ?, rejected = ?, last_received_at = ? WHERE name = ?',
+      ),
       get: db.prepare<[string], SourceRecord>(`SELECT ${COLUMNS} FROM sources WHERE name = ?`),
       list: db.prepare<[], SourceRecord>(`SELECT ${COLUMNS} FROM sources ORDER BY last_received_at DESC, name`),
       live: db.prepare<[number], SourceRecord>(
@@ -54,23 +65,49 @@ export class SourceTable {
 
   write({ sources, receivedAt }: Commit): void {
     for (const [name, { stored, throttled, rejected, live, lastProblem }] of sources) {
+      this.mayHaveGrown ||= lastProblem !== undefined || !this.#sql.get.get(name);
       this.#sql.add.run(name, stored, throttled, rejected, Number(live), receivedAt, lastProblem ?? null);
-      this.#mayHaveGrown = true;
     }
   }
 
+  rowsAfter({ sources }: Commit): [string, string][] | undefined {
+    const rows: [string, string][] = [];
+    for (const [name, { stored, throttled, rejected, live, lastProblem }] of sources) {
+      const known = this.get(name);
+      if (!known || (live && !known.live) || (lastProblem ?? known.lastProblem) !== known.lastProblem) return undefined;
+      rows.push([name, [known.stored + stored, known.throttled + throttled, known.rejected + rejected].join()]);
+    }
+    return rows;
+  }
+
+  /** Its rows are too short to be patched. */
+  stored(): undefined {}
+
+  fold(name: string, row: DeferredRow): void {
+    const { stored, throttled, rejected, lastReceivedAt } = countsIn(row);
+    this.#sql.setCounts.run(stored, throttled, rejected, lastReceivedAt, name);
+  }
+
   get(name: string): SourceRecord | undefined {
-    return this.#sql.get.get(name);
+    const [record, row] = [this.#sql.get.get(name), this.deferred.get(name)];
+    return record && row ? { ...record, ...countsIn(row) } : record;
   }
 
   /** The most recently active source first. */
   list(): SourceRecord[] {
-    return this.#sql.list.all();
+    return this.#withDeferred(this.#sql.list.all());
   }
 
   /** The most recently active of the sources that are not imports. */
   live(count: number): SourceRecord[] {
-    return this.#sql.live.all(count);
+    const records = this.#withDeferred(this.#sql.live.all(count));
+    return records.filter(({ live, stored }) => live || !stored).slice(0, count);
+  }
+
+  #withDeferred(records: SourceRecord[]): SourceRecord[] {
+    const deferred = [...this.deferred.keys()].flatMap((name) => this.get(name) ?? []);
+    const all = [...deferred, ...records.filter(({ name }) => !this.deferred.has(name))];
+    return all.sort((a, b) => b.lastReceivedAt - a.lastReceivedAt || (a.name < b.name ? -1 : 1));
   }
 
   /** How many times a source's totals were dropped, for its silence or to make room. */
@@ -90,13 +127,13 @@ export class SourceTable {
   /** Halves the table if it has outgrown its room. It keeps the busiest sources and the latest. */
   trim(roomBytes: number): void {
     const maxBytes = Math.min(roomBytes, MAX_TABLE_BYTES);
-    if (this.#mayHaveGrown && (this.#sql.bytes.get() ?? 0) > maxBytes) {
+    if (this.mayHaveGrown && (this.#sql.bytes.get() ?? 0) > maxBytes) {
       const busiest = this.#sql.sizes.all().sort((a, b) => b.events - a.events || a.lastAt - b.lastAt);
       const latest = busiest.toSorted((a, b) => b.lastAt - a.lastAt);
       const kept = leadersOf([busiest, latest], maxBytes / 2, ({ bytes }) => bytes);
       this.#countForgotten(this.#sql.keepOnly.run(JSON.stringify([...kept].map(({ name }) => name))).changes);
     }
-    this.#mayHaveGrown = false;
+    this.mayHaveGrown = false;
   }
 
   #countForgotten(count: number): void {

@@ -8,8 +8,18 @@ import {
   type SavedState,
   type StateNamespace,
 } from '../../events/commit/commit.js';
+import type { DeferredRow, DeferringTable, RowText } from './deferred-writes.js';
 
-export class StateTable implements SavedState {
+const rowKey = (space: string, key: string) => `${space}\n${key}`;
+const splitKey = (joined: string) => {
+  const at = joined.indexOf('\n');
+  return [joined.slice(0, at), joined.slice(at + 1)] as const;
+};
+const textOf = (value: unknown) => (value === undefined ? null : JSON.stringify(value));
+
+/** Only the readers may be called outside a transaction, since the rest do not see the deferred rows. */
+export class StateTable implements SavedState, DeferringTable {
+  deferred = new Map<string, DeferredRow>();
   readonly #sql;
 
   constructor(db: Database) {
@@ -30,20 +40,41 @@ export class StateTable implements SavedState {
   }
 
   get<Value>(namespace: StateNamespace<Value>, key: string): Value | undefined {
-    const value = this.#sql.get.get(namespace.name, key);
-    return value === undefined ? undefined : JSON.parse(value);
+    const { text = this.#sql.get.get(namespace.name, key) } = this.deferred.get(rowKey(namespace.name, key)) ?? {};
+    return text ? JSON.parse(text) : undefined;
   }
 
-  list<Value>(namespace: StateNamespace<Value>): [string, Value, number][] {
-    return this.#sql.list.all(namespace.name).map(([key, value, updatedAt]) => [key, JSON.parse(value), updatedAt]);
+  list<Value>({ name }: StateNamespace<Value>): [string, Value, number][] {
+    const prefix = rowKey(name, '');
+    const rows = this.#sql.list.all(name).filter(([key]) => !this.deferred.has(prefix + key));
+    const storedCount = rows.length;
+    for (const [key, { text, receivedAt }] of this.deferred) {
+      if (text && key.startsWith(prefix)) rows.push([key.slice(prefix.length), text, receivedAt]);
+    }
+    // By bytes, as SQLite sorts, so that apply gets the same order whatever has been folded in.
+    if (rows.length > storedCount) rows.sort(([a], [b]) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
+    return rows.map(([key, value, updatedAt]) => [key, JSON.parse(value), updatedAt]);
+  }
+
+  rowsAfter({ state, forget }: Commit): [string, RowText][] | undefined {
+    if (forget) return undefined;
+    return [...state].flatMap(([space, values]) =>
+      [...values].map(([key, value]): [string, RowText] => [rowKey(space, key), textOf(value)]),
+    );
+  }
+
+  stored(key: string): string | undefined {
+    return this.#sql.get.get(...splitKey(key));
+  }
+
+  fold(key: string, { text, receivedAt }: DeferredRow): void {
+    if (text) this.#sql.put.run(...splitKey(key), text, receivedAt);
+    else this.#sql.remove.run(...splitKey(key));
   }
 
   write({ state, receivedAt, forget = [] }: Commit): void {
-    for (const [namespace, values] of state) {
-      for (const [key, value] of values) {
-        if (value === undefined) this.#sql.remove.run(namespace, key);
-        else this.#sql.put.run(namespace, key, JSON.stringify(value), receivedAt);
-      }
+    for (const [space, values] of state) {
+      for (const [key, value] of values) this.fold(rowKey(space, key), { text: textOf(value), receivedAt });
     }
     for (const namespace of forget) this.forget(namespace, receivedAt - PRODUCER_MEMORY_MS);
   }

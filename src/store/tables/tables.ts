@@ -6,12 +6,16 @@ import { AuditTable } from './audit-table.js';
 import { BodyTable } from './body-table.js';
 import { ChunkTable } from './chunk-table.js';
 import { Disk } from './database.js';
+import { DeferredWrites } from './deferred-writes.js';
 import { GapTable } from './gap-table.js';
 import { SkippedIds } from './skipped-ids.js';
 import { SourceTable } from './source-table.js';
 import { StateTable } from './state-table.js';
 import { Tail } from './tail.js';
 import { TypeTable } from './type-table.js';
+
+/** It may return a function that updates memory, which runs only after the commit. */
+type Work = () => (() => void) | undefined;
 
 export function openTables(db: Database, roomBytes: number) {
   const disk = new Disk(db);
@@ -20,9 +24,11 @@ export function openTables(db: Database, roomBytes: number) {
   const gaps = new GapTable(db);
   const state = new StateTable(db);
   const skippedIds = new SkippedIds(state, gaps);
-  const tail = new Tail(db, skippedIds);
   const archives = new ArchiveTable(db, bodies);
-  const inTransaction = db.transaction((work: () => (() => void) | undefined) => work());
+  const sources = new SourceTable(db, state);
+  const deferred = new DeferredWrites([state, sources, archives]);
+  const tail = new Tail(db, skippedIds, deferred);
+  const inTransaction = db.transaction((work: Work) => work());
   return {
     disk,
     bodies,
@@ -36,10 +42,19 @@ export function openTables(db: Database, roomBytes: number) {
     chunks: new ChunkTable(db, bodies, types),
     audit: new AuditTable(db, roomBytes),
     clock: new Clock(db),
-    sources: new SourceTable(db, state),
-    /** Runs `work` in a transaction. It may return a function that updates memory, which runs only after the commit. */
-    transact(work: () => (() => void) | undefined): void {
-      inTransaction(work)?.();
+    sources,
+    deferred,
+    /** Runs `work` in a transaction, after folding in the deferred writes so that it sees them in the tables. */
+    transact(work: Work = () => undefined): void {
+      const hasDeferred = !deferred.isEmpty;
+      const onCommitted = deferred.folding((fold) =>
+        inTransaction(() => {
+          fold();
+          if (hasDeferred) tail.markFolded();
+          return work();
+        }),
+      );
+      onCommitted?.();
     },
   };
 }

@@ -2,52 +2,70 @@ import { crc32 } from 'node:zlib';
 import type { Database } from 'better-sqlite3';
 import { getOrCreate } from '../../common/collections.js';
 import type { Commit } from '../../events/commit/commit.js';
-import type { Kind } from '../../events/event.js';
-import { type Block, blockOf } from '../codec/block.js';
-import { openRawBody, parseRawBody, type RawBody, rawBodyOf, weightOf, writeRawBody } from '../codec/raw-row.js';
+import type { Kind, RecordedEvent } from '../../events/event.js';
+import { type Block, eventsOf } from '../codec/block.js';
+import { refsOf } from '../codec/chunk-writer.js';
+import { type Membership, membershipsOf, membersOf, openRawBody, weightOf, writeRawBody } from '../codec/raw-row.js';
+import type { Change, DeferredWrites } from './deferred-writes.js';
 import type { SkippedIds } from './skipped-ids.js';
 
-const SMALL_ROW_EVENTS = 64;
+type Stream = { kind: Kind; type: string };
+
+function streamsOf(events: Stream[]): Stream[] {
+  const kindsOfType = new Map<string, Kind[]>();
+  const noKinds = (): Kind[] => [];
+  for (const { kind, type } of events) {
+    const kinds = getOrCreate(kindsOfType, type, noKinds);
+    if (!kinds.includes(kind)) kinds.push(kind);
+  }
+  return [...kindsOfType].flatMap(([type, kinds]) => kinds.map((kind) => ({ kind, type })));
+}
 
 /** A commit that is not sealed yet. It is kept as bytes, and parsed only when it is read. */
 export class RawRow {
   readonly count: number;
   readonly archiveIds: string[];
-  readonly types = new Map<Kind, Set<string>>();
-  #content: RawBody | undefined;
-  #block: Block | undefined;
+  /** Each kind and type that it holds. */
+  readonly streams: Stream[];
+  #content: { events: RecordedEvent[]; archived: Membership[] } | undefined;
 
   constructor(
     readonly seq: number,
     readonly lastId: number,
     readonly receivedAt: number,
     readonly body: Buffer,
-    { events, archived }: RawBody,
+    events: Stream[],
+    archived: Membership[],
   ) {
     this.count = events.length;
     this.archiveIds = archived.map(({ archiveId }) => archiveId);
-    const newSet = () => new Set<string>();
-    for (const { kind, type } of events) getOrCreate(this.types, kind, newSet).add(type);
+    this.streams = streamsOf(events);
   }
 
   get firstId(): number {
     return this.lastId - this.count + 1;
   }
 
-  get content(): RawBody {
-    this.#content ??= parseRawBody(this.body);
-    return this.#content;
-  }
-
-  /** Only small rows are cached. A large row opens quickly, and keeping its events would slow garbage collection. */
+  /** Not cached: a large row opens quickly, and keeping its columns would slow garbage collection. */
   get block(): Block {
-    if (this.count > SMALL_ROW_EVENTS) return openRawBody(this.body).block;
-    this.#block ??= blockOf(this.content.events);
-    return this.#block;
+    return openRawBody(this.body).block;
   }
 
-  *kindsAndTypes(): Iterable<{ kind: Kind; type: string }> {
-    for (const [kind, types] of this.types) for (const type of types) yield { kind, type };
+  /** Cached, so a scan reads a large row as a block instead. */
+  get events(): RecordedEvent[] {
+    return this.#parse().events;
+  }
+
+  eventsOfArchive(id: string): RecordedEvent[] {
+    const membership = this.archiveIds.includes(id) && this.#parse().archived.find(({ archiveId }) => archiveId === id);
+    return membership ? membership.copies.concat(membersOf(this.events, membership)) : [];
+  }
+
+  #parse() {
+    if (this.#content) return this.#content;
+    const { archived, block } = openRawBody(this.body);
+    this.#content = { archived, events: eventsOf(block) };
+    return this.#content;
   }
 }
 
@@ -79,36 +97,61 @@ export class Tail {
   /** The last id of the last damaged row. Its types are unknown, so the loss is reported for every filter. */
   readonly damagedThrough: number;
   readonly #sql;
+  #lastSeq: number;
 
-  constructor(db: Database, skippedIds: SkippedIds) {
+  /** Hands `deferred` the changes that were not folded in before the last stop. */
+  constructor(db: Database, skippedIds: SkippedIds, deferred: DeferredWrites) {
     this.#sql = {
-      add: db.prepare('INSERT INTO raw_rows (last_id, received_at, crc, body) VALUES (?, ?, ?, ?)'),
+      add: db.prepare('INSERT INTO raw_rows VALUES (?, ?, ?, ?, ?)'),
       remove: db.prepare<[number]>('DELETE FROM raw_rows WHERE seq <= ?'),
       advance: db.prepare<[number, number]>('UPDATE log SET sealed_through = ?, damaged_through = ?'),
+      markFolded: db.prepare<[number]>('UPDATE log SET folded_through = ?'),
     };
-    this.streamId = String(db.prepare('SELECT stream_id FROM log').pluck().get());
-    this.sealedThrough = Number(db.prepare('SELECT sealed_through FROM log').pluck().get());
+    const ofLog = (column: string) => db.prepare(`SELECT ${column} FROM log`).pluck().get();
+    const foldedThrough = Number(ofLog('folded_through'));
+    this.streamId = String(ofLog('stream_id'));
+    this.sealedThrough = Number(ofLog('sealed_through'));
     this.lastId = this.sealedThrough;
+    this.#lastSeq = foldedThrough;
     const stored = db.prepare<[], StoredRow>(
       'SELECT seq, last_id AS lastId, received_at AS receivedAt, crc, body FROM raw_rows ORDER BY seq',
     );
-    for (const { seq, lastId, receivedAt, crc, body } of stored.iterate()) {
-      if (crc32(body) === crc) this.#push(new RawRow(seq, lastId, receivedAt, body, parseRawBody(body)));
-      else this.damaged.push({ firstId: Math.max(this.lastId, skippedIds.lastBelow(lastId)) + 1, lastId });
+    for (const { seq, lastId, receivedAt, crc, body } of stored.all()) {
+      if (crc32(body) === crc) {
+        const { block, archived, changes = [] } = openRawBody<Change>(body);
+        this.#push(new RawRow(seq, lastId, receivedAt, body, refsOf(block), archived));
+        if (seq > foldedThrough) deferred.replay(changes, receivedAt);
+      } else this.damaged.push({ firstId: Math.max(this.lastId, skippedIds.lastBelow(lastId)) + 1, lastId });
       this.lastId = lastId;
+      this.#lastSeq = Math.max(this.#lastSeq, seq);
     }
     this.lastId = Math.max(this.lastId, skippedIds.lastBelow(Number.POSITIVE_INFINITY));
-    this.damagedThrough =
-      this.damaged.at(-1)?.lastId ?? Number(db.prepare('SELECT damaged_through FROM log').pluck().get());
+    this.damagedThrough = this.damaged.at(-1)?.lastId ?? Number(ofLog('damaged_through'));
   }
 
-  write(commit: Commit): () => void {
-    const content = rawBodyOf(commit);
-    if (content.events.length === 0 && content.archived.length === 0) return () => {};
-    const lastId = this.lastId + content.events.length;
-    const body = writeRawBody(content);
-    const seq = Number(this.#sql.add.run(lastId, commit.receivedAt, crc32(body), body).lastInsertRowid);
-    return () => this.#push(new RawRow(seq, lastId, commit.receivedAt, body, content));
+  write(commit: Commit, changes: Change[] = []): () => void {
+    const [{ events, receivedAt }, archived] = [commit, membershipsOf(commit)];
+    if (events.length + archived.length + changes.length === 0) return () => {};
+    const [seq, lastId] = [++this.#lastSeq, this.lastId + events.length];
+    const body = writeRawBody({ archived, changes: changes.length > 0 ? changes : undefined, events });
+    this.#sql.add.run(seq, lastId, receivedAt, crc32(body), body);
+    return () => this.#push(new RawRow(seq, lastId, receivedAt, body, events, archived));
+  }
+
+  /** Notes that the changes of all rows so far have been made. */
+  markFolded(): void {
+    this.#sql.markFolded.run(this.#lastSeq);
+  }
+
+  /** The place in `rows` of the first that reaches beyond this id. */
+  placeAfter(id: number): number {
+    let [low, high] = [0, this.rows.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((this.rows[middle]?.lastId ?? 0) > id) high = middle;
+      else low = middle + 1;
+    }
+    return low;
   }
 
   /** The oldest rows, up to and including the one that brings their total weight to `bytes`. Their ids are consecutive. */

@@ -3,7 +3,7 @@ import { leadersOf, sumOf } from '../../common/collections.js';
 import { isBuiltIn } from '../../events/catalog.js';
 import type { Kind } from '../../events/event.js';
 import type { Selection } from '../../query/filter.js';
-import type { SealedChunk } from '../codec/chunk-writer.js';
+import type { TypeShare } from '../codec/chunk-writer.js';
 
 /** One kind and type, with the totals of its sealed events. */
 export interface TypeRecord {
@@ -50,9 +50,10 @@ export class TypeTable {
         FROM types WHERE kind = :kind AND type = :heirOf
         ON CONFLICT DO UPDATE SET kind = kind RETURNING ${COLUMNS}`),
       remove: db.prepare<[number]>('DELETE FROM types WHERE id = ?'),
-      seen: db.prepare<[string, number, number]>(
-        'UPDATE types SET fields = ?, last_received_at = max(last_received_at, ?) WHERE id = ?',
-      ),
+      add: db.prepare<[number, number, number, Kind, string], Pick<TypeRecord, 'id' | 'fields'>>(`UPDATE types
+        SET count = count + ?, bytes = bytes + ?, last_received_at = max(last_received_at, ?)
+        WHERE kind = ? AND type = ? RETURNING id, fields`),
+      setFields: db.prepare<[string, number]>('UPDATE types SET fields = ? WHERE id = ?'),
       resize: db.prepare<[number, number, number]>(
         'UPDATE types SET count = count + ?, bytes = bytes + ? WHERE id = ?',
       ),
@@ -96,20 +97,26 @@ export class TypeTable {
 
   forget({ id, kind, lostThrough, lostUntil }: TypeRecord): void {
     this.#sql.remove.run(id);
-    this.recordLoss(this.#ensure(kind, FORGOTTEN_TYPES).id, lostThrough, lostUntil);
+    this.recordLoss(this.ensure(kind, FORGOTTEN_TYPES).id, lostThrough, lostUntil);
   }
 
-  #ensure(kind: Kind, type: string): TypeRecord {
+  ensure(kind: Kind, type: string): TypeRecord {
     const record = this.#sql.ensure.get({ kind, type, heirOf: isBuiltIn(type) ? type : FORGOTTEN_TYPES });
     if (!record) throw new Error(`The type ${type} was not saved`);
     return record;
   }
 
   /** Returns the type's id. */
-  addChunk({ kind, type, fields, count, body }: SealedChunk, receivedAt: number): number {
-    const record = this.#ensure(kind, type);
-    this.#sql.seen.run(JSON.stringify(mergeFields(JSON.parse(record.fields), fields)), receivedAt, record.id);
-    this.resize(record.id, count, body.length);
+  add(kind: Kind, share: TypeShare, bytes: number, receivedAt: number): number {
+    this.#cached = undefined;
+    const record = this.#sql.add.get(share.count, bytes, receivedAt, kind, share.type);
+    if (!record) {
+      this.ensure(kind, share.type);
+      return this.add(kind, share, bytes, receivedAt);
+    }
+    const known: string[] = JSON.parse(record.fields);
+    const isNew = [...share.fields].some((field) => !known.includes(field));
+    if (isNew) this.#sql.setFields.run(JSON.stringify(mergeFields(known, share.fields)), record.id);
     return record.id;
   }
 

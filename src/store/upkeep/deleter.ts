@@ -1,10 +1,9 @@
 import { codeOf } from '../../common/errors.js';
-import type { RecordedEvent } from '../../events/event.js';
 import type { Selection } from '../../query/filter.js';
-import { type Block, eventsOf } from '../codec/block.js';
-import { sealChunks } from '../codec/chunk-writer.js';
+import type { Block } from '../codec/block.js';
+import { type EventRef, refsOf, sealChunks } from '../codec/chunk-writer.js';
 import { pacer } from '../read/pacer.js';
-import { ARCHIVE_CATEGORIES } from '../tables/archive-table.js';
+import { ARCHIVE_CATEGORIES, mayHold } from '../tables/archive-table.js';
 import type { ChunkRecord } from '../tables/chunk-table.js';
 import type { Tables } from '../tables/tables.js';
 
@@ -46,7 +45,7 @@ export class Deleter {
   async deleteFromArchives(): Promise<void> {
     const { archives, transact } = this.#tables;
     for (const { id } of ARCHIVE_CATEGORIES.flatMap((category) => archives.list(category))) {
-      for (const chunk of archives.chunks(id).filter(this.#selection.admits)) {
+      for (const chunk of archives.chunks(id).filter((listed) => mayHold(listed, this.#selection))) {
         await this.#pause();
         if (!archives.get(id)) break;
         const { kept, deleted } = this.#partition(chunk.bodyId);
@@ -68,12 +67,14 @@ export class Deleter {
     this.result.deleted += deleted.length;
   }
 
-  #partition(bodyId: number): { kept: RecordedEvent[]; deleted: RecordedEvent[] } {
-    const block = this.#open(bodyId);
-    const shouldDelete = (event: RecordedEvent) => event.id <= this.#throughId && this.#selection.matches(event);
-    if (!block || !eventsOf(block, this.#selection.fields).some(shouldDelete)) return { kept: [], deleted: [] };
-    const events = eventsOf(block);
-    return { kept: events.filter((event) => !shouldDelete(event)), deleted: events.filter(shouldDelete) };
+  #partition(bodyId: number): { kept: EventRef[]; deleted: EventRef[] } {
+    const [block, kept, deleted] = [this.#open(bodyId), [] as EventRef[], [] as EventRef[]];
+    if (!block) return { kept, deleted };
+    const read = block.reader(this.#selection.fields);
+    for (const event of refsOf(block)) {
+      (event.id <= this.#throughId && this.#selection.matches(read(event.row)) ? deleted : kept).push(event);
+    }
+    return { kept, deleted };
   }
 
   #open(bodyId: number): Block | undefined {

@@ -136,7 +136,8 @@ export class Housekeeper {
     const last = rows.at(-1);
     if (!last) return;
     const job = { rows: rows.map(({ body, receivedAt }) => ({ body, receivedAt })), segmentBytes, segmentEvents };
-    const { segments, archived } = await sealer.seal(job);
+    const holdsEvents = rows.some(({ count, archiveIds }) => count + archiveIds.length > 0);
+    const { segments = [], archived = [] } = holdsEvents ? await sealer.seal(job) : {};
     transact(() => {
       // Archives are written first, so that a body shared with the log counts towards the archives' limit.
       for (const archive of archived) archives.addChunks(archive.archiveId, archive.chunks);

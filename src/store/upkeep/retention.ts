@@ -74,6 +74,7 @@ export class Retention {
   /** Brings the tables of sources and gaps within their room. */
   trimNames(): void {
     const { sources, gaps, transact } = this.#tables;
+    if (!sources.mayHaveGrown && !gaps.mayHaveGrown) return;
     transact(() => {
       sources.trim(this.#sizing.room.tableBytes);
       gaps.trim(this.#sizing.room.tableBytes);

@@ -1,9 +1,8 @@
 // The code of the worker thread that `Sealer` starts: it turns raw rows into compressed chunks.
 import { parentPort, workerData } from 'node:worker_threads';
 import { concatenate, getOrCreate, groupBy, sumOf } from '../../common/collections.js';
-import type { Kind } from '../../events/event.js';
-import { type Block, blockOf, type RowReader } from '../codec/block.js';
-import { type SealedChunk, type SealedSegment, sealChunks } from '../codec/chunk-writer.js';
+import { EventBlock } from '../codec/block.js';
+import { type EventRef, refsOf, type SealedChunk, type SealedSegment, sealChunks } from '../codec/chunk-writer.js';
 import { membersOf, openRawBody, weightOf } from '../codec/raw-row.js';
 
 /** The `workerData` that tells the sealing thread from any other thread that imports this module. */
@@ -20,15 +19,6 @@ export interface SealResult {
   archived: { archiveId: string; chunks: SealedChunk[] }[];
 }
 
-/** A reference to an event that is decoded only when its chunk is written, which saves garbage collection. */
-interface EventRef {
-  id: number;
-  kind: Kind;
-  type: string;
-  row: number;
-  read: RowReader;
-}
-
 /** The chunks and events that a job adds to one archive. */
 interface ArchiveOutput {
   sharedWithLog: SealedChunk[];
@@ -41,26 +31,25 @@ interface ArchiveOutput {
  * tiny chunks, so the archive gets a copy instead.
  */
 const MIN_EVENTS_TO_SHARE = 200;
-
-function refsOf(block: Block): EventRef[] {
-  const [readEnvelope, read] = [block.reader([]), block.reader()];
-  return block.ids.map((id, row) => {
-    const { kind, type } = readEnvelope(row);
-    return { id, kind, type, row, read };
-  });
-}
+/** A type with fewer events in a segment shares a chunk with the other rare types of its kind. */
+const MIN_EVENTS_FOR_A_CHUNK = 64;
 
 function openRow({ body, receivedAt }: SealJob['rows'][number]) {
   const { archived, block } = openRawBody(body);
-  return { archived, events: refsOf(block), weight: weightOf(body, block.ids.length), receivedAt };
+  return { archived, events: refsOf(block), weight: weightOf(body, block.count), receivedAt };
 }
 
-const chunksOf = (refs: EventRef[]) => sealChunks(refs.map(({ read, row }) => read(row)));
+const byId = (a: EventRef, b: EventRef) => a.id - b.id;
 
+/** The events of each common type, and those of each kind's rare types together. */
 function byType(events: EventRef[]): EventRef[][] {
-  return [...groupBy(events, ({ type }) => type).values()].flatMap((ofType) =>
-    ofType.every(({ kind }) => kind === ofType[0]?.kind) ? [ofType] : [...groupBy(ofType, ({ kind }) => kind).values()],
-  );
+  return [...groupBy(events, ({ kind }) => kind)].flatMap(([kind, ofKind]) => {
+    const types = [...groupBy(ofKind, ({ type }) => type).values()];
+    // A capture's packets are found by their position, which is counted by type.
+    const isRare = ({ length }: EventRef[]) => length < MIN_EVENTS_FOR_A_CHUNK && kind !== 'packet';
+    const pool = concatenate(types.filter(isRare)).sort(byId);
+    return [...types.filter((ofType) => !isRare(ofType)), ...(pool.length > 0 ? [pool] : [])];
+  });
 }
 
 /** Assigns a job's events to archives, and decides which chunks an archive can share with the log. */
@@ -80,7 +69,7 @@ class ArchiveAssignment {
           membership.archiveId,
           (): ArchiveOutput => ({ sharedWithLog: [], separate: [] }),
         );
-        for (const copy of refsOf(blockOf(membership.copies))) output.separate.push(copy);
+        for (const copy of refsOf(new EventBlock(membership.copies))) output.separate.push(copy);
         for (const event of membersOf(events, membership)) {
           if (this.#outputOfEvent[event.id - firstId]) output.separate.push(event);
           else this.#outputOfEvent[event.id - firstId] = output;
@@ -93,18 +82,18 @@ class ArchiveAssignment {
   sealOfType(events: EventRef[]): SealedChunk[] {
     const chunks: SealedChunk[] = [];
     const byArchive = groupBy(events, ({ id }) => this.#outputOfEvent[id - this.#firstId]);
-    const pooled: EventRef[][] = [];
+    const unshared: EventRef[][] = [];
     for (const [output, members] of byArchive) {
       if (output && (members.length >= MIN_EVENTS_TO_SHARE || byArchive.size === 1)) {
-        const sealed = chunksOf(members);
+        const sealed = sealChunks(members);
         chunks.push(...sealed);
         output.sharedWithLog.push(...sealed);
       } else {
-        pooled.push(members);
-        if (output) output.separate.push(...members);
+        unshared.push(members);
+        if (output) for (const member of members) output.separate.push(member);
       }
     }
-    return [...chunks, ...chunksOf(concatenate(pooled).sort((a, b) => a.id - b.id))];
+    return [...chunks, ...sealChunks(concatenate(unshared).sort(byId))];
   }
 }
 
@@ -127,7 +116,7 @@ function seal({ segmentBytes, segmentEvents, ...job }: SealJob): SealResult {
 
   const archived = [...assignment.outputs].map(([archiveId, { sharedWithLog, separate }]) => ({
     archiveId,
-    chunks: [...sharedWithLog, ...byType(separate.sort((a, b) => a.id - b.id)).flatMap(chunksOf)],
+    chunks: [...sharedWithLog, ...byType(separate.sort(byId)).flatMap((ofType) => sealChunks(ofType))],
   }));
   return { segments, archived };
 }

@@ -2,7 +2,6 @@ import type { Database } from 'better-sqlite3';
 import { sumOf } from '../../common/collections.js';
 import { messageOf } from '../../common/errors.js';
 import { eventsOf } from '../codec/block.js';
-import { archivedEvents } from '../codec/raw-row.js';
 import { pacer } from '../read/pacer.js';
 import { ARCHIVE_CATEGORIES } from '../tables/archive-table.js';
 import type { Tables } from '../tables/tables.js';
@@ -24,9 +23,9 @@ interface IndexEntry {
 }
 
 const INDEX_ENTRIES = `
-  SELECT NULL AS archiveId, body_id AS bodyId, type, first_id AS firstId, last_id AS lastId, chunks.count
-    FROM chunks JOIN types ON types.id = type_id
-  UNION ALL SELECT archive_id, body_id, type, first_id, last_id, count FROM archive_parts`;
+  SELECT NULL AS archiveId, body_id AS bodyId, coalesce(type, chunks.kind) AS type, first_id AS firstId, last_id AS lastId, chunks.count
+    FROM chunks LEFT JOIN types ON types.id = type_id
+  UNION ALL SELECT archive_id, body_id, coalesce(nullif(type, ''), kind), first_id, last_id, count FROM archive_parts`;
 
 function findDamage({ bodies }: Tables, { bodyId, firstId, lastId, count }: IndexEntry): string | undefined {
   try {
@@ -46,10 +45,8 @@ export function corruptChunk({ archiveId, type, firstId, lastId, count }: IndexE
 /** Finds archives that lost events in a damaged raw row, which checking their chunks would not reveal. */
 export function incompleteArchives({ archives, tail }: Tables): { id: string; lost: number; problem: string }[] {
   return ARCHIVE_CATEGORIES.flatMap((category) => archives.list(category)).flatMap(({ id, count }) => {
-    const unsealed = tail.rows.filter(({ archiveIds }) => archiveIds.includes(id));
     const held =
-      sumOf(archives.chunks(id), (chunk) => chunk.count) +
-      sumOf(unsealed, ({ content }) => archivedEvents(content, id).length);
+      sumOf(archives.chunks(id), (chunk) => chunk.count) + sumOf(tail.rows, (row) => row.eventsOfArchive(id).length);
     const lost = count - held;
     return lost > 0 ? [{ id, lost, problem: `The archive ${id} has lost ${lost} of its ${count} events.` }] : [];
   });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { AfterlogError, quote } from '../../common/errors.js';
 import { Aggregation } from '../../query/aggregation.js';
-import { select } from '../../query/filter.js';
+import { select, withoutSkipped } from '../../query/filter.js';
 import { filter, filterOf, includeImported, maxBytes, positive, rowCount } from '../parameters.js';
 import { firstRowsToFill, fit } from '../results/budget.js';
 import { explainEmpty } from '../results/empty-result.js';
@@ -42,10 +42,9 @@ export const eventsStats = defineTool({
     const applied = filterOf(args);
     const selection = select(applied);
     const aggregation = new Aggregation({ field, groupBy, bucketMs, percentiles });
-    await log.scan(selection, { order: 'any', fields: aggregation.fields, signal }, (event) => {
-      if (!selection.passesOver(event)) aggregation.add(event);
-      return true;
-    });
+    await log.scanColumns(selection, { signal }, (block, rows) =>
+      aggregation.add(block, withoutSkipped(selection, block, rows)),
+    );
 
     const { groupCount } = aggregation;
     const note =

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { sumOf } from '../../common/collections.js';
 import type { RecordedEvent } from '../../events/event.js';
 import { type Condition, containedIn } from '../../query/conditions.js';
 import { select } from '../../query/filter.js';
@@ -29,14 +30,10 @@ function toLine(event: RecordedEvent) {
 }
 
 async function bufferStats(log: EventLog, signal?: AbortSignal) {
-  const types = new Set<string>();
-  let bufferSize = 0;
-  await log.scan(select({ types: ['chat'] }), { order: 'any', fields: CHAT_TYPE_FIELDS, signal }, (event) => {
-    bufferSize++;
-    if (types.size < MAX_CHAT_TYPES) types.add(chatTypeOf(event).slice(0, MAX_CHAT_TYPE_LENGTH));
-    return true;
-  });
-  return { bufferSize, maxBufferSize: null, chatTypes: [...types].filter(Boolean).sort() };
+  const entries = await log.census(select({ types: ['chat'] }), { envelope: [], fields: CHAT_TYPE_FIELDS }, signal);
+  const types = new Set(entries.map(({ latest }) => chatTypeOf(latest).slice(0, MAX_CHAT_TYPE_LENGTH)));
+  const chatTypes = [...types].slice(0, MAX_CHAT_TYPES).filter(Boolean).sort();
+  return { bufferSize: sumOf(entries, ({ count }) => count), maxBufferSize: null, chatTypes };
 }
 
 export const getChatLog = defineTool({

@@ -8,17 +8,18 @@ import { explainEmpty } from '../results/empty-result.js';
 import { echoFilter, pageResult, UNTRUSTED, wholeEvent } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 
+const STATE_KEYS = { envelope: ['source', 'type', 'subject', 'imported'], fields: [] } as const;
+
 async function latestIds(log: EventLog, filter: Filter, signal?: AbortSignal) {
   const selection = select(filter);
   const latest = new Map<string, RecordedEvent>();
   let skippedImported = 0;
-  await log.scan(selection, { order: 'any', fields: [], signal }, (event) => {
+  for (const { latest: event, count } of await log.census(selection, STATE_KEYS, signal)) {
     const key = stateKey(event);
     const known = latest.get(key);
-    if (selection.passesOver(event)) skippedImported++;
+    if (selection.passesOver(event)) skippedImported += count;
     else if (!known || isLater(event, known)) latest.set(key, event);
-    return true;
-  });
+  }
   return { ids: [...latest.values()].map(({ id }) => id), skippedImported };
 }
 
