@@ -23,7 +23,7 @@ export async function parseJsonWord(word: string, mayBeList = false): Promise<ob
     const cause = messageOf(error).replace(/\s+/g, ' ');
     throw new AfterlogError(
       'invalid_argument',
-      `Cannot read ${quote(word)} (${cause}): give JSON, key=value or @file.`,
+      `Cannot read ${quote(word.replace(/^@/, ''))} (${cause}): give JSON, key=value or @file.`,
     );
   }
 }

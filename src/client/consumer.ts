@@ -33,7 +33,10 @@ const POLL_MS = 25_000;
 export class Consumer extends Connection {
   /** Runs `events_expect`, for as long as `timeoutMs` says. Only the verdict `met` is a pass. */
   expect({ signal, ...options }: ExpectOptions & { signal?: AbortSignal }): Promise<ExpectResult> {
-    return expectUntilDecided((args) => this.call<ExpectResult>('events_expect', args, signal), options);
+    return expectUntilDecided(
+      (args) => this.retrying(() => this.call<ExpectResult>('events_expect', args, signal)),
+      options,
+    );
   }
 
   /**

@@ -9,6 +9,7 @@ export interface ExpectOptions {
   each?: boolean;
   afterId?: number;
   streamId?: string;
+  startedAt?: number;
   /** Unix ms, ISO 8601 or an age such as `5m`. */
   since?: number | string;
   mark?: string;
@@ -28,11 +29,19 @@ export async function expectUntilDecided(
 ): Promise<ExpectResult> {
   const timeoutAt = performance.now() + (options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
   const leftMs = () => Math.max(0, Math.ceil(timeoutAt - performance.now()));
-  for (let args = options; ; ) {
-    const result = await call({ ...args, timeoutMs: Math.min(leftMs(), LIMITS.waitMs) });
+  // The first call returns at once, with a starting point to go on from if the connection breaks. With `each`, a later
+  // call would check only the starts that are stored by then.
+  for (let args = options, limitMs = options.each ? LIMITS.waitMs : 0; ; limitMs = LIMITS.waitMs) {
+    const result = await call({ ...args, timeoutMs: Math.min(leftMs(), limitMs) });
     if (result.verdict !== 'pending' || leftMs() === 0) return result;
     const { afterId, streamId, startedAt } = result;
     // Neither "now" nor an age such as `5m` may move on between the calls.
-    args = { ...options, afterId, streamId, since: options.since && startedAt };
+    args = {
+      ...options,
+      afterId,
+      streamId,
+      since: options.since && startedAt,
+      startedAt: options.afterId === undefined ? startedAt : options.startedAt,
+    };
   }
 }

@@ -1,6 +1,5 @@
-// Imports a generated capture, lists it with tshark, and reads packets by id.
+// Imports a generated capture, and reads packets by id.
 // CAPTURE_MB sets its size, and CAPTURE_TRAFFIC its content: mixed, small or ffxiv.
-import { spawnSync } from 'node:child_process';
 import { randomBytes, randomInt } from 'node:crypto';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join as joinPath } from 'node:path';
@@ -8,12 +7,12 @@ import { expect, it } from 'vitest';
 import { bundle, ethernet, ipc, join, pcapFile, pcapRecord, SERVER, T0, tcp, udp, zeros } from '../packets/build.js';
 import { spawnRecorder } from '../support/command.js';
 import { scratchFolder } from '../support/harness.js';
+import { timedImport, VERSIONS } from './support/contenders.js';
 
 const MEGABYTES = Number(process.env.CAPTURE_MB ?? 500);
 const TRAFFIC = process.env.CAPTURE_TRAFFIC ?? 'mixed';
 const FLOWS = 16;
 const READS = 300;
-const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
 
 const state = (size) => join(randomBytes(size / 4), zeros((size * 3) / 4));
 
@@ -28,7 +27,6 @@ const PAYLOADS = {
     ),
 };
 
-/** Without these, tshark keeps every segment on a list, and is far slower than on real traffic. */
 function acknowledgement(client, sequence) {
   const packet = tcp(client, SERVER, 0, zeros(0));
   packet.writeUInt32BE(sequence, 28);
@@ -54,17 +52,8 @@ function generate(path) {
   }
 }
 
-function timed(command, args, stdout, timeout) {
-  const start = performance.now();
-  const options = { encoding: 'utf8', stdio: ['ignore', stdout, 'pipe'], timeout, killSignal: 'SIGKILL' };
-  const result = spawnSync(command, args, options);
-  const stopped = result.error?.code === 'ETIMEDOUT';
-  if (!stopped) expect(result.status, result.error?.message ?? result.stderr).toBe(0);
-  return { ...result, stopped, seconds: (performance.now() - start) / 1000 };
-}
-
-async function readTimesMs(data, sessionId, packets) {
-  const { call } = await spawnRecorder(data);
+async function readTimesMs(data, sessionId, packets, main) {
+  const { call } = await spawnRecorder(data, [], { main });
   const times = [];
   for (let read = 0; read < READS; read++) {
     const packetId = randomInt(packets) + 1;
@@ -76,28 +65,17 @@ async function readTimesMs(data, sessionId, packets) {
   return times.sort((a, b) => a - b);
 }
 
-it('imports a large capture', { timeout: 3_600_000 }, async () => {
-  const [data, file] = [scratchFolder(), joinPath(scratchFolder(), 'large.pcap')];
+it('imports a large capture', async () => {
+  const file = joinPath(scratchFolder(), 'large.pcap');
   generate(file);
-  const imported = timed(
-    process.execPath,
-    ['--import', PRINT_PEAK, 'dist/cli/main.js', 'import', file, '--json', '--data', data],
-    'pipe',
-  );
-  const { events, captures } = JSON.parse(imported.stdout);
-  // tshark slows down as a capture grows, so it is stopped once it has clearly lost.
-  const listed = timed('tshark', ['-r', file], 'ignore', Math.ceil(1250 * imported.seconds));
-  const times = await readTimesMs(data, captures[0], events);
-  const peaksKiB = [...imported.stderr.matchAll(/peak (\d+)/g)].map(([, kiB]) => Number(kiB));
-  console.table({
-    [`${MEGABYTES} MB, ${TRAFFIC}`]: {
-      packets: events,
-      'import s': imported.seconds.toFixed(1),
-      'tshark -r s': `${listed.stopped ? 'over ' : ''}${listed.seconds.toFixed(1)}`,
-      'peak MB': Math.round((Math.max(...peaksKiB) * 1024) / 1e6),
-      'read p50 ms': times[READS / 2].toFixed(1),
-      'read p99 ms': times[READS * 0.99].toFixed(1),
-      'read max ms': times.at(-1).toFixed(1),
-    },
-  });
+  const rows = {};
+  for (const [version, main] of Object.entries(VERSIONS)) {
+    const data = scratchFolder();
+    const { report, seconds, peakMb } = timedImport(file, data, main());
+    const times = await readTimesMs(data, report.captures[0], report.events, main());
+    const [p50, p99] = [times[READS / 2].toFixed(1), times[READS * 0.99].toFixed(1)];
+    rows[version] = { packets: report.events, seconds, peakMb, 'read p50 ms': p50, 'read p99 ms': p99 };
+  }
+  console.log(`${MEGABYTES} MB, ${TRAFFIC}:`);
+  console.table(rows);
 });

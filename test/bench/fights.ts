@@ -1,6 +1,5 @@
 // Times the analyses of one long fight and the listing of many, and measures the memory of importing a large log.
 // FIGHT_EVENTS, FIGHT_COUNT and LOG_MB set the sizes.
-import { spawnSync } from 'node:child_process';
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
@@ -10,12 +9,12 @@ import { T0 } from '../combat/split.js';
 import * as act from '../support/act-lines.js';
 import { spawnRecorder } from '../support/command.js';
 import { openRecorder, scratchFolder } from '../support/harness.js';
+import { timedImport, VERSIONS } from './support/contenders.js';
 
 const FIGHT_EVENTS = Number(process.env.FIGHT_EVENTS ?? 100_000);
 const FIGHT_COUNT = Number(process.env.FIGHT_COUNT ?? 1000);
 const LOG_MB = Number(process.env.LOG_MB ?? 1000);
 const RUNS = 15;
-const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
 
 /** A recorder in a process of its own, newly started on the sealed events. */
 async function serving(events) {
@@ -63,7 +62,7 @@ it('lists many fights', async () => {
 });
 
 it('imports a large log', () => {
-  const [path, data] = [join(scratchFolder(), 'Network.log'), scratchFolder()];
+  const path = join(scratchFolder(), 'Network.log');
   appendFileSync(path, logOf(SETTING));
   let pulls = 0;
   for (let bytes = 0; bytes < LOG_MB * 1e6; pulls++) {
@@ -78,12 +77,11 @@ it('imports a large log', () => {
     appendFileSync(path, text);
     bytes += text.length;
   }
-  const start = performance.now();
-  const args = ['--import', PRINT_PEAK, 'dist/cli/main.js', 'import', path, '--json', '--data', data];
-  const { stdout, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8' });
-  expect(JSON.parse(stdout || '{}').encounters, stderr).toHaveLength(pulls);
-  const [seconds, peakMb] = [(performance.now() - start) / 1000, (Number(/peak (\d+)/.exec(stderr)[1]) * 1024) / 1e6];
-  console.log(
-    `${LOG_MB} MB of ACT lines, ${pulls} pulls: ${seconds.toFixed(1)} s, ${Math.round(peakMb)} MB of memory at most.`,
-  );
-}, 3_600_000);
+  const rows = Object.entries(VERSIONS).map(([version, main]) => {
+    const { report, seconds, peakMb } = timedImport(path, scratchFolder(), main());
+    expect(report.encounters).toHaveLength(pulls);
+    return { version, seconds, peakMb };
+  });
+  console.log(`${LOG_MB} MB of ACT lines, ${pulls} pulls:`);
+  console.table(rows);
+});

@@ -4,26 +4,35 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, it } from 'vitest';
-import { runCommand, startCommand } from '../support/command.js';
-import { connectMcp, eventually, scratchFolder } from '../support/harness.js';
+import { startCommand } from '../support/command.js';
+import { eventually, scratchFolder } from '../support/harness.js';
 import {
   afterlogOverHttp,
   afterlogOverSocket,
   ceiling,
-  httpPoster,
+  filled,
   isInstalled,
   jetStream,
-  mcpCaller,
+  RELEASE,
   redis,
-  relay,
+  releasedMain,
+  VERSIONS,
 } from './support/contenders.js';
-import { directoryBytes, median, medianMs, processUse, report, round, throughput, timed } from './support/measure.js';
+import {
+  directoryBytes,
+  EVENTS,
+  median,
+  medianMs,
+  processUse,
+  RUNS,
+  report,
+  round,
+  throughput,
+  timed,
+} from './support/measure.js';
 import { plainTable } from './support/plain-table.js';
-import { blockingRead, waitLoop, wakeLatency } from './support/wake.js';
-import { HARD_SHAPES, inBatches, raidLines, withChat } from './support/workload.js';
+import { HARD_SHAPES, inBatches, raidLines, withChat, withIsoTimes, worldLines } from './support/workload.js';
 
-const EVENTS = Number(process.env.BENCH_EVENTS ?? 1_000_000);
-const RUNS = Number(process.env.BENCH_RUNS ?? 3);
 const QUERY_RUNS = 21;
 const WAKE_SECONDS = 10;
 const RARE_TYPE = 'death';
@@ -33,19 +42,6 @@ const lines = [...raidLines(EVENTS)];
 const batches = [...inBatches(lines)];
 const [firstTime, lastTime] = [lines[0], lines.at(-1)].map((line) => JSON.parse(line).timestamp);
 const hasRedis = isInstalled('redis-server');
-
-const toolsOf = ({ url }) => {
-  const post = httpPoster(url);
-  return (tool, args) => post(`/v1/tools/${tool}`, JSON.stringify(args));
-};
-
-async function filled(content = batches) {
-  const writer = await afterlogOverHttp();
-  await throughput(content, writer.send);
-  const { peakMb } = processUse(writer.child.pid);
-  await writer.stop();
-  return { data: writer.data, peakMb };
-}
 
 /** Each run asks for another window, so that no cache holds its chunks. */
 function windowOf(run) {
@@ -73,9 +69,23 @@ const QUERIES = {
   },
 };
 
-it('ingest and disk', async () => {
+const SUMMARIES = [
+  ['query_events', { count: 1 }],
+  ['get_state', {}],
+  ['get_chat_log', { count: 1 }],
+  ['recorder_status', {}],
+];
+
+it.each([
+  ['the raid', () => lines],
+  ['the open world', () => [...worldLines(EVENTS)]],
+])('ingest and disk, %s', async (workload, makeLines) => {
+  const lines = makeLines();
+  const [batches, isoBatches] = [[...inBatches(lines)], [...inBatches(withIsoTimes(lines))]];
   const contenders = {
     'Afterlog, HTTP': afterlogOverHttp,
+    'Afterlog, ISO times': afterlogOverHttp,
+    [RELEASE]: () => afterlogOverHttp(undefined, releasedMain()),
     'Afterlog, WebSocket': afterlogOverSocket,
     ...(hasRedis && { Redis: redis }),
     ...(isInstalled('nats-server') && { JetStream: jetStream }),
@@ -85,7 +95,7 @@ it('ingest and disk', async () => {
   for (let run = 0; run < RUNS; run++) {
     for (const [name, start] of Object.entries(contenders)) {
       const { send, stop, data } = await start();
-      results[name].rates.push(await throughput(batches, send));
+      results[name].rates.push(await throughput(name.includes('ISO') ? isoBatches : batches, send));
       await stop();
       if (data) results[name].sizes.push(directoryBytes(data) / EVENTS);
     }
@@ -98,61 +108,11 @@ it('ingest and disk', async () => {
     'Afterlog over HTTP is': `${round(ours / median(rates))}x`,
     'bytes an event': sizes.length > 0 ? round(median(sizes)) : '',
   }));
-  report(`${EVENTS} events of ${Math.round(lines.reduce((sum, line) => sum + line.length, 0) / EVENTS)} bytes`, rows);
+  report(
+    `${workload}: ${EVENTS} events of ${Math.round(lines.reduce((sum, line) => sum + line.length, 0) / EVENTS)} bytes`,
+    rows,
+  );
   expect(ours).toBeGreaterThan(0);
-});
-
-it('wake latency', async () => {
-  const recorder = await afterlogOverHttp((await filled()).data);
-  const through = (server, call) => async () =>
-    wakeLatency(WAKE_SECONDS, (line) => server.send([line]), await waitLoop(call));
-  const [bare, peer] = [await relay(), hasRedis && (await redis())];
-  const overMcp = through(recorder, mcpCaller(recorder));
-  const readers = {
-    'events_wait over MCP': overMcp,
-    "events_wait, the MCP SDK's client": async () => through(recorder, (await connectMcp(recorder.url)).call)(),
-    'a Node server that only relays': through(bare, toolsOf(bare)),
-    ...(peer && {
-      'Redis XREAD BLOCK': async () => {
-        await peer.client.del('events');
-        return wakeLatency(
-          WAKE_SECONDS,
-          (line) => peer.client.xadd('events', '*', 'json', line),
-          blockingRead(peer.reader),
-        );
-      },
-    }),
-  };
-  const runs = new Map();
-  const note = (name, run) => runs.set(name, [...(runs.get(name) ?? []), run]);
-  for (let run = 0; run < RUNS; run++)
-    for (const [name, measure] of Object.entries(readers)) note(name, await measure());
-  if (peer) await peer.stop();
-
-  const file = join(scratchFolder(), 'import.ndjson');
-  // Flushed now, or the system would write it out in the middle of a run.
-  writeFileSync(file, lines.join('\n'), { flush: true });
-  let busy = true;
-  const keepDoing = async (work) => {
-    while (busy) await work();
-  };
-  const load = [
-    // Text that every chunk has, so that every event is read whole.
-    keepDoing(() => toolsOf(recorder)('events_stats', { contains: 'e' })),
-    keepDoing(async () =>
-      expect((await runCommand(['import', '--again', file, '--data', recorder.data])).code).toBe(0),
-    ),
-  ];
-  for (let run = 0; run < RUNS; run++) note('over MCP, during a full scan and an import', await overMcp());
-  busy = false;
-  await Promise.all(load);
-  const rows = [...runs].map(([name, results]) => ({
-    name,
-    p50: median(results.map(({ p50 }) => p50)),
-    p99: median(results.map(({ p99 }) => p99)),
-    'p99 of each run': results.map(({ p99 }) => p99).join(' '),
-  }));
-  report('From push to wake, in ms, at 200 events/s', rows);
 });
 
 it('parked waits', async () => {
@@ -167,7 +127,7 @@ it('parked waits', async () => {
   for (let run = 0; run < 2 * RUNS; run++) {
     const count = run % 2 ? 1000 : 0;
     const recorder = await afterlogOverHttp();
-    const call = toolsOf(recorder);
+    const call = recorder.tool;
     const waits = Array.from({ length: count }, (_, n) =>
       call('events_wait', { ...filters[n % filters.length](n), timeoutMs: 50_000 }),
     );
@@ -184,7 +144,7 @@ it('parked waits', async () => {
 });
 
 async function compareQueries(title, content, names) {
-  const call = toolsOf(await afterlogOverHttp((await filled([...inBatches(content)])).data));
+  const call = (await afterlogOverHttp((await filled([...inBatches(content)])).data)).tool;
   const all = plainTable(content);
   const total = (groups) => groups.reduce((sum, group) => sum + (group.sum ?? 0), 0);
   expect(total((await QUERIES['group-by sum'].tool(call)).groups)).toBe(total(QUERIES['group-by sum'].sql(all)));
@@ -214,39 +174,51 @@ it('queries among much chat', () =>
 
 it('ten times the events', async () => {
   const rows = {};
-  for (const count of [EVENTS, 10 * EVENTS]) {
-    const { data, peakMb } = await filled(inBatches(raidLines(count)));
+  for (const [[version, main], count] of Object.entries(VERSIONS).flatMap((entry) => [
+    [entry, EVENTS],
+    [entry, 10 * EVENTS],
+  ])) {
+    const { data, peakMb } = await filled(inBatches(raidLines(count)), main());
     const starts = [];
     for (let run = 0; run < RUNS; run++) {
-      const starting = startCommand(['serve', '--port', '0', '--data', data]);
+      const starting = startCommand(['serve', '--port', '0', '--data', data], { main: main() });
       starts.push(await timed(() => once(starting.child.stdout, 'data')));
       await starting.stop();
     }
-    const recorder = await afterlogOverHttp(data);
-    const call = toolsOf(recorder);
+    const recorder = await afterlogOverHttp(data, main());
+    const call = recorder.tool;
     const row = { 'peak MB writing': peakMb, 'start-up ms': round(median(starts)) };
     for (const [name, { tool }] of Object.entries(QUERIES)) {
       row[name] = await medianMs(name === 'group-by sum' ? 1 : QUERY_RUNS, (run) => tool(call, run));
     }
+    for (const [tool, args] of SUMMARIES) {
+      const firstMs = await timed(() => call(tool, args));
+      row[`${tool} ${JSON.stringify(args)}`] =
+        `${await medianMs(QUERY_RUNS, () => call(tool, args))} (first ${round(firstMs)})`;
+    }
     const { events } = await call('recorder_status', {});
-    rows[events] = { ...row, 'peak MB reading': processUse(recorder.child.pid).peakMb };
+    rows[`${version}, ${events}`] = { ...row, 'peak MB reading': processUse(recorder.child.pid).peakMb };
     expect(events).toBeGreaterThan(0.9 * count);
     await recorder.stop();
   }
-  report('By the events stored', rows);
+  const turned = Object.keys(Object.values(rows)[0]).map((key) => [
+    key,
+    Object.fromEntries(Object.entries(rows).map(([name, row]) => [name, row[key]])),
+  ]);
+  report('By the events stored', Object.fromEntries(turned));
 });
 
-it('idle', async () => {
+it.each(Object.entries(VERSIONS))('idle, %s', async (version, main) => {
   const [data, folder] = [scratchFolder(), scratchFolder()];
   for (let n = 0; n < 20; n++)
     writeFileSync(join(folder, `${n}.ndjson`), `${batches[n % batches.length].join('\n')}\n`);
   writeFileSync(join(data, 'afterlog.json'), JSON.stringify({ connectors: [{ type: 'file', path: folder }] }));
-  const { child, call } = await afterlogOverHttp(data);
+  const { child, call } = await afterlogOverHttp(data, main());
   await setTimeout(40_000);
   const before = processUse(child.pid);
   const elapsedMs = await timed(() => setTimeout(20_000));
   const { cpuMs, memoryMb } = processUse(child.pid);
-  report('Idle, following a folder of 20 logs', [
+  report(`${version} idle, following a folder of 20 logs`, [
     { '% of a core': round((100 * (cpuMs - before.cpuMs)) / elapsedMs), MB: memoryMb },
   ]);
   expect((await call('recorder_status')).sources).toMatchObject([{ connected: true }]);
@@ -267,7 +239,7 @@ it('shapes that hurt', async () => {
     const recorder = await afterlogOverHttp();
     const rate = round(await throughput(content, recorder.send, inFlight));
     const windowMs = await medianMs(3, () =>
-      toolsOf(recorder)('query_events', { since: firstTime + 60_000, before: firstTime + 70_000 }),
+      recorder.tool('query_events', { since: firstTime + 60_000, before: firstTime + 70_000 }),
     );
     expect((await recorder.stop()).code).toBe(0);
     rows[name] = {

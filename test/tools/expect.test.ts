@@ -255,6 +255,88 @@ it('refuses more undecided starts than it can hold, unless their deadlines free 
   expect(await check(REPLY)).toMatchObject({ failed: 101_000, pending: 0 });
 });
 
+describe('a run', () => {
+  const mark = (subject) => ({ type: 'mark', kind: 'recorder', subject });
+  const of = (source, ...events) => [mark(source), ...events, { type: 'process_exit' }].map((e) => ({ source, ...e }));
+  const window = (open) => ({ type: 'window', data: { open } });
+  const hp = (to) => ({ type: 'hp_change', data: { to } });
+  async function verdictOfRun(events, mark, ...steps) {
+    const { push, call } = await openRecorder();
+    await push(events);
+    return (await call('events_expect', { mark, steps, timeoutMs: 0 })).verdict;
+  }
+
+  it('ends when its program exits, and takes its states with it', async () => {
+    const events = [...of('one', window(true)), ...of('two', window(false))];
+    expect(await verdictOfRun(events, 'two', IS_OPEN)).toBe('failed');
+    expect(await verdictOfRun(events, 'two', { types: ['error'], absent: true })).toBe('met');
+  });
+
+  it('keeps the value that the throttle held when it ended', async () => {
+    const neverDead = { types: ['hp_change'], where: ['to = 0'], absent: true };
+    expect(await verdictOfRun(of('one', hp(100), hp(0)), 'one', neverDead, { types: ['process_exit'] })).toBe('failed');
+    expect(await verdictOfRun([mark('one'), hp(100), hp(0), mark('two')], 'one', neverDead)).toBe('failed');
+  });
+
+  it('is not judged by an order that the throttle changed', async () => {
+    const [events, dead, died] = [
+      of('one', hp(100), hp(0), { type: 'died' }),
+      { types: ['hp_change'], where: ['to = 0'] },
+      { types: ['died'] },
+    ];
+    expect(await verdictOfRun(events, 'one', dead, died)).toBe('unknown');
+    expect(await verdictOfRun(events, 'one', { ...dead, absent: true }, died)).toBe('unknown');
+    expect(await verdictOfRun(events, 'one', dead, { types: ['revived'] })).toBe('failed');
+  });
+
+  it('is not made unknown by a gap in a later run', async () => {
+    const events = [...of('one', { type: 'request' }), ...of('two', { type: 'gap' })];
+    expect(await verdictOfRun(events, 'one', REQUEST, REPLY)).toBe('failed');
+  });
+});
+
+it('is unknown where a reply is dated long before its request', async () => {
+  const events = [at(0, 'request'), at(-3_600_000, 'reply', {}, { source: 'behind' })];
+  expect(await verdictOn(events, { steps: [REQUEST, REPLY] })).toMatchObject({
+    verdict: 'unknown',
+    reason: expect.stringContaining('clocks'),
+  });
+});
+
+it('keeps the time of its starting point across a restart', async () => {
+  const first = await openRecorder();
+  await first.push([at(0, 'tick')]);
+  const args = { steps: [{ ...NO_ERROR, withinMs: 600_000 }], timeoutMs: 0 };
+  const { afterId, startedAt } = await first.call('events_expect', args);
+  const { push, call } = await first.reopen();
+  await push([{ type: 'error' }]);
+  expect(await call('events_expect', { ...args, afterId, startedAt })).toMatchObject({ verdict: 'failed' });
+  expect((await call('events_expect', { ...args, afterId })).note).toContain('timed from event 1');
+});
+
+it.each([
+  [{ where: ['ms > 33ms'] }, 'its values are numbers'],
+  [{ where: ['ok = flase'] }, 'true or false'],
+  [{ where: ['level = Error'] }, 'stored as "error"'],
+  [{ subject: 'mian' }, 'Subjects include "main"'],
+])('notes that the absent step %j cannot match', async (filter, note) => {
+  const events = [at(0, 'request'), at(1, 'error', { ms: 45, ok: false, level: 'error' }, { subject: 'main' })];
+  expect((await verdictOn(events, { steps: [REQUEST, { ...NO_ERROR, ...filter }] })).note).toContain(note);
+});
+
+it.each([
+  ['share a reply', [at(0, 'request'), at(1, 'request'), at(2, 'reply')], 'pair them with by'],
+  ['may be missing', [at(0, 'request'), at(1, 'reply'), at(2, 'gap')], 'Starts may be missing'],
+])('notes that starts %s', async (_, events, note) => {
+  expect((await verdictOn(events, { steps: [REQUEST, REPLY], each: true })).note).toContain(note);
+});
+
+it('cuts a long key in the nearest miss', async () => {
+  const events = [at(0, 'request', { n: 'é'.repeat(3000) }), at(1, 'reply', { n: 1 })];
+  const result = await verdictOn(events, { steps: [REQUEST, REPLY], by: 'n' });
+  expect(Buffer.byteLength(JSON.stringify(result))).toBeLessThanOrEqual(1000);
+});
+
 it('frees a call that is cancelled', async () => {
   const server = await startServer();
   const { client } = await connectMcp(server.url);

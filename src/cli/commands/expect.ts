@@ -64,7 +64,7 @@ export function expectCommand(program: Command): void {
   program
     .command('expect')
     .description('check that events happen in order, and exit with 0 only if they do')
-    .argument('<steps...>', 'a JSON file, or JSON: steps, or all the arguments of events_expect; or key=value')
+    .argument('<steps...>', 'JSON or a JSON file, with steps or with all the arguments of events_expect')
     .option('--mark <name>', 'from this mark to the next (default: from now)')
     .option('--since <time>', 'from Unix ms, ISO 8601 or an age such as 5m')
     .option('--after-id <id>', 'from after this event', wholeNumber)

@@ -92,6 +92,9 @@ export class Applier {
       lane.heardAt = draft.now;
       const note = timestampNote(event.timestamp);
       if (note) this.#addNote(event.source, note, receipt);
+      // A held value belongs to the run that this event ends.
+      if (event.type === 'process_exit') this.#throttle.flush(draft, input);
+      else if (event.type === 'mark' && event.kind === 'recorder') this.#throttle.flush(draft, event.imported && input);
       const message = this.#gate.rejectionOf(event, draft);
       if (message) {
         receipt.rejected.push({ index, message });

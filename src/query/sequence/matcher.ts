@@ -50,8 +50,12 @@ interface Attempt {
 
 /** With more attempts than this waiting for the same events, those that are overdue are ended at once. */
 const CROWD = 64;
+const CLOCK_SLACK_MS = 1000;
 
 const pointOf = ({ id, timestamp, source, imported }: RecordedEvent): Point => ({ id, timestamp, source, imported });
+/** An event that is dated well before the one that it followed cannot be on the same clock. */
+const clocksDisagree = (from: Point, next: Point) =>
+  from.source !== undefined && next.source !== from.source && next.timestamp < from.timestamp - CLOCK_SLACK_MS;
 const deadlineOf = ({ from, leg }: Attempt) => from.timestamp + leg.withinMs;
 
 /**
@@ -273,6 +277,9 @@ export class Matcher {
     const heldAlready = step.state && (reachedAt.id <= from.id || reachedAt.timestamp < from.timestamp);
     const point = heldAlready ? from : pointOf(reachedAt);
     if (!heldAlready) this.#proveAbsences(attempt, point);
+    if (clocksDisagree(from, point) && step.withinMs < Infinity) {
+      attempt.unproved ??= { ...this.#shortfall(attempt, step, 'clocks'), event: point };
+    }
     attempt.trail.push({ step, id: event.id, afterMs: point.timestamp - from.timestamp });
 
     const leg = legs[legs.indexOf(attempt.leg) + 1];

@@ -32,8 +32,8 @@ export type Verdict = 'met' | 'failed' | 'pending' | 'unknown';
 /** Why a step is not met. */
 export interface Shortfall extends Stretch {
   step: Step;
-  /** `ended`: the next mark came first. `unproved`: events may be missing, and `doubt` says why. */
-  cause: 'forbidden' | 'late' | 'missing' | 'ended' | 'waiting' | 'unproved';
+  /** `ended`: the run ended first. `unproved`: events may be missing, and `doubt` says why. */
+  cause: 'forbidden' | 'late' | 'missing' | 'ended' | 'waiting' | 'unproved' | 'clocks';
   doubt?: string;
   /** The event that was forbidden, or came late. */
   event?: Point;

@@ -6,7 +6,9 @@ import { select } from '../../query/filter.js';
 import type { Point, Stretch } from '../../query/sequence/outcome.js';
 import type { Sequence, Step } from '../../query/sequence/steps.js';
 import type { EventLog } from '../log/event-log.js';
+import { MARKS } from '../log/marks.js';
 import type { SourceStatus } from '../status.js';
+import { ThrottledOrder } from './throttled-order.js';
 
 /** A time in which one source's events may be missing. `id` is that of the event that tells of it. */
 interface BlindSpot {
@@ -22,6 +24,8 @@ interface BlindSpot {
 const OUTAGE_EVENTS = select({ kinds: ['recorder'], types: ['gap', 'source_down', 'source_up'] });
 /** A source that went down longer ago than this, and is not a connector, is taken to be gone for good. */
 const ABANDONED_MS = 3_600_000;
+
+const NO_THROTTLE = 'configure_event_collection can set throttleMs to 0';
 
 const numberOr = (value: unknown, fallback: number) => (typeof value === 'number' ? value : fallback);
 
@@ -66,6 +70,7 @@ export class BlindSpots {
   /** What is missing for the present: sources that are down, and values that the throttle holds. */
   #current = new Map<Step, BlindSpot[]>();
   #lostThrough = new Map<Step, number>();
+  readonly #order: ThrottledOrder;
   #readId = 0;
 
   constructor(log: EventLog, sequence: Sequence, origin: Point, since: number | undefined) {
@@ -73,6 +78,7 @@ export class BlindSpots {
     this.#sequence = sequence;
     this.#origin = origin;
     this.#since = since;
+    this.#order = new ThrottledOrder(sequence.steps);
   }
 
   /** Reads on to the event `headId`. A gap is stored after the time it covers, so this goes ahead of the matcher. */
@@ -90,6 +96,8 @@ export class BlindSpots {
     await this.#log.scan(OUTAGE_EVENTS, range, (event) => outageEvents.push(event) > 0);
     for (const event of outageEvents) await this.#takeOutageEvent(event, connectors);
 
+    if (throttleMs > 0)
+      await this.#order.read(this.#log, { ...range, afterId: Math.max(range.afterId, this.#origin.id) });
     this.#lostThrough = new Map();
     this.#current = new Map();
     for (const step of this.#sequence.steps) {
@@ -117,7 +125,9 @@ export class BlindSpots {
     const sources = step.filter.sources ?? (from.imported && [from.source]);
     const applies = (spot: BlindSpot) => covers(spot, stretch) && (!sources || sources.includes(spot.source));
     const spot = this.#gaps.find(applies) ?? this.#current.get(step)?.find(applies);
-    if (spot) return spot.reason;
+    const isOfOthers = spot?.key === undefined && !step.filter.sources && spot?.source !== from.source;
+    if (spot) return isOfOthers ? `${spot.reason}; a step that names its sources ignores the others` : spot.reason;
+    if (this.#order.isDoubtful(step, stretch)) return `the throttle changed the order of events; ${NO_THROTTLE}`;
 
     const merged = this.#merged.get(step) ?? [];
     const first = firstWhere(merged.length, (index) => (merged[index]?.id ?? 0) > from.id);
@@ -144,7 +154,7 @@ export class BlindSpots {
 
   #throttled(event: RecordedEvent, throttleMs: number): BlindSpot {
     const { id, source, type, timestamp } = event;
-    const reason = `the throttle merged values of ${type}; configure_event_collection can set throttleMs to 0`;
+    const reason = `the throttle merged values of ${type}; ${NO_THROTTLE}`;
     return { id, source, from: timestamp - throttleMs, to: timestamp, key: this.#sequence.keyOf(event), reason };
   }
 
@@ -178,13 +188,18 @@ export class BlindSpots {
     }
   }
 
-  /** A gap that does not say when it began may reach back to its source's last event, or else the starting point. */
+  /** A gap that does not say when it began may reach back to its source's last event, or else the last mark. */
   async #timeBefore({ id, source }: RecordedEvent): Promise<number> {
     let time = -Infinity;
     const range = { afterId: this.#origin.id, beforeId: id, order: 'newest', fields: [] } as const;
     await this.#log.scan(select({ sources: [source] }), range, ({ kind, timestamp }) => {
       if (kind !== 'recorder') time = timestamp;
       return kind === 'recorder';
+    });
+    if (time > -Infinity) return time;
+    await this.#log.scan(MARKS, range, ({ timestamp }) => {
+      time = timestamp;
+      return false;
     });
     return time;
   }

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { AfterlogError } from '../../common/errors.js';
 import type { RecordedEvent } from '../../events/event.js';
-import type { Selection } from '../../query/filter.js';
+import { type Selection, select } from '../../query/filter.js';
 import { type Deadline, Matcher } from '../../query/sequence/matcher.js';
 import type { Point, Stretch } from '../../query/sequence/outcome.js';
 import { anyOf, type Sequence, type Step } from '../../query/sequence/steps.js';
@@ -24,6 +24,8 @@ export interface ExpectationRequest extends Cursor, Start {
 /** With `each`, every pass looks at all open starts, so a busy source must not cause a pass for each commit. */
 const EACH_PASS_MS = 25;
 const SHORTEST_SLEEP_MS = 10;
+const EXIT = 'process_exit';
+const EXITS = select({ types: [EXIT] });
 
 /** One call of `events_expect`: it feeds the log to a matcher, and waits for more until there is a verdict. */
 export class Expectation {
@@ -45,6 +47,8 @@ export class Expectation {
   readonly #blindSpots: BlindSpots;
   readonly #clocks: SourceClocks;
   #markId: number | undefined;
+  /** Whether the program that `afterlog run` started under the mark has exited, so that no more is to come. */
+  #hasExited = false;
 
   static async run(log: EventLog, status: Status, request: ExpectationRequest): Promise<Expectation> {
     const timeoutAt = performance.now() + request.timeoutMs;
@@ -81,6 +85,13 @@ export class Expectation {
     return this.#request.sequence.steps.some((step) => this.#blindSpots.lostThrough(step) > 0);
   }
 
+  /** Why starts may be missing from the range, if any may. */
+  get doubtAboutStarts(): string | undefined {
+    const step = this.#request.sequence.legs[0]?.awaited;
+    const range = this.#withinRange({ from: this.origin, untilId: Infinity, untilTime: Infinity });
+    return step && this.#blindSpots.doubtAbout(step, range);
+  }
+
   /** Whether an event is left out for having been imported. */
   skips({ imported, source }: RecordedEvent): boolean {
     const { includeImported, sequence } = this.#request;
@@ -98,7 +109,7 @@ export class Expectation {
       const deadlines = await this.#pass(headId, isFirstPass);
       // If there are stored starts, they are the range. If there are none, it is all that come before the timeout.
       if (isFirstPass && this.matcher.starts > 0) this.matcher.takesStarts = false;
-      const isListening = this.matcher.takesStarts && !this.end;
+      const isListening = this.matcher.takesStarts && !this.end && !this.#hasExited;
       if (!this.matcher.isUndecided && !isListening) return;
       if (this.isStopping || performance.now() >= timeoutAt) return this.matcher.giveUp();
       await this.#sleep(headId, deadlines, timeoutAt - performance.now());
@@ -112,8 +123,15 @@ export class Expectation {
     const scopes = sequence.steps.filter(({ state }) => state).map(({ scope }) => scope);
     if (scopes.length === 0) return;
     const beforeId = since === undefined ? this.origin.id + 1 : undefined;
+    // A program's states end with it, or an earlier run's values would meet this run's steps.
+    const exitIds = new Map<string, number>();
+    await this.#log.scan(EXITS, { beforeId, fields: [], signal }, (event) => {
+      if (!this.#isInRange(event)) exitIds.set(event.source, event.id);
+      return true;
+    });
     await this.#log.scan(anyOf(scopes), { beforeId, signal }, (event) => {
-      if (!this.#isInRange(event) && !this.skips(event)) this.matcher.recall(event);
+      const isOver = event.id < (exitIds.get(event.source) ?? 0);
+      if (!this.#isInRange(event) && !this.skips(event) && !isOver) this.matcher.recall(event);
       return true;
     });
   }
@@ -138,6 +156,11 @@ export class Expectation {
       const next = await nextMark(this.#log, this.#markId ?? (await findMark(this.#log, mark)).mark.id);
       this.#markId = next && next.id > headId ? next.id - 1 : headId;
       if (next && next.id <= headId) this.end = next;
+      const exits = select({ types: [EXIT], sources: [mark] });
+      await this.#log.scan(exits, { afterId: this.readId, beforeId: headId + 1, fields: [] }, () => {
+        this.#hasExited = true;
+        return false;
+      });
     }
     await this.#blindSpots.read(headId, held, statuses, this.#status.collection.throttleMs, signal);
 
@@ -162,7 +185,7 @@ export class Expectation {
         heldFor(step).some(({ timestamp }) => timestamp - this.#status.collection.throttleMs <= deadline),
       );
     this.matcher.settle({
-      ended: this.end !== undefined,
+      ended: this.end !== undefined || this.#hasExited,
       hasPassed: (deadline) => this.#clocks.hasPassed(deadline, now) && !(held.length > 0 && isHeldBack(deadline)),
       isOutdated: (step, latest) =>
         heldFor(step).some((event) => stateKey(event) === stateKey(latest) && !step.selection.matches(event)),
@@ -173,7 +196,7 @@ export class Expectation {
   /** Parks until an event that matters is stored, or a deadline or the timeout is reached. */
   async #sleep(headId: number, deadlines: Deadline[], leftMs: number): Promise<void> {
     const { mark, signal } = this.#request;
-    const wakers = [this.#wanted, ...(mark === undefined ? [] : [MARKS])];
+    const wakers = [this.#wanted, ...(mark === undefined ? [] : [MARKS, EXITS])];
     let earliest: Deadline | undefined;
     let passesAt = Infinity;
     for (const deadline of deadlines) {

@@ -9,6 +9,8 @@ export interface Start {
   afterId?: number;
   since?: number;
   mark?: string;
+  /** The time of the starting point, as an earlier call reported it. */
+  startedAt?: number;
 }
 
 async function firstEvent(log: EventLog, range: ScanOptions): Promise<RecordedEvent | undefined> {
@@ -31,12 +33,13 @@ async function pointAt(log: EventLog, id: number): Promise<Point> {
 }
 
 /** The latest of the cursor, `since` and the mark; or now, if none is given. */
-export async function startingPoint(log: EventLog, { afterId, since, mark }: Start): Promise<Point> {
+export async function startingPoint(log: EventLog, { afterId, since, mark, startedAt }: Start): Promise<Point> {
   const marked = mark === undefined ? undefined : (await findMark(log, mark)).mark;
   if (since !== undefined) {
     return { id: Math.max(afterId ?? 0, marked?.id ?? 0), timestamp: Math.max(since, marked?.timestamp ?? since) };
   }
   if (marked && marked.id >= (afterId ?? 0)) return { id: marked.id, timestamp: marked.timestamp };
+  if (afterId !== undefined && startedAt !== undefined) return { id: afterId, timestamp: startedAt };
   if (afterId !== undefined) return pointAt(log, afterId);
   const id = log.cursorAtNow();
   return { id, timestamp: log.timeOfCursor(id) ?? Date.now() };

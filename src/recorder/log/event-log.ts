@@ -12,7 +12,7 @@ import type { TypeSummary } from '../../store/read/inventory.js';
 import type { ColumnVisitor, ScanOptions, Visitor } from '../../store/read/visit.js';
 import type { Store } from '../../store/store.js';
 import { markedIds } from './marks.js';
-import { type Page, type PageQuery, readPage } from './page.js';
+import { type CheckedRange, type Page, type PageQuery, readPage } from './page.js';
 import { RecentHeads } from './recent-heads.js';
 import { visibleTypes } from './visibility.js';
 import { Waiters, type WakeUp } from './waiters.js';
@@ -106,7 +106,7 @@ export class EventLog {
 
   async page(query: PageQuery & Cursor): Promise<Page> {
     await this.check(query);
-    return readPage(this.#store, { ...query, selection: await this.#withinMark(this.#visible(query.selection)) });
+    return this.#read({ ...query, selection: this.#visible(query.selection) });
   }
 
   /** Visits imported events too. To skip them, the visitor must check `selection.passesOver`. */
@@ -148,7 +148,7 @@ export class EventLog {
     const afterId = cursor.afterId ?? 0;
 
     let outcome: WaitResult['outcome'] = 'matched';
-    let page = await readPage(this.#store, { ...cursor, selection: await this.#withinMark(selection) });
+    let page = await this.#read(cursor);
     while (page.events.length === 0 && outcome === 'matched') {
       const { lastId, historyLost, skippedImported = 0 } = page.position();
       if (historyLost && cursor.afterId !== undefined) break;
@@ -162,7 +162,7 @@ export class EventLog {
         checked.checkedThroughId = wakeUp.checkedThroughId;
         checked.skipped += wakeUp.skipped;
       }
-      page = await readPage(this.#store, { ...cursor, selection: await this.#withinMark(selection) }, checked);
+      page = await this.#read(cursor, checked);
     }
 
     if (page.events.length > 0) return { page, afterId, outcome: 'matched' };
@@ -202,6 +202,13 @@ export class EventLog {
   /** Called by the recorder when it stops: ends every wait. */
   release(): void {
     this.#waiters.release();
+  }
+
+  async #read(query: PageQuery, checked?: CheckedRange): Promise<Page> {
+    if (query.selection.parsed.mark === undefined) return readPage(this.#store, query, checked);
+    // Another mark may be set while this one is looked up, so the page ends where the log did before.
+    const beforeId = Math.min(query.beforeId ?? Infinity, this.lastId + 1);
+    return readPage(this.#store, { ...query, beforeId, selection: await this.#withinMark(query.selection) }, checked);
   }
 
   async #prepared(given: Selection): Promise<Selection> {

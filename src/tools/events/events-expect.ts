@@ -3,7 +3,7 @@ import { AfterlogError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { compileSequence } from '../../query/sequence/steps.js';
 import { Expectation } from '../../recorder/expect/expectation.js';
-import { clamped, cursor, filter, filterOf, includeImported, natural } from '../parameters.js';
+import { clamped, cursor, filter, filterOf, includeImported, natural, positive } from '../parameters.js';
 import { UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { expectNote } from './expect-note.js';
@@ -29,6 +29,7 @@ export const eventsExpect = defineTool({
     by: z.string().optional().describe('A key or path that is equal in all steps, such as reqId'),
     each: z.boolean().optional().describe('Check every start, not only the first'),
     ...cursor,
+    startedAt: positive().optional().describe('With afterId, to repeat a pending call'),
     since: filter.since,
     mark: filter.mark,
     includeImported,
@@ -37,7 +38,7 @@ export const eventsExpect = defineTool({
   },
   uses: ['log', 'status'],
   async handler(args, { log, status, signal }) {
-    const { by, each, afterId, streamId, since, maxBytes } = args;
+    const { by, each, afterId, streamId, startedAt, since, maxBytes } = args;
     const [mark, ...otherMarks] = new Set([args, ...args.steps].flatMap(({ mark }) => mark ?? []));
     if (otherMarks.length > 0) throw new AfterlogError('invalid_argument', 'events_expect: all steps share one mark.');
     const steps = args.steps.map(({ withinMs, absent, times, state, mark, ...given }) => {
@@ -50,6 +51,7 @@ export const eventsExpect = defineTool({
       sequence,
       afterId,
       streamId,
+      startedAt,
       since,
       mark,
       includeImported: args.includeImported ?? looksBack,

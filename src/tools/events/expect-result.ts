@@ -22,13 +22,17 @@ function reasonOf({ step, cause, doubt, event, from, seen }: Shortfall): string 
     case 'missing':
       return `${few} within ${step.withinMs} ms`;
     case 'ended':
-      return `${few} before the next mark`;
+      return `${few} before the run ended`;
     case 'waiting':
       return step.absent ? 'none has come so far, but its time is not over' : `${few} before the timeout`;
+    case 'clocks':
+      return `it is dated ${-afterMs} ms before the step that it followed, so the two sources' clocks differ`;
     case 'unproved':
       return `it may have been missed: ${doubt}`;
   }
 }
+
+const cut = (text: string, length: number) => String(clip(text, Math.max(length, 2 * SHORTEST_TEXT)));
 
 /** An event with its long values cut. `query_events` reads it whole by its id. */
 function brief(event: RecordedEvent, length: number) {
@@ -55,7 +59,11 @@ async function oneStart<Rest extends object>(view: View, outcome: Outcome | unde
     step: shortfall?.step.number,
     reason: shortfall && reasonOf(shortfall),
     event: forbidden && brief(forbidden, length),
-    nearestMiss: miss && { failed: miss.failed, actual: clip(miss.actual, length), event: brief(miss.event, length) },
+    nearestMiss: miss && {
+      failed: cut(miss.failed, length),
+      actual: clip(miss.actual, length),
+      event: brief(miss.event, length),
+    },
     ...rest,
   });
   for (let length = 2 ** Math.ceil(Math.log2(maxBytes)); ; length /= 2) {
@@ -82,7 +90,9 @@ async function everyStart<Rest extends object>({ log, sequence, expectation, max
     cause: shortfall?.cause,
     eventId: shortfall?.event?.id,
   }));
-  const { p100: max, ...percentiles } = counts.met > 0 ? timesMs.at([50, 90, 99, 100]) : {};
+  // After one step, only an absence follows, and that takes no time of its own.
+  const isTimed = sequence.legs.length !== 2 || sequence.legs[1]?.awaited;
+  const { p100: max, ...percentiles } = counts.met > 0 && isTimed ? timesMs.at([50, 90, 99, 100]) : {};
   // The list of failures matters more than the data of one near miss.
   const missLength = miss && jsonBytes(miss.event.data) <= maxBytes / 8 ? Infinity : 0;
   const hasStarts = expectation.matcher.starts > 0;
@@ -96,7 +106,7 @@ async function everyStart<Rest extends object>({ log, sequence, expectation, max
     step: shortfall?.step.number,
     reason: shortfall && reasonOf(shortfall),
     nearestMiss: miss && {
-      failed: miss.failed,
+      failed: cut(miss.failed, 4 * SHORTEST_TEXT),
       actual: clip(miss.actual, SHORTEST_TEXT),
       event: brief(miss.event, missLength),
     },

@@ -1,19 +1,24 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { execSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { Agent, request } from 'node:http';
 import { createServer } from 'node:net';
+import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished } from 'vitest';
-import { spawnRecorder } from '../../support/command.js';
+import { SHIPPED_MAIN, spawnRecorder } from '../../support/command.js';
 import { eventually, scratchFolder } from '../../support/harness.js';
 import { openSocket } from '../../support/socket.js';
+import { processUse, round, throughput } from './measure.js';
 
 // Each contender starts empty on loopback, and gives `send(lines)`, which resolves on acknowledgement, and `stop()`.
 
+export const RELEASE = 'd8bf8f6';
 const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin` };
+const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
 const CEILING = `require('node:http').createServer((request, response) => {
   const pieces = [];
   request.on('data', (piece) => pieces.push(piece)).on('end', () =>
@@ -75,9 +80,59 @@ function overHttp(url) {
   return async (lines) => checked(await post('/v1/events', `[${lines.join(',')}]`), lines);
 }
 
-export async function afterlogOverHttp(data = scratchFolder()) {
-  const recorder = await spawnRecorder(data);
-  return { ...recorder, data, send: overHttp(recorder.url) };
+export async function afterlogOverHttp(data = scratchFolder(), main = undefined) {
+  const recorder = await spawnRecorder(data, [], { main });
+  const post = httpPoster(recorder.url);
+  const tool = (name, args = {}) => post(`/v1/tools/${name}`, JSON.stringify(args));
+  return { ...recorder, data, send: overHttp(recorder.url), tool };
+}
+
+/** The command of the last release, which is built from git on first use. */
+export function releasedMain() {
+  const folder = resolve('build', RELEASE);
+  const main = join(folder, 'dist/cli/main.js');
+  if (existsSync(main)) return main;
+  mkdirSync(folder, { recursive: true });
+  execSync(`git archive ${RELEASE} | tar -x -C ${folder} && npx --no -- tsc --noCheck -p ${folder}`);
+  return main;
+}
+
+export const VERSIONS = { Afterlog: () => undefined, [RELEASE]: releasedMain };
+
+export function timedImport(file, data, main = SHIPPED_MAIN) {
+  const start = performance.now();
+  const args = ['--import', PRINT_PEAK, main, 'import', file, '--json', '--data', data];
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8' });
+  expect(status, stderr).toBe(0);
+  const peakKiB = Math.max(...[...stderr.matchAll(/peak (\d+)/g)].map(([, kiB]) => Number(kiB)));
+  return {
+    report: JSON.parse(stdout),
+    seconds: round((performance.now() - start) / 1000),
+    peakMb: round(peakKiB / 976.6),
+  };
+}
+
+/** A stopped store of these batches. */
+export async function filled(batches, main = undefined) {
+  const writer = await afterlogOverHttp(undefined, main);
+  await throughput(batches, writer.send);
+  const { peakMb } = processUse(writer.child.pid);
+  await writer.stop();
+  return { data: writer.data, peakMb };
+}
+
+/** DuckDB on one thread, reading a zstd Parquet file of the events at each query. */
+export async function duckDb(lines) {
+  const { DuckDBInstance } = await import('@duckdb/node-api');
+  const [json, parquet] = ['events.ndjson', 'events.parquet'].map((name) => join(scratchFolder(), name));
+  writeFileSync(json, lines.join('\n'));
+  const instance = await DuckDBInstance.create(':memory:', { threads: '1' });
+  const connection = await instance.connect();
+  onTestFinished(() => instance.closeSync());
+  await connection.run(`COPY (SELECT * EXCLUDE (data), unnest(data) FROM read_json('${json}', sample_size = -1))
+    TO '${parquet}' (COMPRESSION zstd); CREATE VIEW events AS FROM '${parquet}'`);
+  const rows = async (sql) => (await connection.runAndReadAll(sql)).getRowsJS();
+  return { rows, bytes: statSync(parquet).size };
 }
 
 export async function afterlogOverSocket() {

@@ -1,6 +1,9 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 
+export const EVENTS = Number(process.env.BENCH_EVENTS ?? 1_000_000);
+export const RUNS = Number(process.env.BENCH_RUNS ?? 3);
+
 export const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
 export const median = (values) => percentile(values, 0.5);
 export const round = (value) => Number(value.toPrecision(3));
@@ -44,6 +47,9 @@ export function processUse(pid) {
   const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 13).map(Number);
   return { memoryMb: megabytes('VmRSS'), peakMb: megabytes('VmHWM'), cpuMs: 10 * (user + system) };
 }
+
+/** The bytes that a process has caused to be written to the disk. */
+export const writtenBytes = (pid) => Number(/^write_bytes: (\d+)/m.exec(readFileSync(`/proc/${pid}/io`, 'utf8'))[1]);
 
 export function report(title, rows) {
   console.log(`\n${title}`);
