@@ -34,7 +34,6 @@ import { plainTable } from './support/plain-table.js';
 import { HARD_SHAPES, inBatches, raidLines, withChat, withIsoTimes, worldLines } from './support/workload.js';
 
 const QUERY_RUNS = 21;
-const WAKE_SECONDS = 10;
 const RARE_TYPE = 'death';
 const ABSENT_TEXT = 'no such phrase';
 
