@@ -18,6 +18,8 @@ export function gameOfActor(id: string): string | undefined {
   return shapeOf(id)?.game;
 }
 
+export const isGameOfKnownIds = (game: string | undefined) => ID_SHAPES.some((shape) => shape.game === game);
+
 /** `announced` is the merged data of the actor's `actor` events. Returns undefined if the role is unknown. */
 export function roleOf(id: string, announced: Data): Role | undefined {
   const { role } = announced;

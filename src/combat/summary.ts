@@ -7,10 +7,15 @@ export const OUTCOMES = ['kill', 'wipe', 'unknown'] as const;
 /** How long after a fight's end its last hits and deaths may still arrive. FFXIV reports a death 2 s late. */
 export const TRAIL_MS = 5000;
 
+/** How many of each a summary lists. */
+export const LISTED = { players: 100, enemyNames: 30 };
+
 export const participantsSchema = z.object({
   /** Players, and actors of unknown role. */
   players: z.array(z.object({ id: z.string(), name: z.string().optional() })),
   enemyNames: z.array(z.string()),
+  /** Enemies were told from players without `actor` events, so an undeclared actor that is not in `players` is one. */
+  hasInferredEnemies: z.literal(true).optional(),
 });
 
 /** A boss fight inside a longer one, such as a Mythic+ key. */
@@ -65,7 +70,7 @@ export function isFightSummary(value: Data): value is FightSummary {
 }
 
 /** The summary without its lists of actors, which are kept for searching and are too long for a page. */
-export function brief({ players, enemyNames: _, ...rest }: FightSummary) {
+export function brief({ players, enemyNames: _, hasInferredEnemies, ...rest }: FightSummary) {
   return { ...rest, playerCount: players.length };
 }
 

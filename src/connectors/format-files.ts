@@ -16,6 +16,7 @@ const SHIPPED = ['dalamud', 'unreal', 'bepinex', 'minecraft', 'source', 'unity',
 /** For text that no format recognises. */
 const FALLBACKS = ['json', 'logfmt', 'text'];
 const DRAFT = 'draft';
+const COMMENT = /^[ \t]*(?:\/[/*]|#)/m;
 
 let shipped: LineFormat[] | undefined;
 /** By name and text. It holds faults too, since finding one may take as long as a slow pattern is allowed. */
@@ -37,7 +38,9 @@ function compile(name: string, text: string): LineFormat {
   try {
     if (!compiled.has(key)) compiled.set(key, { ...defineFormat(name, JSON.parse(text)), accepts: undefined });
   } catch (error) {
-    const hint = 'In JSON, write each backslash of a pattern twice';
+    const hint = COMMENT.test(text)
+      ? 'JSON has no comments: take them out, or use "description"'
+      : 'In JSON, write each backslash of a pattern twice';
     compiled.set(key, error instanceof SyntaxError ? `it is not JSON (${error.message}). ${hint}` : messageOf(error));
   }
   const result = compiled.get(key);
@@ -93,5 +96,6 @@ export function loadFormats(dataDirectory: string, chosen?: string): FormatDetec
   }
   shipped ??= SHIPPED.map(loadShipped);
   const formats = [...own, ...shipped.filter(({ name }) => !own.some((format) => format.name === name))];
-  return new FormatDetector({ formats, problems }, chosen?.trimStart().startsWith('{') ? loadDraft(chosen) : chosen);
+  const isDraft = chosen !== undefined && (chosen.includes('{') || COMMENT.test(chosen));
+  return new FormatDetector({ formats, problems }, isDraft ? loadDraft(chosen) : chosen);
 }

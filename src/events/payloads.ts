@@ -11,6 +11,9 @@ export type Parties = {
   ownerId?: string;
   targetId?: string;
   targetName?: string;
+  /** On a hit, heal or death, for a game that sends no `actor` events. */
+  sourceRole?: 'player' | 'npc';
+  targetRole?: 'player' | 'npc';
 };
 
 export type Action = { actionId?: string; actionName?: string };

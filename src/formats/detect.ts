@@ -4,7 +4,7 @@ import type { LineFormat, StreamFormat } from './format.js';
 import { LINE_FORMATS, STREAM_FORMATS } from './formats.js';
 import { firstJsonValue, jsonDocument } from './json-document.js';
 import { cleanLine } from './lines.js';
-import { ndjson } from './ndjson/ndjson.js';
+import { isTypedLog, ndjson } from './ndjson/ndjson.js';
 import { whyNotText } from './not-text.js';
 import { LINES_TRIED, provisional } from './provisional.js';
 
@@ -44,7 +44,7 @@ function firstLines(head: Buffer, ended: boolean): string[] {
 /** A log may print a line of JSON that happens to be a valid event. */
 function isMostlyEvents(lines: string[]): boolean {
   const events = lines.filter(ndjson.recognises).length;
-  return lines.length - events <= Math.max(events, BAD_LINES_TOLERATED);
+  return lines.length - events <= Math.max(events, BAD_LINES_TOLERATED) && !isTypedLog(lines);
 }
 
 /** Finds which format a file is in, among those built in and those that format files define. */

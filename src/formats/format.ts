@@ -25,6 +25,8 @@ export interface DecodeOptions {
   includeLobby?: boolean;
   /** Without its folder. It may hold the date of a log whose lines have none. */
   fileName?: string;
+  /** The `file` field of a text log's records, while several files are followed as one source. */
+  fileLabel?(): string | undefined;
   /** When the file was last written, in Unix ms. No line that it held then can be later. */
   modifiedAt?: number;
   /** The current time while lines are decoded as they are written, and undefined while older ones are. */
@@ -44,7 +46,7 @@ export interface LineDecoder {
    *
    * Where a record may span lines, its events are held back until the next record starts.
    */
-  decode(line: string, unterminated?: boolean): EventInput[];
+  decode(line: string, unterminated?: boolean, lineNumber?: number): EventInput[];
   /** Whether a record is held back. */
   hasPending?(): boolean;
   /** Returns the events of the record that is held back. Lines that still continue it become an event of their own. */
@@ -53,6 +55,8 @@ export interface LineDecoder {
   takeProblems?(): string[];
   /** The state that `createDecoder` needs to resume here, with any record held back. It is saved with every batch. */
   save?(): Data;
+  /** The format that it reads now, and whose state it saves, if that can change. */
+  formatName?(): string;
   /** Assumptions to report to the user, such as the year chosen for dates without one. */
   notes?(): string[];
 }

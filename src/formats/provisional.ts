@@ -16,13 +16,13 @@ export function provisional(fallback: LineFormat, better: LineFormat[]): LineFor
       let format = fallback;
       let decoder = format.createDecoder(options, saved);
       return {
-        decode(line, unterminated) {
+        decode(line, unterminated, lineNumber) {
           if (line === '' && !format.wantsBlankLines) return [];
           const mayChange = format === fallback && line !== '' && linesTried++ < LINES_TRIED;
           const found = mayChange && better.find((candidate) => candidate.recognises(line));
-          if (!found) return decoder.decode(line, unterminated);
+          if (!found) return decoder.decode(line, unterminated, lineNumber);
           const next = found.createDecoder(options);
-          const events = next.decode(line, unterminated);
+          const events = next.decode(line, unterminated, lineNumber);
           events.unshift(...(decoder.flush?.() ?? []));
           [format, decoder] = [found, next];
           return events;
@@ -32,6 +32,7 @@ export function provisional(fallback: LineFormat, better: LineFormat[]): LineFor
         takeProblems: () => decoder.takeProblems?.() ?? [],
         // After a restart, detection finds the better format by itself, and gives it this state.
         save: () => ({ ...decoder.save?.(), linesTried }),
+        formatName: () => format.name,
         notes: () => decoder.notes?.() ?? [],
       };
     },

@@ -101,7 +101,7 @@ describe('a small gzip of many lines', () => {
   }
 
   it('stops at a limit if the lines are bad', async () => {
-    const { code, stderr } = await runCommand(['import', gzipOf('x\n'), '--data', dataFolder()]);
+    const { code, stderr } = await runCommand(['import', gzipOf('x\n'), '--format=ndjson', '--data', dataFolder()]);
     expect(stderr).toMatch(/limit of one bad line .* line 2: Not JSON/);
     expect(code).toBe(1);
   });

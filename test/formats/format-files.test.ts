@@ -39,6 +39,8 @@ describe('a format file', () => {
       'f.json': [{ ...FORMAT, rule: [] }, /Unrecognized key: "rule"/],
       'g.json': [{ ...FORMAT, rules: [{ type: 'a', match: 'a', set: { b: '{c}' } }] }, /rules\[0\]: .*named "c"/],
       'h.json': [Buffer.from('\uFEFF{}', 'utf16le'), /not UTF-8/],
+      'j.json': [{ ...FORMAT, timeFormat: 'MMM dd hh:MM' }, /"MM" gives the month a second time/],
+      'k.json': ['// Rats\n{}', /JSON has no comments/],
       'i.json.txt': [FORMAT, /take .txt off/],
     };
     const files = Object.fromEntries(Object.entries(broken).map(([name, [content]]) => [name, content]));
@@ -90,6 +92,20 @@ describe("an agent's dry run", () => {
     expect(await all()).toEqual([]);
     const faulty = { path: 'rats.log', dryRun: true, draft: { ...FORMAT, timeFormat: 'Q' } };
     await expect(agent('archive_import', faulty)).rejects.toThrow(/timeFormat: "Q" is unknown/);
+  });
+
+  it('names fields that the analyses would pass over, and fights with no enemy', async () => {
+    const { agent } = await agentWith({ 'a.log': '<1> A hits B: 1.5k\n  at a.lua:1\n<2> A heals B\n<3> won\n' });
+    const rules = [
+      { type: 'damage', oneLine: false, match: '^(?<sourceName>.) hits (?<targetName>.): (?<amount>.+)' },
+      { type: 'heal', match: 'heals (?<targetName>.)' },
+      { type: 'combat_end', match: 'won', set: { outcome: 'victory' } },
+    ];
+    const draft = { ...FORMAT, rules, samples: undefined };
+    const { notes, unmatched } = await agent('archive_import', { path: 'a.log', dryRun: true, draft });
+    for (const note of [/amount "1.5k", which is not a number/, /"heal" gives no amount/, /"victory"/, /1 of 1 fights/])
+      expect(notes).toContainEqual(expect.stringMatching(note));
+    expect(unmatched.lines).toBe(0);
   });
 
   it('cannot read hidden chat by choosing another format', async () => {

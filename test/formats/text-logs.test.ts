@@ -2,6 +2,8 @@ import { PassThrough } from 'node:stream';
 import fc from 'fast-check';
 import { Settings } from 'luxon';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { Bookmark } from '../../src/connectors/files/bookmark.js';
+import { LineReader } from '../../src/connectors/files/line-reader.js';
 import { loadFormats } from '../../src/connectors/format-files.js';
 import { eventually, openRecorder } from '../support/harness.js';
 
@@ -99,6 +101,19 @@ describe('a text log', () => {
     expect([events.length, notes]).toEqual([3, expect.stringContaining('plain messages: 2.')]);
   });
 
+  it('saves its state under the name of the format that a later line showed', () => {
+    const format = formats.detect(Buffer.from('Launcher 9\n'), false);
+    const reader = new LineReader(format, { now: T0 }, new Bookmark(''));
+    const { progress } = reader.take(Buffer.from(`Launcher 9\n${UNITY.slice(0, 3).join('\n')}\n`));
+    const resumed = new LineReader(
+      formats.lineFormat('unity'),
+      { now: T0 },
+      new Bookmark('', { revision: 1, progress }),
+    );
+    resumed.take(Buffer.from(`${UNITY[3]}\n`));
+    expect(resumed.flush().events).toMatchObject([{ data: { message: UNITY[2], detail: UNITY[3].trimEnd() } }]);
+  });
+
   it('still takes events after a few bad lines for NDJSON', () => {
     expect(formats.detect(Buffer.from('oops\n{"a":1}\n{"type":"note"}\n'), true).name).toBe('ndjson');
   });
@@ -125,6 +140,57 @@ describe('a text log', () => {
       { level: 'error', thread: 'main', message: 'Failed' },
       { level: 'error', message: 'at Main.run', continued: true },
     ]);
+  });
+});
+
+describe('a crash', () => {
+  const [JSON_LINE, LOGFMT] = ['{"level":"error","msg":"a"}', 'level=info msg=a'];
+  const PYTHON = ['Traceback (most recent call last):', '  File "a.py", line 1', '    x()', 'db.Locked: busy'];
+  const CHAINED = [...PYTHON, '', 'During handling of the above exception, another exception occurred:', '', ...PYTHON];
+  const JAVA = ['java.io.IOException: pipe', '\tat a.B.c(B.java:1)', 'Caused by: x', '\t... 3 more'];
+  const NODE = ['TypeError: x is undefined', '    at main (/a.js:1:1)'];
+  const GO = ['panic: runtime error', '', 'goroutine 1 [running]:', 'main.(*T).f(0x1, {0x2})', '\t/a.go:12 +0x1d'];
+
+  it.each([
+    [JSON_LINE, NODE, 'error'],
+    [JSON_LINE, PYTHON, 'error'],
+    [LOGFMT, GO, 'fatal'],
+    ['ERROR a', GO, 'fatal'],
+    ['WARN a', NODE, 'error'],
+    ['INFO a', CHAINED, 'error'],
+    ['INFO a', ['ERROR Save failed', ...CHAINED], 'error'],
+    ['INFO a', ['SEVERE: Giving up', ...JAVA], 'error'],
+    ['[20:00:00] [main/INFO]: <Ash> hello', JAVA, 'error'],
+  ])('after %s is one event: %j', (other, [message, ...rest], level) => {
+    const lines = [other, message, ...rest, other];
+    const { events } = decode(lines);
+    expect(events).toHaveLength(3);
+    expect(events[1].data).toEqual({ level, message, detail: rest.join('\n').replace(/^\n/, '') });
+    expect(decode(lines, {}, [...lines.keys()]).events).toEqual(events);
+  });
+});
+
+describe('a line of JSON', () => {
+  it.each([
+    ['{"level":"error","msg":"NaN \\" NaN","v":[NaN,-Infinity]}', { message: 'NaN " NaN', v: ['NaN', '-Infinity'] }],
+    ['{"level":"error","msg":"cut sho', {}],
+    ['{"level":30,"severity":"error","msg":"a"}', { originalLevel: 30 }],
+  ])('is an error: %s', (line, data) => {
+    expect(decode(['{"level":"info","msg":"a"}', line]).events[1].data).toMatchObject({ level: 'error', ...data });
+  });
+
+  it.each([
+    ['{"type":"a","timestamp":1772395200000}', 'json'],
+    ['{"type":"a","data":{}}', 'ndjson'],
+  ])('such as %s, before lines with keys of their own, is %s', (line, name) => {
+    const content = [line, '{"type":"a","user":"b"}', '{"type":"a","user":"c"}'].join('\n');
+    expect(formats.detect(Buffer.from(content), true).name).toBe(name);
+  });
+
+  it('is named by its number if it is damaged', async () => {
+    const { importBytes } = await openRecorder();
+    const { notes } = await importBytes('{"level":"info","msg":"a"}\n\n{"msg":\n');
+    expect(notes).toContainEqual(expect.stringContaining('The first is line 3.'));
   });
 });
 
@@ -179,6 +245,17 @@ describe('the time of a line', () => {
     'may be %s',
     (time) => expect(decode([`{"ts":${time},"msg":"a"}`]).events[0].timestamp).toBe(T0),
   );
+
+  it.each([
+    ['[Sun Mar 01 20:00:00 2026] [error] a', 'error'],
+    ['[Sun Mar 01 20:00:00.000000 2026] [core:crit] a', 'fatal'],
+    ['Mar  1 20:00:00 box sshd[1]: Failed password', 'information'],
+    ['Mar  1 20:00:00 box sshd[1]: error: a', 'error'],
+    ['03-01 20:00:00.000  1234  1234 W Unity   : a', 'warning'],
+    ['03-01 20:00:00.000 E/Unity( 12): a', 'error'],
+  ])('is read from %s, with the level', (line, level) => {
+    expect(decode([line], { timeZone: 'UTC' }).events).toMatchObject([{ timestamp: T0, data: { level } }]);
+  });
 
   it('keeps its own milliseconds and zone among lines of the same second', () => {
     const lines = ['00.120 +01:00', '00.007 +01:00', '00.007 +02:00', '01.999 +02:00'].map(

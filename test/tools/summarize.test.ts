@@ -80,3 +80,20 @@ it('events_summarize keeps errors and rare messages within a small budget, and c
   }
   expect(await call('events_summarize', { count: 1, minLevel: 'warn' })).toMatchObject({ matched: 3, morePatterns: 1 });
 });
+
+it('events_summarize names the exceptions of an error, and keeps failed requests apart', async () => {
+  const { importBytes, call } = await openRecorder();
+  const failure = (detail) => ({ type: 'log', data: { level: 'error', message: 'Save failed', detail } });
+  const events = [
+    failure('java.io.IOException: full\n\tat a.B.c'),
+    failure('Traceback (most recent call last):\n  File "a.py"\nKeyError: 1'),
+    ...NAMES.map((_, index) => log(`GET /api/players/${index} 200 ${index}ms`)),
+    log('GET /api/players/3 500 3ms'),
+  ];
+  await importBytes(events.map((event) => JSON.stringify(event)).join('\n'));
+  expect((await call('events_summarize', { types: ['log'] })).patterns).toMatchObject([
+    { template: 'Save failed', count: 2, exceptions: ['KeyError', 'java.io.IOException'] },
+    { count: NAMES.length },
+    { template: 'GET /api/players/3 500 3ms', count: 1, status: 500 },
+  ]);
+});

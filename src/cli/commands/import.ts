@@ -66,7 +66,7 @@ function delayed(signal: AbortSignal, delayMs: number): AbortSignal {
 async function formatOption(nameOrPath: string | undefined): Promise<string | undefined> {
   if (nameOrPath === undefined || !/\.json$|[/\\]/i.test(nameOrPath)) return nameOrPath;
   const text = utf8Text(await readFile(nameOrPath));
-  if (text?.trimStart().startsWith('{')) return text;
+  if (text?.includes('{')) return text;
   throw new AfterlogError('invalid_argument', `${nameOrPath} is not a format file: a JSON object, saved as UTF-8.`);
 }
 

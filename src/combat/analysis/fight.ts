@@ -34,7 +34,7 @@ export class Fight {
   constructor(summary: FightSummary, events: readonly RecordedEvent[]) {
     this.summary = summary;
     this.events = events;
-    this.roster = new Roster(events);
+    this.roster = new Roster(events, summary);
   }
 
   /** The same fight with more of its events. */

@@ -3,6 +3,7 @@ import type { Data, RecordedEvent } from '../../events/event.js';
 import { actorOf, dataOf, sourceOf, targetOf, text } from '../fields.js';
 import { asGiven, idMatcher } from '../id-matcher.js';
 import { memberIdsOf, mergeAnnouncements, type Role, roleOf } from '../roles.js';
+import { LISTED, type Participants } from '../summary.js';
 
 export interface Actor {
   readonly id: string;
@@ -21,8 +22,10 @@ export interface Actor {
 
 export class Roster {
   readonly #actors = new Map<string, Actor>();
+  readonly #participants: Participants | undefined;
 
-  constructor(events: readonly RecordedEvent[]) {
+  constructor(events: readonly RecordedEvent[], participants?: Participants) {
+    this.#participants = participants;
     const announced = new Map<Actor, Data>();
     const partyIds = new Set<string>();
     const interactions = new Interactions();
@@ -83,7 +86,7 @@ export class Roster {
   }
 
   #describe(actor: Actor, announced: Data, partyIds: Set<string>): void {
-    const role = roleOf(actor.id, announced);
+    const role = roleOf(actor.id, announced) ?? (actor.owner ? undefined : inferredRole(actor, this.#participants));
     // NPC allies may be given an owner, but they have a place in the party and fight in their own right.
     const standsAlone = role === 'player' || partyIds.has(actor.id);
     const owner = this.#getOrAdd(text(announced.ownerId)) ?? actor.owner;
@@ -94,6 +97,14 @@ export class Roster {
     actor.hostile = announced.hostile === true && role === 'player';
     actor.enemy = role === 'npc' && announced.hostile !== false && !partyIds.has(actor.id);
   }
+}
+
+/** The role that the splitter worked out for an actor that has no declared one. */
+function inferredRole({ id, name = id }: Actor, participants: Participants | undefined): Role | undefined {
+  if (!participants?.hasInferredEnemies) return undefined;
+  const { players, enemyNames } = participants;
+  if (players.some((player) => player.id === id)) return 'player';
+  return players.length < LISTED.players || enemyNames.includes(name) ? 'npc' : undefined;
 }
 
 /** The top of an actor's chain of owners, at most three steps up, since a producer could send a cycle. */

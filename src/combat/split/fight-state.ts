@@ -111,5 +111,6 @@ export function summarise(fight: FightState, participants: Participants): FightS
     imported: fight.imported,
     players: [...participants.players],
     enemyNames: [...participants.enemyNames],
+    hasInferredEnemies: participants.hasInferredEnemies,
   };
 }

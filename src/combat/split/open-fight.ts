@@ -1,20 +1,16 @@
-import { z } from 'zod';
 import type { Data, RecordedEvent } from '../../events/event.js';
 import { actorOf, amountOf, dataOf, hpAfterHit, numeric, sourceOf, targetOf, text } from '../fields.js';
-import { gameOfActor, mayBePlayer } from '../roles.js';
-import { type FightSummary, participantsSchema } from '../summary.js';
+import type { FightSummary } from '../summary.js';
 import { noteHp, outranks } from './boss.js';
 import { isHostileHit } from './boundaries.js';
 import { declareEnd, declareStart } from './declarations.js';
 import { type FightState, fightStateSchema, summarise } from './fight-state.js';
+import { FightParticipants } from './participants.js';
 import type { SavedSplitterState, SaveValue } from './saved-events.js';
 import type { Scene } from './scene.js';
 
-const LISTED = { players: 100, enemyNames: 30 };
 /** A first enemy already below this share of its HP was being fought before the recording began. */
 const FRESH_HP_SHARE = 0.9;
-
-const savedParticipantsSchema = participantsSchema.extend({ ourIds: z.array(z.string()) });
 
 const keyOf = (name: string, slot: number) => (slot === 0 ? name : `${name}:${slot}`);
 
@@ -23,19 +19,12 @@ export class OpenFight {
   readonly state: FightState;
   readonly #scene: Scene;
   /** Who took part. Saved apart from `state`, because it is larger and seldom changes. */
-  readonly #participants: z.infer<typeof savedParticipantsSchema>;
-  readonly #playerIds: Set<string>;
-  #participantsChanged = true;
+  readonly #participants: FightParticipants;
 
-  constructor(
-    state: FightState,
-    scene: Scene,
-    savedParticipants: unknown = { players: [], enemyNames: [], ourIds: [] },
-  ) {
+  constructor(state: FightState, scene: Scene, savedParticipants?: unknown) {
     this.state = state;
     this.#scene = scene;
-    this.#participants = savedParticipantsSchema.parse(savedParticipants);
-    this.#playerIds = new Set(this.#participants.players.map((player) => player.id));
+    this.#participants = new FightParticipants(state, scene, savedParticipants);
   }
 
   /** `slot` tells apart the fights of one splitter. */
@@ -51,12 +40,12 @@ export class OpenFight {
 
   save(slot: number, saveValue: SaveValue): void {
     saveValue(keyOf('fight', slot), this.state);
-    if (this.#participantsChanged) saveValue(keyOf('roll', slot), this.#participants);
-    this.#participantsChanged = false;
+    const participants = this.#participants.save();
+    if (participants) saveValue(keyOf('roll', slot), participants);
   }
 
   summary(end = this.state.end): FightSummary {
-    return summarise({ ...this.state, end }, this.#participants);
+    return summarise({ ...this.state, end }, this.#participants.lists);
   }
 
   add(event: RecordedEvent): void {
@@ -66,7 +55,7 @@ export class OpenFight {
     state.latestAt = Math.max(state.latestAt, event.timestamp);
     if (state.mark === 'tracker' && event.kind === 'combat') this.#stayActive(event);
     if (isHostileHit(event, this.#scene)) this.#hostileHit(event);
-    else if (event.type === 'heal') this.#heal(data);
+    else if (event.type === 'heal') this.#heal(event);
     else if (event.type === 'actor') this.#announced(data);
     else if (event.type === 'hp') this.#hp(data);
     else if (event.type === 'cast') this.#revive(sourceOf(data));
@@ -86,17 +75,20 @@ export class OpenFight {
     // fight.
     if (sourceId === undefined && !this.state.mark && targetId !== this.state.boss?.id) return;
     this.#stayActive(event);
-    if (sourceId !== undefined && data.ownerId === undefined) this.#addParticipant(sourceId, data.sourceName);
+    this.#participants.inferRoles(event);
+    if (sourceId !== undefined && data.ownerId === undefined) this.#participants.add(sourceId, data.sourceName);
     if (targetId === undefined) return;
-    this.#addParticipant(targetId, data.targetName);
+    this.#participants.add(targetId, data.targetName);
     if (event.type === 'damage') this.#considerAsBoss(targetId, data);
   }
 
-  #heal(data: Data): void {
+  #heal(event: RecordedEvent): void {
+    const data = dataOf(event);
+    this.#participants.inferRoles(event);
     const healerId = sourceOf(data);
-    if (healerId === undefined || this.#playerIds.has(healerId)) return;
-    if (this.#playerIds.has(targetOf(data) ?? '') && data.ownerId === undefined)
-      this.#addParticipant(healerId, data.sourceName);
+    if (healerId === undefined || this.#participants.hasPlayer(healerId)) return;
+    if (this.#participants.hasPlayer(targetOf(data) ?? '') && data.ownerId === undefined)
+      this.#participants.add(healerId, data.sourceName);
   }
 
   /**
@@ -106,34 +98,14 @@ export class OpenFight {
   #announced(data: Data): void {
     const id = actorOf(data);
     const { mark, givenId } = this.state;
-    if (id !== undefined && mark && !givenId && this.#scene.roleOf(id) !== 'npc') this.#addParticipant(id, data.name);
-  }
-
-  #addParticipant(id: string, givenName: unknown): void {
-    if (this.#playerIds.has(id)) return;
-    const { players, enemyNames, ourIds } = this.#participants;
-    const role = this.#scene.roleOf(id);
-    const name = text(givenName) ?? text(this.#scene.announced(id).name);
-    this.state.game ??= gameOfActor(id);
-    if (mayBePlayer(role) && players.length < LISTED.players) {
-      this.#playerIds.add(id);
-      players.push({ id, name });
-      if (this.#scene.isOurs(id)) {
-        ourIds.push(id);
-        this.state.standing++;
-      }
-      this.#participantsChanged = true;
-    } else if (role === 'npc' && name && enemyNames.length < LISTED.enemyNames && !enemyNames.includes(name)) {
-      enemyNames.push(name);
-      this.#participantsChanged = true;
-    }
+    if (id !== undefined && mark && !givenId && this.#scene.roleOf(id) !== 'npc') this.#participants.add(id, data.name);
   }
 
   #considerAsBoss(id: string, hit: Data): void {
     const { state } = this;
     const hp = hpAfterHit(hit);
     if (state.boss?.id !== id) {
-      if (state.end || this.#scene.roleOf(id) !== 'npc' || this.#scene.isOurs(id)) return;
+      if (state.end || this.#participants.roleOf(id) !== 'npc' || this.#scene.isOurs(id)) return;
       const announced = this.#scene.announced(id);
       const maxHp = numeric(hit.maxHp) ?? numeric(announced.maxHp);
       const enemy = { id, name: text(hit.targetName) ?? text(announced.name), maxHp };
@@ -166,11 +138,12 @@ export class OpenFight {
     const data = dataOf(event);
     const id = targetOf(data);
     if (id === undefined) return;
-    if (mayBePlayer(this.#scene.roleOf(id))) state.deaths++;
+    this.#participants.inferRoles(event);
+    this.#participants.died(id);
     if (id === state.boss?.id && state.end?.outcome !== 'wipe') {
       state.boss.dead = true;
       this.#stayActive(event);
-    } else if (this.#participants.ourIds.includes(id) && !state.fallenIds.includes(id)) {
+    } else if (this.#participants.isOurs(id) && !state.fallenIds.includes(id)) {
       state.fallenIds.push(id);
       state.standing--;
       this.#stayActive(event);

@@ -37,6 +37,10 @@ export class SavedEvents {
     for (const { key, event } of restored) this.#events.set(key, event);
   }
 
+  get size(): number {
+    return this.#events.size;
+  }
+
   get(key: string): RecordedEvent | undefined {
     return this.#events.get(key);
   }

@@ -20,6 +20,8 @@ export class Scene {
   readonly #others: SavedEvents;
   readonly #statuses: SavedEvents;
   readonly #prePull: SavedEvents;
+  /** Undeclared actors that attacked an earlier fight's boss. A fight gets no copy of these events. */
+  readonly #pastPlayers: SavedEvents;
   #partyIds: Set<string> | undefined;
 
   constructor(saved: SavedSplitterState) {
@@ -28,6 +30,7 @@ export class Scene {
     this.#others = new SavedEvents('actor', 512, saved);
     this.#statuses = new SavedEvents('status', 2048, saved);
     this.#prePull = new SavedEvents('prePull', 1024, saved);
+    this.#pastPlayers = new SavedEvents('pastPlayer', 256, saved);
     this.#readParty();
   }
 
@@ -38,6 +41,19 @@ export class Scene {
 
   get localId(): string | undefined {
     return actorOf(dataOf(this.#setting.get('local')));
+  }
+
+  /** Whether the source declares its players. One that declares only the player who wrote the log may have others. */
+  get declaresPlayers(): boolean {
+    return this.#players.size > (this.#players.get(this.localId ?? '') ? 1 : 0);
+  }
+
+  wasPlayer(id: string): boolean {
+    return this.#pastPlayers.get(id) !== undefined;
+  }
+
+  rememberPlayer(id: string, attack: RecordedEvent): void {
+    if (!this.wasPlayer(id)) this.#pastPlayers.set(id, attack);
   }
 
   announced(id: string): Data {
@@ -105,12 +121,12 @@ export class Scene {
   }
 
   forget(test: (event: RecordedEvent) => boolean): void {
-    for (const table of this.#tables()) table.deleteWhere(test);
+    for (const table of [...this.#tables(), this.#pastPlayers]) table.deleteWhere(test);
     this.#readParty();
   }
 
   save(saveValue: SaveValue): void {
-    for (const table of this.#tables()) table.save(saveValue);
+    for (const table of [...this.#tables(), this.#pastPlayers]) table.save(saveValue);
   }
 
   #tables(): SavedEvents[] {

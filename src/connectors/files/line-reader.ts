@@ -87,7 +87,8 @@ export class LineReader {
 
   #progress(): DecodedBatch['progress'] {
     const { overlong } = this.#splitter;
-    return { format: this.#format.name, lines: this.#lines, overlong, decoder: this.#decoder.save?.() };
+    const format = this.#decoder.formatName?.() ?? this.#format.name;
+    return { format, lines: this.#lines, overlong, decoder: this.#decoder.save?.() };
   }
 
   #decode(lines: (string | undefined)[], firstLine: number, unterminated: boolean): DecodedBatch {
@@ -99,7 +100,7 @@ export class LineReader {
       const number = firstLine + index;
       try {
         if (line === undefined) throw new RangeError(TOO_LONG);
-        const decoded = this.#decoder.decode(line, unterminated);
+        const decoded = this.#decoder.decode(line, unterminated, number);
         if (this.#keepRaw && decoded[0]) decoded[0].data = { ...decoded[0].data, raw: line };
         for (const event of decoded) {
           events.push(event);

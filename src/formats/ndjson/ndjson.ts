@@ -16,17 +16,30 @@ function parseEvent(line: string): EventInput {
   return value;
 }
 
+function keysOf(line: string): string[] | undefined {
+  try {
+    return Object.keys(parseEvent(line));
+  } catch {
+    return undefined;
+  }
+}
+
+const areEnvelope = (keys: string[]) => keys.every((key) => ENVELOPE_KEYS.has(key));
+
+/** Whether the lines are a log with a "type" among keys of its own, in which a few happen to have no others. */
+export function isTypedLog(lines: string[]): boolean {
+  const objects = lines.map(keysOf).filter((keys) => keys !== undefined);
+  const events = objects.filter(areEnvelope);
+  return 2 * events.length < objects.length && !events.some((keys) => keys.includes('data'));
+}
+
 export const ndjson: LineFormat = {
   name: 'ndjson',
   keepsLines: true,
   readsJson: true,
   recognises(line) {
-    try {
-      // Many logs have a "type" among keys of their own.
-      return Object.keys(parseEvent(line)).every((key) => ENVELOPE_KEYS.has(key));
-    } catch {
-      return false;
-    }
+    const keys = keysOf(line);
+    return keys !== undefined && areEnvelope(keys);
   },
   createDecoder: () => ({
     decode(line) {

@@ -64,6 +64,7 @@ function compileLayout(file: FormatFile): RecordLayout & { detect: Pattern[] } {
     // A line among objects that is not one is a record of its own, unless the file says otherwise.
     continuation: compileAll('continuation') ?? (syntax === 'patterns' ? undefined : []),
     detect: compileAll('detect') ?? (syntax === 'patterns' ? patterns : []),
+    stackTraces: file.stackTraces,
     hasTimes: groups.includes('time'),
     readTime: at('timeFormat', () => timeReader(file.timeFormat)),
     timeZone,

@@ -6,11 +6,11 @@ import type { FormatFile } from './format-file.js';
 type FieldType = FormatFile['fields'][string];
 
 /** The fields of the game-neutral events that the analyses read as numbers or booleans. */
-const KNOWN_NUMBERS = 'amount absorbed overkill overheal hp hpBefore hpAfter maxHp durationMs stacks';
+export const KNOWN_NUMBERS = 'amount absorbed overkill overheal hp hpBefore hpAfter maxHp durationMs stacks'.split(' ');
 const KNOWN_BOOLEANS = 'critical directHit periodic hostile debuff environmental';
 
 const KNOWN_TYPES = [
-  ...KNOWN_NUMBERS.split(' ').map((name) => [name, 'number'] as const),
+  ...KNOWN_NUMBERS.map((name) => [name, 'number'] as const),
   ...KNOWN_BOOLEANS.split(' ').map((name) => [name, 'boolean'] as const),
 ];
 

@@ -25,6 +25,7 @@ const rule = z.strictObject({
     .min(1)
     .describe('Such as chat, damage, death or combat_start. With log, the record keeps its fields'),
   kind: z.enum(KINDS).optional().describe("Default: the type's usual kind, or data"),
+  oneLine: z.boolean().optional().describe('Lines that match no pattern do not join it. Default: true for combat'),
   subject: z.string().optional().describe('A template. Default: the target or the actor'),
   set: z
     .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
@@ -56,6 +57,10 @@ export const formatFileSchema = z.strictObject({
   continuation: some(pattern)
     .optional()
     .describe('Lines that belong to the record before them. Default: those that match none of the patterns'),
+  stackTraces: z
+    .boolean()
+    .default(false)
+    .describe('For patterns that match every line: finds crashes and joins their stack traces all the same'),
   timeFormat: some(z.string().min(1))
     .default([])
     .describe('Such as "dd/MM/yyyy HH:mm:ss", or "elapsed". ISO 8601, a time of day and Unix time need none'),
@@ -68,8 +73,8 @@ export const formatFileSchema = z.strictObject({
   rules: z.array(rule).max(MAX_ITEMS).default([]).describe('The first that matches turns a record into its event'),
   samples: z
     .array(z.union([z.string().transform((text) => sample.parse({ text })), sample]))
-    .min(1)
     .max(MAX_ITEMS)
+    .default([])
     .describe('Records that are checked when the format loads'),
 });
 

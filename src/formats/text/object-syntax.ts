@@ -18,16 +18,24 @@ const USUAL_KEYS = {
 const OWN_MESSAGE_LENGTH = 1000;
 
 const LOGFMT_PAIR = /\s*([\w.@/-]+)(?:=(?:"((?:[^"\\]|\\.)*)"|([^\s"]\S*|)))?(?=\s|$)/y;
+const STRING_OR_NOT_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?Infinity|NaN/g;
 const TEMPLATE_HOLE = /\{\{|\}\}|\{[@$]?(\w+)(?:,-?\d+)?(:[^{}]*)?\}/g;
 
-function jsonFields(line: string): Data | undefined {
-  if (!/^\s*\{/.test(line)) return undefined;
+function parseObject(json: string): Data | undefined {
   try {
-    const value = parseJson(line);
+    const value = parseJson(json);
     return isData(value) ? value : undefined;
   } catch {
     return undefined;
   }
+}
+
+/** Python and .NET write NaN and Infinity bare, which is not JSON. They are kept as text. */
+function jsonFields(line: string): Data | undefined {
+  if (!/^\s*\{/.test(line)) return undefined;
+  const fields = parseObject(line);
+  if (fields || !/NaN|Infinity/.test(line)) return fields;
+  return parseObject(line.replace(STRING_OR_NOT_FINITE, (text) => (text.startsWith('"') ? text : `"${text}"`)));
 }
 
 /** CLEF has a message, or a template with the formatted values in `@r`. It doubles the `@` that starts a user's key. */
@@ -117,7 +125,10 @@ export function objectSyntax(
     const message = take(messageKeys, text);
     // In an object that is no log record, "level" may be a character's, and "name" is no logger's.
     const isRecord = message !== undefined || ownKeys.level !== undefined;
-    const level = take(levelKeys, (value) => (isRecord || typeof value === 'string' ? readLevel(value) : undefined));
+    // A number beside a level in words may be a character's too, so it stays a field.
+    const level =
+      take(levelKeys, (value) => (typeof value === 'string' ? readLevel(value) : undefined)) ??
+      (isRecord ? take(levelKeys, readLevel) : undefined);
     const logger = take(loggerKeys, (value, key) =>
       level || ownKeys.logger || /^log/.test(key) ? text(value) : undefined,
     );

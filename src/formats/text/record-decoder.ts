@@ -5,9 +5,11 @@ import { KiB, LIMITS } from '../../common/limits.js';
 import type { Pattern } from '../../common/pattern.js';
 import type { Data, EventInput } from '../../events/event.js';
 import type { DecodeOptions, LineDecoder } from '../format.js';
+import { CombatMistakes } from './combat-mistakes.js';
 import { DEFAULT_LEVEL, type LineSyntax, type ParsedLine } from './line-syntax.js';
 import { clockState, LogClock } from './log-clock.js';
 import type { Rule } from './rules.js';
+import { continueTrace, isFrame, levelInBrokenJson, levelOfTrace, traceBegunBy, tracePlace } from './stack-traces.js';
 import type { TimeReader } from './time-format.js';
 
 /** A format file, compiled. */
@@ -15,6 +17,8 @@ export interface RecordLayout {
   parse: LineSyntax;
   /** Undefined if every line that `parse` refuses continues the record before it. */
   continuation: Pattern[] | undefined;
+  /** Whether crashes are looked for among the lines that `parse` accepts too. */
+  stackTraces: boolean;
   hasTimes: boolean;
   readTime: TimeReader;
   timeZone: string | undefined;
@@ -27,6 +31,9 @@ const recordSchema = z.object({
   /** The lines after the first. */
   lines: z.array(z.string()),
   isMatched: z.boolean(),
+  trace: tracePlace.optional(),
+  /** Of a record whose start has been stored: its message, and whether its rule allows it no more lines. */
+  stored: z.object({ message: z.string().optional(), isOneLine: z.boolean() }).optional(),
 });
 
 type LogRecord = z.output<typeof recordSchema>;
@@ -45,6 +52,7 @@ const stateSchema = z.object({
 /** In characters. What is held is saved with every batch. */
 const MAX_HELD_LENGTH = 200_000;
 const MAX_LIVE_WAIT_MS = 500;
+const FIRST_LINE_LENGTH = 1000;
 /** This many characters fit an event, even if each takes six bytes as JSON. */
 const SAFE_LENGTH = 40_000;
 const MAX_DATA_BYTES = LIMITS.eventBytes - 4 * KiB;
@@ -80,7 +88,9 @@ export class RecordDecoder implements LineDecoder {
   readonly #options: DecodeOptions;
   readonly #state: z.output<typeof stateSchema>;
   readonly #faults = new Map<'time' | 'pattern' | 'layout', string>();
+  readonly #mistakes = new CombatMistakes();
   #unmatchedRecords = 0;
+  #firstUnmatchedLine: number | undefined;
   #heldSince: number | undefined;
 
   constructor(layout: RecordLayout, options: DecodeOptions, saved: Data = {}) {
@@ -95,25 +105,29 @@ export class RecordDecoder implements LineDecoder {
     return [...this.#faults.values()];
   }
 
-  decode(written: string): EventInput[] {
+  decode(written: string, _unterminated?: boolean, lineNumber?: number): EventInput[] {
     const line = withoutColours(written);
     const state = this.#state;
     const last = state.held.at(-1) ?? state.flushed;
     if (line === '') return this.#continue(line);
-    const { continuation, parse } = this.#layout;
+    const { continuation, parse, stackTraces } = this.#layout;
     if (last && continuation?.some((pattern) => this.#guarded(() => pattern.exec(line)))) return this.#continue(line);
+    if (last && stackTraces && this.#extendsTrace(last, line)) return this.#continue(line);
     const parsed = this.#guarded(() => parse(line));
-    if (!parsed && !continuation && last?.isMatched) return this.#continue(line);
+    if (!parsed && last) {
+      const joinsAny = !continuation && last.isMatched;
+      if (joinsAny ? !this.#isOneLine(last) : this.#extendsTrace(last, line)) return this.#continue(line);
+    }
 
-    if (!parsed)
-      this.#faults.set(
-        'layout',
-        `Lines not in this format were stored as plain messages: ${++this.#unmatchedRecords}.`,
-      );
-    const data = parsed?.data ?? { level: DEFAULT_LEVEL, message: line };
-    const record = { data, timestamp: parsed && this.#timeOf(parsed), lines: [], isMatched: parsed !== undefined };
-    if (this.#options.keepRaw) record.data = { ...data, raw: written };
-    return this.#start(record, line.length);
+    if (!parsed) this.#noteUnmatched(lineNumber);
+    const data: Data = parsed?.data ?? { level: levelInBrokenJson(line) ?? DEFAULT_LEVEL, message: line };
+    const trace = !parsed || stackTraces ? traceBegunBy(line) : undefined;
+    if (trace) data.level = levelOfTrace(trace);
+    const timestamp = parsed && this.#timeOf(parsed);
+    if (this.#options.keepRaw) data.raw = written;
+    const file = this.#options.fileLabel?.();
+    if (file !== undefined) Object.assign(data, data.file !== undefined && { originalFile: data.file }, { file });
+    return this.#start({ data, timestamp, lines: [], isMatched: parsed !== undefined, trace }, line.length);
   }
 
   hasPending(): boolean {
@@ -124,8 +138,13 @@ export class RecordDecoder implements LineDecoder {
     const last = this.#state.held.at(-1);
     const events = this.#release();
     if (!last) return events;
-    const { level, logger } = last.data;
-    this.#state.flushed = { ...last, data: { level, logger, continued: true }, lines: [] };
+    const { type, data } = events.at(-1) ?? {};
+    const [{ logger, file }, { level = last.data.level, message }] = [last.data, data ?? {}];
+    const stored = last.stored ?? {
+      message: type === 'log' ? String(message).slice(0, FIRST_LINE_LENGTH).toWellFormed() : undefined,
+      isOneLine: this.#isOneLine(last),
+    };
+    this.#state.flushed = { ...last, data: { level, logger, file, continued: true }, lines: [], stored };
     return events;
   }
 
@@ -134,7 +153,48 @@ export class RecordDecoder implements LineDecoder {
   }
 
   notes(): string[] {
-    return [...this.clock.notes, ...this.faults];
+    return [...this.clock.notes, ...this.faults, ...this.#mistakes.notes];
+  }
+
+  #noteUnmatched(lineNumber: number | undefined): void {
+    this.#firstUnmatchedLine ??= lineNumber;
+    const first = this.#firstUnmatchedLine === undefined ? '' : ` The first is line ${this.#firstUnmatchedLine}.`;
+    const count = ++this.#unmatchedRecords;
+    this.#faults.set('layout', `Lines not in this format are read as plain messages: ${count}.${first}`);
+  }
+
+  /** Whether the line is part of the record's stack trace. If so, this moves the record's place in that. */
+  #extendsTrace(record: LogRecord, line: string): boolean {
+    const { trace, data } = record;
+    // A logger prints the exception under its own message. Under anything but an error, it is a crash of its own.
+    const awaitsTrace = this.#layout.stackTraces && !trace && (data.level === 'error' || data.level === 'fatal');
+    const place = continueTrace(line, trace) ?? (awaitsTrace ? traceBegunBy(line) : undefined);
+    if (!place || (place === 'go' && !trace)) return false;
+    record.trace = place;
+    return true;
+  }
+
+  #isOneLine({ data, lines, stored }: LogRecord): boolean {
+    if (stored) return stored.isOneLine;
+    const { rules } = this.#layout;
+    if (lines.at(-1) || !rules.some((rule) => rule.isOneLine)) return false;
+    return this.#applyRule(rules, data, 0)?.rule.isOneLine ?? false;
+  }
+
+  #applyRule(rules: Rule[], data: Data, timestamp: number): { rule: Rule; event: EventInput } | undefined {
+    for (const rule of rules) {
+      const event = this.#guarded(() => rule.apply(data, timestamp));
+      if (event) return { rule, event };
+    }
+    return undefined;
+  }
+
+  /** What shows a record's level, such as Unity's call of `LogError`, may come after its start was stored. */
+  #reviseLevel(data: Data, firstLine: string | undefined): void {
+    const whole = { ...data, message: firstLine ?? '', detail: `${data.message}\n${data.detail ?? ''}` };
+    const rules = this.#layout.rules.filter(({ type }) => type === 'log');
+    const level = this.#applyRule(rules, whole, 0)?.event.data?.level;
+    if (level !== undefined && level !== data.level) Object.assign(data, { level, firstLine });
   }
 
   /** A pattern that takes too long counts as not matching, so that the line is still stored. */
@@ -142,7 +202,7 @@ export class RecordDecoder implements LineDecoder {
     try {
       return match();
     } catch (error) {
-      this.#faults.set('pattern', `Some lines were stored as plain text. ${messageOf(error)}`);
+      this.#faults.set('pattern', `Some lines are read as plain text. ${messageOf(error)}`);
       return undefined;
     }
   }
@@ -200,19 +260,15 @@ export class RecordDecoder implements LineDecoder {
     return events;
   }
 
-  #eventOf({ data, lines, isMatched }: LogRecord, timestamp: number): EventInput {
+  #eventOf({ data, lines, isMatched, stored }: LogRecord, timestamp: number): EventInput {
     const detail = lines.length > 0 && lines.join('\n').replace(/^\n+/, '').trimEnd();
     if (detail) data.detail = data.detail ? `${data.detail}\n${detail}` : detail;
-    let event: EventInput | undefined;
-    const rule = data.continued
-      ? undefined
-      : this.#layout.rules.find((candidate) => {
-          event = this.#guarded(() => candidate.apply(data, timestamp));
-          return event;
-        });
-    event ??= { type: 'log', timestamp, data };
+    if (stored) this.#reviseLevel(data, stored.message);
+    const applied = data.continued ? undefined : this.#applyRule(this.#layout.rules, data, timestamp);
+    const { rule, event = { type: 'log', timestamp, data } } = applied ?? {};
+    if (rule) this.#mistakes.check(rule.name, event);
     if (this.#options.onRecord) {
-      const joined = this.#layout.continuation ? [] : lines.filter(Boolean);
+      const joined = this.#layout.continuation ? [] : lines.filter((line) => line !== '' && !isFrame(line));
       this.#options.onRecord({ event, rule: rule?.name, unmatchedLines: isMatched ? joined : [String(data.message)] });
     }
     return event;

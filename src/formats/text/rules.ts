@@ -33,6 +33,9 @@ export interface RuleContext {
 /** Turns the records that it matches into events of its type. */
 export class Rule {
   readonly name: string;
+  readonly type: string;
+  /** Whether its records never go on in lines that match no pattern. */
+  readonly isOneLine: boolean;
   readonly #definition: RuleDefinition;
   readonly #context: RuleContext;
   readonly #conditions: [field: string, pattern: Pattern][];
@@ -40,6 +43,8 @@ export class Rule {
   constructor(definition: RuleDefinition, context: RuleContext) {
     const { name, type, match, set, subject = '' } = definition;
     this.name = name ?? type;
+    this.type = type;
+    this.isOneLine = definition.oneLine ?? kindOf(type) === 'combat';
     this.#definition = definition;
     this.#context = context;
     this.#conditions = Object.entries(typeof match === 'string' ? { message: match } : match).map(([field, source]) => [

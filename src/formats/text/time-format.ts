@@ -96,10 +96,11 @@ function compileTimeFormat(format: string): TimeReader {
   const source = format.replace(/'([^']*)'|([A-Za-z])\2*|\s+|./g, (token, quoted?: string, letter?: string) => {
     if (!letter || token === 'T') return token.trim() ? (quoted ?? token).replace(/\W/g, '\\$&') : String.raw`\s+`;
     const known = TOKENS.get(token) ?? TOKENS.get(token.slice(0, 3)) ?? TOKENS.get(letter);
-    if (!known || parts.has(known)) {
-      throw new Error(`${quote(token)} is unknown or repeated. Use yyyy MM MMM dd EEE HH hh mm ss SSS a Z, and 'text'`);
-    }
-    parts.add(known);
+    if (!known) throw new Error(`${quote(token)} is unknown. Use yyyy MM MMM dd EEE HH hh mm ss SSS a Z, and 'text'`);
+    const part = /<(\w+)>/.exec(known)?.[1] ?? 'weekday';
+    const hint = /^m$/i.test(letter) ? '. MM is the month, and mm the minute' : '';
+    if (parts.has(part)) throw new Error(`${quote(token)} gives the ${part} a second time${hint}`);
+    parts.add(part);
     // Seconds may always have a fraction.
     return letter === 's' && !/[Sf]/.test(format) ? String.raw`${known}(?:[.,](?<fraction>\d+))?` : known;
   });

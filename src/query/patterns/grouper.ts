@@ -2,13 +2,14 @@ import { getOrCreate, groupBy, sumOf } from '../../common/collections.js';
 import type { RecordedEvent } from '../../events/event.js';
 import { type Level, severityOf } from '../../events/levels.js';
 import { LEVEL_FIELDS, levelOf } from '../text-fields.js';
+import { exceptionIn, serverErrorIn, withException } from './failures.js';
 import { findWordValues } from './merging.js';
 import { byImportance } from './ranking.js';
 import { Shapes } from './shapes.js';
 import { eitherOf, type Token, tokenise, WILDCARD } from './tokens.js';
 
 /** The keys of `data` that grouping reads. */
-export const GROUPED_FIELDS = ['message', 'logger', ...LEVEL_FIELDS];
+export const GROUPED_FIELDS = ['message', 'logger', 'detail', ...LEVEL_FIELDS];
 
 /** These bound the memory, and how long one step can hold up recording. */
 const MAX_SHAPES = 1000;
@@ -28,12 +29,16 @@ export interface MessagePattern {
   level?: Level;
   /** Set if all have the same one. */
   logger?: string;
+  /** For errors: the exceptions that their stack traces name. */
+  exceptions?: string[];
+  /** For requests that failed in the server, such as 500. */
+  status?: number;
 }
 
 type Tally = Omit<MessagePattern, 'template'>;
 type Template = Tally & { tokens: Token[] };
 
-const scopeOf = ({ type, level }: Tally) => `${level} ${type}`;
+const scopeOf = ({ type, level, status }: Tally) => `${level} ${status} ${type}`;
 
 function addTo(tally: Tally, count: number, exampleId: number, logger: unknown): void {
   tally.count += count;
@@ -66,12 +71,16 @@ export class PatternGrouper {
     const { id, type, data } = event;
     if (typeof data?.message !== 'string') return;
     const { message, logger } = data;
-    const seed = getOrCreate(this.#typeNumbers, type, () => this.#typeNumbers.size) * 8 + severityOf(level);
+    const status = serverErrorIn(message);
+    const typeNumber = getOrCreate(this.#typeNumbers, type, () => this.#typeNumbers.size);
+    const seed = (typeNumber * 600 + (status ?? 0)) * 8 + severityOf(level);
     const tally = this.#shapes.valueFor(message, seed, () => {
       const isName = typeof logger === 'string' && logger !== '' && logger.length <= MAX_LOGGER_LENGTH;
-      return { count: 0, baselineCount: 0, exampleId: id, type, level, logger: isName ? logger : undefined };
+      return { count: 0, baselineCount: 0, exampleId: id, type, level, status, logger: isName ? logger : undefined };
     });
     addTo(tally, 1, id, logger);
+    const exception = level === 'error' || level === 'fatal' ? exceptionIn(data.detail) : undefined;
+    if (exception) tally.exceptions = withException(tally.exceptions, exception);
     if (isBaseline) tally.baselineCount++;
     if (this.#shapes.size < MAX_SHAPES) return;
     this.#tokeniseShapes();
@@ -104,6 +113,7 @@ export class PatternGrouper {
     if (known === template) return;
     addTo(known, template.count, template.exampleId, template.logger);
     known.baselineCount += template.baselineCount;
+    for (const name of template.exceptions ?? []) known.exceptions = withException(known.exceptions, name);
     for (const [place, token] of known.tokens.entries()) {
       const other = template.tokens[place]?.text ?? '';
       if (token.key === WILDCARD && token.text !== other) token.text = eitherOf(token.text, other).text;

@@ -6,6 +6,7 @@ interface Ranked {
   count: number;
   exampleId: number;
   level?: Level;
+  status?: number;
 }
 
 const commonestFirst = (a: Ranked, b: Ranked) => b.count - a.count || a.exampleId - b.exampleId;
@@ -31,7 +32,7 @@ const fromBothEnds = <Pattern extends Ranked>(patterns: Pattern[]) =>
 export function byImportance<Pattern extends Ranked>(patterns: Pattern[]): Pattern[] {
   const at = (level: Level) => fromBothEnds(patterns.filter((pattern) => pattern.level === level));
   const others = patterns.filter(({ level }) => severityOf(level) < severityOf('warning'));
-  const troubling = fromBothEnds(others.filter(({ template }) => TROUBLE.test(template)));
+  const troubling = fromBothEnds(others.filter(({ template, status }) => status || TROUBLE.test(template)));
   const rest = inTurn(at('warning'), others.toSorted(commonestFirst), troubling, others.toSorted(rarestFirst));
   return [...inTurn(at('fatal'), at('error')), ...rest];
 }

@@ -51,6 +51,19 @@ export class DryRun implements Intake {
     };
   }
 
+  /** What the author of a format should know about its fights. */
+  get notes(): string[] {
+    const unsided = this.#fights.filter(({ game, players, enemyNames, hasInferredEnemies }) => {
+      return game === undefined && players.length > 1 && enemyNames.length === 0 && !hasInferredEnemies;
+    });
+    if (unsided.length === 0) return [];
+    const remedy =
+      'If some are enemies, give combat_start the name of the boss, declare the players with an actor rule that sets role, or set sourceRole and targetRole on hits.';
+    return [
+      `No actor is known to be an enemy in ${unsided.length} of ${this.#fights.length} fights, so all count as players there. ${remedy}`,
+    ];
+  }
+
   position(): undefined {
     return undefined;
   }

@@ -116,7 +116,7 @@ export class Importer {
       signal,
     };
     const { archiveIds, source, ...report } = await readShared(bytes, request, dryRun);
-    return { ...report, ...dryRun.report(), ...records.report() };
+    return { ...report, ...dryRun.report(), ...records.report(), notes: [...report.notes, ...dryRun.notes] };
   }
 
   #decodingOf({ name, format, live, again, ...decoding }: ImportOptions, hidden: PrivacyRule) {

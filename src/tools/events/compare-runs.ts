@@ -33,10 +33,19 @@ async function durationMs(log: EventLog, mark: string, sources: Set<string>, sig
 
 /** Cuts a long template, so that one pattern does not take the room of several. */
 export function patternRow(pattern: MessagePattern, maxBytes: number) {
-  const { template, count, exampleId, level, logger, type } = pattern;
+  const { template, count, exampleId, level, logger, exceptions, status, type } = pattern;
   const length = Math.max(MIN_TEMPLATE_LENGTH, maxBytes / 32);
   const shown = template.length > length ? `${template.slice(0, length).toWellFormed()}…` : template;
-  return { template: shown, count, exampleId, level, logger, type: type === 'log' ? undefined : type };
+  return {
+    template: shown,
+    count,
+    exampleId,
+    level,
+    logger,
+    exceptions,
+    status,
+    type: type === 'log' ? undefined : type,
+  };
 }
 
 function toRow(difference: Difference, durationsMs: Pair<number>, maxBytes: number) {

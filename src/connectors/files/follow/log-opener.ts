@@ -29,6 +29,8 @@ interface Dependencies {
   bookmarks: Bookmarks;
   /** The files as they were when this run of the connector started. */
   firstListing: Listing;
+  /** The files as they are now. */
+  listing(): Listing;
 }
 
 /** The logs that the connector is following. */
@@ -169,8 +171,9 @@ export class LogOpener {
   }
 
   #optionsFor({ name, modifiedAt }: ListedFile): DecodeOptions {
-    const { year, timeZone, keepRaw, includeLobby } = this.#deps.settings;
+    const { year, timeZone, keepRaw, includeLobby, match } = this.#deps.settings;
+    const fileLabel = () => (match !== undefined && this.#deps.listing().files.length > 1 ? name : undefined);
     const evidence = { now: Date.now(), fileName: basename(name), modifiedAt: Math.round(modifiedAt) };
-    return { year, timeZone, keepRaw, includeLobby, ...evidence };
+    return { year, timeZone, keepRaw, includeLobby, fileLabel, ...evidence };
   }
 }

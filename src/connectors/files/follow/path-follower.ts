@@ -3,6 +3,7 @@ import { type ConnectorSession, gapEvent, inputOf } from '../../connector.js';
 import { Bookmarks } from './bookmarks.js';
 import { FolderState, type TrackedLog } from './folder-state.js';
 import { type FollowedLog, LINE_ENDS_AFTER_MS } from './followed-log.js';
+import { FollowerHealth } from './follower-health.js';
 import { type ListedFile, type Listing, list, oldestFirst, siblingsOf, statFile } from './listing.js';
 import { LogDetector } from './log-detector.js';
 import { type FollowSettings, LogOpener, WRITTEN_AFTER_MS } from './log-opener.js';
@@ -25,7 +26,7 @@ export class PathFollower {
   readonly #settings: FollowSettings;
   readonly #session: ConnectorSession;
   readonly #state: FolderState;
-  readonly #detector: LogDetector;
+  readonly #health: FollowerHealth;
   readonly #bookmarks: Bookmarks;
   readonly #opener: LogOpener;
   /** By inode, as are the next three. It may hold logs that have left the folder, for their late writes. */
@@ -35,11 +36,7 @@ export class PathFollower {
   readonly #missing = new Set<string>();
   /** The files of this poll: the listed ones, and those that they were rotated to. */
   #files = new Map<string, ListedFile>();
-  /** The warnings of this poll and the previous one. A locked file fails on every poll, but is reported only once. */
-  #warnings = new Set<string>();
-  #earlierWarnings = new Set<string>();
   #listing: Listing;
-  #health: { versions: string; problem: string | undefined } | undefined;
   #retryAt = Infinity;
 
   constructor(settings: FollowSettings, session: ConnectorSession) {
@@ -50,10 +47,11 @@ export class PathFollower {
     this.#settings = settings;
     this.#session = session;
     this.#listing = firstListing;
-    this.#detector = detector;
+    this.#health = new FollowerHealth(session, detector);
     this.#state = state;
     this.#bookmarks = bookmarks;
-    this.#opener = new LogOpener({ settings, session, state, detector, bookmarks, firstListing });
+    const listing = () => this.#listing;
+    this.#opener = new LogOpener({ settings, session, state, detector, bookmarks, firstListing, listing });
   }
 
   /** When the next poll has work to do even if no file changes. */
@@ -68,10 +66,9 @@ export class PathFollower {
     const { files, errors } = this.#listing;
     this.#files = new Map(files.map((file) => [file.inode, file]));
     this.#retryAt = Infinity;
-    this.#reportHealth();
+    const isReading = files.some(({ inode }) => this.#open.has(inode));
+    this.#health.report(this.#listing, isReading);
     state.addUnseenToBacklog(this.#listing);
-    [this.#earlierWarnings, this.#warnings] = [this.#warnings, new Set()];
-    for (const [name, reason] of errors) this.#warnOnce(`${name}: ${reason}`);
 
     // Tracked logs go first: a new file may be a copy of one, or come after one.
     for (const [inode, log] of this.#open) {
@@ -96,16 +93,6 @@ export class PathFollower {
     return this.#state.save({ files: [...this.#files.values()], errors: this.#listing.errors });
   }
 
-  #reportHealth(): void {
-    const { files, errors, isFolder } = this.#listing;
-    const versions = JSON.stringify([isFolder, files.map(({ version }) => version), [...errors]]);
-    if (files.some(({ inode }) => this.#open.has(inode))) this.#health = { versions, problem: undefined };
-    else if (this.#health?.versions !== versions || files.length === 0)
-      this.#health = { versions, problem: this.#detector.whyNothingIsRead(this.#listing) };
-    if (this.#health.problem) this.#session.down(this.#health.problem);
-    else this.#session.up();
-  }
-
   async #guard(inode: string, name: string, read: () => Promise<void>): Promise<void> {
     try {
       await read();
@@ -118,13 +105,8 @@ export class PathFollower {
       // Bad content is not read again until the file changes. A system error is retried on the next poll.
       if (file && error instanceof AfterlogError) this.#state.settle(file);
       const isStray = code === 'unknown_format' && this.#listing.isFolder && this.#settings.match === undefined;
-      if (!isStray && !this.#health?.problem) this.#warnOnce(`${name}: ${messageOf(error)}`);
+      if (!isStray && !this.#health.isDown) this.#health.warnOnce(`${name}: ${messageOf(error)}`);
     }
-  }
-
-  #warnOnce(message: string): void {
-    if (!this.#earlierWarnings.has(message)) this.#session.warn(message);
-    this.#warnings.add(message);
   }
 
   #retrySoon(): void {
