@@ -9,7 +9,7 @@ import { complain, watchOutput } from './terminal.js';
 // Both flags lower peak memory: see docs/performance.md.
 // Without this, one backlog convinces V8 that events live long, and it then keeps them all until a full collection.
 setFlagsFromString('--no-allocation-site-pretenuring');
-// On a machine with much memory, V8 would let the heap grow to four times what is alive.
+// On a machine with much memory, V8 would let the heap grow to four times what is alive. This allows 2.3 times.
 setFlagsFromString('--heap-growing-percent=130');
 
 /**

@@ -11,6 +11,8 @@ export async function poll(pauseMs: number, signal: AbortSignal, check: () => Pr
   }
 }
 
+const ignore = () => {};
+
 /** Runs tasks one at a time, in the order given. A task that fails does not stop the next. */
 export class SerialQueue {
   #last: Promise<unknown> = Promise.resolve();
@@ -22,7 +24,8 @@ export class SerialQueue {
 
   run<Result>(task: () => Result | Promise<Result>): Promise<Result> {
     const result = this.#last.then(task);
-    this.#last = result.catch(() => {});
+    // The result is dropped, or the queue would keep it in memory until the next task has ended.
+    this.#last = result.then(ignore, ignore);
     return result;
   }
 }

@@ -17,6 +17,8 @@ export interface EventInput {
 
 /** A validated event, before apply gives it an id. */
 export interface NewEvent {
+  /** Validation leaves this key undefined, so that apply can fill it in instead of copying the event. */
+  id?: number;
   timestamp: number;
   source: string;
   kind: Kind;

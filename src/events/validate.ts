@@ -73,7 +73,7 @@ export function validateEvent(input: unknown, defaults: EventDefaults): { event:
     throw invalid('"data" must be an object. Wrap other values as {"value": …}.');
   }
   const imported = defaults.imported || input.imported === true || undefined;
-  const event: NewEvent = { timestamp, source, kind, type, subject, data, imported };
+  const event: NewEvent = { id: undefined, timestamp, source, kind, type, subject, data, imported };
 
   const bytes = ENVELOPE_BYTES + type.length + source.length + (event.subject?.length ?? 0) + dataBytes;
   if (bytes * WORST_EXPANSION > LIMITS.eventBytes && Buffer.byteLength(JSON.stringify(event)) > LIMITS.eventBytes) {

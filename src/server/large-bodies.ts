@@ -3,6 +3,7 @@ import type { FastifyReply, FastifyRequest, preParsingHookHandler } from 'fastif
 import { SerialQueue } from '../common/async.js';
 import { AfterlogError } from '../common/errors.js';
 import { LIMITS, MiB } from '../common/limits.js';
+import { collectLargeGarbage } from '../common/memory.js';
 
 const LARGE_BYTES = MiB;
 const MAX_HELD_BYTES = 8 * LIMITS.requestBytes;
@@ -51,7 +52,7 @@ export class LargeBodies {
 
   /** Runs `store`, which parses and pushes a large body, once the ones before it are stored and sealed. */
   inTurn<Result>(store: () => Promise<Result>): Promise<Result> {
-    return this.#queue.run(() => this.#storeCaughtUp().then(store));
+    return this.#queue.run(() => this.#storeCaughtUp().then(collectLargeGarbage).then(store));
   }
 
   /** The options of a route that pushes its body. */

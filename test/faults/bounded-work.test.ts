@@ -45,6 +45,13 @@ describe.runIf(isLinux)('memory', () => {
         message: expect.stringContaining('events_stats'),
       });
     }
+    // Both ends are inclusive, and there are four hits a millisecond.
+    const slice = { fromMs: 1000, toMs: 60_999 };
+    expect(await call('combat_breakdown', { side: 'all', ...slice })).toMatchObject({ total: 480_000 });
+    expect(await call('analyze_combat_recording', slice)).toMatchObject({
+      matchedRows: 240_000,
+      retainedRows: 2_200_002,
+    });
     expect(await call('combat_deaths')).toMatchObject({ deathCount: 0 });
     const { groups } = await call('events_stats', { types: ['damage'], field: 'amount', percentiles: [50] });
     expect(groups).toMatchObject([{ sum: 4_400_000, p50: 2 }]);
@@ -55,6 +62,7 @@ describe.runIf(isLinux)('memory', () => {
     const { call, child } = await recordFight(740_000);
     const results = await Promise.all(upTo(3).map(() => call('combat_breakdown', { side: 'all' })));
     expect(results.map(({ total }) => total)).toEqual([1_480_000, 1_480_000, 1_480_000]);
+    expect(await call('combat_breakdown', { side: 'all', by: 'cast' })).toMatchObject({ total: 1_480_000 });
     expect(peakBytes(child)).toBeLessThan(600e6);
   });
 
@@ -70,7 +78,7 @@ describe.runIf(isLinux)('memory', () => {
     const gzipped = overHttp(gzipSync(events), { 'content-encoding': 'gzip' });
     const acks = await Promise.all([gzipped, overHttp(events), overHttp(events), overSocket()]);
     expect(acks.map(({ stored }) => stored)).toEqual(Array(4).fill(1_290_000));
-    expect(peakBytes(child)).toBeLessThan(900 * MiB);
+    expect(peakBytes(child)).toBeLessThan(700e6);
   });
 
   it('answers busy to large requests that it has no room to hold, and takes them afterwards', async () => {

@@ -145,9 +145,9 @@ function timelineRow({ data, isCast, ...row }: DalamudRow): Data {
 
 /**
  * The analysis that DalamudMCP offers. A fight recorded by DalamudMCP is counted by its original rows and type names,
- * so that both agree.
+ * so that both agree. `leftOut` counts the events outside the slice that were not loaded.
  */
-export function analyseRows(summary: FightSummary, events: readonly RecordedEvent[], query: RowQuery) {
+export function analyseRows(summary: FightSummary, events: readonly RecordedEvent[], query: RowQuery, leftOut = 0) {
   const original = events.filter((event) => dataOf(event).rowId !== undefined);
   const isFromDalamudMcp = original.length > 0;
   const rows = (isFromDalamudMcp ? original : events).map((event) => rowOf(event, summary.startedAt, isFromDalamudMcp));
@@ -157,7 +157,7 @@ export function analyseRows(summary: FightSummary, events: readonly RecordedEven
   const timeline =
     isFromDalamudMcp || query.types ? matches : matches.filter((row) => TIMELINE_TYPES.includes(row.type));
   return {
-    retainedRows: rows.length,
+    retainedRows: rows.length + (isFromDalamudMcp ? 0 : leftOut),
     invalidRows: numeric(dataOf(events.findLast((event) => event.type === 'combat_end')).invalidRows) ?? 0,
     matchedRows: matches.length,
     prePullRows: matches.filter((row) => row.prePull).length,

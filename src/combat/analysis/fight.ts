@@ -11,6 +11,8 @@ export interface EventsToLoad {
   only?: Condition;
   /** Unix ms. */
   since?: number;
+  /** All that the analysis counts. A fight that is too large to load whole is thinned outside it. */
+  slice?: Slice;
 }
 
 /** Adds the types and keys that the roster needs to those that an analysis asks for. */

@@ -32,9 +32,12 @@ export class Draft {
   }
 
   /** Gives an event its id and puts it in the log. */
-  append({ timestamp, source, kind, type, subject, data, imported }: NewEvent): RecordedEvent {
+  append(event: NewEvent): RecordedEvent {
+    const { timestamp, source, kind, type, subject, data, imported } = event;
+    const id = ++this.#lastId;
     // Keys are listed so that every event has one hidden class in V8, which is several times faster than a spread.
-    const recorded = { id: ++this.#lastId, timestamp, source, kind, type, subject, data, imported };
+    const recorded =
+      'id' in event ? Object.assign(event, { id }) : { id, timestamp, source, kind, type, subject, data, imported };
     this.commit.events.push(recorded);
     return recorded;
   }

@@ -1,8 +1,11 @@
+import { setImmediate } from 'node:timers/promises';
 import { type EventsToLoad, Fight } from '../../combat/analysis/fight.js';
+import { sliceKeeper } from '../../combat/analysis/slice-keeper.js';
 import { type FightSummary, isFightSummary } from '../../combat/summary.js';
 import { SerialQueue } from '../../common/async.js';
 import { sumOf } from '../../common/collections.js';
 import { AfterlogError, quote } from '../../common/errors.js';
+import { collectLargeGarbage } from '../../common/memory.js';
 import type { RecordedEvent } from '../../events/event.js';
 import { DEFAULT_FIGHT_SETTINGS, FIGHT_SETTINGS, type FightSettings } from '../../pipeline/commands.js';
 import { type Filter, select } from '../../query/filter.js';
@@ -19,6 +22,13 @@ export interface StoredFight {
   bytes: number;
 }
 
+interface LoadedEvents {
+  /** In log order. */
+  events: RecordedEvent[];
+  /** How many were outside the slice, and not needed. */
+  leftOut: number;
+}
+
 const SHORTEST_ID_PREFIX = 6;
 /** An analysis holds all its events in memory, at about 500 bytes each. */
 const MAX_LOADED_EVENTS = 750_000;
@@ -31,7 +41,7 @@ function tooManyEvents(fightsThatFit: number): AfterlogError {
   const message =
     fightsThatFit > 0
       ? `These fights pass ${limit}. Ask for ${fightsThatFit} or fewer at a time.`
-      : `This fight passes ${limit}. events_stats sums any number of events, and combat_recording_read pages through a fight.`;
+      : `This fight passes ${limit}. Ask for a shorter slice with fromMs and toMs. events_stats sums any number of events, and combat_recording_read pages through a fight.`;
   return new AfterlogError('limit_exceeded', message);
 }
 
@@ -106,49 +116,64 @@ export class Fights {
     return events;
   }
 
-  /** In log order. It stops after `limit` events. */
-  async #read(id: string, { types, fields, since, only }: EventsToLoad, limit: number, signal?: AbortSignal) {
+  /** It stops after `limit` events. */
+  async #read(
+    id: string,
+    { types, fields, since, only }: EventsToLoad,
+    { limit = Infinity, keeps }: { limit?: number; keeps?: (event: RecordedEvent) => boolean },
+    signal?: AbortSignal,
+  ): Promise<LoadedEvents> {
     const events: RecordedEvent[] = [];
+    let leftOut = 0;
     const selection = select({ types, since }, ...(only ? [only] : []));
     // An ordered scan filters an event before decoding the rest of its data, which is faster when few match.
     const options = { order: only ? 'oldest' : 'any', fields, signal } as const;
-    await this.#deps.archives.scan(id, selection, options, (event) => events.push(event) < limit);
-    return events.sort((a, b) => a.id - b.id);
+    await this.#deps.archives.scan(id, selection, options, (event) => {
+      if (keeps?.(event) === false) leftOut++;
+      else events.push(event);
+      return events.length < limit;
+    });
+    return { events: events.sort((a, b) => a.id - b.id), leftOut };
   }
 
   /** The events of each fight, for one analysis. Throws `limit_exceeded` if they are too many. */
-  #readForAnalysis(summaries: FightSummary[], toLoad: EventsToLoad, signal?: AbortSignal): Promise<RecordedEvent[][]> {
+  #readForAnalysis(summaries: FightSummary[], toLoad: EventsToLoad, signal?: AbortSignal): Promise<LoadedEvents[]> {
+    const eventCount = sumOf(summaries, (summary) => summary.eventCount);
+    const slice = eventCount > MAX_LOADED_EVENTS ? toLoad.slice : undefined;
     const read = async () => {
-      const lists: RecordedEvent[][] = [];
+      const lists: LoadedEvents[] = [];
       let room = MAX_LOADED_EVENTS;
-      for (const { id } of summaries) {
-        const events = await this.#read(id, toLoad, room + 1, signal);
-        room -= events.length;
+      for (const summary of summaries) {
+        const keeps = slice && sliceKeeper(summary, slice);
+        const loaded = await this.#read(summary.id, toLoad, { limit: room + 1, keeps }, signal);
+        room -= loaded.events.length;
         if (room < 0) throw tooManyEvents(lists.length);
-        lists.push(events);
+        lists.push(loaded);
       }
       return lists;
     };
-    return sumOf(summaries, ({ eventCount }) => eventCount) > LARGE_LOAD_EVENTS ? largeLoads.run(read) : read();
+    if (eventCount <= LARGE_LOAD_EVENTS) return read();
+    // The previous caller analyses its events in this turn of the event loop.
+    return largeLoads.run(() => setImmediate().then(collectLargeGarbage).then(read));
   }
 
   /** In log order, however many there are. */
-  events(id: string, toLoad: EventsToLoad = {}, signal?: AbortSignal): Promise<RecordedEvent[]> {
-    return this.#read(id, toLoad, Infinity, signal);
+  async events(id: string, toLoad: EventsToLoad = {}, signal?: AbortSignal): Promise<RecordedEvent[]> {
+    return (await this.#read(id, toLoad, {}, signal)).events;
   }
 
-  async eventsToAnalyse(summary: FightSummary, toLoad: EventsToLoad, signal?: AbortSignal): Promise<RecordedEvent[]> {
-    const [events = []] = await this.#readForAnalysis([summary], toLoad, signal);
-    return events;
+  async eventsToAnalyse(summary: FightSummary, toLoad: EventsToLoad, signal?: AbortSignal): Promise<LoadedEvents> {
+    const [loaded = { events: [], leftOut: 0 }] = await this.#readForAnalysis([summary], toLoad, signal);
+    return loaded;
   }
 
   async load(summary: FightSummary, toLoad: EventsToLoad, signal?: AbortSignal): Promise<Fight> {
-    return new Fight(summary, await this.eventsToAnalyse(summary, toLoad, signal));
+    return new Fight(summary, (await this.eventsToAnalyse(summary, toLoad, signal)).events);
   }
 
   async loadAll(summaries: FightSummary[], toLoad: EventsToLoad, signal?: AbortSignal): Promise<Fight[]> {
     const lists = await this.#readForAnalysis(summaries, toLoad, signal);
-    return summaries.map((summary, index) => new Fight(summary, lists[index] ?? []));
+    return summaries.map((summary, index) => new Fight(summary, lists[index]?.events ?? []));
   }
 
   /** Throws at once if there is no such fight. */

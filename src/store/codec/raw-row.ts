@@ -24,6 +24,7 @@ export interface RawHead<Change = unknown> {
 
 /** Columns would cost more than they save for so few events. */
 export const SMALL_ROW_EVENTS = 32;
+const MAX_ROW_EVENTS = 65_536;
 /** The approximate memory that an event needs during sealing, on top of its encoded size. */
 const BYTES_PER_EVENT = 64;
 
@@ -47,6 +48,26 @@ export const membershipsOf = ({ archives }: Commit): Membership[] =>
   [...archives]
     .filter(([, write]) => write.eventIds.length + write.copies.length > 0)
     .map(([archiveId, { eventIds, copies }]) => ({ archiveId, runs: toRuns(eventIds), copies }));
+
+/** A row is sealed and read whole, so the memory that either needs would otherwise grow with the commit. */
+export function splitIntoRows(events: RecordedEvent[], archived: Membership[]) {
+  if (events.length <= MAX_ROW_EVENTS) return [{ events, archived }];
+  const length = Math.ceil(events.length / Math.ceil(events.length / MAX_ROW_EVENTS));
+  return Array.from({ length: Math.ceil(events.length / length) }, (_, index) => {
+    const own = events.slice(index * length, (index + 1) * length);
+    const [firstId, lastId] = [own[0]?.id ?? 0, own.at(-1)?.id ?? 0];
+    const shares = archived.map(
+      ({ archiveId, runs, copies }): Membership => ({
+        archiveId,
+        runs: runs
+          .filter(([first, last]) => first <= lastId && last >= firstId)
+          .map(([first, last]) => [Math.max(first, firstId), Math.min(last, lastId)]),
+        copies: index === 0 ? copies : [],
+      }),
+    );
+    return { events: own, archived: shares.filter(({ runs, copies }) => runs.length + copies.length > 0) };
+  });
+}
 
 export function writeRawBody({ events = [], ...head }: RawHead): Buffer {
   if (events.length <= SMALL_ROW_EVENTS) return Buffer.from(`${JSON.stringify({ ...head, events })}\n`);

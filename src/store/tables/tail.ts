@@ -5,7 +5,15 @@ import type { Commit } from '../../events/commit/commit.js';
 import type { Kind, RecordedEvent } from '../../events/event.js';
 import { type Block, eventsOf } from '../codec/block.js';
 import { refsOf } from '../codec/chunk-writer.js';
-import { type Membership, membershipsOf, membersOf, openRawBody, weightOf, writeRawBody } from '../codec/raw-row.js';
+import {
+  type Membership,
+  membershipsOf,
+  membersOf,
+  openRawBody,
+  splitIntoRows,
+  weightOf,
+  writeRawBody,
+} from '../codec/raw-row.js';
 import type { Change, DeferredWrites } from './deferred-writes.js';
 import type { SkippedIds } from './skipped-ids.js';
 
@@ -129,13 +137,21 @@ export class Tail {
     this.damagedThrough = this.damaged.at(-1)?.lastId ?? Number(ofLog('damaged_through'));
   }
 
+  /** A large commit takes several rows, so it needs a transaction. */
   write(commit: Commit, changes: Change[] = []): () => void {
-    const [{ events, receivedAt }, archived] = [commit, membershipsOf(commit)];
-    if (events.length + archived.length + changes.length === 0) return () => {};
-    const [seq, lastId] = [++this.#lastSeq, this.lastId + events.length];
-    const body = writeRawBody({ archived, changes: changes.length > 0 ? changes : undefined, events });
-    this.#sql.add.run(seq, lastId, receivedAt, crc32(body), body);
-    return () => this.#push(new RawRow(seq, lastId, receivedAt, body, events, archived));
+    const [{ receivedAt }, memberships] = [commit, membershipsOf(commit)];
+    if (commit.events.length + memberships.length + changes.length === 0) return () => {};
+    let lastId = this.lastId;
+    const rows = splitIntoRows(commit.events, memberships).map(({ events, archived }) => {
+      const seq = ++this.#lastSeq;
+      lastId += events.length;
+      const body = writeRawBody({ archived, changes: changes.length > 0 ? changes : undefined, events });
+      this.#sql.add.run(seq, lastId, receivedAt, crc32(body), body);
+      return new RawRow(seq, lastId, receivedAt, body, events, archived);
+    });
+    return () => {
+      for (const row of rows) this.#push(row);
+    };
   }
 
   /** Notes that the changes of all rows so far have been made. */

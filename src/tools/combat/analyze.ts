@@ -31,10 +31,10 @@ export const analyzeRecording = defineTool({
   async handler({ encounterId, maxBytes, ...query }, { encounters, signal }) {
     checkSlice(query);
     const { summary, open } = chooseFight(encounters, encounterId);
-    const events = await encounters.eventsToAnalyse(summary, { fields: ROW_FIELDS }, signal);
+    const { events, leftOut } = await encounters.eventsToAnalyse(summary, { fields: ROW_FIELDS, slice: query }, signal);
     const { capture } = dataOf(events.find((event) => event.type === 'combat_start'));
     const { fromMs = null, toMs = null, sourceId, actionId } = query;
-    const { actions, timeline, ...counts } = analyseRows(summary, events, query);
+    const { actions, timeline, ...counts } = analyseRows(summary, events, query, leftOut);
     const result = {
       analysisVersion: 1,
       encounter: { ...brief(summary), endedAt: summary.endedAt ?? null, endReason: summary.endReason ?? null },

@@ -106,7 +106,7 @@ export const combatBreakdown = defineTool({
     checkSlice(query);
     const chosen = chooseFights(encounters, encounterIds, { zone, name, outcome, since, before });
     const summaries = chosen.map(({ primary }) => primary);
-    const fights = await encounters.loadAll(summaries, breakdownEvents(metric), signal);
+    const fights = await encounters.loadAll(summaries, breakdownEvents(metric, query), signal);
     // Uptime across all statuses together is meaningless, so split each row by status unless some were named.
     const byStatus = metric === 'uptime' && by !== 'ability' && !query.abilities ? 'ability' : undefined;
     const thenBy = query.thenBy === 'none' ? undefined : (query.thenBy ?? byStatus);

@@ -1,4 +1,4 @@
-import { groupBy, sumOf } from '../../../common/collections.js';
+import { getOrCreate, sumOf } from '../../../common/collections.js';
 import { AfterlogError } from '../../../common/errors.js';
 import { percent } from '../../fields.js';
 import { asGiven } from '../../id-matcher.js';
@@ -10,6 +10,8 @@ import { abilityMatcher, type Entry, type EntryFilter, type Side, selectEntries,
 import { type Figures, MEASURES, uptimeMs } from './measures.js';
 
 const NESTED_ROWS = 25;
+/** With nested rows. Each takes about a kilobyte, and all are worked out before a page of them is chosen. */
+const MAX_ROWS = 100_000;
 
 interface BreakdownQuery extends EntryFilter {
   by: Grouping;
@@ -34,6 +36,7 @@ function defaultSide(fights: Fight[], { actor, target, abilities, metric }: Brea
 class BreakdownTable {
   readonly #fights: Fight[];
   readonly #query: BreakdownQuery;
+  #rowCount = 0;
 
   constructor(fights: Fight[], query: BreakdownQuery) {
     this.#fights = fights;
@@ -50,7 +53,7 @@ class BreakdownTable {
     const grouping = resolveGrouping(by, metric);
     const dimension = DIMENSIONS[grouping]();
     const whole = sumOf(entries, (entry) => entry.amount);
-    const rows = [...groupBy(entries, dimension.keyOf)].flatMap(([key, group]): Row[] => {
+    const rows = [...this.#group(entries, dimension.keyOf)].flatMap(([key, group]): Row[] => {
       const [first] = group;
       if (key === undefined || !first) return [];
       const rowMs = by === 'encounter' ? this.durationMs([first.fight]) : durationMs;
@@ -69,6 +72,17 @@ class BreakdownTable {
       ];
     });
     return dimension.chronological ? rows : rows.sort((a, b) => b.total - a.total);
+  }
+
+  #group(entries: Entry[], keyOf: (entry: Entry) => string | undefined): Map<string | undefined, Entry[]> {
+    const groups = new Map<string | undefined, Entry[]>();
+    const newGroup = (): Entry[] => {
+      if (++this.#rowCount <= MAX_ROWS) return [];
+      const remedy = 'Narrow it with actor, abilities, fromMs and toMs, or choose fewer fights.';
+      throw new AfterlogError('limit_exceeded', `That makes more than the limit of ${MAX_ROWS} rows. ${remedy}`);
+    };
+    for (const entry of entries) getOrCreate(groups, keyOf(entry), newGroup).push(entry);
+    return groups;
   }
 
   /** Totals by bucket, from the slice's start. Entries before the pull or after the end go in the nearest bucket. */

@@ -26,7 +26,7 @@ const abilityLabel = (entry: Entry): Label => ({ id: abilityIdOf(entry) ?? NONE,
 const roundOf = (entry: Entry) => text(entry.data.round) ?? NONE;
 
 function byCast(): Dimension {
-  const latest = new Map<string, { startMs: number }>();
+  const latest = new Map<string, { startMs: number; key: string }>();
   return {
     chronological: true,
     keyOf(entry) {
@@ -34,9 +34,10 @@ function byCast(): Dimension {
       const sequence = text(entry.data.sequence);
       if (sequence !== undefined) return `${use} #${sequence}`;
       const previous = latest.get(use);
-      const cast = previous && entry.fromMs - previous.startMs <= ONE_CAST_MS ? previous : { startMs: entry.fromMs };
-      latest.set(use, cast);
-      return `${use} ${cast.startMs}`;
+      if (previous && entry.fromMs - previous.startMs <= ONE_CAST_MS) return previous.key;
+      const key = `${use} ${entry.fromMs}`;
+      latest.set(use, { startMs: entry.fromMs, key });
+      return key;
     },
     label(first, entries) {
       const targets = [...new Set(entries.flatMap((entry) => entry.target ?? []))];

@@ -18,12 +18,14 @@ const COUNTED: Record<Metric, string[]> = {
   uptime: STATUS_TYPES,
 };
 
-export function breakdownEvents(metric: Metric): EventsToLoad {
+export function breakdownEvents(metric: Metric, slice?: Slice): EventsToLoad {
   const use = 'actionId actionName statusId sequence round';
   const effect = `${use} amount critical directHit unattributed`;
-  if (metric === 'casts') return eventsToLoad(['cast', 'targetable'], `${use} targetCount targetable`);
+  if (metric === 'casts') return { ...eventsToLoad(['cast', 'targetable'], `${use} targetCount targetable`), slice };
+  // A status that is up during a slice may have been gained or lost at any time.
   if (metric === 'uptime') return eventsToLoad(STATUS_TYPES, `${STATUS_FIELDS} round`);
-  return eventsToLoad(COUNTED[metric], metric === 'healing' ? `${effect} overheal hpBefore maxHp` : effect);
+  const fields = metric === 'healing' ? `${effect} overheal hpBefore maxHp` : effect;
+  return { ...eventsToLoad(COUNTED[metric], fields), slice };
 }
 
 export interface EntryFilter extends Slice {
