@@ -77,22 +77,36 @@ export function missingFieldAdvice(comparison: Comparison, sample: RecordedEvent
   return `None has a field ${quote(comparison.path)}. ${envelopeAdvice(comparison) ?? fix}`;
 }
 
-/** The stored text that differs from `given` only by case or by the spelling of a level. */
-function storedSpelling(given: string, path: string, stored: unknown[]): string | undefined {
-  const level = path === 'level' && parseLevel(given);
+/** The level that a word names. A number does not count here, since it may be a character's level. */
+export const levelNamed = (path: string, word: string) =>
+  /^(data\.)?level$/.test(path) && Number.isNaN(Number(word)) ? parseLevel(word) : undefined;
+
+/** The stored texts that differ from `given` at most by case or by the spelling of a level. */
+export function storedSpellings(given: string, path: string, stored: unknown[]): string[] {
+  const level = levelNamed(path, given);
   return stored
     .filter((value) => typeof value === 'string')
-    .find((value) => foldCase(value) === foldCase(given) || parseLevel(value) === level);
+    .filter((value) => foldCase(value) === foldCase(given) || (level && levelNamed(path, value) === level));
 }
 
-function respelt({ path, operator }: Comparison, given: string[], stored: unknown[]): string {
-  const values = given.map((value) => storedSpelling(value, path, stored) ?? value);
-  const operand = operator === 'in' ? `(${values.join(', ')})` : values.join();
-  return formatWhere({ path, operator, operand });
+/** A test of equality or inequality that names every stored spelling of the given values. */
+export function respelt({ path, operator }: Comparison, given: string[], stored: unknown[]): string {
+  const spellings = given.map((value) => storedSpellings(value, path, stored));
+  const values = [...new Set(spellings.flatMap((found, index) => (found.length > 0 ? found : (given[index] ?? []))))];
+  const listing = operator === '=' || operator === 'in' ? 'in' : 'not in';
+  return operator === listing || values.length > 1
+    ? formatWhere({ path, operator: listing, operand: `(${values.join(', ')})` })
+    : formatWhere({ path, operator, operand: values.join() });
+}
+
+/** For `level >= error`. */
+export function levelOrderAdvice({ path, operator, operand }: Comparison): string | undefined {
+  if (!/[<>]/.test(operator) || !levelNamed(path, operand)) return undefined;
+  return 'Words compare in alphabetical order, not by severity: use minLevel, or list the levels with in.';
 }
 
 /** For SQL's habits: an operand that runs on into a second comparison. */
-function joinedAdvice(comparison: Comparison, stored: unknown[]): string | undefined {
+export function joinedAdvice(comparison: Comparison, stored: unknown[]): string | undefined {
   const { path, operator, operand } = comparison;
   if (/\s(and|&&)\s.*([=<>~]|\s(in|matches|exists|missing)\b)/i.test(operand)) {
     return 'There is no "and": give each comparison its own entry of where.';
@@ -110,11 +124,11 @@ function comparisonAdvice(comparison: Comparison, sample: RecordedEvent[]): stri
   const { path, operator, operand } = comparison;
   if (operator === 'missing') return 'All have that field.';
   const stored = [...new Set(sample.map(dataPath(path).read))];
-  const joined = operator !== 'matches' && joinedAdvice(comparison, stored);
-  if (joined) return joined;
+  const misread = operator !== 'matches' && (joinedAdvice(comparison, stored) ?? levelOrderAdvice(comparison));
+  if (misread) return misread;
   if (operator === '=' || operator === 'in') {
     const given = operator === 'in' ? listedValues(operand) : [operand];
-    if (given.some((value) => storedSpelling(value, path, stored))) {
+    if (given.some((value) => storedSpellings(value, path, stored).length > 0)) {
       return `Write ${quote(respelt(comparison, given, stored))}.`;
     }
   }

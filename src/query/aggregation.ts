@@ -104,6 +104,11 @@ export class Aggregation {
     return this.#tallies.some(({ numbers }) => numbers > 0);
   }
 
+  /** The first of `groupBy` at which no event had a value. */
+  get unusedKey(): string | undefined {
+    return this.#names.find((_, index) => this.#tallies.every(({ parts }) => parts[index] === null));
+  }
+
   /** Buckets in time order; otherwise the largest first. A group's figures are worked out only when it is taken. */
   *groups(offset: number, count: number): Iterable<Group> {
     const { bucketMs, percentiles = [] } = this.#grouping;

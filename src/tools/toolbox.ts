@@ -6,6 +6,8 @@ import type { Recorder } from '../recorder/recorder.js';
 import { TOOLS } from './catalog.js';
 import { riskOf } from './permissions/capabilities.js';
 import { Gate } from './permissions/gate.js';
+import { MAX_NOTE_BYTES } from './results/empty-result.js';
+import { suspectsIn, withMisreadNote } from './results/misread-filter.js';
 import type { CallContext, Tool } from './tool.js';
 
 /** The owner is whoever can read the data directory; everyone else is an agent. */
@@ -67,14 +69,18 @@ export class Toolbox {
       const leftMs = Math.max(0, Math.floor(LIMITS.waitMs - (performance.now() - startedAt)));
       if (typeof args.timeoutMs === 'number') args.timeoutMs = Math.min(args.timeoutMs, leftMs);
     }
-    const result = await run(this.#facetsFor(caller, tool), context).catch((error) => {
+    const [facets, suspects] = [this.#facetsFor(caller, tool), suspectsIn(args)];
+    // Leave room for the note that a suspect may get.
+    if (suspects.length > 0 && typeof args.maxBytes === 'number') args.maxBytes -= MAX_NOTE_BYTES;
+    const answer = await run(facets, context).catch((error) => {
       // It may have changed something before it failed.
       if (isChange) audit.note(caller, 'failed', tool.name, AfterlogError.from(error).code);
       throw error;
     });
+    if (isChange) audit.note(caller, 'changed', tool.name);
+    const result = await withMisreadNote(facets.log, suspects, answer, context.signal);
     // Check again: the tool may have been denied while this call was waiting.
     if (isGated && riskOf(tool) === 'none') this.gate.check(tool);
-    if (isChange) audit.note(caller, 'changed', tool.name);
     return result;
   }
 

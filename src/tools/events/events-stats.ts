@@ -13,8 +13,12 @@ const MAX_GROUP_BY = 8;
 const MAX_PERCENTILES = 1001;
 
 function missingFieldNote(field: string | undefined, aggregation: Aggregation): string | undefined {
-  if (field === undefined || aggregation.hasNumbers) return undefined;
-  return `No match has a number at ${quote(field)}; recorder_status lists fields.`;
+  const { hasNumbers, unusedKey } = aggregation;
+  const lacking = [
+    field !== undefined && !hasNumbers && `a number at ${quote(field)}`,
+    unusedKey !== undefined && `a value at groupBy ${quote(unusedKey)}`,
+  ].filter(Boolean);
+  return lacking.length > 0 ? `No match has ${lacking.join(' or ')}; recorder_status lists fields.` : undefined;
 }
 
 export const eventsStats = defineTool({

@@ -3,6 +3,7 @@ import { isPattern } from '../../query/conditions.js';
 import { select } from '../../query/filter.js';
 import { filter, filterOf } from '../parameters.js';
 import { explainEmpty } from '../results/empty-result.js';
+import { explainMisread, suspectsIn } from '../results/misread-filter.js';
 import { defineTool } from '../tool.js';
 
 export const eventsDelete = defineTool({
@@ -22,6 +23,9 @@ export const eventsDelete = defineTool({
     }
     // A bad comparison, or a pattern that is too slow, must be refused before the deletion starts.
     const selection = select(applied);
+    const risky = suspectsIn(applied).filter(({ matchesTooMuch }) => matchesTooMuch);
+    const misread = await explainMisread(log, risky, signal);
+    if (misread) throw new AfterlogError('invalid_argument', `Nothing was deleted: ${misread}`);
     if (selection.parsed.conditions.some(isPattern))
       await log.scan(selection, { order: 'any', fields: [], signal }, () => true);
     const counts = await deleter.delete(applied);

@@ -12,7 +12,7 @@ import type { EventLog } from '../../recorder/log/event-log.js';
 const SAMPLE_SIZE = 200;
 const RECENT_EVENTS = 2000;
 /** So that the note leaves room in the smallest result. */
-const MAX_NOTE_BYTES = 400;
+export const MAX_NOTE_BYTES = 400;
 const NAMES_SHOWN = 4;
 
 /** The log or a fight, as the caller may see it. The note is made from nothing else. */
@@ -88,7 +88,7 @@ async function typeNames(log: Searchable, { recentOnly, signal }: Search): Promi
   return [...new Set((listed ?? (await recentEvents(log, [], signal))).map(({ type }) => type))];
 }
 
-function clip(note: string): string {
+export function clipNote(note: string): string {
   const { read } = new TextEncoder().encodeInto(note, new Uint8Array(MAX_NOTE_BYTES));
   return read < note.length ? `${note.slice(0, read)}…` : note;
 }
@@ -119,7 +119,7 @@ export async function explainEmpty(log: Searchable, selection: Selection, search
   const advice = types ? typeAdvice(types, await typeNames(log, search)) : await adviceOnPart(part, earlier, newest);
   const keys = [...new Set(earlier.map(({ key }) => (key === part.key ? 'the comparisons before it' : key)))];
   const scope = keys.length > 0 ? ` selected by ${keys.join(', ')}` : '';
-  return clip(`No ${afterId > 0 ? 'recent ' : ''}event${scope} meets ${describe(part)}. ${advice}`.trim());
+  return clipNote(`No ${afterId > 0 ? 'recent ' : ''}event${scope} meets ${describe(part)}. ${advice}`.trim());
 }
 
 /** For a tool that pages: no note unless the page is empty. */
