@@ -10,6 +10,7 @@ import { type Data, isData } from '../events/event.js';
 import { settingsFromEnvironment } from './environment.js';
 import { type Settings, type SettingsInput, settingsSchema } from './settings.js';
 import { readSettingsFile, writeSettingsFile } from './settings-file.js';
+import { markDirectory, needsSettingsFile } from './settings-marker.js';
 
 export interface ConfigurationOptions {
   /** The data directory. */
@@ -71,6 +72,7 @@ export class Configuration {
   readonly problem: AfterlogError | undefined;
   /** Once there has been a file, its absence is a fault: the defaults would drop the token and the policy. */
   #fileMustExist: boolean;
+  #content: Data = {};
   readonly #overrides: Data;
   readonly #checks: ((settings: Settings) => void)[] = [];
   readonly #settings: BehaviorSubject<Settings>;
@@ -80,8 +82,8 @@ export class Configuration {
     this.dataDirectory = dataDirectoryOf({ data, env });
     this.file = resolve(withHome(namedFile ?? join(this.dataDirectory, SETTINGS_FILE)));
     this.env = env;
-    this.#fileMustExist = existsSync(this.file);
-    if (namedFile !== undefined && !this.#fileMustExist) {
+    this.#fileMustExist = existsSync(this.file) || needsSettingsFile(this.dataDirectory);
+    if (namedFile !== undefined && !existsSync(this.file)) {
       throw new AfterlogError('invalid_config', `${this.file} does not exist: check --config.`);
     }
     this.#overrides = overlay(settingsFromEnvironment(env), settings);
@@ -133,6 +135,18 @@ export class Configuration {
     this.#settings.next(settings);
   }
 
+  /** From now on, keeps the directory's note of whether it may be opened without its settings file. */
+  keepDirectoryMarked(warn: (message: string) => void): void {
+    if (this.problem || this.file !== join(this.dataDirectory, SETTINGS_FILE)) return;
+    this.changes.subscribe(() => {
+      try {
+        markDirectory(this.dataDirectory, this.#content);
+      } catch (error) {
+        warn(`Cannot note whether ${this.dataDirectory} needs its settings file: ${messageOf(error)}.`);
+      }
+    });
+  }
+
   /** Reloads whenever the file is saved. Returns a function that stops watching. */
   watch(warn: (message: string) => void): () => void {
     const onChange = () => {
@@ -152,7 +166,8 @@ export class Configuration {
     const content = readSettingsFile(this.file);
     if (content) this.#fileMustExist = true;
     else if (this.#fileMustExist) {
-      throw new AfterlogError('invalid_config', `${this.file} does not exist: restore it, or save {} in its place.`);
+      const remedy = 'restore it, or save {} in its place for the defaults, which lift its token, hiding and retention';
+      throw new AfterlogError('invalid_config', `${this.file} does not exist any more: ${remedy}.`);
     }
     return content ?? {};
   }
@@ -161,6 +176,7 @@ export class Configuration {
     const result = settingsSchema.safeParse(overlay(fromFile, this.#overrides));
     if (result.success) {
       for (const check of this.#checks) check(result.data);
+      this.#content = fromFile;
       return result.data;
     }
     const place = settingsSchema.safeParse(fromFile).success ? 'a flag or an AFTERLOG_ variable' : this.file;

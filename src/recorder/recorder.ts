@@ -123,6 +123,7 @@ export class Recorder {
     this.audit = new Audit(deps);
     this.producers = new Producers(deps, this.audit, (events, options) => this.push(events, options));
     this.tokens = new TokenHistory(deps, () => this.producers.haveLeftTraces());
+    this.configuration.keepDirectoryMarked(this.warn);
     this.upkeep = new Upkeep(deps, this.tokens);
     const { importer, connections } = this;
     const facets = buildFacets(deps, {

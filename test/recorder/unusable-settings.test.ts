@@ -34,6 +34,25 @@ it('does not replace a settings file that has gone with one that lacks the token
   expect((await server.post('/v1/tools/query_events', {}, bearer('secret'))).status).toBe(200);
 });
 
+it.each([{ token: 'secret' }, { permissions: { hiddenKinds: ['chat'] } }, { retention: { maxAgeDays: 900 } }])(
+  'does not start without a settings file that held %j, until {} takes its place',
+  async (settings) => {
+    const data = scratchFolder();
+    const file = join(data, 'afterlog.json');
+    const start = async () => (await openRecorder({}, data)).recorder.close();
+    writeFileSync(file, JSON.stringify(settings));
+    await start();
+    rmSync(file);
+    await expect(start()).rejects.toThrow(/does not exist any more.*save \{\}/);
+    expect(await runInProcess(['verify', '--data', data])).toMatchObject({ code: 0 });
+    await expect(start()).rejects.toThrow(/does not exist any more/);
+    writeFileSync(file, '{}');
+    await start();
+    rmSync(file);
+    await expect(start()).resolves.toBeUndefined();
+  },
+);
+
 // The default limit is 1,000 fights.
 it.each([
   ['', 1010],
