@@ -110,6 +110,18 @@ describe('fights', () => {
     expect([fightsOf('game').length, fightsOf('flood').length]).toEqual([1, 19]);
   });
 
+  it.each([1, 4])('of earlier sources outlast a flood of new names with %i longer kills each', async (each) => {
+    const { push, settledStatus, fightsOf } = await withChat({ encounters: { maxCount: 20 } });
+    await push(times(3, (n) => kill(T0 + n * 1e6)).flat(), { source: 'game' });
+    await push(kill(T0 + 4e6), { source: 'other' });
+    for (let junk = 0; junk < 100; junk++) {
+      const longer = (at) => kill(at).toSpliced(1, 0, hit(at + 1));
+      await push(times(each, (n) => longer(T0 + (5 + 4 * junk + n) * 1e6)).flat(), { source: `junk${junk}` });
+    }
+    await settledStatus();
+    expect(['game', 'other', 'junk99'].map((source) => fightsOf(source).length)).toEqual([3, 1, each]);
+  });
+
   it('are not charged to the log', async () => {
     const keptWith = async (maxCount) => {
       const { push, settledStatus } = await withChat({ maxBytes: MiB / 2, encounters: { maxCount } });
@@ -122,4 +134,23 @@ describe('fights', () => {
     expect(alone).toBeLessThan(30_000);
     expect(besideFights).toBeGreaterThan(0.8 * alone);
   });
+});
+
+it('keeps every event of a commit that takes several raw rows, in the log and in its fights', async () => {
+  const { push, call, recorder } = await openRecorder();
+  const fight = (at) => kill(at).toSpliced(1, 1, ...times(35_000, () => hit(at + 1)));
+  await push([...fight(T0), ...fight(T0 + 1e6)]);
+  for (const settle of [() => {}, () => recorder.upkeep.settle()]) {
+    await settle();
+    expect(await call('events_stats', { types: ['damage'] })).toMatchObject({ matched: 70_000 });
+    const { rows } = await call('combat_breakdown', { name: 'Real', by: 'encounter', side: 'all' });
+    expect(rows.map(({ hits }) => hits)).toEqual([35_000, 35_000]);
+  }
+});
+
+it('refuses a breakdown of too many rows', async () => {
+  const { push, call } = await openRecorder();
+  const casts = times(100_001, (sequence) => hit(T0 + 1, { data: { sourceId: 'a', amount: 1, sequence } }));
+  await push([kill(T0)[0], ...casts]);
+  await expect(call('combat_breakdown', { by: 'cast', side: 'all' })).rejects.toThrow(/limit of 100000 rows/);
 });
