@@ -2,13 +2,18 @@
 import { getOrCreate } from '../common/collections.js';
 import { LIMITS } from '../common/limits.js';
 import { kindOf } from './catalog.js';
-import type { Kind, NewEvent } from './event.js';
+import { isData, type Kind, type NewEvent } from './event.js';
 import { CHANNEL_SPELLINGS, chatChannel } from './games/ffxiv-chat.js';
 
 type KindAndType = { kind: Kind; type: string };
 
 /** The channel of private messages, whatever a game calls them. */
 export const TELL = 'tell';
+
+const PRIVATE_FLAGS = ['Whisper', 'Private', 'Tell'].flatMap((word) => {
+  const lower = word.toLowerCase();
+  return [lower, word, `is${word}`, `Is${word}`, `is_${lower}`];
+});
 
 /** The keys of `data` that can mark a channel. A `chatType` is FFXIV's `XivChatType`, so it is always about chat. */
 const MARKS = new Map<string, 'name' | 'chatType' | 'nameInChat' | 'privateFlag'>([
@@ -20,8 +25,7 @@ const MARKS = new Map<string, 'name' | 'chatType' | 'nameInChat' | 'privateFlag'
   ['ChatType', 'chatType'],
   ['chat_type', 'chatType'],
   ['type', 'nameInChat'],
-  ['whisper', 'privateFlag'],
-  ['private', 'privateFlag'],
+  ...PRIVATE_FLAGS.map((key) => [key, 'privateFlag'] as const),
 ]);
 
 export const CHANNEL_FIELDS = [...MARKS.keys()];
@@ -101,6 +105,7 @@ export function mayHaveChannel(stream: KindAndType, fields: string[]): boolean {
 
 function namesAny(channels: readonly string[], value: unknown, inChat: boolean): boolean {
   if (Array.isArray(value)) return value.some((item) => namesAny(channels, item, inChat));
+  if (isData(value)) return namesAny(channels, [value.name, value.Name, value.type, value.kind, value.id], inChat);
   if (typeof value !== 'string' && typeof value !== 'number') return false;
   const { channel, needsChat } = spellingOf(String(value));
   return (inChat || !needsChat) && channels.includes(channel);

@@ -16,6 +16,8 @@ const PRIVATE = [
   ...['chatType', 'ChatType', 'chat_type', 'Channel', 'channelName', 'type'].map((field) => chat({ [field]: 13 })),
   chat({ channel: 'say', chatType: 'TellIncoming' }),
   chat({ whisper: ['Ann'] }),
+  ...['isWhisper', 'isPrivate', 'is_private', 'IsTell'].map((flag) => chat({ [flag]: true })),
+  ...[{ name: 'tell' }, { id: 13 }, { name: 'Ann', type: 'DM' }].map((channel) => chat({ channel })),
   chat({ channel: 'say', private: true }),
   ...['log', 'combat', 'state', 'data', 'recorder'].map((kind) => chat({ channel: 12 }, { kind })),
   ...['log', 'push', 'note'].flatMap((type) => [chat({ channel: 'tell' }, { type }), chat({ chatType: 13 }, { type })]),
@@ -28,6 +30,7 @@ const PRIVATE = [
 const PUBLIC = [
   ...['party', 14, 'intelligence', 'Telluride', null].map((channel) => chat({ channel })),
   chat({ channel: 'say', whisper: [], private: false }),
+  chat({ channel: { name: 'party' }, isWhisper: false }),
   { type: 'note', data: { channel: 12 } },
   { type: 'visit', data: { channel: 'direct', private: true, type: 13 } },
   { type: 'cast', data: { channel: 12 } },
