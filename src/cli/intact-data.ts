@@ -1,6 +1,7 @@
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { AfterlogError } from '../common/errors.js';
 import { Configuration, type ConfigurationOptions } from '../config/configuration.js';
 import type { RecorderAccess } from './access.js';
 import { databaseIn, isLocked, withAccess } from './data-directory.js';
@@ -33,7 +34,13 @@ export async function withIntactData(
 ): Promise<void> {
   const { dataDirectory, file } = new Configuration({ ...options, readsDespiteProblem: true });
   const inPlace = () => withAccess(options, (access) => work(access, []));
-  if (!existsSync(databaseIn(dataDirectory)) || isLocked(dataDirectory)) return inPlace();
+  const hasDatabase = existsSync(databaseIn(dataDirectory));
+  // Opening the directory would create an empty database, in which nothing is wrong.
+  if (!hasDatabase && existsSync(dataDirectory) && readdirSync(dataDirectory).length > 0) {
+    const remedy = 'If anything was recorded here, restore a backup; otherwise check --data.';
+    throw new AfterlogError('not_found', `${databaseIn(dataDirectory)} is missing. ${remedy}`);
+  }
+  if (!hasDatabase || isLocked(dataDirectory)) return inPlace();
   const { copyDatabase, isDamaged, isReadOnly, rescueDatabase } = await import('../recorder/rescue.js');
   const needsRescue = isDamaged(dataDirectory);
   // A recorder that has started meanwhile makes the file look damaged.

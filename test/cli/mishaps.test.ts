@@ -107,3 +107,10 @@ it.each([
   const { code, stderr } = await runInProcess(['export', '-o', join(data, name), ...flags, '--data', data]);
   expect([code, stderr, existsSync(join(data, name))]).toEqual([1, expect.stringContaining(remedy), false]);
 });
+
+it('fails an import whose every event was rejected', async () => {
+  const { data, push } = await startServer();
+  await push(Array.from({ length: 10_000 }, (_, n) => ({ type: `junk${n}` })));
+  const { code, stderr } = await runInProcess(['import', '-', '--data', data], { input: '{"type":"new"}\n' });
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/distinct types.*Nothing was stored/s)]);
+});

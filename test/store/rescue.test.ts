@@ -1,4 +1,4 @@
-import { chmodSync, cpSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -123,7 +123,18 @@ it('names a file of 0 bytes, and does not record over it', async () => {
   for (const args of [['verify'], ['export'], ['rescue', scratchFolder()], ['status']]) {
     expect(await run(data, ...args)).toMatchObject({ code: 1, stderr: expect.stringContaining('empty (0 bytes)') });
   }
+  expect((await run(data, 'verify')).stderr).not.toContain('index');
   expect(statSync(databaseIn(data)).size).toBe(0);
+});
+
+it('names a database that is missing, and does not create one', async () => {
+  const { data } = await recorded();
+  rmSync(databaseIn(data));
+  const before = filesOf(data);
+  for (const command of ['verify', 'export']) {
+    expect(await run(data, command)).toMatchObject({ code: 1, stderr: expect.stringContaining('db is missing') });
+  }
+  expect(filesOf(data)).toEqual(before);
 });
 
 it('rescues what a crash left in the write-ahead log, even beside a file of 0 bytes', async () => {

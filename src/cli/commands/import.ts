@@ -118,6 +118,7 @@ async function report(file: string, result: ImportReport | SurveyReport, json: b
   else await print('eventCounts' in result ? describeSurvey(file, result) : summary(file, result));
   for (const remark of [...problems, ...notes]) inform(`${file}: ${remark}`);
   if (skipped > problems.length) inform(`${file}: ${skipped - problems.length} more were skipped.`);
+  if (result.events === 0 && skipped > 0 && !('eventCounts' in result)) complain(`${file}: Nothing was stored.`);
 }
 
 export function importCommand(program: Command): void {

@@ -7,6 +7,7 @@ import { FoundRows } from './rows.js';
 
 /** What a user loses with a page of each table. The other tables and the indexes are rebuilt. */
 const CONTENTS = new Map([
+  ['schema', 'the list of tables'],
   ['log', 'the streamId'],
   ['raw_rows', 'the newest events'],
   ['bodies', 'compressed events'],
@@ -58,7 +59,8 @@ export function survey(file: PageFile) {
   });
   const problems = [
     ...fileProblems(file),
-    ...pageProblems(found),
+    // An empty file has no pages to describe.
+    ...(file.bytes === 0 ? [] : pageProblems(found)),
     ...[...chunks, ...parts]
       .filter(({ bodyId }) => !found.hasBody(bodyId))
       .map((lost) => corruptChunk(lost, UNREADABLE)),
