@@ -1,4 +1,16 @@
-import { catchError, concatMap, EMPTY, lastValueFrom, map, merge, type Observable, of, Subject, tap } from 'rxjs';
+import {
+  catchError,
+  concatMap,
+  EMPTY,
+  ignoreElements,
+  lastValueFrom,
+  map,
+  merge,
+  type Observable,
+  of,
+  Subject,
+  tap,
+} from 'rxjs';
 import { AfterlogError } from '../common/errors.js';
 import { LIMITS } from '../common/limits.js';
 import type { Batch, Receipt } from '../events/commit/batch.js';
@@ -54,7 +66,8 @@ export class Pipeline {
         ),
       ),
     );
-    this.#drained = lastValueFrom(path, { defaultValue: undefined });
+    // The last value would keep a whole commit in memory until the next.
+    this.#drained = lastValueFrom(path.pipe(ignoreElements()), { defaultValue: undefined });
 
     // A tick that fails is tried again by `wakeAt`.
     this.#deadlines.pipe(wakeAt()).subscribe(() => this.command({ op: 'tick' }).catch(() => {}));

@@ -61,9 +61,7 @@ export class Applier {
     for (const stage of this.#stages) stage.save(draft);
     const deadline = Math.min(this.#throttle.deadline, ...this.#stages.map((stage) => stage.deadline(now)));
     this.#lanes.prune((lane) => this.#throttle.uses(lane) || this.#stages.some((stage) => stage.uses(lane)));
-    // Otherwise the group's events would stay in memory until the next group.
-    this.#draft = new Draft(draft.lastId, this.#store.state, draft.room);
-    return { commit: draft.commit, results, deadline };
+    return { commit: draft.takeCommit(), results, deadline };
   }
 
   #applyEntry(entry: Entry): Receipt | AfterlogError {

@@ -3,12 +3,19 @@ import type { ArchiveWrite, Commit, SavedState, SourceActivity, StateNamespace }
 import { FULL_ROOM, type Room } from '../../events/commit/room.js';
 import type { NewEvent, RecordedEvent } from '../../events/event.js';
 
+const emptyCommit = (): Commit => ({
+  receivedAt: 0,
+  events: [],
+  state: new Map(),
+  sources: new Map(),
+  archives: new Map(),
+});
 const noActivity = (): SourceActivity => ({ stored: 0, throttled: 0, rejected: 0, live: false });
 const noWrite = (): ArchiveWrite => ({ eventIds: [], copies: [] });
 
 /** The commit that a group of entries is building. */
 export class Draft {
-  readonly commit: Commit = { receivedAt: 0, events: [], state: new Map(), sources: new Map(), archives: new Map() };
+  commit = emptyCommit();
   readonly #saved: SavedState;
   readonly #touchedArchives = new Set<string>();
   #lastId: number;
@@ -77,6 +84,13 @@ export class Draft {
   archive(id: string): ArchiveWrite {
     this.#touchedArchives.add(id);
     return getOrCreate(this.commit.archives, id, noWrite);
+  }
+
+  /** Ends the draft. Stages hold on to it until the next group, which must not keep its events in memory. */
+  takeCommit(): Commit {
+    const { commit } = this;
+    this.commit = emptyCommit();
+    return commit;
   }
 
   /** The archives written to since the last call. */
