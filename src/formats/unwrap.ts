@@ -7,6 +7,8 @@ import { unzstd } from './zstd.js';
 
 /** Input is decoded and committed in pieces of this size, each a few milliseconds' work. */
 export const PIECE_BYTES = 64 * KiB;
+/** Each piece is one commit, so larger ones import faster but hold up waiting readers for longer. */
+export const MAX_PIECE_BYTES = 256 * KiB;
 const MAGIC_BYTES = 4;
 /** Real logs compress 10 to 50 times, and a decompression bomb about 1,000 times. */
 const MAX_EXPANSION = 500;
@@ -65,9 +67,9 @@ async function* inflateWithLimit(bytes: Bytes, inflate: (bytes: Bytes) => Bytes)
   }
 }
 
-/** Yields a file's content in pieces of at most `PIECE_BYTES`, decompressing gzip or zstd if present. */
+/** Yields a file's content in pieces of at most `MAX_PIECE_BYTES`, decompressing gzip or zstd if present. */
 export async function* unwrap(input: Bytes): Bytes {
   const { head, bytes } = await peek(input, ({ length }) => length >= MAGIC_BYTES);
   const compression = compressionOf(head);
-  yield* inPieces(compression ? inflateWithLimit(bytes, compression.inflate) : bytes, PIECE_BYTES);
+  yield* inPieces(compression ? inflateWithLimit(bytes, compression.inflate) : bytes, MAX_PIECE_BYTES);
 }

@@ -6,6 +6,7 @@ import type { Command } from 'commander';
 import { AfterlogError, codeOf, messageOf } from '../../common/errors.js';
 import { formatBytes, utf8Text } from '../../common/text.js';
 import { dataDirectoryOf } from '../../config/configuration.js';
+import { MAX_PIECE_BYTES } from '../../formats/unwrap.js';
 import type { ImportOptions, ImportReport, SurveyReport } from '../../recorder/sources/importer.js';
 import { isDatabaseFile } from '../../recorder/upkeep.js';
 import { configOptionsOf, withAccess } from '../data-directory.js';
@@ -51,7 +52,8 @@ async function openInput(file: string): Promise<{ stream: Readable; totalBytes?:
   });
   const stats = await handle.stat();
   const modifiedAt = stats.isFile() ? Math.max(0, stats.mtimeMs) : undefined;
-  if (!stats.isDirectory()) return { stream: handle.createReadStream(), totalBytes: stats.size, modifiedAt };
+  if (!stats.isDirectory())
+    return { stream: handle.createReadStream({ highWaterMark: MAX_PIECE_BYTES }), totalBytes: stats.size, modifiedAt };
   await handle.close();
   throw new AfterlogError('invalid_argument', 'This is a folder: name its files, or follow it with a file connector.');
 }

@@ -6,7 +6,12 @@ const TYPE = /^\d{1,4}$/;
 // The UTC offset is required: without it, the time would depend on the host's time zone.
 const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 const HASH = /^([0-9a-f]{16}){1,2}$/;
-const HEX = /^[0-9a-f]{1,8}$/i;
+const BAR = '|'.charCodeAt(0);
+/** 99 for a character that is no digit. */
+const DIGIT_OF_CODE = Uint8Array.from({ length: 128 }, (_, code) => {
+  const digit = Number.parseInt(String.fromCharCode(code), 16);
+  return Number.isNaN(digit) ? 99 : digit;
+});
 /** Earlier times are invalid: a plugin whose clock is not set yet writes 1970 or year 1. */
 const EARLIEST_MS = Date.UTC(2000, 0);
 
@@ -29,28 +34,39 @@ export function parseDecimal(text: string): number | undefined {
 export class ActLine {
   readonly type: number;
   readonly timestamp: number;
-  /** The fields, excluding the trailing hash. */
-  readonly fields: string[];
   /** The number of fields including the hash, which distinguishes the layouts of different log versions. */
   readonly length: number;
   readonly hashLength: number;
+  readonly #text: string;
+  /** Where each field begins, and where one more would. Most fields of most lines are never read, so none is cut out yet. */
+  readonly #starts = [0];
+  readonly #count: number;
+  #fields: string[] | undefined;
 
-  constructor(text: string) {
-    this.fields = text.trimEnd().split('|');
-    this.length = this.fields.length;
-    const [type = '', time = ''] = this.fields;
+  constructor(given: string) {
+    const text = given.trimEnd();
+    for (let at = 0; at < text.length; at++) if (text.charCodeAt(at) === BAR) this.#starts.push(at + 1);
+    this.#text = text;
+    this.length = this.#starts.push(text.length + 1) - 1;
+    const type = this.#cut(0);
     if (!TYPE.test(type) || this.length < 3) {
-      throw malformedInput(`An ACT line is "type|time|fields", not ${quote(text)}.`);
+      throw malformedInput(`An ACT line is "type|time|fields", not ${quote(given)}.`);
     }
     this.type = Number(type);
-    this.timestamp = parseTime(time);
-    const last = this.fields.at(-1) ?? '';
+    this.timestamp = parseTime(this.#cut(1));
+    const last = this.#cut(this.length - 1);
     this.hashLength = HASH.test(last) ? last.length : 0;
-    if (this.hashLength > 0) this.fields.pop();
+    this.#count = this.length - Math.sign(this.hashLength);
+  }
+
+  /** The fields, excluding the trailing hash. */
+  get fields(): string[] {
+    this.#fields ??= this.#text.split('|', this.#count);
+    return this.#fields;
   }
 
   require(index: number): void {
-    if (index >= this.fields.length) this.fail(index, 'is missing');
+    if (index >= this.#count) this.fail(index, 'is missing');
   }
 
   fail(index: number, reason: string): never {
@@ -58,16 +74,15 @@ export class ActLine {
   }
 
   text(index: number): string | undefined {
-    return this.fields[index] || undefined;
+    return (index < this.#count && this.#cut(index)) || undefined;
   }
 
   decimal(index: number): number | undefined {
-    return parseDecimal(this.fields[index] ?? '');
+    return this.#digits(index, 10) ?? parseDecimal(this.text(index) ?? '');
   }
 
   hex(index: number): number | undefined {
-    const text = this.fields[index] ?? '';
-    return HEX.test(text) ? Number.parseInt(text, 16) : undefined;
+    return this.#digits(index, 16);
   }
 
   requiredHex(index: number): number {
@@ -81,6 +96,23 @@ export class ActLine {
   }
 
   actorId(index: number): string | undefined {
-    return this.fields[index] ? actorIdOf(this.requiredHex(index)) : undefined;
+    return this.text(index) ? actorIdOf(this.requiredHex(index)) : undefined;
+  }
+
+  #cut(index: number): string {
+    return this.#text.slice(this.#starts[index], (this.#starts[index + 1] ?? 0) - 1);
+  }
+
+  /** A field of one to eight digits. */
+  #digits(index: number, radix: number): number | undefined {
+    const [start, end] = [this.#starts[index] ?? 0, (this.#starts[index + 1] ?? 0) - 1];
+    if (index >= this.#count || end <= start || end > start + 8) return undefined;
+    let value = 0;
+    for (let at = start; at < end; at++) {
+      const digit = DIGIT_OF_CODE[this.#text.charCodeAt(at)] ?? radix;
+      if (digit >= radix) return undefined;
+      value = value * radix + digit;
+    }
+    return value;
   }
 }

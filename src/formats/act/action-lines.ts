@@ -60,7 +60,7 @@ function actionOf(line: ActLine, state: ActState): Action {
 function effectsOf(line: ActLine): RawEffect[] {
   const effects: RawEffect[] = [];
   for (let index = 8; index < 24; index += 2) {
-    if (line.fields[index] === '0' || line.fields[index] === '') continue;
+    if ((line.text(index) ?? '0') === '0') continue;
     effects.push({ flags: line.requiredHex(index), value: line.requiredHex(index + 1) });
   }
   return effects;

@@ -1,3 +1,5 @@
+import { getOrCreate } from '../../common/collections.js';
+
 export const GAME = 'ffxiv';
 
 const NO_ACTOR_ID = 0xe0000000;
@@ -8,8 +10,13 @@ const JOBS = (
   'DRG BRD WHM BLM ACN SMN SCH ROG NIN MCH DRK AST SAM RDM BLU GNB DNC RPR SGE VPR PCT'
 ).split(' ');
 
+const HEX_IDS_KEPT = 4096;
+/** The same few ids fill a log, and strings that are shared are quicker to compare and look up. */
+const hexIds = new Map<number | bigint, string>();
+
 export function hexId(id: number | bigint): string {
-  return id.toString(16).toUpperCase();
+  if (hexIds.size > HEX_IDS_KEPT) hexIds.clear();
+  return getOrCreate(hexIds, id, () => id.toString(16).toUpperCase());
 }
 
 /** Formats an actor id as events store it: eight hex digits. */

@@ -1,5 +1,5 @@
 import type { Column } from '../../query/columns.js';
-import type { PackedColumn } from './layout.js';
+import type { PackedColumn, Planes } from './layout.js';
 import { packNumbers, suitsDeltas } from './numbers.js';
 import { packIntegers, rangeOf } from './planes.js';
 import { packValues } from './values.js';
@@ -58,7 +58,7 @@ export class ColumnWriter {
     if (!values) return packNumbers(cells, pieces);
     if (values.length === count) return { values: packValues(values, pieces, this.#isSealing) };
     if (2 * values.length > count) return { values: packValues(Array.from(cells, valueAt), pieces, this.#isSealing) };
-    return { values: packValues(values, pieces, this.#isSealing), codes: packIntegers(cells, pieces) };
+    return { values: packValues(values, pieces, this.#isSealing), codes: packCodes(cells, pieces, this.#isSealing) };
   }
 
   #push(cell: number): void {
@@ -99,6 +99,15 @@ export class ColumnWriter {
     this.#values = [...codes.keys()];
     return this.#values;
   }
+}
+
+/** An actor's id and name have the same codes, so a plane that the block has already is used again. */
+function packCodes(cells: Float64Array, pieces: Uint8Array[], isSealing: boolean): Planes {
+  const codes = packIntegers(cells, pieces);
+  const plane = isSealing && codes.width === 1 && pieces[codes.at];
+  const at = plane ? pieces.findIndex((piece) => Buffer.compare(piece, plane) === 0) : codes.at;
+  if (at < codes.at) pieces.pop();
+  return { ...codes, at };
 }
 
 /** Such as the ids of actions, or the players' maximum HP. A code of one byte then says as much as the number. */

@@ -36,9 +36,11 @@ export interface Planes {
 
 export type Integers = number[] | Planes;
 
-/** A list of JSON values: as it is, as a piece of JSON, or as a piece of the bytes that hexadecimal strings spell. */
+export type Spelling = 'hex' | 'HEX' | 'base64';
+
+/** A list of JSON values: as it is, as a piece of JSON, or as a piece of the bytes that its strings spell. */
 export type PackedValues =
-  unknown[] | { json: number; letters?: number } | { hex: number; upper: boolean; lengths: PackedNumbers };
+  unknown[] | { json: number; letters?: number } | { bytes: number; spelling: Spelling; lengths: PackedNumbers };
 
 interface NumberFacts {
   /** Each integer is to be divided by this. */

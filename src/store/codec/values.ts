@@ -1,10 +1,13 @@
 // Lists of any JSON values, and searching them for text without parsing them.
+import { sumOf } from '../../common/collections.js';
 import { foldCase } from '../../common/text.js';
-import type { BlockContent, PackedValues } from './layout.js';
+import type { BlockContent, PackedValues, Spelling } from './layout.js';
 import { packNumbers, unpackNumbers } from './numbers.js';
 
 /** Shorter strings, such as actors' ids, cost more to convert than they save. */
-const MIN_HEX_LENGTH = 16;
+const MIN_SPELT_LENGTH = 24;
+const SAMPLE = 8;
+const BASE64 = /^[\da-z+/=]*$/i;
 const HEX = /^[\da-f]*$/i;
 
 /** A bit for each letter in either case, one for the digits and one for a space. Beyond ASCII, any letter may hide. */
@@ -20,25 +23,33 @@ function lettersIn(bytes: Uint8Array): number {
   return letters;
 }
 
-function packHex(values: unknown[], pieces: Uint8Array[]): PackedValues | undefined {
-  const [first] = values;
-  if (typeof first !== 'string' || !HEX.test(first.slice(0, MIN_HEX_LENGTH))) return undefined;
+const encodingOf = (spelling: Spelling) => (spelling === 'base64' ? spelling : 'hex');
+
+function spell(bytes: Buffer, spelling: Spelling, start: number, end: number): string {
+  const text = bytes.toString(encodingOf(spelling), start, end);
+  return spelling === 'HEX' ? text.toUpperCase() : text;
+}
+
+/** Packets are stored as text in hex or base64. Their bytes are fewer, and compress better. */
+function packBytes(values: unknown[], pieces: Uint8Array[]): PackedValues | undefined {
   if (!values.every((value) => typeof value === 'string')) return undefined;
-  const text = values.join('');
-  if (text.length < MIN_HEX_LENGTH * values.length) return undefined;
-  const bytes = Buffer.from(text, 'hex');
-  const lower = bytes.toString('hex');
-  if (lower !== text && lower.toUpperCase() !== text) return undefined;
-  const lengths = packNumbers(
-    Float64Array.from(values, ({ length }) => length),
-    pieces,
-  );
-  return { hex: pieces.push(bytes) - 1, upper: lower !== text, lengths };
+  const sample = values.slice(0, SAMPLE).join('');
+  if (sample.length < MIN_SPELT_LENGTH * SAMPLE || !BASE64.test(sample)) return undefined;
+  const spelling = !HEX.test(sample) ? 'base64' : /[A-F]/.test(sample) ? 'HEX' : 'hex';
+  const [bytes, lengths] = [Buffer.allocUnsafe(sumOf(values, ({ length }) => length)), new Float64Array(values.length)];
+  let end = 0;
+  for (const [index, text] of values.entries()) {
+    const length = bytes.write(text, end, encodingOf(spelling));
+    if (spell(bytes, spelling, end, end + length) !== text) return undefined;
+    lengths[index] = length;
+    end += length;
+  }
+  return { lengths: packNumbers(lengths, pieces), bytes: pieces.push(bytes.subarray(0, end)) - 1, spelling };
 }
 
 export function packValues(values: unknown[], pieces: Uint8Array[], isSealing: boolean): PackedValues {
-  const hex = packHex(values, pieces);
-  if (hex) return hex;
+  const bytes = packBytes(values, pieces);
+  if (bytes) return bytes;
   const json = Buffer.from(JSON.stringify(values));
   return { json: pieces.push(json) - 1, letters: isSealing ? lettersIn(json) : undefined };
 }
@@ -46,19 +57,18 @@ export function packValues(values: unknown[], pieces: Uint8Array[], isSealing: b
 export function unpackValues(packed: PackedValues, content: BlockContent): unknown[] {
   if (Array.isArray(packed)) return packed;
   if ('json' in packed) return JSON.parse(content.piece(packed.json).toString());
-  const lower = content.piece(packed.hex).toString('hex');
-  const text = packed.upper ? lower.toUpperCase() : lower;
+  const bytes = content.piece(packed.bytes);
   let end = 0;
   return Array.from(unpackNumbers(packed.lengths, content), (length) => {
     end += length;
-    return text.slice(end - length, end);
+    return spell(bytes, packed.spelling, end - length, end);
   });
 }
 
 /** Returns false only if no string among the values contains `needle`, which has been through `foldCase`. */
 export function mayHoldText(packed: PackedValues, content: BlockContent, needle: string): boolean {
   if (Array.isArray(packed)) return true;
-  if ('hex' in packed) return HEX.test(needle);
+  if ('bytes' in packed) return (packed.spelling === 'base64' ? BASE64 : HEX).test(needle);
   if ((lettersIn(Buffer.from(needle.replace(/[^ -~]/g, ''))) & ~(packed.letters ?? -1)) !== 0) return false;
   const escaped = JSON.stringify(needle).slice(1, -1);
   // The letter of an escape may compose with a mark after it, as \n does with a tilde.

@@ -50,9 +50,12 @@ export class TypeTable {
         FROM types WHERE kind = :kind AND type = :heirOf
         ON CONFLICT DO UPDATE SET kind = kind RETURNING ${COLUMNS}`),
       remove: db.prepare<[number]>('DELETE FROM types WHERE id = ?'),
-      add: db.prepare<[number, number, number, Kind, string], Pick<TypeRecord, 'id' | 'fields'>>(`UPDATE types
-        SET count = count + ?, bytes = bytes + ?, last_received_at = max(last_received_at, ?)
-        WHERE kind = ? AND type = ? RETURNING id, fields`),
+      find: db.prepare<[Kind, string], Pick<TypeRecord, 'id' | 'fields'>>(
+        'SELECT id, fields FROM types WHERE kind = ? AND type = ?',
+      ),
+      add: db.prepare<[number, number, number, number]>(
+        'UPDATE types SET count = count + ?, bytes = bytes + ?, last_received_at = max(last_received_at, ?) WHERE id = ?',
+      ),
       setFields: db.prepare<[string, number]>('UPDATE types SET fields = ? WHERE id = ?'),
       resize: db.prepare<[number, number, number]>(
         'UPDATE types SET count = count + ?, bytes = bytes + ? WHERE id = ?',
@@ -109,11 +112,8 @@ export class TypeTable {
   /** Returns the type's id. */
   add(kind: Kind, share: TypeShare, bytes: number, receivedAt: number): number {
     this.#cached = undefined;
-    const record = this.#sql.add.get(share.count, bytes, receivedAt, kind, share.type);
-    if (!record) {
-      this.ensure(kind, share.type);
-      return this.add(kind, share, bytes, receivedAt);
-    }
+    const record = this.#sql.find.get(kind, share.type) ?? this.ensure(kind, share.type);
+    this.#sql.add.run(share.count, bytes, receivedAt, record.id);
     const known: string[] = JSON.parse(record.fields);
     const isNew = [...share.fields].some((field) => !known.includes(field));
     if (isNew) this.#sql.setFields.run(JSON.stringify(mergeFields(known, share.fields)), record.id);

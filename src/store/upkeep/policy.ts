@@ -38,7 +38,7 @@ export function sizingFor(policy: RetentionPolicy): Sizing {
     Math.min(...all.map((limits) => limits[key] ?? Number.POSITIVE_INFINITY)) / STEPS_PER_LIMIT;
   const segmentBytes = clamp(Math.min(policy.maxBytes / 32, step('maxBytes')), 8 * KiB, 2 * MiB);
   const backlogBytes = 3 * segmentBytes;
-  const walBytes = clamp(policy.maxBytes / 16, 32 * KiB, 4 * MiB);
+  const walBytes = clamp(policy.maxBytes / 16, 32 * KiB, 16 * MiB);
   return {
     segmentBytes,
     segmentEvents: clamp(step('maxCount'), 1, Number.MAX_SAFE_INTEGER),
