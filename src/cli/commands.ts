@@ -13,6 +13,7 @@ import { rescueCommand } from './commands/rescue.js';
 import { runCommand } from './commands/run.js';
 import { serveCommand } from './commands/serve.js';
 import { setupCommand } from './commands/setup.js';
+import { sqlCommand } from './commands/sql.js';
 import { statusCommand } from './commands/status.js';
 import { stdioCommand } from './commands/stdio.js';
 import { tailCommand } from './commands/tail.js';
@@ -28,6 +29,7 @@ export const COMMANDS = [
   expectCommand,
   statusCommand,
   fightsCommand,
+  sqlCommand,
   exportCommand,
   verifyCommand,
   backupCommand,

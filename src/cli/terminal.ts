@@ -46,13 +46,13 @@ export const formatCount = (count: number) => count.toLocaleString('en-US');
 export const plural = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 /** Aligns numbers right and text left. */
-export function table(head: string[], rows: (string | number)[][]): string {
+export function table(head: string[], rows: (string | number)[][], areNumeric?: boolean[]): string {
   const cells = [head, ...rows].map((row) =>
     row.map((cell) => (typeof cell === 'number' ? formatCount(cell) : printable(cell))),
   );
   const columns = head.map((_, column) => ({
     width: cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
-    isNumeric: typeof rows[0]?.[column] === 'number',
+    isNumeric: areNumeric?.[column] ?? typeof rows[0]?.[column] === 'number',
   }));
   const line = (row: string[]) =>
     columns.map(({ width, isNumeric }, column) => (row[column] ?? '')[isNumeric ? 'padStart' : 'padEnd'](width));

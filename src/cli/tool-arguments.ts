@@ -6,7 +6,8 @@ import { utf8Text } from '../common/text.js';
 import { type Data, isData } from '../events/event.js';
 import { parseKeyValue } from './options.js';
 
-async function textOf(file: string): Promise<string> {
+/** `-` is standard input. */
+export async function textOf(file: string): Promise<string> {
   const text = utf8Text(await (file === '-' ? buffer(process.stdin) : readFile(file)));
   if (text !== undefined) return text;
   throw new AfterlogError('invalid_argument', `${quote(file)} is not UTF-8 text: save it in that encoding.`);

@@ -24,4 +24,9 @@ export const LIMITS = {
   /** MCP clients give up on a call after 60 s. */
   waitMs: 50_000,
   resultBytes: MiB,
+  sqlMs: 30_000,
+  /** Of the engine's whole process. */
+  sqlBytes: 1e9,
+  /** What `afterlog sql` prints. */
+  sqlOutputBytes: 64 * MiB,
 } as const;

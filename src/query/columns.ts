@@ -103,6 +103,8 @@ export interface Columns {
   envelope(key: EnvelopeKey): Column;
   /** A top-level key of `data`. */
   field(key: string): Column;
+  /** The keys of a row's `data`. Rows with the same keys may give the same list. */
+  keysAt(row: number): readonly string[];
   /** Known for some fields whose values are all numbers. */
   rangeOf(key: string): NumberRange | undefined;
   /** Those of the subject and of `data` in which a string may contain `needle`, which has been through `foldCase`. */

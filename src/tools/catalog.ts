@@ -32,6 +32,7 @@ import { queryPushData } from './push/query-push-data.js';
 import { archiveImport } from './recorder/archive-import.js';
 import { eventsDelete } from './recorder/events-delete.js';
 import { recorderStatus } from './recorder/recorder-status.js';
+import { querySql } from './sql/query-sql.js';
 import type { Tool } from './tool.js';
 
 const CATALOG = [
@@ -41,6 +42,7 @@ const CATALOG = [
   queryEvents,
   eventsStats,
   eventsSummarize,
+  querySql,
   eventsSubscribe,
   eventsUnsubscribe,
   getState,

@@ -1,13 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { AfterlogError, quote } from '../common/errors.js';
+import { LIMITS } from '../common/limits.js';
 import { parseRequest } from '../common/schemas.js';
 import { hiddenModules } from '../config/agent-privacy.js';
 import { DECISIONS, MODULES, moduleRule } from '../config/permission-settings.js';
 import { isData, KINDS } from '../events/event.js';
 import type { Recorder } from '../recorder/recorder.js';
+import { parseArguments } from './arguments.js';
+import { filterOf } from './parameters.js';
 import { ANSWERS } from './permissions/approvals.js';
 import { isMutating, riskOf } from './permissions/capabilities.js';
+import { querySql, sqlInput } from './sql/query-sql.js';
 import type { Tool } from './tool.js';
 import type { Toolbox } from './toolbox.js';
 
@@ -53,6 +57,8 @@ function changePolicy(context: ActionContext, path: string[], value: unknown, co
   return describePolicy(context);
 }
 
+const SQL_SIGNATURE = { name: 'sql', input: z.object(sqlInput), inputSchema: querySql.inputSchema, aliases: {} };
+
 const OWNER_ACTIONS = {
   ping: action({}, () => ({})),
   verify: action({}, (_, { recorder }) => recorder.upkeep.verify()),
@@ -61,6 +67,15 @@ const OWNER_ACTIONS = {
     { events: z.array(z.unknown()), source: z.string(), producer: z.object({ name: z.string(), seq: z.int() }) },
     ({ events, ...options }, { recorder }) => recorder.push(events, options),
   ),
+  /** Unlike the tool, it gives far more rows than fit a page. */
+  sql: async (args: { sql: string }, { recorder }: ActionContext) => {
+    const { sql = '', encounterIds, sessionId, ...given } = parseArguments(args, SQL_SIGNATURE);
+    const { runSql } = await import('./sql/run-sql.js');
+    await recorder.log.catchUp();
+    const scope = { filter: filterOf(given), encounterIds, sessionId };
+    const result = await runSql(recorder.forOwner, scope, sql, LIMITS.sqlOutputBytes);
+    return { ...result, hasMore: result.rows.length < result.rowCount };
+  },
   audit: action({ count: z.int().positive() }, ({ count }, { recorder }) => ({ entries: recorder.audit.list(count) })),
 
   approvals: action({}, (_, { toolbox }) => ({ approvals: toolbox.gate.approvals.list() })),

@@ -137,16 +137,17 @@ function copyOf(data) {
 it('opens, whole, a store whose migration was killed', async () => {
   const random = seeded('migration');
   const old = await openRecorder();
-  // A chunk an event, so that the migration has enough to do to be caught at it.
   for (const round of upTo(12)) {
-    await old.push(upTo(3000).map((n) => ({ type: `t${n}`, timestamp: round, data: { n } })));
+    await old.push(upTo(3000).map((n) => ({ type: 'sample', timestamp: round, data: { n } })));
     await old.recorder.upkeep.settle();
   }
   const inWindow = async ({ all }) => (await all({ since: 7, before: 7 })).map(({ id }) => id);
   const expected = await inWindow(old);
   expect(expected).toHaveLength(3000);
   await old.recorder.close();
-  withDatabase(old.data, (db) => db.exec('DROP TABLE segments; PRAGMA user_version = 2'));
+  withDatabase(old.data, (db) =>
+    db.exec('DROP TABLE segments; DROP TABLE pools; ALTER TABLE log DROP folded_through; PRAGMA user_version = 2'),
+  );
 
   const versions = [];
   for (const round of upTo(isLong ? 40 : 4)) {
@@ -159,6 +160,6 @@ it('opens, whole, a store whose migration was killed', async () => {
     await migrated.recorder.close();
   }
   console.info(
-    `${versions.filter((version) => version === 2).length} of ${versions.length} kills cut the migration short`,
+    `${versions.filter((version) => version < 4).length} of ${versions.length} kills cut the migration short`,
   );
 });

@@ -29,6 +29,17 @@ async function everythingSeen(server) {
     seen.push((await call('events_stats', { ...wide, groupBy: ['sender', 'message', 'channel', 'raw'] })).groups);
     const { lines, chatTypes, bufferSize } = await call('get_chat_log', filter);
     seen.push(lines, chatTypes, bufferSize);
+    seen.push(await call('query_sql', { ...filter, sql: 'SELECT * EXCLUDE (id) FROM chat' }));
+  }
+  seen.push(await call('query_sql'));
+  for (const sql of [
+    'SELECT data FROM events',
+    'SELECT outgoing FROM chat',
+    'FROM chats',
+    'SELECT message::INT FROM chat',
+  ]) {
+    const answer = await call('query_sql', { sql, kinds: ['chat'] }).catch(({ message }) => message);
+    seen.push(answer);
   }
   const status = await call('recorder_status');
   seen.push(

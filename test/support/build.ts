@@ -47,7 +47,7 @@ async function bundleCommand() {
   await bundle({
     configFile: false,
     logLevel: 'warn',
-    ssr: { noExternal: true, external: ['better-sqlite3', 'zstd-codec'] },
+    ssr: { noExternal: true, external: ['better-sqlite3', 'zstd-codec', '@duckdb/node-api', '@duckdb/node-bindings'] },
     // Shared chunks lie two folders deep, where `packagePath` expects to be.
     build: {
       ssr: true,

@@ -35,6 +35,7 @@ function contentOf(access: RecorderAccess, options: Options): ReturnType<Exporte
   if (fields && (isArchive || format !== 'csv')) throw invalid('--fields is for events as CSV: add --format csv.');
   if (capture && named && named !== 'pcapng') throw invalid('A capture is written as pcapng: leave out --format.');
   if (format === 'pcapng' && !capture) throw invalid('Only a capture is written as pcapng: name one with --capture.');
+  if (isArchive && format === 'parquet') throw invalid('Parquet is for the log: choose its events with the filter.');
   if (!isArchive) return (EXPORTERS.get(format) ?? toNdjson)({ access, filter, fields: fields ?? [] });
   if (Object.keys(filter).length > 0) throw invalid('A fight or a capture is written whole: leave out the filter.');
   return access.exportArchive({ encounter, capture, anonymise });

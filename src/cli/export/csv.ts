@@ -14,17 +14,19 @@ function cell(value: unknown): string {
   return asText(typeof value === 'string' ? value : JSON.stringify(value));
 }
 
-const row = (values: unknown[]) =>
+/** Without it, Excel does not read the file as UTF-8. */
+export const BYTE_ORDER_MARK = '\uFEFF';
+
+export const csvRow = (values: unknown[]) =>
   stringify([values.map(cell)], { record_delimiter: 'windows', quoted_match: /[\r\n;\t]/ });
 
 /** `fields` are paths in `data` that get columns of their own, before the column with all of `data` as JSON. */
 export async function* toCsv(events: AsyncIterable<RecordedEvent>, fields: string[]): AsyncIterable<string> {
   const paths = fields.map(dataPath);
-  // Without a BOM, Excel does not read the file as UTF-8.
-  yield `\uFEFF${row([...ENVELOPE, ...fields, 'data'])}`;
+  yield BYTE_ORDER_MARK + csvRow([...ENVELOPE, ...fields, 'data']);
   for await (const event of events) {
     const { id, timestamp, source, kind, type, subject, imported, data } = event;
     const envelope = [id, timestamp, formatInstant(timestamp), source, kind, type, subject, imported];
-    yield row([...envelope, ...paths.map((path) => path.read(event)), data]);
+    yield csvRow([...envelope, ...paths.map((path) => path.read(event)), data]);
   }
 }

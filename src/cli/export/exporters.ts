@@ -1,4 +1,5 @@
 import { type RecorderAccess, storedEvents } from '../access.js';
+import { inform } from '../terminal.js';
 import { TRANSCRIPT_TYPES, toMarkdown } from './markdown.js';
 
 interface ExportRequest {
@@ -20,6 +21,11 @@ async function* toSpreadsheet({ access, filter, fields }: ExportRequest): AsyncI
   yield* toCsv(storedEvents(access, filter), fields);
 }
 
+async function* toColumns({ access, filter }: ExportRequest): AsyncIterable<Uint8Array> {
+  const { toParquet } = await import('../../sql/parquet.js');
+  yield* toParquet(storedEvents(access, filter), inform);
+}
+
 function toTranscript({ access, filter }: ExportRequest): AsyncIterable<string> {
   const hasTypeFilter = filter.types !== undefined || filter.kinds !== undefined;
   const chosen = hasTypeFilter ? filter : { ...filter, types: TRANSCRIPT_TYPES };
@@ -29,5 +35,6 @@ function toTranscript({ access, filter }: ExportRequest): AsyncIterable<string> 
 export const EXPORTERS = new Map<string, Exporter>([
   ['ndjson', toNdjson],
   ['csv', toSpreadsheet],
+  ['parquet', toColumns],
   ['markdown', toTranscript],
 ]);

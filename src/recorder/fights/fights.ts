@@ -98,8 +98,9 @@ export class Fights {
   }
 
   /** One fight's events, to be scanned as the log is. */
-  reader(id: string): Pick<LogReader, 'scan'> {
-    return { scan: (selection, options, visit) => this.#deps.archives.scan(id, selection, options, visit) };
+  reader(id: string): Pick<LogReader, 'scan' | 'scanColumns'> {
+    const { archives } = this.#deps;
+    return { scan: archives.scan.bind(archives, id), scanColumns: archives.scanColumns.bind(archives, id) };
   }
 
   /** Up to `count` matches after a cursor, in log order. */

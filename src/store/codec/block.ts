@@ -6,8 +6,6 @@ import { rangeOf } from './planes.js';
 
 /** The events of a chunk or of raw rows. */
 export interface Block extends Columns {
-  /** The keys of a row's `data`. Rows with the same keys may give the same list. */
-  keysAt(row: number): readonly string[];
   copyRow(row: number, writer: BlockWriter): void;
 }
 

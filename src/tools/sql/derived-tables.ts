@@ -1,0 +1,152 @@
+// The tables whose rows are not events: `fights`, `deaths` and `packets`.
+import {
+  DEATH_EVENTS,
+  type Death,
+  type DeathReport,
+  explainDeaths,
+  findDeaths,
+  recapEvents,
+} from '../../combat/analysis/deaths/deaths.js';
+import type { FightSummary } from '../../combat/summary.js';
+import { AfterlogError } from '../../common/errors.js';
+import type { CapturedPacket } from '../../recorder/captures/captures.js';
+import { type ColumnPlan, cellsFrom, MAX_BATCH_ROWS, TypeFinder } from '../../sql/batch.js';
+import { OpenedCapture } from '../packets/opened-capture.js';
+import { isNamed, type LoadRequest, type Scope, type SqlFacets, type Table } from './table.js';
+
+/** By name: an example of its values, or `TIME`, and how to read it from a row. */
+type Definition<Row> = Record<string, [example: unknown, read: (row: Row) => unknown]>;
+
+const TIME = Symbol('Unix ms, shown as a time');
+
+function derivedTable<Row>(
+  name: string,
+  definition: Definition<Row>,
+  rowsOf: (request: LoadRequest) => AsyncIterable<Row[]> | Row[][],
+): Table {
+  const columns = Object.entries(definition).map(
+    ([key, [example]]): ColumnPlan => ({ name: key, key, ...(example === TIME ? { isTime: true } : { example }) }),
+  );
+  return {
+    name,
+    describe: async () =>
+      columns.map(
+        (column) => `${column.name} ${column.isTime ? 'TIMESTAMP' : new TypeFinder().add([column.example]).type}`,
+      ),
+    async load(request) {
+      const wanted = Object.entries(definition).filter(([key]) => isNamed(request.names, { name: key }));
+      let rowCount = 0;
+      for await (const all of rowsOf(request)) {
+        rowCount += all.length;
+        for (let start = 0; start < all.length; start += MAX_BATCH_ROWS) {
+          const rows = all.slice(start, start + MAX_BATCH_ROWS);
+          await request.send({
+            count: rows.length,
+            columns: new Map(wanted.map(([key, [, read]]) => [key, cellsFrom(rows, read)])),
+          });
+        }
+      }
+      return { columns, rowCount };
+    },
+  };
+}
+
+/** Columns that are a row's own keys. */
+const keysOf = <Row>(examples: { [Key in keyof Row]?: unknown }): Definition<Row> =>
+  Object.fromEntries(
+    Object.entries(examples).map(([key, example]) => [key, [example, (row: Row) => Reflect.get(Object(row), key)]]),
+  );
+
+export const fightsTable = (fights: FightSummary[]) =>
+  derivedTable<FightSummary>(
+    'fights',
+    {
+      encounterId: ['', ({ id }) => id],
+      time: [TIME, ({ startedAt }) => startedAt],
+      ...keysOf<FightSummary>({
+        startedAt: 0,
+        endedAt: 0,
+        durationMs: 0,
+        name: '',
+        zone: '',
+        outcome: '',
+        endReason: '',
+      }),
+      ...keysOf<FightSummary>({
+        bossId: '',
+        bossHpPercent: 0.5,
+        deaths: 0,
+        eventCount: 0,
+        partialStart: false,
+        source: '',
+        game: '',
+      }),
+      playerCount: [0, ({ players }) => players.length],
+    },
+    () => [fights],
+  );
+
+type DeathRow = Death & { fight: FightSummary; report?: DeathReport };
+
+const CAUSE: Definition<DeathRow> = {
+  sourceName: ['', ({ report }) => report?.killingBlow?.sourceName ?? report?.killerName],
+  actionName: ['', ({ report }) => report?.killingBlow?.actionName],
+  amount: [0, ({ report }) => report?.killingBlow?.amount],
+  overkill: [0, ({ report }) => report?.overkill],
+  noLethalHit: [false, ({ report }) => report?.noLethalHit === true],
+};
+
+/** Players' deaths, as `combat_deaths` gives them. */
+export const deathsTable = ({ encounters }: SqlFacets, fights: FightSummary[]) =>
+  derivedTable<DeathRow>(
+    'deaths',
+    {
+      encounterId: ['', ({ fight }) => fight.id],
+      id: [0, ({ event }) => event.id],
+      timestamp: [0, ({ event }) => event.timestamp],
+      time: [TIME, ({ event }) => event.timestamp],
+      elapsedMs: [0, ({ event, fight }) => event.timestamp - fight.startedAt],
+      targetId: ['', ({ victim }) => victim.id],
+      targetName: ['', ({ victim }) => victim.name],
+      ...CAUSE,
+    },
+    async function* ({ names, signal }) {
+      const needsCause = Object.keys(CAUSE).some((name) => isNamed(names, { name }));
+      for (const summary of fights.filter(({ deaths }) => deaths > 0)) {
+        const fight = await encounters.load(summary, DEATH_EVENTS, signal);
+        const deaths = findDeaths(fight, { includeNpcs: false });
+        const effects = needsCause && (await encounters.eventsToAnalyse(summary, recapEvents(deaths, 0), signal));
+        const reports = effects ? explainDeaths(fight.with(effects.events), deaths, 0) : [];
+        yield deaths.map((death, index) => ({ ...death, fight: summary, report: reports[index] }));
+      }
+    },
+  );
+
+export async function packetsTable(
+  facets: SqlFacets,
+  { filter: { since, before } }: Scope,
+  sessionId: string,
+): Promise<Table> {
+  const { capture, labeler } = await OpenedCapture.open({ sessionId }, facets);
+  const definition: Definition<CapturedPacket> = {
+    ...keysOf<CapturedPacket>({ packetId: 0, eventId: 0, timestamp: 0 }),
+    time: [TIME, ({ timestamp }) => timestamp],
+    ...keysOf<CapturedPacket>({ direction: '', opcode: 0 }),
+    opcodeName: [
+      '',
+      (packet) => (packet.opcode === undefined ? undefined : labeler.label(packet.opcode, packet).opcodeName),
+    ],
+    ...keysOf<CapturedPacket>({ length: 0, channel: '', sourceId: '', targetId: '', protocol: '', from: '', to: '' }),
+    ...keysOf<CapturedPacket>({ payloadOffset: 0, payloadLength: 0 }),
+    hex: ['', ({ bytes }) => bytes.toString('hex').toUpperCase()],
+  };
+  async function* pages({ signal }: LoadRequest) {
+    for (let afterId = 0, page: CapturedPacket[] = []; afterId < capture.packets; afterId += page.length) {
+      page = [];
+      await facets.captures.scan(capture, { afterId, signal }, (packet) => page.push(packet) < 4 * MAX_BATCH_ROWS);
+      if (page.length === 0) throw new AfterlogError('not_found', 'The capture was removed while it was being read.');
+      yield page.filter(({ timestamp }) => timestamp >= (since ?? 0) && timestamp <= (before ?? Infinity));
+    }
+  }
+  return { ...derivedTable('packets', definition, pages), count: capture.packets };
+}

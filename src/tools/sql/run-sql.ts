@@ -1,0 +1,128 @@
+import { groupCopies } from '../../combat/fight-copies.js';
+import { quoteSome } from '../../common/errors.js';
+import { select } from '../../query/filter.js';
+import { typeMatcher } from '../../query/type-names.js';
+import type { TablePlan } from '../../sql/batch.js';
+import { SqlError, withEngine } from '../../sql/engine.js';
+import { quoteName } from '../../sql/names.js';
+import { firstRowsWithin, fit, jsonBytes } from '../results/budget.js';
+import { explainEmpty } from '../results/empty-result.js';
+import { deathsTable, fightsTable, packetsTable } from './derived-tables.js';
+import { explainSqlError, unknownTable } from './errors.js';
+import { eventTables } from './event-tables.js';
+import { isNamed, type LoadedTable, type Scope, type SqlFacets, type Table } from './table.js';
+
+async function tablesOf(facets: SqlFacets, scope: Scope): Promise<Table[]> {
+  const { encounterIds, sessionId, filter } = scope;
+  const named = encounterIds && [...new Set(encounterIds.map((id) => facets.encounters.get(id).summary))];
+  const { sources, since = -Infinity, before = Infinity } = filter;
+  const recorded = (named ?? facets.encounters.list().map(({ summary }) => summary)).filter(
+    ({ source, startedAt, durationMs }) =>
+      (sources?.includes(source) ?? true) && startedAt + durationMs >= since && startedAt <= before,
+  );
+  // A pull that two sources recorded is one fight, unless both recordings are asked for.
+  const fights = (named ? recorded : groupCopies(recorded).map(({ primary }) => primary)).sort(
+    (a, b) => a.startedAt - b.startedAt,
+  );
+  const [events, ...types] = await eventTables(facets, scope, named);
+  const packets = sessionId === undefined ? [] : [await packetsTable(facets, scope, sessionId)];
+  return [
+    events ?? [],
+    packets,
+    { ...fightsTable(fights), count: fights.length },
+    deathsTable(facets, fights),
+    types,
+  ].flat();
+}
+
+function examplesFor(tables: { name: string; columns: string[] }[]): string[] {
+  const [numeric] = tables.flatMap(({ name, columns }) => {
+    const column = columns.find((text) => / (BIGINT|DOUBLE)$/.test(text))?.replace(/ \w+$/, '');
+    return column
+      ? `SELECT time_bucket(INTERVAL 1 minute, time), max(${quoteName(column)}) FROM ${quoteName(name)} GROUP BY 1 ORDER BY 1`
+      : [];
+  });
+  return [
+    'SELECT type, count(*) FROM events GROUP BY 1 ORDER BY 2 DESC',
+    numeric ?? "SELECT time, data->>'message' FROM events ORDER BY id DESC LIMIT 5",
+    'SELECT f.name, d.actionName, count(*) FROM deaths d JOIN fights f USING (encounterId) GROUP BY ALL',
+  ];
+}
+
+/** The result of `query_sql` without a statement. */
+export async function listTables(facets: SqlFacets, scope: Scope, maxBytes: number) {
+  const { types } = select(scope.filter).parsed;
+  const all = (await tablesOf(facets, scope)).filter(
+    (table) => !table.type || (table.count && (!types || typeMatcher(types)(table.type.name))),
+  );
+  const rows: { name: string; count?: number; columns: string[] }[] = [];
+  for (const table of all) {
+    if (jsonBytes(rows) > maxBytes) break;
+    rows.push({ name: table.name, count: table.count, columns: await table.describe() });
+  }
+  const examples = examplesFor(rows.filter((_, index) => all[index]?.type));
+  return fit(rows, maxBytes, (tables) => ({
+    note: "A type's table also has the columns of events, except data.",
+    tables,
+    hasMore: tables.length < all.length,
+    // Their columns are listed when they are given as types.
+    moreTables:
+      tables.length < all.length
+        ? firstRowsWithin(
+            all.slice(tables.length).map(({ name }) => name),
+            maxBytes / 8,
+          )
+        : undefined,
+    examples,
+  }));
+}
+
+/** For a column that the statement names, and of which the table has a field's namesake too. */
+function namesakeNotes(loaded: Map<Table, LoadedTable>, names: string[]): string[] {
+  return [...loaded].flatMap(([table, { columns }]) =>
+    columns.flatMap(({ name, field }) => {
+      const isMistakable =
+        field !== undefined && name !== field && names.includes(field.toLowerCase()) && !isNamed(names, { name });
+      return isMistakable ? `The field ${field} of ${table.name} is the column ${name}.` : [];
+    }),
+  );
+}
+
+/** Gives the rows of a statement until they pass `maxBytes`. */
+export async function runSql(facets: SqlFacets, scope: Scope, given: string, maxBytes: number, signal?: AbortSignal) {
+  const tables = await tablesOf(facets, scope);
+  const loaded = new Map<Table, LoadedTable>();
+  return withEngine(signal, async (engine) => {
+    const { sql, reads } = await engine.ask({ op: 'parse', sql: given, tables: tables.map(({ name }) => name) });
+    const byName = new Map(tables.map((table) => [table.name.toLowerCase(), table]));
+    const unknown = reads.tables.find((name) => !byName.has(name) && !reads.ownTables.includes(name));
+    if (unknown !== undefined) throw unknownTable(unknown, tables);
+
+    const plans: TablePlan[] = [];
+    for (const table of reads.tables.flatMap((name) => byName.get(name) ?? [])) {
+      const names = reads.wholeTables.includes(table.name.toLowerCase()) ? undefined : reads.names;
+      const send = engine.load.bind(engine, table.name);
+      const result = await table.load({ names, sample: reads.sample, send, signal: engine.ended });
+      const columns = result.columns.filter((column) => isNamed(names, column));
+      loaded.set(table, result);
+      // A table cannot do without a column, even if its rows are only counted.
+      plans.push({
+        name: table.name,
+        columns: columns.length > 0 ? columns : [{ name: ' ', key: ' ', example: false }],
+      });
+    }
+    const { mixed, isCounted, ...rows } = await engine.ask({ op: 'run', sql, tables: plans, maxBytes });
+
+    const isEmpty = loaded.size > 0 && [...loaded.values()].every(({ rowCount }) => rowCount === 0);
+    const notes = [
+      ...namesakeNotes(loaded, reads.names),
+      mixed.length > 0 && `${quoteSome(mixed)}: values of mixed types are JSON. Use try_cast or json_type.`,
+      !isCounted && 'There are more rows than rowCount: counting them was stopped.',
+      isEmpty && !scope.encounterIds && (await explainEmpty(facets.log, select(scope.filter), { signal })),
+    ];
+    const historyLost = [...loaded.values()].some((table) => table.historyLost);
+    return { ...rows, historyLost, note: notes.filter(Boolean).join(' ') || undefined };
+  }).catch((error) => {
+    throw error instanceof SqlError ? explainSqlError(error.message, loaded) : error;
+  });
+}
