@@ -1,4 +1,5 @@
 import {
+  ANY,
   DuckDBDecimalValue,
   DuckDBIntervalValue,
   type DuckDBResult,
@@ -38,11 +39,13 @@ const toJson: DuckDBValueConverter<unknown> = (value, type) => {
 
 export async function readRows(result: DuckDBResult, maxBytes: number): Promise<SqlRows> {
   const read: SqlRows = { columns: result.columnNames(), rows: [], rowCount: 0, isCounted: true };
+  // A chunk's own types do not say which text is JSON.
+  const types = result.columnTypes();
   let [bytes, stopAt] = [0, Infinity];
   for (let chunk = await result.fetchChunk(); chunk?.rowCount; chunk = await result.fetchChunk()) {
     read.rowCount += chunk.rowCount;
     for (let index = 0; index < chunk.rowCount && bytes <= maxBytes; index++) {
-      const row = chunk.convertRowValues(index, toJson);
+      const row = chunk.getRowValues(index).map((value, column) => toJson(value, types[column] ?? ANY, toJson));
       read.rows.push(row);
       bytes += JSON.stringify(row).length;
     }

@@ -112,7 +112,7 @@ describe('a field', () => {
   it("that has another's name but for case, or an envelope key's, gets a name of its own", async () => {
     const { sql, rows } = await holding([loot({ hp: 1, HP: 2, type: 'sword', '': 3 })]);
     expect(await rows('select HP_1, hp_2, data_type, data_ from loot')).toEqual([[2, 1, 'sword', 3]]);
-    await expect(sql('select hp from loot')).rejects.toThrow('loot has "HP_1", "hp_2"');
+    await expect(sql('select hp from loot')).rejects.toThrow('loot has "hp_2", "HP_1"');
     expect(await sql('select type from loot')).toMatchObject({
       rows: [['loot']],
       note: expect.stringContaining('data_type'),

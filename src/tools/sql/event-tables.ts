@@ -202,7 +202,8 @@ export async function eventTables(
   }
   const parts = fights?.map((fight) => ({ reader: encounters.reader(fight.id), fight })) ?? [{ reader: log }];
   const source = { log, parts, selection: select(filter), beforeId: log.lastId + 1 };
-  const types = [...(await knownTypes(log, parts))].sort(([, a], [, b]) => b.count - a.count);
+  // Ties go by name: the order in which types first came could tell of a hidden event.
+  const types = [...(await knownTypes(log, parts))].sort(([x, a], [y, b]) => b.count - a.count || (x < y ? -1 : 1));
   const names = sqlNames(
     types.map(([type]) => type),
     RESERVED_TABLES,
