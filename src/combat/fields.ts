@@ -42,6 +42,15 @@ export function hpAfterHit(data: Data): number | undefined {
   return numeric(data.hpAfter) ?? (before === undefined ? undefined : Math.max(0, before - amountOf(data)));
 }
 
+/** Where the game reports no overheal, it is what exceeded the HP that the target was last seen to lack. */
+export function overhealOf(heal: Data): { overheal: number; estimated: boolean } | undefined {
+  const reported = numeric(heal.overheal);
+  if (reported !== undefined) return { overheal: reported, estimated: false };
+  const [hp, maxHp] = [numeric(heal.hpBefore), numeric(heal.maxHp)];
+  if (hp === undefined || !maxHp) return undefined;
+  return { overheal: Math.max(0, amountOf(heal) - Math.max(0, maxHp - hp)), estimated: true };
+}
+
 export function rounded(value: number, decimals = 1): number {
   return Number(value.toFixed(decimals));
 }

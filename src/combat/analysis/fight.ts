@@ -32,17 +32,25 @@ export class Fight {
   readonly summary: FightSummary;
   readonly events: readonly RecordedEvent[];
   readonly roster: Roster;
+  /** Where the analysis stops, if before the fight does. */
+  readonly #cutMs: number;
 
-  constructor(summary: FightSummary, events: readonly RecordedEvent[]) {
+  constructor(summary: FightSummary, events: readonly RecordedEvent[], cutMs = Infinity) {
     this.summary = summary;
     this.events = events;
     this.roster = new Roster(events, summary);
+    this.#cutMs = cutMs;
   }
 
   /** The same fight with more of its events. */
   with(more: RecordedEvent[]): Fight {
     const events = this.events.concat(more).sort((a, b) => a.id - b.id);
-    return new Fight(this.summary, events);
+    return new Fight(this.summary, events, this.#cutMs);
+  }
+
+  /** The same fight, counted only up to a time. */
+  until(cutMs: number): Fight {
+    return new Fight(this.summary, this.events, cutMs);
   }
 
   /** Negative before the pull. */
@@ -52,12 +60,13 @@ export class Fight {
 
   /** The latest time that belongs to the fight. Later events were stored only in case it resumed. */
   get lastMs(): number {
-    return this.summary.durationMs + TRAIL_MS;
+    return Math.min(this.summary.durationMs + TRAIL_MS, this.#cutMs);
   }
 
   /** A slice clamped to the fight's start and end. Rates are divided by its length. */
   running({ fromMs = 0, toMs = Infinity }: Slice): Required<Slice> {
-    const start = Math.min(Math.max(fromMs, 0), this.summary.durationMs);
-    return { fromMs: start, toMs: Math.max(start, Math.min(toMs, this.summary.durationMs)) };
+    const endMs = Math.max(0, Math.min(this.summary.durationMs, this.#cutMs));
+    const start = Math.min(Math.max(fromMs, 0), endMs);
+    return { fromMs: start, toMs: Math.max(start, Math.min(toMs, endMs)) };
   }
 }

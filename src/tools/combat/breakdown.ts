@@ -1,9 +1,13 @@
 import { z } from 'zod';
-import { breakdown } from '../../combat/analysis/breakdown/breakdown.js';
+import { type BreakdownQuery, breakdown, sideFor } from '../../combat/analysis/breakdown/breakdown.js';
 import { GROUPINGS } from '../../combat/analysis/breakdown/dimensions.js';
-import { breakdownEvents, METRICS, type Metric, SIDES } from '../../combat/analysis/breakdown/entries.js';
+import { countedDeaths, SIDES, untilDeaths } from '../../combat/analysis/breakdown/entries.js';
+import { breakdownEvents, METRICS, type Metric } from '../../combat/analysis/breakdown/metrics.js';
+import { recapEvents } from '../../combat/analysis/deaths/deaths.js';
+import type { Fight } from '../../combat/analysis/fight.js';
 import type { labelOf } from '../../combat/analysis/roster.js';
 import type { FightSummary } from '../../combat/summary.js';
+import type { Fights } from '../../recorder/fights/fights.js';
 import { actorId, maxBytes, positive, rowCount } from '../parameters.js';
 import { fitByDroppingKeys } from '../results/budget.js';
 import { offset, paged } from '../results/paging.js';
@@ -17,6 +21,9 @@ const BASIS: Record<Metric, string> = {
   taken: `Damage after mitigation and shields, with overkill. ${RATE} unattributed (no known source) is in the victims' rows too.`,
   casts: "Gaps run from one cast to its caster's next, so they include cast times.",
   uptime: "total is the ms for which any of a row's statuses was up.",
+  deaths: "The actor is the victim; the ability and source are the killing blow's.",
+  interrupts: 'The ability is the cast that was stopped.',
+  dispels: 'The ability is the status that was removed.',
 };
 
 /** The figures of a row or of the whole breakdown. The metric and the grouping decide which are present. */
@@ -46,13 +53,19 @@ export interface BreakdownFigures {
   uptimePercent?: number;
   applications?: number;
   targetCount?: number;
+  // deaths
+  inferred?: number;
 }
 
 export interface ResultRow extends BreakdownFigures, Partial<ReturnType<typeof labelOf>> {
   id: string;
   percent?: number;
   // by encounter
+  date?: string;
+  startedAt?: number;
   outcome?: FightSummary['outcome'];
+  bossHpPercent?: number;
+  deaths?: number;
   durationMs?: number;
   // by cast
   elapsedMs?: number;
@@ -69,11 +82,25 @@ type Breakdown = Omit<ReturnType<typeof breakdown>, 'rows'> & BreakdownFigures &
 const BUCKET_BYTES = 24;
 const IDS_SHOWN = 10;
 
+/** Killing blows are found among the last hits on each victim, which are read only for the deaths that count. */
+async function loadFights(encounters: Fights, summaries: FightSummary[], query: BreakdownQuery, signal?: AbortSignal) {
+  const fights = await encounters.loadAll(summaries, breakdownEvents(query.metric, query), signal);
+  if (query.metric !== 'deaths') return fights;
+  const side = sideFor(fights, query);
+  const withHits: Fight[] = [];
+  for (const fight of fights) {
+    const deaths = countedDeaths(untilDeaths(fight, query.firstDeaths), { ...query, side });
+    const hits = deaths.length > 0 && (await encounters.eventsToAnalyse(fight.summary, recapEvents(deaths, 0), signal));
+    withHits.push(hits ? fight.with(hits.events) : fight);
+  }
+  return withHits;
+}
+
 export const combatBreakdown = defineTool({
   name: 'combat_breakdown',
   module: 'combat',
   description:
-    "Totals and rates (DPS, HPS) for the newest fight, or those chosen by encounterIds or as in combat_recording_list. casts gives gaps and times; uptime is of statuses; by cast shows whom each cast hit. Actors are ids, names or 'me'.",
+    "Totals, DPS and HPS of the newest fight, or of those chosen as in combat_recording_list. casts gives gaps; by cast shows who was hit; deaths by ability, what kills us. Actors are ids, names or 'me'.",
   input: {
     encounterIds: z.array(z.string()).optional(),
     metric: z.enum(METRICS).default('damage'),
@@ -81,9 +108,10 @@ export const combatBreakdown = defineTool({
     thenBy: z.enum([...GROUPINGS, 'none']).optional(),
     mergePets: z.boolean().default(true),
     side: z.enum(SIDES).optional(),
-    actor: actorId().optional().describe('The victim for taken, else the source'),
+    actor: actorId().optional().describe('Victim for taken and deaths, else source'),
     target: actorId().optional(),
-    abilities: z.array(actorId()).optional().describe('Ids or whole names of actions or statuses'),
+    abilities: z.array(actorId()).optional().describe('Ids or whole names'),
+    firstDeaths: positive().optional().describe('End each pull at its Nth death'),
     round: positive().optional(),
     ...slice,
     bucketMs: positive().optional().describe('Adds a time series'),
@@ -106,12 +134,13 @@ export const combatBreakdown = defineTool({
     checkSlice(query);
     const chosen = chooseFights(encounters, encounterIds, { zone, name, outcome, since, before });
     const summaries = chosen.map(({ primary }) => primary);
-    const fights = await encounters.loadAll(summaries, breakdownEvents(metric, query), signal);
     // Uptime across all statuses together is meaningless, so split each row by status unless some were named.
     const byStatus = metric === 'uptime' && by !== 'ability' && !query.abilities ? 'ability' : undefined;
     const thenBy = query.thenBy === 'none' ? undefined : (query.thenBy ?? byStatus);
     const maxBuckets = Math.min(1000, Math.floor(maxBytes / BUCKET_BYTES));
-    const { rows, ...totals }: Breakdown = breakdown(fights, { ...query, by, thenBy, maxBuckets });
+    const tableQuery = { ...query, by, thenBy, maxBuckets };
+    const fights = await loadFights(encounters, summaries, tableQuery, signal);
+    const { rows, ...totals }: Breakdown = breakdown(fights, tableQuery);
     const duplicateIds = encounterIds ? chosen.flatMap(({ others }) => others.map(({ id }) => id)) : [];
     const [only, another] = summaries;
     const header = only && !another ? fightHeader(only) : undefined;

@@ -5,15 +5,17 @@ import { asGiven } from '../../id-matcher.js';
 import type { Fight } from '../fight.js';
 import { untargetablePeriods } from '../intervals.js';
 import { type Actor, labelOf, rootOwnerOf } from '../roster.js';
-import { DIMENSIONS, type Grouping, type Label, resolveGrouping } from './dimensions.js';
-import { abilityMatcher, type Entry, type EntryFilter, type Side, selectEntries, sideOf } from './entries.js';
+import { DIMENSIONS, encounterLabel, type Grouping, type Label, resolveGrouping } from './dimensions.js';
+import { type Entry, isPet, type Side, untilDeaths } from './entries.js';
 import { type Figures, MEASURES, uptimeMs } from './measures.js';
+import { isAboutVictims } from './metrics.js';
+import { abilityMatcher, type EntryFilter, selectEntries, sideOf } from './selection.js';
 
 const NESTED_ROWS = 25;
 /** With nested rows. Each takes about a kilobyte, and all are worked out before a page of them is chosen. */
 const MAX_ROWS = 100_000;
 
-interface BreakdownQuery extends EntryFilter {
+export interface BreakdownQuery extends Omit<EntryFilter, 'side'> {
   by: Grouping;
   /** Splits each row again. */
   thenBy?: Grouping;
@@ -24,9 +26,10 @@ interface BreakdownQuery extends EntryFilter {
 
 export type Row = Label & Figures;
 
-function defaultSide(fights: Fight[], { actor, target, abilities, metric }: BreakdownQuery): Side {
+export function sideFor(fights: Fight[], { side, actor, target, abilities, metric }: BreakdownQuery): Side {
+  if (side) return side;
   // Show all sides if the query names what it wants, or in a tabletop fight, where foes take turns like players.
-  const named = actor ?? (metric === 'taken' ? target : abilities);
+  const named = actor ?? (isAboutVictims(metric) ? target : abilities);
   const anyDebuff = metric === 'uptime' && target !== undefined;
   return named !== undefined || anyDebuff || fights.every((fight) => fight.summary.mark === 'tracker')
     ? 'all'
@@ -51,7 +54,7 @@ class BreakdownTable {
     if (!by) return [];
     const { metric } = this.#query;
     const grouping = resolveGrouping(by, metric);
-    const dimension = DIMENSIONS[grouping]();
+    const dimension = DIMENSIONS[grouping](metric);
     const whole = sumOf(entries, (entry) => entry.amount);
     const rows = [...this.#group(entries, dimension.keyOf)].flatMap(([key, group]): Row[] => {
       const [first] = group;
@@ -72,6 +75,15 @@ class BreakdownTable {
       ];
     });
     return dimension.chronological ? rows : rows.sort((a, b) => b.total - a.total);
+  }
+
+  /** A row for every fight, also for one in which nothing was counted. */
+  withEmptyFights(rows: Row[]): Row[] {
+    const byId = new Map(rows.map((row) => [row.id, row]));
+    return this.#fights.map(
+      (fight) =>
+        byId.get(fight.summary.id) ?? { ...encounterLabel(fight), total: 0, durationMs: this.durationMs([fight]) },
+    );
   }
 
   #group(entries: Entry[], keyOf: (entry: Entry) => string | undefined): Map<string | undefined, Entry[]> {
@@ -126,12 +138,18 @@ function rowsForPlayersWithout(fights: Fight[], rows: Row[]): Row[] {
   return [...players.values()].map((label) => ({ ...label, total: 0, uptimePercent: 0 }));
 }
 
+/** A merged pet has no row, and its statuses cannot go in its owner's, who may have missed them. */
+function withoutPetBearers(entries: Entry[], { metric, by, thenBy, mergePets, target }: BreakdownQuery): Entry[] {
+  const listsBearers = metric === 'uptime' && (by === 'target' || thenBy === 'target');
+  return listsBearers && mergePets && target === undefined ? entries.filter((entry) => !isPet(entry.target)) : entries;
+}
+
 /** Why a figure may not be what was asked for. */
 function caveatsOf(entries: Entry[], { abilities = [], metric }: BreakdownQuery, side: Side) {
   const unmatched = abilities.filter((ability) => !entries.some(abilityMatcher([ability])));
   const hasNoSide = (actor?: Actor) => actor !== undefined && rootOwnerOf(actor).role === undefined;
   const guessed =
-    side !== 'all' && entries.some((entry) => hasNoSide(metric === 'taken' ? entry.target : entry.source));
+    side !== 'all' && entries.some((entry) => hasNoSide(isAboutVictims(metric) ? entry.target : entry.source));
   return {
     unmatchedAbilities: unmatched.length > 0 ? unmatched.map(asGiven) : undefined,
     note: guessed
@@ -141,14 +159,16 @@ function caveatsOf(entries: Entry[], { abilities = [], metric }: BreakdownQuery,
 }
 
 /** Sums a metric over some fights, which must be different fights and not copies of one. */
-export function breakdown(fights: Fight[], query: BreakdownQuery) {
+export function breakdown(wholeFights: Fight[], query: BreakdownQuery) {
   const { metric, by, thenBy } = query;
-  const side = query.side ?? defaultSide(fights, query);
-  const selected = selectEntries(fights, query);
+  const fights = wholeFights.map((fight) => untilDeaths(fight, query.firstDeaths));
+  const side = sideFor(fights, query);
+  const selected = withoutPetBearers(selectEntries(fights, { ...query, side }), query);
   const entries = side === 'all' ? selected : selected.filter((entry) => sideOf(entry, metric) === side);
   const table = new BreakdownTable(fights, query);
   const durationMs = table.durationMs();
-  const rows = table.rows(entries, [by, thenBy], durationMs);
+  const filled = table.rows(entries, [by, thenBy], durationMs);
+  const rows = by === 'encounter' ? table.withEmptyFights(filled) : filled;
   const isBuffCheck = metric === 'uptime' && by === 'target' && query.abilities && query.target === undefined;
   if (isBuffCheck && !entries.some((entry) => entry.target?.enemy)) rows.push(...rowsForPlayersWithout(fights, rows));
   const [only, another] = fights;

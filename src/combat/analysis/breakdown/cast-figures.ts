@@ -14,9 +14,9 @@ type CastGap = Interval & { fight: Fight };
 
 const lengthMs = (gap: Interval) => gap.toMs - gap.fromMs;
 
-function keepsCasterBusy({ fight, data, byPet, fromMs }: Entry): boolean {
+function keepsCasterBusy({ fight, data, actualSource, fromMs }: Entry): boolean {
   const isAutoAttack = fight.summary.game === 'ffxiv' && FFXIV_AUTO_ATTACKS.has(data.actionId);
-  return fromMs >= 0 && !byPet && !isAutoAttack;
+  return fromMs >= 0 && !actualSource && !isAutoAttack;
 }
 
 /** The times between one caster's consecutive casts. */

@@ -1,7 +1,9 @@
 import type { Data } from '../../../events/event.js';
 import { numeric, text } from '../../fields.js';
+import type { Fight } from '../fight.js';
 import { type Actor, labelOf } from '../roster.js';
-import { abilityIdOf, abilityNameOf, type Entry, type Metric } from './entries.js';
+import { abilityIdOf, abilityNameOf, type Entry } from './entries.js';
+import { isAboutVictims, isTally, type Metric } from './metrics.js';
 
 export const GROUPINGS = ['actor', 'ability', 'target', 'encounter', 'source', 'cast', 'round'] as const;
 export type Grouping = (typeof GROUPINGS)[number];
@@ -24,6 +26,18 @@ const NONE = 'none';
 const actorLabel = (actor: Actor | undefined): Label => (actor ? labelOf(actor) : { id: NONE });
 const abilityLabel = (entry: Entry): Label => ({ id: abilityIdOf(entry) ?? NONE, name: abilityNameOf(entry) });
 const roundOf = (entry: Entry) => text(entry.data.round) ?? NONE;
+
+export function encounterLabel({ summary }: Fight): Label {
+  const { id, name, startedAt, outcome, bossHpPercent, deaths } = summary;
+  // The Swedish locale formats local time in ISO 8601 order.
+  const date = new Date(startedAt).toLocaleDateString('sv-SE');
+  return { id, name, date, startedAt, outcome, bossHpPercent, deaths };
+}
+
+/** An enemy has a new id in each pull, so a tally knows it by its name. */
+function actorKey(actor: Actor | undefined, metric: Metric): string | undefined {
+  return actor?.enemy && actor.name !== undefined && isTally(metric) ? `named ${actor.name}` : actor?.id;
+}
 
 function byCast(): Dimension {
   const latest = new Map<string, { startMs: number; key: string }>();
@@ -52,14 +66,20 @@ function byCast(): Dimension {
   };
 }
 
-export const DIMENSIONS: Record<Exclude<Grouping, 'actor'>, () => Dimension> = {
-  source: () => ({ keyOf: (entry) => entry.source?.id, label: (first) => actorLabel(first.source) }),
-  target: () => ({ keyOf: (entry) => entry.target?.id ?? NONE, label: (first) => actorLabel(first.target) }),
+export const DIMENSIONS: Record<Exclude<Grouping, 'actor'>, (metric: Metric) => Dimension> = {
+  source: (metric) => ({
+    keyOf: (entry) => actorKey(entry.source, metric),
+    label: (first) => actorLabel(first.source),
+  }),
+  target: (metric) => ({
+    keyOf: (entry) => actorKey(entry.target, metric) ?? NONE,
+    label: (first) => actorLabel(first.target),
+  }),
   ability: () => ({ keyOf: (entry) => abilityIdOf(entry) ?? NONE, label: abilityLabel }),
   encounter: () => ({
     chronological: true,
     keyOf: (entry) => entry.fight.summary.id,
-    label: ({ fight: { summary } }) => ({ id: summary.id, name: summary.name, outcome: summary.outcome }),
+    label: (first) => encounterLabel(first.fight),
   }),
   round: () => ({
     chronological: true,
@@ -71,5 +91,5 @@ export const DIMENSIONS: Record<Exclude<Grouping, 'actor'>, () => Dimension> = {
 
 export function resolveGrouping(grouping: Grouping, metric: Metric): Exclude<Grouping, 'actor'> {
   if (grouping !== 'actor') return grouping;
-  return metric === 'taken' ? 'target' : 'source';
+  return isAboutVictims(metric) ? 'target' : 'source';
 }

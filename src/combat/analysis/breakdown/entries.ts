@@ -1,45 +1,23 @@
 import type { Data, RecordedEvent } from '../../../events/event.js';
 import { actionOf, amountOf, dataOf, sourceOf, targetOf, text } from '../../fields.js';
-import { idMatcher } from '../../id-matcher.js';
-import { type EventsToLoad, eventsToLoad, type Fight, type Slice } from '../fight.js';
-import { type Actor, findActors, rootOwnerOf } from '../roster.js';
-import { STATUS_FIELDS, STATUS_TYPES, Statuses } from '../statuses.js';
+import { type Death, explainDeaths, findDeaths } from '../deaths/deaths.js';
+import type { Fight, Slice } from '../fight.js';
+import { type Actor, rootOwnerOf } from '../roster.js';
+import { Statuses } from '../statuses.js';
+import { COUNTED, type Metric } from './metrics.js';
 
-export const METRICS = ['damage', 'healing', 'taken', 'casts', 'uptime'] as const;
-export type Metric = (typeof METRICS)[number];
 export const SIDES = ['players', 'enemies', 'all'] as const;
 export type Side = (typeof SIDES)[number];
 
-const COUNTED: Record<Metric, string[]> = {
-  damage: ['damage', 'miss'],
-  taken: ['damage', 'miss'],
-  healing: ['heal', 'absorb'],
-  casts: ['cast'],
-  uptime: STATUS_TYPES,
-};
-
-export function breakdownEvents(metric: Metric, slice?: Slice): EventsToLoad {
-  const use = 'actionId actionName statusId sequence round';
-  const effect = `${use} amount critical directHit unattributed`;
-  if (metric === 'casts') return { ...eventsToLoad(['cast', 'targetable'], `${use} targetCount targetable`), slice };
-  // A status that is up during a slice may have been gained or lost at any time.
-  if (metric === 'uptime') return eventsToLoad(STATUS_TYPES, `${STATUS_FIELDS} round`);
-  const fields = metric === 'healing' ? `${effect} overheal hpBefore maxHp` : effect;
-  return { ...eventsToLoad(COUNTED[metric], fields), slice };
-}
-
-export interface EntryFilter extends Slice {
+/** What decides a fight's entries, before any filter by actor or ability. */
+export interface EntryQuery extends Slice {
   metric: Metric;
   mergePets: boolean;
-  /** The victim for `taken`, else the source. */
-  actor?: string;
-  target?: string;
-  /** Actions or statuses, by id or name. */
-  abilities?: string[];
-  round?: number;
+  side: Side;
+  firstDeaths?: number;
 }
 
-/** One thing that a breakdown counts: a hit, miss, heal, absorb, cast or span of a status. */
+/** One thing that a breakdown counts, such as a hit, a cast, a death or a span of a status. */
 export interface Entry {
   fight: Fight;
   type: string;
@@ -49,93 +27,129 @@ export interface Entry {
   toMs: number;
   /** Who is credited: a merged pet's owner, or nobody. */
   source: Actor | undefined;
-  byPet: boolean;
+  /** Who acted, where `source` is credited instead. */
+  actualSource: Actor | undefined;
   target: Actor | undefined;
+  /** The merged pet that `target` stands for. */
+  actualTarget: Actor | undefined;
   /** What it adds to the total. */
   amount: number;
-  statusName?: string;
+  /** Set where the row's ability is not the event's own action, such as a status or the cast that was interrupted. */
+  ability: { id?: string; name?: string } | undefined;
 }
 
-export function abilityIdOf({ type, data }: Entry): string | undefined {
+export function abilityIdOf({ data, ability }: Entry): string | undefined {
+  if (ability) return ability.id ?? ability.name;
   // A ground effect's tick has a status in place of an action.
-  return type.startsWith('status_')
-    ? (text(data.statusId) ?? text(data.statusName))
-    : (text(data.actionId) ?? text(data.statusId) ?? actionOf(data));
+  return text(data.actionId) ?? text(data.statusId) ?? actionOf(data);
 }
 
-export function abilityNameOf({ data, statusName }: Entry): string | undefined {
-  return statusName ?? text(data.actionName);
-}
+export const abilityNameOf = ({ data, ability }: Entry) => (ability ? ability.name : text(data.actionName));
 
-function entryOf(fight: Fight, event: RecordedEvent, mergePets: boolean): Entry {
+/** An enemy's summons stay apart as targets, since hitting an add is not hitting the boss. */
+export const isPet = (actor: Actor | undefined) => actor?.owner !== undefined && !actor.enemy;
+
+function entryOf(fight: Fight, event: RecordedEvent, mergePets: boolean, data = dataOf(event)): Entry {
   const { type } = event;
-  const data = dataOf(event);
   const actor = data.unattributed === true ? undefined : fight.roster.get(sourceOf(data));
   const source = actor && mergePets ? rootOwnerOf(actor) : actor;
-  const target = fight.roster.get(targetOf(data));
+  const victim = fight.roster.get(targetOf(data));
+  const target = victim && mergePets && isPet(victim) ? rootOwnerOf(victim) : victim;
   const atMs = fight.elapsedMs(event);
-  const amount = type === 'damage' || type === 'heal' ? amountOf(data) : type === 'cast' ? 1 : 0;
-  return { fight, type, data, fromMs: atMs, toMs: atMs, source, byPet: source !== actor, target, amount };
+  return {
+    fight,
+    type,
+    data,
+    fromMs: atMs,
+    toMs: atMs,
+    source,
+    actualSource: source === actor ? undefined : actor,
+    target,
+    actualTarget: target === victim ? undefined : victim,
+    amount: type === 'damage' || type === 'heal' ? amountOf(data) : type === 'miss' || type === 'absorb' ? 0 : 1,
+    ability: undefined,
+  };
 }
 
-function eventEntries(fight: Fight, { metric, mergePets, fromMs = -Infinity, toMs = Infinity }: EntryFilter): Entry[] {
-  const types = COUNTED[metric];
-  const lastMs = Math.min(toMs, fight.lastMs);
+function isWithin(fight: Fight, { fromMs = -Infinity, toMs = Infinity }: Slice, event: RecordedEvent): boolean {
+  const atMs = fight.elapsedMs(event);
+  return atMs >= fromMs && atMs <= toMs && atMs <= fight.lastMs;
+}
+
+function eventEntries(fight: Fight, query: EntryQuery): Entry[] {
+  const types = COUNTED[query.metric];
   const entries: Entry[] = [];
   for (const event of fight.events) {
-    const atMs = fight.elapsedMs(event);
-    if (atMs >= fromMs && atMs <= lastMs && types.includes(event.type)) entries.push(entryOf(fight, event, mergePets));
+    if (types.includes(event.type) && isWithin(fight, query, event))
+      entries.push(entryOf(fight, event, query.mergePets));
   }
   return entries;
 }
 
-function statusEntries(fight: Fight, filter: EntryFilter): Entry[] {
-  const running = fight.running(filter);
+function statusEntries(fight: Fight, query: EntryQuery): Entry[] {
+  const running = fight.running(query);
   return [...new Statuses(fight).spans.values()].flat().flatMap((span) => {
-    const entry = entryOf(fight, span.event, filter.mergePets);
-    entry.statusName = span.name;
+    const entry = entryOf(fight, span.event, query.mergePets);
+    // A status on a pet is not on its owner.
+    [entry.target, entry.actualTarget] = [entry.actualTarget ?? entry.target, undefined];
+    entry.ability = { id: span.statusId, name: span.name };
     entry.fromMs = Math.max(span.fromMs, running.fromMs);
     entry.toMs = Math.min(span.toMs, running.toMs);
+    entry.amount = 0;
     return entry.toMs > entry.fromMs ? [entry] : [];
   });
 }
 
-function actorMatcher(fights: Fight[], query: string, party: 'source' | 'target'): (entry: Entry) => boolean {
-  const actors = findActors(fights, query);
-  return (entry) => {
-    const actor = entry[party];
-    if (actor && actors.has(actor)) return true;
-    // A pet can be asked for by name although it is merged.
-    const pet = party === 'source' && entry.byPet ? entry.fight.roster.get(sourceOf(entry.data)) : undefined;
-    return pet !== undefined && actors.has(pet);
-  };
+/** An interrupt's ability is the cast that it stopped, and a dispel's is the status that it removed. */
+function counterEntries(fight: Fight, query: EntryQuery): Entry[] {
+  const entries = eventEntries(fight, query);
+  for (const entry of entries) {
+    const { data } = entry;
+    entry.ability = {
+      id: text(data.interruptedActionId ?? data.statusId ?? data.otherActionId),
+      name: text(data.interruptedActionName ?? data.statusName ?? data.otherActionName),
+    };
+  }
+  return entries;
 }
 
-export function abilityMatcher(abilities: string[]): (entry: Entry) => boolean {
-  const tests = abilities.map(idMatcher);
-  return (entry) => {
-    const { type, data, fight } = entry;
-    const id = type.startsWith('status_') ? data.statusId : (data.actionId ?? data.statusId);
-    return tests.some((isWanted) => isWanted(id, fight.summary.game) || isWanted(abilityNameOf(entry)));
-  };
+/** The fight up to the last of the first `count` deaths of players, or whole if there were fewer. */
+export function untilDeaths(fight: Fight, count: number | undefined): Fight {
+  const last = count === undefined ? undefined : findDeaths(fight, { includeNpcs: false })[count - 1];
+  return last ? fight.until(fight.elapsedMs(last.event)) : fight;
 }
 
-export function selectEntries(fights: Fight[], filter: EntryFilter): Entry[] {
-  const { metric, actor, target, abilities, round } = filter;
-  const tests = [
-    actor !== undefined && actorMatcher(fights, actor, metric === 'taken' ? 'target' : 'source'),
-    target !== undefined && actorMatcher(fights, target, 'target'),
-    abilities !== undefined && abilityMatcher(abilities),
-    round !== undefined && ((entry: Entry) => entry.data.round === round),
-  ].filter((test) => test !== false);
-  const perFight = fights.map((fight) => (metric === 'uptime' ? statusEntries : eventEntries)(fight, filter));
-  const entries = perFight.length === 1 ? (perFight[0] ?? []) : perFight.flat();
-  return tests.length === 0 ? entries : entries.filter((entry) => tests.every((test) => test(entry)));
+/** The deaths that the metric counts. A pet's is none, and a blow that kills several does not stretch `firstDeaths`. */
+export function countedDeaths(fight: Fight, query: EntryQuery): Death[] {
+  const ofPlayers = findDeaths(fight, { includeNpcs: false });
+  const tooLate = new Set(ofPlayers.slice(query.firstDeaths ?? Infinity).map(({ event }) => event));
+  return (query.side === 'players' ? ofPlayers : findDeaths(fight, { includeNpcs: true })).filter(
+    ({ event, victim }) => victim.role !== 'pet' && !tooLate.has(event) && isWithin(fight, query, event),
+  );
 }
 
-/** An entry's side. With no known source, damage counts for the target's opponents and healing for its allies. */
-export function sideOf({ source, target }: Entry, metric: Metric): Side {
-  const isEnemy =
-    metric === 'taken' ? target?.enemy : (source?.enemy ?? (metric === 'damage' ? !target?.enemy : target?.enemy));
-  return isEnemy ? 'enemies' : 'players';
+/** A death's source and ability are those of its killing blow. */
+function deathEntries(fight: Fight, query: EntryQuery): Entry[] {
+  const deaths = countedDeaths(fight, query);
+  const reports = explainDeaths(fight, deaths, 0);
+  return deaths.map(({ event }, index) => {
+    const { killingBlow, noLethalHit } = reports[index] ?? {};
+    const blow = noLethalHit ? undefined : killingBlow;
+    const { targetId, targetName, round } = dataOf(event);
+    const sourceId = blow?.sourceName === undefined ? undefined : blow.sourceId;
+    const data = { sourceId, targetId, targetName, round, inferred: blow?.inferred };
+    const ability = blow ? { id: blow.actionId, name: blow.actionName } : { name: 'No lethal hit' };
+    return { ...entryOf(fight, event, query.mergePets, data), ability };
+  });
 }
+
+export const ENTRIES: Record<Metric, (fight: Fight, query: EntryQuery) => Entry[]> = {
+  damage: eventEntries,
+  taken: eventEntries,
+  healing: eventEntries,
+  casts: eventEntries,
+  uptime: statusEntries,
+  deaths: deathEntries,
+  interrupts: counterEntries,
+  dispels: counterEntries,
+};

@@ -1,10 +1,11 @@
 import { groupBy, sumOf } from '../../../common/collections.js';
 import type { Data } from '../../../events/event.js';
-import { amountOf, numeric, percent, rounded } from '../../fields.js';
+import { amountOf, overhealOf, percent, rounded } from '../../fields.js';
 import { coveredMs, type Interval } from '../intervals.js';
 import { castFigures } from './cast-figures.js';
 import type { Grouping } from './dimensions.js';
-import type { Entry, Metric } from './entries.js';
+import type { Entry } from './entries.js';
+import type { Metric } from './metrics.js';
 
 export type Figures = { total: number } & Data;
 
@@ -37,15 +38,6 @@ function hitFigures(entries: Entry[], durationMs: number): Figures {
   };
 }
 
-/** Where the game reports no overheal, it is what exceeded the HP that the target was last seen to lack. */
-export function overhealOf(heal: Data): { overheal: number; estimated: boolean } | undefined {
-  const reported = numeric(heal.overheal);
-  if (reported !== undefined) return { overheal: reported, estimated: false };
-  const [hp, maxHp] = [numeric(heal.hpBefore), numeric(heal.maxHp)];
-  if (hp === undefined || !maxHp) return undefined;
-  return { overheal: Math.max(0, amountOf(heal) - Math.max(0, maxHp - hp)), estimated: true };
-}
-
 function healingFigures(entries: Entry[], durationMs: number): Figures {
   const figures = hitFigures(entries, durationMs);
   const known = entries.flatMap((entry) => (entry.type === 'heal' && overhealOf(entry.data)) || []);
@@ -71,10 +63,17 @@ function uptimeFigures(entries: Entry[], durationMs: number, by?: Grouping): Fig
   return { total, uptimePercent: percent(total, durationMs), applications: entries.length, targetCount };
 }
 
+function tallyFigures(entries: Entry[]): Figures {
+  return { total: entries.length, inferred: sumOf(entries, ({ data }) => Number(data.inferred === true)) || undefined };
+}
+
 export const MEASURES: Record<Metric, Measure> = {
   damage: hitFigures,
   taken: hitFigures,
   healing: healingFigures,
   casts: castFigures,
   uptime: uptimeFigures,
+  deaths: tallyFigures,
+  interrupts: tallyFigures,
+  dispels: tallyFigures,
 };

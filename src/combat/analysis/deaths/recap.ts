@@ -1,6 +1,5 @@
 import type { RecordedEvent } from '../../../events/event.js';
-import { amountOf, dataOf, numeric, sourceOf, targetOf, text } from '../../fields.js';
-import { overhealOf } from '../breakdown/measures.js';
+import { amountOf, dataOf, numeric, overhealOf, sourceOf, targetOf, text } from '../../fields.js';
 import type { Fight } from '../fight.js';
 import { type Actor, rootOwnerOf } from '../roster.js';
 import { type Statuses, type StatusSpan, statusName } from '../statuses.js';
