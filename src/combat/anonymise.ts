@@ -16,7 +16,10 @@ const NON_IDENTIFYING_KEYS = new Set(
   `actionId actionName actionType statusId statusName amount critical directHit periodic unattributed absorbed blocked
   parried environmental overkill overheal hp hpBefore hpAfter maxHp hpInPercent shieldPercent sequence reason durationMs
   targetCount stacks param debuff role hostile job jobId level local npcId targetable mark game outcome from to
-  territoryId partialStart prePull round turn bossId difficulty groupSize missed`.split(/\s+/),
+  territoryId partialStart prePull round turn bossId difficulty groupSize missed x y sourceX sourceY team arena
+  instantKill redirected autoAttack limitBreak otherActionId otherActionName attackActionId attackActionName`.split(
+    /\s+/,
+  ),
 );
 const KEPT_TYPES = new Set(['map_change', 'party_change', 'gap']);
 const NAMED_AFTER_PLACE = new Set(['map_change', 'combat_start', 'combat_end']);

@@ -38,6 +38,7 @@ export function expiryOf(data: Data, gainedAt: number): number {
 
 /** The target's HP after a hit, worked out from the HP before it where the game gives only that. */
 export function hpAfterHit(data: Data): number | undefined {
+  if (data.instantKill === true) return 0;
   const before = numeric(data.hpBefore);
   return numeric(data.hpAfter) ?? (before === undefined ? undefined : Math.max(0, before - amountOf(data)));
 }

@@ -10,6 +10,10 @@ const ID_SHAPES: { pattern: RegExp; game: string; role: Role }[] = [
   { pattern: /^Player-\d+-/, game: 'wow', role: 'player' },
   { pattern: /^Pet-\d+-/, game: 'wow', role: 'pet' },
   { pattern: /^(Creature|Vehicle)-\d+-/, game: 'wow', role: 'npc' },
+  // Client 3.3.5.
+  { pattern: /^0x0[0-9A-F]{15}$/, game: 'wow', role: 'player' },
+  { pattern: /^0xF[15]4[0-9A-F]{13}$/, game: 'wow', role: 'pet' },
+  { pattern: /^0xF[15][35][0-9A-F]{13}$/, game: 'wow', role: 'npc' },
 ];
 
 const shapeOf = (id: string) => ID_SHAPES.find((shape) => shape.pattern.test(id));
@@ -36,7 +40,7 @@ export function memberIdsOf(partyChange: Data): string[] {
   return Array.isArray(partyChange.memberIds) ? partyChange.memberIds.flatMap((id) => text(id) ?? []) : [];
 }
 
-const CARRIED_OVER_KEYS = 'name role ownerId hostile job jobId level hp maxHp local world npcId raw'.split(' ');
+const CARRIED_OVER_KEYS = 'name role ownerId hostile team job jobId level hp maxHp local world npcId raw'.split(' ');
 
 /** Merges an `actor` event into the earlier ones. Only known keys carry over, so that the result stays bounded. */
 export function mergeAnnouncements(earlier: Data, later: Data): Data {

@@ -13,6 +13,8 @@ const TYPES: Record<Kind, string[]> = {
     'cast_start',
     'cast_stop',
     'cast',
+    'interrupt',
+    'dispel',
     'status_gain',
     'status_loss',
     'death',

@@ -18,8 +18,15 @@ export type Parties = {
 
 export type Action = { actionId?: string; actionName?: string };
 
+/** A place on the ground, in the game's own units and axes. */
+export type Position = { x: number; y: number };
+
+/** Where an event's subject stood: the target of a hit or heal, the source of a cast, or the actor. */
+type Placed = Partial<Position>;
+
 type Effect = Parties &
-  Action & {
+  Action &
+  Placed & {
     /** Includes overkill or overheal; excludes what shields absorbed. */
     amount: number;
     critical: boolean;
@@ -36,6 +43,8 @@ type Effect = Parties &
     hpInPercent?: true;
     /** Links the effects of one use of an action with the `hp` event that shows their result. */
     sequence?: string;
+    /** FFXIV's limit break, which the party earns together. */
+    limitBreak?: true;
   };
 
 type Status = Parties & { statusId: string; statusName?: string; stacks?: number; param?: number; debuff?: boolean };
@@ -70,15 +79,46 @@ export interface Payloads {
   battle_text: Text;
   log: { level: Level; logger?: string; message: string; detail?: string };
 
-  damage: Effect & { directHit?: boolean; overkill?: number; blocked?: true; parried?: true; environmental?: true };
+  damage: Effect & {
+    directHit?: boolean;
+    overkill?: number;
+    blocked?: true;
+    parried?: true;
+    environmental?: true;
+    /** It kills whatever the target's HP. The games give it no amount, so `amount` is 0. */
+    instantKill?: true;
+    /** The target took it in place of the source, who is an ally and no attacker. */
+    redirected?: true;
+    /** Where the source stood, if the game tells that instead of the target's place. */
+    sourceX?: number;
+    sourceY?: number;
+  };
   heal: Effect & { overheal?: number };
-  miss: Parties & Action & { reason: string };
-  /** A shield took damage: the source and action are the shield's. */
-  absorb: Parties & Action & { amount: number; attackerId?: string; attackerName?: string };
-  cast_start: Parties & Action & { durationMs?: number };
+  /** `absorbed` is the amount of a hit that shields took whole. */
+  miss: Parties & Action & { reason: string; absorbed?: number };
+  /** A shield took damage: the source and action are the shield's. The hit's own `absorbed` is the same damage again. */
+  absorb: Parties &
+    Action & {
+      amount: number;
+      attackerId?: string;
+      attackerName?: string;
+      attackActionId?: string;
+      attackActionName?: string;
+    };
+  cast_start: Parties & Action & Placed & { durationMs?: number };
   cast_stop: Parties & Action & { reason?: string; durationMs?: number };
   /** One use of an action, however many targets it hit. */
-  cast: Parties & Action & { sequence?: string; targetCount?: number } & ActionRow;
+  cast: Parties &
+    Action &
+    Placed & { sequence?: string; targetCount?: number; autoAttack?: true; limitBreak?: true } & ActionRow;
+  /**
+   * The source's action stopped the target's cast of the other action, which has a `cast_stop` of its own. WoW's
+   * `wow_spell_interrupt` repeats it, as `wow_spell_dispel` and `wow_spell_stolen` repeat a `dispel`: count those only in a
+   * fight that has none of these.
+   */
+  interrupt: Parties & Action & { otherActionId?: string; otherActionName?: string };
+  /** The source's action removed or stole a status from the target, which has a `status_loss` of its own. */
+  dispel: Parties & Action & { statusId: string; statusName?: string; debuff?: boolean };
   /** Also a refresh. Without `durationMs` the status lasts until its `status_loss`. */
   status_gain: Status & { durationMs?: number };
   status_loss: Status;
@@ -87,12 +127,14 @@ export interface Payloads {
   /** A separate type, so that counting `death` events gives real deaths only. */
   feigned_death: Parties;
   /** Announces or updates an actor. */
-  actor: {
+  actor: Placed & {
     actorId: string;
     name?: string;
     role?: 'player' | 'pet' | 'npc';
     ownerId?: string;
     hostile?: boolean;
+    /** In an arena, players with the same number are allies. */
+    team?: number;
     job?: string;
     jobId?: number;
     level?: number;
@@ -106,7 +148,7 @@ export interface Payloads {
     local?: true;
   };
   actor_removed: { actorId: string; name?: string };
-  hp: {
+  hp: Placed & {
     actorId: string;
     name?: string;
     hp: number;
@@ -136,8 +178,8 @@ export interface Payloads {
       invalidRows?: number;
     };
 
-  /** A change of zone. `to` is the zone's id. */
-  map_change: { from?: number; to: number; name?: string; game?: string };
+  /** A change of zone. `to` is the zone's id. In an `arena`, a fight is a match between teams even if no mark says so. */
+  map_change: { from?: number; to: number; name?: string; game?: string; arena?: true };
   party_change: { memberIds: string[] };
 
   /** Events that a source could not deliver. `from` and `to` are Unix ms. */

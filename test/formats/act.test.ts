@@ -55,6 +55,8 @@ describe('ACT actions', () => {
       actionId: '1F',
       actionName: 'Strike',
       sequence: '6',
+      x: 100,
+      y: 100,
     };
     const hit = {
       amount: 123_456,
@@ -180,14 +182,23 @@ describe('ACT actors', () => {
 
   it('are not given their HP as an owner in the 2019 layout', () => {
     const [event] = decode(actLine(3, 0, BOSS.id, BOSS.name, 0, '32', '1f40', 0, 0, 0, '', 5, 6, 1, 2, 3));
-    expect(event.data).toEqual({ actorId: BOSS.id, name: BOSS.name, role: 'npc', level: 50, maxHp: 8000, npcId: 6 });
+    expect(event.data).toEqual({
+      actorId: BOSS.id,
+      name: BOSS.name,
+      role: 'npc',
+      x: 1,
+      y: 2,
+      level: 50,
+      maxHp: 8000,
+      npcId: 6,
+    });
   });
 
   it('have HP with the sequence and shield where the line gives them', () => {
     const landed = actLine(37, 0, TANK.id, TANK.name, '000000FF', 150, 200, 1, 1, 25);
     expect(dataOf(decode(landed, hpLine(0, TANK, 0)), 'hp')).toEqual([
       { actorId: TANK.id, name: TANK.name, hp: 150, maxHp: 200, shieldPercent: 25, sequence: 'FF' },
-      { actorId: TANK.id, name: TANK.name, hp: 0, maxHp: TANK.hp },
+      { actorId: TANK.id, name: TANK.name, hp: 0, maxHp: TANK.hp, x: 100, y: 100 },
     ]);
   });
 

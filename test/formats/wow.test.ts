@@ -115,7 +115,9 @@ describe('WoW hits and heals', () => {
   it.each([
     [16, []],
     [17, []],
+    [18, ['ST']],
     [19, ['ST']],
+    [23, ['AOE', '0']],
   ])('are read after a block of %i fields', (length, suffix) => {
     const events = decode(
       line('SPELL_PERIODIC_DAMAGE', MAGE, BOSS, SPARK, block(BOSS_ID, length), HIT, suffix),
@@ -128,7 +130,9 @@ describe('WoW hits and heals', () => {
       targetName: 'Grol, the "Unready"',
     };
     const hit = { amount: 900, critical: true, periodic: true, overkill: 50, absorbed: 30, hpAfter: 40, maxHp: 5000 };
-    expect(dataOf(events, 'damage')).toEqual([{ ...parties, actionId: '77', actionName: 'Spark', ...hit }]);
+    expect(dataOf(events, 'damage')).toEqual([
+      { ...parties, actionId: '77', actionName: 'Spark', ...hit, x: 1.5, y: 2.5 },
+    ]);
     expect(dataOf(events, 'heal')).toMatchObject([{ amount: 300, overheal: 120, critical: false, periodic: false }]);
   });
 
@@ -141,11 +145,11 @@ describe('WoW hits and heals', () => {
     expect(dataOf(events, 'hp')).toMatchObject([{ actorId: MAGE_ID, hp: 40, hpInPercent: true }]);
   });
 
-  it('do not count support or split damage', () => {
+  it('count split damage, and not support damage', () => {
     const lines = ['SPELL_DAMAGE_SUPPORT', 'DAMAGE_SPLIT'].map((event) =>
       line(event, MAGE, IMP, SPARK, block(IMP_ID), HIT),
     );
-    expect(typesOf(...lines)).toEqual(['wow_spell_damage_support', 'wow_damage_split', 'hp']);
+    expect(typesOf(...lines)).toEqual(['wow_spell_damage_support', 'damage']);
   });
 
   it('name a fall, which has no source', () => {

@@ -81,6 +81,13 @@ export class ActLine {
     return this.#digits(index, 10) ?? parseDecimal(this.text(index) ?? '');
   }
 
+  /** A coordinate, to two decimal places. Old logs give seven digits, which would take twice the room on disk. */
+  coordinate(index: number): number | undefined {
+    const value = parseDecimal(this.text(index) ?? '');
+    // Adding zero turns -0 into 0.
+    return value === undefined ? undefined : Math.round(value * 100) / 100 + 0;
+  }
+
   hex(index: number): number | undefined {
     return this.#digits(index, 16);
   }

@@ -1,6 +1,8 @@
 import type { EventInput } from '../../events/event.js';
+import { FFXIV_LIMIT_BREAKS } from '../../events/games/special-actions.js';
 import { type Action, partiesOf } from '../../events/payloads.js';
 import { neutralEvent } from '../neutral-event.js';
+import { hexId, isPlayer } from './ffxiv.js';
 
 /** What an action did to one target, as the server packs it: two 32-bit words. */
 export interface RawEffect {
@@ -15,7 +17,8 @@ export interface EffectRules {
   criticalHealBits: number;
   /** Old logs add a large amount's high byte to its low half as well. */
   repeatsHighByte: boolean;
-  marksRetaliation: boolean;
+  /** The effects from 0x0E up were numbered differently in 2019, so a cure or a retaliation cannot be told. */
+  hasLaterEffects: boolean;
   /** Bits of `value` that mark the action's target as the source of the effect. */
   fromTargetBits?: number;
 }
@@ -25,7 +28,8 @@ export const CURRENT_RULES: EffectRules = {
   directHitBits: 0x4000,
   criticalHealBits: 0x200000,
   repeatsHighByte: false,
-  marksRetaliation: true,
+  hasLaterEffects: true,
+  fromTargetBits: 0x2000,
 };
 
 export interface Combatant {
@@ -34,6 +38,8 @@ export interface Combatant {
   ownerId?: string;
   hp?: number;
   maxHp?: number;
+  x?: number;
+  y?: number;
 }
 
 /** One use of an action on one target. */
@@ -45,7 +51,10 @@ export interface ActionUse {
   sequence?: string;
 }
 
-const EFFECT = { damage: 0x03, heal: 0x04, blocked: 0x05, parried: 0x06, retaliation: 0x1d };
+const EFFECT = { damage: 0x03, heal: 0x04, blocked: 0x05, parried: 0x06, cured: 0x10, retaliation: 0x1d };
+/** The effect has had both numbers. */
+const INSTANT_DEATHS = [0x33, 0x36];
+const LIMIT_BREAK_DAMAGE_TYPE = 8;
 const MISS_REASONS = new Map([
   [0x01, 'miss'],
   [0x02, 'resist'],
@@ -61,6 +70,12 @@ function amountOf(value: number, rules: EffectRules): number {
 
 export const partiesOfUse = ({ source, target, action }: ActionUse) => partiesOf(source, target, action);
 
+/** The damage type also tells a limit break that is newer than the list. */
+function isLimitBreak({ source, action }: ActionUse, flags: number): true | undefined {
+  const hasType = (flags & 0xff) !== EFFECT.heal && ((flags >>> 16) & 0xf) === LIMIT_BREAK_DAMAGE_TYPE;
+  return (hasType || FFXIV_LIMIT_BREAKS.has(action.actionId ?? '')) && isPlayer(source.id) ? true : undefined;
+}
+
 function amountEvent(use: ActionUse, { flags, value }: RawEffect, rules: EffectRules): EventInput {
   const kind = flags & 0xff;
   const heals = kind === EFFECT.heal;
@@ -75,8 +90,23 @@ function amountEvent(use: ActionUse, { flags, value }: RawEffect, rules: EffectR
     hpBefore: use.target.hp,
     maxHp: use.target.maxHp,
     sequence: use.sequence,
+    x: use.target.x,
+    y: use.target.y,
+    limitBreak: isLimitBreak(use, flags),
   });
   return neutralEvent(heals ? 'heal' : 'damage', use.timestamp, use.target.id, data);
+}
+
+function instantKillEvent(use: ActionUse, rules: EffectRules): EventInput {
+  const hit = amountEvent(use, { flags: EFFECT.damage, value: 0 }, rules);
+  return { ...hit, data: { ...hit.data, instantKill: true } };
+}
+
+function dispelEvent(use: ActionUse, { value }: RawEffect, statusNames?: ReadonlyMap<string, string>): EventInput {
+  const statusId = hexId(value >>> 16);
+  const target = value & ON_SOURCE ? use.source : use.target;
+  const status = { statusId, statusName: statusNames?.get(statusId), debuff: true };
+  return neutralEvent('dispel', use.timestamp, target.id, { ...partiesOfUse({ ...use, target }), ...status });
 }
 
 function redirect(use: ActionUse, { value }: RawEffect, retaliating: boolean, rules: EffectRules): ActionUse {
@@ -85,8 +115,13 @@ function redirect(use: ActionUse, { value }: RawEffect, retaliating: boolean, ru
   return source === use.source && target === use.target ? use : { ...use, source, target };
 }
 
-/** Returns the `damage`, `heal` and `miss` events. Status effects are skipped: the log reports them separately. */
-export function effectEvents(use: ActionUse, effects: RawEffect[], rules: EffectRules): EventInput[] {
+/** Returns the `damage`, `heal`, `miss` and `dispel` events. The log reports gained statuses separately. */
+export function effectEvents(
+  use: ActionUse,
+  effects: RawEffect[],
+  rules: EffectRules,
+  statusNames?: ReadonlyMap<string, string>,
+): EventInput[] {
   const events: EventInput[] = [];
   let retaliating = false;
   for (const effect of effects) {
@@ -96,8 +131,12 @@ export function effectEvents(use: ActionUse, effects: RawEffect[], rules: Effect
       events.push(neutralEvent('miss', use.timestamp, use.target.id, { ...partiesOfUse(use), reason }));
     } else if (kind >= EFFECT.damage && kind <= EFFECT.parried) {
       events.push(amountEvent(redirect(use, effect, retaliating && kind !== EFFECT.heal, rules), effect, rules));
+    } else if (INSTANT_DEATHS.includes(kind)) {
+      events.push(instantKillEvent(use, rules));
+    } else if (kind === EFFECT.cured && rules.hasLaterEffects) {
+      events.push(dispelEvent(use, effect, statusNames));
     } else if (kind === EFFECT.retaliation) {
-      retaliating = rules.marksRetaliation;
+      retaliating = rules.hasLaterEffects;
     }
   }
   return events;

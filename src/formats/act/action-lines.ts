@@ -1,4 +1,5 @@
 import type { EventInput } from '../../events/event.js';
+import { FFXIV_AUTO_ATTACKS, FFXIV_LIMIT_BREAKS } from '../../events/games/special-actions.js';
 import { type Action, partiesOf } from '../../events/payloads.js';
 import { logEvent, neutralEvent } from '../neutral-event.js';
 import type { ActLine } from './act-line.js';
@@ -13,18 +14,22 @@ import {
   type RawEffect,
 } from './action-effects.js';
 import { hexId, isPlayer } from './ffxiv.js';
+import { interruptByAction, interruptOfCast } from './interrupts.js';
 
 /** Field counts of a type 21 line: the maximum for each old layout, and the minimum for the current one. */
 const LENGTH = { of2019: 44, of2020: 46, current: 54 };
+
+/** Each enemy's auto-attack has an id of its own, but most have this name, in one of the clients' languages. */
+const ENEMY_AUTO_ATTACK = /^(attack|attacke|attaque|攻撃|攻击|攻擊|공격)$/i;
 
 const RULES_2020: EffectRules = {
   criticalBits: 0x100,
   directHitBits: 0x200,
   criticalHealBits: 0x10000,
   repeatsHighByte: true,
-  marksRetaliation: true,
+  hasLaterEffects: true,
 };
-const RULES_2019: EffectRules = { ...RULES_2020, marksRetaliation: false };
+const RULES_2019: EffectRules = { ...RULES_2020, hasLaterEffects: false };
 const TRANSITIONAL_RULES: EffectRules = {
   ...CURRENT_RULES,
   criticalBits: RULES_2020.criticalBits | CURRENT_RULES.criticalBits,
@@ -40,7 +45,7 @@ function rulesOf(line: ActLine, source: Combatant): EffectRules {
   return isPlayer(source.id) || isPlayer(source.ownerId) ? TRANSITIONAL_RULES : CURRENT_RULES;
 }
 
-/** Reads the id and name that start at `index`, and the HP and maximum HP that start at `hpIndex`. */
+/** Reads the id and name that start at `index`, and the HP, maximum HP and position that start at `hpIndex`. */
 export function combatantAt(line: ActLine, state: ActState, index: number, hpIndex?: number): Combatant {
   const id = line.actorId(index);
   if (id === undefined) return {};
@@ -50,6 +55,8 @@ export function combatantAt(line: ActLine, state: ActState, index: number, hpInd
     ownerId: state.owners.get(id) || undefined,
     hp: hpIndex && line.decimal(hpIndex),
     maxHp: hpIndex && line.decimal(hpIndex + 1),
+    x: hpIndex && line.coordinate(hpIndex + 6),
+    y: hpIndex && line.coordinate(hpIndex + 7),
   };
 }
 
@@ -86,15 +93,30 @@ function beginsUse(line: ActLine, use: ActionUse, state: ActState): boolean {
   return state.lastUse !== previous || (line.length > LENGTH.of2020 && line.hex(45) === 0);
 }
 
+function castEvent(line: ActLine, use: ActionUse): EventInput {
+  const { source, sequence } = use;
+  const { actionId = '', actionName = '' } = use.action;
+  const isOfPlayer = isPlayer(source.id);
+  const cast = Object.assign(partiesOfUse(use), {
+    sequence,
+    targetCount: line.decimal(46),
+    x: source.x,
+    y: source.y,
+    autoAttack: FFXIV_AUTO_ATTACKS.has(actionId) || (!isOfPlayer && ENEMY_AUTO_ATTACK.test(actionName)) || undefined,
+    limitBreak: (isOfPlayer && FFXIV_LIMIT_BREAKS.has(actionId)) || undefined,
+  });
+  return neutralEvent('cast', use.timestamp, source.id, cast);
+}
+
 export function decodeAction(line: ActLine, state: ActState): EventInput[] {
   line.require(41);
   const use = useOf(line, state);
   const { timestamp, source, target, sequence } = use;
-  const events = effectEvents(use, effectsOf(line), rulesOf(line, source));
-  if (beginsUse(line, use, state)) {
-    const cast = Object.assign(partiesOfUse(use), { sequence, targetCount: line.decimal(46) });
-    events.unshift(neutralEvent('cast', timestamp, source.id, cast));
-  }
+  const effects = effectsOf(line);
+  const events = effectEvents(use, effects, rulesOf(line, source), state.debuffNames);
+  if (beginsUse(line, use, state)) events.unshift(castEvent(line, use));
+  const interrupt = interruptByAction(use, effects, state);
+  if (interrupt) events.push(interrupt);
   return events.length > 0
     ? events
     : [logEvent('action_target', timestamp, target.id, { ...partiesOfUse(use), sequence })];
@@ -106,14 +128,18 @@ export function decodeCastStart(line: ActLine, state: ActState): EventInput[] {
   const parties = partiesOf(source, combatantAt(line, state, 6), actionOf(line, state));
   const seconds = line.decimal(8);
   const durationMs = seconds && Math.round(seconds * 1000);
-  return [neutralEvent('cast_start', line.timestamp, source.id, { ...parties, durationMs })];
+  const data = { ...parties, durationMs, x: line.coordinate(9), y: line.coordinate(10) };
+  return [neutralEvent('cast_start', line.timestamp, source.id, data)];
 }
 
 export function decodeCastStop(line: ActLine, state: ActState): EventInput[] {
   line.require(6);
   const source = combatantAt(line, state, 2);
   const parties = partiesOf(source, {}, actionOf(line, state));
-  return [neutralEvent('cast_stop', line.timestamp, source.id, { ...parties, reason: line.text(6)?.toLowerCase() })];
+  const reason = line.text(6)?.toLowerCase();
+  const stop = neutralEvent('cast_stop', line.timestamp, source.id, { ...parties, reason });
+  const interrupt = reason === 'interrupted' && interruptOfCast(line.timestamp, parties, state);
+  return interrupt ? [interrupt, stop] : [stop];
 }
 
 export function decodeTick(line: ActLine, state: ActState): EventInput[] {
@@ -133,6 +159,8 @@ export function decodeTick(line: ActLine, state: ActState): EventInput[] {
       unattributed: statusId === 0 || undefined,
       hpBefore: target.hp,
       maxHp: target.maxHp,
+      x: target.x,
+      y: target.y,
     }),
   ];
 }

@@ -40,6 +40,8 @@ export const decodeActorAdded = actorLineDecoder(12, (line, { actorId, name }, s
       maxHp: old ? line.hex(6) : line.decimal(12),
       world,
       npcId: line.decimal(old ? 12 : 10) || undefined,
+      x: line.coordinate(old ? 13 : 17),
+      y: line.coordinate(old ? 14 : 18),
     }),
   ];
 });
@@ -63,6 +65,8 @@ export const decodeHp = actorLineDecoder(6, (line, { actorId, name }, state) => 
     maxHp: line.decimal(index + 1),
     shieldPercent: line.type === 39 ? undefined : line.decimal(9),
     sequence: line.type === 37 ? line.id(4) : undefined,
+    x: line.coordinate(index + 6),
+    y: line.coordinate(index + 7),
   });
   return line.type === 38 ? [event, ...earlierStatuses(line, state, actorId)] : [event];
 });

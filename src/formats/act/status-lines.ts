@@ -19,6 +19,8 @@ export function decodeStatus(line: ActLine, state: ActState): EventInput[] {
     durationMs: gained ? statusDurationMs(line.decimal(4)) : undefined,
     ...stacksOf(line.hex(9)),
   });
+  const isDebuff = gained && isPlayer(target.id) && !isPlayer(data.ownerId ?? data.sourceId);
+  if (isDebuff && data.statusName) state.debuffNames.set(data.statusId, data.statusName);
   return [neutralEvent(gained ? 'status_gain' : 'status_loss', line.timestamp, target.id, data)];
 }
 

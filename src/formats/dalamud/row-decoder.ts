@@ -5,9 +5,6 @@ import { actorIdOf, describeActor, hexId, stacksOf, statusDurationMs } from '../
 import { logEvent, neutralEvent } from '../neutral-event.js';
 import { actionSchema, castSchema, type Row, type RowEffect, snapshotSchema, statusSchema } from './document-schema.js';
 
-/** The extra bit is the one that DalamudMCP reports as `fromTarget`. */
-const RULES = { ...CURRENT_RULES, fromTargetBits: 0x2000 };
-
 /** Effects are decoded from their raw bytes, because the row's `critical` reads the wrong byte for heals. */
 function pack({ effectType, param0, param1, param2, param3, param4, value }: RowEffect): RawEffect {
   return {
@@ -59,7 +56,7 @@ export class RowDecoder {
       ...timing,
     });
     const effects = targets.flatMap(({ targetId, effects }) =>
-      effectEvents({ ...use, target: { id: actorIdOf(targetId) } }, effects.map(pack), RULES),
+      effectEvents({ ...use, target: { id: actorIdOf(targetId) } }, effects.map(pack), CURRENT_RULES),
     );
     return [cast, ...effects];
   }

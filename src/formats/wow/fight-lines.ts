@@ -3,12 +3,15 @@ import type { Outcome, Payloads } from '../../events/payloads.js';
 import { neutralEvent } from '../neutral-event.js';
 import { lineLogEvent } from './other-lines.js';
 import { SPECIALIZATIONS } from './specializations.js';
+import { isHostile, isPlayer, type WowUnit } from './units.js';
 import type { WowLine } from './wow-line.js';
 import type { WowState } from './wow-state.js';
 
 const GAME = 'wow';
 /** The largest arena match is five against five. */
 const MAX_ARENA_PLAYERS = 10;
+/** The arenas of the Classic clients, which write no line for a match's start or end. */
+const CLASSIC_ARENA_IDS = new Set([559, 562, 572, 617, 618, 980, 1134]);
 const AURA = /([A-Za-z]+-[\w-]+),(\d+)/g;
 
 function start(line: WowLine, data: Payloads['combat_start']): EventInput[] {
@@ -32,9 +35,22 @@ function decodeEncounterEnd(line: WowLine): EventInput[] {
 
 function decodeArenaStart(line: WowLine, state: WowState): EventInput[] {
   const name = line.text(3);
-  // Solo Shuffle changes the teams every round, so they are not tracked.
-  state.teams = name?.includes('Shuffle') ? undefined : [];
+  state.teams = [];
+  state.inRound = name?.includes('Shuffle');
+  // Solo Shuffle changes the teams every round, so each unit's side is announced again.
+  state.announced.clear();
   return start(line, { mark: 'arena', name, territoryId: line.integer(1) });
+}
+
+/** A Solo Shuffle round is over when a player dies, and that player's team has lost. */
+export function endOfRound(death: WowLine, victim: WowUnit, state: WowState): EventInput[] {
+  if (!state.inRound || !isPlayer(victim.id)) return [];
+  const teams = new Map(state.teams);
+  const [ours, theirs] = [teams.get(state.localId ?? ''), teams.get(victim.id ?? '')];
+  const won = ours === undefined || theirs === undefined ? isHostile(victim) : ours !== theirs;
+  state.inRound = false;
+  state.teams = undefined;
+  return end(death, { mark: 'arena', outcome: won === undefined ? 'unknown' : outcomeOf(won) });
 }
 
 /** The outcome is from the point of view of the player who wrote the log. */
@@ -42,12 +58,16 @@ function decodeArenaEnd(line: WowLine, state: WowState): EventInput[] {
   const winner = line.integer(1);
   const teams = new Map(state.teams);
   const team = teams.get(state.localId ?? '');
-  const decided = team !== undefined && (winner === 0 || winner === 1);
+  // In Solo Shuffle the line names the winner of no particular round.
+  const decided = team !== undefined && !state.inRound && (winner === 0 || winner === 1);
+  state.inRound = false;
   state.teams = undefined;
   return end(line, { mark: 'arena', outcome: decided ? outcomeOf(team === winner) : 'unknown' });
 }
 
-function decodeKeyStart(line: WowLine): EventInput[] {
+function decodeKeyStart(line: WowLine, state: WowState): EventInput[] {
+  // A key that is re-entered resumes here, without the `actor` events since the change of zone.
+  state.announced.clear();
   return start(line, { mark: 'key', name: `${line.text(1)} +${line.integer(4)}`, territoryId: line.integer(2) });
 }
 
@@ -57,8 +77,19 @@ function decodeKeyEnd(line: WowLine): EventInput[] {
 }
 
 function decodeZone(line: WowLine, state: WowState): EventInput[] {
-  const data = { from: state.zoneId, to: line.integer(1), name: line.text(2), game: GAME };
-  state.zoneId = data.to;
+  const to = line.integer(1);
+  const data = {
+    from: state.zoneId,
+    to,
+    name: line.text(2),
+    game: GAME,
+    arena: CLASSIC_ARENA_IDS.has(to) || undefined,
+  };
+  if (state.zoneId !== undefined && state.zoneId !== to) {
+    state.teams = undefined;
+    state.inRound = false;
+  }
+  state.zoneId = to;
   // Emit `actor` events again in the new zone, because readers forget the previous zone's actors.
   state.announced.clear();
   return [neutralEvent('map_change', line.timestamp, undefined, data)];
@@ -76,7 +107,7 @@ function decodeCombatant(line: WowLine, state: WowState): EventInput[] {
   const auras = [...details.slice(details.lastIndexOf('[')).matchAll(AURA)];
   const job = SPECIALIZATIONS.get(jobId ?? 0);
   return [
-    neutralEvent('actor', line.timestamp, actorId, { actorId, role: 'player', job, jobId }),
+    neutralEvent('actor', line.timestamp, actorId, { actorId, role: 'player', job, jobId, team: state.teams && team }),
     ...auras.map(([, sourceId, statusId = '']) =>
       neutralEvent('status_gain', line.timestamp, actorId, { sourceId, targetId: actorId, statusId }),
     ),

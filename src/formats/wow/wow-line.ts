@@ -8,6 +8,8 @@ const INTEGER = /^-?\d+$/;
 /** An emote's text comes after this many fields. It is unquoted and may contain commas. */
 const EMOTE_FIELDS = 5;
 
+export const isNumericGuid = (text = '') => text.length === 18 && text.startsWith('0x');
+
 /** Accepts dates loosely, so that a misspelt date is reported as such and not as an unknown format. */
 export function looksLikeWowLine(text: string): boolean {
   const stamp = /^[\d./-]{3,10} \d\d?:\d\d:\d\d\S* {2}/.exec(text)?.[0];
@@ -45,6 +47,8 @@ export class WowLine {
   readonly event: string;
   readonly fields: string[];
   readonly timestamp: number;
+  /** Client 3.3.5 writes GUIDs as hexadecimal numbers. Its hits and heals have no advanced block and fewer amounts. */
+  readonly hasNumericGuids: boolean;
 
   constructor(text: string, clock: WowClock) {
     const gap = text.indexOf(SEPARATOR);
@@ -55,6 +59,7 @@ export class WowLine {
     }
     this.event = event;
     this.fields = splitFields(body, event === 'EMOTE' ? EMOTE_FIELDS : Number.POSITIVE_INFINITY);
+    this.hasNumericGuids = isNumericGuid(this.fields[1]);
     this.timestamp = clock.read(text.slice(0, gap));
   }
 
@@ -74,6 +79,16 @@ export class WowLine {
     return INTEGER.test(text) ? Number(text) : this.fail(index, 'a whole number');
   }
 
+  decimal(index: number): number {
+    const value = Number(this.fields[index] || Number.NaN);
+    return Number.isFinite(value) ? value : this.fail(index, 'a number');
+  }
+
+  isFlag(index: number): boolean {
+    const text = this.fields[index];
+    return text === 'nil' || text === '1';
+  }
+
   /** Reads an amount for which 0 and -1 mean none. */
   positive(index: number): number | undefined {
     const value = this.integer(index);
@@ -81,13 +96,12 @@ export class WowLine {
   }
 
   flag(index: number): boolean {
-    const text = this.fields[index];
-    return text === '1' || text === 'nil' ? text === '1' : this.fail(index, '1 or nil');
+    return this.isFlag(index) ? this.fields[index] === '1' : this.fail(index, '1 or nil');
   }
 
   guid(index: number): string | undefined {
     const text = this.text(index);
-    if (text === undefined || text === '0000000000000000') return undefined;
-    return text.includes('-') ? text : this.fail(index, 'a GUID');
+    if (text === undefined || text === '0000000000000000' || text === '0x0000000000000000') return undefined;
+    return text.includes('-') || isNumericGuid(text) ? text : this.fail(index, 'a GUID');
   }
 }

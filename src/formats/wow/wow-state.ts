@@ -10,8 +10,10 @@ export const wowState = z.object({
   /** The player who owns each pet or guardian, by GUID. */
   owners: boundedMapSchema(160),
   localId: z.string().optional(),
-  /** Each player's team in the current arena match. Unset if the match has no fixed teams. */
+  /** Each player's team in the current arena match. Unset outside one. */
   teams: z.array(z.tuple([z.string(), z.number()])).optional(),
+  /** A Solo Shuffle round is running. The game marks its start but not its end. */
+  inRound: z.boolean().optional(),
 });
 
 export type WowState = z.output<typeof wowState>;
