@@ -49,6 +49,60 @@ it('gives back columns of whole numbers of every width, step and length, whateve
   expect(await stored()).toEqual(columns.flat());
 });
 
+it('gives back decimals, and text that looks like hex or base64, as they were written', async () => {
+  const decimal = (scale) => fc.integer().map((n) => n / scale);
+  const bytes = fc.uint8Array({ minLength: 20, maxLength: 40 }).map(Buffer.from);
+  const spelt = (spell) => bytes.map(spell);
+  const usual = [
+    ...[10, 100, 1e9, 3].map(decimal),
+    spelt((buffer) => buffer.toString('hex')),
+    spelt((buffer) => buffer.toString('hex').toUpperCase()),
+    spelt((buffer) => buffer.toString('base64')),
+  ];
+  const strays = [[], [1e-7], [0.1 + 0.2], [1e300], [2 ** 50], ['aB'], ['abc'], [''], ['QR=='], ['QQ'], ['_-_-']];
+  const columns = usual.flatMap((value, n) =>
+    strays.map((stray) => [...fc.sample(value, { seed: n, numRuns: 70 }), ...stray]),
+  );
+  const { push, all, recorder } = await openRecorder();
+  for (const [n, values] of columns.entries()) await push(values.map((value) => ({ type: `t${n}`, data: { value } })));
+  const stored = async () => (await all()).map(({ data }) => data.value);
+  expect(await stored()).toEqual(columns.flat());
+  await recorder.upkeep.settle();
+  expect(await stored()).toEqual(columns.flat());
+});
+
+it('reads a time in any usual spelling of ISO 8601, and refuses a day that does not exist', async () => {
+  const { push, all } = await openRecorder();
+  const noon = Date.UTC(2028, 1, 29, 12);
+  const times = {
+    '2028-02-29T12:00:00Z': noon,
+    '2028-02-29 12:00:00': noon,
+    '2028-02-29T17:45:00.1239999+05:45': noon + 123,
+    '2028-02-29T04:00:00.5-0800': noon + 500,
+    '2028-02-28T24:00:00Z': noon - 12 * 3_600_000,
+  };
+  const impossible = ['2027-02-29T12:00:00Z', '2028-04-31T12:00:00Z', '2028-13-01T12:00:00Z', '2028-02-01T12:61:00Z'];
+  const { rejected } = await push(
+    [...Object.keys(times), ...impossible].map((timestamp) => ({ type: 'a', timestamp })),
+  );
+  expect(rejected).toHaveLength(impossible.length);
+  expect((await all()).map(({ timestamp }) => timestamp)).toEqual(Object.values(times));
+});
+
+it('finds, counts and deletes each of many rare types, which share their chunks', async () => {
+  const { push, all, call, recorder, reopen } = await openRecorder();
+  await push(Array.from({ length: 900 }, (_, n) => ({ type: `t${n % 300}`, data: { [`k${n % 300}`]: n } })));
+  await recorder.upkeep.settle();
+  expect(await recorder.upkeep.verify()).toMatchObject({ chunks: 1, problems: [] });
+  expect((await all({ types: ['t7'] })).map(({ data }) => data)).toEqual([{ k7: 7 }, { k7: 307 }, { k7: 607 }]);
+  await call('events_delete', { types: ['t7'] });
+  const later = await reopen();
+  expect(await later.all({ types: ['t7'] })).toEqual([]);
+  expect((await later.call('recorder_status', { types: ['t8'] })).types).toMatchObject([{ count: 3, fields: ['k8'] }]);
+  expect(await later.call('query_events', { types: ['t8'], afterId: 0 })).toMatchObject({ historyLost: false });
+  expect(await later.all()).toHaveLength(897);
+});
+
 it('finds by text, subject and source in sealed chunks just what is there', async () => {
   const piece = fc.constantFrom('Σ', 'σ', 'ς', 'İ', 'A', 'n', '\n', '"', '\\', '\u001f', '😀', '\ud83d', 'ß');
   const phrase = (maxLength) => fc.array(piece, { minLength: 1, maxLength }).map((pieces) => pieces.join(''));

@@ -1,6 +1,7 @@
 // Each numbered folder is a data directory as that format's release wrote it. To add one: FREEZE_FORMAT=<number>.
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { simulateRaid } from '../../src/combat/simulator/raid.js';
 import { openRecorder, scratchFolder } from '../support/harness.js';
@@ -78,4 +79,30 @@ describe.each(readdirSync(HERE).filter((name) => /^\d+$/.test(name)))('a store o
     expect(await importBytes(LOG)).toMatchObject({ events: 0 });
     expect((await push([{ type: 'note' }])).lastId).toBeGreaterThan(expected.log.events.at(-1).id);
   });
+});
+
+it('opens a store of format 3 that was killed with raw rows, in the middle of a fight', async () => {
+  const [folder, data] = [join(HERE, '3-killed'), scratchFolder()];
+  for (const name of ['afterlog.db', 'afterlog.db-wal'])
+    writeFileSync(join(data, name), gunzipSync(readFileSync(join(folder, `${name}.gz`))));
+  const expected = JSON.parse(readFileSync(join(folder, 'expected.json'), 'utf8'));
+  const { streamId, events, acknowledgedId, encounterId, fightEventIds } = expected;
+  const { all, call, push, recorder } = await openRecorder(SETTINGS, data);
+  async function expectWhole() {
+    expect((await all()).slice(0, events.length)).toEqual(events);
+    const fight = await call('combat_recording_read', { encounterId, count: 500, maxBytes: 1 << 20 });
+    expect(fight.events.map(({ id }) => id).slice(0, fightEventIds.length)).toEqual(fightEventIds);
+  }
+  await expectWhole();
+
+  const nextHit = events.find(({ id, type }) => id > acknowledgedId && type === 'damage');
+  for (const cursor of [{ subscription: 'hits' }, { types: ['damage'], afterId: acknowledgedId, streamId }])
+    expect(await call('events_wait', { ...cursor, count: 1 })).toMatchObject({ events: [nextHit], historyLost: false });
+  const end = [{ type: 'combat_end', source: 'raid', timestamp: events.at(-1).timestamp, data: { outcome: 'kill' } }];
+  expect(await push(end, { producer: { name: 'plugin', seq: 3 } })).toMatchObject({ stored: 0, duplicates: 1 });
+  await push(end, { producer: { name: 'plugin', seq: 4 } });
+  expect((await call('combat_recording_list')).encounters).toMatchObject([{ id: encounterId }]);
+  await recorder.upkeep.settle();
+  await expectWhole();
+  expect((await recorder.upkeep.verify()).problems).toEqual([]);
 });
