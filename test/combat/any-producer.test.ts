@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { GROUPINGS } from '../../src/combat/analysis/breakdown/dimensions.js';
-import { METRICS } from '../../src/combat/analysis/breakdown/entries.js';
+import { METRICS } from '../../src/combat/analysis/breakdown/metrics.js';
 import { openRecorder } from '../support/harness.js';
 import { at, death, end, hit, SCENE, start, T0 } from './split.js';
 

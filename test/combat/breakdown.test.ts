@@ -17,7 +17,7 @@ describe('damage', () => {
     hit(99, 'Ogre', 'Bo', 7000),
   ]);
 
-  it('gives same-named pets to their own owners, and summed ticks to nobody', () => {
+  it('gives same-named pets to their own owners, and keeps summed ticks out of their totals', () => {
     expect(sum(fights)).toMatchObject({
       total: 500,
       unattributed: 50,
@@ -31,7 +31,7 @@ describe('damage', () => {
   });
 
   it.each([
-    [{ mergePets: false }, { Ann: 300, pet1: 100, pet2: 50 }],
+    [{ mergePets: false }, { Ann: 300, pet1: 100, pet2: 50, Bo: 0 }],
     [{ by: 'ability' }, { 1: 300, 3: 150, DoT: 50 }],
     [{ by: 'target' }, { Ogre: 500 }],
     [{ side: 'enemies' }, { Ogre: 7000 }],
@@ -147,7 +147,11 @@ describe('casts', () => {
     expect(sum(fights, { metric: 'casts' })).toMatchObject({
       untargetable: [{ fromMs: 10_000, toMs: 40_000 }],
       rows: [
-        { total: 4, longestGaps: [{ fromMs: 3000, durationMs: 62_000, untargetableMs: 30_000 }, { durationMs: 2000 }] },
+        {
+          total: 3,
+          petCasts: 1,
+          longestGaps: [{ fromMs: 3000, durationMs: 62_000, untargetableMs: 30_000 }, { durationMs: 2000 }],
+        },
       ],
     });
   });

@@ -10,8 +10,8 @@ const counter = (seconds, type, sourceId, targetId, more) => at(seconds, type, {
 const kick = (seconds, sourceId) =>
   counter(seconds, 'interrupt', sourceId, 'Ogre', {
     actionName: 'Kick',
-    interruptedActionId: '9',
-    interruptedActionName: 'Roar',
+    otherActionId: '9',
+    otherActionName: 'Roar',
   });
 
 const NIGHT = [

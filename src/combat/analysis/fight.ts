@@ -1,5 +1,7 @@
+import { groupBy } from '../../common/collections.js';
 import type { RecordedEvent } from '../../events/event.js';
 import type { Condition } from '../../query/conditions.js';
+import { dataOf, targetOf } from '../fields.js';
 import { type FightSummary, TRAIL_MS } from '../summary.js';
 import { Roster } from './roster.js';
 
@@ -17,7 +19,7 @@ export interface EventsToLoad {
 
 /** Adds the types and keys that the roster needs to those that an analysis asks for. */
 export function eventsToLoad(types: string[], fields: string): EventsToLoad {
-  const roster = 'sourceId sourceName ownerId targetId targetName actorId name role job hostile local memberIds';
+  const roster = 'sourceId sourceName ownerId targetId targetName actorId name role job hostile team local memberIds';
   return { types: ['actor', 'party_change', ...types], fields: `${roster} ${fields}`.split(/\s+/) };
 }
 
@@ -31,15 +33,20 @@ export interface Slice {
 export class Fight {
   readonly summary: FightSummary;
   readonly events: readonly RecordedEvent[];
-  readonly roster: Roster;
+  #roster: Roster | undefined;
+  #deaths: Map<string | undefined, RecordedEvent[]> | undefined;
   /** Where the analysis stops, if before the fight does. */
   readonly #cutMs: number;
 
   constructor(summary: FightSummary, events: readonly RecordedEvent[], cutMs = Infinity) {
     this.summary = summary;
     this.events = events;
-    this.roster = new Roster(events, summary);
     this.#cutMs = cutMs;
+  }
+
+  get roster(): Roster {
+    this.#roster ??= new Roster(this.events, this.summary);
+    return this.#roster;
   }
 
   /** The same fight with more of its events. */
@@ -50,12 +57,23 @@ export class Fight {
 
   /** The same fight, counted only up to a time. */
   until(cutMs: number): Fight {
-    return new Fight(this.summary, this.events, cutMs);
+    const cut = new Fight(this.summary, this.events, cutMs);
+    cut.#roster = this.#roster;
+    return cut;
   }
 
   /** Negative before the pull. */
   elapsedMs(event: RecordedEvent): number {
     return event.timestamp - this.summary.startedAt;
+  }
+
+  /** When an actor died. Needs the `death` events. */
+  deathTimesMs(actorId: string | undefined): number[] {
+    this.#deaths ??= groupBy(
+      this.events.filter(({ type }) => type === 'death'),
+      (death) => targetOf(dataOf(death)),
+    );
+    return (this.#deaths.get(actorId) ?? []).map((death) => this.elapsedMs(death));
   }
 
   /** The latest time that belongs to the fight. Later events were stored only in case it resumed. */

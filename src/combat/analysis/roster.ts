@@ -1,9 +1,11 @@
+import { getOrCreate } from '../../common/collections.js';
 import { AfterlogError, quote } from '../../common/errors.js';
 import type { Data, RecordedEvent } from '../../events/event.js';
 import { actorOf, dataOf, sourceOf, targetOf, text } from '../fields.js';
 import { asGiven, idMatcher } from '../id-matcher.js';
 import { memberIdsOf, mergeAnnouncements, type Role, roleOf } from '../roles.js';
-import { LISTED, type Participants } from '../summary.js';
+import { type FightSummary, LISTED, type Participants } from '../summary.js';
+import { type Declaration, wasHostile } from './hostility.js';
 
 export interface Actor {
   readonly id: string;
@@ -15,6 +17,8 @@ export interface Actor {
   /** An NPC against the players, or its summon. A player of the other team is `hostile` instead. */
   enemy: boolean;
   hostile: boolean;
+  /** Where players fight players: `ours` or `theirs` as the recording player sees it, or else the game's number. */
+  team?: string;
   local: boolean;
   /** Whether it was the source or target of any event, rather than only announced. */
   tookPart: boolean;
@@ -22,25 +26,48 @@ export interface Actor {
 
 export class Roster {
   readonly #actors = new Map<string, Actor>();
-  readonly #participants: Participants | undefined;
+  readonly #summary: FightSummary | undefined;
+  readonly #partyIds = new Set<string>();
+  /** Those whom the game declared hostile or friendly. */
+  readonly #declaredHostile = new Map<Actor, boolean>();
+  readonly #hasEnemies: boolean;
 
-  constructor(events: readonly RecordedEvent[], participants?: Participants) {
-    this.#participants = participants;
+  constructor(events: readonly RecordedEvent[], summary?: FightSummary) {
+    this.#summary = summary;
     const announced = new Map<Actor, Data>();
-    const partyIds = new Set<string>();
+    const declarations = new Map<Actor, Declaration[]>();
     const interactions = new Interactions();
     for (const event of events) {
       const data = dataOf(event);
-      if (event.type === 'party_change') for (const id of memberIdsOf(data)) partyIds.add(id);
+      if (event.type === 'party_change') for (const id of memberIdsOf(data)) this.#partyIds.add(id);
       else if (event.kind !== 'combat') continue;
       else if (event.type === 'actor') {
         const actor = this.#getOrAdd(actorOf(data), data.name);
-        if (actor) announced.set(actor, mergeAnnouncements(announced.get(actor) ?? {}, data));
+        if (!actor) continue;
+        announced.set(actor, mergeAnnouncements(announced.get(actor) ?? {}, data));
+        const atMs = event.timestamp - (summary?.startedAt ?? 0);
+        getOrCreate(declarations, actor, (): Declaration[] => []).push({ atMs, hostile: data.hostile });
       } else this.#readParties(event.type, data, interactions);
     }
-    for (const actor of this.#actors.values()) this.#describe(actor, announced.get(actor) ?? {}, partyIds);
+    for (const actor of this.#actors.values())
+      this.#describe(actor, announced.get(actor) ?? {}, declarations.get(actor) ?? []);
     for (const ally of interactions.allies()) ally.enemy = false;
     for (const actor of this.#actors.values()) if (actor.owner) actor.enemy = rootOwnerOf(actor).enemy;
+    this.#hasEnemies = this.all().some((actor) => actor.enemy);
+    this.#formTeams(announced);
+  }
+
+  /** Whether a hit by one on the other is friendly fire. Actors that may be opponents are no allies. */
+  areAllies(one: Actor, other: Actor): boolean {
+    const [a, b] = [rootOwnerOf(one), rootOwnerOf(other)];
+    if (a === b) return true;
+    if (a.enemy || b.enemy) return a.enemy === b.enemy;
+    if (a.team !== undefined && b.team !== undefined) return a.team === b.team;
+    if (this.#declaredHostile.has(a) && this.#declaredHostile.has(b))
+      return this.#declaredHostile.get(a) === this.#declaredHostile.get(b);
+    if (this.#partyIds.has(a.id) && this.#partyIds.has(b.id)) return true;
+    // With no common enemy, players who hit each other are fighting.
+    return this.#hasEnemies && a.role !== undefined && b.role !== undefined && a.hostile === b.hostile;
   }
 
   get(id: string | undefined): Actor | undefined {
@@ -85,17 +112,36 @@ export class Roster {
     if (target && target !== source) interactions.note(type, source, target);
   }
 
-  #describe(actor: Actor, announced: Data, partyIds: Set<string>): void {
-    const role = roleOf(actor.id, announced) ?? (actor.owner ? undefined : inferredRole(actor, this.#participants));
+  #describe(actor: Actor, announced: Data, declarations: Declaration[]): void {
+    const role = roleOf(actor.id, announced) ?? (actor.owner ? undefined : inferredRole(actor, this.#summary));
     // NPC allies may be given an owner, but they have a place in the party and fight in their own right.
-    const standsAlone = role === 'player' || partyIds.has(actor.id);
+    const standsAlone = role === 'player' || this.#partyIds.has(actor.id);
     const owner = this.#getOrAdd(text(announced.ownerId)) ?? actor.owner;
     actor.owner = standsAlone || owner === actor ? undefined : owner;
     actor.role = actor.owner && announced.role === undefined ? 'pet' : role;
     actor.job = text(announced.job);
     actor.local = announced.local === true;
-    actor.hostile = announced.hostile === true && role === 'player';
-    actor.enemy = role === 'npc' && announced.hostile !== false && !partyIds.has(actor.id);
+    const hostile = wasHostile(declarations, role === 'npc', this.#summary?.durationMs ?? 0);
+    if (hostile !== undefined) this.#declaredHostile.set(actor, hostile);
+    actor.hostile = hostile === true && role === 'player';
+    actor.enemy = role === 'npc' && hostile !== false && !this.#partyIds.has(actor.id);
+  }
+
+  #formTeams(announced: Map<Actor, Data>): void {
+    const fighters = this.all().filter((actor) => !actor.enemy);
+    const isArena = this.#summary?.mark === 'arena';
+    // WoW's players keep the number from their last arena.
+    const numberOf = (actor: Actor | undefined) =>
+      actor && (isArena || this.#summary?.game !== 'wow') ? text(announced.get(actor)?.team) : undefined;
+    const hasTeams = fighters.some((actor) => actor.hostile || numberOf(actor) !== undefined);
+    if (!isArena && !hasTeams) return;
+    const ours = numberOf(fighters.find((actor) => actor.local));
+    for (const actor of fighters) {
+      const number = numberOf(rootOwnerOf(actor));
+      const hostile = number && ours ? number !== ours : this.#declaredHostile.get(rootOwnerOf(actor));
+      actor.team = hostile === undefined ? number : hostile ? 'theirs' : 'ours';
+      actor.hostile = hostile === true && actor.role === 'player';
+    }
   }
 }
 
@@ -112,7 +158,7 @@ export function rootOwnerOf(actor: Actor): Actor {
   return actor.owner?.owner?.owner ?? actor.owner?.owner ?? actor.owner ?? actor;
 }
 
-export function labelOf({ id, name, role, job, owner, enemy, hostile }: Actor) {
+export function labelOf({ id, name, role, job, owner, enemy, hostile, team }: Actor) {
   return {
     id,
     name,
@@ -120,6 +166,7 @@ export function labelOf({ id, name, role, job, owner, enemy, hostile }: Actor) {
     role: role === 'player' ? undefined : role,
     ownerId: owner?.id,
     hostile: enemy || hostile || undefined,
+    team,
   };
 }
 

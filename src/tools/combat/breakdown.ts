@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { type BreakdownQuery, breakdown, sideFor } from '../../combat/analysis/breakdown/breakdown.js';
 import { GROUPINGS } from '../../combat/analysis/breakdown/dimensions.js';
-import { countedDeaths, SIDES, untilDeaths } from '../../combat/analysis/breakdown/entries.js';
-import { breakdownEvents, METRICS, type Metric } from '../../combat/analysis/breakdown/metrics.js';
-import { recapEvents } from '../../combat/analysis/deaths/deaths.js';
-import type { Fight } from '../../combat/analysis/fight.js';
+import { SIDES } from '../../combat/analysis/breakdown/entry.js';
+import { breakdownEvents, furtherEvents } from '../../combat/analysis/breakdown/loading.js';
+import { METRICS, type Metric } from '../../combat/analysis/breakdown/metrics.js';
 import type { labelOf } from '../../combat/analysis/roster.js';
 import type { FightSummary } from '../../combat/summary.js';
 import type { Fights } from '../../recorder/fights/fights.js';
@@ -15,11 +14,14 @@ import { defineTool } from '../tool.js';
 import { checkSlice, chooseFights, fightFilter, fightHeader, slice } from './choose-fight.js';
 
 const RATE = 'perSecond is total over durationMs, downtime included.';
+const TICKS =
+  "unattributed (summed ticks, no known source) is in the overall total but in no actor's; estimatedTicks shares it out.";
 const BASIS: Record<Metric, string> = {
-  damage: `Raw DPS, not FFLogs' rDPS: no buff's gain is reassigned, and overkill counts. ${RATE} unattributed (summed ticks, no known source) is in total but in no actor's row.`,
-  healing: `Raw healing with overheal; what shields absorbed is apart. ${RATE} unattributed (summed ticks) is in total but in no actor's row.`,
+  damage: `Raw DPS, not FFLogs' rDPS: no buff's gain is reassigned, and overkill counts. friendlyFire and absorbed (by the target's shields) are apart. ${RATE} ${TICKS} Rows rank by combined: total and estimatedTicks.`,
+  healing: `Raw healing with overheal. ${RATE} ${TICKS} Rows rank by combined: total, estimatedTicks and what shields absorbed.`,
   taken: `Damage after mitigation and shields, with overkill. ${RATE} unattributed (no known source) is in the victims' rows too.`,
-  casts: "Gaps run from one cast to its caster's next, so they include cast times.",
+  casts:
+    "petCasts and autoAttacks are apart. Gaps run from one cast to its caster's next or to their death, so they include cast times.",
   uptime: "total is the ms for which any of a row's statuses was up.",
   deaths: "The actor is the victim; the ability and source are the killing blow's.",
   interrupts: 'The ability is the cast that was stopped.',
@@ -38,6 +40,12 @@ export interface BreakdownFigures {
   directHitPercent?: number;
   misses?: number;
   absorbed?: number;
+  friendlyFire?: number;
+  onPets?: number;
+  estimatedTicks?: number;
+  /** With `estimatedTicks`, and for healing `absorbed`. Absent if it equals `total`. */
+  combined?: number;
+  combinedPerSecond?: number;
   // healing
   effective?: number;
   overheal?: number;
@@ -45,6 +53,8 @@ export interface BreakdownFigures {
   overhealEstimated?: boolean;
   // casts
   perMinute?: number;
+  petCasts?: number;
+  autoAttacks?: number;
   gapMs?: { min: number; mean: number; max: number };
   longestGaps?: { fromMs: number; durationMs: number; untargetableMs?: number }[];
   timesMs?: number[];
@@ -82,18 +92,14 @@ type Breakdown = Omit<ReturnType<typeof breakdown>, 'rows'> & BreakdownFigures &
 const BUCKET_BYTES = 24;
 const IDS_SHOWN = 10;
 
-/** Killing blows are found among the last hits on each victim, which are read only for the deaths that count. */
 async function loadFights(encounters: Fights, summaries: FightSummary[], query: BreakdownQuery, signal?: AbortSignal) {
   const fights = await encounters.loadAll(summaries, breakdownEvents(query.metric, query), signal);
-  if (query.metric !== 'deaths') return fights;
   const side = sideFor(fights, query);
-  const withHits: Fight[] = [];
-  for (const fight of fights) {
-    const deaths = countedDeaths(untilDeaths(fight, query.firstDeaths), { ...query, side });
-    const hits = deaths.length > 0 && (await encounters.eventsToAnalyse(fight.summary, recapEvents(deaths, 0), signal));
-    withHits.push(hits ? fight.with(hits.events) : fight);
+  for (const [index, fight] of fights.entries()) {
+    const further = furtherEvents(fight, { ...query, side });
+    if (further) fights[index] = fight.with((await encounters.eventsToAnalyse(fight.summary, further, signal)).events);
   }
-  return withHits;
+  return fights;
 }
 
 export const combatBreakdown = defineTool({

@@ -5,9 +5,17 @@ import { asGiven } from '../../id-matcher.js';
 import type { Fight } from '../fight.js';
 import { untargetablePeriods } from '../intervals.js';
 import { type Actor, labelOf, rootOwnerOf } from '../roster.js';
-import { DIMENSIONS, encounterLabel, type Grouping, type Label, resolveGrouping } from './dimensions.js';
-import { type Entry, isPet, type Side, untilDeaths } from './entries.js';
-import { type Figures, MEASURES, uptimeMs } from './measures.js';
+import { untilDeaths } from './death-entries.js';
+import {
+  DIMENSIONS,
+  type Dimension,
+  encounterLabel,
+  type Grouping,
+  type Label,
+  resolveGrouping,
+} from './dimensions.js';
+import { type Entry, isPet, type Side, sumOfFigure } from './entry.js';
+import { type Figures, MEASURES, rankedAmount, uptimeMs } from './measures.js';
 import { isAboutVictims } from './metrics.js';
 import { abilityMatcher, type EntryFilter, selectEntries, sideOf } from './selection.js';
 
@@ -36,6 +44,13 @@ export function sideFor(fights: Fight[], { side, actor, target, abilities, metri
     : 'players';
 }
 
+/** A tick that has a row, as by ability, keeps its shares there. They have rows of their own only where it has none. */
+function keyKeepingTicksWhole(entries: Entry[], keyOf: Dimension['keyOf']): Dimension['keyOf'] {
+  if (!entries.some(({ tick }) => tick)) return keyOf;
+  const ownerless = new Set(entries.filter(({ source }) => source === undefined));
+  return (entry) => (entry.tick && ownerless.has(entry.tick) ? keyOf(entry.tick) : undefined) ?? keyOf(entry);
+}
+
 class BreakdownTable {
   readonly #fights: Fight[];
   readonly #query: BreakdownQuery;
@@ -50,31 +65,33 @@ class BreakdownTable {
     return sumOf(fights, (fight) => fight.running(this.#query).toMs - fight.running(this.#query).fromMs);
   }
 
-  rows(entries: Entry[], [by, thenBy]: (Grouping | undefined)[], durationMs: number): Row[] {
+  rows(entries: Entry[], [by, thenBy]: (Grouping | undefined)[], durationMs: number, whole: number): Row[] {
     if (!by) return [];
     const { metric } = this.#query;
     const grouping = resolveGrouping(by, metric);
     const dimension = DIMENSIONS[grouping](metric);
-    const whole = sumOf(entries, (entry) => entry.amount);
-    const rows = [...this.#group(entries, dimension.keyOf)].flatMap(([key, group]): Row[] => {
-      const [first] = group;
-      if (key === undefined || !first) return [];
-      const rowMs = by === 'encounter' ? this.durationMs([first.fight]) : durationMs;
-      const figures = MEASURES[metric](group, rowMs, grouping);
-      const nested = this.rows(group, [thenBy], rowMs);
-      return [
-        {
-          ...dimension.label(first, group),
-          ...(by === 'cast' ? { total: figures.total } : figures),
-          percent: metric === 'uptime' || by === 'cast' ? undefined : percent(figures.total, whole),
-          durationMs: by === 'encounter' ? rowMs : undefined,
-          series: thenBy === this.#query.thenBy && by !== 'cast' ? this.series(group) : undefined,
-          rowsOmitted: Math.max(0, nested.length - NESTED_ROWS) || undefined,
-          rows: thenBy && nested.slice(0, NESTED_ROWS),
-        },
-      ];
-    });
-    return dimension.chronological ? rows : rows.sort((a, b) => b.total - a.total);
+    const rows = [...this.#group(entries, keyKeepingTicksWhole(entries, dimension.keyOf))].flatMap(
+      ([key, group]): Row[] => {
+        const [first] = group;
+        if (key === undefined || !first) return [];
+        const rowMs = by === 'encounter' ? this.durationMs([first.fight]) : durationMs;
+        const figures = MEASURES[metric](group, rowMs, grouping);
+        if (metric === 'casts' && figures.total === 0 && grouping !== 'source' && by !== 'encounter') return [];
+        const nested = this.rows(group, [thenBy], rowMs, rankedAmount(figures));
+        return [
+          {
+            ...dimension.label(first, group),
+            ...(by === 'cast' ? { total: figures.total, friendlyFire: figures.friendlyFire } : figures),
+            percent: metric === 'uptime' || by === 'cast' ? undefined : percent(rankedAmount(figures), whole),
+            durationMs: by === 'encounter' ? rowMs : undefined,
+            series: thenBy === this.#query.thenBy && by !== 'cast' ? this.series(group) : undefined,
+            rowsOmitted: Math.max(0, nested.length - NESTED_ROWS) || undefined,
+            rows: thenBy && nested.slice(0, NESTED_ROWS),
+          },
+        ];
+      },
+    );
+    return dimension.chronological ? rows : rows.sort((a, b) => rankedAmount(b) - rankedAmount(a));
   }
 
   /** A row for every fight, also for one in which nothing was counted. */
@@ -118,6 +135,7 @@ class BreakdownTable {
       );
     }
     for (const entry of entries) {
+      if (entry.figure !== 'total') continue;
       const index = Math.min(count - 1, Math.max(0, Math.floor((entry.fromMs - startMs) / bucketMs)));
       series[index] = (series[index] ?? 0) + entry.amount;
     }
@@ -167,7 +185,8 @@ export function breakdown(wholeFights: Fight[], query: BreakdownQuery) {
   const entries = side === 'all' ? selected : selected.filter((entry) => sideOf(entry, metric) === side);
   const table = new BreakdownTable(fights, query);
   const durationMs = table.durationMs();
-  const filled = table.rows(entries, [by, thenBy], durationMs);
+  const figures = MEASURES[metric](entries, durationMs);
+  const filled = table.rows(entries, [by, thenBy], durationMs, rankedAmount(figures));
   const rows = by === 'encounter' ? table.withEmptyFights(filled) : filled;
   const isBuffCheck = metric === 'uptime' && by === 'target' && query.abilities && query.target === undefined;
   if (isBuffCheck && !entries.some((entry) => entry.target?.enemy)) rows.push(...rowsForPlayersWithout(fights, rows));
@@ -176,8 +195,9 @@ export function breakdown(wholeFights: Fight[], query: BreakdownQuery) {
   return {
     side,
     ...caveatsOf(selected, query, side),
-    ...MEASURES[metric](entries, durationMs),
-    unattributed: sumOf(entries, (entry) => (entry.source ? 0 : entry.amount)),
+    ...figures,
+    estimatedTicks: sumOfFigure(entries, 'estimatedTicks') || undefined,
+    unattributed: sumOf(entries, (entry) => (entry.source || entry.figure !== 'total' ? 0 : entry.amount)),
     durationMs,
     untargetable: untargetable.length > 0 ? untargetable : undefined,
     series: table.series(entries),

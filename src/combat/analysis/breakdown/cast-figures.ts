@@ -3,31 +3,27 @@ import { rounded } from '../../fields.js';
 import type { Fight } from '../fight.js';
 import { coveredMs, type Interval, untargetablePeriods } from '../intervals.js';
 import type { Grouping } from './dimensions.js';
-import type { Entry } from './entries.js';
+import { type Entry, sumOfFigure } from './entry.js';
 
 const LISTED_TIMES = 40;
 const LISTED_GAPS = 3;
-/** FFXIV logs its auto-attacks (Attack and Shot) as actions. They are left out of gaps, which they would fill. */
-const FFXIV_AUTO_ATTACKS = new Set<unknown>(['7', '8']);
 
 type CastGap = Interval & { fight: Fight };
 
 const lengthMs = (gap: Interval) => gap.toMs - gap.fromMs;
 
-function keepsCasterBusy({ fight, data, actualSource, fromMs }: Entry): boolean {
-  const isAutoAttack = fight.summary.game === 'ffxiv' && FFXIV_AUTO_ATTACKS.has(data.actionId);
-  return fromMs >= 0 && !actualSource && !isAutoAttack;
-}
-
-/** The times between one caster's consecutive casts. */
-function gapsBetween(casts: Entry[]): CastGap[] {
-  const byCaster = groupBy(casts, (cast) => cast.source);
-  return [...byCaster.values()].flatMap((own) =>
-    own
-      .sort((a, b) => a.fromMs - b.fromMs)
-      .slice(1)
-      .map((cast, index) => ({ fight: cast.fight, fromMs: own[index]?.fromMs ?? 0, toMs: cast.fromMs })),
-  );
+/** The times between one caster's consecutive casts. With `whileAlive`, a gap ends where the caster died. */
+function gapsBetween(casts: Entry[], whileAlive: boolean): CastGap[] {
+  return [...groupBy(casts, (cast) => cast.source).values()].flatMap((own) => {
+    const [first] = own.sort((a, b) => a.fromMs - b.fromMs);
+    if (!first) return [];
+    const { fight, source } = first;
+    const deathsMs = whileAlive ? fight.deathTimesMs(source?.id) : [];
+    return own.slice(1).map((cast, index) => {
+      const fromMs = own[index]?.fromMs ?? 0;
+      return { fight, fromMs, toMs: Math.min(cast.fromMs, deathsMs.find((atMs) => atMs >= fromMs) ?? Infinity) };
+    });
+  });
 }
 
 function describeGap(gap: CastGap) {
@@ -35,13 +31,13 @@ function describeGap(gap: CastGap) {
   return { fromMs: gap.fromMs, durationMs: lengthMs(gap), untargetableMs };
 }
 
-function gapFigures(casts: Entry[], listLongest: boolean) {
-  const gaps = gapsBetween(casts).sort((a, b) => lengthMs(b) - lengthMs(a));
+function gapFigures(casts: Entry[], ofCaster: boolean) {
+  const gaps = gapsBetween(casts, ofCaster).sort((a, b) => lengthMs(b) - lengthMs(a));
   const [longest, shortest] = [gaps[0], gaps.at(-1)];
   if (!longest || !shortest) return {};
   return {
     gapMs: { min: lengthMs(shortest), mean: Math.round(sumOf(gaps, lengthMs) / gaps.length), max: lengthMs(longest) },
-    longestGaps: listLongest ? gaps.slice(0, LISTED_GAPS).map(describeGap) : undefined,
+    longestGaps: ofCaster ? gaps.slice(0, LISTED_GAPS).map(describeGap) : undefined,
   };
 }
 
@@ -51,10 +47,14 @@ function castTimes(casts: Entry[]) {
   return { timesMs: times.slice(0, LISTED_TIMES), timesOmitted: Math.max(0, times.length - LISTED_TIMES) || undefined };
 }
 
-export function castFigures(casts: Entry[], durationMs: number, by?: Grouping) {
+export function castFigures(entries: Entry[], durationMs: number, by?: Grouping) {
+  const casts = entries.filter(({ figure }) => figure === 'total');
+  const keepsCasterBusy = ({ actualSource, fromMs }: Entry) => fromMs >= 0 && !actualSource;
   return {
     total: casts.length,
     perMinute: durationMs > 0 ? rounded((casts.length * 60_000) / durationMs) : undefined,
+    petCasts: sumOfFigure(entries, 'petCasts') || undefined,
+    autoAttacks: sumOfFigure(entries, 'autoAttacks') || undefined,
     ...(by === 'source' && gapFigures(casts.filter(keepsCasterBusy), true)),
     ...(by === 'ability' && { ...gapFigures(casts, false), ...castTimes(casts) }),
   };

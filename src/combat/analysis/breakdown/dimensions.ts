@@ -2,7 +2,7 @@ import type { Data } from '../../../events/event.js';
 import { numeric, text } from '../../fields.js';
 import type { Fight } from '../fight.js';
 import { type Actor, labelOf } from '../roster.js';
-import { abilityIdOf, abilityNameOf, type Entry } from './entries.js';
+import { abilityIdOf, abilityNameOf, type Entry } from './entry.js';
 import { isAboutVictims, isTally, type Metric } from './metrics.js';
 
 export const GROUPINGS = ['actor', 'ability', 'target', 'encounter', 'source', 'cast', 'round'] as const;
@@ -10,7 +10,7 @@ export type Grouping = (typeof GROUPINGS)[number];
 
 export type Label = { id: string; name?: string } & Data;
 
-interface Dimension {
+export interface Dimension {
   /** Entries without a key have no row. Called in log order. */
   keyOf(entry: Entry): string | undefined;
   label(first: Entry, entries: Entry[]): Label;
@@ -23,9 +23,17 @@ const ONE_CAST_MS = 500;
 const LISTED_TARGETS = 8;
 const NONE = 'none';
 
-const actorLabel = (actor: Actor | undefined): Label => (actor ? labelOf(actor) : { id: NONE });
 const abilityLabel = (entry: Entry): Label => ({ id: abilityIdOf(entry) ?? NONE, name: abilityNameOf(entry) });
 const roundOf = (entry: Entry) => text(entry.data.round) ?? NONE;
+
+function actorLabel(party: 'source' | 'target'): Dimension['label'] {
+  return ({ [party]: actor }, entries) => {
+    if (!actor) return { id: NONE };
+    // Solo Shuffle changes the teams every round.
+    const changedTeams = actor.team !== undefined && entries.some((entry) => entry[party]?.team !== actor.team);
+    return changedTeams ? { ...labelOf(actor), team: undefined, hostile: undefined } : labelOf(actor);
+  };
+}
 
 export function encounterLabel({ summary }: Fight): Label {
   const { id, name, startedAt, outcome, bossHpPercent, deaths } = summary;
@@ -69,11 +77,11 @@ function byCast(): Dimension {
 export const DIMENSIONS: Record<Exclude<Grouping, 'actor'>, (metric: Metric) => Dimension> = {
   source: (metric) => ({
     keyOf: (entry) => actorKey(entry.source, metric),
-    label: (first) => actorLabel(first.source),
+    label: actorLabel('source'),
   }),
   target: (metric) => ({
     keyOf: (entry) => actorKey(entry.target, metric) ?? NONE,
-    label: (first) => actorLabel(first.target),
+    label: actorLabel('target'),
   }),
   ability: () => ({ keyOf: (entry) => abilityIdOf(entry) ?? NONE, label: abilityLabel }),
   encounter: () => ({
