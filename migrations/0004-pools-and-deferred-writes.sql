@@ -9,3 +9,7 @@ CREATE TABLE pools (
 
 -- A small commit keeps its changes to other tables in its raw row. Those of the rows up to this seq have been made.
 ALTER TABLE log ADD COLUMN folded_through INTEGER NOT NULL DEFAULT 0;
+
+-- Finds the oldest trash, and the fights of format 3, which have no such key, without reading every summary.
+CREATE INDEX fights_by_trash ON archives (iif(json_valid(summary), summary ->> 'trash', 0), updated_at)
+  WHERE category = 'encounters' AND NOT open;

@@ -5,7 +5,7 @@ import { parseInstantOrAge } from '../common/time.js';
 function instant(text: string): number {
   const time = parseInstantOrAge(text, Date.now());
   if (time !== undefined) return time;
-  throw new InvalidArgumentError('It must be Unix ms, ISO 8601 or an age such as 5m.');
+  throw new InvalidArgumentError('It must be Unix ms, ISO 8601, today or an age such as 5m.');
 }
 
 export function wholeNumber(text: string): number {
@@ -28,7 +28,7 @@ export function withFilter(command: Command): Command {
     .option('--subject <subject>', 'what the event is about')
     .option('--contains <text>', 'text anywhere in the data, in any case')
     .option('--min-level <level>', 'log events of this level or worse, such as warning')
-    .option('--since <time>', 'Unix ms, ISO 8601 or an age such as 5m', instant)
+    .option('--since <time>', 'Unix ms, ISO 8601, today or an age such as 5m', instant)
     .option('--before <time>', 'likewise', instant)
     .option('--mark <name>', 'from the latest mark of this name to the next mark')
     .option('--where <comparison>', 'such as "amount > 50000"; may be repeated', repeated)

@@ -6,7 +6,7 @@ import { Connection } from './connection.js';
 import { type ExpectOptions, type ExpectResult, expectUntilDecided } from './expect.js';
 
 export interface FollowOptions extends Omit<Filter, 'since' | 'before'> {
-  /** Unix ms, ISO 8601 or an age such as `5m`. */
+  /** Unix ms, ISO 8601, `today` or an age such as `5m`. */
   since?: number | string;
   before?: number | string;
   /** By default, from now. */

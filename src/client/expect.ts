@@ -10,7 +10,7 @@ export interface ExpectOptions {
   afterId?: number;
   streamId?: string;
   startedAt?: number;
-  /** Unix ms, ISO 8601 or an age such as `5m`. */
+  /** Unix ms, ISO 8601, `today` or an age such as `5m`. */
   since?: number | string;
   mark?: string;
   includeImported?: boolean;

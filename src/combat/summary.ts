@@ -26,6 +26,16 @@ export const segmentSchema = z.object({
   outcome: z.enum(OUTCOMES).optional(),
 });
 
+/** What `combat_progress` needs of a boss pull's events. It is worked out after the pull, and kept with the summary. */
+const reviewSchema = z.object({
+  /** How often the boss became untargetable. */
+  breaks: z.number(),
+  /** The boss's last cast, and how many times it had cast that. */
+  lastCast: z.object({ name: z.string(), ordinal: z.number() }).optional(),
+  /** `ability` is absent if no hit accounts for the death. */
+  firstDeath: z.object({ name: z.string(), elapsedMs: z.number(), ability: z.string().optional() }).optional(),
+});
+
 export const summarySchema = z.object({
   id: z.string(),
   source: z.string(),
@@ -35,6 +45,11 @@ export const summarySchema = z.object({
   outcome: z.enum(OUTCOMES),
   /** The kind of `combat_start` that bounds the fight, if the game sent one. */
   mark: z.enum(BOUNDING_MARKS).optional(),
+  /** The game's own number for it. */
+  difficulty: z.number().optional(),
+  /** Absent while the fight runs. */
+  trash: z.boolean().optional(),
+  review: reviewSchema.optional(),
   startedAt: z.number(),
   /** Absent, as is `endReason`, while the fight runs. */
   endedAt: z.number().optional(),
@@ -62,6 +77,7 @@ export const summarySchema = z.object({
 });
 
 export type Participants = z.infer<typeof participantsSchema>;
+export type PullReview = z.infer<typeof reviewSchema>;
 export type FightSummary = z.infer<typeof summarySchema>;
 
 /** Checks only enough to tell a fight's summary from another archive's: a list reads a thousand of them. */
@@ -70,8 +86,8 @@ export function isFightSummary(value: Data): value is FightSummary {
 }
 
 /** The summary without its lists of actors, which are kept for searching and are too long for a page. */
-export function brief({ players, enemyNames: _, hasInferredEnemies, ...rest }: FightSummary) {
-  return { ...rest, playerCount: players.length };
+export function brief({ players, enemyNames: _, hasInferredEnemies, review, trash, ...rest }: FightSummary) {
+  return { ...rest, trash: trash || undefined, playerCount: players.length };
 }
 
 export function encounterEvent(type: 'encounter_start' | 'encounter_end', summary: FightSummary): NewEvent {

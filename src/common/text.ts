@@ -18,6 +18,11 @@ export const hasDate = (timestamp: number) => !Number.isNaN(new Date(timestamp).
 export const formatInstant = (timestamp: number) =>
   hasDate(timestamp) ? new Date(timestamp).toISOString() : String(timestamp);
 
+/** The day in this machine's time zone, as in 2026-03-01, or the bare number if it has no date. */
+export function localDate(timestamp: number): string {
+  return formatInstant(timestamp - (new Date(timestamp).getTimezoneOffset() || 0) * 60_000).replace(/T.*/, '');
+}
+
 /** Returns `stem` if it is not taken, or else `stem` with the lowest free number from 2 appended. */
 export function freeName(stem: string, separator: string, isTaken: (name: string) => boolean): string {
   let name = stem;

@@ -59,7 +59,8 @@ const valueAt = (content: unknown, path: string[]) =>
 /** For reading only: with these settings nothing expires, and no cluster is joined. */
 function removingNothing(settings: Settings): Settings {
   const unlimited = { maxAgeDays: Infinity, maxBytes: Infinity, maxCount: Infinity };
-  const retention = { ...unlimited, kinds: { chat: unlimited }, encounters: unlimited, captures: unlimited };
+  const encounters = { ...unlimited, trashMaxAgeDays: Infinity };
+  const retention = { ...unlimited, kinds: { chat: unlimited }, encounters, captures: unlimited };
   return { ...settings, retention, nats: undefined };
 }
 

@@ -10,6 +10,20 @@ const days = z.number().positive();
 const bytes = z.int().positive();
 const count = z.int().positive();
 
+/** An age that the user set holds for all fights, unless trash is given its own. */
+const fightRetention = z
+  .strictObject({
+    maxAgeDays: days.optional().describe('Default: 365'),
+    trashMaxAgeDays: days.optional().describe('Default: maxAgeDays if that is set, or else 7'),
+    maxCount: count.default(20_000),
+    maxBytes: bytes.default(1024 * MiB),
+  })
+  .transform(({ maxAgeDays, trashMaxAgeDays = maxAgeDays ?? 7, ...limits }) => ({
+    maxAgeDays: maxAgeDays ?? 365,
+    trashMaxAgeDays,
+    ...limits,
+  }));
+
 const retention = z.strictObject({
   maxAgeDays: days.default(7),
   // Below this, SQLite's own tables leave no room for events.
@@ -19,9 +33,7 @@ const retention = z.strictObject({
     .partialRecord(z.enum(KINDS), z.strictObject({ maxAgeDays: days, maxBytes: bytes, maxCount: count }).partial())
     .default({})
     .transform((kinds) => ({ ...kinds, chat: { maxAgeDays: 90, ...kinds.chat } })),
-  encounters: z
-    .strictObject({ maxAgeDays: days.default(7), maxCount: count.default(1000), maxBytes: bytes.default(100 * MiB) })
-    .prefault({}),
+  encounters: fightRetention.prefault({}),
   captures: z
     .strictObject({ maxAgeDays: days.default(7), maxCount: count.optional(), maxBytes: bytes.default(2048 * MiB) })
     .prefault({}),

@@ -10,6 +10,7 @@ import type { Dependencies } from './dependencies.js';
 import { FightControl } from './fights/fight-control.js';
 import { FightFiles } from './fights/fight-files.js';
 import { Fights } from './fights/fights.js';
+import type { Reviews } from './fights/reviews.js';
 import type { Deletions } from './log/deletions.js';
 import { setMark } from './log/marks.js';
 import { type SubscriptionReader, Subscriptions } from './log/subscriptions.js';
@@ -26,6 +27,7 @@ interface Services {
   connectors: RunningConnectors;
   connections: ProducerConnections;
   deletions: Deletions;
+  reviews: Pick<Reviews, 'of'>;
 }
 
 /** The facets that read no events, and so can be shared by the owner and agents. */
@@ -54,6 +56,7 @@ function facetsOf(deps: Dependencies, common: ReturnType<typeof commonFacets>, s
     log: deps.log,
     status: new Status(deps, { ...common, ...services, policy: deps.configuration.settings.retention }),
     encounters: fights,
+    reviews: services.reviews,
     encounterFiles: new FightFiles(deps, fights),
     inbox: new Inbox(deps, services.importer),
     captures: new Captures(deps),

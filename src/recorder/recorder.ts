@@ -15,6 +15,7 @@ import { Pipeline } from '../pipeline/pipeline.js';
 import { Audit } from './audit.js';
 import type { Dependencies } from './dependencies.js';
 import { buildFacets, type Facets } from './facets.js';
+import { Reviews } from './fights/reviews.js';
 import { Deletions } from './log/deletions.js';
 import { EventLog } from './log/event-log.js';
 import { visibleArchives } from './log/visibility.js';
@@ -71,6 +72,7 @@ export class Recorder {
   readonly #deps: Dependencies;
   readonly #connectors: RunningConnectors;
   readonly #deletions: Deletions;
+  readonly #reviews: Reviews;
   readonly #watchers = new Subscription();
   #closing: Promise<void> | undefined;
 
@@ -104,6 +106,7 @@ export class Recorder {
     }
     // Finish interrupted deletions first, so that nobody reads the deleted events.
     await recorder.#deletions.finished;
+    await recorder.#reviews.classifyOldFights().catch(recorder.#report);
     return recorder;
   }
 
@@ -111,10 +114,11 @@ export class Recorder {
     this.#deps = deps;
     this.#connectors = new RunningConnectors(deps);
     this.#deletions = new Deletions(deps);
+    this.#reviews = new Reviews(deps);
     this.configuration = deps.configuration;
     this.log = deps.log;
     this.warn = deps.warn;
-    this.importer = new Importer(deps, async () => {
+    this.importer = new Importer(deps, this.#reviews, async () => {
       if (this.configuration.problem) throw this.configuration.problem;
       // Another node may have read some of the file, and a capture pins the opcode table that is current when it opens.
       await this.log.catchUp();
@@ -124,19 +128,21 @@ export class Recorder {
     this.producers = new Producers(deps, this.audit, (events, options) => this.push(events, options));
     this.tokens = new TokenHistory(deps, () => this.producers.haveLeftTraces());
     this.configuration.keepDirectoryMarked(this.warn);
-    this.upkeep = new Upkeep(deps, this.tokens);
+    this.upkeep = new Upkeep(deps, this.tokens, this.#reviews);
     const { importer, connections } = this;
     const facets = buildFacets(deps, {
       importer,
       connections,
       connectors: this.#connectors,
       deletions: this.#deletions,
+      reviews: this.#reviews,
     });
     this.forOwner = facets.forOwner;
     this.forAgents = facets.forAgents;
     this.forExemptTools = facets.forExemptTools;
     this.#warnOnce(unknownChannelWarnings);
     deps.pipeline.commits.subscribe((commit) => this.log.onCommit(commit));
+    this.#watchers.add(deps.pipeline.commits.subscribe((commit) => this.#reviews.onCommit(commit)));
   }
 
   /** Each commit, once it is on disk. Use it as a notification only, and read events through `log`. */
@@ -194,6 +200,7 @@ export class Recorder {
     this.log.release();
     await this.#deps.cluster?.close();
     await this.#deletions.finished;
+    await this.#reviews.stop();
   }
 
   close(): Promise<void> {

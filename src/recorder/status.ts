@@ -33,7 +33,7 @@ export interface DiskStatus {
   maxAgeDays: number;
   maxCount?: number;
   kinds: Record<string, { count: number; bytes: number } & RetentionLimits>;
-  encounters: { count: number; bytes: number } & RetentionLimits;
+  encounters: { count: number; bytes: number } & RetentionPolicy['encounters'];
   captures: { count: number; bytes: number } & RetentionLimits;
   error?: string;
 }

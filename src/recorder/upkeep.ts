@@ -5,21 +5,24 @@ import { AfterlogError, codeOf, messageOf } from '../common/errors.js';
 import { DATABASE_FILE } from '../store/store.js';
 import type { Verification } from '../store/upkeep/verify.js';
 import type { Dependencies } from './dependencies.js';
+import type { Reviews } from './fights/reviews.js';
 import type { TokenHistory } from './token-history.js';
 
 /** Maintenance of the data directory, for the owner. */
 export class Upkeep {
   readonly #deps: Dependencies;
   readonly #tokens: TokenHistory;
+  readonly #reviews: Reviews;
 
-  constructor(deps: Dependencies, tokens: TokenHistory) {
+  constructor(deps: Dependencies, tokens: TokenHistory, reviews: Reviews) {
     this.#deps = deps;
     this.#tokens = tokens;
+    this.#reviews = reviews;
   }
 
-  /** Seals all that is committed and applies retention now, instead of in the background. */
+  /** Seals all that is committed, reviews finished pulls and applies retention now, instead of in the background. */
   settle(): Promise<void> {
-    return this.#deps.store.settle();
+    return this.#reviews.settle();
   }
 
   verify(): Promise<Verification> {

@@ -12,6 +12,7 @@ import { ArchiveReader } from './read/archive-reader.js';
 import { Censuses } from './read/censuses.js';
 import { Inventory, type TypeSummary } from './read/inventory.js';
 import { LogReader } from './read/log-reader.js';
+import type { Annotation } from './tables/archive-table.js';
 import type { AuditTable } from './tables/audit-table.js';
 import { type Durability, openDatabase } from './tables/database.js';
 import { type GapTable, isGap } from './tables/gap-table.js';
@@ -174,6 +175,14 @@ export class Store implements CommitTarget {
       return tail.write(commit);
     });
     skippedIds.onCommitted();
+  }
+
+  /** Adds to summaries what this store worked out from their events. No other node of a cluster learns of it. */
+  annotateArchives(annotations: Annotation[]): void {
+    const { archives, transact } = this.#tables;
+    transact(() => {
+      for (const annotation of annotations) archives.annotate(annotation);
+    });
   }
 
   /** Seals every committed event, and brings the store within its limits. */

@@ -3,6 +3,7 @@ import { recordingConfigure, recordingStatus } from './combat/archiving.js';
 import { combatBreakdown } from './combat/breakdown.js';
 import { combatDeaths } from './combat/deaths.js';
 import { recordingExport } from './combat/export.js';
+import { combatProgress } from './combat/progress.js';
 import { recordingRead } from './combat/read.js';
 import { recordingList } from './combat/recordings.js';
 import { combatState } from './combat/state.js';
@@ -63,6 +64,7 @@ const CATALOG = [
   recordingExport,
   recordingWait,
   analyzeRecording,
+  combatProgress,
   combatBreakdown,
   combatDeaths,
   combatState,

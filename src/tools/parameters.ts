@@ -44,14 +44,14 @@ export const clamped = (fallback: number, min: number, max: number) =>
 
 export const rowCount = (fallback: number) => clamped(fallback, 1, MAX_ROWS);
 
-/** Unix ms, ISO 8601 or an age such as `5m`; comes out as Unix ms. */
+/** Unix ms, ISO 8601, `today` or an age such as `5m`; comes out as Unix ms. */
 export const instant = () =>
   z
     .string()
     .register(traits, { zeroIsAbsent: true })
     .transform((text, context) => {
       const time = parseInstantOrAge(text, Date.now());
-      if (time === undefined) context.addIssue(`${quote(text)} is not Unix ms, ISO 8601 or an age such as 5m`);
+      if (time === undefined) context.addIssue(`${quote(text)} is not Unix ms, ISO 8601, today or an age such as 5m`);
       return time ?? z.NEVER;
     });
 

@@ -29,7 +29,7 @@ it('has the documented defaults', () => {
       maxAgeDays: 7,
       maxBytes: 1073741824,
       kinds: { chat: { maxAgeDays: 90 } },
-      encounters: { maxAgeDays: 7, maxCount: 1000, maxBytes: 104857600 },
+      encounters: { maxAgeDays: 365, trashMaxAgeDays: 7, maxCount: 20_000, maxBytes: 1073741824 },
       captures: { maxAgeDays: 7, maxBytes: 2147483648 },
     },
   });

@@ -66,7 +66,7 @@ export function expectCommand(program: Command): void {
     .description('check that events happen in order, and exit with 0 only if they do')
     .argument('<steps...>', 'JSON or a JSON file, with steps or with all the arguments of events_expect')
     .option('--mark <name>', 'from this mark to the next (default: from now)')
-    .option('--since <time>', 'from Unix ms, ISO 8601 or an age such as 5m')
+    .option('--since <time>', 'from Unix ms, ISO 8601, today or an age such as 5m')
     .option('--after-id <id>', 'from after this event', wholeNumber)
     .option('--by <path>', 'a key that must be equal in all steps')
     .option('--each', 'check every start, not only the first')

@@ -13,6 +13,11 @@ type Breakdown = ToolResult<'combat_breakdown'>;
 type Row = Breakdown['rows'][number];
 type Death = ToolResult<'combat_deaths'>['deaths'][number];
 
+interface Options {
+  json?: boolean;
+  trash: boolean;
+}
+
 const SHORT_ID_LENGTH = 8;
 const MAX_RESULT = { maxBytes: LIMITS.resultBytes };
 
@@ -27,14 +32,15 @@ function outcomeOf({ endedAt, outcome, partialStart, pinned }: Fight): string {
     .join(', ');
 }
 
-async function listFights(access: RecorderAccess, { json, ...filter }: { json?: boolean }): Promise<void> {
-  const list = await access.call('combat_recording_list', { ...filter, ...MAX_RESULT });
+async function listFights(access: RecorderAccess, { json, trash, ...filter }: Options): Promise<void> {
+  const list = await access.call('combat_recording_list', { ...filter, includeTrash: trash, ...MAX_RESULT });
   if (json) return printJson(list);
   if (list.matched === 0)
     return print('No fights. Record some with afterlog serve, or read a log with afterlog import.');
   const rows = list.encounters.map((fight) => [
     fight.id.slice(0, SHORT_ID_LENGTH),
     localTime(fight.startedAt),
+    fight.pull ?? (fight.trash ? 'trash' : ''),
     formatElapsed(fight.durationMs),
     outcomeOf(fight),
     share(fight.bossHpPercent),
@@ -42,7 +48,9 @@ async function listFights(access: RecorderAccess, { json, ...filter }: { json?: 
     fight.name ?? '',
     fight.zone ?? '',
   ]);
-  await print(table(['Id', 'Started', 'Length', 'Outcome', 'Boss HP', 'Deaths', 'Fight', 'Zone'], rows));
+  const head = ['Id', 'Started', 'Pull', 'Length', 'Outcome', 'Boss HP', 'Deaths', 'Fight', 'Zone'];
+  const areNumeric = head.map((title) => title === 'Deaths' || title === 'Pull');
+  await print(table(head, rows, areNumeric));
   await print(`\n${rows.length} of ${plural(list.matched, 'fight')}. For one fight's tables: afterlog fights ID`);
 }
 
@@ -121,11 +129,13 @@ export function fightsCommand(program: Command): void {
     .option('--name <text>', "part of the fight's name")
     .option('--outcome <outcome>', 'kill, wipe or unknown')
     .option('--actor <text>', 'a player or an enemy who took part')
-    .option('--since <time>', 'Unix ms, ISO 8601 or an age such as 4h')
+    .option('--since <time>', 'Unix ms, ISO 8601, today or an age such as 4h')
     .option('--before <time>', 'likewise')
+    .option('--no-trash', 'leave out trash')
+    .option('--sort <order>', 'newest, oldest, best or longest')
     .option('--count <count>', 'how many to list', wholeNumber, 50)
     .option('--json', 'print JSON')
-    .action((id: string | undefined, options: { json?: boolean }, command: Command) =>
+    .action((id: string | undefined, options: Options, command: Command) =>
       withAccess(configOptionsOf(command), (access) =>
         id ? showFight(access, id, options.json) : listFights(access, options),
       ),

@@ -21,6 +21,7 @@ export function declareStart(fight: FightState, event: RecordedEvent): void {
   fight.name = text(data.name) ?? fight.name;
   if (!mark) return;
   fight.mark = mark;
+  fight.difficulty = numeric(data.difficulty);
   fight.partialStart = data.partialStart === true;
   fight.territoryId = numeric(data.territoryId) ?? fight.territoryId;
   fight.jobId = numeric(data.jobId) ?? fight.jobId;

@@ -1,5 +1,6 @@
 import type { Data, RecordedEvent } from '../../events/event.js';
 import { actorOf, amountOf, dataOf, hpAfterHit, numeric, sourceOf, targetOf, text } from '../fields.js';
+import { isTrash } from '../season/trash.js';
 import type { FightSummary } from '../summary.js';
 import { noteHp, outranks } from './boss.js';
 import { isHostileHit } from './boundaries.js';
@@ -46,6 +47,15 @@ export class OpenFight {
 
   summary(end = this.state.end): FightSummary {
     return summarise({ ...this.state, end }, this.#participants.lists);
+  }
+
+  /** The summary of the fight as it closes. */
+  finalSummary(end: FightState['end']): FightSummary {
+    const { boss, givenId, end: declaredEnd } = this.state;
+    const summary = this.summary(end);
+    const maxHpOf = (id: string) => (id === boss?.id ? boss.maxHp : numeric(this.#scene.announced(id).maxHp));
+    const evidence = { hasDeclaredEnd: declaredEnd !== undefined, isPrecut: givenId !== undefined, maxHpOf };
+    return { ...summary, trash: isTrash(summary, evidence) };
   }
 
   add(event: RecordedEvent): void {

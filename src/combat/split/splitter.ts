@@ -164,7 +164,7 @@ export class Splitter {
     Object.assign(fight.state, resumable);
     if (resumable) this.#fights.markChanged(fight);
     else this.#fights.remove(fight);
-    this.#listener.closed(fight.summary(fight.state.end ?? impliedEnd(fight.state, cause)));
+    this.#listener.closed(fight.finalSummary(fight.state.end ?? impliedEnd(fight.state, cause)));
   }
 
   #drop(fight: OpenFight): void {

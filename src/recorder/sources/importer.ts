@@ -8,13 +8,15 @@ import { loadFormats } from '../../connectors/format-files.js';
 import { retryWhileBusy } from '../../connectors/runtime/outbox.js';
 import { type ArchiveCategory, POSITIONS } from '../../events/commit/commit.js';
 import { KINDS } from '../../events/event.js';
-import { hidesNothing, NOTHING_HIDDEN, type PrivacyRule } from '../../events/privacy.js';
+import { hidesArchives, hidesNothing, NOTHING_HIDDEN, type PrivacyRule } from '../../events/privacy.js';
 import type { Format } from '../../formats/detect.js';
 import type { DecodeOptions } from '../../formats/format.js';
 import { DEFAULT_FIGHT_SETTINGS, FIGHT_SETTINGS } from '../../pipeline/commands.js';
 import { select } from '../../query/filter.js';
 import type { Dependencies } from '../dependencies.js';
+import type { Reviews } from '../fights/reviews.js';
 import { DryRun, type DryRunReport } from './dry-run.js';
+import { Evictions } from './evictions.js';
 import { type RecordReport, RecordSurvey } from './record-survey.js';
 
 export interface ImportOptions
@@ -29,7 +31,11 @@ export interface ImportOptions
   again?: boolean;
 }
 
-export type ImportReport = Omit<SharedReport, 'archiveIds'> & Record<ArchiveCategory, string[]>;
+export type ImportReport = Omit<SharedReport, 'archiveIds'> &
+  Record<ArchiveCategory, string[]> & {
+    /** How many fights were removed to make room. */
+    evictedFights?: number;
+  };
 
 export type SurveyReport = Omit<SharedReport, 'archiveIds' | 'source'> & DryRunReport & Partial<RecordReport>;
 
@@ -48,9 +54,11 @@ function checkRevealsNothing(chosen: Format, usual: Format | undefined, hidden: 
 export class Importer {
   readonly #deps: Dependencies;
   readonly #intake: Intake;
+  readonly #reviews: Reviews;
   readonly #prepare: () => Promise<void>;
 
-  constructor(deps: Dependencies, prepare: () => Promise<void>) {
+  constructor(deps: Dependencies, reviews: Reviews, prepare: () => Promise<void>) {
+    this.#reviews = reviews;
     this.#prepare = prepare;
     this.#deps = deps;
     this.#intake = {
@@ -65,6 +73,31 @@ export class Importer {
     options: ImportOptions,
     signal?: AbortSignal,
     hidden = NOTHING_HIDDEN,
+  ): Promise<ImportReport> {
+    const evictions = new Evictions();
+    const watching = this.#deps.store.retention.evictions.subscribe(
+      (evicted) => options.live || evictions.add(evicted),
+    );
+    const tellsOfFights = !hidesArchives(hidden, 'encounters');
+    try {
+      const report = await this.#store(bytes, options, evictions, signal, hidden);
+      if (evictions.fightCount === 0 || !tellsOfFights) return report;
+      return { ...report, evictedFights: evictions.fightCount, notes: [...report.notes, ...evictions.notes] };
+    } catch (error) {
+      if (error instanceof AfterlogError && tellsOfFights)
+        error.message = [error.message, ...evictions.notes].join(' ');
+      throw error;
+    } finally {
+      watching.unsubscribe();
+    }
+  }
+
+  async #store(
+    bytes: AsyncIterable<Buffer>,
+    options: ImportOptions,
+    evictions: Evictions,
+    signal: AbortSignal | undefined,
+    hidden: PrivacyRule,
   ): Promise<ImportReport> {
     const { store } = this.#deps;
     const { name, live, again } = options;
@@ -88,8 +121,8 @@ export class Importer {
       this.#intake,
     );
     this.#recordCategories(archiveIds, categories);
-    await store.settle();
-    if (!live) this.#checkNothingEvicted(afterId, categories);
+    await this.#reviews.settle();
+    if (!live) this.#checkNothingEvicted(afterId, categories, evictions);
     const idsOf = (category: ArchiveCategory) => [...categories.keys()].filter((id) => categories.get(id) === category);
     return { ...report, encounters: idsOf('encounters'), captures: idsOf('captures') };
   }
@@ -161,13 +194,13 @@ export class Importer {
     }
   }
 
-  #checkNothingEvicted(afterId: number, categories: Map<string, ArchiveCategory>): void {
+  #checkNothingEvicted(afterId: number, categories: Map<string, ArchiveCategory>, evictions: Evictions): void {
     const { log, archives, retention } = this.#deps.store;
-    const evicted = [
-      ...KINDS.filter((kind) => kind !== 'packet' && log.lostAfter(select({ kinds: [kind] }), afterId)),
-      ...[...categories].filter(([id]) => !archives.get(id)).map(([, category]) => category),
-    ];
-    const setting = evicted.map((what) => retention.lastCause.get(what)).find((cause) => cause?.match(/Count$|Bytes$/));
+    const lostKinds = KINDS.filter((kind) => kind !== 'packet' && log.lostAfter(select({ kinds: [kind] }), afterId));
+    const hasBossPulls = [...categories.keys()].some((id) => archives.get(id)?.summary.trash === false);
+    const setting =
+      lostKinds.map((kind) => retention.lastCause.get(kind)).find((cause) => cause?.match(/Count$|Bytes$/)) ??
+      evictions.settingOutgrownBy(categories, hasBossPulls);
     if (setting)
       throw doesNotFit(setting, 'so its oldest part is already removed: raise that setting and import it with --again');
   }

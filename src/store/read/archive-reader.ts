@@ -51,6 +51,10 @@ export class ArchiveReader {
     return this.#tables.archives.list(category);
   }
 
+  unclassified(): string[] {
+    return this.#tables.archives.unclassified();
+  }
+
   usage(category: ArchiveCategory): ArchiveUsage {
     return this.#tables.space.usage(category);
   }

@@ -1,5 +1,5 @@
 import type { Database } from 'better-sqlite3';
-import { sumOf } from '../../common/collections.js';
+import { getOrCreate, sumOf } from '../../common/collections.js';
 import type { ArchiveCategory, ArchiveHeader, Commit } from '../../events/commit/commit.js';
 import type { Data, Kind } from '../../events/event.js';
 import type { Selection } from '../../query/filter.js';
@@ -38,18 +38,29 @@ export interface ArchiveUsage {
   diskBytes: number;
 }
 
-export type Removable = Pick<ArchiveRecord, 'id' | 'updatedAt' | 'count'> &
-  Pick<ArchiveUsage, 'diskBytes'> & {
-    source: string | null;
-    /** 1 for a kill or a wipe. */
-    isDecided: number;
-  };
+/** With its estimated size. */
+export type Aged = Pick<ArchiveRecord, 'id' | 'updatedAt'> & Pick<ArchiveUsage, 'diskBytes'>;
+
+export interface Removable extends Aged {
+  count: number;
+  source: string | null;
+  /** 1 for a kill or a wipe. */
+  isDecided: number;
+  isTrash: number | null;
+}
+
+/** Keys to add to a finished archive's summary, which were worked out from its `count` events. */
+export type Annotation = Pick<ArchiveRecord, 'id' | 'count'> & { keys: Data };
 
 /** About what a chunk's rows take besides its body. */
 const PART_BYTES = 100;
 /** An archive's size as estimated from its own rows. `Space` scales this to the pages that are really in use. */
 const ESTIMATED_BYTES = 'disk_bytes + summary_bytes + 250';
 const REMOVABLE = 'FROM archives WHERE category = ? AND NOT open AND NOT pinned';
+const AGED = `id, updated_at AS updatedAt, ${ESTIMATED_BYTES} AS diskBytes`;
+/** These two must be spelled as in the index `fights_by_trash`. */
+const IS_TRASH = "iif(json_valid(summary), summary ->> 'trash', 0)";
+const FINISHED_FIGHTS = "FROM archives INDEXED BY fights_by_trash WHERE category = 'encounters' AND NOT open";
 
 type Row = Omit<ArchiveRecord, 'open' | 'pinned' | 'summary'> & { open: number; pinned: number; summary: string };
 
@@ -72,8 +83,10 @@ export class ArchiveTable implements DeferringTable {
   deferred = new Map<string, DeferredRow>();
   readonly #sql;
   readonly #bodies: BodyTable;
-  /** Parsed summaries, reused while their JSON is unchanged. Parsing is half the cost of listing 1,000 fights. */
-  readonly #summaries = new Map<string, { json: string; summary: Data }>();
+  /** The finished archives that have been listed and not changed since, so that a list reads only ids from the table. */
+  readonly #listed = new Map<string, ArchiveRecord>();
+  /** Cleared on any change. Retention asks for them several times a second. */
+  readonly #estimates = new Map<ArchiveCategory, ArchiveUsage & { open: number }>();
   /** The last chunk list read, cleared on any change. Captures with thousands of chunks are read packet by packet. */
   #lastChunks: { id: string; chunks: ArchiveChunkRecord[] } | undefined;
 
@@ -88,17 +101,20 @@ export class ArchiveTable implements DeferringTable {
       pin: db.prepare<[number, string]>('UPDATE archives SET pinned = ? WHERE id = ?'),
       grow: db.prepare('UPDATE archives SET bytes = bytes + ?, disk_bytes = max(0, disk_bytes + ?) WHERE id = ?'),
       get: db.prepare<[string], Row>(`SELECT ${COLUMNS} FROM archives WHERE id = ?`),
-      list: db.prepare<[string], Row>(
-        `SELECT ${COLUMNS} FROM archives WHERE category = ? ORDER BY started_at DESC, rowid DESC`,
+      ids: db
+        .prepare<[string], string>('SELECT id FROM archives WHERE category = ? ORDER BY started_at DESC, rowid DESC')
+        .pluck(),
+      annotate: db.prepare<[string, string, number]>(
+        'UPDATE archives SET summary = json_patch(summary, ?) WHERE id = ? AND count = ? AND NOT open',
       ),
       estimate: db.prepare<[string], ArchiveUsage & { open: number }>(`SELECT count(*) AS count, total(open) AS open,
         total(${ESTIMATED_BYTES}) AS diskBytes FROM archives INDEXED BY archives_by_age WHERE category = ?`),
-      oldest: db.prepare<[string, number], Pick<Removable, 'id' | 'updatedAt' | 'diskBytes'>>(`SELECT id,
-        updated_at AS updatedAt, ${ESTIMATED_BYTES} AS diskBytes ${REMOVABLE} ORDER BY updated_at, started_at LIMIT +?`),
-      removable: db.prepare<
-        [string],
-        Removable
-      >(`SELECT id, updated_at AS updatedAt, count, ${ESTIMATED_BYTES} AS diskBytes,
+      oldest: db.prepare<[string, number], Aged>(`SELECT ${AGED} ${REMOVABLE} ORDER BY updated_at LIMIT +?`),
+      oldestFights: db.prepare<[number | null, number], Aged>(
+        `SELECT ${AGED} ${FINISHED_FIGHTS} AND ${IS_TRASH} IS ? AND NOT pinned ORDER BY updated_at LIMIT +?`,
+      ),
+      unclassified: db.prepare<[], string>(`SELECT id ${FINISHED_FIGHTS} AND ${IS_TRASH} IS NULL`).pluck(),
+      removable: db.prepare<[string], Removable>(`SELECT ${AGED}, count, summary ->> 'trash' AS isTrash,
         summary ->> 'source' AS source, summary ->> 'outcome' IS 'kill' OR summary ->> 'outcome' IS 'wipe' AS isDecided
         ${REMOVABLE} ORDER BY updated_at DESC, started_at DESC, rowid DESC`),
       remove: db.prepare<[string]>('DELETE FROM archives WHERE id = ?'),
@@ -109,9 +125,9 @@ export class ArchiveTable implements DeferringTable {
       >(`SELECT body_id AS bodyId, first_id AS firstId, last_id AS lastId, kind,
         type, min_time AS minTime, max_time AS maxTime, count FROM archive_parts WHERE archive_id = ? ORDER BY first_id`),
       removeChunk: db.prepare<[string, number]>('DELETE FROM archive_parts WHERE archive_id = ? AND body_id = ?'),
-      noteDeleted: db.prepare<{ id: string; count: number }>(
-        'UPDATE archives SET count = count - :count, deleted = deleted + :count WHERE id = :id',
-      ),
+      // A fight's review quotes its events, so it goes with them.
+      noteDeleted: db.prepare<{ id: string; count: number }>(`UPDATE archives SET count = count - :count,
+        deleted = deleted + :count, summary = iif(open, summary, json_remove(summary, '$.review')) WHERE id = :id`),
       removeChunks: db
         .prepare<[string], number>('DELETE FROM archive_parts WHERE archive_id = ? RETURNING body_id')
         .pluck(),
@@ -120,6 +136,7 @@ export class ArchiveTable implements DeferringTable {
 
   write({ archives, receivedAt }: Commit): void {
     for (const [id, { header, eventIds, copies, pinned }] of archives) {
+      this.#forget(id);
       if (header) {
         const { category, startedAt, open, summary } = header;
         this.#sql.put.run(id, category, startedAt, receivedAt, Number(open), JSON.stringify(summary));
@@ -151,10 +168,18 @@ export class ArchiveTable implements DeferringTable {
 
   fold(id: string, row: DeferredRow): void {
     const { count, summary, updatedAt } = progressIn(row);
+    this.#forget(id);
     this.#sql.progress.run(count, summary, updatedAt, id);
   }
 
+  /** Does nothing if the archive has changed since its events were read. */
+  annotate({ id, count, keys }: Annotation): void {
+    this.#forget(id);
+    this.#sql.annotate.run(JSON.stringify(keys), id, count);
+  }
+
   addChunks(id: string, chunks: SealedChunk[]): void {
+    this.#forget(id);
     this.#lastChunks = undefined;
     // The archive may have been removed while its events were being sealed.
     if (!this.#sql.get.get(id)) return;
@@ -181,13 +206,27 @@ export class ArchiveTable implements DeferringTable {
   }
 
   get(id: string): ArchiveRecord | undefined {
-    const row = this.#sql.get.get(id);
-    return row && this.#toRecord(row);
+    const listed = this.#listed.get(id);
+    const stored = listed ? undefined : this.#sql.get.get(id);
+    if (!stored) return listed;
+    const row = this.#withDeferred(stored);
+    return { ...row, open: row.open === 1, pinned: row.pinned === 1, summary: JSON.parse(row.summary) };
   }
 
-  /** Newest first, by event time. */
+  /** Newest first, by event time. Like `chunks` and `estimate`, it must not be called inside a transaction. */
   list(category: ArchiveCategory): ArchiveRecord[] {
-    return this.#sql.list.all(category).map((row) => this.#toRecord(row));
+    const records: ArchiveRecord[] = [];
+    for (const id of this.#sql.ids.all(category)) {
+      const record = this.get(id);
+      if (record?.open === false) this.#listed.set(id, record);
+      if (record) records.push(record);
+    }
+    return records;
+  }
+
+  /** The ids of the finished fights that do not say whether they are trash. */
+  unclassified(): string[] {
+    return this.#sql.unclassified.all();
   }
 
   /** Do not call this inside a transaction that writes this table: a rollback would leave the cache wrong. */
@@ -201,26 +240,27 @@ export class ArchiveTable implements DeferringTable {
     return deferred ? { ...stored, ...progressIn(deferred) } : stored;
   }
 
-  #toRecord(stored: Row): ArchiveRecord {
-    const row = this.#withDeferred(stored);
-    let parsed = this.#summaries.get(row.id);
-    if (parsed?.json !== row.summary) {
-      parsed = { json: row.summary, summary: JSON.parse(row.summary) };
-      this.#summaries.set(row.id, parsed);
-    }
-    return { ...row, open: row.open === 1, pinned: row.pinned === 1, summary: parsed.summary };
+  #forget(id: string): void {
+    this.#listed.delete(id);
+    this.#estimates.clear();
   }
 
   estimate(category: ArchiveCategory): ArchiveUsage & { open: number } {
-    return this.#sql.estimate.get(category) ?? { count: 0, open: 0, diskBytes: 0 };
+    const read = () => this.#sql.estimate.get(category) ?? { count: 0, open: 0, diskBytes: 0 };
+    return getOrCreate(this.#estimates, category, read);
   }
 
-  /** Those that are neither open nor pinned, oldest first, with their estimated sizes. */
-  oldestRemovable(category: ArchiveCategory, count: number): Pick<Removable, 'id' | 'updatedAt' | 'diskBytes'>[] {
-    return this.#sql.oldest.all(category, count);
+  /** Those that are neither open nor pinned, oldest first. */
+  oldestCaptures(count: number): Aged[] {
+    return this.#sql.oldest.all('captures', count);
   }
 
-  /** The same, but all of them, newest first. It reads every summary. */
+  /** Likewise. `trash` is null for the fights that are not classified yet. */
+  oldestFights(trash: 0 | 1 | null, count: number): Aged[] {
+    return this.#sql.oldestFights.all(trash, count);
+  }
+
+  /** All that are neither open nor pinned, newest first. It reads every summary. */
   removable(category: ArchiveCategory): Removable[] {
     return this.#sql.removable.all(category);
   }
@@ -229,6 +269,6 @@ export class ArchiveTable implements DeferringTable {
     this.#lastChunks = undefined;
     for (const bodyId of this.#sql.removeChunks.all(id)) this.#bodies.remove(bodyId);
     this.#sql.remove.run(id);
-    this.#summaries.delete(id);
+    this.#forget(id);
   }
 }

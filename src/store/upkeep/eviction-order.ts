@@ -29,11 +29,11 @@ const alternate = (first: Removable[], second: Removable[]) => [
 ];
 
 /**
- * The order in which archives make room: the source that holds most gives up its oldest, so that its flood spares the
- * others. A crowd of sources counts as one, which gives up first its shortest archives that have no outcome. A flood's
+ * The source that holds most gives up its oldest, so that its flood spares the others.
+ * A crowd of sources counts as one, which gives up first its shortest archives that have no outcome. A flood's
  * archives can look like real ones, so during a flood the crowd also keeps those of its earliest sources.
  */
-export function evictionOrder(newestFirst: Removable[], sizeOf: (archive: Removable) => number): Removable[] {
+function fairOrder(newestFirst: Removable[], sizeOf: (archive: Removable) => number): Removable[] {
   const position = new Map(newestFirst.map((archive, index) => [archive, index]));
   const olderFirst = (a?: Removable, b?: Removable) => ((b && position.get(b)) ?? 0) - ((a && position.get(a)) ?? 0);
   const sources = [...groupBy(newestFirst, ({ source }) => source).values()];
@@ -46,4 +46,10 @@ export function evictionOrder(newestFirst: Removable[], sizeOf: (archive: Remova
   const byWorth = bySeniority.toSorted((a, b) => b.isDecided - a.isDecided || b.count - a.count || olderFirst(b, a));
   const crowd = flooding.size > 0 ? alternate(byWorth, bySeniority) : byWorth;
   return fullestFirst([...sources.filter((source) => !isInCrowd(source)), crowd], sizeOf, olderFirst);
+}
+
+/** The order in which archives make room: all trash, and then the rest. */
+export function evictionOrder(newestFirst: Removable[], sizeOf: (archive: Removable) => number): Removable[] {
+  const byIsTrash = groupBy(newestFirst, ({ isTrash }) => isTrash === 1);
+  return [true, false].flatMap((isTrash) => fairOrder(byIsTrash.get(isTrash) ?? [], sizeOf));
 }

@@ -1,5 +1,4 @@
 import { clamp, DAY_MS, KiB, MiB } from '../../common/limits.js';
-import type { ArchiveCategory } from '../../events/commit/commit.js';
 import { type Room, roomFor } from '../../events/commit/room.js';
 import type { Kind } from '../../events/event.js';
 
@@ -14,7 +13,10 @@ export type RetentionPolicy = RetentionLimits & {
   maxBytes: number;
   /** A kind's age replaces the overall one; its bytes and count apply as well as the overall ones. */
   kinds: Partial<Record<Kind, RetentionLimits>>;
-} & Record<ArchiveCategory, RetentionLimits>;
+  /** For trash, `trashMaxAgeDays` replaces `maxAgeDays`. */
+  encounters: RetentionLimits & { trashMaxAgeDays?: number };
+  captures: RetentionLimits;
+};
 
 /** Sizes that scale with the limits, so that a small store stays within them and is trimmed in small steps. */
 export interface Sizing {

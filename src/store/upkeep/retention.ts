@@ -1,8 +1,9 @@
+import { Subject } from 'rxjs';
 import { groupBy, sumOf } from '../../common/collections.js';
 import { DAY_MS } from '../../common/limits.js';
 import { type ArchiveCategory, JOURNAL_POSITION, PRODUCER_MEMORY_MS, PRODUCERS } from '../../events/commit/commit.js';
 import { KINDS, type Kind } from '../../events/event.js';
-import { ARCHIVE_CATEGORIES, type Removable } from '../tables/archive-table.js';
+import { type Aged, ARCHIVE_CATEGORIES, type ArchiveRecord, type Removable } from '../tables/archive-table.js';
 import type { Tables } from '../tables/tables.js';
 import { rowBytesOf } from '../tables/type-table.js';
 import { evictionOrder } from './eviction-order.js';
@@ -20,7 +21,13 @@ interface KindUsage {
 interface Surplus {
   id: string;
   diskBytes: number;
-  limit: keyof RetentionLimits;
+  limit: keyof RetentionPolicy['encounters'];
+}
+
+/** An archive that was removed to make room, and the setting that it was over. */
+export interface EvictedArchive {
+  record: ArchiveRecord;
+  setting: string;
 }
 
 interface Eviction {
@@ -57,8 +64,9 @@ function largest(usage: KindUsage[], measure: 'count' | 'diskBytes'): KindUsage 
 
 /** Finds the data that exceeds the retention limits, and removes it in small steps. */
 export class Retention {
-  /** The setting that last removed something of each kind or category. */
-  readonly lastCause = new Map<Kind | ArchiveCategory, string>();
+  /** The setting that last removed something of each kind. */
+  readonly lastCause = new Map<Kind, string>();
+  readonly evictions = new Subject<EvictedArchive>();
   readonly #tables: Tables;
   readonly #policy: RetentionPolicy;
   readonly #sizing: Sizing;
@@ -164,9 +172,9 @@ export class Retention {
     });
     this.#surplus.set(category, surplus.slice(step.length));
     // One may have been pinned, or have resumed, since it was chosen.
-    const toRemove = step.filter(({ id }) => {
-      const archive = archives.get(id);
-      return archive && !archive.open && !archive.pinned;
+    const toRemove = step.flatMap(({ id, limit }) => {
+      const record = archives.get(id);
+      return record && !record.open && !record.pinned ? [{ id, limit, record }] : [];
     });
     bodies.markDamaged(toRemove.flatMap(({ id }) => archives.chunks(id)).map(({ bodyId }) => bodyId));
     transact(() => {
@@ -174,17 +182,26 @@ export class Retention {
       // An id stays taken while a raw row may list events under it.
       if (step.length === surplus.length && !this.#isNode) state.forgetFightIds(tail.rows[0]?.receivedAt ?? Infinity);
     });
-    for (const { limit } of toRemove) this.lastCause.set(category, `retention.${category}.${limit}`);
+    for (const { limit, record } of toRemove) {
+      if (limit === 'maxCount' || limit === 'maxBytes')
+        this.evictions.next({ record, setting: `retention.${category}.${limit}` });
+    }
     return true;
   }
 
   #expired(category: ArchiveCategory): Surplus[] {
     const { archives, clock } = this.#tables;
-    const { maxAgeDays } = this.#policy[category];
-    return archives
-      .oldestRemovable(category, ARCHIVES_PER_STEP)
-      .filter(({ updatedAt }) => exceeds(clock.ageMsOf(updatedAt) / DAY_MS, maxAgeDays))
-      .map((archive) => ({ ...archive, limit: 'maxAgeDays' }));
+    const limits: RetentionPolicy['encounters'] = this.#policy[category];
+    const olderThan = (limit: Surplus['limit'], oldest: Aged[]) =>
+      oldest
+        .filter(({ updatedAt }) => exceeds(clock.ageMsOf(updatedAt) / DAY_MS, limits[limit]))
+        .map((archive) => ({ ...archive, limit }));
+    if (category === 'captures') return olderThan('maxAgeDays', archives.oldestCaptures(ARCHIVES_PER_STEP));
+    return [
+      ...olderThan('trashMaxAgeDays', archives.oldestFights(1, ARCHIVES_PER_STEP)),
+      ...olderThan('maxAgeDays', archives.oldestFights(0, ARCHIVES_PER_STEP)),
+      ...olderThan('maxAgeDays', archives.oldestFights(null, ARCHIVES_PER_STEP)),
+    ];
   }
 
   /** The archives that must go for the rest to be within the count or, once that is met, the bytes. */

@@ -28,6 +28,7 @@ function archivingStatus(fights: Fights) {
       maxBytes: limits.maxBytes,
       maxFiles: limits.maxCount,
       maxDays: limits.maxAgeDays,
+      trashMaxDays: limits.trashMaxAgeDays,
     },
     coverage: 'Every event that a source sends during a fight, unsampled and with no cap on length.',
   };

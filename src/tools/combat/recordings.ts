@@ -1,11 +1,10 @@
-import { z } from 'zod';
 import { brief } from '../../combat/summary.js';
 import type { StoredFight } from '../../recorder/fights/fights.js';
-import { actorId, maxBytes, rowCount } from '../parameters.js';
+import { maxBytes, rowCount } from '../parameters.js';
 import { fit } from '../results/budget.js';
 import { offset, paged } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { fightFilter, findFights } from './choose-fight.js';
+import { listFights, listFilter } from './fight-list.js';
 
 const SMALLEST_ROW_BYTES = 200;
 
@@ -17,27 +16,23 @@ export const recordingList = defineTool({
   name: 'combat_recording_list',
   module: 'combat',
   description:
-    "List fights, newest first, with outcome and the boss's lowest HP. zone, name and actor match part of a name. Other combat tools default to the newest fight, and count ms from the pull.",
+    "List fights, newest first, with pull number, outcome and the boss's lowest HP. zone, name and actor match part of a name. Other combat tools default to the newest fight, and count ms from the pull.",
   input: {
-    ...fightFilter,
-    actor: actorId().optional(),
-    source: z.string().optional(),
+    ...listFilter,
     count: rowCount(1000),
     offset,
     maxBytes,
   },
   uses: ['encounters'],
   handler({ count, offset, maxBytes, ...filter }, { encounters }) {
-    const all = encounters.list();
-    const byId = new Map(all.map((fight) => [fight.summary.id, fight]));
-    const fights = findFights(all, filter);
+    const { fights } = listFights(encounters.list(), filter);
     const rows = fights
       .slice(offset, offset + Math.min(count, Math.ceil(maxBytes / SMALLEST_ROW_BYTES)))
-      .flatMap(({ primary, others }) => {
-        const fight = byId.get(primary.id);
+      .flatMap(({ primary, others, pull }) => {
+        const fight = encounters.find(primary.id);
         const alsoRecordedBy =
           others.length > 0 ? others.map(({ id, source, eventCount }) => ({ id, source, eventCount })) : undefined;
-        return fight ? [Object.assign(describe(fight), { alsoRecordedBy })] : [];
+        return fight ? [Object.assign(describe(fight), { pull: pull?.number, alsoRecordedBy })] : [];
       });
     return fit(rows, maxBytes, (shown) => ({
       ...paged(offset, shown.length, fights.length),

@@ -14,7 +14,7 @@ export const queryEvents = defineTool({
     minLevel: filter.minLevel.describe('Such as warning; events with no level do not pass'),
     subject: filter.subject.describe('What the event is about, such as an actor id'),
     contains: filter.contains.describe('Text anywhere in data, any case'),
-    since: filter.since.describe('Like before: inclusive; Unix ms, ISO 8601 or an age such as 5m'),
+    since: filter.since.describe('Like before: inclusive; Unix ms, ISO 8601, today or an age such as 5m'),
     where: filter.where.describe(
       'On data; all must hold. = != > >= < <= ~ (contains) !~, in, not in, matches (regex), exists, missing: ["amount > 50000", "a.b ~ text", "job in (WHM, SCH)"]',
     ),

@@ -27,6 +27,7 @@ export const FACETS = {
   marker: 'mark',
   collection: 'tune',
   encounters: 'read',
+  reviews: 'read',
   encounterControl: 'settings',
   encounterFiles: 'writeFiles',
   inbox: 'readFiles',

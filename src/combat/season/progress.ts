@@ -1,0 +1,139 @@
+// Sums up the pulls of one boss.
+import { groupBy, sumOf } from '../../common/collections.js';
+import { localDate } from '../../common/text.js';
+import type { PullReview } from '../summary.js';
+import { bestFirst, type Pull } from './bosses.js';
+
+export interface ReviewedPull extends Pull {
+  nightAt: number;
+  /** Absent if the pull's events could not be read. */
+  review: PullReview | undefined;
+}
+
+/** The ids of WoW's `ENCOUNTER_START`. */
+const WOW_DIFFICULTIES = new Map([
+  [1, 'Normal'],
+  [2, 'Heroic'],
+  [3, '10 Player'],
+  [4, '25 Player'],
+  [5, '10 Player Heroic'],
+  [6, '25 Player Heroic'],
+  [7, 'Raid Finder'],
+  [8, 'Mythic Keystone'],
+  [9, '40 Player'],
+  [14, 'Normal'],
+  [15, 'Heroic'],
+  [16, 'Mythic'],
+  [17, 'Raid Finder'],
+  [23, 'Mythic'],
+]);
+const NO_LETHAL_HIT = 'No lethal hit';
+
+const isKill = ({ summary }: Pull) => summary.outcome === 'kill';
+const isWipe = ({ summary }: Pull) => summary.outcome === 'wipe';
+
+/** The lower of the middle two, so that it is a value that occurred. */
+function median(values: (number | undefined)[]): number | undefined {
+  const sorted = values.filter((value) => value !== undefined).sort((a, b) => a - b);
+  return sorted[(sorted.length - 1) >> 1];
+}
+
+function largestGroupsFirst<Value>(values: Value[], keyOf: (value: Value) => string): [string, Value[]][] {
+  return [...groupBy(values, keyOf)].sort(([, a], [, b]) => b.length - a.length);
+}
+
+/** The boss that an HP figure is of, where it is not the one that the encounter is named after. */
+const laterBossOf = ({ summary, boss }: Pull) => (summary.name === boss.name ? undefined : summary.name);
+
+function describePull(pull: ReviewedPull) {
+  const { id, outcome, bossHpPercent, durationMs, deaths } = pull.summary;
+  const { breaks, lastCast } = pull.review ?? {};
+  return {
+    pull: pull.number,
+    encounterId: id,
+    date: localDate(pull.nightAt),
+    outcome,
+    boss: laterBossOf(pull),
+    bossHpPercent,
+    durationMs,
+    deaths,
+    breaks,
+    lastCast,
+  };
+}
+
+const bestOf = (pulls: ReviewedPull[]) => pulls.reduce((best, pull) => (bestFirst(pull, best) < 0 ? pull : best));
+
+function describeNight([nightAt, pulls]: [number, ReviewedPull[]]) {
+  const best = bestOf(pulls);
+  return {
+    date: localDate(nightAt),
+    pulls: pulls.length,
+    kills: pulls.filter(isKill).length,
+    bestPull: best.number,
+    boss: laterBossOf(best),
+    bestHpPercent: best.summary.bossHpPercent,
+    medianHpPercent: median(
+      pulls.filter((pull) => pull.earlierBosses === best.earlierBosses).map(({ summary }) => summary.bossHpPercent),
+    ),
+  };
+}
+
+function wipePointsOf(wipes: ReviewedPull[]) {
+  const placeOf = (pull: ReviewedPull) => ({
+    boss: laterBossOf(pull),
+    breaks: pull.review?.breaks,
+    lastCast: pull.review?.lastCast,
+  });
+  const reviewed = wipes.filter(({ review }) => review);
+  return largestGroupsFirst(reviewed, (pull) => JSON.stringify(placeOf(pull))).map(([, pulls]) => ({
+    ...pulls.slice(0, 1).map(placeOf)[0],
+    wipes: pulls.length,
+    medianHpPercent: median(pulls.map(({ summary }) => summary.bossHpPercent)),
+    medianDurationMs: median(pulls.map(({ summary }) => summary.durationMs)),
+  }));
+}
+
+function firstDeathsOf(pulls: ReviewedPull[]) {
+  const deaths = pulls.map(({ review }) => review?.firstDeath).filter((death) => death !== undefined);
+  return largestGroupsFirst(deaths, ({ ability = NO_LETHAL_HIT }) => ability).map(([ability, ofAbility]) => ({
+    ability,
+    count: ofAbility.length,
+    victims: largestGroupsFirst(ofAbility, ({ name }) => name).map(([name, own]) => ({ name, count: own.length })),
+  }));
+}
+
+/** `pulls` are oldest first, and there is at least one. */
+export function progressOn(pulls: ReviewedPull[], withPullList: boolean) {
+  const best = bestOf(pulls);
+  const { game, zone, difficulty } = best.summary;
+  const [kills, wipes] = [pulls.filter(isKill), pulls.filter(isWipe)];
+  const wipesByBreaks = [...groupBy(wipes, ({ review }) => review?.breaks)]
+    .flatMap(([breaks, own]) => (breaks === undefined ? [] : [{ breaks, wipes: own.length }]))
+    .sort((a, b) => a.breaks - b.breaks);
+  return {
+    name: best.boss.name,
+    difficulty,
+    difficultyName: game === 'wow' ? WOW_DIFFICULTIES.get(difficulty ?? 0) : undefined,
+    zone,
+    pulls: pulls.length,
+    kills: kills.length,
+    wipes: wipes.length,
+    durationMs: sumOf(pulls, ({ summary }) => summary.durationMs),
+    best: describePull(best),
+    firstKill: kills[0] && describePull(kills[0]),
+    nights: [...groupBy(pulls, ({ nightAt }) => nightAt)].map(describeNight),
+    wipesByBreaks: wipesByBreaks.some(({ breaks }) => breaks > 0) ? wipesByBreaks : undefined,
+    wipePoints: wipePointsOf(wipes),
+    firstDeaths: firstDeathsOf(pulls),
+    pullList: withPullList
+      ? pulls.map((pull) => ({
+          ...describePull(pull),
+          startedAt: pull.summary.startedAt,
+          firstDeath: pull.review?.firstDeath,
+        }))
+      : undefined,
+  };
+}
+
+export type BossProgress = ReturnType<typeof progressOn>;
