@@ -122,7 +122,9 @@ export class Retention {
 
   /** If the store is nearly full and the next removal would take events after `afterId`, the kind of those events. */
   kindAboutToLose(afterId: number): Kind | undefined {
-    if (this.#sealedBytes() < this.#sizing.sealedBytes * NEARLY_FULL) return undefined;
+    // Raw rows are sealed even if the import stops now, and may hardly compress.
+    const bytes = this.#sealedBytes() + this.#tables.tail.bytes / 2;
+    if (bytes < this.#sizing.sealedBytes * NEARLY_FULL) return undefined;
     const kind = largest(this.usageByKind(), 'diskBytes')?.kind;
     return kind && this.#tables.chunks.oldestOf(kind).some(({ lastId }) => lastId > afterId) ? kind : undefined;
   }
