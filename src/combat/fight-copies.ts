@@ -31,11 +31,17 @@ function isCopyOf(group: FightSummary[], summary: FightSummary): boolean {
   return group.some((other) => isSameFight(other, summary, skewMs));
 }
 
-/** Orders copies by whether they span the fight, then whether they saw its start, then their number of events. */
+/**
+ * Orders copies by whether they span the fight, then whether they saw its start, then whether they have raw lines and
+ * positions, as a log that was imported again may, then their number of events.
+ */
 function mostCompleteFirst(group: FightSummary[]): FightSummary[] {
   const longestMs = Math.max(...group.map((summary) => summary.durationMs));
-  const penalty = ({ durationMs, partialStart }: FightSummary) =>
-    2 * Number(durationMs + SKEW_MS < longestMs * WHOLE_SHARE) + Number(partialStart);
+  const penalty = ({ durationMs, partialStart, hasRawLines, hasPositions }: FightSummary) =>
+    8 * Number(durationMs + SKEW_MS < longestMs * WHOLE_SHARE) +
+    4 * Number(partialStart) +
+    2 * Number(!hasRawLines) +
+    Number(!hasPositions);
   return group.sort((a, b) => penalty(a) - penalty(b) || b.eventCount - a.eventCount || (a.id < b.id ? -1 : 1));
 }
 

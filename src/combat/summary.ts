@@ -10,9 +10,13 @@ export const TRAIL_MS = 5000;
 /** How many of each a summary lists. */
 export const LISTED = { players: 100, enemyNames: 30 };
 
+/** An arena's teams, as the recording player sees them. */
+const TEAMS = ['ours', 'theirs'] as const;
+export type Team = (typeof TEAMS)[number];
+
 export const participantsSchema = z.object({
   /** Players, and actors of unknown role. */
-  players: z.array(z.object({ id: z.string(), name: z.string().optional() })),
+  players: z.array(z.object({ id: z.string(), name: z.string().optional(), team: z.enum(TEAMS).optional() })),
   enemyNames: z.array(z.string()),
   /** Enemies were told from players without `actor` events, so an undeclared actor that is not in `players` is one. */
   hasInferredEnemies: z.literal(true).optional(),
@@ -71,6 +75,9 @@ export const summarySchema = z.object({
   gaps: z.number().optional(),
   /** The source mixed clocks during the fight. The events of each other clock are in a fight of their own. */
   mixedClocks: z.literal(true).optional(),
+  /** Its events hold the lines of the game's log. */
+  hasRawLines: z.literal(true).optional(),
+  hasPositions: z.literal(true).optional(),
   segments: z.array(segmentSchema).optional(),
   imported: z.literal(true).optional(),
   ...participantsSchema.shape,
@@ -86,8 +93,18 @@ export function isFightSummary(value: Data): value is FightSummary {
 }
 
 /** The summary without its lists of actors, which are kept for searching and are too long for a page. */
-export function brief({ players, enemyNames: _, hasInferredEnemies, review, trash, ...rest }: FightSummary) {
-  return { ...rest, trash: trash || undefined, playerCount: players.length };
+export function brief({
+  players,
+  enemyNames: _,
+  hasInferredEnemies,
+  hasPositions,
+  review,
+  trash,
+  ...rest
+}: FightSummary) {
+  const namesOf = (team: Team) => players.filter((player) => player.team === team).map(({ id, name }) => name ?? id);
+  const teams = players[0]?.team && { ours: namesOf('ours'), theirs: namesOf('theirs') };
+  return { ...rest, trash: trash || undefined, playerCount: players.length, teams };
 }
 
 export function encounterEvent(type: 'encounter_start' | 'encounter_end', summary: FightSummary): NewEvent {

@@ -1,5 +1,8 @@
 import { z } from 'zod';
-import { percent } from '../fields.js';
+import type { Data } from '../../events/event.js';
+import { amountOf, numeric, percent } from '../fields.js';
+
+const MAX_ENEMIES = 16;
 
 export const bossSchema = z.object({
   id: z.string(),
@@ -9,19 +12,59 @@ export const bossSchema = z.object({
   dead: z.boolean().optional(),
 });
 
+export const enemySchema = z.object({
+  id: z.string(),
+  damageTaken: z.number(),
+  /** It has attacked or cast. */
+  acted: z.boolean().optional(),
+  /** It broke as easily as a pot. */
+  frail: z.boolean().optional(),
+});
+
 /** The enemy that a fight is about. */
 export type Boss = z.infer<typeof bossSchema>;
+/** What a fight has shown of an enemy that might be its boss. */
+export type Enemy = z.infer<typeof enemySchema>;
+
+/** Finds or adds an enemy. To make room it forgets the one that took least damage, but never the boss. */
+export function meetEnemy(enemies: Enemy[], id: string, bossId: string | undefined): Enemy {
+  const known = enemies.find((enemy) => enemy.id === id);
+  if (known) return known;
+  if (enemies.length >= MAX_ENEMIES) {
+    const others = enemies.filter((enemy) => enemy.id !== bossId);
+    const least = others.reduce((a, b) => (b.damageTaken < a.damageTaken ? b : a));
+    enemies.splice(enemies.indexOf(least), 1);
+  }
+  const enemy = { id, damageTaken: 0 };
+  enemies.push(enemy);
+  return enemy;
+}
+
+export function noteHit(enemy: Enemy, hit: Data, maxHp: number | undefined): void {
+  const amount = amountOf(hit);
+  if (enemy.damageTaken === 0 && amount > 0) {
+    const hp = hit.hpInPercent === true || !maxHp ? amount - (numeric(hit.overkill) ?? 0) : maxHp;
+    enemy.frail = amount >= 2 * hp || undefined;
+  }
+  enemy.damageTaken += amount;
+}
+
+/** A pot, a crate or a critter: it broke at once, and never fought. */
+export const isScenery = (enemy: Enemy | undefined) => enemy?.frail === true && !enemy.acted;
 
 /**
  * Whether an enemy that was just hit should replace the current boss: it has the fight's name, or more HP, or the boss
- * is dead and this one is about as large, as with twin bosses and later phases.
+ * is dead and this one is about as large, as with twin bosses and later phases. In a log without HP, the damage that an
+ * enemy has taken stands in for its HP.
  */
-export function outranks(enemy: Boss, boss: Boss | undefined, encounterName: string | undefined): boolean {
+export function outranks(rival: Boss, boss: Boss | undefined, enemies: Enemy[], fightName?: string): boolean {
   if (!boss) return true;
-  const isNamed = (actor: Boss) => encounterName !== undefined && actor.name === encounterName;
-  if (isNamed(enemy) !== isNamed(boss)) return isNamed(enemy);
-  const [enemyHp, bossHp] = [enemy.maxHp ?? 0, boss.maxHp ?? 0];
-  return boss.dead ? enemyHp >= bossHp / 2 : enemyHp > bossHp;
+  const isNamed = (actor: Boss) => fightName !== undefined && actor.name === fightName;
+  if (isNamed(rival) !== isNamed(boss)) return isNamed(rival);
+  const [ofRival, ofBoss] = [rival, boss].map((actor) => enemies.find(({ id }) => id === actor.id));
+  if (isScenery(ofRival) !== isScenery(ofBoss)) return isScenery(ofBoss);
+  const [rivalHp, bossHp] = [rival.maxHp ?? ofRival?.damageTaken ?? 0, boss.maxHp ?? ofBoss?.damageTaken ?? 0];
+  return boss.dead ? rivalHp >= bossHp / 2 : rivalHp > bossHp;
 }
 
 export function noteHp(boss: Boss, hp: number | undefined, maxHp: number | undefined): void {

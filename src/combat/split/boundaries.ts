@@ -21,7 +21,7 @@ export function isHostileHit(event: RecordedEvent, scene: Scene): boolean {
 export function opensFight(event: RecordedEvent, scene: Scene): boolean {
   const data = dataOf(event);
   if (event.type === 'combat_start') return markOf(data) !== 'duty';
-  if (!isHostileHit(event, scene)) return false;
+  if (!isHostileHit(event, scene) || scene.isJustAfterMatch(event.timestamp)) return false;
   // Periodic damage continues after a fight, and damage with no attacker (a fall) is not a fight.
   return data.periodic !== true && sourceOf(data) !== undefined && targetOf(data) !== undefined;
 }
@@ -51,9 +51,18 @@ function startsAnother(fight: FightState, start: RecordedEvent): boolean {
   const givenId = givenIdOf(data);
   if (givenId !== undefined) return givenId !== fight.givenId;
   if (!fight.mark) return start.timestamp - fight.startedAt > LATE_MARK_MS;
-  // A combat tracker is announced again after a reconnect, and a Mythic+ key contains its boss fights.
+  // A combat tracker is announced again after a reconnect.
   if (fight.mark === 'tracker') return mark === 'tracker' && text(data.name) !== fight.name;
-  return !(fight.mark === 'key' && mark === 'encounter');
+  // A Mythic+ key contains its boss fights, and is announced again on re-entry. A new run first ends the old one.
+  return !(fight.mark === 'key' && (mark === 'encounter' || (mark === 'key' && text(data.name) === fight.name)));
+}
+
+/** Whether the player who left a key is back in its dungeon, and the key goes on. */
+export function returnsToKey(fight: FightState, event: RecordedEvent, scene: Scene): boolean {
+  const data = dataOf(event);
+  if (event.type === 'combat_start' && data.mark === 'key') return text(data.name) === fight.name;
+  if (numeric(scene.zone?.to) !== fight.territoryId) return false;
+  return opensFight(event, scene) || (event.type === 'combat_end' && data.mark === 'key' && data.outcome === 'kill');
 }
 
 function leavesZone(fight: FightState, change: RecordedEvent, scene: Scene): boolean {

@@ -22,6 +22,7 @@ export function declareStart(fight: FightState, event: RecordedEvent): void {
   if (!mark) return;
   fight.mark = mark;
   fight.difficulty = numeric(data.difficulty);
+  if (mark === 'arena') fight.boss = undefined;
   fight.partialStart = data.partialStart === true;
   fight.territoryId = numeric(data.territoryId) ?? fight.territoryId;
   fight.jobId = numeric(data.jobId) ?? fight.jobId;

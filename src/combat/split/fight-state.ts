@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Outcome } from '../../events/payloads.js';
 import { type FightSummary, OUTCOMES, type Participants, segmentSchema, summarySchema, TRAIL_MS } from '../summary.js';
-import { bossSchema, lowestHpPercent } from './boss.js';
+import { type Boss, bossSchema, enemySchema, isScenery, lowestHpPercent } from './boss.js';
 
 export const fightStateSchema = z.object({
   ...summarySchema.pick({
@@ -21,6 +21,8 @@ export const fightStateSchema = z.object({
     droppedEvents: true,
     gaps: true,
     mixedClocks: true,
+    hasRawLines: true,
+    hasPositions: true,
     imported: true,
   }).shape,
   givenId: z.string().optional(),
@@ -30,6 +32,9 @@ export const fightStateSchema = z.object({
   activeAt: z.number(),
   latestAt: z.number(),
   boss: bossSchema.optional(),
+  enemies: z.array(enemySchema).default([]),
+  /** In an arena, the dead players of both teams. */
+  deadIds: z.array(z.string()).optional(),
   /** How many of our players are alive, and the ids of the dead. */
   standing: z.number(),
   fallenIds: z.array(z.string()),
@@ -38,6 +43,8 @@ export const fightStateSchema = z.object({
   paused: z.literal(true).optional(),
   /** Closed only because the event with this id was far off in time. It resumes if the source returns to its clock. */
   leftAtId: z.number().optional(),
+  /** A key that was closed only because the player left its dungeon, as for a repair. It resumes if they return. */
+  away: z.literal(true).optional(),
   /** The time of the first event of another clock since the fight's own last event. */
   otherClockAt: z.number().optional(),
   /** The end that the game declared. The fight stays open for `trailMs` more, for late hits and deaths. */
@@ -84,8 +91,15 @@ export function impliedEnd(fight: FightState, cause: string): NonNullable<FightS
   return { at: fight.activeAt, reason: settled ? reasonFor(outcome) : cause, outcome, trailMs: 0 };
 }
 
-export function summarise(fight: FightState, participants: Participants): FightSummary {
-  const { end, boss, startedAt } = fight;
+/** Scenery is no boss, unless the game named the fight after it or declared it a duty's end. */
+function bossOf({ boss, enemies, name, mark, end }: FightState): Boss | undefined {
+  const isConfirmed = (name !== undefined && boss?.name === name) || (end !== undefined && !mark);
+  return isConfirmed || !isScenery(enemies.find(({ id }) => id === boss?.id)) ? boss : undefined;
+}
+
+export function summarise(fight: FightState, participants: Participants, end = fight.end): FightSummary {
+  const { startedAt } = fight;
+  const boss = bossOf(fight);
   return {
     id: fight.id,
     source: fight.source,
@@ -109,6 +123,8 @@ export function summarise(fight: FightState, participants: Participants): FightS
     droppedEvents: fight.droppedEvents,
     gaps: fight.gaps,
     mixedClocks: fight.mixedClocks,
+    hasRawLines: fight.hasRawLines,
+    hasPositions: fight.hasPositions,
     segments: fight.segments.length > 0 ? fight.segments.map((segment) => ({ ...segment })) : undefined,
     imported: fight.imported,
     players: [...participants.players],

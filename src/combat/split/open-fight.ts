@@ -1,17 +1,22 @@
 import type { Data, RecordedEvent } from '../../events/event.js';
 import { actorOf, amountOf, dataOf, hpAfterHit, numeric, sourceOf, targetOf, text } from '../fields.js';
+import { isGameOfKnownIds } from '../roles.js';
 import { isTrash } from '../season/trash.js';
-import type { FightSummary } from '../summary.js';
-import { noteHp, outranks } from './boss.js';
+import type { FightSummary, Participants } from '../summary.js';
+import { matchOutcome, withTeams } from './arena.js';
+import { type Boss, meetEnemy, noteHit, noteHp, outranks } from './boss.js';
 import { isHostileHit } from './boundaries.js';
 import { declareEnd, declareStart } from './declarations.js';
-import { type FightState, fightStateSchema, summarise } from './fight-state.js';
+import { type FightState, fightStateSchema, impliedEnd, reasonFor, summarise } from './fight-state.js';
 import { FightParticipants } from './participants.js';
 import type { SavedSplitterState, SaveValue } from './saved-events.js';
 import type { Scene } from './scene.js';
 
 /** A first enemy already below this share of its HP was being fought before the recording began. */
 const FRESH_HP_SHARE = 0.9;
+
+/** In the games whose scale we know, an enemy with no more HP than this is an object or a critter. */
+const TINY_HP = 100;
 
 const keyOf = (name: string, slot: number) => (slot === 0 ? name : `${name}:${slot}`);
 
@@ -45,17 +50,31 @@ export class OpenFight {
     if (participants) saveValue(keyOf('roll', slot), participants);
   }
 
-  summary(end = this.state.end): FightSummary {
-    return summarise({ ...this.state, end }, this.#participants.lists);
+  summary(): FightSummary {
+    return summarise(this.state, this.#lists());
   }
 
-  /** The summary of the fight as it closes. */
-  finalSummary(end: FightState['end']): FightSummary {
+  /** The summary of the fight as closed. `cause` becomes the `endReason` unless the fight has shown a better one. */
+  finalSummary(cause: string): FightSummary {
     const { boss, givenId, end: declaredEnd } = this.state;
-    const summary = this.summary(end);
+    const lists = this.#lists();
+    const summary = summarise(this.state, lists, declaredEnd ?? this.#impliedEnd(lists, cause));
     const maxHpOf = (id: string) => (id === boss?.id ? boss.maxHp : numeric(this.#scene.announced(id).maxHp));
     const evidence = { hasDeclaredEnd: declaredEnd !== undefined, isPrecut: givenId !== undefined, maxHpOf };
     return { ...summary, trash: isTrash(summary, evidence) };
+  }
+
+  #impliedEnd({ players }: Participants, cause: string): FightState['end'] {
+    const { state } = this;
+    if (state.mark !== 'arena') return impliedEnd(state, cause);
+    const outcome = matchOutcome(players, state.deadIds ?? [], cause === 'territory_changed');
+    return { at: state.activeAt, reason: outcome === 'unknown' ? cause : reasonFor(outcome), outcome, trailMs: 0 };
+  }
+
+  #lists(): Participants {
+    const { lists } = this.#participants;
+    if (this.state.mark !== 'arena') return lists;
+    return { ...lists, players: withTeams(lists.players, this.#scene, (id) => this.#participants.isOurs(id)) };
   }
 
   add(event: RecordedEvent): void {
@@ -63,12 +82,15 @@ export class OpenFight {
     const data = dataOf(event);
     state.eventCount++;
     state.latestAt = Math.max(state.latestAt, event.timestamp);
+    if (!state.hasRawLines && typeof data.raw === 'string') state.hasRawLines = true;
+    if (!state.hasPositions && event.kind === 'combat' && (data.x ?? data.sourceX) !== undefined)
+      state.hasPositions = true;
     if (state.mark === 'tracker' && event.kind === 'combat') this.#stayActive(event);
     if (isHostileHit(event, this.#scene)) this.#hostileHit(event);
     else if (event.type === 'heal') this.#heal(event);
     else if (event.type === 'actor') this.#announced(data);
     else if (event.type === 'hp') this.#hp(data);
-    else if (event.type === 'cast') this.#revive(sourceOf(data));
+    else if (event.type === 'cast') this.#cast(sourceOf(data));
     else if (event.type === 'death') this.#death(event);
     else if (event.type === 'combat_start' || event.type === 'combat_end') this.#mark(event);
     else if (event.type === 'gap') this.#gap(data);
@@ -87,9 +109,24 @@ export class OpenFight {
     this.#stayActive(event);
     this.#participants.inferRoles(event);
     if (sourceId !== undefined && data.ownerId === undefined) this.#participants.add(sourceId, data.sourceName);
+    this.#noteActed(sourceId);
     if (targetId === undefined) return;
     this.#participants.add(targetId, data.targetName);
     if (event.type === 'damage') this.#considerAsBoss(targetId, data);
+  }
+
+  #cast(sourceId: string | undefined): void {
+    this.#noteActed(sourceId);
+    this.#revive(sourceId);
+  }
+
+  #noteActed(id: string | undefined): void {
+    const { enemies, boss } = this.state;
+    if (id !== undefined && this.#mayBeBoss(id)) meetEnemy(enemies, id, boss?.id).acted = true;
+  }
+
+  #mayBeBoss(id: string): boolean {
+    return this.state.mark !== 'arena' && this.#participants.roleOf(id) === 'npc' && !this.#scene.isOurs(id);
   }
 
   #heal(event: RecordedEvent): void {
@@ -114,12 +151,13 @@ export class OpenFight {
   #considerAsBoss(id: string, hit: Data): void {
     const { state } = this;
     const hp = hpAfterHit(hit);
-    if (state.boss?.id !== id) {
-      if (state.end || this.#participants.roleOf(id) !== 'npc' || this.#scene.isOurs(id)) return;
-      const announced = this.#scene.announced(id);
-      const maxHp = numeric(hit.maxHp) ?? numeric(announced.maxHp);
-      const enemy = { id, name: text(hit.targetName) ?? text(announced.name), maxHp };
-      if (!outranks(enemy, state.boss, state.name)) return;
+    const isBoss = state.boss?.id === id;
+    if (!isBoss && (state.end || !this.#mayBeBoss(id))) return;
+    const maxHp = numeric(hit.maxHp) ?? numeric(this.#scene.announced(id).maxHp);
+    noteHit(meetEnemy(state.enemies, id, state.boss?.id), hit, maxHp);
+    if (!isBoss) {
+      const enemy = { id, name: text(hit.targetName) ?? text(this.#scene.announced(id).name), maxHp };
+      if (!outranks(enemy, state.boss, state.enemies, state.name)) return;
       const wounded = hp !== undefined && hp + amountOf(hit) < (maxHp ?? 0) * FRESH_HP_SHARE;
       if (wounded && !state.boss && !state.mark) state.partialStart = true;
       state.boss = enemy;
@@ -137,6 +175,8 @@ export class OpenFight {
 
   #revive(id: string | undefined): void {
     const { state } = this;
+    // Some Classic clients log a feigned death as a real one.
+    if (id !== undefined && state.deadIds?.includes(id)) state.deadIds = state.deadIds.filter((other) => other !== id);
     // Once everyone is down, getting up is the respawn after a wipe.
     if (id === undefined || !state.fallenIds.includes(id) || (state.standing === 0 && !state.mark)) return;
     state.fallenIds = state.fallenIds.filter((fallenId) => fallenId !== id);
@@ -150,14 +190,26 @@ export class OpenFight {
     if (id === undefined) return;
     this.#participants.inferRoles(event);
     this.#participants.died(id);
+    if (state.mark === 'arena' && this.#participants.hasPlayer(id) && !state.deadIds?.includes(id)) {
+      state.deadIds = [...(state.deadIds ?? []), id];
+      this.#stayActive(event);
+    }
     if (id === state.boss?.id && state.end?.outcome !== 'wipe') {
       state.boss.dead = true;
+      if (this.#isMinor(state.boss)) meetEnemy(state.enemies, id, id).frail = true;
       this.#stayActive(event);
     } else if (this.#participants.isOurs(id) && !state.fallenIds.includes(id)) {
       state.fallenIds.push(id);
       state.standing--;
       this.#stayActive(event);
     }
+  }
+
+  /** WoW says of each unit whether it is hostile, and leaves its breakable objects neutral. */
+  #isMinor({ id, maxHp = Infinity }: Boss): boolean {
+    const { game } = this.state;
+    const { role, hostile } = this.#scene.announced(id);
+    return (game === 'wow' && role === 'npc' && hostile === undefined) || (isGameOfKnownIds(game) && maxHp <= TINY_HP);
   }
 
   #mark(event: RecordedEvent): void {

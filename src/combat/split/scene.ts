@@ -7,6 +7,8 @@ const PRE_PULL_MS = 15_000;
 const PRE_PULL_TYPES = new Set(['cast_start', 'cast_stop', 'cast', 'damage', 'heal', 'miss', 'absorb', 'hp']);
 /** A new zone's actors may be announced just before the zone is. */
 const ZONE_IN_MS = 10_000;
+/** Players go on hitting each other after a round or match is decided. It is no new fight for this long. */
+const AFTER_MATCH_MS = 120_000;
 
 /**
  * The context that a later fight will need from a source: the zone, the actors, their statuses and their latest
@@ -22,6 +24,8 @@ export class Scene {
   readonly #prePull: SavedEvents;
   /** Undeclared actors that attacked an earlier fight's boss. A fight gets no copy of these events. */
   readonly #pastPlayers: SavedEvents;
+  /** The `combat_end` of an arena match, until the next one starts or the arena is left. A fight gets no copy of it. */
+  readonly #matchEnd: SavedEvents;
   #partyIds: Set<string> | undefined;
 
   constructor(saved: SavedSplitterState) {
@@ -31,6 +35,7 @@ export class Scene {
     this.#statuses = new SavedEvents('status', 2048, saved);
     this.#prePull = new SavedEvents('prePull', 1024, saved);
     this.#pastPlayers = new SavedEvents('pastPlayer', 256, saved);
+    this.#matchEnd = new SavedEvents('matchEnd', 1, saved);
     this.#readParty();
   }
 
@@ -46,6 +51,11 @@ export class Scene {
   /** Whether the source declares its players. One that declares only the player who wrote the log may have others. */
   get declaresPlayers(): boolean {
     return this.#players.size > (this.#players.get(this.localId ?? '') ? 1 : 0);
+  }
+
+  isJustAfterMatch(timestamp: number): boolean {
+    const end = this.#matchEnd.get('');
+    return end !== undefined && Math.abs(timestamp - end.timestamp) < AFTER_MATCH_MS;
   }
 
   wasPlayer(id: string): boolean {
@@ -85,6 +95,12 @@ export class Scene {
       case 'map_change':
         this.#enterZone(event);
         break;
+      case 'combat_start':
+        this.#matchEnd.delete('');
+        break;
+      case 'combat_end':
+        if (data.mark === 'arena') this.#matchEnd.set('', event);
+        break;
       case 'party_change':
         this.#setting.set('party', event);
         this.#readParty();
@@ -121,12 +137,12 @@ export class Scene {
   }
 
   forget(test: (event: RecordedEvent) => boolean): void {
-    for (const table of [...this.#tables(), this.#pastPlayers]) table.deleteWhere(test);
+    for (const table of [...this.#tables(), this.#pastPlayers, this.#matchEnd]) table.deleteWhere(test);
     this.#readParty();
   }
 
   save(saveValue: SaveValue): void {
-    for (const table of [...this.#tables(), this.#pastPlayers]) table.save(saveValue);
+    for (const table of [...this.#tables(), this.#pastPlayers, this.#matchEnd]) table.save(saveValue);
   }
 
   #tables(): SavedEvents[] {
@@ -140,6 +156,7 @@ export class Scene {
 
   #enterZone(event: RecordedEvent): void {
     const moved = this.zone !== undefined && !isSameZone(this.zone, dataOf(event));
+    if (moved || !this.zone) this.#matchEnd.delete('');
     this.#setting.set('zone', event);
     if (!moved) return;
     this.#prePull.deleteWhere(() => true);

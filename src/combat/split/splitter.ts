@@ -3,10 +3,10 @@ import type { Kind, RecordedEvent } from '../../events/event.js';
 import { forArchives, hides, NOTHING_HIDDEN } from '../../events/privacy.js';
 import { dataOf, numeric, text } from '../fields.js';
 import { type FightSummary, TRAIL_MS } from '../summary.js';
-import { causeToClose, opensFight } from './boundaries.js';
+import { causeToClose, opensFight, returnsToKey } from './boundaries.js';
 import { isOnClockOf, isOutlasted } from './clocks.js';
 import { FightSlots } from './fight-slots.js';
-import { type FightState, impliedEnd, type SplitSettings, timeoutMs } from './fight-state.js';
+import { type FightState, type SplitSettings, timeoutMs } from './fight-state.js';
 import { givenIdOf } from './marks.js';
 import { OpenFight } from './open-fight.js';
 import type { SavedSplitterState, SaveValue } from './saved-events.js';
@@ -27,7 +27,7 @@ export const END_OF_INPUT = 'end_of_input';
 const ARCHIVED_KINDS = new Set<Kind>(['combat', 'state', 'log', 'chat', 'data']);
 const NEVER_ARCHIVED = forArchives(NOTHING_HIDDEN);
 
-const isOpen = ({ state }: OpenFight) => !state.paused && state.leftAtId === undefined;
+const isOpen = ({ state }: OpenFight) => !state.paused && !state.away && state.leftAtId === undefined;
 
 /**
  * Cuts one source's events into fights. It reads no clock and holds no fight's events, and what it decides depends only
@@ -107,7 +107,8 @@ export class Splitter {
       const cause = causeToClose(fight.state, event, this.#scene, settings);
       if (!cause) return fight;
       const mayReturn = cause === 'timeout' && !fight.state.end && !isOnClockOf(fight.state, event.timestamp, settings);
-      this.#close(fight, cause, mayReturn ? { leftAtId: event.id } : undefined);
+      const leavesKey = cause === 'territory_changed' && fight.state.mark === 'key' && !fight.state.end;
+      this.#close(fight, cause, mayReturn ? { leftAtId: event.id } : leavesKey ? { away: true } : undefined);
     }
     return opensFight(event, this.#scene) ? this.#open(event) : undefined;
   }
@@ -124,16 +125,18 @@ export class Splitter {
 
   /**
    * Reopens the closed fight that the event continues. So a log imported in mid-fight and again later gives one fight,
-   * and so does a clock that the source left and came back to.
+   * and so does a clock or a key's dungeon that the source left and came back to.
    */
   #resumeFor(event: RecordedEvent, settings: SplitSettings): OpenFight | undefined {
     const fight = this.#fights.all.find((closed) => {
       const { state } = closed;
       if (isOpen(closed) || event.timestamp < state.latestAt - (state.paused ? TRAIL_MS : 0)) return false;
+      if (state.away && !returnsToKey(state, event, this.#scene)) return false;
       return !causeToClose(state, event, this.#scene, settings);
     });
     if (!fight) return undefined;
-    if (!fight.state.paused) fight.state.mixedClocks = true;
+    if (fight.state.leftAtId !== undefined) fight.state.mixedClocks = true;
+    fight.state.away = undefined;
     fight.state.paused = undefined;
     fight.state.leftAtId = undefined;
     this.#markMixedClocks();
@@ -141,9 +144,13 @@ export class Splitter {
   }
 
   /** Lets time pass for a fight that the event is no part of. */
-  #passOver(fight: OpenFight, { timestamp }: RecordedEvent, settings: SplitSettings): void {
+  #passOver(fight: OpenFight, event: RecordedEvent, settings: SplitSettings): void {
     const { state } = fight;
-    if ((state.paused && !state.mixedClocks) || isOutlasted(state, timestamp, settings)) this.#drop(fight);
+    const { timestamp } = event;
+    if (state.away) {
+      // The key was reset, another began, or the player stayed away.
+      if (dataOf(event).mark === 'key' || timestamp >= state.activeAt + settings.silenceMs) this.#drop(fight);
+    } else if ((state.paused && !state.mixedClocks) || isOutlasted(state, timestamp, settings)) this.#drop(fight);
     else if (state.otherClockAt === undefined) {
       state.otherClockAt = timestamp;
       this.#fights.markChanged(fight);
@@ -160,11 +167,11 @@ export class Splitter {
   }
 
   /** With `resumable`, the fight keeps its slot. */
-  #close(fight: OpenFight, cause: string, resumable?: Pick<FightState, 'paused' | 'leftAtId'>): void {
+  #close(fight: OpenFight, cause: string, resumable?: Pick<FightState, 'paused' | 'leftAtId' | 'away'>): void {
     Object.assign(fight.state, resumable);
     if (resumable) this.#fights.markChanged(fight);
     else this.#fights.remove(fight);
-    this.#listener.closed(fight.finalSummary(fight.state.end ?? impliedEnd(fight.state, cause)));
+    this.#listener.closed(fight.finalSummary(cause));
   }
 
   #drop(fight: OpenFight): void {
@@ -192,6 +199,7 @@ export class Splitter {
       givenId,
       source,
       imported,
+      mark: zone?.arena === true && event.type !== 'combat_start' ? 'arena' : undefined,
       startedAt: timestamp,
       activeAt: timestamp,
       latestAt: timestamp,
@@ -203,6 +211,7 @@ export class Splitter {
       deaths: 0,
       standing: 0,
       fallenIds: [],
+      enemies: [],
       segments: [],
     };
     this.#locate(state);

@@ -43,6 +43,7 @@ export function exportFight(summary: FightSummary, events: RecordedEvent[], opti
   const header = {
     ...brief(summary),
     source: options.anonymise ? undefined : summary.source,
+    ...(options.anonymise && { teams: undefined, hasRawLines: undefined }),
     eventCount: exported.length,
   };
   return { eventCount: exported.length, buffers: toBuffers(exportLines(header, exported)) };
