@@ -13,6 +13,16 @@ function deathsIn(events, query = {}) {
 }
 
 describe('deaths', () => {
+  it.each([
+    ['wow_spell_instakill', { fields: ['0'] }, { instantKill: true }],
+    ['wow_damage_split', { amount: 70, overkill: 20 }, { amount: 70, overkill: 20, redirected: true }],
+  ])('blames a %s, which is a log event in a fight that version 0.1 stored', (type, data, blow) => {
+    const old = { ...at(10, type, { sourceId: 'Ogre', targetId: 'Ann', actionName: 'Gulp', ...data }), kind: 'log' };
+    expect(deathsIn([slam(9, 5), old, death(10, 'Ann')])).toMatchObject([
+      { killingBlow: { actionName: 'Gulp', inferred: undefined, ...blow } },
+    ]);
+  });
+
   it('blames the hit that landed, not the last one announced', () => {
     const events = [
       hp(9, 'Ann', 80),

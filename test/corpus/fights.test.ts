@@ -45,6 +45,31 @@ it('blames the first death of the real wipe on the hit for 999,999', async () =>
   expect(deaths[0].killingBlow.amount).toBe(999_999);
 });
 
+const importedLog = (game, part) => imported(logsOf(game).find(({ name }) => name.includes(part)).bytes);
+
+it("shows the boss's statuses on a hit from its invisible stand-in, and where everyone died", async () => {
+  const { call, fights } = await importedLog('act', 'wipe');
+  const { deaths } = await call('combat_deaths', { windowMs: 1, maxBytes: 40_000 });
+  const { killingBlow } = deaths.find((death) => death.killingBlow?.actionName === 'Judgment Volts');
+  expect(killingBlow.standsInFor).toBe(fights[0].bossId);
+  expect(killingBlow.attackerStatuses).toHaveLength(9);
+  expect(deaths.filter((death) => death.position)).toHaveLength(10);
+  const { actors } = await call('combat_state', { atMs: 60_000, maxBytes: 40_000 });
+  // The arena is a platform about 40 across, centred on 100, 100.
+  for (const { position } of actors.slice(0, 9))
+    expect(Math.hypot(position.x - 100, position.y - 100)).toBeLessThan(29);
+});
+
+it('gives the Classic arena its teams and its result, and no boss', async () => {
+  const [fight] = (await importedLog('wow', 'wrath')).fights;
+  expect(fight).toMatchObject({ name: 'Nagrand Arena', mark: 'arena', outcome: 'kill' });
+  expect(fight.bossId).toBeUndefined();
+  expect([fight.teams.ours.sort(), fight.teams.theirs.sort()]).toEqual([
+    ['Hero1-Firemaw', 'Hero2-Firemaw'],
+    ['Hero3-Venoxis', 'Hero4-Venoxis'],
+  ]);
+});
+
 describe.each(logsOf('wow'))('$name', ({ bytes, expected }) => {
   it('holds one fight with the expected totals and deaths', async () => {
     const { call, sum, fights } = await imported(bytes);

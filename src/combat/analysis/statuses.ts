@@ -27,6 +27,7 @@ export class Statuses {
   /** By target and status: the latest span from each source. */
   readonly #latest = new Map<string, Map<string, StatusSpan[]>>();
   readonly #names = new Map<string, string>();
+  readonly #debuffs = new Map<string, boolean>();
 
   constructor(fight: Fight) {
     for (const event of fight.events) {
@@ -43,15 +44,21 @@ export class Statuses {
 
   /**
    * The statuses active at a hit. Within the hit's millisecond, a status that the hit applied does not count, and one
-   * that it removed, such as a shield, does.
+   * that it removed, such as a shield, does. So does one that was lost no earlier than `heldUntilMs`.
    */
-  atHit(targetId: string | undefined, hit: RecordedEvent, atMs: number): StatusSpan[] {
+  atHit(targetId: string | undefined, hit: RecordedEvent, atMs: number, heldUntilMs = atMs): StatusSpan[] {
     const during = this.#of(targetId).filter(
-      (span) => span.toMs >= atMs && (span.fromMs < atMs || (span.fromMs === atMs && span.event.id < hit.id)),
+      (span) => span.toMs >= heldUntilMs && (span.fromMs < atMs || (span.fromMs === atMs && span.event.id < hit.id)),
     );
     const isReplaced = (span: StatusSpan) =>
-      span.refreshed && during.some((other) => other.event.id > span.event.id && isSameStatus(span, other));
+      (span.refreshed || span.toMs < atMs) &&
+      during.some((other) => other.event.id > span.event.id && isSameStatus(span, other));
     return during.filter((span) => !isReplaced(span));
+  }
+
+  /** Whether the game calls a status a debuff, if any of its events says. */
+  statedDebuff(statusId: string): boolean | undefined {
+    return this.#debuffs.get(statusId);
   }
 
   /** Those newly gained after `fromMs`, up to `toMs`. */
@@ -71,6 +78,7 @@ export class Statuses {
     if (targetId === undefined || statusId === undefined) return;
     const name = text(data.statusName);
     if (name !== undefined) this.#names.set(statusId, name);
+    if (typeof data.debuff === 'boolean') this.#debuffs.set(statusId, data.debuff);
     const active = getOrCreate(this.#latest, targetId, () => new Map());
     const latest = getOrCreate(active, statusId, (): StatusSpan[] => []);
     const times = { fromMs: atMs, toMs: atMs, sinceMs: atMs, expiresMs: Infinity };

@@ -145,6 +145,8 @@ export class OpenFight {
   #announced(data: Data): void {
     const id = actorOf(data);
     const { mark, givenId } = this.state;
+    // After a Classic arena, the log shows the people of the next zone before it says that the zone has changed.
+    if (this.#scene.zone?.arena === true && data.team === undefined) return;
     if (id !== undefined && mark && !givenId && this.#scene.roleOf(id) !== 'npc') this.#participants.add(id, data.name);
   }
 

@@ -99,6 +99,5 @@ export function actorEvents(unit: WowUnit, timestamp: number, state: WowState): 
   const description = `${role} ${hostile ?? ''} ${ownerId ?? ''} ${name}`;
   if (state.announced.get(actorId) === description) return [];
   state.announced.set(actorId, description);
-  const npcId = role === 'npc' ? Number(actorId.split('-')[5]) || undefined : undefined;
-  return [neutralEvent('actor', timestamp, actorId, { actorId, name, role, ownerId, hostile, local, npcId })];
+  return [neutralEvent('actor', timestamp, actorId, { actorId, name, role, ownerId, hostile, local })];
 }

@@ -6,6 +6,8 @@ import {
   findDeaths,
   recapEvents,
 } from '../../combat/analysis/deaths/deaths.js';
+import { NO_POSITIONS_NOTE } from '../../combat/analysis/positions.js';
+import type { FightSummary } from '../../combat/summary.js';
 import { actorId, clamped, maxBytes, rowCount } from '../parameters.js';
 import { fit, jsonBytes } from '../results/budget.js';
 import { offset, paged } from '../results/paging.js';
@@ -28,13 +30,14 @@ function limitRecapTo(length: number) {
   };
 }
 
-function toOutline({ id, name, elapsedMs, killingBlow, overkill, noLethalHit }: DeathReport): DeathOutline {
-  const { actionName, sourceName, amount, lethal, inferred } = killingBlow ?? {};
+function toOutline({ id, name, elapsedMs, position, killingBlow, overkill, noLethalHit }: DeathReport): DeathOutline {
+  const { actionName, sourceName, amount, instantKill, lethal, inferred } = killingBlow ?? {};
   return {
     id,
     name,
     elapsedMs,
-    killingBlow: killingBlow && { actionName, sourceName, amount, overkill, lethal, inferred },
+    position,
+    killingBlow: killingBlow && { actionName, sourceName, amount, instantKill, overkill, lethal, inferred },
     overkill,
     noLethalHit,
   };
@@ -51,12 +54,13 @@ function abridgeToFit(deaths: DeathReport[], maxBytes: number): { rows: DeathRow
   return best;
 }
 
-function noteFor(deaths: DeathReport[], abridged: boolean): string | undefined {
+function noteFor(summary: FightSummary, deaths: DeathReport[], abridged: boolean): string | undefined {
   const remedy = deaths.length > 1 ? 'give actor, or offset with count 1, or raise maxBytes' : 'raise maxBytes';
   const notes = [
     abridged && `Recaps are cut to fit. For a whole one, ${remedy}.`,
     deaths.some((death) => death.noLethalHit) &&
       'With noLethalHit the log shows no cause: killerName and killingBlow then tell only of the last hit.',
+    deaths.length > 0 && !summary.hasPositions && NO_POSITIONS_NOTE,
   ];
   return notes.filter(Boolean).join(' ') || undefined;
 }
@@ -65,7 +69,7 @@ export const combatDeaths = defineTool({
   name: 'combat_deaths',
   module: 'combat',
   description:
-    'Why players died, in order: killing blow, overkill, and the last hits, heals and HP with the statuses on victim and attacker. Detail shrinks to fit: maxBytes 4000 outlines a wipe.',
+    'Why and where players died, in order: killing blow, and the last hits, heals, HP and statuses. maxBytes 4000 outlines a wipe.',
   input: {
     encounterId,
     actor: actorId().optional().describe("Id, name or 'me'"),
@@ -89,7 +93,7 @@ export const combatDeaths = defineTool({
       ...paged(offset, shown.length, deaths.length),
       ...fightHeader(summary),
       deathCount: deaths.length,
-      note: noteFor(reports, abridged),
+      note: noteFor(summary, reports, abridged),
       deaths: shown,
     }));
   },

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { STATE_EVENTS, stateAt } from '../../combat/analysis/state.js';
+import { STATE_EVENTS, stateAt, stateNote } from '../../combat/analysis/state.js';
 import { TRAIL_MS } from '../../combat/summary.js';
 import { AfterlogError, quote } from '../../common/errors.js';
 import { actorId, freeText, maxBytes } from '../parameters.js';
@@ -16,30 +16,35 @@ const clockTime = z.string().transform((text, context) => {
 export const combatState = defineTool({
   name: 'combat_state',
   module: 'combat',
-  description: "Everyone's HP, statuses and casts at an instant of a fight; by default its last.",
+  description: "Everyone's HP, position, statuses and casts at an instant of a fight; by default its last.",
   input: {
     encounterId,
     atMs: z.number().optional(),
     at: clockTime.optional().describe('Or as 3:12'),
     actor: actorId().optional(),
     status: freeText().optional().describe('Only its bearers'),
+    lacking: freeText().optional().describe('Only players without this status'),
+    debuffs: z.boolean().optional().describe('Only debuffs'),
     offset,
     maxBytes,
   },
   aliases: { elapsedMs: 'atMs', actorId: 'actor' },
   uses: ['encounters'],
-  async handler({ encounterId, at, actor, status, offset, maxBytes, ...args }, { encounters, signal }) {
+  async handler({ encounterId, at, offset, maxBytes, ...query }, { encounters, signal }) {
     const { summary } = chooseFight(encounters, encounterId);
-    const atMs = at ?? args.atMs ?? summary.durationMs;
+    const atMs = at ?? query.atMs ?? summary.durationMs;
     if (atMs > summary.durationMs + TRAIL_MS) {
       const remedy = `Give a time from the pull, up to ${summary.durationMs} ms.`;
       throw new AfterlogError('invalid_argument', `${atMs} ms is past the end of this fight. ${remedy}`);
     }
-    const actors = stateAt(await encounters.load(summary, STATE_EVENTS, signal), { atMs, actor, status });
+    const fight = await encounters.load(summary, STATE_EVENTS, signal);
+    const actors = stateAt(fight, { ...query, atMs });
+    const note = stateNote(fight, { ...query, atMs });
     return fit(actors.slice(offset), maxBytes, (shown) => ({
       ...paged(offset, shown.length, actors.length),
       ...fightHeader(summary),
       atMs,
+      note,
       actors: shown,
     }));
   },

@@ -1,20 +1,32 @@
 import { groupBy } from '../../../common/collections.js';
 import type { NewEvent, RecordedEvent } from '../../../events/event.js';
-import { actorOf, dataOf, targetOf, text } from '../../fields.js';
+import { actorOf, dataOf, sourceOf, targetOf, text } from '../../fields.js';
 import { mayBePlayer } from '../../roles.js';
 import { type EventsToLoad, eventsToLoad, type Fight } from '../fight.js';
+import { lastSeen, POSITION_FIELDS, tracksOf } from '../positions.js';
 import { type Actor, findActors, labelOf } from '../roster.js';
 import { STATUS_FIELDS, STATUS_TYPES, Statuses } from '../statuses.js';
-import { BLOW_MS, describeCause } from './cause-of-death.js';
+import { asInstantKill, BLOW_MS, describeCause, findKillingBlow, withUnknownKill } from './cause-of-death.js';
 import { Recap } from './recap.js';
+import { STAND_IN_FIELDS, StandIns } from './stand-ins.js';
 
 const EFFECT_TYPES = ['damage', 'miss', 'heal', 'absorb', 'hp'];
 const EFFECT_FIELDS = `actionId actionName amount critical unattributed reason absorbed overheal overkill sequence hp
-  hpBefore hpAfter maxHp hpInPercent shieldPercent`;
+  hpBefore hpAfter maxHp hpInPercent shieldPercent instantKill redirected ${POSITION_FIELDS}`;
+/** A use of an action that may have killed without a hit. A cast also tells where its source stood. */
+const ACTION_TYPES = ['cast', 'action_target'];
+/** Hits that version 0.1 stored as log events. */
+const OLD_HITS = new Map<string, (event: RecordedEvent) => RecordedEvent>([
+  ['wow_spell_instakill', asInstantKill],
+  ['wow_damage_split', (event) => ({ ...event, type: 'damage', data: { ...event.data, redirected: true } })],
+]);
 const RECAP_TYPES = [...EFFECT_TYPES, 'death'];
 
 /** The events that `findDeaths` reads. Explaining the deaths also needs those of `recapEvents`. */
-export const DEATH_EVENTS = eventsToLoad([...STATUS_TYPES, 'death'], STATUS_FIELDS);
+export const DEATH_EVENTS = eventsToLoad(
+  [...STATUS_TYPES, 'death'],
+  `${STATUS_FIELDS} ${STAND_IN_FIELDS} ${POSITION_FIELDS}`,
+);
 
 export interface Death {
   event: RecordedEvent;
@@ -37,15 +49,17 @@ const subjectOf = (event: NewEvent) => (event.type === 'hp' ? actorOf : targetOf
 export function recapEvents(deaths: Death[], windowMs: number): EventsToLoad {
   const spanMs = Math.max(windowMs, BLOW_MS);
   const byVictim = groupBy(deaths, ({ victim }) => victim.id);
+  const isDying = (id: string | undefined, { timestamp }: NewEvent) =>
+    byVictim.get(id ?? '')?.some(({ event }) => timestamp <= event.timestamp && timestamp >= event.timestamp - spanMs);
   const holds = (effect: NewEvent) =>
-    (byVictim.get(subjectOf(effect) ?? '') ?? []).some(
-      ({ event }) => effect.timestamp <= event.timestamp && effect.timestamp >= event.timestamp - spanMs,
+    Boolean(
+      isDying(subjectOf(effect), effect) || (effect.type === 'cast' && isDying(sourceOf(dataOf(effect)), effect)),
     );
   return {
     ...eventsToLoad([], EFFECT_FIELDS),
-    types: EFFECT_TYPES,
+    types: [...EFFECT_TYPES, ...ACTION_TYPES, ...OLD_HITS.keys()],
     since: Math.min(...deaths.map(({ event }) => event.timestamp)) - spanMs,
-    only: { fields: ['targetId', 'targetName', 'actorId', 'name'], holds },
+    only: { fields: ['sourceId', 'sourceName', 'targetId', 'targetName', 'actorId', 'name'], holds },
   };
 }
 
@@ -53,19 +67,32 @@ export type DeathReport = ReturnType<typeof explainDeaths>[number];
 
 export function explainDeaths(fight: Fight, deaths: Death[], windowMs: number) {
   const victimIds = new Set(deaths.map(({ victim }) => victim.id));
-  const relevant = fight.events.filter(
-    (event) => RECAP_TYPES.includes(event.type) && victimIds.has(subjectOf(event) ?? ''),
-  );
-  const histories = groupBy(relevant, subjectOf);
+  const onVictims = fight.events
+    .filter((event) => victimIds.has(subjectOf(event) ?? ''))
+    .map((event) => OLD_HITS.get(event.type)?.(event) ?? event);
+  const byVictim = (types: string[]) =>
+    groupBy(
+      onVictims.filter(({ type }) => types.includes(type)),
+      subjectOf,
+    );
+  const [histories, actions] = [byVictim(RECAP_TYPES), byVictim(ACTION_TYPES)];
   const statuses = new Statuses(fight);
+  const standIns = new StandIns(fight, statuses);
+  const tracks = tracksOf(fight);
+  const spanMs = Math.max(windowMs, BLOW_MS);
   return deaths.map(({ event, victim }) => {
-    const life = lastLife(histories.get(victim.id) ?? [], event, Math.max(windowMs, BLOW_MS));
-    const recap = new Recap(fight, statuses, life);
+    const recorded = lastLife(histories.get(victim.id) ?? [], event, spanMs);
+    const life = withUnknownKill(recorded, actions.get(victim.id) ?? [], event);
+    const killing = findKillingBlow(life, event);
+    const recap = new Recap(fight, statuses, standIns, life, killing.blow);
+    const elapsedMs = fight.elapsedMs(event);
+    const seen = lastSeen(tracks.get(victim.id), elapsedMs);
     return {
       ...labelOf(victim),
-      elapsedMs: fight.elapsedMs(event),
+      elapsedMs,
+      position: seen && seen.atMs >= elapsedMs - spanMs ? { x: seen.x, y: seen.y } : undefined,
       killerName: text(dataOf(event).sourceName),
-      ...describeCause(fight, recap, life, event),
+      ...describeCause(fight, recap, life, killing),
       recap: recap.rows(event.timestamp - windowMs),
     };
   });

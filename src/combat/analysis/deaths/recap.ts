@@ -3,9 +3,12 @@ import { amountOf, dataOf, numeric, overhealOf, sourceOf, targetOf, text } from 
 import type { Fight } from '../fight.js';
 import { type Actor, rootOwnerOf } from '../roster.js';
 import { type Statuses, type StatusSpan, statusName } from '../statuses.js';
+import type { StandIns } from './stand-ins.js';
 
 /** A status that arrives this soon after a hit was probably meant for it. */
 const LATE_MS = 1500;
+/** WoW removes a dying unit's auras one by one, and may log the blow only afterwards. Real logs show up to 40 ms. */
+const AURA_REMOVAL_MS = 100;
 
 export interface RecapRow {
   elapsedMs: number;
@@ -13,6 +16,7 @@ export interface RecapRow {
   actionName?: string;
   sourceName?: string;
   amount?: number;
+  instantKill?: true;
   hpBefore?: number;
   hpAfter?: number;
   victimStatuses?: string[];
@@ -26,13 +30,18 @@ const names = (spans: StatusSpan[]) => spans.map(statusName);
 export class Recap {
   readonly #fight: Fight;
   readonly #statuses: Statuses;
+  readonly #standIns: StandIns;
+  /** The victim's statuses that ended from this time on were ended by the death. */
+  readonly #dyingFromMs: number;
   readonly #life: RecordedEvent[];
   /** For each hit or heal, the `hp` event in which it took effect (FFXIV applies them late), and the one before. */
   readonly #landings = new Map<RecordedEvent, { reading: RecordedEvent; previous?: RecordedEvent }>();
 
-  constructor(fight: Fight, statuses: Statuses, life: RecordedEvent[]) {
+  constructor(fight: Fight, statuses: Statuses, standIns: StandIns, life: RecordedEvent[], blow?: RecordedEvent) {
     this.#fight = fight;
     this.#statuses = statuses;
+    this.#standIns = standIns;
+    this.#dyingFromMs = blow && fight.summary.game === 'wow' ? fight.elapsedMs(blow) - AURA_REMOVAL_MS : Infinity;
     this.#life = life;
     // One sequence can hold several hits on one target, which land in order.
     const pending: RecordedEvent[] = [];
@@ -66,8 +75,8 @@ export class Recap {
     const { type: _, hpBefore, ...row } = this.#row(blow);
     const reported = numeric(data.overkill);
     // A game that gives the HP after a hit would have given the overkill too, had there been any.
-    const estimate =
-      reported === undefined && hpBefore !== undefined ? Math.max(0, amountOf(data) - hpBefore) : undefined;
+    const mayEstimate = reported === undefined && data.instantKill !== true;
+    const estimate = mayEstimate && hpBefore !== undefined ? Math.max(0, amountOf(data) - hpBefore) : undefined;
     return {
       ...row,
       actionName: row.actionName,
@@ -92,6 +101,8 @@ export class Recap {
     const landing = this.#landings.get(event);
     const sourceId = data.unattributed === true ? undefined : sourceOf(data);
     const isHit = type === 'damage' || type === 'miss';
+    const principalId = isHit ? this.#standIns.principalOf(sourceId, elapsedMs) : undefined;
+    const heldUntilMs = Math.min(elapsedMs, this.#dyingFromMs);
     return {
       elapsedMs,
       type,
@@ -99,6 +110,8 @@ export class Recap {
       sourceName: this.#fight.roster.get(sourceId)?.name ?? sourceId,
       amount: numeric(data.amount),
       critical: data.critical === true || undefined,
+      instantKill: data.instantKill === true || undefined,
+      redirected: data.redirected === true || undefined,
       reason: text(data.reason),
       absorbed: numeric(data.absorbed) || undefined,
       overheal: (type === 'heal' && overhealOf(data)?.estimated === false && numeric(data.overheal)) || undefined,
@@ -107,8 +120,11 @@ export class Recap {
       hpAfter: numeric(data.hpAfter) ?? numeric(dataOf(landing?.reading).hp),
       landedMs: landing && this.#fight.elapsedMs(landing.reading),
       shieldPercent: (isHit && numeric(dataOf(landing?.previous).shieldPercent)) || undefined,
-      victimStatuses: isHit ? names(this.#statuses.atHit(targetOf(data), event, elapsedMs)) : undefined,
-      attackerStatuses: isHit ? names(this.#statuses.atHit(sourceId, event, elapsedMs)) : undefined,
+      victimStatuses: isHit ? names(this.#statuses.atHit(targetOf(data), event, elapsedMs, heldUntilMs)) : undefined,
+      attackerStatuses: isHit
+        ? names([principalId, sourceId].flatMap((id) => this.#statuses.atHit(id, event, elapsedMs)))
+        : undefined,
+      standsInFor: principalId,
     };
   }
 
@@ -120,7 +136,8 @@ export class Recap {
     const untilMs = Math.max(atMs + LATE_MS, landing ? this.#fight.elapsedMs(landing) : 0);
     const victim = this.#fight.roster.get(targetOf(data));
     const isAlly = (giver?: Actor) => giver?.enemy === false && rootOwnerOf(giver).hostile === victim?.hostile;
-    const late = Object.entries({ victim: targetOf(data), attacker: sourceOf(data) }).flatMap(([on, targetId]) =>
+    const attacker = this.#standIns.principalOf(sourceOf(data), atMs) ?? sourceOf(data);
+    const late = Object.entries({ victim: targetOf(data), attacker }).flatMap(([on, targetId]) =>
       this.#statuses
         .gained(targetId, atMs, untilMs)
         .filter((span) => isAlly(this.#fight.roster.get(span.sourceId)))
