@@ -35,8 +35,8 @@ export function isTrash(summary: FightSummary, evidence: Evidence): boolean {
   // DalamudMCP marks every fight, whatever it was against.
   if (evidence.isPrecut && game === 'ffxiv') return !looksLikeBoss(summary, evidence);
   if (mark || evidence.hasDeclaredEnd) return false;
-  // WoW marks its bosses, but Classic does not mark its arenas, which have a result and no boss.
-  if (game === 'wow') return bossId !== undefined || outcome === 'unknown';
+  // WoW marks its bosses, except in client 3.3.5, whose ids are numbers. A match has a result and no NPC for an enemy.
+  if (game === 'wow' && !bossId?.startsWith('0x')) return summary.enemyNames.length > 0 || outcome === 'unknown';
   return !looksLikeBoss(summary, evidence);
 }
 

@@ -112,6 +112,10 @@ describe('layouts', () => {
       const lines = [swing(1, me, rat, 50), swing(2, me, ogre, 900), swing(3, me, rat, 50)];
       expect(fightsOf(lines)).toMatchObject([{ name: 'Ogre' }]);
     });
+
+    it('mark no bosses, so a long fight is not trash', () => {
+      expect(fightsOf([swing(1, me, ogre, 900), swing(90, me, ogre, 900)])).toMatchObject([{ trash: false }]);
+    });
   });
 });
 
@@ -281,6 +285,6 @@ describe("a fight's name", () => {
     ['a training dummy', [hit(1, ANNIKA, creature('Dummy', '0xa28'))], 'Dummy'],
     ['a weak mob that fought', [hit(0.5, POT, ANNIKA), ...smash(1, { maxHp: 1, overkill: 99 })], 'Pot'],
   ])('after %s', (_, lines, name) => {
-    expect(fightsOf([zone(0, 900), ...lines]).map((fight) => fight.name)).toEqual([name]);
+    expect(fightsOf([zone(0, 900), ...lines])).toMatchObject([{ name, trash: true }]);
   });
 });
