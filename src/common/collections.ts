@@ -63,3 +63,6 @@ export function sumOf<Value>(values: Iterable<Value>, amountOf: (value: Value) =
   for (const value of values) sum += amountOf(value);
   return sum;
 }
+
+export const meanOf = (values: number[]) =>
+  values.length > 0 ? sumOf(values, (value) => value) / values.length : undefined;

@@ -36,6 +36,8 @@ const JOBS = [
   [25, 60, [16507, 890, 0.1], [onBoss(3871, 60, 30), onBoss(1203, 0, 15, 90)]],
 ];
 
+const OTHER_ACTIONS = [200, 280, 340, 400, 460, 600].map((potency, index) => [`FFF${index}`, potency]);
+
 const hex = (id) => id.toString(16).toUpperCase();
 
 /**
@@ -65,13 +67,11 @@ export function tickingRaid({ seed, minutes = 8, potencyError = 0, unknownIds = 
     deadUntilMs: 0,
     truth: { damage: 0, healing: 0 },
   }));
-  const roll = (player, base, canDirectHit) =>
-    Math.round(
-      base *
-        between(0.95, 1.05) *
-        (random.chance(player.critRate) ? 1.6 : 1) *
-        (canDirectHit && random.chance(player.directHitRate) ? 1.25 : 1),
-    );
+  function roll(player, base, canDirectHit) {
+    const [critical, directHit] = [random.chance(player.critRate), canDirectHit && random.chance(player.directHitRate)];
+    const amount = Math.round(base * between(0.95, 1.05) * (critical ? 1.6 : 1) * (directHit ? 1.25 : 1));
+    return { amount, critical, directHit };
+  }
   const lines = [act.zoneLine(0), ...[...players, boss].map((actor) => act.actorLine(0, actor))];
   const endMs = minutes * 60_000;
   const unlucky = random.pick(players.slice(2));
@@ -85,8 +85,9 @@ export function tickingRaid({ seed, minutes = 8, potencyError = 0, unknownIds = 
 
   function takeTurn(player, ms) {
     const { actionId, potency, share } = player.action;
-    const [id, dealt] = random.chance(share) ? [actionId, potency] : ['FFF0', between(200, 600)];
-    lines.push(act.damageLine(ms, player, boss, roll(player, dealt * powerAt(player, ms), true), { actionId: id }));
+    const [id, dealt] = random.chance(share) ? [actionId, potency] : random.pick(OTHER_ACTIONS);
+    const { amount, ...luck } = roll(player, dealt * powerAt(player, ms), true);
+    lines.push(act.damageLine(ms, player, boss, amount, { actionId: id, ...luck }));
     const use = player.uses.find(({ dueMs }) => dueMs <= ms);
     if (!use) return;
     use.dueMs = ms + use.every * 1000 + between(-GCD_MS, player.lateMs);
@@ -105,7 +106,7 @@ export function tickingRaid({ seed, minutes = 8, potencyError = 0, unknownIds = 
     const ticking = [...bearer.statuses.values()].filter(({ base, untilMs }) => base > 0 && ms <= untilMs);
     let sum = 0;
     for (const { player, base } of ticking) {
-      const amount = roll(player, base, bearer === boss);
+      const { amount } = roll(player, base, bearer === boss);
       player.truth[bearer === boss ? 'damage' : 'healing'] += amount;
       sum += amount;
     }

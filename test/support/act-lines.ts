@@ -30,7 +30,13 @@ export function actionLine(ms, source, target, effects, options = {}) {
 }
 
 export const damageLine = (ms, source, target, amount, options = {}) =>
-  actionLine(ms, source, target, [options.critical ? '712003' : '710003', packAmount(amount)], options);
+  actionLine(
+    ms,
+    source,
+    target,
+    [hex(0x710003 + (options.critical ? 0x2000 : 0) + (options.directHit ? 0x4000 : 0)), packAmount(amount)],
+    options,
+  );
 
 export const healLine = (ms, source, target, amount, options = {}) =>
   actionLine(ms, source, target, [options.critical ? '200004' : '4', packAmount(amount)], options);

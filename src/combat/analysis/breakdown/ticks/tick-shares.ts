@@ -7,6 +7,7 @@ import type { Fight } from '../../fight.js';
 import { type Actor, rootOwnerOf } from '../../roster.js';
 import { Statuses, type StatusSpan } from '../../statuses.js';
 import { potenciesFor } from './potencies.js';
+import { strengthMeter } from './strengths.js';
 import { fitTickSizes } from './tick-sizes.js';
 
 const TICK_MS = 3000;
@@ -16,7 +17,6 @@ const MAX_CANDIDATES = 128;
 const LEAST_REGULARITY = 0.6;
 /** A status that is given for longer, such as a meal, is taken not to tick. */
 const LONGEST_TICKING_MS = 600_000;
-const LEAST_REFERENCE_HITS = 3;
 
 export interface TickShare {
   sourceId: string | undefined;
@@ -69,17 +69,6 @@ function firstIndexAfter(ticks: Tick[], atMs: number): number {
 function ticksDuring(span: StatusSpan, byTarget: TicksByTarget, slackMs = 0): Tick[] {
   const ticks = byTarget.get(bearerOf(span)) ?? [];
   return ticks.slice(firstIndexAfter(ticks, span.fromMs - slackMs), firstIndexAfter(ticks, span.toMs + slackMs));
-}
-
-/** Damage for each point of potency, by caster. Crits and buffs are left in, as they are in the ticks. */
-function strengthsOf(fight: Fight, references: Map<string, number>): Map<string | undefined, number> {
-  const perPotency = new Map<string | undefined, number[]>();
-  for (const { type, data } of fight.events) {
-    const potency = type === 'damage' && data && amountOf(data) > 0 && references.get(text(data.actionId) ?? '');
-    if (potency) getOrCreate(perPotency, sourceOf(data), (): number[] => []).push(amountOf(data) / potency);
-  }
-  const measured = [...perPotency].filter(([, hits]) => hits.length >= LEAST_REFERENCE_HITS);
-  return new Map(measured.map(([id, hits]) => [id, sumOf(hits, (hit) => hit) / hits.length]));
 }
 
 /** The effects that may tick: the known DoTs and HoTs, and any other status that ticks keep coming with. */
@@ -147,11 +136,16 @@ function shareSummedTicks(
   const byTarget = groupBy(ticks, ({ event }) => targetOf(dataOf(event)));
   const effects = candidateEffects(fight, spans, ticks, byTarget);
   const potencies = potenciesFor(fight.summary);
-  const strengths = type === 'damage' ? strengthsOf(fight, potencies.references) : undefined;
-  const candidates = effects.map(({ statusId, caster }) => ({
+  const strengthAt = type === 'damage' ? strengthMeter(fight, potencies.references) : undefined;
+  const candidates = effects.map(({ statusId, caster, spans }) => ({
     caster,
     potency: potencies.ticks.get(statusId),
-    strength: caster && strengths?.get(caster.id),
+    strength:
+      caster &&
+      strengthAt?.(
+        caster.id,
+        spans.map((span) => span.fromMs),
+      ),
   }));
   const during = spansAtTicks(effects, byTarget, 0);
   const observed = ticks.map((tick) => ({ amount: tick.amount, active: [...(during.get(tick)?.keys() ?? [])] }));

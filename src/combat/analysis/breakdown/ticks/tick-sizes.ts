@@ -1,7 +1,7 @@
 // Works out how much each status adds to a summed tick. A tick is the sum of the statuses then on its target, so their
 // sizes show wherever one comes or goes. DoTs that are always up together cannot be told apart that way, and crits
 // blur the rest, so the fit starts from a guess and moves as far from it as the ticks warrant (Bayesian regression).
-import { groupBy, sumOf } from '../../../../common/collections.js';
+import { groupBy, meanOf, sumOf } from '../../../../common/collections.js';
 import { Gaussian } from './gaussian.js';
 
 /** One status from one actor, which may have a part in the ticks. */
@@ -21,15 +21,16 @@ export interface ObservedTick {
 }
 
 /** How far a guess may be off, as standard deviations relative to it. */
-const DOUBT = { scale: 0.3, measuredCaster: 0.05, otherCaster: 0.2, potency: 0.07, unknownStatus: 0.7 };
+const DOUBT = { scale: 0.3, measuredCaster: 0.04, otherCaster: 0.2, potency: 0.05, unknownStatus: 0.7 };
 /** The fit is also tried with this many times the doubt, in case the potencies are far from the game's. */
-const FAR_OFF = 6;
+const FAR_OFF = 8;
+const LOG_ODDS_OF_CLOSE = 5;
+/** The part of that noise that does not average out, since buffs change all ticks of one application alike. */
+const BUFF_NOISE = 0.25;
 /** How much one status's tick varies with crits and buffs, until repeated ticks show it, and how many ticks that is worth. */
 const USUAL_NOISE = { variance: 0.25 ** 2, ticks: 1 };
 /** The odds that an unknown status does not tick. */
 const ODDS_OF_NO_TICK = { suspected: 1 / 5, unsuspected: 200 };
-
-const meanOf = (values: number[]) => (values.length > 0 ? sumOf(values, (value) => value) / values.length : undefined);
 
 /** Ticks with the same statuses, each set as one observation of their mean. */
 function observationsOf(ticks: ObservedTick[]) {
@@ -41,7 +42,10 @@ function observationsOf(ticks: ObservedTick[]) {
   // Each status rolls on its own, so the more there are, the less their sum varies in proportion.
   const scatter = sumOf(sets, (set) => set.scatter * set.active.length) + USUAL_NOISE.variance * USUAL_NOISE.ticks;
   const noise = scatter / (ticks.length - sets.length + USUAL_NOISE.ticks);
-  return sets.map((set) => ({ ...set, variance: (noise * set.mean ** 2) / set.active.length / set.count }));
+  return sets.map((set) => ({
+    ...set,
+    variance: ((noise * set.mean ** 2) / set.active.length) * (1 / set.count + BUFF_NOISE ** 2),
+  }));
 }
 
 /** Potency times strength, scaled to the ticks. An unknown status is guessed to be like the known ones. */
@@ -81,8 +85,7 @@ export function fitTickSizes(candidates: Candidate[], allTicks: ObservedTick[], 
     return sizes;
   };
   const [close, farOff] = [fitWith(1), fitWith(FAR_OFF)];
-  // The wider fit has to be clearly likelier.
-  const fit = farOff.logLikelihood > close.logLikelihood + 1 ? farOff : close;
+  const fit = farOff.logLikelihood > close.logLikelihood + LOG_ODDS_OF_CLOSE ? farOff : close;
 
   const prior = priorOf(candidates, guesses, suspectsUnknown, 1);
   const priorOdds = Math.log(suspectsUnknown ? ODDS_OF_NO_TICK.suspected : ODDS_OF_NO_TICK.unsuspected);
