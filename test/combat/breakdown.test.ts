@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { breakdown } from '../../src/combat/analysis/breakdown/breakdown.js';
-import { actor, at, cast, end, fightsOf, gain, heal, hit, loss, SCENE, start } from './split.js';
+import { actor, at, cast, death, end, fightsOf, gain, heal, hit, loss, SCENE, start } from './split.js';
 
 const fought = (events, seconds = 100) => fightsOf([...SCENE, start(0), ...events, end(seconds)]);
 const sum = (fights, query = {}) =>
@@ -117,6 +117,62 @@ describe('damage', () => {
   });
 });
 
+describe('friendly fire', () => {
+  const figures = (events, query) =>
+    Object.fromEntries(sum(fought(events), query).rows.map((row) => [row.id, [row.total, row.friendlyFire ?? 0]]));
+  const turns = (seconds, actorId, hostile) => at(seconds, 'actor', { actorId, hostile });
+
+  it("is a hit on oneself, an ally or an ally's pet, on either side", () => {
+    const events = [
+      actor('Imp', 'pet', { ownerId: 'Bo' }),
+      actor('Rat', 'npc'),
+      hit(1, 'Ann', 'Ogre', 1),
+      hit(1, 'Ann', 'Rat', 1),
+      ...['Ann', 'Bo', 'Imp'].map((victim) => hit(2, 'Ann', victim, 10)),
+      hit(3, 'Ogre', 'Rat', 500),
+    ];
+    expect(figures(events, { side: 'all' })).toEqual({ Ann: [2, 30], Ogre: [0, 500] });
+    expect(sum(fought(events), { bucketMs: 100_000 }).series).toEqual([2]);
+  });
+
+  it('is not a hit on a boss that turns friendly, and is one on a mind-controlled ally', () => {
+    const events = [
+      ...['Ann', 'Bo'].map((id) => turns(0, id, false)),
+      turns(0, 'Ogre', true),
+      hit(1, 'Ann', 'Ogre', 1),
+      turns(9, 'Ogre', false),
+      turns(90, 'Bo', true),
+      hit(91, 'Ann', 'Bo', 10),
+    ];
+    expect(figures(events)).toEqual({ Ann: [1, 10] });
+  });
+
+  it.each([
+    ['have no common enemy', [actor('Ann', 'player'), actor('Bo', 'player')]],
+    ['have no roles', []],
+  ])('is not a hit between players who %s', (_, actors) => {
+    const duel = fightsOf([...actors, start(0), hit(1, 'Ann', 'Bo'), hit(2, 'Bo', 'Bo'), end(9)]);
+    expect(totals(sum(duel))).toEqual({ Ann: 100, Bo: 0 });
+  });
+
+  it('goes by teams in an arena, which a row names unless they changed', () => {
+    const round = (seconds, teamOfBo) => [
+      start(seconds, 'arena'),
+      ...Object.entries({ Ann: 0, Bo: teamOfBo, Cy: 1 }).map(([actorId, team]) =>
+        at(seconds, 'actor', { actorId, role: 'player', team, local: actorId === 'Ann' }),
+      ),
+      hit(seconds + 1, 'Ann', 'Cy', 9),
+      hit(seconds + 1, 'Bo', 'Cy', 5),
+      hit(seconds + 1, 'Cy', 'Ann', 1),
+      end(seconds + 9, 'arena'),
+    ];
+    const rounds = fightsOf([...round(0, 0), ...round(60, 1)]);
+    const teams = (fights) => sum(fights).rows.map(({ id, team, total }) => [id, team, total]);
+    expect(teams(rounds.slice(1))).toEqual([['Ann', 'ours', 9], ['Cy', 'theirs', 1], ['Bo', 'theirs', 0]]);
+    expect(teams(rounds)).toEqual([['Ann', 'ours', 18], ['Bo', undefined, 5], ['Cy', 'theirs', 2]]);
+  });
+});
+
 describe('healing', () => {
   it('reports overheal and shields, and marks an estimate', () => {
     const events = [
@@ -156,6 +212,29 @@ describe('casts', () => {
     });
   });
 
+  it("counts auto-attacks and a pet's casts apart, unless they are asked for", () => {
+    const busy = fought([
+      hit(0, 'Ann', 'Ogre'),
+      cast(1, 'Ann'),
+      cast(2, 'Ann', 'Swing', { autoAttack: true }),
+      cast(3, 'Imp', 'Bite', { ownerId: 'Ann' }),
+    ]);
+    const casts = (query) => sum(busy, { metric: 'casts', by: 'ability', ...query });
+    expect(casts({})).toMatchObject({ total: 1, autoAttacks: 1, petCasts: 1, rows: [{ id: 'Strike' }] });
+    expect(totals(casts({ actor: 'Ann' }))).toEqual({ Strike: 1 });
+    expect(totals(casts({ actor: 'Imp' }))).toEqual({ Bite: 1 });
+    expect(totals(casts({ abilities: ['Swing'] }))).toEqual({ Swing: 1 });
+    expect(totals(casts({ mergePets: false }))).toEqual({ Strike: 1, Bite: 1 });
+  });
+
+  it("ends a gap at the caster's death", () => {
+    const events = [hit(0, 'Ann', 'Ogre'), cast(1, 'Ann'), cast(6, 'Ann'), death(8, 'Ann'), cast(70, 'Ann')];
+    expect(sum(fought(events), { metric: 'casts' }).rows[0].longestGaps).toMatchObject([
+      { fromMs: 1000, durationMs: 5000 },
+      { fromMs: 6000, durationMs: 2000 },
+    ]);
+  });
+
   it("shows a cooldown's drift", () => {
     expect(sum(fights, { metric: 'casts', by: 'ability' }).rows[0]).toMatchObject({
       timesMs: [1000, 65_000],
@@ -187,6 +266,12 @@ describe('uptime', () => {
     ],
     ['from the start if only its loss was seen', [loss(25, 'Ann', 'Ogre', 'Burn')], 25_000],
   ])('counts a status %s', (_, events, expected) => expect(totals(uptime(events))).toEqual({ Burn: expected }));
+
+  it("does not take a pet's buff for its owner's", () => {
+    const events = [actor('Imp', 'pet', { ownerId: 'Bo' }), gain(0, 'Ann', 'Imp', 'Hymn')];
+    expect(totals(uptime(events, { by: 'target', abilities: ['hymn'] }))).toEqual({ Ann: 0, Bo: 0 });
+    expect(totals(uptime(events, { target: 'Imp' }))).toEqual({ Hymn: 100_000 });
+  });
 
   it('shows who missed a buff', () => {
     const { rows } = uptime([gain(0, 'Ann', 'Ann', 'Hymn', { durationMs: 20_000 })], {

@@ -92,3 +92,31 @@ describe('over several pulls', () => {
     ]);
   });
 });
+
+describe('a fight as version 0.1 stored it', () => {
+  async function stored(game, events) {
+    const { call, push } = await openRecorder();
+    await push([...SCENE, start(0, undefined, { game }), hit(1, 'Ann', 'Ogre'), ...events, end(9)]);
+    return (args) => call('combat_breakdown', args);
+  }
+  const line = (...args) => ({ ...counter(...args), kind: 'log' });
+
+  it("has WoW's interrupts, dispels, shields and redirected damage", async () => {
+    const breakdown = await stored('wow', [
+      line(2, 'wow_spell_interrupt', 'Ann', 'Ogre', { otherActionName: 'Roar' }),
+      line(3, 'wow_spell_stolen', 'Bo', 'Ogre', { otherActionName: 'Haste' }),
+      counter(4, 'absorb', 'Ogre', 'Ogre', { attackerId: 'Ann', amount: 40 }),
+      counter(4, 'miss', 'Ann', 'Ogre', { reason: 'absorb' }),
+      line(5, 'wow_damage_split', 'Ann', 'Bo', { amount: 7 }),
+    ]);
+    expect(totals(await breakdown({ metric: 'interrupts', thenBy: 'ability' }))).toEqual({ Ann: { Roar: 1 } });
+    expect(totals(await breakdown({ metric: 'dispels', thenBy: 'ability' }))).toEqual({ Bo: { Haste: 1 } });
+    expect(await breakdown({})).toMatchObject({ total: 100, absorbed: 40, friendlyFire: 7 });
+    expect(totals(await breakdown({ metric: 'taken' }))).toEqual({ Bo: 7 });
+  });
+
+  it("says that it lacks FFXIV's interrupts", async () => {
+    const { total, note } = await (await stored('ffxiv', []))({ metric: 'interrupts' });
+    expect([total, note]).toEqual([0, expect.stringContaining('stored without interrupts')]);
+  });
+});

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { PARTS_BESIDE_TOTAL } from '../../combat/analysis/breakdown/metrics.js';
 import { AfterlogError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { formatElapsed } from '../../common/text.js';
@@ -57,20 +58,22 @@ async function listFights(access: RecorderAccess, { json, trash, ...filter }: Op
 function metricTable(
   title: string,
   rate: string,
-  { rows, unattributed }: Breakdown,
+  { rows, unattributed, estimatedTicks = 0 }: Breakdown,
   last: [string, (row: Row) => string],
 ): string[] {
   if (rows.length === 0 && unattributed === 0) return [];
+  const parts = PARTS_BESIDE_TOTAL.filter(([, key]) => rows.some((row) => row[key]));
   const cells = rows.map((row) => [
     row.name ?? row.id,
-    row.job ?? '',
+    [row.job, row.team && `(${row.team})`].filter(Boolean).join(' '),
     row.total,
-    Math.round(row.perSecond ?? 0),
+    ...parts.map(([, key]) => row[key] ?? 0),
+    Math.round(row.combinedPerSecond ?? row.perSecond ?? 0),
     share(row.percent),
     last[1](row),
   ]);
-  if (unattributed > 0) cells.push(['(unattributed)', '', unattributed]);
-  return [table([title, 'Job', 'Total', rate, 'Share', last[0]], cells)];
+  if (unattributed > estimatedTicks) cells.push(['(unattributed)', '', unattributed - estimatedTicks]);
+  return [table([title, 'Job', 'Total', ...parts.map(([title]) => title), rate, 'Share', last[0]], cells)];
 }
 
 function causeOf(blow: Death['killingBlow']): string {

@@ -1,4 +1,5 @@
 import type { Slice } from '../../combat/analysis/fight.js';
+import { PARTS_BESIDE_TOTAL } from '../../combat/analysis/breakdown/metrics.js';
 import { count, percent } from '../format.js';
 import { colorAt } from '../ui/chart.js';
 import { Bar, ErrorMessage } from '../ui/components.js';
@@ -22,20 +23,24 @@ export function BreakdownTable({ fight, metric, slice, isBrief }: Props) {
   const { data, error } = useBreakdown(fight, { metric, thenBy: 'ability', ...slice });
   if (!data) return <ErrorMessage error={error} />;
   const { rateLabel = 'Per second', color = colorAt(1) } = STYLES.get(metric) ?? {};
-  const largest = data.rows[0]?.total ?? 0;
+  const largest = data.rows[0]?.combined ?? data.rows[0]?.total ?? 0;
+  const unshared = data.unattributed - (data.estimatedTicks ?? 0);
   const main: Column<BreakdownRow>[] = [
     {
       title: 'Name',
       sortBy: nameOf,
       cell: (row) => (
         <>
-          {nameOf(row)} <small>{row.job}</small>
+          {nameOf(row)} <small>{[row.job, row.team && `(${row.team})`].filter(Boolean).join(' ')}</small>
         </>
       ),
     },
-    { title: '', class: 'wide minor', cell: (row) => <Bar share={row.total / largest} color={color} /> },
+    { title: '', class: 'wide minor', cell: (row) => <Bar share={(row.combined ?? row.total) / largest} color={color} /> },
     numberColumn('Total', (row) => row.total, count),
-    numberColumn(rateLabel, (row) => row.perSecond, count),
+    ...PARTS_BESIDE_TOTAL.filter(([, key]) => !isBrief && data.rows.some((row) => row[key])).map(([title, key]) =>
+      numberColumn<BreakdownRow>(title, (row) => row[key], count, 'minor'),
+    ),
+    numberColumn(rateLabel, (row) => row.combinedPerSecond ?? row.perSecond, count),
   ];
   const details: Column<BreakdownRow>[] = [
     numberColumn('Share', (row) => row.percent, percent, 'minor'),
@@ -56,8 +61,9 @@ export function BreakdownTable({ fight, metric, slice, isBrief }: Props) {
       />
       {data.total > 0 && (
         <p class="note" title={data.basis}>
-          {count(data.total)} total, {count(data.perSecond)} {rateLabel} (raw, downtime included).
-          {data.unattributed > 0 && ` ${count(data.unattributed)} of it has no known source.`}
+          {count(data.combined ?? data.total)} total, {count(data.combinedPerSecond ?? data.perSecond)} {rateLabel} (raw, downtime included).
+          {data.estimatedTicks && ` ${count(data.estimatedTicks)} of it is ticks, shared out by estimate.`}
+          {unshared > 0 && ` ${count(unshared)} of it has no known source.`}
         </p>
       )}
     </>

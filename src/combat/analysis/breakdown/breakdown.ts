@@ -16,7 +16,7 @@ import {
 } from './dimensions.js';
 import { type Entry, isPet, type Side, sumOfFigure } from './entry.js';
 import { type Figures, MEASURES, rankedAmount, uptimeMs } from './measures.js';
-import { isAboutVictims } from './metrics.js';
+import { COUNTER_TYPES, isAboutVictims, type Metric } from './metrics.js';
 import { abilityMatcher, type EntryFilter, selectEntries, sideOf } from './selection.js';
 
 const NESTED_ROWS = 25;
@@ -162,8 +162,20 @@ function withoutPetBearers(entries: Entry[], { metric, by, thenBy, mergePets, ta
   return listsBearers && mergePets && target === undefined ? entries.filter((entry) => !isPet(entry.target)) : entries;
 }
 
+/** FFXIV's interrupts and dispels have been decoded for as long as its positions have, and only from ACT's lines. */
+function unrecordedNote(fights: Fight[], metric: Metric): string | undefined {
+  if (metric !== 'interrupts' && metric !== 'dispels') return undefined;
+  const lacking = fights.filter(
+    ({ summary, events }) =>
+      summary.game === 'ffxiv' && !summary.hasPositions && !events.some(({ type }) => COUNTER_TYPES[metric].includes(type)),
+  );
+  if (lacking.length === 0) return undefined;
+  const which = fights.length === 1 ? 'This fight was' : `${lacking.length} of these fights were`;
+  return `${which} stored without ${metric}, as by version 0.1 or DalamudMCP. Import the ACT log with --again to count them.`;
+}
+
 /** Why a figure may not be what was asked for. */
-function caveatsOf(entries: Entry[], { abilities = [], metric }: BreakdownQuery, side: Side) {
+function caveatsOf(fights: Fight[], entries: Entry[], { abilities = [], metric }: BreakdownQuery, side: Side) {
   const unmatched = abilities.filter((ability) => !entries.some(abilityMatcher([ability])));
   const hasNoSide = (actor?: Actor) => actor !== undefined && rootOwnerOf(actor).role === undefined;
   const guessed =
@@ -172,7 +184,7 @@ function caveatsOf(entries: Entry[], { abilities = [], metric }: BreakdownQuery,
     unmatchedAbilities: unmatched.length > 0 ? unmatched.map(asGiven) : undefined,
     note: guessed
       ? 'No actor event gives some of these a role, so they count as players, though they may be enemies.'
-      : undefined,
+      : unrecordedNote(fights, metric),
   };
 }
 
@@ -194,7 +206,7 @@ export function breakdown(wholeFights: Fight[], query: BreakdownQuery) {
   const untargetable = metric === 'casts' && only && !another ? untargetablePeriods(only) : [];
   return {
     side,
-    ...caveatsOf(selected, query, side),
+    ...caveatsOf(fights, selected, query, side),
     ...figures,
     estimatedTicks: sumOfFigure(entries, 'estimatedTicks') || undefined,
     unattributed: sumOf(entries, (entry) => (entry.source || entry.figure !== 'total' ? 0 : entry.amount)),

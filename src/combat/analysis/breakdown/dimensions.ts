@@ -1,3 +1,4 @@
+import { localDate } from '../../../common/text.js';
 import type { Data } from '../../../events/event.js';
 import { numeric, text } from '../../fields.js';
 import type { Fight } from '../fight.js';
@@ -37,9 +38,7 @@ function actorLabel(party: 'source' | 'target'): Dimension['label'] {
 
 export function encounterLabel({ summary }: Fight): Label {
   const { id, name, startedAt, outcome, bossHpPercent, deaths } = summary;
-  // The Swedish locale formats local time in ISO 8601 order.
-  const date = new Date(startedAt).toLocaleDateString('sv-SE');
-  return { id, name, date, startedAt, outcome, bossHpPercent, deaths };
+  return { id, name, date: localDate(startedAt), startedAt, outcome, bossHpPercent, deaths };
 }
 
 /** An enemy has a new id in each pull, so a tally knows it by its name. */

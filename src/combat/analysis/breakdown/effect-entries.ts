@@ -18,6 +18,9 @@ export const LIMIT_BREAK: Actor = {
   tookPart: true,
 };
 
+/** Version 0.1 stored damage that was redirected to an ally under the name of WoW's line. */
+export const HIT_TYPES = ['damage', 'miss', 'wow_damage_split'];
+
 function isLimitBreak({ fight, data, source }: Entry): boolean {
   if (data.limitBreak === true) return true;
   return fight.summary.game === 'ffxiv' && source?.role === 'player' && FFXIV_LIMIT_BREAKS.has(`${data.actionId}`);
@@ -41,7 +44,7 @@ function shareEntries(tick: Entry, shares: TickShare[], mergePets: boolean): Ent
   });
 }
 
-/** Afterlog 0.1.0 stored no amount with a hit that shields took whole. The `absorb` events just before it have that. */
+/** Version 0.1 stored no amount with a hit that shields took whole. The `absorb` events just before it have that. */
 export function lacksAbsorbedAmount({ type, data }: RecordedEvent): boolean {
   return type === 'miss' && data?.reason === 'absorb' && data.absorbed === undefined;
 }
@@ -70,7 +73,7 @@ export function damageEntries(fight: Fight, query: EntryQuery): Entry[] {
   const shares = query.metric === 'damage' ? shareTicks(fight, 'damage') : undefined;
   const absorbedOf = absorbedReader();
   const entries: Entry[] = [];
-  for (const event of eventsWithin(fight, query, ['damage', 'miss', 'absorb'])) {
+  for (const event of eventsWithin(fight, query, [...HIT_TYPES, 'absorb'])) {
     const absorbed = absorbedOf(event);
     if (event.type === 'absorb') continue;
     const entry = effectEntry(fight, event, query);

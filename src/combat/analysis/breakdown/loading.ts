@@ -3,7 +3,7 @@ import { recapEvents } from '../deaths/deaths.js';
 import { type EventsToLoad, eventsToLoad, type Fight, type Slice } from '../fight.js';
 import { STATUS_FIELDS, STATUS_TYPES } from '../statuses.js';
 import { countedDeaths, untilDeaths } from './death-entries.js';
-import { lacksAbsorbedAmount } from './effect-entries.js';
+import { HIT_TYPES, lacksAbsorbedAmount } from './effect-entries.js';
 import type { EntryQuery } from './entry.js';
 import { COUNTER_TYPES, type Metric } from './metrics.js';
 import { isOwnerlessTick } from './ticks/tick-shares.js';
@@ -17,7 +17,7 @@ export function breakdownEvents(metric: Metric, slice?: Slice): EventsToLoad {
   switch (metric) {
     case 'damage':
     case 'taken':
-      return { ...load(['damage', 'miss'], `${EFFECT_FIELDS} absorbed reason redirected`), slice };
+      return { ...load(HIT_TYPES, `${EFFECT_FIELDS} absorbed reason redirected`), slice };
     case 'healing':
       return { ...load(['heal', 'absorb'], `${EFFECT_FIELDS} overheal hpBefore maxHp`), slice };
     case 'casts':

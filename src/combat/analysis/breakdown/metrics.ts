@@ -1,7 +1,7 @@
 export const METRICS = ['damage', 'healing', 'taken', 'casts', 'uptime', 'deaths', 'interrupts', 'dispels'] as const;
 export type Metric = (typeof METRICS)[number];
 
-/** The neutral type, then the WoW lines that are all that a fight stored by Afterlog 0.1.0 has. */
+/** The neutral type, then the WoW lines that are all that a fight stored by version 0.1 has. */
 export const COUNTER_TYPES = {
   interrupts: ['interrupt', 'wow_spell_interrupt'],
   dispels: ['dispel', 'wow_spell_dispel', 'wow_spell_stolen'],
@@ -12,3 +12,10 @@ export const isAboutVictims = (metric: Metric) => metric === 'taken' || metric =
 
 /** Whether a metric counts things that happen a few times a pull, and so is asked of many pulls at once. */
 export const isTally = (metric: Metric) => metric === 'deaths' || metric === 'interrupts' || metric === 'dispels';
+
+/** The columns that a table adds after the total where a row has them: each one's title and key. */
+export const PARTS_BESIDE_TOTAL = [
+  ['Ticks (est.)', 'estimatedTicks'],
+  ['Absorbed', 'absorbed'],
+  ['Friendly fire', 'friendlyFire'],
+] as const;
