@@ -168,8 +168,16 @@ describe('friendly fire', () => {
     ];
     const rounds = fightsOf([...round(0, 0), ...round(60, 1)]);
     const teams = (fights) => sum(fights).rows.map(({ id, team, total }) => [id, team, total]);
-    expect(teams(rounds.slice(1))).toEqual([['Ann', 'ours', 9], ['Cy', 'theirs', 1], ['Bo', 'theirs', 0]]);
-    expect(teams(rounds)).toEqual([['Ann', 'ours', 18], ['Bo', undefined, 5], ['Cy', 'theirs', 2]]);
+    expect(teams(rounds.slice(1))).toEqual([
+      ['Ann', 'ours', 9],
+      ['Cy', 'theirs', 1],
+      ['Bo', 'theirs', 0],
+    ]);
+    expect(teams(rounds)).toEqual([
+      ['Ann', 'ours', 18],
+      ['Bo', undefined, 5],
+      ['Cy', 'theirs', 2],
+    ]);
   });
 });
 

@@ -57,12 +57,21 @@ describe('each tick is counted once', () => {
   it.each(['target', 'encounter', 'ability'])('in rows by %s, whose totals have the ticks whole', (by) => {
     const { rows } = sum(fights, { by, thenBy: 'actor' });
     expect([sumOf(rows, 'total'), sumOf(rows, 'estimatedTicks')]).toEqual([58_010, 0]);
-    expect(sumOf(rows.flatMap((row) => row.rows), 'estimatedTicks')).toBe(38_000);
+    expect(
+      sumOf(
+        rows.flatMap((row) => row.rows),
+        'estimatedTicks',
+      ),
+    ).toBe(38_000);
   });
 
   it("under the status, among one actor's abilities", () => {
     const expected = [{ name: 'Burn', total: 0, estimatedTicks: about(36_000) }, { name: 'Strike' }];
-    expect(sum(fights, { actor: 'Ann', by: 'ability' })).toMatchObject({ total: 10, combined: about(36_010), rows: expected });
+    expect(sum(fights, { actor: 'Ann', by: 'ability' })).toMatchObject({
+      total: 10,
+      combined: about(36_010),
+      rows: expected,
+    });
     expect(sum(fights, { thenBy: 'ability' }).rows[0].rows).toMatchObject(expected);
   });
 

@@ -79,7 +79,8 @@ describe.each(logsOf('wow'))('$name', ({ bytes, expected }) => {
     ]);
     expect([await sum('damage'), await sum('heal')]).toEqual([expected.total_damage, expected.total_healing]);
     const { rows } = await call('combat_breakdown', { mergePets: false });
-    expect(Object.fromEntries(rows.map(({ id, total }) => [id, total]))).toMatchObject(expected.damage_by_player);
+    const dealt = rows.map(({ id, total, friendlyFire = 0 }) => [id, total + friendlyFire]);
+    expect(Object.fromEntries(dealt)).toMatchObject(expected.damage_by_player);
   });
 });
 

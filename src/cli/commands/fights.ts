@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { PARTS_BESIDE_TOTAL } from '../../combat/analysis/breakdown/metrics.js';
 import { AfterlogError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { formatElapsed } from '../../common/text.js';
@@ -21,6 +20,12 @@ interface Options {
 
 const SHORT_ID_LENGTH = 8;
 const MAX_RESULT = { maxBytes: LIMITS.resultBytes };
+
+const PARTS_BESIDE_TOTAL = [
+  ['Ticks (est.)', 'estimatedTicks'],
+  ['Absorbed', 'absorbed'],
+  ['Friendly fire', 'friendlyFire'],
+] as const;
 
 const share = (percent: number | undefined) => (percent === undefined ? '' : `${percent.toFixed(1)}%`.padStart(6));
 // The Swedish locale formats local time in ISO 8601 order.

@@ -1,5 +1,4 @@
 import type { Slice } from '../../combat/analysis/fight.js';
-import { PARTS_BESIDE_TOTAL } from '../../combat/analysis/breakdown/metrics.js';
 import { count, percent } from '../format.js';
 import { colorAt } from '../ui/chart.js';
 import { Bar, ErrorMessage } from '../ui/components.js';
@@ -11,6 +10,12 @@ const STYLES = new Map([
   ['healing', { rateLabel: 'HPS', color: colorAt(2) }],
   ['taken', { rateLabel: 'DTPS', color: colorAt(3) }],
 ]);
+
+const PARTS_BESIDE_TOTAL = [
+  ['Ticks (estimated)', 'estimatedTicks'],
+  ['Absorbed', 'absorbed'],
+  ['Friendly fire', 'friendlyFire'],
+] as const;
 
 interface Props {
   fight: Fight;
@@ -35,7 +40,11 @@ export function BreakdownTable({ fight, metric, slice, isBrief }: Props) {
         </>
       ),
     },
-    { title: '', class: 'wide minor', cell: (row) => <Bar share={(row.combined ?? row.total) / largest} color={color} /> },
+    {
+      title: '',
+      class: 'wide minor',
+      cell: (row) => <Bar share={(row.combined ?? row.total) / largest} color={color} />,
+    },
     numberColumn('Total', (row) => row.total, count),
     ...PARTS_BESIDE_TOTAL.filter(([, key]) => !isBrief && data.rows.some((row) => row[key])).map(([title, key]) =>
       numberColumn<BreakdownRow>(title, (row) => row[key], count, 'minor'),
@@ -61,7 +70,8 @@ export function BreakdownTable({ fight, metric, slice, isBrief }: Props) {
       />
       {data.total > 0 && (
         <p class="note" title={data.basis}>
-          {count(data.combined ?? data.total)} total, {count(data.combinedPerSecond ?? data.perSecond)} {rateLabel} (raw, downtime included).
+          {count(data.combined ?? data.total)} total, {count(data.combinedPerSecond ?? data.perSecond)} {rateLabel}{' '}
+          (raw, downtime included).
           {data.estimatedTicks && ` ${count(data.estimatedTicks)} of it is ticks, shared out by estimate.`}
           {unshared > 0 && ` ${count(unshared)} of it has no known source.`}
         </p>

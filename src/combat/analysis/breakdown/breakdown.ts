@@ -167,7 +167,9 @@ function unrecordedNote(fights: Fight[], metric: Metric): string | undefined {
   if (metric !== 'interrupts' && metric !== 'dispels') return undefined;
   const lacking = fights.filter(
     ({ summary, events }) =>
-      summary.game === 'ffxiv' && !summary.hasPositions && !events.some(({ type }) => COUNTER_TYPES[metric].includes(type)),
+      summary.game === 'ffxiv' &&
+      !summary.hasPositions &&
+      !events.some(({ type }) => COUNTER_TYPES[metric].includes(type)),
   );
   if (lacking.length === 0) return undefined;
   const which = fights.length === 1 ? 'This fight was' : `${lacking.length} of these fights were`;

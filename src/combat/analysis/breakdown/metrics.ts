@@ -12,10 +12,3 @@ export const isAboutVictims = (metric: Metric) => metric === 'taken' || metric =
 
 /** Whether a metric counts things that happen a few times a pull, and so is asked of many pulls at once. */
 export const isTally = (metric: Metric) => metric === 'deaths' || metric === 'interrupts' || metric === 'dispels';
-
-/** The columns that a table adds after the total where a row has them: each one's title and key. */
-export const PARTS_BESIDE_TOTAL = [
-  ['Ticks (est.)', 'estimatedTicks'],
-  ['Absorbed', 'absorbed'],
-  ['Friendly fire', 'friendlyFire'],
-] as const;
