@@ -5,6 +5,8 @@ import type { Random } from './random.js';
 
 export type SimulatedEvent = EventInput & { timestamp: number; data: Data };
 
+export type SimulatedDeath = Pick<Fighter, 'name' | 'x' | 'y'> & { ability: string };
+
 const CRITICAL_CHANCE = 0.22;
 const LOCAL_ID = 'P1';
 
@@ -12,6 +14,8 @@ const LOCAL_ID = 'P1';
 export class Arena {
   readonly random: Random;
   now: number;
+  /** Of raiders, in order. */
+  deaths: SimulatedDeath[] = [];
   #events: SimulatedEvent[] = [];
   readonly #statuses = new Map<string, { source: Fighter; target: Fighter; status: SimulatedStatus; endsAt: number }>();
 
@@ -33,9 +37,28 @@ export class Arena {
     this.#events.push({ type, timestamp: this.now, subject, data });
   }
 
-  announce({ id, name, job, ownerId, hp, maxHp }: Fighter): void {
+  announce({ id, name, job, ownerId, hp, maxHp, x, y }: Fighter): void {
     const role = ownerId ? 'pet' : job ? 'player' : 'npc';
-    this.emit('actor', id, { actorId: id, name, role, job, ownerId, hp, maxHp, local: id === LOCAL_ID || undefined });
+    this.emit('actor', id, {
+      actorId: id,
+      name,
+      role,
+      job,
+      ownerId,
+      hp,
+      maxHp,
+      x,
+      y,
+      local: id === LOCAL_ID || undefined,
+    });
+  }
+
+  /** To somewhere about this far from the middle. */
+  move(fighter: Fighter, distance: number): void {
+    const angle = 2 * Math.PI * this.random.next();
+    // Adding 0 turns -0, which JSON cannot hold, into 0.
+    fighter.x = Math.round(distance * Math.cos(angle)) + 0;
+    fighter.y = Math.round(distance * Math.sin(angle)) + 0;
   }
 
   remove(fighter: Fighter): void {
@@ -45,7 +68,14 @@ export class Arena {
 
   cast(type: 'cast' | 'cast_start', source: Fighter, target: Fighter, ability: Ability, durationMs?: number): void {
     const { actionId, actionName } = ability;
-    this.emit(type, source.id, { ...partiesOf(source, target), actionId, actionName, durationMs });
+    this.emit(type, source.id, {
+      ...partiesOf(source, target),
+      actionId,
+      actionName,
+      durationMs,
+      x: source.x,
+      y: source.y,
+    });
   }
 
   hit(source: Fighter, target: Fighter, { actionId, actionName, power }: Ability, scale = 1, periodic = false): void {
@@ -59,6 +89,7 @@ export class Arena {
     this.emit('damage', target.id, { ...parties, ...effect, ...health });
     if (target.hp > 0) return;
     this.emit('death', target.id, parties);
+    if (target.job) this.deaths.push({ name: target.name, ability: actionName, x: target.x, y: target.y });
     this.#dropStatuses((held) => held.target === target);
   }
 
@@ -76,6 +107,12 @@ export class Arena {
     this.emit('status_gain', target.id, { ...partiesOf(source, target), ...status });
   }
 
+  dispel(source: Fighter, target: Fighter, ability: Ability, status: SimulatedStatus): void {
+    const { statusId, statusName, debuff } = status;
+    this.emit('dispel', target.id, { ...partiesOf(source, target, ability), statusId, statusName, debuff });
+    this.#dropStatuses((held) => held.target === target && held.status === status);
+  }
+
   has(target: Fighter, status: SimulatedStatus): boolean {
     return this.#statuses.has(`${target.id} ${status.statusId}`);
   }
@@ -86,10 +123,10 @@ export class Arena {
     if (fighter.id === LOCAL_ID && fighter.hp !== from) {
       this.#events.push({ type: 'hp_change', timestamp: this.now, data: { from, to: fighter.hp, max: fighter.maxHp } });
     }
-    return { hpAfter: fighter.hp, maxHp: fighter.maxHp };
+    return { hpAfter: fighter.hp, maxHp: fighter.maxHp, x: fighter.x, y: fighter.y };
   }
 
-  #dropStatuses(isOver: (held: { target: Fighter; endsAt: number }) => boolean): void {
+  #dropStatuses(isOver: (held: { target: Fighter; status: SimulatedStatus; endsAt: number }) => boolean): void {
     for (const [key, held] of this.#statuses) {
       if (!isOver(held)) continue;
       this.#statuses.delete(key);

@@ -20,6 +20,9 @@ export interface Fighter {
   ownerId?: string;
   hp: number;
   maxHp: number;
+  /** Only a season has positions. */
+  x?: number;
+  y?: number;
 }
 
 const ability = (actionId: string, actionName: string, power: number): Ability => ({ actionId, actionName, power });
@@ -31,10 +34,16 @@ export const ABILITIES = {
   bite: ability('104', 'Bite', 3000),
   mend: ability('105', 'Mend', 26_000),
   raise: ability('106', 'Raise', 40_000),
+  rebuke: ability('107', 'Rebuke', 0),
+  cleanse: ability('108', 'Cleanse', 0),
   swipe: ability('901', 'Swipe', 24_000),
   quake: ability('902', 'Quake', 42_000),
   emberPool: ability('903', 'Ember Pool', 70_000),
   cataclysm: ability('904', 'Cataclysm', 85_000),
+  magmaWave: ability('905', 'Magma Wave', 150_000),
+  searingChant: ability('906', 'Searing Chant', 150_000),
+  brand: ability('907', 'Brand', 150_000),
+  fallingStar: ability('908', 'Falling Star', 150_000),
 };
 
 export const STATUSES = {
@@ -44,6 +53,7 @@ export const STATUSES = {
   smoulder: { statusId: '4', statusName: 'Smoulder', durationMs: 24_000, debuff: true },
   enfeeble: { statusId: '5', statusName: 'Enfeeble', durationMs: 8000, debuff: true },
   scorched: { statusId: '6', statusName: 'Scorched', durationMs: 30_000, debuff: true },
+  brand: { statusId: '7', statusName: 'Brand', durationMs: 12_000, debuff: true },
 } satisfies Record<string, SimulatedStatus>;
 
 const PARTY = [
@@ -69,6 +79,14 @@ export function raiders(count: number): Fighter[] {
 
 export const ZONE = { to: 1, name: 'The Simulated Caldera', game: 'simulated' };
 export const BOSS_NAME = 'Simulated Colossus';
+
+/** `shareToLearn` is the share of a season's pulls after which the raid has mastered the boss. */
+export const SEASON_BOSSES = [
+  { name: 'Ashen Warden', difficulty: 1, shareToLearn: 0.08 },
+  { name: 'Ashen Warden', difficulty: 2, shareToLearn: 0.25 },
+  { name: 'Molten Regent', difficulty: 2, shareToLearn: 1.35 },
+];
+export const TRASH_NAME = 'Slag Hound';
 
 export const BANTER = {
   before: ['Ready?', 'Food up, pulling in five.', 'Watch the pools this time.'],

@@ -8,12 +8,21 @@ const QUAKE_CAST_MS = 3000;
 /** Roughly what a raider deals, from which a boss is given the HP to last a pull. */
 export const RAIDER_DPS = 4200;
 
+/** What a boss does, in place of the usual round of hits. */
+export interface Script {
+  isTargetable: boolean;
+  /** Replaces the plan's, and may change during the pull. */
+  enrageMs: number;
+  act(elapsedMs: number, living: Fighter[]): void;
+}
+
 interface PullPlan {
   boss: Fighter;
   raid: Fighter[];
   pets: Fighter[];
   /** When the boss starts to kill everyone. Infinite for a pull that the raid wins. */
   enrageMs: number;
+  script?: Script;
 }
 
 /** One attempt on the boss, until it or the whole raid is dead. */
@@ -39,6 +48,14 @@ export class Pull {
     }
   }
 
+  get #isEnraged(): boolean {
+    return this.#elapsedMs >= (this.#plan.script ?? this.#plan).enrageMs;
+  }
+
+  get #canAttack(): boolean {
+    return this.#plan.boss.hp > 0 && this.#plan.script?.isTargetable !== false;
+  }
+
   #every(periodMs: number, offsetMs: number): boolean {
     return this.#elapsedMs % periodMs === offsetMs;
   }
@@ -50,7 +67,7 @@ export class Pull {
   #attack(attacker: Fighter, ability: Ability): void {
     const arena = this.#arena;
     const { boss } = this.#plan;
-    if (boss.hp === 0) return;
+    if (!this.#canAttack) return;
     arena.cast('cast', attacker, boss, ability);
     arena.hit(attacker, boss, ability, arena.has(attacker, STATUSES.battleHymn) ? 1.15 : 1);
   }
@@ -60,6 +77,7 @@ export class Pull {
     const { boss } = this.#plan;
     const turn = Math.floor(this.#elapsedMs / TURN_MS);
     if (raider.job === 'Cleric' && this.#healIfNeeded(raider)) return;
+    if (this.#plan.script && !this.#canAttack) return;
     if (raider.job === 'Guardian' && turn % 12 === 1) arena.apply(raider, raider, STATUSES.bulwark);
     if (raider.job === 'Duelist' && turn % 16 === 6) arena.apply(raider, boss, STATUSES.enfeeble);
     if (raider.job === 'Bard' && turn % 24 === 2) {
@@ -76,7 +94,7 @@ export class Pull {
   /** Returns false if nobody needed the healer. */
   #healIfNeeded(healer: Fighter): boolean {
     const arena = this.#arena;
-    const raising = this.#elapsedMs < this.#plan.enrageMs && arena.random.chance(0.3);
+    const raising = !this.#isEnraged && arena.random.chance(0.3);
     const fallen = raising ? this.#plan.raid.find((raider) => raider.hp === 0) : undefined;
     const hurt = this.#living().filter((raider) => raider.hp < raider.maxHp * 0.85);
     const patients = fallen ? [fallen] : hurt.sort((a, b) => a.hp - b.hp).slice(0, 3);
@@ -88,9 +106,10 @@ export class Pull {
 
   #bossActs(): void {
     const arena = this.#arena;
-    const { boss, enrageMs } = this.#plan;
+    const { boss, script } = this.#plan;
     const living = this.#living();
-    if (this.#elapsedMs >= enrageMs && this.#every(2000, 0)) this.#bossHits(living, ABILITIES.cataclysm);
+    if (this.#isEnraged && this.#every(2000, 0)) this.#bossHits(living, ABILITIES.cataclysm);
+    else if (script) script.act(this.#elapsedMs, living);
     else if (this.#every(3000, 700)) this.#bossHits(living.slice(0, 1), ABILITIES.swipe);
     else if (this.#every(QUAKE_MS, 14_000)) arena.cast('cast_start', boss, boss, ABILITIES.quake, QUAKE_CAST_MS);
     else if (this.#every(QUAKE_MS, 14_000 + QUAKE_CAST_MS)) this.#bossHits(living, ABILITIES.quake);

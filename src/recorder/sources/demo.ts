@@ -1,14 +1,22 @@
 import { simulateRaid } from '../../combat/simulator/raid.js';
+import { simulateSeason } from '../../combat/simulator/season.js';
 import { pause } from '../../common/async.js';
+import { DAY_MS } from '../../common/limits.js';
 import type { Recorder } from '../recorder.js';
 
 const SOURCE = 'simulated-raid';
+const SEASON = { weeks: 2, pulls: 48, pullMs: 75_000 };
+const RAID_HOUR = 20;
 
 /**
- * Plays a simulated raid through the recorder. Resolves once the first pulls, dated in the past, are stored. Later
+ * Plays a simulated raid through the recorder. Resolves once a short season and today's first pulls are stored. Later
  * pulls follow in real time until the signal aborts, which resolves `playing`.
  */
 export async function startDemo(recorder: Recorder, signal: AbortSignal): Promise<{ playing: Promise<void> }> {
+  const startAt = new Date(Date.now() - SEASON.weeks * 7 * DAY_MS).setHours(RAID_HOUR, 0, 0, 0);
+  const season = [...simulateSeason({ ...SEASON, startAt })].flatMap(({ events }) => events);
+  await recorder.push(season, { source: SOURCE });
+
   const historyMs = [...simulateRaid({ startAt: 0 })].at(-1)?.timestamp ?? 0;
   const events = simulateRaid({ startAt: Date.now() - historyMs, pulls: Infinity });
   let next = events.next();
