@@ -21,8 +21,9 @@ const ALLOWED = {
   recorder: 'events query formats combat packets store pipeline connectors config cluster',
   tools: 'events query combat packets sql config recorder',
   client: 'events type:query type:tools',
-  server: 'events query formats config recorder tools',
-  cli: 'events query formats sql config recorder tools client server',
+  report: 'type:tools',
+  server: 'events query formats config recorder tools report',
+  cli: 'events query formats sql config recorder tools report client server',
   dashboard: 'events packets client type:query type:combat type:config type:recorder type:tools',
 };
 

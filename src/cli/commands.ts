@@ -9,6 +9,7 @@ import { fightsCommand } from './commands/fights.js';
 import { importCommand } from './commands/import.js';
 import { openCommand } from './commands/open.js';
 import { producersCommand } from './commands/producers.js';
+import { reportCommand } from './commands/report.js';
 import { rescueCommand } from './commands/rescue.js';
 import { runCommand } from './commands/run.js';
 import { serveCommand } from './commands/serve.js';
@@ -29,6 +30,7 @@ export const COMMANDS = [
   expectCommand,
   statusCommand,
   fightsCommand,
+  reportCommand,
   sqlCommand,
   exportCommand,
   verifyCommand,

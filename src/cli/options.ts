@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { parseInstantOrAge } from '../common/time.js';
 
 /** Resolves an age to a fixed time once. Resolving it for each page would skip events. */
-function instant(text: string): number {
+export function instant(text: string): number {
   const time = parseInstantOrAge(text, Date.now());
   if (time !== undefined) return time;
   throw new InvalidArgumentError('It must be Unix ms, ISO 8601, today or an age such as 5m.');

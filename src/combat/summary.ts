@@ -54,6 +54,8 @@ export const summarySchema = z.object({
   /** Absent while the fight runs. */
   trash: z.boolean().optional(),
   review: reviewSchema.optional(),
+  /** The release that stored it, if that decoded less than this one. */
+  storedBy: z.literal('0.1.0').optional(),
   startedAt: z.number(),
   /** Absent, as is `endReason`, while the fight runs. */
   endedAt: z.number().optional(),

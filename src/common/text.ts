@@ -30,6 +30,18 @@ export function freeName(stem: string, separator: string, isTaken: (name: string
   return name;
 }
 
+/**
+ * Escapes markup, HTML, links, mentions and control characters in users' text. The text must not start a line: characters
+ * that are special only there are left alone.
+ */
+export function escapeMarkdown(text: string): string {
+  return text
+    .replace(/[\\`*_~[\]<>&|#$@{}^=]|:(?=\S)|(?<=www)\./gi, '\\$&')
+    .replace(/[\r\n\u0085\u2028\u2029]+/g, ' ↵ ')
+    .replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, ' ')
+    .trim();
+}
+
 /** Text below U+0300, where the combining marks begin, is always composed. */
 const MAY_COMPOSE = /[^\0-\u02ff]/;
 

@@ -1,20 +1,10 @@
 import { DateTime } from 'luxon';
+import { escapeMarkdown } from '../../common/text.js';
 import type { Data, RecordedEvent } from '../../events/event.js';
 
 const stringOf = (value: unknown) => (typeof value === 'string' || typeof value === 'number' ? String(value) : '');
 
-/**
- * Escapes markup, HTML, links, mentions and control characters in users' text. The text never starts a line, so
- * characters that are special only there need no escaping.
- */
-function text(value: unknown): string {
-  return stringOf(value)
-    .replace(/[\\`*_~[\]<>&|#$@{}^=]|:(?=\S)|(?<=www)\./gi, '\\$&')
-    .replace(/[\r\n\u0085\u2028\u2029]+/g, ' ↵ ')
-    .replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, ' ')
-    .trim();
-}
-
+const text = (value: unknown) => escapeMarkdown(stringOf(value));
 const bold = (value: unknown, otherwise = 'Someone') => `**${text(value) || otherwise}**`;
 const inParentheses = (...notes: unknown[]) => (notes.some(Boolean) ? ` (${notes.filter(Boolean).join(', ')})` : '');
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);

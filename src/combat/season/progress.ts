@@ -47,7 +47,7 @@ const laterBossOf = ({ summary, boss }: Pull) => (summary.name === boss.name ? u
 
 function describePull(pull: ReviewedPull) {
   const { id, outcome, bossHpPercent, durationMs, deaths } = pull.summary;
-  const { breaks, lastCast } = pull.review ?? {};
+  const { breaks, lastCast } = (isKill(pull) ? undefined : pull.review) ?? {};
   return {
     pull: pull.number,
     encounterId: id,
@@ -121,7 +121,7 @@ export function progressOn(pulls: ReviewedPull[], withPullList: boolean) {
     wipes: wipes.length,
     durationMs: sumOf(pulls, ({ summary }) => summary.durationMs),
     best: describePull(best),
-    firstKill: kills[0] && describePull(kills[0]),
+    firstKill: kills[0] && { pull: kills[0].number, date: localDate(kills[0].nightAt) },
     nights: [...groupBy(pulls, ({ nightAt }) => nightAt)].map(describeNight),
     wipesByBreaks: wipesByBreaks.some(({ breaks }) => breaks > 0) ? wipesByBreaks : undefined,
     wipePoints: wipePointsOf(wipes),

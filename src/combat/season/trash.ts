@@ -45,8 +45,8 @@ export const EVIDENCE_EVENTS: EventsToLoad = eventsToLoad(
   'mark outcome encounterId difficulty maxHp',
 );
 
-/** The keys that the summary of a fight stored by version 0.1 lacks, from its `EVIDENCE_EVENTS`. */
-export function classify(summary: FightSummary, events: RecordedEvent[]): Pick<FightSummary, 'trash' | 'difficulty'> {
+/** The keys that the summary of a fight stored by Afterlog 0.1.0 lacks, from its `EVIDENCE_EVENTS`. */
+export function classify(summary: FightSummary, events: RecordedEvent[]): Partial<FightSummary> {
   const dataOfType = (type: string) => events.filter((event) => event.type === type).map(dataOf);
   const [start = {}] = dataOfType('combat_start').filter((data) => markOf(data) === summary.mark);
   const actors = dataOfType('actor').filter(({ maxHp }) => numeric(maxHp));
@@ -56,5 +56,5 @@ export function classify(summary: FightSummary, events: RecordedEvent[]): Pick<F
     isPrecut: givenIdOf(start) !== undefined,
     maxHpOf: (id) => maxHps.get(id),
   });
-  return { trash, difficulty: numeric(start.difficulty) };
+  return { trash, difficulty: numeric(start.difficulty), storedBy: '0.1.0' };
 }

@@ -51,7 +51,7 @@ export class Reviews {
     if ((await this.#reviewWaiting()) > 0) await this.#deps.store.settle();
   }
 
-  /** Tells trash from boss pulls among the fights that version 0.1 stored. */
+  /** Tells trash from boss pulls among the fights that Afterlog 0.1.0 stored. */
   async classifyOldFights(): Promise<void> {
     const summaries = this.#summariesOf(this.#deps.store.archives.unclassified());
     await this.#annotate(summaries, async (summary) =>

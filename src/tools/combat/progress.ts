@@ -12,15 +12,18 @@ import { type ListedFight, listFights, listFilter } from './fight-list.js';
 const BASIS =
   'breaks: times the boss became untargetable. wipePoints: wipes by breaks and last boss cast. firstDeaths: the first death of each pull, by killing blow.';
 const ROOM_FOR_HEADER_BYTES = 700;
-const LIST_LENGTHS = [Infinity, 100, 40, 20, 12, 8, 5, 3];
-/** Of each boss's newest nights and pulls. These are what was asked for, so they are cut later than the other lists. */
+/** How many wipe points to try for the boss with most pulls. */
+const LIST_LENGTHS = [Infinity, 100, 40, 20, 15, 12, 10, 8, 6, 5, 4, 3];
+/** How many times longer the lists of a boss's newest nights and pulls may be. */
 const TIMELINE_FACTOR = 4;
+const SHORTEST_LIST = 2;
 
 const omitted = (list: unknown[] | undefined, length: number) => Math.max(0, (list?.length ?? 0) - length) || undefined;
 
-function abridge(boss: BossProgress, length: number) {
+function abridge(boss: BossProgress, longest: number, mostPulls: number) {
   const { nights, wipePoints, firstDeaths, pullList } = boss;
-  const timeline = TIMELINE_FACTOR * length;
+  const length = Math.max(SHORTEST_LIST, Math.ceil(longest * Math.sqrt(boss.pulls / mostPulls)));
+  const timeline = TIMELINE_FACTOR * longest;
   return {
     ...boss,
     nights: nights.slice(-timeline),
@@ -36,11 +39,12 @@ function abridge(boss: BossProgress, length: number) {
   };
 }
 
-/** Cuts the lists of every boss alike, since showing each boss matters more than the rarest wipe. */
+/** Cuts the lists, most for the bosses with fewest pulls, since showing each boss matters more than the rarest wipe. */
 function abridgeToFit(bosses: BossProgress[], maxBytes: number) {
+  const mostPulls = Math.max(...bosses.map(({ pulls }) => pulls));
   let rows: ReturnType<typeof abridge>[] = [];
   for (const length of LIST_LENGTHS) {
-    rows = bosses.map((boss) => abridge(boss, length));
+    rows = bosses.map((boss) => abridge(boss, length, mostPulls));
     if (jsonBytes(rows) <= maxBytes - ROOM_FOR_HEADER_BYTES) break;
   }
   return rows;
@@ -68,6 +72,7 @@ function noteFor(pulls: Pull[], unreadCount: number, otherCount: number): string
       ),
       'Pulls that lack their start or some events',
     ],
+    [count(({ storedBy }) => storedBy), 'Pulls stored by Afterlog 0.1.0, which lack positions and instant kills'],
     [unreadCount, 'Pulls whose events cannot be read, so not in wipePoints or firstDeaths'],
   ];
   if (pulls.length === 0) {
