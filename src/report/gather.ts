@@ -21,6 +21,10 @@ export type BossFacts = Awaited<ReturnType<typeof factsOf>>;
 
 const WHOLE = { maxBytes: LIMITS.resultBytes };
 
+const MAX_BUCKETS = 60;
+/** Two global cooldowns: a chart of less would show only their rhythm. */
+const SHORTEST_BUCKET_MS = 5000;
+
 const noPulls = (which: string) =>
   new AfterlogError('not_found', `There is no finished boss pull ${which}. afterlog fights lists what is stored.`);
 
@@ -47,15 +51,17 @@ async function factsOf(call: CallTool, progress: Progress, notes: Set<string>) {
     notes.add(`A table is left out: ${messageOf(error)}`);
     return undefined;
   };
-  const sum = (metric: string, encounterIds: string[]) =>
-    call('combat_breakdown', { metric, encounterIds, ...WHOLE }).catch(orNote);
+  const sum = (metric: string, encounterIds: string[], bucketMs?: number) =>
+    call('combat_breakdown', { metric, encounterIds, bucketMs, ...WHOLE }).catch(orNote);
   const allIds = (progress.pullList ?? []).map(({ encounterId }) => encounterId);
-  const { encounterId } = progress.best;
+  const { encounterId, durationMs } = progress.best;
+  const bucketMs = Math.max(SHORTEST_BUCKET_MS, 1000 * Math.ceil(durationMs / MAX_BUCKETS / 1000));
   return {
     progress,
+    bucketMs,
     interrupts: await sum('interrupts', allIds),
     dispels: await sum('dispels', allIds),
-    damage: await sum('damage', [encounterId]),
+    damage: await sum('damage', [encounterId], bucketMs),
     healing: await sum('healing', [encounterId]),
     deaths: (await call('combat_deaths', { encounterId, windowMs: 1, ...WHOLE }).catch(orNote))?.deaths ?? [],
   };

@@ -1,5 +1,5 @@
+import { damageChart, pullChart } from './charts.js';
 import { html, Markup } from './markup.js';
-import { pullChart } from './pull-chart.js';
 import type { BossSection, Ranking, Report, ReportedPull } from './report.js';
 import { STYLE } from './style.js';
 
@@ -43,6 +43,7 @@ function sectionOf({ title, zone, figures, pulls, rankings, bestPull }: BossSect
     ${pullChart(pulls)}
     ${rankingsOf(rankings)}
     <h3 class="divided">${bestPull.title}</h3>
+    ${damageChart(bestPull.timeline)}
     ${rankingsOf(bestPull.rankings)}
     ${pullTable(pulls)}
   </section>`;

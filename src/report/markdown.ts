@@ -4,8 +4,11 @@ import type { BossSection, Ranking, Report } from './report.js';
 
 const ROWS_SHOWN = 5;
 
-/** Discord notifies `@everyone` even after a backslash, but not with a zero-width space inside. */
-const text = (value: string) => escapeMarkdown(value).replaceAll('@', '@\u200b');
+/** The escaped colon of a time such as 1:05, which is safe without the backslash that some chats would show. */
+const TIME_COLON = /(?<=\b\d+)\\:(?=\d\d(?:,|$))/g;
+
+/** A zero-width space keeps `@everyone` from notifying anyone in a chat that ignores the backslash. */
+const text = (value: string) => escapeMarkdown(value).replace(TIME_COLON, ':').replaceAll('@', '@\u200b');
 
 function rankingOf({ title, rows }: Ranking): string {
   const lines = rows

@@ -19,11 +19,19 @@ export interface ReportedPull {
   date: string;
   isKill: boolean;
   result: string;
-  /** Absent if unknown, or if it is that of a later boss of the encounter. */
+  /** Of the encounter's first boss, and absent if unknown. */
   bossHpPercent?: number;
   length: string;
   lastCast: string;
   firstDeath: string;
+}
+
+export interface Timeline {
+  durationMs: number;
+  bucketMs: number;
+  /** The raid's, for each bucket. */
+  dps: number[];
+  deaths: { elapsedMs: number; label: string }[];
 }
 
 export interface BossSection {
@@ -33,7 +41,7 @@ export interface BossSection {
   pulls: ReportedPull[];
   /** Of all the pulls. */
   rankings: Ranking[];
-  bestPull: { title: string; rankings: Ranking[] };
+  bestPull: { title: string; timeline: Timeline; rankings: Ranking[] };
 }
 
 export interface Report {
@@ -53,7 +61,7 @@ const VICTIMS_SHOWN = 4;
 const whole = (value: number) => Math.round(value).toLocaleString('en-US');
 const counted = (count: number, noun: string) => `${whole(count)} ${noun}${count === 1 ? '' : 's'}`;
 const joined = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join(', ');
-const castOf = (cast: Progress['best']['lastCast']) => (cast ? `${cast.name} ${cast.ordinal}` : '');
+const castOf = (cast: Progress['best']['lastCast']) => (cast ? `${cast.name} #${cast.ordinal}` : '');
 const hpOf = (percent: number | undefined, boss?: string) =>
   percent === undefined ? undefined : `${boss === undefined ? '' : `${boss} at `}${percent.toFixed(1)}%`;
 
@@ -135,6 +143,19 @@ function deathsOf({ deaths }: BossFacts, rename: Rename): Ranking {
   return { title: 'Deaths', rows };
 }
 
+function timelineOf({ progress, bucketMs, damage, deaths }: BossFacts, rename: Rename): Timeline {
+  const { durationMs } = progress.best;
+  return {
+    durationMs,
+    bucketMs,
+    dps: (damage?.series ?? []).map((total) => (1000 * total) / bucketMs),
+    deaths: deaths.map(({ id, name = id, elapsedMs }) => ({
+      elapsedMs,
+      label: joined(rename(name), formatElapsed(elapsedMs)),
+    })),
+  };
+}
+
 function pullsOf({ pullList = [] }: Progress, rename: Rename): ReportedPull[] {
   return pullList.map(({ firstDeath: death, ...pull }) => ({
     number: pull.pull,
@@ -148,9 +169,16 @@ function pullsOf({ pullList = [] }: Progress, rename: Rename): ReportedPull[] {
   }));
 }
 
+/** Some bosses, such as a copy of a raider, go by a player's name. */
+function bossNameOf({ progress: { name }, damage, healing, deaths }: BossFacts, rename: Rename): string {
+  const players = [...(damage?.rows ?? []), ...(healing?.rows ?? []), ...deaths];
+  return players.some((player) => player.name === name) ? rename(name) : name;
+}
+
 function sectionOf(facts: BossFacts, rename: Rename): BossSection {
   const { progress } = facts;
-  const { name, zone, difficulty, difficultyName, best, firstKill } = progress;
+  const name = bossNameOf(facts, rename);
+  const { zone, difficulty, difficultyName, best, firstKill } = progress;
   const level = difficultyName ?? (difficulty ? `difficulty ${difficulty}` : undefined);
   const hasRows = ({ rows }: Ranking) => rows.length > 0;
   return {
@@ -178,6 +206,7 @@ function sectionOf(facts: BossFacts, rename: Rename): BossSection {
         resultOf(best).replace(/^./, (first) => first.toLowerCase()),
         formatElapsed(best.durationMs),
       )}`,
+      timeline: timelineOf(facts, rename),
       rankings: [
         ratesOf('DPS', facts.damage, rename),
         ratesOf('HPS', facts.healing, rename),
@@ -199,7 +228,7 @@ export async function buildReport(call: CallTool, { anonymise, ...scope }: Repor
   const rename = anonymise ? aliases() : String;
   const all = bosses.map(({ progress }) => progress);
   const days = [...new Set(all.flatMap(({ nights }) => nights.map(({ date }) => date)))].sort();
-  const [name, otherName] = new Set(all.map((boss) => boss.name));
+  const [name, otherName] = new Set(bosses.map((facts) => bossNameOf(facts, rename)));
   const total = (key: 'pulls' | 'kills' | 'durationMs') => sumOf(all, (boss) => boss[key]);
   const omitted = sumOf(all, ({ pullListOmitted = 0 }) => pullListOmitted);
   return {

@@ -29,6 +29,7 @@ dd { font-size: 22px; font-weight: 600; }
 figure { padding: 0 8px 24px 42px; }
 figcaption { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0 16px; margin: 0 0 16px -42px; }
 figure > svg { display: block; width: 100%; height: 220px; }
+figure.low > svg { height: 110px; }
 svg { overflow: visible; }
 svg text { fill: var(--soft); font-size: 11px; }
 .night { fill: var(--sunk); }
@@ -36,9 +37,12 @@ svg text { fill: var(--soft); font-size: 11px; }
 circle.wipe { fill: var(--bad); fill-opacity: 0.7; }
 circle.kill { fill: var(--good); }
 path.best { fill: none; stroke: var(--accent); stroke-width: 2; vector-effect: non-scaling-stroke; }
+path.area { fill: var(--accent); fill-opacity: 0.35; }
+line.death { stroke: var(--bad); stroke-width: 2; }
 i { display: inline-block; width: 8px; height: 8px; margin: 0 5px 0 8px; border-radius: 4px; vertical-align: middle; }
 i.wipe { background: var(--bad); }
 i.kill { background: var(--good); }
+i.death { width: 2px; height: 12px; background: var(--bad); }
 i.best { width: 14px; height: 2px; background: var(--accent); }
 .rankings { columns: 290px; column-gap: 28px; margin-bottom: -20px; }
 .rankings > div { padding-bottom: 20px; break-inside: avoid; }

@@ -1,28 +1,44 @@
-// Times the analyses of one long fight and the listing of many, and measures the memory of importing a large log.
+// Times the analyses of one long fight and a season's progress and a store of many fights, and measures the memory of importing a large log.
 // FIGHT_EVENTS, FIGHT_COUNT and LOG_MB set the sizes.
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { expect, it } from 'vitest';
 import { simulateRaid } from '../../src/combat/simulator/raid.js';
+import { simulateSeason } from '../../src/combat/simulator/season.js';
 import { logOf, SETTING } from '../combat/act-night.js';
 import { T0 } from '../combat/split.js';
 import * as act from '../support/act-lines.js';
 import { spawnRecorder } from '../support/command.js';
-import { openRecorder, scratchFolder } from '../support/harness.js';
+import { folderBytes, openRecorder, scratchFolder } from '../support/harness.js';
 import { timedImport, VERSIONS } from './support/contenders.js';
 
 const FIGHT_EVENTS = Number(process.env.FIGHT_EVENTS ?? 100_000);
-const FIGHT_COUNT = Number(process.env.FIGHT_COUNT ?? 1000);
+const FIGHT_COUNT = Number(process.env.FIGHT_COUNT ?? 5000);
 const LOG_MB = Number(process.env.LOG_MB ?? 1000);
 const RUNS = 15;
 
-/** A recorder in a process of its own, newly started on the sealed events. */
-async function serving(events) {
+/** A data directory with the events sealed. */
+async function stored(events) {
   const { push, recorder, data } = await openRecorder();
   for (let start = 0; start < events.length; start += 5000) await push(events.slice(start, start + 5000));
   await recorder.upkeep.settle();
   await recorder.close();
-  return spawnRecorder(data);
+  return data;
+}
+
+/** A recorder in a process of its own, newly started on the sealed events. */
+const serving = async (events) => spawnRecorder(await stored(events));
+
+const seasonOf = (options) => [...simulateSeason({ startAt: T0, ...options })].flatMap(({ events }) => events);
+
+const medianOf = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+function heapBytes() {
+  setFlagsFromString('--expose-gc');
+  runInNewContext('gc')();
+  return process.memoryUsage().heapUsed;
 }
 
 async function time(call, tool, args = {}) {
@@ -35,7 +51,7 @@ async function time(call, tool, args = {}) {
   return {
     call: `${tool} ${JSON.stringify(args)}`,
     firstMs: timesMs[0],
-    medianMs: timesMs.sort((a, b) => a - b)[RUNS >> 1],
+    medianMs: medianOf(timesMs),
   };
 }
 
@@ -52,13 +68,53 @@ it('analyses a long fight', async () => {
   expect(eventCount).toBeGreaterThan(0.9 * FIGHT_EVENTS);
 });
 
-it('lists many fights', async () => {
-  const { call } = await serving([...simulateRaid({ startAt: T0, pulls: FIGHT_COUNT, pullMs: 3000 })]);
+it('sums up a season', async () => {
+  const data = await stored(seasonOf({ pulls: 200 }));
+  const bytes = folderBytes(data);
+  const { call } = await spawnRecorder(data);
+  const [{ id, eventCount }] = (await call('combat_recording_list', { outcome: 'kill', includeTrash: false }))
+    .encounters;
+  const [breakdown, progress] = [
+    await time(call, 'combat_breakdown', { encounterIds: [id] }),
+    await time(call, 'combat_progress'),
+  ];
+  const tally = (metric, more) => time(call, 'combat_breakdown', { metric, since: T0, ...more });
+  console.log(`200 pulls in ${bytes} bytes. The one fight has ${eventCount} events.`);
+  console.table([breakdown, progress, await tally('deaths', { firstDeaths: 1 }), await tally('interrupts')]);
+  expect(progress.medianMs).toBeLessThan(5 * breakdown.medianMs);
+});
+
+/** What a store's size costs in starting, committing and memory. */
+async function costsOf(data) {
+  const [openMs, commitMs] = [[], []];
+  for (let run = 0; run < RUNS; run++) {
+    const start = performance.now();
+    const { push, recorder } = await openRecorder({}, data);
+    const opened = performance.now();
+    for (let commit = 0; commit < 200; commit++) await push([{ type: 'note' }]);
+    openMs.push(opened - start);
+    commitMs.push((performance.now() - opened) / 200);
+    await recorder.close();
+  }
+  const { call, recorder } = await openRecorder({}, data);
+  const heapBefore = heapBytes();
+  const { matched } = await call('combat_recording_list');
+  const listMb = (heapBytes() - heapBefore) / 1e6;
+  await recorder.close();
+  return { fights: matched, openMs: medianOf(openMs), commitMs: medianOf(commitMs), listMb };
+}
+
+it('keeps a year of fights', async () => {
+  const data = await stored(seasonOf({ weeks: 52, pulls: FIGHT_COUNT / 2, pullMs: 3000, raiderCount: 20 }));
+  console.table([await costsOf(await stored([])), await costsOf(data)]);
+  const { call } = await spawnRecorder(data);
   console.table([
     await time(call, 'combat_recording_list'),
     await time(call, 'combat_recording_list', { maxBytes: 1 << 20 }),
+    await time(call, 'combat_progress'),
+    await time(call, 'combat_breakdown'),
   ]);
-  expect((await call('combat_recording_list')).matched).toBe(FIGHT_COUNT);
+  expect((await call('combat_recording_list')).matched).toBeGreaterThan(0.9 * FIGHT_COUNT);
 });
 
 it('imports a large log', () => {

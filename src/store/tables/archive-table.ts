@@ -43,6 +43,7 @@ export type Aged = Pick<ArchiveRecord, 'id' | 'updatedAt'> & Pick<ArchiveUsage, 
 
 export interface Removable extends Aged {
   count: number;
+  /** Null for all imported fights, or a long night's file would give up its pulls before the oldest files do. */
   source: string | null;
   /** 1 for a kill or a wipe. */
   isDecided: number;
@@ -115,7 +116,8 @@ export class ArchiveTable implements DeferringTable {
       ),
       unclassified: db.prepare<[], string>(`SELECT id ${FINISHED_FIGHTS} AND ${IS_TRASH} IS NULL`).pluck(),
       removable: db.prepare<[string], Removable>(`SELECT ${AGED}, count, summary ->> 'trash' AS isTrash,
-        summary ->> 'source' AS source, summary ->> 'outcome' IS 'kill' OR summary ->> 'outcome' IS 'wipe' AS isDecided
+        iif(category = 'encounters' AND summary ->> 'imported', NULL, summary ->> 'source') AS source,
+        summary ->> 'outcome' IS 'kill' OR summary ->> 'outcome' IS 'wipe' AS isDecided
         ${REMOVABLE} ORDER BY updated_at DESC, started_at DESC, rowid DESC`),
       remove: db.prepare<[string]>('DELETE FROM archives WHERE id = ?'),
       addChunk: db.prepare('INSERT INTO archive_parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)'),
