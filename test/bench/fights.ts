@@ -13,6 +13,7 @@ import * as act from '../support/act-lines.js';
 import { spawnRecorder } from '../support/command.js';
 import { folderBytes, openRecorder, scratchFolder } from '../support/harness.js';
 import { timedImport, VERSIONS } from './support/contenders.js';
+import { median } from './support/measure.js';
 
 const FIGHT_EVENTS = Number(process.env.FIGHT_EVENTS ?? 100_000);
 const FIGHT_COUNT = Number(process.env.FIGHT_COUNT ?? 5000);
@@ -33,8 +34,6 @@ const serving = async (events) => spawnRecorder(await stored(events));
 
 const seasonOf = (options) => [...simulateSeason({ startAt: T0, ...options })].flatMap(({ events }) => events);
 
-const medianOf = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-
 function heapBytes() {
   setFlagsFromString('--expose-gc');
   runInNewContext('gc')();
@@ -51,7 +50,7 @@ async function time(call, tool, args = {}) {
   return {
     call: `${tool} ${JSON.stringify(args)}`,
     firstMs: timesMs[0],
-    medianMs: medianOf(timesMs),
+    medianMs: median(timesMs),
   };
 }
 
@@ -101,7 +100,7 @@ async function costsOf(data) {
   const { matched } = await call('combat_recording_list');
   const listMb = (heapBytes() - heapBefore) / 1e6;
   await recorder.close();
-  return { fights: matched, openMs: medianOf(openMs), commitMs: medianOf(commitMs), listMb };
+  return { fights: matched, openMs: median(openMs), commitMs: median(commitMs), listMb };
 }
 
 it('keeps a year of fights', async () => {

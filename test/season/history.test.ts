@@ -18,10 +18,11 @@ function useFakeDate() {
   onTestFinished(() => vi.useRealTimers());
 }
 
-/** In steps, because the store distrusts a clock that leaps. */
+/** The last 26 hours pass one by one, because the store trusts a leap of the clock only after a day of running. */
 async function runDays({ recorder }, days) {
-  for (let left = days; left > 0; left -= 0.5) {
-    vi.setSystemTime(Date.now() + Math.min(left, 0.5) * DAY_MS);
+  const hours = Math.round(days * 24);
+  for (const step of [Math.max(0, hours - 26), ...new Array(Math.min(hours, 26)).fill(1)]) {
+    vi.setSystemTime(Date.now() + (step * DAY_MS) / 24);
     await recorder.upkeep.settle();
   }
 }
