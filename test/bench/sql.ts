@@ -11,7 +11,9 @@ const SUM = 'SELECT sourceName, sum(amount) FROM';
 /** Ours, and the same question of one table of all events. */
 const STATEMENTS = {
   'sum of damage by sourceName': [`${SUM} damage GROUP BY 1`, `${SUM} events WHERE type = 'damage' GROUP BY 1`],
-  'count by type and source': Array(2).fill('SELECT type, source, count(*) FROM events GROUP BY ALL'),
+  'count by type and source': Array(2).fill(
+    "SELECT type, source, count(*) FROM events WHERE type NOT LIKE 'encounter%' GROUP BY ALL",
+  ),
 };
 
 const started = async (lines) => afterlogOverHttp((await filled(inBatches(lines))).data);
