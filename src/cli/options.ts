@@ -20,8 +20,8 @@ export const commaList = (text: string, earlier: string[] = []) => [
 const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
 
 /** Adds the shared filter. The options come out under the names that the tools use. */
-export function withFilter(command: Command): Command {
-  return command
+export function withFilter(command: Command, { hasCursor = true } = {}): Command {
+  command
     .option('--types <list>', 'event types, separated by commas; * stands for any text', commaList)
     .option('--kinds <list>', 'event kinds', commaList)
     .option('--sources <list>', 'sources', commaList)
@@ -31,8 +31,8 @@ export function withFilter(command: Command): Command {
     .option('--since <time>', 'Unix ms, ISO 8601, today or an age such as 5m', instant)
     .option('--before <time>', 'likewise', instant)
     .option('--mark <name>', 'from the latest mark of this name to the next mark')
-    .option('--where <comparison>', 'such as "amount > 50000"; may be repeated', repeated)
-    .option('--after-id <id>', 'only events after this id', wholeNumber);
+    .option('--where <comparison>', 'such as "amount > 50000"; may be repeated', repeated);
+  return hasCursor ? command.option('--after-id <id>', 'only events after this id', wholeNumber) : command;
 }
 
 /** Returns undefined unless the word is `key=value`. */

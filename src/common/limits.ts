@@ -24,6 +24,8 @@ export const LIMITS = {
   /** MCP clients give up on a call after 60 s. */
   waitMs: 50_000,
   resultBytes: MiB,
+  /** Of each type, in `recorder_status`. */
+  listedFields: 40,
   sqlMs: 30_000,
   /** Of the engine's whole process. */
   sqlBytes: 1e9,

@@ -80,11 +80,11 @@ export class TypeFinder {
 
   get type(): SqlType | undefined {
     if (this.#seen.size === 0) return undefined;
-    // A whole number past 2^53 is stored as text. Beside smaller ones it is plainly a number.
-    if (this.#hasOnly('VARCHAR', 'HUGEINT')) return 'VARCHAR';
     if (this.#hasOnly('BIGINT')) return 'BIGINT';
     if (this.#hasOnly('BIGINT', 'DOUBLE')) return 'DOUBLE';
+    // A whole number past 2^53 is stored as text. It is a number again unless it is among other text.
     if (this.#hasOnly('BIGINT', 'HUGEINT')) return 'HUGEINT';
+    if (this.#hasOnly('VARCHAR', 'HUGEINT')) return 'VARCHAR';
     return this.#hasOnly('BOOLEAN') ? 'BOOLEAN' : 'JSON';
   }
 

@@ -9,7 +9,8 @@ import type { Batch } from './batch.js';
 import { loadTable } from './loader.js';
 import { OUT_OF_MEMORY, type Reply, type Request } from './protocol.js';
 import { readRows } from './results.js';
-import { readsOf, withQuotedTables } from './statement.js';
+import { withJsonPathsInBrackets, withQuotedTables } from './rewrite.js';
+import { readsOf } from './statement.js';
 
 const WATCH_MS = 10;
 const SETTINGS = {
@@ -29,11 +30,12 @@ async function newDatabase() {
   return { instance, connection, batches: new Map<string, Batch[]>() };
 }
 
-async function parse(connection: DuckDBConnection, given: string, tables: string[]) {
+async function parse(connection: DuckDBConnection, written: string, tables: string[]) {
   const treeOf = async (sql: string) =>
     JSON.parse(
       String((await connection.runAndReadAll('SELECT json_serialize_sql($1::VARCHAR)', [sql])).getRows()[0]?.[0]),
     );
+  const given = withJsonPathsInBrackets(written);
   const tree = await treeOf(given);
   const sql = tree.error ? withQuotedTables(given, tables) : given;
   return { sql, reads: readsOf(tree.error ? await treeOf(sql) : tree) };

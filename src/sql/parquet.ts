@@ -2,12 +2,13 @@ import { createReadStream } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { DuckDBInstance } from '@duckdb/node-api';
+import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
 import type { RecordedEvent } from '../events/event.js';
 import { eventPath } from '../query/paths.js';
 import { type Batch, cellsFrom, MAX_BATCH_ROWS } from './batch.js';
 import { checkColumnCount, ENVELOPE, fieldColumns, fieldKey } from './event-columns.js';
 import { loadTable } from './loader.js';
+import { quoteName } from './names.js';
 
 const SETTINGS = {
   threads: '1',
@@ -35,6 +36,18 @@ function batchOf(events: RecordedEvent[], fields: Set<string>): Batch {
   return { count: events.length, columns };
 }
 
+/** Parquet has no such type, and DuckDB would round them to doubles. */
+async function narrowHugeIntegers(connection: DuckDBConnection): Promise<void> {
+  const huge = await connection.runAndReadAll(
+    "SELECT column_name FROM (DESCRIBE events) WHERE column_type = 'HUGEINT'",
+  );
+  for (const [name] of huge.getRows()) {
+    const changeTo = (type: string) =>
+      connection.run(`ALTER TABLE events ALTER ${quoteName(String(name))} TYPE ${type}`);
+    await changeTo('BIGINT').catch(() => changeTo('DECIMAL(38, 0)'));
+  }
+}
+
 /** One table, with a column for each field of any event. `inform` is told of fields that are renamed or kept as JSON. */
 export async function* toParquet(
   events: AsyncIterable<RecordedEvent>,
@@ -58,6 +71,7 @@ export async function* toParquet(
     try {
       const mixed = await loadTable(connection, { name: 'events', columns: [...ENVELOPE, ...columns] }, batches);
       if (mixed.length > 0) inform(`These columns are JSON, as their values are of mixed types: ${mixed.join(', ')}.`);
+      await narrowHugeIntegers(connection);
       await connection.run(`COPY events TO '${file.replaceAll("'", "''")}' (COMPRESSION zstd)`);
     } finally {
       connection.closeSync();

@@ -2,13 +2,15 @@
 import { AfterlogError, quote } from '../common/errors.js';
 import { type Data, isData } from '../events/event.js';
 
-/** All names are in lower case. */
+/** All names but `spellings` are in lower case. */
 export interface Reads {
   tables: string[];
   /** Those that a `*`, or the like, reads whole. */
   wholeTables: string[];
   /** Every name that may be a column's. */
   names: string[];
+  /** The names of tables and columns as they are written. */
+  spellings: string[];
   /** The names that the statement gives its own subqueries. */
   ownTables: string[];
   /** Set for a statement that only shows the first or last rows of a table, so that the rest need not be loaded. */
@@ -75,9 +77,14 @@ export function readsOf(tree: unknown): Reads {
   const refuse = (message: string) => new AfterlogError('invalid_argument', message);
   const statements = listAt(tree, 'statements');
   if (at(tree, 'error_type') === 'parser') {
-    throw refuse(`${at(tree, 'error_message')}. A name that is a word of SQL, such as "from", needs double quotes.`);
+    throw refuse(
+      `${at(tree, 'error_message')}. The dialect is DuckDB's: a name such as "from" or "a-b" needs double quotes.`,
+    );
   }
-  if (statements.length !== 1) throw refuse('Give one SELECT statement. Nothing can be changed through SQL.');
+  if (statements.length !== 1)
+    throw refuse(
+      'Give one SELECT statement: nothing can be changed through SQL. A PIVOT must list its values with IN (…).',
+    );
   const nodes = [...nodesIn(statements[0])];
   for (const node of nodes) {
     const name = node.type === 'TABLE_FUNCTION' && lower(at(node, 'function', 'function_name'));
@@ -95,17 +102,16 @@ export function readsOf(tree: unknown): Reads {
     tables: [...new Set(nodes.filter(isTable).map(({ table_name }) => lower(table_name)))],
     wholeTables: selects.flatMap((select) => wholeTablesOf(select, bareNames)),
     names: [...new Set([...references.flat(), ...nodes.flatMap((node) => listAt(node, 'using_columns').map(lower))])],
+    spellings: [
+      ...new Set(
+        nodes.flatMap((node) =>
+          [node.table_name ?? [], listAt(node, 'column_names'), listAt(node, 'using_columns')].flat(),
+        ),
+      ),
+    ].map(String),
     ownTables: nodes.flatMap((node) =>
       [...listAt(node.cte_map, 'map').map((cte) => at(cte, 'key')), node.cte_name].map(lower),
     ),
     sample: sampleOf(at(statements[0], 'node'), nodes),
   };
-}
-
-/** Puts quotes around the tables named after FROM or JOIN, since a type such as `cast` is a word of SQL. */
-export function withQuotedTables(sql: string, tables: string[]): string {
-  const known = new Set(tables.map(lower));
-  return sql.replace(/'[^']*'|"[^"]*"|(\b(?:from|join)\s+)(\w+)(?![\w(])/gi, (text, keyword?: string, name?: string) =>
-    known.has(lower(name)) && keyword ? `${keyword}"${name}"` : text,
-  );
 }

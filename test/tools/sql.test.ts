@@ -107,12 +107,16 @@ describe('a field', () => {
   it('with small and very large whole numbers is summed exactly', async () => {
     const { rows } = await holding([loot({ gold: 2 }), loot({ gold: 9007199254740993n })]);
     expect(await rows('select sum(gold) from loot')).toEqual([['9007199254740995']]);
+    const ids = await holding([9007199254740993n, 76561198000000001n].map((steam) => loot({ steam })));
+    expect(await ids.rows('select max(steam) from loot')).toEqual([['76561198000000001']]);
   });
 
   it("that has another's name but for case, or an envelope key's, gets a name of its own", async () => {
     const { sql, rows } = await holding([loot({ hp: 1, HP: 2, type: 'sword', '': 3 })]);
     expect(await rows('select HP_1, hp_2, data_type, data_ from loot')).toEqual([[2, 1, 'sword', 3]]);
-    await expect(sql('select hp from loot')).rejects.toThrow('loot has "hp_2", "HP_1"');
+    expect([await rows('select hp from loot'), await rows('select HP from loot')]).toEqual([[[1]], [[2]]]);
+    for (const columns of ['Hp', 'hp, HP'])
+      await expect(sql(`select ${columns} from loot`)).rejects.toThrow('loot has "hp_2", "HP_1"');
     expect(await sql('select type from loot')).toMatchObject({
       rows: [['loot']],
       note: expect.stringContaining('data_type'),
@@ -125,7 +129,38 @@ describe('a field', () => {
       rows: [[null]],
       note: expect.stringContaining('nobody'),
     });
+    expect((await sql('from loot', { since: '5m' })).note).toContain('leaves no rows of "loot"');
   });
+});
+
+it('reads the type that is spelt, of two that differ by case', async () => {
+  const { rows, sql } = await holding([loot({ n: 1 }), loot({ n: 2 }, { type: 'Loot' })]);
+  expect([await rows('select n from loot'), await rows('select n from Loot')]).toEqual([[[1]], [[2]]]);
+  await expect(sql('from LOOT')).rejects.toThrow(/Loot_1/);
+});
+
+it('reads a JSON path as one value, whatever is around it', async () => {
+  const { rows } = await holding([loot({ a: 1, b: { c: ['x'] } }), { type: 'note', data: { a: 1 } }]);
+  for (const test of [
+    "data->>'a' = '1'",
+    "not e.data -> 'a' = '2'",
+    `"data"->'b'->'c'->>0 = 'x'`,
+    "data->>'a'::int > 0",
+  ])
+    expect(await rows(`select count(*) from events e where type = 'loot' and ${test}`), test).toEqual([[1]]);
+  expect(await rows(`select 'data->>''a''', list_transform([1], x -> 1 + x), '[7]'::json->>0 -- it's`)).toEqual([
+    ["data->>'a'", [2], '7'],
+  ]);
+});
+
+it('gives the same columns whatever the limit', async () => {
+  const many = Object.fromEntries(Array.from({ length: 50 }, (_, n) => [`k${n}`, n]));
+  const { sql } = await holding([loot({ a: 1 }), loot({ b: 2, a: 1 }), { type: 'wide' }, { type: 'wide', data: many }]);
+  for (const table of ['loot', 'wide']) {
+    const { columns } = await sql(`from ${table}`);
+    for (const page of ['limit 1', 'order by id desc limit 1'])
+      expect((await sql(`from ${table} ${page}`)).columns).toEqual(columns);
+  }
 });
 
 it('loads what a statement reads without naming it', async () => {
@@ -242,7 +277,7 @@ describe('the command', () => {
   async function stored() {
     const { recorder, data } = await holding([
       loot({ item: '=cmd()', gold: 1234.5678 }),
-      { type: 'roll', timestamp: T0, data: { item: 6, id: 1 } },
+      { type: 'roll', timestamp: T0, data: { item: 6, id: 76561198000000001n, huge: 10n ** 30n + 1n } },
     ]);
     await recorder.close();
     return (...args) => runInProcess([...args, '--data', data]);
@@ -263,11 +298,11 @@ describe('the command', () => {
     expect([code, stderr]).toEqual([0, expect.stringMatching(/column data_id.*mixed types: item/s)]);
     const connection = await (await DuckDBInstance.create()).connect();
     const read = await connection.runAndReadAll(
-      `select type, time, gold, item, data_id, typeof(data_id) from '${file}'`,
+      `select type, time, gold, item, data_id, typeof(data_id), huge::text from '${file}'`,
     );
     expect(read.getRowsJS()).toEqual([
-      ['loot', new Date(T0), 1234.5678, '"=cmd()"', null, 'BIGINT'],
-      ['roll', new Date(T0), null, '6', 1n, 'BIGINT'],
+      ['loot', new Date(T0), 1234.5678, '"=cmd()"', null, 'BIGINT', null],
+      ['roll', new Date(T0), null, '6', 76561198000000001n, 'BIGINT', `${10n ** 30n + 1n}`],
     ]);
   });
 });

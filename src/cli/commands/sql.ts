@@ -1,5 +1,4 @@
 import { type Command, Option } from 'commander';
-import { AfterlogError } from '../../common/errors.js';
 import type { ResultOf } from '../../tools/owner-actions.js';
 import type { RecorderAccess } from '../access.js';
 import { existingConfigOptionsOf, withAccess } from '../data-directory.js';
@@ -12,7 +11,6 @@ interface Options {
   format: 'table' | 'csv' | 'json';
   encounter?: string[];
   capture?: string;
-  afterId?: number;
 }
 
 type Rows = Pick<ResultOf<'sql'>, 'columns' | 'rows'>;
@@ -47,15 +45,13 @@ async function printTables(access: RecorderAccess, scope: object, { format }: Op
 }
 
 export function sqlCommand(program: Command): void {
-  withFilter(program.command('sql').description('run a SELECT over what is recorded'))
+  withFilter(program.command('sql').description('run a SELECT over what is recorded'), { hasCursor: false })
     .argument('[statement]', 'the SQL, @file, or - for standard input (default: list the tables)')
     .addOption(new Option('--format <format>', 'how to print the rows').choices(Object.keys(PRINTERS)).default('table'))
     .option('--encounter <ids>', 'read these fights instead of the log', commaList)
     .option('--capture <id>', 'add the table packets')
     .action(async (statement: string | undefined, options: Options, command: Command) => {
-      const { format, encounter: encounterIds, capture: sessionId, afterId, ...filter } = options;
-      if (afterId !== undefined)
-        throw new AfterlogError('invalid_argument', `Write WHERE id > ${afterId} instead of --after-id.`);
+      const { format, encounter: encounterIds, capture: sessionId, ...filter } = options;
       const scope = { ...filter, encounterIds, sessionId };
       const isFile = statement === '-' || statement?.startsWith('@');
       const sql = isFile ? await textOf(statement?.replace(/^@/, '') ?? '') : statement;

@@ -1,4 +1,5 @@
 import { sumOf } from '../../common/collections.js';
+import { LIMITS } from '../../common/limits.js';
 import { CHANNEL_FIELDS, mayHaveChannel } from '../../events/channels.js';
 import type { ArchiveCategory } from '../../events/commit/commit.js';
 import { forArchives, hidesArchives, hidesType, type PrivacyRule } from '../../events/privacy.js';
@@ -7,7 +8,7 @@ import { withoutHidden } from '../../query/hiding.js';
 import type { ArchiveReader } from '../../store/read/archive-reader.js';
 import type { Censuses } from '../../store/read/censuses.js';
 import type { TypeSummary } from '../../store/read/inventory.js';
-import { MAX_FIELDS, mergeFields } from '../../store/tables/type-table.js';
+import { mergeFields } from '../../store/tables/type-table.js';
 import type { Page, PageQuery } from './page.js';
 
 export type Archives = Pick<ArchiveReader, 'get' | 'list' | 'usage' | 'scan' | 'scanColumns' | 'at'>;
@@ -60,7 +61,7 @@ export async function visibleTypes(
   const visible: TypeSummary[] = [];
   for (const type of stored.filter((candidate) => !hidesType(privacyRule, candidate))) {
     // A full list of fields may have left any of them out.
-    const fields = type.fields.length < MAX_FIELDS ? type.fields : CHANNEL_FIELDS;
+    const fields = type.fields.length < LIMITS.listedFields ? type.fields : CHANNEL_FIELDS;
     const mayHideSome = privacyRule.channels.length > 0 && mayHaveChannel(type, fields);
     visible.push(...(mayHideSome ? await recount(log, type) : [type]));
   }

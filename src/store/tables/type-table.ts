@@ -1,5 +1,6 @@
 import type { Database } from 'better-sqlite3';
 import { leadersOf, sumOf } from '../../common/collections.js';
+import { LIMITS } from '../../common/limits.js';
 import { isBuiltIn } from '../../events/catalog.js';
 import type { Kind } from '../../events/event.js';
 import type { Selection } from '../../query/filter.js';
@@ -20,7 +21,6 @@ export interface TypeRecord {
   bytes: number;
 }
 
-export const MAX_FIELDS = 40;
 const MAX_FIELD_LENGTH = 64;
 const COLUMNS = `id, kind, type, fields, last_received_at AS lastReceivedAt, lost_through AS lostThrough,
   lost_until AS lostUntil, count, bytes`;
@@ -32,7 +32,9 @@ export const FORGOTTEN_TYPES = '';
 export const rowBytesOf = ({ type, fields }: TypeRecord) => 2 * type.length + fields.length + 64;
 
 export function mergeFields(known: string[], more: Iterable<string>): string[] {
-  return [...new Set([...known, ...more])].filter((field) => field.length <= MAX_FIELD_LENGTH).slice(0, MAX_FIELDS);
+  return [...new Set([...known, ...more])]
+    .filter((field) => field.length <= MAX_FIELD_LENGTH)
+    .slice(0, LIMITS.listedFields);
 }
 
 export class TypeTable {

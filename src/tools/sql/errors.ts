@@ -20,18 +20,21 @@ export function unknownTable(name: string, tables: Table[]): AfterlogError {
       tables.map((table) => table.name),
     ),
   );
-  const hint = name === 'packets' ? 'Give a sessionId for it.' : 'A type has a table once an event of it is stored.';
+  const hint =
+    name === 'packets' ? 'Give a sessionId for it.' : 'A type has a table once it has an event that you may read.';
   return new AfterlogError('invalid_argument', `There is no table ${quote(name)}. ${hint} The nearest are ${near}.`);
 }
 
 /** DuckDB knows only of the columns that were loaded, so its own suggestions are replaced. */
 export function explainSqlError(message: string, loaded: Map<Table, LoadedTable>): AfterlogError {
   const [, column] = (message.startsWith('Binder Error') && UNKNOWN_COLUMN.exec(message)) || [];
-  if (column === undefined)
+  if (column === undefined) {
+    const hint = message.includes('Malformed JSON') ? " To compare a JSON column with text, write column->>'$'." : '';
     return new AfterlogError(
       'invalid_argument',
-      message.replace(/\s+/g, ' ').slice(0, MAX_MESSAGE_LENGTH).toWellFormed(),
+      message.replace(/\s+/g, ' ').slice(0, MAX_MESSAGE_LENGTH).toWellFormed() + hint,
     );
+  }
   const lists = [...loaded].map(
     ([{ name }, { columns }]) =>
       `${name} has ${quoteSome(

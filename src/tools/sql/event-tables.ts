@@ -1,7 +1,9 @@
 // The table `events`, and a table for each type: of the log, or of some fights.
+
 import type { FightSummary } from '../../combat/summary.js';
 import { getOrCreate, sumOf } from '../../common/collections.js';
 import { AfterlogError } from '../../common/errors.js';
+import { LIMITS } from '../../common/limits.js';
 import type { RecordedEvent } from '../../events/event.js';
 import { Census } from '../../query/census.js';
 import { Column, type Columns, type Rows } from '../../query/columns.js';
@@ -98,14 +100,16 @@ class EventTable implements Table {
     const { log, parts } = this.source;
     const selection = this.#selection();
     const fields = new Set<string>();
+    // A `*` must give the same columns whatever the LIMIT, so all rows are read unless all fields are known without them.
+    const areFieldsKnown = !this.type || (this.type.fields.length < LIMITS.listedFields && !parts[0]?.fight);
+    const sample = request.names || areFieldsKnown ? request.sample : undefined;
     let rowCount = 0;
-    for (const part of parts) if (selection) rowCount += await this.#send(part, selection, request, fields);
+    for (const part of parts)
+      if (selection) rowCount += await this.#send(part, selection, { ...request, sample }, fields);
 
     // A field that none of these rows has is a column all the same, if other events of the type have it.
     const absent = new Set(this.type?.fields.filter((field) => !fields.has(field)));
-    const columns = fieldColumns([...fields, ...absent], this.#own).filter(
-      ({ field }) => !absent.has(field) || request.names || rowCount === 0,
-    );
+    const columns = fieldColumns(new Set([...(this.type?.fields ?? []), ...fields]), this.#own);
     for (const column of columns.filter(
       (candidate) => absent.has(candidate.field) && isNamed(request.names, candidate),
     )) {

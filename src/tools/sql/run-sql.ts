@@ -5,6 +5,7 @@ import { typeMatcher } from '../../query/type-names.js';
 import type { TablePlan } from '../../sql/batch.js';
 import { SqlError, withEngine } from '../../sql/engine.js';
 import { quoteName } from '../../sql/names.js';
+import type { Reads } from '../../sql/statement.js';
 import { firstRowsWithin, fit, jsonBytes } from '../results/budget.js';
 import { explainEmpty } from '../results/empty-result.js';
 import { deathsTable, fightsTable, packetsTable } from './derived-tables.js';
@@ -77,6 +78,25 @@ export async function listTables(facets: SqlFacets, scope: Scope, maxBytes: numb
   }));
 }
 
+/**
+ * SQL ignores case, so names that differ only by it are numbered. A statement that writes just one of them, exactly, gets
+ * that one under its own name: a stray `Amount` must not break `sum(amount)`.
+ */
+function isSpeltExactly(name: string, spellings: string[]): boolean {
+  const alike = spellings.filter((spelling) => spelling.toLowerCase() === name.toLowerCase());
+  return alike.length === 1 && alike[0] === name;
+}
+
+function withExactNames({ columns, ...table }: LoadedTable, { names, spellings }: Reads): LoadedTable {
+  const taken = new Set(columns.map(({ name }) => name.toLowerCase()));
+  const renamed = columns.map((column) => {
+    const { field } = column;
+    const isMeant = field && !taken.has(field.toLowerCase()) && isSpeltExactly(field, spellings);
+    return isMeant && !isNamed(names, column) ? { ...column, name: field } : column;
+  });
+  return { ...table, columns: renamed };
+}
+
 /** For a column that the statement names, and of which the table has a field's namesake too. */
 function namesakeNotes(loaded: Map<Table, LoadedTable>, names: string[]): string[] {
   return [...loaded].flatMap(([table, { columns }]) =>
@@ -93,31 +113,47 @@ export async function runSql(facets: SqlFacets, scope: Scope, given: string, max
   const tables = await tablesOf(facets, scope);
   const loaded = new Map<Table, LoadedTable>();
   return withEngine(signal, async (engine) => {
-    const { sql, reads } = await engine.ask({ op: 'parse', sql: given, tables: tables.map(({ name }) => name) });
+    const { sql, reads } = await engine.ask({
+      op: 'parse',
+      sql: given,
+      tables: tables.map(({ name, type }) => type?.name ?? name),
+    });
     const byName = new Map(tables.map((table) => [table.name.toLowerCase(), table]));
+    for (const table of tables) {
+      const type = table.type?.name;
+      if (type && !byName.has(type.toLowerCase()) && isSpeltExactly(type, reads.spellings))
+        byName.set(type.toLowerCase(), table);
+    }
     const unknown = reads.tables.find((name) => !byName.has(name) && !reads.ownTables.includes(name));
     if (unknown !== undefined) throw unknownTable(unknown, tables);
 
     const plans: TablePlan[] = [];
-    for (const table of reads.tables.flatMap((name) => byName.get(name) ?? [])) {
-      const names = reads.wholeTables.includes(table.name.toLowerCase()) ? undefined : reads.names;
-      const send = engine.load.bind(engine, table.name);
-      const result = await table.load({ names, sample: reads.sample, send, signal: engine.ended });
+    for (const [name, table] of byName) {
+      if (!reads.tables.includes(name)) continue;
+      const names = reads.wholeTables.includes(name) ? undefined : reads.names;
+      const send = engine.load.bind(engine, name);
+      const result = withExactNames(
+        await table.load({ names, sample: reads.sample, send, signal: engine.ended }),
+        reads,
+      );
       const columns = result.columns.filter((column) => isNamed(names, column));
       loaded.set(table, result);
       // A table cannot do without a column, even if its rows are only counted.
       plans.push({
-        name: table.name,
+        name,
         columns: columns.length > 0 ? columns : [{ name: ' ', key: ' ', example: false }],
       });
     }
     const { mixed, isCounted, ...rows } = await engine.ask({ op: 'run', sql, tables: plans, maxBytes });
 
+    const emptied = [...loaded].flatMap(([{ name, count }, { rowCount }]) => (count && rowCount === 0 ? name : []));
     const isEmpty = loaded.size > 0 && [...loaded.values()].every(({ rowCount }) => rowCount === 0);
     const notes = [
       ...namesakeNotes(loaded, reads.names),
-      mixed.length > 0 && `${quoteSome(mixed)}: values of mixed types are JSON. Use try_cast or json_type.`,
+      mixed.length > 0 &&
+        `${quoteSome(mixed)}: values of mixed types are JSON, which sorts as text. Use try_cast or json_type.`,
       !isCounted && 'There are more rows than rowCount: counting them was stopped.',
+      emptied.length > 0 && `The filter leaves no rows of ${quoteSome(emptied)}.`,
       isEmpty && !scope.encounterIds && (await explainEmpty(facets.log, select(scope.filter), { signal })),
     ];
     const historyLost = [...loaded.values()].some((table) => table.historyLost);
