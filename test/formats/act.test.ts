@@ -164,6 +164,12 @@ describe('ACT actions', () => {
 });
 
 describe('ACT actors', () => {
+  it('stand where the line says, to two decimal places, however it spells the number', () => {
+    const xOf = (text) => decode(hpLine(0, TANK, 5).replace('100.00', text))[0].data.x;
+    const spellings = ['-707.8608', '99,966', '12', '0.00', '-5.960464E-08', '1.5E+02', '', '-', '1.2.3'];
+    expect(spellings.map(xOf)).toEqual([-707.86, 99.97, 12, 0, 0, 150, undefined, undefined, undefined]);
+  });
+
   it('have roles, and an ally with a job is no pet', () => {
     const ally = { ...PET, id: '40000C02', job: 24 };
     const events = decode(

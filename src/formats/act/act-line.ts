@@ -7,6 +7,8 @@ const TYPE = /^\d{1,4}$/;
 const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 const HASH = /^([0-9a-f]{16}){1,2}$/;
 const BAR = '|'.charCodeAt(0);
+const MINUS = '-'.charCodeAt(0);
+const POINT = '.'.charCodeAt(0);
 /** 99 for a character that is no digit. */
 const DIGIT_OF_CODE = Uint8Array.from({ length: 128 }, (_, code) => {
   const digit = Number.parseInt(String.fromCharCode(code), 16);
@@ -83,7 +85,7 @@ export class ActLine {
 
   /** A coordinate, to two decimal places. Old logs give seven digits, which would take twice the room on disk. */
   coordinate(index: number): number | undefined {
-    const value = parseDecimal(this.text(index) ?? '');
+    const value = this.#plainDecimal(index) ?? parseDecimal(this.text(index) ?? '');
     // Adding zero turns -0 into 0.
     return value === undefined ? undefined : Math.round(value * 100) / 100 + 0;
   }
@@ -108,6 +110,25 @@ export class ActLine {
 
   #cut(index: number): string {
     return this.#text.slice(this.#starts[index], (this.#starts[index + 1] ?? 0) - 1);
+  }
+
+  /** A field such as `-12.34`, read in place: most lines have two or four of them. */
+  #plainDecimal(index: number): number | undefined {
+    const [start, end] = [this.#starts[index] ?? 0, (this.#starts[index + 1] ?? 0) - 1];
+    if (index >= this.#count || end > start + 12) return undefined;
+    const isNegative = this.#text.charCodeAt(start) === MINUS;
+    let value: number | undefined;
+    let divisor = 0;
+    for (let at = isNegative ? start + 1 : start; at < end; at++) {
+      const code = this.#text.charCodeAt(at);
+      const digit = DIGIT_OF_CODE[code] ?? 10;
+      if (digit < 10) {
+        value = (value ?? 0) * 10 + digit;
+        divisor *= 10;
+      } else if (code === POINT && divisor === 0) divisor = 1;
+      else return undefined;
+    }
+    return value && (isNegative ? -value : value) / (divisor || 1);
   }
 
   /** A field of one to eight digits. */
