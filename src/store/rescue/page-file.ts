@@ -14,6 +14,8 @@ const USER_VERSION_AT = 60;
 /** From page 2 on, every so many pages one holds five bytes about each of the pages up to the next. */
 const POINTER_MAP_INTERVAL = Math.floor(PAGE_BYTES / 5) + 1;
 
+export const isPointerMap = (pageNumber: number) => pageNumber % POINTER_MAP_INTERVAL === 2;
+
 const WAL_HEADER_BYTES = 32;
 const FRAME_HEADER_BYTES = 24;
 const BIG_ENDIAN_WAL = 0x377f0683;

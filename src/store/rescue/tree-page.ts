@@ -1,5 +1,5 @@
 import { MiB } from '../../common/limits.js';
-import { PAGE_BYTES, type PageFile } from './page-file.js';
+import { isPointerMap, PAGE_BYTES, type PageFile } from './page-file.js';
 
 export type Value = number | string | Buffer | null;
 
@@ -94,7 +94,8 @@ export function readTreePage(file: PageFile, number: number): TreePage | undefin
   const page = file.page(number);
   const headerAt = number === 1 ? FILE_HEADER_BYTES : 0;
   const type = PAGE_TYPES.get(page.readUInt8(headerAt));
-  if (!type) return undefined;
+  // A pointer map can begin with the same byte as a tree's inner page.
+  if (!type || isPointerMap(number)) return undefined;
   const { isTable, isLeaf } = type;
   const [count, pointersAt] = [page.readUInt16BE(headerAt + 3), headerAt + (isLeaf ? 8 : 12)];
   if (pointersAt + 2 * count > PAGE_BYTES) return undefined;
