@@ -1,8 +1,9 @@
 // The entries of damage done, damage taken and healing.
+import { groupBy } from '../../../common/collections.js';
 import type { RecordedEvent } from '../../../events/event.js';
 import { FFXIV_LIMIT_BREAKS } from '../../../events/games/special-actions.js';
-import { amountOf, dataOf, numeric, targetOf, text } from '../../fields.js';
-import type { Fight } from '../fight.js';
+import { amountOf, dataOf, numeric, sourceOf, targetOf, text } from '../../fields.js';
+import type { Fight, Slice } from '../fight.js';
 import type { Actor } from '../roster.js';
 import { creditTo, type Entry, type EntryQuery, entryOf, eventsWithin } from './entry.js';
 import { shareTicks, type TickShare } from './ticks/tick-shares.js';
@@ -44,55 +45,53 @@ function shareEntries(tick: Entry, shares: TickShare[], mergePets: boolean): Ent
   });
 }
 
-/** Version 0.1 stored no amount with a hit that shields took whole. The `absorb` events just before it have that. */
+/** Version 0.1 stored no amount with a hit that shields took whole, so its `absorb` events are counted instead. */
 export function lacksAbsorbedAmount({ type, data }: RecordedEvent): boolean {
   return type === 'miss' && data?.reason === 'absorb' && data.absorbed === undefined;
 }
 
-/** Gives the amount that shields took of each hit, if it is shown the events in order. */
-function absorbedReader(): (event: RecordedEvent) => number {
-  const pending = new Map<string, number>();
-  return (event) => {
-    const data = dataOf(event);
-    if (event.type === 'absorb') {
-      const pair = `${text(data.attackerId)} ${targetOf(data)}`;
-      pending.set(pair, (pending.get(pair) ?? 0) + amountOf(data));
-      return 0;
-    }
-    const stated = numeric(data.absorbed) ?? 0;
-    if (pending.size === 0) return stated;
-    const pair = `${text(data.sourceId)} ${targetOf(data)}`;
-    const waiting = pending.get(pair) ?? 0;
-    const absorbed = lacksAbsorbedAmount(event) ? Math.max(0, waiting) : stated;
-    pending.set(pair, waiting - absorbed);
-    return absorbed;
-  };
+/** What each `absorb` event took, of the attacker's hit on that target that is nearest in time. */
+function absorbedByShields(absorbs: RecordedEvent[], hits: Entry[]): Entry[] {
+  const byPair = groupBy(hits, ({ data }) => `${sourceOf(data)} ${targetOf(data)}`);
+  const reached = new Map<Entry[], number>();
+  return absorbs.flatMap((absorb): Entry[] => {
+    const data = dataOf(absorb);
+    const own = byPair.get(`${text(data.attackerId)} ${targetOf(data)}`) ?? [];
+    const distanceMs = (hit?: Entry) => (hit ? Math.abs(hit.fromMs - hit.fight.elapsedMs(absorb)) : Infinity);
+    let index = reached.get(own) ?? 0;
+    while (own[index + 1] && distanceMs(own[index + 1]) <= distanceMs(own[index])) index++;
+    reached.set(own, index);
+    const hit = own[index];
+    return hit?.figure === 'total' ? [{ ...hit, amount: amountOf(data), figure: 'absorbed' }] : [];
+  });
 }
 
-export function damageEntries(fight: Fight, query: EntryQuery): Entry[] {
-  const shares = query.metric === 'damage' ? shareTicks(fight, 'damage') : undefined;
-  const absorbedOf = absorbedReader();
+function absorbedEntries(fight: Fight, slice: Slice, hits: Entry[]): Entry[] {
+  if (fight.events.some(lacksAbsorbedAmount)) return absorbedByShields(eventsWithin(fight, slice, ['absorb']), hits);
+  return hits
+    .filter(({ data, figure }) => figure === 'total' && numeric(data.absorbed))
+    .map((hit) => ({ ...hit, amount: numeric(hit.data.absorbed) ?? 0, figure: 'absorbed' }));
+}
+
+/** An entry for each event, followed by its shares if it is a tick. */
+function effectEntries(fight: Fight, query: EntryQuery, types: string[], shares?: Map<RecordedEvent, TickShare[]>) {
   const entries: Entry[] = [];
-  for (const event of eventsWithin(fight, query, [...HIT_TYPES, 'absorb'])) {
-    const absorbed = absorbedOf(event);
-    if (event.type === 'absorb') continue;
+  for (const event of eventsWithin(fight, query, types)) {
     const entry = effectEntry(fight, event, query);
     entries.push(entry);
-    if (absorbed > 0 && entry.figure === 'total') entries.push({ ...entry, amount: absorbed, figure: 'absorbed' });
     const ownShares = shares?.get(event);
     if (ownShares) entries.push(...shareEntries(entry, ownShares, query.mergePets));
   }
   return entries;
 }
 
-export function healingEntries(fight: Fight, query: EntryQuery): Entry[] {
-  const shares = shareTicks(fight, 'heal');
-  const entries: Entry[] = [];
-  for (const event of eventsWithin(fight, query, ['heal', 'absorb'])) {
-    const entry = effectEntry(fight, event, query);
-    entries.push(entry);
-    const ownShares = shares.get(event);
-    if (ownShares) entries.push(...shareEntries(entry, ownShares, query.mergePets));
-  }
-  return entries;
+export function damageEntries(fight: Fight, query: EntryQuery): Entry[] {
+  const shares = query.metric === 'damage' ? shareTicks(fight, 'damage') : undefined;
+  const hits = effectEntries(fight, query, HIT_TYPES, shares);
+  const absorbed = absorbedEntries(fight, query, hits);
+  // Rows by cast are formed in order of time.
+  return absorbed.length === 0 ? hits : hits.concat(absorbed).sort((a, b) => a.fromMs - b.fromMs);
 }
+
+export const healingEntries = (fight: Fight, query: EntryQuery) =>
+  effectEntries(fight, query, ['heal', 'absorb'], shareTicks(fight, 'heal'));
