@@ -32,8 +32,8 @@ export const segmentSchema = z.object({
 
 /** What `combat_progress` needs of a boss pull's events. It is worked out after the pull, and kept with the summary. */
 const reviewSchema = z.object({
-  /** How often the boss became untargetable. */
-  breaks: z.number(),
+  /** How often the boss became untargetable. WoW does not log that. */
+  breaks: z.number().optional(),
   /** The boss's last cast, and how many times it had cast that. */
   lastCast: z.object({ name: z.string(), ordinal: z.number() }).optional(),
   /** `ability` is absent if no hit accounts for the death. */

@@ -25,7 +25,7 @@ nav { display: flex; flex-wrap: wrap; gap: 4px 16px; margin-top: 8px; }
 section { display: grid; gap: 24px; margin: 20px 0; padding: min(24px, 4vw); border: 1px solid var(--line); border-radius: 10px; background: var(--card); }
 dl { display: grid; grid-template-columns: repeat(auto-fit, minmax(130px, 1fr)); gap: 10px; }
 dl div { padding: 10px 14px; border-radius: 8px; background: var(--sunk); }
-dd { font-size: 22px; font-weight: 600; }
+dd { font-size: min(22px, 4.6vw); font-weight: 600; }
 figure { padding: 0 8px 24px 42px; }
 figcaption { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0 16px; margin: 0 0 16px -42px; }
 figure > svg { display: block; width: 100%; height: 220px; }

@@ -72,13 +72,13 @@ function metricTable(
     row.name ?? row.id,
     [row.job, row.team && `(${row.team})`].filter(Boolean).join(' '),
     row.total,
-    ...parts.map(([, key]) => row[key] ?? 0),
     Math.round(row.combinedPerSecond ?? row.perSecond ?? 0),
     share(row.percent),
     last[1](row),
+    ...parts.map(([, key]) => row[key] ?? 0),
   ]);
   if (unattributed > estimatedTicks) cells.push(['(unattributed)', '', unattributed - estimatedTicks]);
-  return [table([title, 'Job', 'Total', ...parts.map(([title]) => title), rate, 'Share', last[0]], cells)];
+  return [table([title, 'Job', 'Total', rate, 'Share', last[0], ...parts.map(([title]) => title)], cells)];
 }
 
 function causeOf(blow: Death['killingBlow']): string {

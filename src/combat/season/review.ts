@@ -54,7 +54,7 @@ function firstDeathOf({ id, name = id, elapsedMs, killingBlow: blow }: DeathRepo
 
 /** `fight` has the events of the boss's casts. `lastDeathMs` is when the last player died. */
 export function reviewPull(fight: Fight, firstDeath: DeathReport | undefined, lastDeathMs?: number): PullReview {
-  const { outcome, durationMs, deaths, players } = fight.summary;
+  const { game, outcome, durationMs, deaths, players } = fight.summary;
   // A boss with nobody left to fight resets, which is no break.
   const isAllDead = outcome === 'wipe' && deaths >= players.length;
   const untilMs = Math.min(durationMs, (isAllDead ? lastDeathMs : undefined) ?? Infinity);
@@ -62,7 +62,7 @@ export function reviewPull(fight: Fight, firstDeath: DeathReport | undefined, la
     ({ fromMs, toMs }) => fromMs > 0 && fromMs < untilMs && (outcome !== 'kill' || toMs < durationMs),
   );
   return {
-    breaks: breaks.length,
+    breaks: game === 'wow' ? undefined : breaks.length,
     lastCast: lastCastOf(fight, untilMs),
     firstDeath: firstDeath && firstDeathOf(firstDeath),
   };
