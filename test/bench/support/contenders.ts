@@ -183,12 +183,14 @@ export async function redis() {
   ];
   const stopServer = await startProgram('redis-server', flags, /Ready to accept/);
   const [client, reader] = [new Redis(port, '127.0.0.1'), new Redis(port, '127.0.0.1')];
+  const disconnect = () => [client, reader].map((connection) => connection.disconnect());
+  onTestFinished(() => void disconnect());
   async function send(lines) {
     const results = await client.pipeline(lines.map((line) => ['xadd', 'events', '*', 'json', line])).exec();
     for (const [error] of results) if (error) throw error;
   }
   function stop() {
-    for (const connection of [client, reader]) connection.disconnect();
+    disconnect();
     return stopServer();
   }
   return { data, send, stop, client, reader };
