@@ -63,9 +63,8 @@ describe('an exported fight', () => {
     expect(text).not.toMatch(/Tarn|Mira|10000A0|Lich|test\.log/);
     const { call, importBytes } = await openRecorder();
     await importBytes(text);
-    expect(await fightsAndTotals(call)).toMatchObject([
-      { summary: { deaths: 2 }, damage: [{ name: 'Player 1', total: fight.damage[0].total }] },
-    ]);
+    const damage = fight.damage.map((row, n) => ({ ...row, id: `player-${n + 1}`, name: `Player ${n + 1}` }));
+    expect(await fightsAndTotals(call)).toMatchObject([{ summary: { deaths: 2 }, damage }]);
   });
 
   it('can be followed, as can the archives of DalamudMCP', async () => {
