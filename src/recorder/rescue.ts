@@ -1,30 +1,26 @@
 // Reading a stopped data directory that is damaged or read-only. Nothing here writes to it.
-import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { AfterlogError, messageOf } from '../common/errors.js';
-import { type Configuration, SETTINGS_FILE } from '../config/configuration.js';
+import type { Configuration } from '../config/configuration.js';
 import type { Rescued } from '../store/rescue/rebuild.js';
 import { rescueDatabase } from '../store/rescue/rescue.js';
 import { DATABASE_FILE } from '../store/store.js';
 import { isWritable } from '../store/tables/database.js';
 import { MARKER_FILE } from './token-history.js';
+import { copyIfPresent, copyUserFiles } from './user-files.js';
 
 export { isDamaged, rescueDatabase } from '../store/rescue/rescue.js';
 
 export const isReadOnly = (directory: string) => !isWritable(join(directory, DATABASE_FILE));
-
-function copyIfPresent(from: string, to: string): void {
-  if (!existsSync(from)) return;
-  copyFileSync(from, to);
-  chmodSync(to, 0o600);
-}
 
 export function copyDatabase(directory: string, target: string): void {
   for (const name of [DATABASE_FILE, `${DATABASE_FILE}-wal`]) copyIfPresent(join(directory, name), join(target, name));
 }
 
 /** Makes a working data directory of all that is intact, with the same settings. */
-export function rescueDirectory({ dataDirectory, file }: Configuration, target: string): Rescued {
+export function rescueDirectory(configuration: Configuration, target: string): Rescued {
+  const { dataDirectory } = configuration;
   const failure = (error: unknown) =>
     new AfterlogError('storage_failed', `Cannot rescue to ${target}: ${messageOf(error)}.`, { cause: error });
   try {
@@ -36,11 +32,11 @@ export function rescueDirectory({ dataDirectory, file }: Configuration, target: 
   try {
     const rescued = rescueDatabase(dataDirectory, target);
     checkNotEmpty(rescued);
-    copyIfPresent(file, join(target, SETTINGS_FILE));
+    copyUserFiles(configuration, target);
     copyIfPresent(join(dataDirectory, MARKER_FILE), join(target, MARKER_FILE));
     return rescued;
   } catch (error) {
-    for (const name of readdirSync(target)) rmSync(join(target, name));
+    for (const name of readdirSync(target)) rmSync(join(target, name), { recursive: true });
     throw error instanceof AfterlogError ? error : failure(error);
   }
 }

@@ -1,12 +1,13 @@
 import { statSync } from 'node:fs';
-import { copyFile, mkdir, readdir, stat } from 'node:fs/promises';
+import { mkdir, readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { AfterlogError, codeOf, messageOf } from '../common/errors.js';
+import { AfterlogError, messageOf } from '../common/errors.js';
 import { DATABASE_FILE } from '../store/store.js';
 import type { Verification } from '../store/upkeep/verify.js';
 import type { Dependencies } from './dependencies.js';
 import type { Reviews } from './fights/reviews.js';
 import type { TokenHistory } from './token-history.js';
+import { copyUserFiles } from './user-files.js';
 
 /** Maintenance of the data directory, for the owner. */
 export class Upkeep {
@@ -29,7 +30,6 @@ export class Upkeep {
     return this.#deps.store.verify();
   }
 
-  /** Copies the data and the settings. Without the settings, opening the backup would apply the default retention. */
   async backup(directory: string): Promise<{ directory: string; bytes: number }> {
     const { store, configuration } = this.#deps;
     try {
@@ -37,9 +37,7 @@ export class Upkeep {
       if ((await readdir(directory)).length > 0) throw new Error('it is not empty, so choose a new folder');
       await store.backup(directory);
       this.#tokens.saveIn(directory);
-      await copyFile(configuration.file, join(directory, 'afterlog.json')).catch((error) => {
-        if (codeOf(error) !== 'ENOENT') throw error;
-      });
+      copyUserFiles(configuration, directory);
       return { directory, bytes: (await stat(join(directory, DATABASE_FILE))).size };
     } catch (error) {
       throw new AfterlogError('invalid_argument', `Cannot back up to ${directory}: ${messageOf(error)}.`);
