@@ -85,7 +85,8 @@ export const fixedTypeFilter = {
 
 export const filter = {
   types: z.array(z.string()).optional(),
-  kinds: z.array(z.enum(KINDS)).optional(),
+  // Listed as plain text: query_events spells out the kinds for all the tools that share this filter.
+  kinds: z.array(z.string().toLowerCase().pipe(z.enum(KINDS))).optional(),
   subject: actorId().optional(),
   ...fixedTypeFilter,
 };

@@ -13,7 +13,7 @@ export const analyzeRecording = defineTool({
   name: 'analyze_combat_recording',
   module: 'combat',
   description:
-    "A fight's event counts, its actions by source with ids and gaps, and a timeline. Large unless filtered, and without damage totals: to review a fight use combat_deaths and combat_breakdown.",
+    "A fight's event counts, actions by source, and timeline. Large unless filtered: to review a fight use combat_deaths and combat_breakdown.",
   input: {
     encounterId,
     ...slice,

@@ -37,7 +37,7 @@ function archivingStatus(fights: Fights) {
 export const recordingStatus = defineTool({
   name: 'combat_recording_status',
   module: 'combat',
-  description: 'Whether fights are being archived, the one in progress, and the room used.',
+  description: 'Whether fights are archived, the one in progress, and the room used.',
   input: {},
   uses: ['encounters'],
   handler: (_, { encounters }) => archivingStatus(encounters),

@@ -11,7 +11,7 @@ import { describe } from './recordings.js';
 export const recordingRead = defineTool({
   name: 'combat_recording_read',
   module: 'combat',
-  description: `Page a fight's events, running or finished; fromMs 0 skips those before the pull. ${UNTRUSTED}`,
+  description: `Page any fight's events; fromMs 0 skips those before the pull. ${UNTRUSTED}`,
   input: {
     encounterId,
     afterId: cursor.afterId,

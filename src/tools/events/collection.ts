@@ -21,7 +21,7 @@ function withDefaults(settings: CollectionSettings): CollectionSettings {
 export const getEventConfig = defineTool({
   name: 'get_event_config',
   module: 'events',
-  description: 'Which state events are collected, the throttle, and how many events are stored.',
+  description: 'Which state events are collected, the throttle, and the count stored.',
   input: {},
   uses: ['log', 'status'],
   handler: async (_, { log, status }) => ({
@@ -34,8 +34,7 @@ export const getEventConfig = defineTool({
 export const configureEventCollection = defineTool({
   name: 'configure_event_collection',
   module: 'events',
-  description:
-    'Change the throttle of continuous state, or which state events are stored, for all clients. A list replaces the old one.',
+  description: 'Change the throttle, or which state events are stored, for all clients. A list replaces the old one.',
   input: {
     throttleMs: z.int().min(50).max(60_000).register(traits, { zeroIsAbsent: true }).optional(),
     playerStats: members('playerStats'),

@@ -7,8 +7,7 @@ import { defineTool } from '../tool.js';
 export const eventsSubscribe = defineTool({
   name: 'events_subscribe',
   module: 'events',
-  description:
-    'Save a named filter with a position that survives restarts; read it with events_wait. An existing name keeps its position.',
+  description: 'Save a named filter, to read with events_wait. Its position survives restarts and saving again.',
   input: { name: name().optional(), ...filter, includeImported, ...cursor },
   aliases: { subscription: 'name' },
   uses: ['log', 'subscriptions'],

@@ -22,7 +22,7 @@ async function totalsOf(log: EventLog, key: string, { cursor, drained }: PushQue
 export const pluginDataSubscribe = defineTool({
   name: 'plugin_data_subscribe',
   module: 'push',
-  description: 'Start a queue, for plugin_data_poll, of the data pushed under a key from now on. It never overflows.',
+  description: 'Queue what is pushed under a key from now on, for plugin_data_poll. It never overflows.',
   input: { key: name(), capacity: clamped(1000, 16, 10_000) },
   uses: ['log', 'subscriptions'],
   handler: ({ key, capacity }, { log, subscriptions: { pushQueues } }) =>
@@ -42,7 +42,7 @@ export const pluginDataSubscribe = defineTool({
 export const pluginDataPoll = defineTool({
   name: 'plugin_data_poll',
   module: 'push',
-  description: `Drain a key's queue, oldest first. It never waits, and a lost reply is not repeated: prefer events_wait with types push and the key as subject. ${UNTRUSTED}`,
+  description: `Drain a key's queue, oldest first. A lost reply is not repeated: prefer events_wait with the key as subject. ${UNTRUSTED}`,
   input: { key: name(), maxItems: rowCount(200), maxBytes },
   uses: ['log', 'subscriptions'],
   onlyReads: () => true,

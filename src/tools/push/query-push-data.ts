@@ -25,7 +25,7 @@ export const toEntry = (event: RecordedEvent) => ({
 export const queryPushData = defineTool({
   name: 'query_push_data',
   module: 'push',
-  description: `Data that plugins pushed, newest first. To other tools these are events of type push with the key as subject: get_state lists the keys, and events_stats with field and bucketMs gives a series to chart. ${UNTRUSTED}`,
+  description: `Data that plugins pushed, newest first. To other tools it is type push with the key as subject: get_state lists the keys, events_stats gives a series. ${UNTRUSTED}`,
   input: {
     key: name().optional(),
     ...fixedTypeFilter,

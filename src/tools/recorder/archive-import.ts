@@ -9,8 +9,7 @@ const IDS_SHOWN = 200;
 export const archiveImport = defineTool({
   name: 'archive_import',
   module: 'recorder',
-  description:
-    'Import a game log, fight archive or capture. Only files in importDirs: without a path, lists those folders and their files.',
+  description: 'Import a game log, fight archive or capture. Only from importDirs; without a path, lists their files.',
   input: {
     path: freeText().optional(),
     dryRun: z.boolean().optional().describe('Only say what it holds'),
