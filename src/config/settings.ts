@@ -41,7 +41,7 @@ const retention = z.strictObject({
 
 /** The `packets` section of afterlog.json. Paths are relative to that file's folder. */
 const packetSettings = z.strictObject({
-  region: z.string().min(1).default('CN'),
+  region: z.string().min(1).optional(),
   opcodesFile: z.string().min(1).default('opcodes.json'),
   opcodesUrl: z
     .url({ protocol: /^https?$/ })

@@ -91,3 +91,5 @@ export const captureInfo = z.object({
 
 export type CaptureInfo = z.infer<typeof captureInfo>;
 export type Hole = z.infer<typeof hole>;
+
+export type Capture = CaptureSummary & { sessionId: string; pinned: boolean; deletedPackets?: number };

@@ -12,6 +12,8 @@ export type Channel = (typeof CHANNELS)[number];
 export const LAYOUT = {
   raw: 'raw',
   frame: 'link_frame',
+  /** Cut from a stream by a protocol, on reading. */
+  message: 'message',
   segment: 'ffxiv_segment',
   bundle: 'ffxiv_bundle',
   received: 'zone_received_ipc_header16',
@@ -67,7 +69,19 @@ export type PacketFacts = {
   streamOffset?: number;
 };
 
-export type Packet = PacketFacts & { bytes: Buffer; length: number; layout: string; payloadOffset: number };
+export type Packet = PacketFacts & {
+  bytes: Buffer;
+  length: number;
+  layout: string;
+  payloadOffset: number;
+  /** Of a message: where its length and opcode end. */
+  headerLength?: number;
+  /** The direction was guessed from the addresses and ports. */
+  directionInferred?: true;
+};
+
+/** `packetId` is the packet's number within its capture, from 1. */
+export type CapturedPacket = Packet & { packetId: number; eventId: number; timestamp: number };
 
 /** Modifies `facts` and uses it as the event's data. Bytes past the limit are cut; `length` keeps the full size. */
 export function packetEvent(bytes: Buffer, facts: PacketFacts, timestamp?: number): EventInput {

@@ -45,9 +45,25 @@ export class CounterGuess {
     return this.#steady || !this.#wrapped;
   }
 
+  get hasWrapped(): boolean {
+    return this.#wrapped;
+  }
+
   get isCounter(): boolean {
-    // A step of half the range or more is really a countdown, or two alternating values.
-    return this.#rises >= MIN_RISES && !(this.#wrapped && (this.#firstStep ?? 0) >= 256 ** this.width / 2);
+    // What wraps with a step of a quarter of its range or more is really a countdown, or the end of a wider number.
+    return this.#rises >= MIN_RISES && !(this.#wrapped && (this.#firstStep ?? 0) >= 256 ** this.width / 4);
+  }
+
+  /** Whether the other byte order explains the bytes more simply: a u16 that falls by 250 rises by 1,535 when reversed. */
+  get fallsLessReversed(): boolean {
+    const reversed = (value: number) => {
+      const bytes = Buffer.alloc(this.width);
+      bytes.writeUIntLE(value, 0, this.width);
+      return bytes.readUIntBE(0, this.width);
+    };
+    const { first = 0, last } = this;
+    const fall = reversed(first) - reversed(last);
+    return fall > 0 && fall < last - first;
   }
 
   /** The step between any two packets in a row, if it is always the same. */

@@ -26,6 +26,9 @@ export class OffsetProfile {
   readonly #reached: number[] = [];
   /** Packets that had a new value at some offset, kept as a source of examples. */
   readonly #samples: Buffer[] = [];
+  /** By offset, once its byte has changed: whether it has only ever fallen. */
+  readonly #falls = new Map<number, boolean>();
+  readonly #last: number[] = [];
   #guesses: CounterGuess[] = [];
 
   add(bytes: Buffer): void {
@@ -37,6 +40,9 @@ export class OffsetProfile {
     for (const [offset, byte] of bytes.entries()) {
       const values = this.#values[offset];
       this.#reached[offset] = (this.#reached[offset] ?? 0) + 1;
+      const last = this.#last[offset] ?? byte;
+      if (byte !== last) this.#falls.set(offset, byte < last && this.#falls.get(offset) !== false);
+      this.#last[offset] = byte;
       if (!values || values.has(byte)) continue;
       values.add(byte);
       isSample ||= values.size <= 2 || (values.size <= MAX_EXAMPLES && this.#samples.length < MAX_SAMPLES);
@@ -69,7 +75,16 @@ export class OffsetProfile {
     const highestMoving = byteOffsets.findLastIndex((offset) => this.#distinct(offset) > 1);
     const above = byteOffsets.slice(highestMoving + 1);
     const padded = above.every((offset) => this.#values[offset]?.has(0));
-    return guess.isCounter && this.#distinct(byteOffsets[0] ?? 0) > 1 && (padded || highestMoving >= guess.width / 2);
+    const isWhole = padded || highestMoving >= guess.width / 2;
+    const [lowest = 0] = byteOffsets;
+    const isFalling = this.#isEndOfFalling(guess) || (this.#falls.get(lowest) === true && guess.fallsLessReversed);
+    return guess.isCounter && this.#distinct(lowest) > 1 && isWhole && !isFalling;
+  }
+
+  /** The low end of a number that falls by 130 seems to rise by 126 and wrap. The byte above it gives that away. */
+  #isEndOfFalling({ hasWrapped, width, offset, endian, step = 1 }: CounterGuess): boolean {
+    const above = width === 1 ? [offset - 1, offset + 1] : [endian === 'little' ? offset + width : offset - 1];
+    return step > 1 && (hasWrapped || width === 1) && above.some((at) => this.#falls.get(at) === true);
   }
 
   #counters(): Map<number, CounterGuess> {

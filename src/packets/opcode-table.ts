@@ -55,7 +55,9 @@ export class Region {
   }
 }
 
-type OpcodeKey = { opcode: number } & Pick<PacketFacts, 'channel' | 'direction'>;
+export type OpcodeNames = Pick<Region, 'opcodes' | 'hasName' | 'names'>;
+
+export type OpcodeKey = { opcode: number } & Pick<PacketFacts, 'channel' | 'direction'>;
 
 /** A table is identified by the hash of its text, since its stated version is unreliable. */
 export interface OpcodeTable {
@@ -86,7 +88,7 @@ export function parseOpcodeTable(bytes: Uint8Array): OpcodeTable {
 export const opcodeHex = (opcode: number) => `0x${opcode.toString(16).toUpperCase().padStart(4, '0')}`;
 
 /** `region` is absent when there is no table, or the table lacks it. */
-export function opcodeLabel(region: Region | undefined, key: OpcodeKey) {
+export function opcodeLabel(region: OpcodeNames | undefined, key: OpcodeKey) {
   const names = region?.names(key);
   const status = names && (['unknown', 'named_unverified_version'][names.length] ?? 'ambiguous');
   return {

@@ -6,6 +6,7 @@ import { CaptureControl } from './captures/capture-control.js';
 import { Captures } from './captures/captures.js';
 import { OpcodeDownload } from './captures/opcode-download.js';
 import { PacketCatalog } from './captures/opcodes.js';
+import { Protocols } from './captures/protocols.js';
 import type { Dependencies } from './dependencies.js';
 import { FightControl } from './fights/fight-control.js';
 import { FightFiles } from './fights/fight-files.js';
@@ -37,7 +38,8 @@ function commonFacets(deps: Dependencies) {
     get: (name) => subscriptions.get(name),
     acknowledge: (name, afterId) => subscriptions.acknowledge(name, afterId),
   };
-  const packetCatalog = new PacketCatalog(deps);
+  const protocols = new Protocols(deps.configuration);
+  const packetCatalog = new PacketCatalog(deps, protocols);
   return {
     subscriptions,
     bookmarks,
@@ -45,6 +47,7 @@ function commonFacets(deps: Dependencies) {
     collection: new Collection(deps.store.state, deps.pipeline),
     encounterControl: new FightControl(deps),
     packetCatalog,
+    protocolFiles: protocols,
     opcodeDownload: new OpcodeDownload(deps, packetCatalog),
   };
 }

@@ -14,8 +14,10 @@ interface Traits {
   freeText?: true;
   /** A JSON number is a decimal id. */
   actorId?: true;
-  /** JSON as text, which keeps the schema flat. An object is taken too. */
+  /** JSON as text, which keeps the schema flat. An object or a list is taken too. */
   jsonText?: true;
+  /** White space is a value. */
+  blankText?: true;
   /** 0 means that the argument was not used. */
   zeroIsAbsent?: true;
   /** Of a record: the schemas of its fields, which have traits of their own. */
@@ -62,14 +64,18 @@ function normaliseList(value: unknown, schema: JsonSchema, own: Traits): unknown
 function normaliseText(value: unknown, schema: JsonSchema, own: Traits): unknown {
   if (typeof value === 'number' && own.actorId) return value === 0 ? undefined : decimalId(value);
   if (typeof value === 'number' || typeof value === 'boolean') return String(value);
-  if (isData(value) && own.jsonText) return JSON.stringify(value);
+  if (typeof value === 'object' && own.jsonText) return JSON.stringify(value);
   if (typeof value !== 'string') return value;
   return schema.enum?.find((member) => String(member).toLowerCase() === value.toLowerCase()) ?? value;
 }
 
 function normalise(value: unknown, schema: JsonSchema, own: Traits): unknown {
   if (value === null || value === undefined || (Array.isArray(value) && value.length === 0)) return undefined;
-  if (typeof value === 'string' && (value.trim() === '' || (value === 'null' && !own.freeText))) return undefined;
+  if (
+    typeof value === 'string' &&
+    ((own.blankText ? value : value.trim()) === '' || (value === 'null' && !own.freeText))
+  )
+    return undefined;
   if (own.zeroIsAbsent && (value === 0 || value === '0')) return undefined;
   if (schema.type === 'array') return normaliseList(value, schema, own);
   if (schema.type === 'string') return normaliseText(value, schema, own);

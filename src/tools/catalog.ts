@@ -22,12 +22,14 @@ import { eventsSubscribe, eventsUnsubscribe } from './events/subscribe.js';
 import { captureCompare } from './packets/capture-compare.js';
 import { captureStart, captureStop } from './packets/capture-control.js';
 import { captureDecode } from './packets/capture-decode.js';
+import { captureDiscover } from './packets/capture-discover.js';
 import { captureList } from './packets/capture-list.js';
 import { captureParse } from './packets/capture-parse.js';
 import { captureRead } from './packets/capture-read.js';
 import { captureStatus } from './packets/capture-status.js';
 import { opcodeLookup, opcodeRefresh } from './packets/opcode-tools.js';
 import { packetSchema } from './packets/packet-schema.js';
+import { protocolSave } from './packets/protocol-save.js';
 import { pluginDataPoll, pluginDataSubscribe, pluginDataUnsubscribe } from './push/plugin-data.js';
 import { queryPushData } from './push/query-push-data.js';
 import { archiveImport } from './recorder/archive-import.js';
@@ -73,6 +75,8 @@ const CATALOG = [
   captureStart,
   captureStop,
   captureList,
+  captureDiscover,
+  protocolSave,
   captureRead,
   captureDecode,
   captureCompare,

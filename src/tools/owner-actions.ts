@@ -69,10 +69,10 @@ const OWNER_ACTIONS = {
   ),
   /** Unlike the tool, it gives far more rows than fit a page. */
   sql: async (args: { sql: string }, { recorder }: ActionContext) => {
-    const { sql = '', encounterIds, sessionId, ...given } = parseArguments(args, SQL_SIGNATURE);
+    const { sql = '', encounterIds, sessionId, framing, ...given } = parseArguments(args, SQL_SIGNATURE);
     const { runSql } = await import('./sql/run-sql.js');
     await recorder.log.catchUp();
-    const scope = { filter: filterOf(given), encounterIds, sessionId };
+    const scope = { filter: filterOf(given), encounterIds, sessionId, framing };
     const result = await runSql(recorder.forOwner, scope, sql, LIMITS.sqlOutputBytes);
     return { ...result, hasMore: result.rows.length < result.rowCount };
   },

@@ -60,6 +60,18 @@ describe('network_capture_list', () => {
   });
 
   it.each([
+    ['list', {}],
+    ['list', { groupBy: 'opcode' }],
+    ['read', { packetId: 1 }],
+  ])('%s %o shows the region of its names, with a note until one is chosen', async (tool, args) => {
+    const { ask } = await session();
+    const byDefault = await ask(tool, args);
+    expect(JSON.stringify(byDefault)).toContain('"opcodeRegion":"CN"');
+    expect(JSON.stringify(byDefault)).toMatch(/CN, which is only the default/);
+    expect(JSON.stringify(await ask(tool, { ...args, region: 'CN' }))).not.toContain('the default');
+  });
+
+  it.each([
     [{ direction: 'receive', opcodes: ['0x10'] }, [1, 4]],
     [{ opcodeName: 'spawn' }, [3]],
     [{ opcodeName: 'spaw' }, [3, 5]],

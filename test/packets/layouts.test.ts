@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { readPacket } from '../../src/events/packet.js';
-import { applyLayout } from '../../src/packets/apply-layout.js';
-import { parseLayouts } from '../../src/packets/layout-file.js';
+import { applyLayout } from '../../src/packets/layouts/apply-layout.js';
+import { parseLayouts } from '../../src/packets/layouts/layout-file.js';
 
 const file = (structures) => ({ formatVersion: 1, packets: [{ name: 'Test', structure: 'top' }], structures });
 const parse = (layout, data) => applyLayout(parseLayouts(JSON.stringify(layout))[0], readPacket(data));

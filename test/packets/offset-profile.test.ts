@@ -46,6 +46,13 @@ describe('an offset profile', () => {
     expect(profile(40, make).map(({ kind }) => kind)).not.toContain('counter');
   });
 
+  it.each([130, 131, 200, 250, 260, 500])('takes a number that falls by %i for no counter', (step) => {
+    for (const write of [u16, u32, be32]) {
+      const kinds = profile(6, (n) => join(hex('77'), write(5 * step + 220 - n * step))).map(({ kind }) => kind);
+      expect(kinds).not.toContain('counter');
+    }
+  });
+
   it('says how many packets reach an offset that not all do', () => {
     expect(profile(5, (n) => hex(n < 2 ? 'AABBCC' : 'AA'))).toEqual([
       { offset: 0, length: 1, kind: 'constant', hex: 'AA' },

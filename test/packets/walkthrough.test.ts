@@ -1,14 +1,14 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { connectMcp, startServer } from '../support/harness.js';
-import { regatta } from './regatta.js';
+import { regattaCapture, regattaEvents } from './regatta.js';
 
-it('the walkthrough leads from its capture to a working layout, over MCP', async () => {
-  const file = readFileSync('docs/examples/regatta.pcap');
-  expect(file).toEqual(regatta());
+it('the walkthrough leads from its capture to a table of named fields, over MCP', async () => {
+  const [capture, events] = ['pcap', 'ndjson'].map((ending) => readFileSync(`docs/examples/regatta.${ending}`));
+  expect([capture, events.toString()]).toEqual([regattaCapture(), regattaEvents()]);
   const server = await startServer();
-  const [sessionId] = (await server.importBytes(file)).captures;
+  const [sessionId] = (await server.importBytes(capture)).captures;
+  await server.importBytes(events);
   const { call } = await connectMcp(server.url);
 
   const steps = readFileSync('docs/packet-walkthrough.md', 'utf8')
@@ -17,13 +17,7 @@ it('the walkthrough leads from its capture to a working layout, over MCP', async
     .slice(1);
   expect(steps).toHaveLength(7);
   for (const step of steps) {
-    const [given, expected] = [...step.matchAll(/```json([^`]*)```/g)].map(([, json]) => json);
-    const tool = /^`(network_\w+)`/m.exec(step)?.[1];
-    if (tool) expect(await call(tool, JSON.parse(given)), step).toMatchObject(JSON.parse(expected));
-    else {
-      const path = join(server.data, /Save this as `(.+?)`/.exec(step)[1]);
-      mkdirSync(dirname(path));
-      writeFileSync(path, given);
-    }
+    const [given, expected] = [...step.matchAll(/```json([^`]*)```/g)].map(([, json]) => JSON.parse(json));
+    expect(await call(/^`(\w+)`$/m.exec(step)[1], given), step).toMatchObject(expected);
   }
 });

@@ -21,6 +21,7 @@ const CHANGING = [
   'combat_recording_export',
   'network_capture_start',
   'network_capture_stop',
+  'network_protocol_save',
   'archive_import',
 ];
 const MODULES = ['events', 'push', 'combat', 'packets', 'recorder'];

@@ -49,7 +49,8 @@ export function sqlCommand(program: Command): void {
     .argument('[statement]', 'the SQL, @file, or - for standard input (default: list the tables)')
     .addOption(new Option('--format <format>', 'how to print the rows').choices(Object.keys(PRINTERS)).default('table'))
     .option('--encounter <ids>', 'read these fights instead of the log', commaList)
-    .option('--capture <id>', 'add the table packets')
+    .option('--capture <id>', 'add the table packets, and one for each layout')
+    .option('--framing <protocol>', "read the capture as a saved protocol's messages")
     .action(async (statement: string | undefined, options: Options, command: Command) => {
       const { format, encounter: encounterIds, capture: sessionId, ...filter } = options;
       const scope = { ...filter, encounterIds, sessionId };

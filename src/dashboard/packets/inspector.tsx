@@ -53,7 +53,7 @@ function useFields(packet: PacketRef, guesses: Field[]) {
   const known = useTool('network_capture_parse', { ...packet, count: 500 });
   const typed = guessed.data && 'fields' in guessed.data ? guessed.data.fields : [];
   const fields: Decoded[] = [
-    ...typed.map((field) => ({ ...field, length: fieldBytes(field) })),
+    ...typed.map((field) => ('length' in field ? field : { ...field, length: fieldBytes(field) })),
     ...(known.data?.fields ?? []),
   ];
   return { fields, error: guessed.error };

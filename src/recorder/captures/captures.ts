@@ -1,17 +1,13 @@
 import { AfterlogError, quote } from '../../common/errors.js';
 import { MiB } from '../../common/limits.js';
-import type { CaptureSummary } from '../../events/capture.js';
+import type { Capture, CaptureSummary } from '../../events/capture.js';
 import type { RecordedEvent } from '../../events/event.js';
-import { type Packet, readPacket } from '../../events/packet.js';
+import { type CapturedPacket, readPacket } from '../../events/packet.js';
 import { PcapngWriter } from '../../packets/pcapng-writer.js';
 import { select } from '../../query/filter.js';
 import type { ArchiveRecord } from '../../store/tables/archive-table.js';
 import type { Dependencies } from '../dependencies.js';
-
-export type Capture = CaptureSummary & { sessionId: string; pinned: boolean; deletedPackets?: number };
-
-/** `packetId` is the packet's number within its capture, from 1. */
-export type CapturedPacket = Packet & { packetId: number; eventId: number; timestamp: number };
+import { Messages } from './messages.js';
 
 const EVERY_PACKET = select({});
 const EXPORT_PIECE_BYTES = 4 * MiB;
@@ -33,6 +29,7 @@ function toPacket({ id, timestamp, data }: RecordedEvent, packetId: number): Cap
 
 /** Reads captures, active or finished. */
 export class Captures {
+  readonly messages = new Messages(this);
   readonly #archives: Dependencies['archives'];
 
   constructor({ archives }: Dependencies) {

@@ -6,6 +6,7 @@ import { checkTableSize, type OpcodeTable, parseOpcodeTable } from '../../packet
 import type { Dependencies } from '../dependencies.js';
 import { SavedValues } from '../saved-values.js';
 import { Layouts } from './layouts.js';
+import type { Protocols } from './protocols.js';
 import { installTable, OPCODE_TABLES } from './saved-tables.js';
 
 export type LoadedTable = OpcodeTable & OpcodeTableOrigin;
@@ -25,7 +26,8 @@ export class Opcodes {
     this.#origins = new SavedValues(OPCODE_ORIGINS, deps.store.state, deps.pipeline);
   }
 
-  get defaultRegion(): string {
+  /** Undefined until the user has chosen one. */
+  get chosenRegion(): string | undefined {
     return this.#deps.configuration.settings.packets.region;
   }
 
@@ -75,12 +77,14 @@ export class Opcodes {
   }
 }
 
-/** What gives packets their meaning: names for opcodes, and layouts for payloads. */
+/** What gives packets their meaning: protocols, names for opcodes, and layouts for payloads. */
 export class PacketCatalog {
   readonly opcodes: Opcodes;
   readonly layouts: Layouts;
+  readonly protocols: Pick<Protocols, 'list' | 'named'>;
 
-  constructor(deps: Dependencies) {
+  constructor(deps: Dependencies, protocols: Protocols) {
+    this.protocols = protocols;
     this.opcodes = new Opcodes(deps);
     this.layouts = new Layouts(deps.configuration);
   }

@@ -4,7 +4,7 @@ import { differences, payloadOf } from '../../packets/bytes.js';
 import { OffsetProfile } from '../../packets/offset-profile.js';
 import { mayBeScrambled, SCRAMBLING_NOTE } from '../../packets/scrambling.js';
 import { clamped, maxBytes, natural, positive } from '../parameters.js';
-import { fit, fitByDroppingKeys } from '../results/budget.js';
+import { fitByDroppingKeys } from '../results/budget.js';
 import { nextCursor } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { checkOffset } from './capture-read.js';
@@ -25,16 +25,16 @@ const input = {
 
 type Args = z.output<z.ZodObject<typeof input>>;
 
-function comparePackets(leftCapture: OpenedCapture, rightCapture: OpenedCapture, args: Args) {
+async function comparePackets(leftCapture: OpenedCapture, rightCapture: OpenedCapture, args: Args) {
   const { leftPacketId, rightPacketId, offset } = args;
   if (!leftPacketId || !rightPacketId)
     throw new AfterlogError('invalid_argument', 'Give both leftPacketId and rightPacketId, or neither.');
-  const [left, right] = [leftCapture.packet(leftPacketId), rightCapture.packet(rightPacketId)];
+  const [left, right] = [await leftCapture.packet(leftPacketId), await rightCapture.packet(rightPacketId)];
   const length = Math.max(left.bytes.length, right.bytes.length);
   checkOffset(offset, length);
   const end = Math.min(length, offset + args.count);
   const all = differences(left.bytes, right.bytes, offset, end);
-  return fitByDroppingKeys(all, args.maxBytes, ['left', 'right'], (shown) => {
+  return fitByDroppingKeys(all, args.maxBytes, ['left', 'right', 'note'], (shown) => {
     const reached = all[shown.length]?.offset ?? end;
     return {
       offset,
@@ -44,6 +44,7 @@ function comparePackets(leftCapture: OpenedCapture, rightCapture: OpenedCapture,
       comparisonScope: 'captured_bytes_only',
       left: leftCapture.labeler.packet(left),
       right: rightCapture.labeler.packet(right),
+      note: leftCapture.labeler.regionNote ?? rightCapture.labeler.regionNote,
       differences: shown,
     };
   });
@@ -66,7 +67,12 @@ async function compareCounts(leftCapture: OpenedCapture, rightCapture: OpenedCap
     }))
     .sort((a, b) => relativeDifference(b) - relativeDifference(a));
   const { offset, count } = args;
-  return fit(all.slice(offset, offset + count), args.maxBytes, (groups) => ({
+  const { damage: rightDamage, note } = rightCapture.remarks();
+  const remarks = leftCapture.remarks();
+  return fitByDroppingKeys(all.slice(offset, offset + count), args.maxBytes, ['rightDamage', 'damage'], (groups) => ({
+    ...remarks,
+    rightDamage,
+    note: remarks.note ?? note,
     total: all.length,
     nextOffset: nextCursor(offset, groups.length, all.length),
     groups,
@@ -91,11 +97,11 @@ async function profileOffsets(opened: OpenedCapture, args: Args) {
     seen.kinds.size > 1 && 'These packets differ in opcode or direction. Filter to one kind for a useful profile.',
     seen.scrambled && SCRAMBLING_NOTE,
   ];
-  return fit(all, args.maxBytes, (spans) => ({
+  return fitByDroppingKeys(all, args.maxBytes, ['damage'], (spans) => ({
     packets: seen.packets,
     offsetsFrom: 'payload',
     nextOffset: all[spans.length]?.offset ?? nextCursor(offset, count, seen.longest),
-    note: notes.filter(Boolean).join(' ') || undefined,
+    ...opened.remarks(...notes),
     spans,
   }));
 }
@@ -108,9 +114,11 @@ export const captureCompare = defineTool({
   input,
   uses: ['captures', 'packetCatalog'],
   async handler(args, context) {
-    const { leftPacketId, rightPacketId, rightSessionId, region } = args;
+    const { leftPacketId, rightPacketId, rightSessionId } = args;
     const left = await OpenedCapture.open(args, context);
-    const right = rightSessionId ? await OpenedCapture.open({ sessionId: rightSessionId, region }, context) : undefined;
+    const right = rightSessionId
+      ? await OpenedCapture.open({ ...args, sessionId: rightSessionId }, context)
+      : undefined;
     if (leftPacketId || rightPacketId) return comparePackets(left, right ?? left, args);
     return right ? compareCounts(left, right, args) : profileOffsets(left, args);
   },

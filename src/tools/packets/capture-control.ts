@@ -32,8 +32,7 @@ async function warnIfNoLivePackets(
 export const captureStart = defineTool({
   name: 'network_capture_start',
   module: 'packets',
-  description:
-    'Keep the packets that arrive from now on as a capture, until a limit is reached. With since or before, cut one from stored packets instead.',
+  description: 'Keep arriving packets as a capture, up to a limit. With since or before, cut one from stored packets.',
   input: {
     direction,
     opcodes: opcodeList,

@@ -10,7 +10,7 @@ import { nextCursor } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { countPackets } from './counts.js';
 import { OpenedCapture } from './opened-capture.js';
-import { packetFilter, sessionId } from './packet-filter.js';
+import { NEEDS_FRAMING, packetFilter, sessionId } from './packet-filter.js';
 
 async function timeOfEvent(log: EventLog, id: number): Promise<number> {
   const onlyThis = { afterId: id - 1, beforeId: id + 1, count: 1 };
@@ -26,11 +26,12 @@ export const captureList = defineTool({
   name: 'network_capture_list',
   module: 'packets',
   description:
-    "List a capture's packets without their bytes (page with afterId = lastId), or count them with groupBy. Decode and compare share its filter. To work out a packet: groupBy opcode or flow, compare that kind, then decode guesses.",
+    "List a capture's packets (page with afterId = lastId), or count them with groupBy. Decode and compare share its filter.",
   input: {
     sessionId,
     ...packetFilter,
-    region: packetFilter.region.describe('Whose opcode names: CN, Global, KR or TW'),
+    framing: packetFilter.framing.describe("A saved protocol's name: work on its messages, not frames"),
+    region: packetFilter.region.describe('For FFXIV: CN, Global, KR or TW'),
     opcodeName: packetFilter.opcodeName.describe('Whole or part'),
     pattern: packetFilter.pattern.describe('Hex bytes, ?? for any'),
     nearEventId: positive().optional().describe('Only within withinMs of this event'),
@@ -52,16 +53,18 @@ export const captureList = defineTool({
       filter.before = Math.min(args.before ?? Number.POSITIVE_INFINITY, near + withinMs);
     }
     const header = { sessionId, active: opened.capture.stopReason === null };
-    const opcodeMapping = opened.labeler.mapping;
+    const opcodeMapping = opened.labeler.tableMapping;
 
     if (groupBy !== 'none') {
       const all = [...(await countPackets(opened, filter, groupBy)).values()]
         .map(({ label, totals }) => ({ ...label, ...totals }))
         .sort((a, b) => b.count - a.count);
       const totals = { matched: sumOf(all, (group) => group.count), total: all.length };
-      return fitByDroppingKeys(all.slice(cursor, cursor + count), maxBytes, ['opcodeMapping'], (groups) => {
+      const lacksOpcodes = groupBy === 'opcode' && all.length > 0 && all.every(({ opcode }) => opcode === null);
+      const remarks = opened.remarks(lacksOpcodes && NEEDS_FRAMING);
+      return fitByDroppingKeys(all.slice(cursor, cursor + count), maxBytes, ['opcodeMapping', 'damage'], (groups) => {
         const next = nextCursor(cursor, groups.length, all.length);
-        return { ...header, ...totals, nextCursor: next, hasMore: next !== null, opcodeMapping, groups };
+        return { ...header, ...totals, nextCursor: next, hasMore: next !== null, ...remarks, opcodeMapping, groups };
       });
     }
 
@@ -71,9 +74,10 @@ export const captureList = defineTool({
       deltaMs: near === undefined ? undefined : packet.timestamp - near,
       patternOffset: find?.(packet.bytes),
     }));
-    return fitByDroppingKeys(rows, maxBytes, ['opcodeMapping'], (packets) => ({
+    return fitByDroppingKeys(rows, maxBytes, ['opcodeMapping', 'damage'], (packets) => ({
       ...header,
       ...position(packets),
+      ...opened.remarks(),
       opcodeMapping,
       packets,
     }));

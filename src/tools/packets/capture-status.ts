@@ -1,11 +1,12 @@
 import { z } from 'zod';
-import type { Capture } from '../../recorder/captures/captures.js';
+import type { Capture } from '../../events/capture.js';
 import { maxBytes, natural, rowCount } from '../parameters.js';
 import { fitByDroppingKeys } from '../results/budget.js';
 import { nextCursor } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { isoTime, Labeler, opcodeCatalog, optionalTime } from './labels.js';
-import type { CaptureContext } from './opened-capture.js';
+import { type CaptureContext, OpenedCapture } from './opened-capture.js';
+import { framing } from './packet-filter.js';
 
 function notesOf({ file, packets, deletedPackets = 0 }: Capture): string[] | undefined {
   const earlier = (file?.packets ?? 0) - packets - deletedPackets;
@@ -53,29 +54,43 @@ export async function captureDetails(
 ) {
   return {
     capture: capture
-      ? { ...captureRow(capture), opcodeMapping: (await Labeler.of(opcodes, undefined, capture)).mapping }
+      ? { ...captureRow(capture), opcodeMapping: (await Labeler.of(opcodes, { capture })).mapping }
       : null,
     opcodeCatalog: await opcodeCatalog(opcodes),
     packetSchemas: (await layouts.catalog()).describe(),
   };
 }
 
+async function countMessages({ sessionId }: Capture, framing: string, context: CaptureContext) {
+  const opened = await OpenedCapture.open({ sessionId, framing }, context);
+  return { messages: await opened.countAll(), ...opened.remarks() };
+}
+
 export const captureStatus = defineTool({
   name: 'network_capture_status',
   module: 'packets',
-  description:
-    'The stored packet captures, imported and recorded, newest first. `capture` has the details of the newest, or of sessionId.',
-  input: { sessionId: z.string().optional(), cursor: natural().default(0), count: rowCount(100), maxBytes },
+  description: 'Stored packet captures, newest first. `capture` has the details of the newest, or of sessionId.',
+  input: { sessionId: z.string().optional(), framing, cursor: natural().default(0), count: rowCount(100), maxBytes },
   uses: ['captures', 'packetCatalog'],
-  async handler({ sessionId, cursor, count, maxBytes }, context) {
+  async handler({ sessionId, framing, cursor, count, maxBytes }, context) {
     const all = sessionId ? [context.captures.get(sessionId)] : context.captures.list();
     const status = await captureDetails(all[0], context);
+    const { protocols, errors } = await context.packetCatalog.protocols.list();
+    const framed = all[0] && framing ? await countMessages(all[0], framing, context) : undefined;
     const rows = all.slice(cursor, cursor + count).map(briefRow);
-    return fitByDroppingKeys(rows, maxBytes, ['packetSchemas', 'opcodeCatalog', 'capture'], (captures) => ({
-      total: all.length,
-      nextCursor: nextCursor(cursor, captures.length, all.length),
-      ...status,
-      captures,
-    }));
+    return fitByDroppingKeys(
+      rows,
+      maxBytes,
+      ['packetSchemas', 'opcodeCatalog', 'protocols', 'capture'],
+      (captures) => ({
+        total: all.length,
+        nextCursor: nextCursor(cursor, captures.length, all.length),
+        ...status,
+        ...framed,
+        protocols: protocols.length > 0 ? protocols.map(({ name, framing: { port } }) => ({ name, port })) : undefined,
+        protocolErrors: errors.length > 0 ? errors.slice(0, 5) : undefined,
+        captures,
+      }),
+    );
   },
 });

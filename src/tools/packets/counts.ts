@@ -1,31 +1,33 @@
 import { getOrCreate } from '../../common/collections.js';
 import { AfterlogError } from '../../common/errors.js';
-import type { CapturedPacket } from '../../recorder/captures/captures.js';
+import type { CapturedPacket } from '../../events/packet.js';
 import type { Labeler } from './labels.js';
 import type { OpenedCapture } from './opened-capture.js';
 import type { PacketFilter } from './packet-filter.js';
 
 const MAX_GROUPS = 200_000;
 
-function opcodeGroup({ opcode, direction, channel, opaque }: CapturedPacket, labeler: Labeler) {
+export function opcodeGroup(packet: CapturedPacket, labeler: Labeler) {
+  const { opcode, direction, directionInferred, channel, opaque } = packet;
   const label = opcode === undefined ? undefined : labeler.label(opcode, { channel, direction });
   return {
     direction,
+    directionInferred,
     channel,
     opcode: opcode ?? null,
     opcodeHex: label?.opcodeHex,
     opcodeName: label?.opcodeName ?? undefined,
+    opcodeRegion: label?.opcodeName ? label.opcodeRegion : undefined,
     opaque,
   };
 }
 
+export const opcodeKey = ({ opcode, direction, channel = 'zone', opaque }: CapturedPacket) =>
+  `${opcode} ${direction} ${channel} ${opaque}`;
+
 /** For each grouping: the key that identifies a packet's group, and the group's label in a result. */
 const GROUPINGS = {
-  opcode: {
-    key: ({ opcode, direction, channel = 'zone', opaque }: CapturedPacket) =>
-      `${opcode} ${direction} ${channel} ${opaque}`,
-    describe: opcodeGroup,
-  },
+  opcode: { key: opcodeKey, describe: opcodeGroup },
   flow: {
     key: ({ protocol, from, to, stream }: CapturedPacket) => `${protocol} ${from} ${to} ${stream}`,
     describe: ({ protocol, from, to, stream }: CapturedPacket) => ({ protocol, from, to, stream }),

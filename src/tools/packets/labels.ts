@@ -1,9 +1,13 @@
 import { hasDate } from '../../common/text.js';
-import type { Channel, Direction } from '../../events/packet.js';
-import { opcodeHex, opcodeLabel, type Region } from '../../packets/opcode-table.js';
+import type { Capture } from '../../events/capture.js';
+import type { CapturedPacket, Channel, Direction } from '../../events/packet.js';
+import { type Protocol, ProtocolNames } from '../../packets/framing/protocol.js';
+import { type OpcodeNames, opcodeHex, opcodeLabel, type Region } from '../../packets/opcode-table.js';
 import { mayBeScrambled } from '../../packets/scrambling.js';
-import type { Capture, CapturedPacket } from '../../recorder/captures/captures.js';
 import type { LoadedTable, Opcodes } from '../../recorder/captures/opcodes.js';
+
+/** As in DalamudMCP. */
+const DEFAULT_REGION = 'CN';
 
 export const UNVERIFIED = { versionMatch: 'unverified', semanticsVerified: false } as const;
 
@@ -23,25 +27,34 @@ const originOf = (table: LoadedTable | undefined) => ({
   loadedAt: optionalTime(table?.loadedAt) ?? null,
 });
 
-/** Labels opcodes and packets for results, with the names from one region of one opcode table. */
+/** Labels opcodes and packets for results, with the names from a protocol or from one region of FFXIV's opcode table. */
 export class Labeler {
-  readonly region: Region | undefined;
+  readonly names: OpcodeNames | undefined;
+  readonly #region: Region | undefined;
   readonly #table: LoadedTable | undefined;
+  readonly #protocol: Protocol | undefined;
   readonly #regionName: string;
+  readonly #isRegionChosen: boolean;
+  #hasGivenName = false;
 
-  private constructor(table: LoadedTable | undefined, regionName: string) {
+  private constructor(table: LoadedTable | undefined, region: string | undefined, protocol: Protocol | undefined) {
+    const regionName = region ?? DEFAULT_REGION;
     this.#table = table;
-    this.region = table?.regions.find(({ name }) => name.toLowerCase() === regionName.toLowerCase());
-    this.#regionName = this.region?.name ?? regionName;
+    this.#protocol = protocol;
+    this.#region = table?.regions.find(({ name }) => name.toLowerCase() === regionName.toLowerCase());
+    this.#regionName = this.#region?.name ?? regionName;
+    this.#isRegionChosen = region !== undefined;
+    this.names = protocol ? new ProtocolNames(protocol) : this.#region;
   }
 
   /** Uses the table that was current when the capture began, or the current table if there was none then. */
-  static async of(opcodes: Opcodes, region: string | undefined, capture?: Capture): Promise<Labeler> {
-    return new Labeler(await opcodes.table(capture?.opcodeTable), region ?? opcodes.defaultRegion);
+  static async of(opcodes: Opcodes, given: { region?: string; capture?: Capture; protocol?: Protocol }) {
+    const { region = opcodes.chosenRegion, capture, protocol } = given;
+    return new Labeler(protocol ? undefined : await opcodes.table(capture?.opcodeTable), region, protocol);
   }
 
   get mapping() {
-    const { region } = this;
+    const region = this.#region;
     const regions = region ? undefined : this.#table?.regions.map(({ name }) => name);
     return {
       ...originOf(this.#table),
@@ -53,13 +66,27 @@ export class Labeler {
     };
   }
 
+  /** For a result's header. A protocol's names have no table behind them. */
+  get tableMapping() {
+    return this.#protocol ? undefined : this.mapping;
+  }
+
+  /** Set once a name has been given from a region that nobody chose. */
+  get regionNote(): string | undefined {
+    if (!this.#hasGivenName || this.#isRegionChosen || this.#protocol) return undefined;
+    const others = this.#table?.regions.map(({ name }) => name).join(', ');
+    return `The names are those of ${this.#regionName}, which is only the default, and are wrong for another region's game. Give region, or set packets.region: ${others}.`;
+  }
+
   label(opcode: number, { channel, direction }: { channel?: Channel; direction?: Direction }) {
+    const label = { opcode, opcodeHex: opcodeHex(opcode), ...opcodeLabel(this.names, { opcode, channel, direction }) };
+    this.#hasGivenName ||= label.opcodeNames.length > 0;
+    const isOfTable = !this.#protocol;
     return {
-      opcode,
-      opcodeHex: opcodeHex(opcode),
-      ...opcodeLabel(this.region, { opcode, channel, direction }),
-      opcodeRegion: this.#regionName,
-      opcodeTableVersion: this.region?.version ?? null,
+      ...label,
+      opcodeMappingStatus: isOfTable ? label.opcodeMappingStatus : undefined,
+      opcodeRegion: isOfTable ? this.#regionName : undefined,
+      opcodeTableVersion: isOfTable ? (this.#region?.version ?? null) : undefined,
     };
   }
 
@@ -71,6 +98,7 @@ export class Labeler {
       packetId,
       timestamp: isoTime(packet.timestamp, packet.nanos),
       direction: packet.direction ?? null,
+      directionInferred: packet.directionInferred,
       opcode: null,
       ...(opcode !== undefined && { ...this.label(opcode, packet), targetId: packet.targetId ?? null }),
       declaredLength: length,
@@ -79,6 +107,7 @@ export class Labeler {
       layout,
       payloadOffset,
       payloadLength,
+      headerLength: packet.headerLength,
       channel,
       sourceId,
       protocol,

@@ -6,7 +6,7 @@ import { fitByDroppingKeys } from '../results/budget.js';
 import { nextCursor } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { Labeler, opcodeCatalog } from './labels.js';
-import { direction, opcodeList, region } from './packet-filter.js';
+import { direction, framing, opcodeList, region } from './packet-filter.js';
 
 function whyNoNames({ mapping: { available, region, regions } }: Labeler, filePath: string): string | undefined {
   if (available) return undefined;
@@ -18,9 +18,10 @@ export const opcodeLookup = defineTool({
   name: 'network_opcode_lookup',
   module: 'packets',
   description:
-    'FFXIV opcode names, by number or by part of a name. Every patch renumbers them, so a name is unverified.',
+    'Opcode names of FFXIV (unverified: patches renumber them) or of a framing, by number or part of a name.',
   input: {
     region: region.describe('CN, Global, KR or TW'),
+    framing,
     channel: z.enum(CHANNELS).default('zone'),
     direction,
     opcodes: opcodeList,
@@ -30,13 +31,14 @@ export const opcodeLookup = defineTool({
     maxBytes,
   },
   uses: ['packetCatalog'],
-  async handler(args, { packetCatalog: { opcodes } }) {
+  async handler(args, { packetCatalog: { opcodes, protocols } }) {
     const { channel, cursor, count } = args;
-    const labeler = await Labeler.of(opcodes, args.region);
+    const protocol = args.framing ? await protocols.named(args.framing) : undefined;
+    const labeler = await Labeler.of(opcodes, { region: args.region, protocol });
     const text = args.contains?.toLowerCase();
     const all = DIRECTIONS.filter((direction) => args.direction === 'both' || args.direction === direction)
       .flatMap((direction) => {
-        const numbers = new Set(args.opcodes ?? labeler.region?.opcodes(channel, direction));
+        const numbers = new Set(args.opcodes ?? labeler.names?.opcodes(channel, direction));
         return [...numbers].map((opcode) => ({ direction, ...labeler.label(opcode, { channel, direction }) }));
       })
       .filter(({ opcodeNames }) => !text || opcodeNames.some((name) => name.toLowerCase().includes(text)));
@@ -44,8 +46,8 @@ export const opcodeLookup = defineTool({
       count: entries.length,
       total: all.length,
       nextCursor: nextCursor(cursor, entries.length, all.length),
-      mapping: labeler.mapping,
-      note: opcodes.fileError ?? whyNoNames(labeler, opcodes.filePath),
+      mapping: labeler.tableMapping,
+      note: protocol ? undefined : (opcodes.fileError ?? whyNoNames(labeler, opcodes.filePath) ?? labeler.regionNote),
       entries,
     }));
   },

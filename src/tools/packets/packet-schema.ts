@@ -1,18 +1,35 @@
 import { z } from 'zod';
 import { AfterlogError, quote, quoteSome } from '../../common/errors.js';
-import { isData } from '../../events/event.js';
-import { suits } from '../../packets/layout-catalog.js';
-import { type Layout, reachableStructures } from '../../packets/layout-file.js';
+import type { CapturedPacket } from '../../events/packet.js';
+import { suits } from '../../packets/layouts/layout-catalog.js';
+import { type Layout, reachableStructures } from '../../packets/layouts/layout-file.js';
+import { traits } from '../arguments.js';
 import { freeText, maxBytes, natural, rowCount } from '../parameters.js';
 import { fitByDroppingKeys, jsonBytes } from '../results/budget.js';
 import { nextCursor } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { direction } from './packet-filter.js';
+import type { OpenedCapture } from './opened-capture.js';
+import { direction, framing } from './packet-filter.js';
 
 /** Published as a string, because clients refuse an object schema without properties. An object is accepted too. */
-export const inlineLayout = z
-  .preprocess((value) => (isData(value) ? JSON.stringify(value) : value), z.string())
-  .optional();
+export const inlineLayout = z.string().register(traits, { jsonText: true }).optional();
+
+/** The layout that a caller names or gives as JSON, if any. `layout` takes either. */
+export async function givenLayout(
+  opened: OpenedCapture,
+  { layout, schemaName }: { layout?: string; schemaName?: string },
+) {
+  const isJson = /[{[]/.test(layout ?? '');
+  const catalog = await opened.layouts(isJson ? layout : undefined);
+  const name = schemaName ?? (isJson ? undefined : layout);
+  const [onlyInline] = catalog.inline.length === 1 ? catalog.inline : [];
+  return { catalog, given: name ? catalog.named(name) : onlyInline };
+}
+
+export function opcodeMismatch({ entry }: Layout, { opcode }: CapturedPacket): string | undefined {
+  if (entry.opcode === undefined || opcode === undefined || entry.opcode === opcode) return undefined;
+  return `The layout ${quote(entry.name)} is for opcode ${entry.opcode}, and this packet has ${opcode}.`;
+}
 
 export const briefLayout = ({ entry, root }: Layout) => ({ ...entry, minimumPayloadLength: root.minimumLength });
 
@@ -36,14 +53,18 @@ export const packetSchema = defineTool({
     direction,
     contains: freeText().optional(),
     layout: inlineLayout,
+    framing,
     cursor: natural().default(0),
     count: rowCount(30),
     maxBytes,
   },
   uses: ['packetCatalog'],
-  async handler(args, { packetCatalog: { layouts } }) {
+  async handler(args, { packetCatalog: { layouts, protocols } }) {
     const { name, direction, cursor, count, maxBytes } = args;
-    const found = await layouts.catalog(args.layout);
+    const found = await layouts.catalog({
+      inline: args.layout,
+      protocol: args.framing ? await protocols.named(args.framing) : undefined,
+    });
     const catalog = { ...found.describe(), layoutsFolder: layouts.folder };
     const paging = (shown: unknown[], total: number) => ({
       total,

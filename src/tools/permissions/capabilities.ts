@@ -34,6 +34,7 @@ export const FACETS = {
   captures: 'read',
   captureControl: 'capture',
   packetCatalog: 'read',
+  protocolFiles: 'writeFiles',
   opcodeDownload: 'network',
   deleter: 'discard',
 } as const satisfies Record<keyof Facets, Capability>;

@@ -1,4 +1,4 @@
-// The tables whose rows are not events: `fights`, `deaths` and `packets`.
+// The tables whose rows are not events: how they are defined, and `fights` and `deaths`.
 import {
   DEATH_EVENTS,
   type Death,
@@ -8,18 +8,15 @@ import {
   recapEvents,
 } from '../../combat/analysis/deaths/deaths.js';
 import type { FightSummary } from '../../combat/summary.js';
-import { AfterlogError } from '../../common/errors.js';
-import type { CapturedPacket } from '../../recorder/captures/captures.js';
 import { type ColumnPlan, cellsFrom, MAX_BATCH_ROWS, TypeFinder } from '../../sql/batch.js';
-import { OpenedCapture } from '../packets/opened-capture.js';
-import { isNamed, type LoadRequest, type Scope, type SqlFacets, type Table } from './table.js';
+import { isNamed, type LoadRequest, type SqlFacets, type Table } from './table.js';
 
 /** By name: an example of its values, or `TIME`, and how to read it from a row. */
-type Definition<Row> = Record<string, [example: unknown, read: (row: Row) => unknown]>;
+export type Definition<Row> = Record<string, [example: unknown, read: (row: Row) => unknown]>;
 
-const TIME = Symbol('Unix ms, shown as a time');
+export const TIME = Symbol('Unix ms, shown as a time');
 
-function derivedTable<Row>(
+export function derivedTable<Row>(
   name: string,
   definition: Definition<Row>,
   rowsOf: (request: LoadRequest) => AsyncIterable<Row[]> | Row[][],
@@ -52,7 +49,7 @@ function derivedTable<Row>(
 }
 
 /** Columns that are a row's own keys. */
-const keysOf = <Row>(examples: { [Key in keyof Row]?: unknown }): Definition<Row> =>
+export const keysOf = <Row>(examples: { [Key in keyof Row]?: unknown }): Definition<Row> =>
   Object.fromEntries(
     Object.entries(examples).map(([key, example]) => [key, [example, (row: Row) => Reflect.get(Object(row), key)]]),
   );
@@ -121,32 +118,3 @@ export const deathsTable = ({ encounters }: SqlFacets, fights: FightSummary[]) =
       }
     },
   );
-
-export async function packetsTable(
-  facets: SqlFacets,
-  { filter: { since, before } }: Scope,
-  sessionId: string,
-): Promise<Table> {
-  const { capture, labeler } = await OpenedCapture.open({ sessionId }, facets);
-  const definition: Definition<CapturedPacket> = {
-    ...keysOf<CapturedPacket>({ packetId: 0, eventId: 0, timestamp: 0 }),
-    time: [TIME, ({ timestamp }) => timestamp],
-    ...keysOf<CapturedPacket>({ direction: '', opcode: 0 }),
-    opcodeName: [
-      '',
-      (packet) => (packet.opcode === undefined ? undefined : labeler.label(packet.opcode, packet).opcodeName),
-    ],
-    ...keysOf<CapturedPacket>({ length: 0, channel: '', sourceId: '', targetId: '', protocol: '', from: '', to: '' }),
-    ...keysOf<CapturedPacket>({ payloadOffset: 0, payloadLength: 0 }),
-    hex: ['', ({ bytes }) => bytes.toString('hex').toUpperCase()],
-  };
-  async function* pages({ signal }: LoadRequest) {
-    for (let afterId = 0, page: CapturedPacket[] = []; afterId < capture.packets; afterId += page.length) {
-      page = [];
-      await facets.captures.scan(capture, { afterId, signal }, (packet) => page.push(packet) < 4 * MAX_BATCH_ROWS);
-      if (page.length === 0) throw new AfterlogError('not_found', 'The capture was removed while it was being read.');
-      yield page.filter(({ timestamp }) => timestamp >= (since ?? 0) && timestamp <= (before ?? Infinity));
-    }
-  }
-  return { ...derivedTable('packets', definition, pages), count: capture.packets };
-}

@@ -21,7 +21,9 @@ export function unknownTable(name: string, tables: Table[]): AfterlogError {
     ),
   );
   const hint =
-    name === 'packets' ? 'Give a sessionId for it.' : 'A type has a table once it has an event that you may read.';
+    name === 'packets'
+      ? 'Give a sessionId for it.'
+      : 'A type has a table once it has an event that you may read, and a layout with sessionId and framing.';
   return new AfterlogError('invalid_argument', `There is no table ${quote(name)}. ${hint} The nearest are ${near}.`);
 }
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { AfterlogError } from '../../common/errors.js';
 import { traits } from '../arguments.js';
+import { framing } from '../packets/packet-filter.js';
 import { filter, filterOf, includeImported, maxBytes } from '../parameters.js';
 import { clip, fit, jsonBytes } from '../results/budget.js';
 import { UNTRUSTED } from '../results/paging.js';
@@ -17,7 +18,8 @@ export const sqlInput = {
   ...filter,
   includeImported,
   encounterIds: z.array(z.string()).optional().describe('Read these fights, not the log'),
-  sessionId: z.string().optional().describe('Adds the table packets'),
+  sessionId: z.string().optional().describe('Adds packets, and a table for each layout'),
+  framing,
 };
 
 /** Cuts the long values of a row that does not fit by itself, and keeps it a list. */
@@ -35,10 +37,10 @@ export const querySql = defineTool({
   input: { ...sqlInput, maxBytes },
   aliases: { query: 'sql', encounterId: 'encounterIds' },
   uses: ['log', 'encounters', 'captures', 'packetCatalog'],
-  async handler({ sql, encounterIds, sessionId, maxBytes, ...given }, { signal, ...facets }) {
+  async handler({ sql, encounterIds, sessionId, framing, maxBytes, ...given }, { signal, ...facets }) {
     // Loaded here, so that a recorder that is never asked SQL does not pay for it.
     const { listTables, runSql } = await import('./run-sql.js');
-    const scope = { filter: filterOf(given), encounterIds, sessionId };
+    const scope = { filter: filterOf(given), encounterIds, sessionId, framing };
     if (sql === undefined) return listTables(facets, scope, maxBytes);
 
     const { columns, rows, rowCount, historyLost, note } = await runSql(facets, scope, sql, maxBytes, signal);

@@ -1,5 +1,5 @@
 import { groupCopies } from '../../combat/fight-copies.js';
-import { quoteSome } from '../../common/errors.js';
+import { AfterlogError, quoteSome } from '../../common/errors.js';
 import { select } from '../../query/filter.js';
 import { typeMatcher } from '../../query/type-names.js';
 import type { TablePlan } from '../../sql/batch.js';
@@ -8,9 +8,10 @@ import { quoteName } from '../../sql/names.js';
 import type { Reads } from '../../sql/statement.js';
 import { firstRowsWithin, fit, jsonBytes } from '../results/budget.js';
 import { explainEmpty } from '../results/empty-result.js';
-import { deathsTable, fightsTable, packetsTable } from './derived-tables.js';
+import { deathsTable, fightsTable } from './derived-tables.js';
 import { explainSqlError, unknownTable } from './errors.js';
 import { eventTables } from './event-tables.js';
+import { packetTables } from './packet-tables.js';
 import { isNamed, type LoadedTable, type Scope, type SqlFacets, type Table } from './table.js';
 
 async function tablesOf(facets: SqlFacets, scope: Scope): Promise<Table[]> {
@@ -26,7 +27,9 @@ async function tablesOf(facets: SqlFacets, scope: Scope): Promise<Table[]> {
     (a, b) => a.startedAt - b.startedAt,
   );
   const [events, ...types] = await eventTables(facets, scope, named);
-  const packets = sessionId === undefined ? [] : [await packetsTable(facets, scope, sessionId)];
+  if (scope.framing && !sessionId) throw new AfterlogError('invalid_argument', 'framing needs a sessionId.');
+  const taken = ['events', 'fights', 'deaths', ...types.map(({ name }) => name)];
+  const packets = sessionId === undefined ? [] : await packetTables(facets, scope, sessionId, taken);
   return [
     events ?? [],
     packets,
@@ -150,6 +153,7 @@ export async function runSql(facets: SqlFacets, scope: Scope, given: string, max
     const isEmpty = loaded.size > 0 && [...loaded.values()].every(({ rowCount }) => rowCount === 0);
     const notes = [
       ...namesakeNotes(loaded, reads.names),
+      ...new Set([...loaded.keys()].map((table) => table.note?.())),
       mixed.length > 0 &&
         `${quoteSome(mixed)}: values of mixed types are JSON, which sorts as text. Use try_cast or json_type.`,
       !isCounted && 'There are more rows than rowCount: counting them was stopped.',

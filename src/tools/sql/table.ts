@@ -10,6 +10,7 @@ export interface Scope {
   filter: Filter;
   encounterIds?: string[];
   sessionId?: string;
+  framing?: string;
 }
 
 export interface LoadRequest {
@@ -36,6 +37,8 @@ export interface Table {
   /** Its columns, each with its type, as judged from its newest rows. */
   describe(): Promise<string[]>;
   load(request: LoadRequest): Promise<LoadedTable>;
+  /** What to know about its rows, once they are loaded. */
+  note?(): string | undefined;
 }
 
 export const isNamed = (names: LoadRequest['names'], { name }: { name: string }) =>

@@ -20,6 +20,7 @@ import {
   zeros,
 } from '../../packets/build.js';
 import { decode, formatOf } from '../../packets/decode.js';
+import { linkFrames } from '../../packets/link-frames.js';
 
 const hello = udp(CLIENT, SERVER, Buffer.from('hello'));
 
@@ -35,14 +36,7 @@ describe('pcap', () => {
     expect(info).toMatchObject({ format: 'pcap', frames: 2, frameBytes: 66, firstFrameAt: T0, lastFrameAt: T0 + 10 });
   });
 
-  it.each([
-    ['padded Ethernet', 1, join(ethernet(hello), zeros(13))],
-    ['two VLAN tags', 1, ethernet(hello, '88A8 0001 8100 0002 0800')],
-    ['loopback', 0, join(u32(2), hello)],
-    ['raw IPv4', 228, hello],
-    ['cooked', 113, join(zeros(14), hex('0800'), hello)],
-    ['cooked v2', 276, join(hex('0800'), zeros(18), hello)],
-  ])('finds the ends and the payload under %s', async (_, linkType, frame) => {
+  it.each(linkFrames(hello))('finds the ends and the payload under %s', async (_, linkType, frame) => {
     const [packet] = (await decode(pcapFile([frame], { linkType }))).packets;
     expect(packet).toMatchObject({ protocol: 'udp', from: CLIENT, to: SERVER, linkType });
     expect(payloadOf(packet).toString()).toBe('hello');
@@ -63,8 +57,15 @@ describe('pcap', () => {
   });
 
   it('keeps a frame of an unknown link whole', async () => {
-    const [packet] = (await decode(pcapFile([hello], { linkType: 253 }))).packets;
-    expect(packet).toMatchObject({ bytes: hello, payloadOffset: 0, from: undefined });
+    const { packets, info } = await decode(pcapFile([hello], { linkType: 253 }));
+    expect(packets[0]).toMatchObject({ bytes: hello, payloadOffset: 0, from: undefined });
+    expect(info.notes).toEqual(['Frames of link type 253 are kept whole, without addresses.']);
+  });
+
+  it.each(linkFrames(hello))('keeps a frame of %s that is cut at any byte', async (_, linkType, frame) => {
+    const cuts = Array.from(frame, (_, length) => frame.subarray(0, length + 1));
+    const { packets, error } = await decode(pcapFile(cuts, { linkType }));
+    expect([error, packets.map(({ bytes }) => bytes)]).toEqual([undefined, cuts]);
   });
 
   it('cuts a frame that would not fit an event, visibly', async () => {

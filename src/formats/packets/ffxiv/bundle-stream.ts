@@ -1,16 +1,11 @@
 import type { EventInput } from '../../../events/event.js';
 import { BUNDLE_HEADER_BYTES, BUNDLE_MAGIC } from '../../../events/packet.js';
+import type { StreamSlice } from '../../../packets/reassembler.js';
 import { type ByteInput, type Parser, TruncatedInput } from '../../byte-input.js';
 import { type CaptureContext, captureFormat } from '../capture-format.js';
 import type { CaptureReport } from '../capture-report.js';
 import { bundleSize, bundleTime, containsBundle } from './bundle.js';
 import { GameConnection } from './connection.js';
-
-/** A run of bytes and its offset in a stream. */
-export interface StreamSlice {
-  offset: number;
-  bytes: Buffer;
-}
 
 /** Skips to the next bundle magic. An all-zero prefix is not accepted here, because payloads are full of zeros. */
 function* skipToMagic(input: ByteInput, onUnread: (slice: StreamSlice) => void): Parser<never> {

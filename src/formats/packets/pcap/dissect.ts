@@ -1,6 +1,7 @@
 import { SocketAddress } from 'node:net';
 import { LRUCache } from 'lru-cache';
 import type { Direction } from '../../../events/packet.js';
+import { linkPayload } from './link-layers.js';
 
 export type TcpHeader = { sequence: number; flags: number };
 
@@ -18,9 +19,6 @@ export interface Dissection {
   tcp?: TcpHeader;
 }
 
-const ETHER_TYPE = { ipv4: 0x0800, ipv6: 0x86dd };
-const VLAN_TAGS = new Set([0x8100, 0x88a8, 0x9100]);
-const COOKED_OUTGOING = 4;
 const PROTOCOL = { tcp: 6, udp: 17, fragment: 44, authentication: 51 };
 const IPV6_EXTENSIONS = new Set([0, 43, PROTOCOL.fragment, PROTOCOL.authentication, 60]);
 const PROTOCOL_NAMES = new Map([
@@ -28,19 +26,6 @@ const PROTOCOL_NAMES = new Map([
   [PROTOCOL.tcp, 'tcp'],
   [PROTOCOL.udp, 'udp'],
   [58, 'icmpv6'],
-]);
-
-/** Link header layouts by link type. If there is no EtherType, the IP header's version field is used alone. */
-const LINKS = new Map<number, { headerBytes: number; etherTypeAt?: number; packetTypeAt?: number }>([
-  [0, { headerBytes: 4 }],
-  [1, { headerBytes: 14, etherTypeAt: 12 }],
-  [12, { headerBytes: 0 }],
-  [101, { headerBytes: 0 }],
-  [108, { headerBytes: 4 }],
-  [113, { headerBytes: 16, etherTypeAt: 14, packetTypeAt: 1 }],
-  [228, { headerBytes: 0 }],
-  [229, { headerBytes: 0 }],
-  [276, { headerBytes: 20, etherTypeAt: 0, packetTypeAt: 10 }],
 ]);
 
 /** Cached because shortening an IPv6 address takes longer than dissecting the rest of the frame. */
@@ -106,19 +91,16 @@ function readIpv6(frame: Buffer, found: Dissection): void {
 
 /** Never throws. For a truncated or unknown frame, the payload starts after the last readable header. */
 export function dissect(frame: Buffer, linkType: number): Dissection {
-  const link = LINKS.get(linkType);
-  if (!link || frame.length < link.headerBytes) return { payloadOffset: 0 };
-  const found: Dissection = { payloadOffset: link.headerBytes };
-  if (link.packetTypeAt) found.direction = frame[link.packetTypeAt] === COOKED_OUTGOING ? 'send' : 'receive';
-  if (link.etherTypeAt !== undefined) {
-    let etherType = frame.readUInt16BE(link.etherTypeAt);
-    for (; VLAN_TAGS.has(etherType) && found.payloadOffset + 4 <= frame.length; found.payloadOffset += 4) {
-      etherType = frame.readUInt16BE(found.payloadOffset + 2);
-    }
-    if (etherType !== ETHER_TYPE.ipv4 && etherType !== ETHER_TYPE.ipv6) return found;
-  }
+  const { offset, isIp, direction } = linkPayload(frame, linkType);
+  const found: Dissection = { payloadOffset: offset, direction };
+  if (!isIp) return found;
   const version = (frame[found.payloadOffset] ?? 0) >> 4;
   if (version === 4) readIpv4(frame, found);
   if (version === 6) readIpv6(frame, found);
   return found;
 }
+
+export const TCP_FLAG = { fin: 1, syn: 2, ack: 16 };
+
+export const opensTcpStream = (frame: Buffer, linkType: number) =>
+  ((dissect(frame, linkType).tcp?.flags ?? 0) & TCP_FLAG.syn) !== 0;

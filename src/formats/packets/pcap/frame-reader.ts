@@ -1,12 +1,13 @@
 import type { EventInput } from '../../../events/event.js';
 import { type Direction, LAYOUT, MAX_PACKET_BYTES, type PacketFacts, packetEvent } from '../../../events/packet.js';
+import type { StreamSlice } from '../../../packets/reassembler.js';
 import type { Parser } from '../../byte-input.js';
 import type { CaptureContext } from '../capture-format.js';
 import { bundleSize, containsBundle } from '../ffxiv/bundle.js';
-import type { StreamSlice } from '../ffxiv/bundle-stream.js';
 import { GameConnection } from '../ffxiv/connection.js';
 import { dissect, type TcpHeader } from './dissect.js';
 import { guessDirection, onLobbyPort } from './game-endpoints.js';
+import { isKnownLink } from './link-layers.js';
 import { TcpStream } from './tcp-stream.js';
 
 const MAX_STREAMS = 50_000;
@@ -77,6 +78,7 @@ export class FrameReader {
       length,
       note: frame.comment,
     };
+    if (!isKnownLink(linkType)) report.note(`Frames of link type ${linkType} are kept whole, without addresses.`);
     if (fragment) report.note('Fragments of IP packets are kept as they are, and not reassembled.');
     if (from && to && tcp && (yield* this.#readTcp({ from, to }, tcp, payload, facts))) return;
     if (from && to && protocol === 'udp' && bundleSize(payload) === payload.length && containsBundle(payload)) {

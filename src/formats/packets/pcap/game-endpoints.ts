@@ -1,4 +1,5 @@
-import { type Direction, FORWARDER, portOf } from '../../../events/packet.js';
+import { FORWARDER, portOf } from '../../../events/packet.js';
+import { directionBy, isPublic, type ServerTest } from '../../../packets/direction.js';
 
 const LOBBY_PORT = 54994;
 const SERVER_PORTS = [
@@ -9,16 +10,13 @@ const SERVER_PORTS = [
 ] as const;
 
 /** Tests for whether an endpoint is the server, most reliable first. A client's port can be in a server range. */
-const SERVER_TESTS: ((endpoint: string) => boolean)[] = [
+const SERVER_TESTS: ServerTest[] = [
   (endpoint) => endpoint.startsWith(`${FORWARDER.server}:`),
   (endpoint) => SERVER_PORTS.some(([low, high]) => portOf(endpoint) >= low && portOf(endpoint) <= high),
-  (endpoint) => !/^(10\.|127\.|192\.168\.|172\.(1[6-9]|2\d|3[01])\.)/.test(endpoint),
+  isPublic,
 ];
 
 /** Guesses the direction from the endpoints, for game traffic whose handshake was not captured. */
-export function guessDirection(from: string, to: string): Direction | undefined {
-  const decisive = SERVER_TESTS.find((isServer) => isServer(from) !== isServer(to));
-  return decisive && (decisive(from) ? 'receive' : 'send');
-}
+export const guessDirection = (from: string, to: string) => directionBy(SERVER_TESTS, from, to);
 
 export const onLobbyPort = (from: string, to: string) => portOf(from) === LOBBY_PORT || portOf(to) === LOBBY_PORT;

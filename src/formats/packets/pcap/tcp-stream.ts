@@ -1,16 +1,16 @@
 import { KiB, MiB } from '../../../common/limits.js';
 import type { EventInput } from '../../../events/event.js';
 import type { Direction } from '../../../events/packet.js';
+import type { StreamSlice } from '../../../packets/reassembler.js';
 import type { CaptureReport } from '../capture-report.js';
 import { containsBundle } from '../ffxiv/bundle.js';
-import { reportUnread, type StreamSlice } from '../ffxiv/bundle-stream.js';
+import { reportUnread } from '../ffxiv/bundle-stream.js';
 import type { GameConnection } from '../ffxiv/connection.js';
 import { Coverage } from './coverage.js';
-import type { TcpHeader } from './dissect.js';
+import { TCP_FLAG, type TcpHeader } from './dissect.js';
 import { guessDirection } from './game-endpoints.js';
 import { GameStream } from './game-stream.js';
 
-const FLAG = { fin: 1, syn: 2, ack: 16 };
 const MAX_OPEN_HOLES = 256;
 /** A stream with no bundle in this many bytes is taken not to be game traffic. */
 const SEARCHED_BYTES = 256 * KiB;
@@ -45,7 +45,7 @@ export class TcpStream {
 
   /** Whether the header opens a new connection on the same ports, as opposed to a repeated or late SYN. */
   isReplacedBy(header: TcpHeader): boolean {
-    if (!(header.flags & FLAG.syn)) return false;
+    if (!(header.flags & TCP_FLAG.syn)) return false;
     const offset = this.#offsetOf(header);
     if (this.#startOffset !== undefined) return offset !== this.#startOffset;
     const ahead = (this.#coverage.start ?? offset) - offset;
@@ -55,13 +55,13 @@ export class TcpStream {
   /** Records a frame. Returns its payload's offset in the stream, and the slices not seen before. */
   place(header: TcpHeader, payload: Buffer, declaredBytes: number): { offset: number; unseen: StreamSlice[] } {
     const offset = this.#offsetOf(header);
-    const opens = header.flags & FLAG.syn;
+    const opens = header.flags & TCP_FLAG.syn;
     if (opens) {
       this.#startOffset = offset;
-      this.direction = header.flags & FLAG.ack ? 'receive' : 'send';
+      this.direction = header.flags & TCP_FLAG.ack ? 'receive' : 'send';
     }
     // The sequence number of a bare reset or probe need not lie in the stream.
-    if (!opens && declaredBytes === 0 && !(header.flags & FLAG.fin)) return { offset, unseen: [] };
+    if (!opens && declaredBytes === 0 && !(header.flags & TCP_FLAG.fin)) return { offset, unseen: [] };
     this.#last = { sequence: dataSequence(header), offset };
     const unseen = this.#coverage
       .add(offset, offset + payload.length)
@@ -120,4 +120,4 @@ export class TcpStream {
 }
 
 /** A SYN takes up one sequence number, before any data. */
-const dataSequence = ({ sequence, flags }: TcpHeader) => sequence + (flags & FLAG.syn ? 1 : 0);
+const dataSequence = ({ sequence, flags }: TcpHeader) => sequence + (flags & TCP_FLAG.syn ? 1 : 0);

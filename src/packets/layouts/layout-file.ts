@@ -1,17 +1,25 @@
 import { z } from 'zod';
-import { AfterlogError, messageOf, quote } from '../common/errors.js';
-import { MiB } from '../common/limits.js';
-import { describeIssues } from '../common/schemas.js';
-import { isData } from '../events/event.js';
-import { FIELD_TYPES, fieldBytes } from './fields.js';
+import { AfterlogError, messageOf, quote } from '../../common/errors.js';
+import { MiB } from '../../common/limits.js';
+import { describeIssues } from '../../common/schemas.js';
+import { type Data, isData } from '../../events/event.js';
+import { DIRECTIONS } from '../../events/packet.js';
+import { fieldBytes, WRITTEN_TYPES } from '../fields.js';
 
 const MAX_DEFINITIONS = 512;
+const LAYOUT_TYPES = 'byte uint int biguint bigint varint float double string bytes bitset array object'.split(' ');
 
 const name = z.string().min(1).max(256);
 const size = z
   .int()
   .min(0)
   .max(2 ** 31);
+
+/** A number, or text such as `0x22`. */
+export const opcodeNumber = z.preprocess(
+  (value) => (typeof value === 'string' && /^(0x[\da-f]+|\d+)$/i.test(value) ? Number(value) : value),
+  z.int().min(0),
+);
 
 // These objects are loose so that unknown keys are kept and shown to the caller unchanged.
 const format = z.looseObject({
@@ -31,6 +39,8 @@ const field = z.looseObject({
   length: size.optional(),
   count: size.optional(),
   endian: z.enum(['little', 'big']).optional(),
+  afterHeader: z.boolean().optional(),
+  divisor: format.shape.divisor,
   child: z.looseObject({ structure: name.optional(), type: name.optional(), byteLength: size.optional() }).optional(),
   format: format.optional(),
 });
@@ -41,8 +51,8 @@ const SEQUENCES = new Map([
 ]);
 
 function scalarOf(name: string | undefined): { type: string; byteLength: number } | undefined {
-  const type = FIELD_TYPES.find((known) => known === name);
-  if (!type) return undefined;
+  const type = WRITTEN_TYPES.find((known) => known === name);
+  if (!type || type === 'varint') return undefined;
   const byteLength = fieldBytes({ type, count: 1 });
   const integer = `${byteLength === 8 ? 'big' : ''}${type.startsWith('i') ? 'int' : 'uint'}`;
   return { type: SEQUENCES.get(type) ?? (type.startsWith('f') ? 'float' : integer), byteLength };
@@ -51,8 +61,10 @@ function scalarOf(name: string | undefined): { type: string; byteLength: number 
 /** Converts the field types of `network_capture_decode` to layout types, so its fields can be reused in a layout. */
 function toLayoutField(field: LayoutField): LayoutField {
   const [scalar, element] = [scalarOf(field.type), scalarOf(field.child?.type)];
-  const { count, endian, ...rest } = field;
-  const format = endian === 'big' ? { ...field.format, add_le: false } : field.format;
+  const { count, endian, divisor, ...rest } = field;
+  const isBig = endian === 'big' || (scalar ? field.type : element && field.child?.type)?.endsWith('be');
+  const format =
+    isBig || divisor ? { ...field.format, ...(isBig && { add_le: false }), ...(divisor && { divisor }) } : field.format;
   if (!scalar && !element) return { ...field, format };
   if (!scalar) return { ...field, format, child: element };
   if (SEQUENCES.has(field.type)) return { ...rest, type: scalar.type, length: count ?? field.length ?? 1 };
@@ -78,6 +90,8 @@ const packetEntry = z.looseObject({
   category: z.string().optional(),
   direction: z.enum(['send', 'receive', 'unavailable']).optional(),
   aliases: z.array(name).default([]),
+  // Files whose `opcode` is no number must still load.
+  opcode: opcodeNumber.optional().catch(undefined),
   structure: name,
 });
 
@@ -109,12 +123,38 @@ function check<Output>(schema: z.ZodType<Output>, json: unknown): Output {
 }
 
 /** A bare structure, `{"fields": […]}`, is shorthand for a file with one packet. */
-function asFile(json: unknown): Omit<z.infer<typeof layoutFile>, 'formatVersion'> {
-  const isFile = !isData(json) || 'packets' in json || 'structures' in json;
-  if (isFile) return check(layoutFile, json);
+export function layoutOf(json: Data): Layout {
   const root = check(structure, json);
-  const entry = { name: root.name || 'inline', aliases: root.name ? [root.name] : [], structure: 'root' };
-  return { packets: [check(packetEntry, entry)], structures: new Map([['root', root]]) };
+  const entry = check(packetEntry, {
+    name: root.name || 'inline',
+    aliases: root.name ? [root.name] : [],
+    opcode: root.opcode,
+    direction: root.opcode === undefined ? undefined : DIRECTIONS.find((direction) => direction === root.direction),
+    structure: 'root',
+  });
+  const layout = { entry, root, structures: new Map([['root', root]]) };
+  checkReferences(layout.structures);
+  return layout;
+}
+
+function findStructure(structures: Structures, id: string, referrer: string): Structure {
+  const found = structures.get(id);
+  if (found) return found;
+  throw invalid(`${quote(referrer)} refers to the structure ${quote(id)}, which "structures" lacks.`);
+}
+
+function checkReferences(structures: Structures): void {
+  for (const { fields } of structures.values()) {
+    for (const { name, child } of fields) if (child?.structure) findStructure(structures, child.structure, name);
+  }
+}
+
+/** DalamudMCP's files have types that cannot be read, which only makes those fields unavailable. A protocol's may not. */
+export function checkFieldTypes({ root }: Layout): void {
+  const unknown = root.fields.find(({ type }) => !LAYOUT_TYPES.includes(type));
+  if (!unknown) return;
+  const known = [...new Set([...WRITTEN_TYPES, ...LAYOUT_TYPES])].join(', ');
+  throw invalid(`the field ${quote(unknown.name)} has the type ${quote(unknown.type)}, which is none of ${known}.`);
 }
 
 function parseJson(text: string): unknown {
@@ -132,16 +172,11 @@ export function checkLayoutSize(bytes: number): void {
 
 export function parseLayouts(text: string): Layout[] {
   checkLayoutSize(text.length);
-  const { packets, structures } = asFile(parseJson(text));
-  const find = (id: string, referrer: string) => {
-    const found = structures.get(id);
-    if (!found) throw invalid(`${quote(referrer)} refers to the structure ${quote(id)}, which "structures" lacks.`);
-    return found;
-  };
-  for (const { fields } of structures.values()) {
-    for (const { name, child } of fields) if (child?.structure) find(child.structure, name);
-  }
-  return packets.map((entry) => ({ entry, root: find(entry.structure, entry.name), structures }));
+  const json = parseJson(text);
+  if (isData(json) && !('packets' in json || 'structures' in json)) return [layoutOf(json)];
+  const { packets, structures } = check(layoutFile, json);
+  checkReferences(structures);
+  return packets.map((entry) => ({ entry, root: findStructure(structures, entry.structure, entry.name), structures }));
 }
 
 /** Returns the ids of the layout's root structure and of every structure nested in it. */

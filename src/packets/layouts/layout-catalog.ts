@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { sumOf } from '../common/collections.js';
-import { AfterlogError, quote, quoteSome } from '../common/errors.js';
-import type { Direction } from '../events/packet.js';
+import { sumOf } from '../../common/collections.js';
+import { AfterlogError, quote, quoteSome } from '../../common/errors.js';
+import type { Direction } from '../../events/packet.js';
 import { type Layout, parseLayouts } from './layout-file.js';
 
 export interface LayoutSource {
@@ -10,7 +10,7 @@ export interface LayoutSource {
   layouts: Layout[];
 }
 
-const sha256 = (text: string) => createHash('sha256').update(text).digest('hex');
+export const sha256 = (text: string) => createHash('sha256').update(text).digest('hex');
 
 export const layoutSource = (name: string, text: string): LayoutSource => ({
   name,
@@ -24,7 +24,17 @@ const layoutsOf = (sources: LayoutSource[]) => sources.flatMap(({ layouts }) => 
 export const suits = ({ entry }: Layout, direction: Direction | undefined) =>
   !direction || !entry.direction || entry.direction === direction;
 
-/** Layouts in three tiers: built-in, the user's and inline. A later tier overrides an earlier one. */
+/** What tells which layout a packet has. */
+export type PacketKind = { opcode?: number; opcodeName?: string | null; direction?: Direction };
+
+/** A layout with an opcode is for that opcode alone. Another is for the opcodes whose names are its aliases. */
+export function isFor(layout: Layout, { opcode, opcodeName, direction }: PacketKind): boolean {
+  const { entry } = layout;
+  const matches = entry.opcode === undefined ? entry.aliases.includes(opcodeName ?? '') : entry.opcode === opcode;
+  return matches && suits(layout, direction);
+}
+
+/** Layouts in tiers: built-in, the user's, a protocol's and inline. A later tier overrides an earlier one. */
 export class LayoutCatalog {
   readonly #tiers: LayoutSource[][];
   readonly #errors: string[];
@@ -55,10 +65,14 @@ export class LayoutCatalog {
     );
   }
 
-  /** The layouts for an opcode's name, from the last tier that has any. */
-  forOpcode(opcodeName: string, direction: Direction | undefined): Layout[] {
-    const matches = (layout: Layout) => layout.entry.aliases.includes(opcodeName) && suits(layout, direction);
+  /** The layouts for a kind of packet, from the last tier that has any. */
+  forKind(kind: PacketKind): Layout[] {
+    const matches = (layout: Layout) => isFor(layout, kind);
     return this.#tiers.map((tier) => layoutsOf(tier).filter(matches)).findLast((found) => found.length > 0) ?? [];
+  }
+
+  isBuiltIn(layout: Layout): boolean {
+    return layoutsOf(this.#tiers[0] ?? []).includes(layout);
   }
 
   describe() {

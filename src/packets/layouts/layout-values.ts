@@ -1,5 +1,14 @@
-import { toHex } from './bytes.js';
-import { available, type FieldValue, readFloat, readInteger, readText, unavailable, type Value } from './fields.js';
+import { toHex } from '../bytes.js';
+import {
+  available,
+  type FieldValue,
+  readFloat,
+  readInteger,
+  readText,
+  readVarints,
+  unavailable,
+  type Value,
+} from '../fields.js';
 import type { LayoutField, Structure } from './layout-file.js';
 
 const FIXED_WIDTHS = new Map([
@@ -38,6 +47,8 @@ export function readValue(bytes: Buffer, { type, format }: LayoutField): FieldVa
     case 'biguint':
     case 'bigint':
       return available(String(readInteger(bytes, type === 'bigint', endian)));
+    case 'varint':
+      return readVarints(bytes, 0, 1);
     case 'float':
     case 'double':
       return bytes.length === 4 || bytes.length === 8

@@ -1,6 +1,7 @@
-import type { Packet } from '../events/packet.js';
-import { declaredPayloadLength, payloadOf } from './bytes.js';
-import { type FieldValue, unavailable } from './fields.js';
+import type { Data } from '../../events/event.js';
+import type { Packet } from '../../events/packet.js';
+import { declaredPayloadLength, payloadOf } from '../bytes.js';
+import { type FieldValue, unavailable, varintBytes } from '../fields.js';
 import type { Layout, LayoutField, Structure, Structures } from './layout-file.js';
 import { displayOf, readValue, widthOf } from './layout-values.js';
 
@@ -23,9 +24,15 @@ export type LayoutRow = FieldValue & {
   displayValue?: number;
 };
 
+type Path = (string | number)[];
+
+const nameOf = (path: Path) =>
+  path.map((step, index) => (typeof step === 'number' ? `[${step}]` : index > 0 ? `.${step}` : step)).join('');
+
 /** The range of the payload that a structure occupies, and what its fields inherit. */
 interface Scope {
-  prefix: string;
+  /** The names and indexes that lead to it. */
+  path: Path;
   start: number;
   end: number;
   depth: number;
@@ -35,16 +42,20 @@ interface Scope {
 
 class LayoutWalker {
   readonly rows: LayoutRow[] = [];
+  /** Of each row. */
+  readonly paths: Path[] = [];
   limited = false;
   readonly #structures: Structures;
   readonly #payload: Buffer;
   readonly #payloadOffset: number;
+  readonly #headerLength: number;
   #steps = 0;
 
   constructor(structures: Structures, packet: Packet) {
     this.#structures = structures;
     this.#payload = payloadOf(packet);
     this.#payloadOffset = packet.payloadOffset;
+    this.#headerLength = packet.headerLength ?? 0;
   }
 
   structure({ fields, enums, discriminator }: Structure, outer: Scope): void {
@@ -58,10 +69,12 @@ class LayoutWalker {
       enums: enums.length > 0 ? [...enums, ...outer.enums] : outer.enums,
       discriminator,
     };
-    for (const field of fields) {
+    for (const given of fields) {
       if (!this.#step()) return;
-      if (field.type === 'array' || field.type === 'object') this.#container(field, scope);
-      else this.#value(field, scope);
+      const field = given.afterHeader ? { ...given, offset: this.#headerLength + given.offset } : given;
+      const own = { ...scope, path: [...scope.path, field.name] };
+      if (field.type === 'array' || field.type === 'object') this.#container(field, own);
+      else this.#value(field, own);
     }
   }
 
@@ -83,18 +96,19 @@ class LayoutWalker {
     }
     const count = isArray ? Math.floor((field.length ?? scope.end - start) / size) : 1;
     for (let index = 0; index < count && this.#step(); index++) {
-      const name = isArray ? `${field.name}[${index}]` : field.name;
+      const path = isArray ? [...scope.path, index] : scope.path;
       const offset = field.offset + index * size;
       const at = scope.start + offset;
       const end = Math.min(scope.end, at + size);
-      if (structure) this.structure(structure, { ...scope, prefix: `${scope.prefix}${name}.`, start: at, end });
-      else this.#value({ ...field, name, offset, type: child?.type ?? '', length: size }, scope);
+      if (structure) this.structure(structure, { ...scope, path, start: at, end });
+      else this.#value({ ...field, offset, type: child?.type ?? '', length: size }, { ...scope, path });
     }
   }
 
   #value(field: LayoutField, scope: Scope): void {
     const start = scope.start + field.offset;
-    const length = widthOf(field, Math.max(0, scope.end - start));
+    const length =
+      field.type === 'varint' ? varintBytes(this.#payload, start) : widthOf(field, Math.max(0, scope.end - start));
     this.#add(field, scope, length, this.#read(field, start, start + length, scope));
   }
 
@@ -109,8 +123,9 @@ class LayoutWalker {
 
   #add(field: LayoutField, scope: Scope, length: number, value: FieldValue): void {
     const payloadOffset = scope.start + field.offset;
+    this.paths.push(scope.path);
     this.rows.push({
-      name: scope.prefix + field.name,
+      name: nameOf(scope.path),
       type: field.type,
       payloadOffset,
       offset: this.#payloadOffset + payloadOffset,
@@ -124,14 +139,42 @@ class LayoutWalker {
   }
 }
 
+function walk({ root, structures }: Layout, packet: Packet): LayoutWalker {
+  const walker = new LayoutWalker(structures, packet);
+  walker.structure(root, { path: [], start: 0, end: declaredPayloadLength(packet), depth: 0, enums: [] });
+  return walker;
+}
+
+/** The columns of a layout's table: its fields, and after each with an enum the name of its value. */
+export const columnsOf = ({ root }: Layout) => [
+  ...new Set(root.fields.flatMap(({ name, format }) => (format?.enum ? [name, `${name}Name`] : name))),
+];
+
+/** A packet as a row of that table. Arrays and structures are nested, numbers are scaled, and what is unavailable is absent. */
+export function recordOf(layout: Layout, packet: Packet): Data {
+  const { rows, paths } = walk(layout, packet);
+  const record: Data = Object.create(null);
+  for (const [index, row] of rows.entries()) {
+    const path = paths[index] ?? [];
+    if (!row.available) continue;
+    let parent: object = record;
+    for (const [depth, step] of path.slice(0, -1).entries()) {
+      if (typeof Reflect.get(parent, step) !== 'object')
+        Reflect.set(parent, step, typeof path[depth + 1] === 'number' ? [] : Object.create(null));
+      parent = Reflect.get(parent, step);
+    }
+    Reflect.set(parent, path.at(-1) ?? '', row.displayValue ?? row.value);
+    if (path.length === 1 && row.enumNames?.length) record[`${path[0]}Name`] ??= row.enumNames.join(', ');
+  }
+  return record;
+}
+
 /** Decodes a packet's payload with a layout. Returns a row for each value, in layout order. */
-export function applyLayout({ root, structures }: Layout, packet: Packet) {
+export function applyLayout(layout: Layout, packet: Packet) {
   const declared = declaredPayloadLength(packet);
   const captured = payloadOf(packet).length;
-  const walker = new LayoutWalker(structures, packet);
-  walker.structure(root, { prefix: '', start: 0, end: declared, depth: 0, enums: [] });
-  const { rows, limited } = walker;
-  const minimumLengthSatisfied = declared >= root.minimumLength;
+  const { rows, limited } = walk(layout, packet);
+  const minimumLengthSatisfied = declared >= layout.root.minimumLength;
   const wholeStatus = captured < declared ? 'truncated_capture' : 'decoded_unverified';
   return {
     status: minimumLengthSatisfied ? wholeStatus : 'short_payload',

@@ -1,0 +1,121 @@
+import { getOrCreate } from '../../common/collections.js';
+import { portOf } from '../../events/packet.js';
+import { declaredPayloadLength } from '../../packets/bytes.js';
+import { findFramings, NOTHING_FITS } from '../../packets/discovery/framings.js';
+import { Sample } from '../../packets/discovery/sample.js';
+import { isOnPort } from '../../packets/framing/message-reader.js';
+import { type Protocol, parseProtocol } from '../../packets/framing/protocol.js';
+import { filter, filterOf, name, positive } from '../parameters.js';
+import { defineTool } from '../tool.js';
+import { relateToEvents } from './event-links.js';
+import { type CaptureContext, OpenedCapture } from './opened-capture.js';
+import { framing, region, sessionId } from './packet-filter.js';
+
+const PORTS_SHOWN = 8;
+
+/** The bytes of payload on each server port, most first. */
+async function survey(frames: OpenedCapture, port: number | undefined) {
+  const [sample, ports] = [new Sample(), new Map<number, { bytes: number }>()];
+  const seen = { hasOpcodes: false, bytesOnPort: 0 };
+  await frames.each({ direction: 'both' }, (frame) => {
+    const { from = '', to = '', direction, opcode } = frame;
+    seen.hasOpcodes ||= opcode !== undefined && (!port || portOf(from) === port || portOf(to) === port);
+    const bytes = declaredPayloadLength(frame);
+    if (!isOnPort(frame, undefined) || bytes === 0) return;
+    const serverPort = portOf(direction === 'receive' ? from : to);
+    if (serverPort) getOrCreate(ports, serverPort, () => ({ bytes: 0 })).bytes += bytes;
+    if (!isOnPort(frame, port)) return;
+    seen.bytesOnPort += bytes;
+    sample.add(frame);
+  });
+  const busiest = [...ports].map(([port, { bytes }]) => ({ port, bytes })).sort((a, b) => b.bytes - a.bytes);
+  return { ...seen, sample, ports: busiest.slice(0, PORTS_SHOWN) };
+}
+
+/** Reads the whole capture with each, since the sample may not have told them apart. */
+async function countEach(protocols: Protocol[], sessionId: string, context: CaptureContext) {
+  const counted = [];
+  for (const protocol of protocols) {
+    const opened = await OpenedCapture.open({ sessionId, framing: protocol }, context);
+    const messages = await opened.countAll();
+    const { unreadBytes = 0, impossibleLengths = 0 } = opened.remarks().damage ?? {};
+    counted.push({ protocol, messages, unreadBytes, impossibleLengths });
+  }
+  return counted.sort((a, b) => a.impossibleLengths - b.impossibleLengths || a.unreadBytes - b.unreadBytes);
+}
+
+async function discoverFramings(
+  found: Awaited<ReturnType<typeof survey>>,
+  args: { sessionId: string; port?: number },
+  context: CaptureContext,
+) {
+  const { sample, ports, bytesOnPort } = found;
+  const port = args.port ?? ports[0]?.port;
+  if (bytesOnPort === 0 || (!args.port && ports.length > 1)) {
+    const where = args.port ? ` on port ${args.port}` : '';
+    const reason =
+      bytesOnPort > 0 ? 'Give one of these ports.' : `The capture has no TCP or UDP payload${where} to frame.`;
+    return { result: { framings: [], reason, ports } };
+  }
+  const { framings, reason = NOTHING_FITS, note } = await findFramings(sample, context.signal);
+  const protocols = framings.map((framing) => parseProtocol({ port, ...framing }, 'discovered'));
+  // The two ways may be framed differently, so a framing need not read everything.
+  const counted = (await countEach(protocols, args.sessionId, context)).filter(
+    ({ messages, unreadBytes }) => messages > 0 && unreadBytes < bytesOnPort / 2,
+  );
+  const rows = counted.map(({ protocol, messages, unreadBytes }) => ({
+    ...protocol.framing,
+    messages,
+    unreadBytes: unreadBytes || undefined,
+  }));
+  const [best] = counted;
+  const notes = [
+    best && note,
+    best && !best.protocol.framing.opcodeType && 'No opcode was found.',
+    best && 'Pass the first to network_protocol_save with a name, and give that name as framing.',
+  ];
+  return {
+    best: best?.protocol,
+    result: { framings: rows, reason: best ? undefined : reason, note: notes.filter(Boolean).join(' ') || undefined },
+  };
+}
+
+export const captureDiscover = defineTool({
+  name: 'network_capture_discover',
+  module: 'packets',
+  description:
+    'Start here for an unknown protocol: the framings that fit a port. With an event filter, the opcodes that go with those events; with field too, where that value lies in them.',
+  input: {
+    sessionId,
+    port: positive().optional(),
+    framing,
+    ...filter,
+    field: name().optional(),
+    withinMs: positive().optional(),
+    region,
+  },
+  uses: ['captures', 'packetCatalog', 'log'],
+  async handler({ sessionId, port, framing, region, field, withinMs, ...given }, context) {
+    const events = filterOf(given);
+    const asksOfEvents = field !== undefined || Object.keys(events).length > 0;
+    const relate = async (protocol: string | Protocol | undefined) => {
+      const opened = await OpenedCapture.open({ sessionId, region, framing: protocol }, context);
+      return relateToEvents(opened, { events, port, field, withinMs }, context);
+    };
+    if (framing && asksOfEvents) return relate(framing);
+
+    const frames = await OpenedCapture.open({ sessionId }, context);
+    const wanted = port ?? (framing ? (await context.packetCatalog.protocols.named(framing)).framing.port : undefined);
+    const found = await survey(frames, wanted);
+    if (found.hasOpcodes && asksOfEvents) return relate(undefined);
+    if (found.hasOpcodes && found.bytesOnPort === 0)
+      return {
+        framings: [],
+        reason: 'These packets have opcodes already. Give an event filter to see which go with what.',
+      };
+    const { best, result } = await discoverFramings(found, { sessionId, port: wanted }, context);
+    if (!best || !asksOfEvents) return result;
+    const { note, ...links } = await relate(best);
+    return { ...result, ...links, note: [note, result.note].filter(Boolean).join(' ') };
+  },
+});
