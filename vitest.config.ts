@@ -10,6 +10,7 @@ const apart = {
   browser: { fileParallelism: false },
   cluster: { fileParallelism: false },
   faults: { testTimeout: 0 },
+  wire: {},
   package: {},
 };
 

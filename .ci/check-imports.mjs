@@ -9,7 +9,7 @@ const ALLOWED = {
   common: '',
   events: '',
   query: 'events',
-  formats: 'events',
+  formats: 'events packets',
   combat: 'events query',
   packets: 'events',
   sql: 'events query',
