@@ -67,6 +67,9 @@ export const summarySchema = z.object({
   bossId: z.string().optional(),
   /** The lowest that the boss's HP fell. */
   bossHpPercent: z.number().optional(),
+  /** Where several bosses were fought together: each one's lowest HP, and that of them all. */
+  bosses: z.array(z.object({ name: z.string(), hpPercent: z.number().optional() })).optional(),
+  combinedHpPercent: z.number().optional(),
   deaths: z.number(),
   eventCount: z.number(),
   /** Events that the source said it had lost. Afterlog itself drops none. */

@@ -32,9 +32,10 @@ export function parseInstant(value: unknown): number | undefined {
   return parseInstant(DateTime.fromISO(value.replace(' ', 'T'), { zone: 'utc' }).toMillis());
 }
 
-/** Reads an instant, an age such as `5m` counted back from `now`, or `today` for the last local midnight. */
+/** Reads an instant, an age such as `5m` counted back from `now`, or `today` or `yesterday` for that local midnight. */
 export function parseInstantOrAge(text: string, now: number): number | undefined {
-  if (text.trim().toLowerCase() === 'today') return new Date(now).setHours(0, 0, 0, 0);
+  const daysBack = ['today', 'yesterday'].indexOf(text.trim().toLowerCase());
+  if (daysBack >= 0) return new Date(now).setHours(-24 * daysBack, 0, 0, 0);
   const [, amount, unit] = /^(\d+(?:\.\d+)?) ?([a-z]+)$/.exec(text.trim()) ?? [];
   const unitMs = UNIT_MS.get(unit ?? '');
   return unitMs ? Math.max(0, Math.round(now - Number(amount) * unitMs)) : parseInstant(text.trim());

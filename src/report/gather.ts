@@ -10,6 +10,7 @@ export type CallTool = <Name extends ToolName>(tool: Name, args: object) => Prom
 export interface ReportScope {
   night?: string;
   name?: string;
+  difficulty?: string;
   zone?: string;
   since?: number | string;
   before?: number | string;
@@ -35,12 +36,17 @@ async function boundsOf(call: CallTool, night: string | undefined, filter: Repor
   const midnight = /^\d{4}-\d\d-\d\d$/.test(date) ? new Date(`${date}T00:00`).getTime() : Number.NaN;
   if (Number.isNaN(midnight))
     throw new AfterlogError('invalid_argument', `The night ${quote(date)} is not a date such as 2026-03-01.`);
-  const days = { since: Math.max(0, midnight), before: midnight + 2 * DAY_MS };
+  // The dates are the recorder's, whose time zone may be over a day from ours.
+  const days = { since: Math.max(0, midnight - 2 * DAY_MS), before: midnight + 4 * DAY_MS };
   const { bosses } = await call('combat_progress', { ...filter, ...days, listPulls: true, ...WHOLE });
   const starts = bosses.flatMap(({ pullList = [] }) =>
     pullList.filter((pull) => pull.date === date).map(({ startedAt }) => startedAt),
   );
-  if (starts.length === 0) throw noPulls(`on the night of ${date}`);
+  if (starts.length === 0) {
+    const near = [...new Set(bosses.flatMap(({ nights }) => nights.map((other) => other.date)))].sort();
+    const hint = near.length > 0 ? `, by the recorder's clock. There is one on ${near.join(' and ')}` : '';
+    throw noPulls(`on the night of ${date}${hint}`);
+  }
   return { since: Math.floor(Math.min(...starts)), before: Math.ceil(Math.max(...starts)) };
 }
 

@@ -10,12 +10,12 @@ const TIME_COLON = /(?<=\b\d+)\\:(?=\d\d(?:,|$))/g;
 /** A zero-width space keeps `@everyone` from notifying anyone in a chat that ignores the backslash. */
 const text = (value: string) => escapeMarkdown(value).replace(TIME_COLON, ':').replaceAll('@', '@\u200b');
 
-function rankingOf({ title, rows }: Ranking): string {
+function rankingOf({ title, caption, rows }: Ranking): string {
   const lines = rows
     .slice(0, ROWS_SHOWN)
     .map(({ label, detail, figure }) => `- **${text(label) || '?'}** ${figure}${detail ? ` (${text(detail)})` : ''}`);
   const more = rows.length > ROWS_SHOWN ? [`- and ${rows.length - ROWS_SHOWN} more`] : [];
-  return [`**${title}**`, ...lines, ...more].join('\n');
+  return [`**${title}**${caption ? ` · ${caption}` : ''}`, ...lines, ...more].join('\n');
 }
 
 function sectionOf({ title, figures, rankings, bestPull }: BossSection): string[] {

@@ -1,4 +1,5 @@
 // What a report says, whichever format it is written in. Every string here is plain text, which a format must escape.
+import { BETWEEN_BOSSES } from '../combat/season/bosses.js';
 import { getOrCreate, sumOf } from '../common/collections.js';
 import { formatElapsed } from '../common/text.js';
 import { type BossFacts, type Breakdown, type CallTool, gather, type Progress, type ReportScope } from './gather.js';
@@ -96,7 +97,8 @@ function wipesOf({ wipePoints, wipesByBreaks }: Progress): Ranking {
     figure: counted(wipes, 'wipe'),
     value: wipes,
   }));
-  return { title: 'Where we wipe', caption: "By the boss's last cast, with median HP and time", rows };
+  const caption = `By the boss's last cast, with median HP and time${wipesByBreaks ? '. In a break the boss is untargetable' : ''}`;
+  return { title: 'Where we wipe', caption, rows };
 }
 
 function firstDeathsOf({ firstDeaths }: Progress, rename: Rename): Ranking {
@@ -165,14 +167,17 @@ function pullsOf({ pullList = [] }: Progress, rename: Rename): ReportedPull[] {
     bossHpPercent: pull.outcome === 'kill' || pull.boss !== undefined ? 0 : pull.bossHpPercent,
     length: formatElapsed(pull.durationMs),
     lastCast: castOf(pull.lastCast),
-    firstDeath: death ? joined(rename(death.name), death.ability, formatElapsed(death.elapsedMs)) : '',
+    firstDeath: death
+      ? joined(rename(death.name), death.ability ?? 'no lethal hit', formatElapsed(death.elapsedMs))
+      : '',
   }));
 }
 
 /** Some bosses, such as a copy of a raider, go by a player's name. */
 function bossNameOf({ progress: { name }, damage, healing, deaths }: BossFacts, rename: Rename): string {
   const players = [...(damage?.rows ?? []), ...(healing?.rows ?? []), ...deaths];
-  return players.some((player) => player.name === name) ? rename(name) : name;
+  const hide = (boss: string) => (players.some((player) => player.name === boss) ? rename(boss) : boss);
+  return name.split(BETWEEN_BOSSES).map(hide).join(BETWEEN_BOSSES);
 }
 
 function sectionOf(facts: BossFacts, rename: Rename): BossSection {

@@ -55,6 +55,7 @@ li b { flex: none; font-weight: 600; }
 summary { padding-top: 4px; color: var(--accent); cursor: pointer; }
 .scrolls { overflow-x: auto; }
 table { width: 100%; border-collapse: collapse; white-space: nowrap; }
+td:is(:nth-child(2), :nth-child(4), :nth-child(5)) { white-space: normal; overflow-wrap: break-word; }
 th, td { padding: 4px 16px 4px 0; border-bottom: 1px solid var(--line); text-align: left; }
 td.kill { color: var(--good); font-weight: 600; }
 `;

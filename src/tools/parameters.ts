@@ -85,11 +85,13 @@ export const fixedTypeFilter = {
 
 export const filter = {
   types: z.array(z.string()).optional(),
-  // Listed as plain text: query_events spells out the kinds for all the tools that share this filter.
-  kinds: z.array(z.string().toLowerCase().pipe(z.enum(KINDS))).optional(),
+  kinds: z.array(z.enum(KINDS)).optional(),
   subject: actorId().optional(),
   ...fixedTypeFilter,
 };
+
+/** The same, listed in fewer bytes: query_events spells out the kinds. */
+export const briefFilter = { ...filter, kinds: z.array(z.string().toLowerCase().pipe(z.enum(KINDS))).optional() };
 
 export const includeImported = z.boolean().optional();
 

@@ -42,13 +42,14 @@ export interface Tool<Name extends string = string, Result extends object = obje
   };
 }
 
-/** The schema that agents see, without keys that clients reject or meaningless bounds: every byte costs tokens. */
+/** The schema that agents see, without keys that clients reject, meaningless bounds or obvious defaults: every byte costs tokens. */
 function toInputSchema(input: z.ZodObject): InputSchema {
   const { properties = {}, required } = z.toJSONSchema(input, {
     io: 'input',
     override({ jsonSchema }) {
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+      if (jsonSchema.default === 0 || jsonSchema.default === false) delete jsonSchema.default;
     },
   });
   return { type: 'object', properties, ...(required && { required }) };

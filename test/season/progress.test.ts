@@ -150,7 +150,7 @@ it('counts a pull that two sources recorded once, and not one that is still runn
   expect(await call('combat_progress')).toMatchObject({ otherFights: 1, bosses: [{ pulls: 1 }] });
   expect(await call('combat_progress', { name: 'Troll' })).toMatchObject({
     bosses: [],
-    note: expect.stringContaining('No finished boss pull matches'),
+    note: expect.stringMatching(/None matches.*"Ogre"/),
   });
 });
 

@@ -6,6 +6,7 @@ import { localDate } from '../../src/common/text.js';
 import { reportAsMarkdown } from '../../src/report/markdown.js';
 import { buildReport } from '../../src/report/report.js';
 import { SCENE, T0 } from '../combat/split.js';
+import { runCommand } from '../support/command.js';
 import { runInProcess } from '../support/command-in-process.js';
 import { openRecorder, scratchFolder, startServer } from '../support/harness.js';
 import { bossPull, recordSeason, trashPull } from './support.js';
@@ -83,4 +84,14 @@ it('says what a fight of release 0.1.0 lacks', async () => {
   const env = { AFTERLOG_RETENTION_ENCOUNTERS_MAX_AGE_DAYS: '1000000' };
   const { stdout } = await runInProcess(['report', '--data', data], { env });
   expect(stdout).toMatch(/Simulated Colossus.*Mira Thorn.*stored by Afterlog 0\.1\.0, which lack/s);
+});
+
+it("has the whole night when the recorder's midnight is not the command's", async () => {
+  const server = await startServer();
+  // These two pulls straddle 05:00 UTC, which is midnight in New York.
+  await server.push([...SCENE, ...bossPull(35_900, 50), ...bossPull(36_100, 0)]);
+  for (const TZ of ['America/New_York', 'Etc/GMT+12']) {
+    const { stdout } = await runCommand(['report', '--format', 'markdown', '--data', server.data], { env: { TZ } });
+    expect(stdout, TZ).toContain('2 pulls, 1 kill');
+  }
 });

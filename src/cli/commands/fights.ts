@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { hpLeftOf, titleOf } from '../../combat/season/bosses.js';
 import { AfterlogError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { formatElapsed } from '../../common/text.js';
@@ -42,16 +43,18 @@ async function listFights(access: RecorderAccess, { json, trash, ...filter }: Op
   const list = await access.call('combat_recording_list', { ...filter, includeTrash: trash, ...MAX_RESULT });
   if (json) return printJson(list);
   if (list.matched === 0)
-    return print('No fights. Record some with afterlog serve, or read a log with afterlog import.');
+    return print(
+      printable(list.note ?? 'No fights. Record some with afterlog serve, or read a log with afterlog import.'),
+    );
   const rows = list.encounters.map((fight) => [
     fight.id.slice(0, SHORT_ID_LENGTH),
     localTime(fight.startedAt),
     fight.pull ?? (fight.trash ? 'trash' : ''),
     formatElapsed(fight.durationMs),
     outcomeOf(fight),
-    share(fight.bossHpPercent),
+    share(hpLeftOf(fight)),
     fight.deaths,
-    fight.name ?? '',
+    titleOf(fight),
     fight.zone ?? '',
   ]);
   const head = ['Id', 'Started', 'Pull', 'Length', 'Outcome', 'Boss HP', 'Deaths', 'Fight', 'Zone'];
@@ -87,12 +90,12 @@ function causeOf(blow: Death['killingBlow']): string {
 }
 
 function deathTable(deaths: Death[]): string[] {
-  const cells = deaths.map(({ id, name, elapsedMs, killingBlow: blow }) => [
+  const cells = deaths.map(({ id, name, elapsedMs, killerName, killingBlow: blow }) => [
     formatElapsed(elapsedMs),
     name ?? id,
     blow?.amount ?? 0,
     causeOf(blow),
-    blow?.sourceName ?? '',
+    blow?.sourceName ?? killerName ?? '',
   ]);
   return deaths.length > 0 ? [table(['Death', 'Who', 'Amount', 'Killing blow', 'From'], cells)] : [];
 }
@@ -106,16 +109,18 @@ async function showFight(access: RecorderAccess, id: string, json: boolean | und
   const [damage, healing, taken] = [await sum('damage'), await sum('healing'), await sum('taken')];
   const { deaths } = await access.call('combat_deaths', fightArgs);
   if (json) return printJson({ encounter: fight, damage, healing, taken, deaths });
-  const { name = 'Fight', zone, startedAt, durationMs, bossHpPercent } = fight;
+  const { zone, startedAt, durationMs, bossHpPercent, bosses } = fight;
   const facts = [
     zone,
     localTime(startedAt),
     formatElapsed(durationMs),
     outcomeOf(fight),
-    bossHpPercent && `boss at ${bossHpPercent}%`,
+    ...(bosses ?? [{ name: 'boss', hpPercent: bossHpPercent }]).map(
+      ({ name, hpPercent }) => hpPercent && `${name} at ${hpPercent}%`,
+    ),
   ];
   const sections = [
-    printable(`${name}: ${facts.filter(Boolean).join(', ')}`),
+    printable(`${titleOf(fight) || 'Fight'}: ${facts.filter(Boolean).join(', ')}`),
     ...metricTable('Damage', 'DPS', damage, ['Crit', (row) => share(row.critPercent)]),
     ...metricTable('Healing', 'HPS', healing, [
       'Overheal',
@@ -123,7 +128,7 @@ async function showFight(access: RecorderAccess, id: string, json: boolean | und
     ]),
     ...metricTable('Damage taken', 'DTPS', { ...taken, unattributed: 0 }, ['', () => '']),
     ...deathTable(deaths),
-    `Raw figures with pets merged, divided by the whole ${formatElapsed(durationMs)}.`,
+    `Raw figures with pets merged, divided by the whole ${formatElapsed(durationMs)}. DPS and HPS include estimated ticks, and HPS what shields absorbed.`,
   ];
   await print(sections.join('\n\n'));
 }
@@ -135,9 +140,10 @@ export function fightsCommand(program: Command): void {
     .argument('[id]', "a fight's id or its first characters, or last")
     .option('--zone <text>', "part of the zone's name")
     .option('--name <text>', "part of the fight's name")
+    .option('--difficulty <name>', 'such as Heroic, or the number that the game gives it')
     .option('--outcome <outcome>', 'kill, wipe or unknown')
     .option('--actor <text>', 'a player or an enemy who took part')
-    .option('--since <time>', 'Unix ms, ISO 8601, today or an age such as 4h')
+    .option('--since <time>', 'Unix ms, ISO 8601 (UTC without an offset), today or an age such as 4h')
     .option('--before <time>', 'likewise')
     .option('--no-trash', 'leave out trash')
     .option('--sort <order>', 'newest, oldest, best or longest')

@@ -20,7 +20,7 @@ interface Options extends ReportOptions {
   output?: string;
 }
 
-const nightOf = (text: string) => (text.toLowerCase() === 'today' ? localDate(Date.now()) : text);
+const nightOf = (text: string) => (/^(to|yester)day$/i.test(text) ? localDate(instant(text)) : text);
 
 /** A page is of no use on a terminal, so it goes to a new file. */
 function defaultOutput(isMarkdown: boolean, dates: string[]): string {
@@ -32,11 +32,16 @@ export function reportCommand(program: Command): void {
   program
     .command('report')
     .description('write a night or a boss as an HTML page, or as Markdown')
-    .option('--night <date>', 'such as 2026-03-01, or today (default, with no other filter: the latest)', nightOf)
+    .option(
+      '--night <date>',
+      'such as 2026-03-01, today or yesterday (default, with no other filter: the latest)',
+      nightOf,
+    )
     .option('--boss <text>', "part of the boss's name")
     .addOption(new Option('--name <text>', 'the same as --boss').conflicts('boss'))
+    .option('--difficulty <name>', 'such as Heroic, or the number that the game gives it')
     .option('--zone <text>', "part of the zone's name")
-    .option('--since <time>', 'Unix ms, ISO 8601, today or an age such as 4w', instant)
+    .option('--since <time>', 'Unix ms, ISO 8601 (UTC without an offset), today or an age such as 4w', instant)
     .option('--before <time>', 'likewise', instant)
     .addOption(
       new Option('--format <format>', "default: the output's extension, or html").choices(['html', 'markdown']),

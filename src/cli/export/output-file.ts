@@ -1,7 +1,7 @@
 import { createWriteStream } from 'node:fs';
 import { realpath, rename, rm, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
-import { AfterlogError, messageOf } from '../../common/errors.js';
+import { AfterlogError, codeOf, messageOf } from '../../common/errors.js';
 
 type Content = AsyncIterable<string | Uint8Array>;
 
@@ -28,6 +28,7 @@ export async function writeOutputFile(path: string, content: Content, stop: Abor
   } catch (error) {
     if (stop.aborted) throw new AfterlogError('cancelled', `Interrupted, so ${path} was not written.`);
     if (error instanceof AfterlogError) throw error;
-    throw new AfterlogError('storage_failed', `Cannot write ${path}: ${messageOf(error)}.`);
+    const cause = codeOf(error) === 'ENOENT' ? 'its folder does not exist' : messageOf(error);
+    throw new AfterlogError('storage_failed', `Cannot write ${path}: ${cause}.`);
   }
 }

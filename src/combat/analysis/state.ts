@@ -55,7 +55,7 @@ interface StateQuery {
   status?: string;
   /** Only debuffs, and only their bearers. */
   debuffs?: boolean;
-  /** Only the players who do not have this status. */
+  /** Only the living players who do not have this status. */
   lacking?: string;
 }
 
@@ -67,6 +67,7 @@ export function stateNote({ events, summary }: Fight, { status, lacking, debuffs
     ...[status, lacking].map(
       (wanted) => wanted !== undefined && isUnknown(wanted) && `Nobody had a status ${quote(wanted)} in this fight.`,
     ),
+    lacking !== undefined && summary.deaths > 0 && 'Players who are dead at that moment are left out.',
     debuffs &&
       known.every((data) => data.debuff === undefined) &&
       'The game does not mark debuffs, so these are the statuses from the other side or from nobody.',
@@ -90,7 +91,7 @@ export function stateAt(fight: Fight, { atMs, actor, status, debuffs, lacking }:
       const { removed, ...condition } = conditions.get(candidate.id) ?? {};
       const all = statuses.at(candidate.id, atMs).map((span) => describeStatus(span, fight, statuses, candidate, atMs));
       if (lacking !== undefined) {
-        const isConcerned = asked !== undefined || playerIds.has(candidate.id);
+        const isConcerned = asked !== undefined || (playerIds.has(candidate.id) && !condition.dead);
         if (!isConcerned || all.some(({ id, name }) => isStatus(lacking, id, name))) return [];
       }
       const active = all.filter(

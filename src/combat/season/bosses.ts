@@ -16,14 +16,44 @@ export interface Pull {
 /** A pause this long ends a night. No hour of the day would do: raids run past midnight, in every time zone. */
 const NIGHT_GAP_MS = 6 * 3_600_000;
 
+/** The ids of WoW's `ENCOUNTER_START`. */
+const WOW_DIFFICULTIES = Object.entries({
+  Normal: [1, 14, 173],
+  Heroic: [2, 15, 174],
+  Mythic: [16, 23],
+  'Mythic Keystone': [8],
+  'Raid Finder': [7, 17],
+  Timewalking: [24, 33],
+  '10 Player': [3, 175, 198],
+  '20 Player': [148, 215, 226],
+  '25 Player': [4, 176],
+  '40 Player': [9],
+  '10 Player Heroic': [5, 193],
+  '25 Player Heroic': [6, 194],
+});
+
+export const difficultyNameOf = ({ game, difficulty = 0 }: Pick<FightSummary, 'game' | 'difficulty'>) =>
+  game === 'wow' ? WOW_DIFFICULTIES.find(([, ids]) => ids.includes(difficulty))?.[0] : undefined;
+
+/** A fight's name with its difficulty, for people. */
+export function titleOf(fight: Pick<FightSummary, 'name' | 'game' | 'difficulty'>): string {
+  const difficulty = difficultyNameOf(fight);
+  return [fight.name, difficulty && `(${difficulty})`].filter(Boolean).join(' ');
+}
+
 /** A fight that is running counts only once the game has marked it. */
 export function isBossPull({ trash, mark, endedAt, game, bossId }: FightSummary): boolean {
   if (trash || mark === 'arena' || mark === 'tracker') return false;
   return mark !== undefined || (endedAt !== undefined && (game !== 'wow' || bossId !== undefined));
 }
 
-const nameOf = ({ name, territoryId }: FightSummary) =>
-  name ?? (territoryId === undefined ? 'Unknown boss' : `Zone ${territoryId}`);
+export const BETWEEN_BOSSES = ' & ';
+
+/** An unmarked fight is named after whichever of its bosses lived longest, so its pulls go by all their names. */
+export function bossNameOf({ name, mark, bosses, territoryId }: FightSummary): string {
+  if (bosses && !mark) return [...new Set(bosses.map((boss) => boss.name))].sort().join(BETWEEN_BOSSES);
+  return name ?? (territoryId === undefined ? 'Unknown boss' : `Zone ${territoryId}`);
+}
 
 /** FFXIV names no encounters, and has a zone for each difficulty. */
 const settingOf = ({ game, mark, name, difficulty, territoryId }: FightSummary) =>
@@ -34,20 +64,22 @@ const settingOf = ({ game, mark, name, difficulty, territoryId }: FightSummary) 
  * fought in the same pull are given the name of the oldest pull.
  */
 function numberInSetting(oldestFirst: FightSummary[]): Pull[] {
-  const bosses = new Map(oldestFirst.map(nameOf).map((name) => [name, { name }]));
+  const bosses = new Map(oldestFirst.map(bossNameOf).map((name) => [name, { name }]));
   const names = [...bosses.keys()];
   for (const summary of names.length > 1 ? oldestFirst : []) {
-    const met = new Set([nameOf(summary), ...summary.enemyNames].map((name) => bosses.get(name)));
+    const met = new Set([bossNameOf(summary), ...summary.enemyNames].map((name) => bosses.get(name)));
     const [first, ...others] = names.filter((name) => met.has(bosses.get(name)));
     for (const name of others) bosses.set(name, bosses.get(first ?? name) ?? { name });
   }
   const counts = new Map<Pull['boss'], number>();
   return oldestFirst.map((summary) => {
-    const name = nameOf(summary);
+    const name = bossNameOf(summary);
     const boss = bosses.get(name) ?? { name };
     const number = (counts.get(boss) ?? 0) + 1;
     counts.set(boss, number);
-    const earlierBosses = summary.enemyNames.filter((enemy) => bosses.has(enemy)).indexOf(name);
+    const own = name.split(BETWEEN_BOSSES);
+    const met = summary.enemyNames.filter((enemy) => bosses.has(enemy) || own.includes(enemy));
+    const earlierBosses = met.findIndex((enemy) => enemy === name || own.includes(enemy));
     return { summary, number, boss, earlierBosses: Math.max(0, earlierBosses) };
   });
 }
@@ -73,6 +105,10 @@ export function nightStarts(newestFirst: FightSummary[]): Map<string, number> {
   return starts;
 }
 
+/** How much of the fight was left: the boss's HP, or that of all its bosses. */
+export const hpLeftOf = (fight: Pick<FightSummary, 'outcome' | 'bossHpPercent' | 'combinedHpPercent'>) =>
+  (fight.outcome === 'kill' ? undefined : fight.combinedHpPercent) ?? fight.bossHpPercent;
+
 type Attempt = Pick<Pull, 'summary'> & Partial<Pull>;
 
 /** Sorts kills first, the fastest leading, and then the pulls that got furthest. */
@@ -84,7 +120,7 @@ export function bestFirst(a: Attempt, b: Attempt): number {
   if (isKillA) return byStart || a.summary.durationMs - b.summary.durationMs;
   return (
     (b.earlierBosses ?? 0) - (a.earlierBosses ?? 0) ||
-    (a.summary.bossHpPercent ?? 100) - (b.summary.bossHpPercent ?? 100) ||
+    (hpLeftOf(a.summary) ?? 100) - (hpLeftOf(b.summary) ?? 100) ||
     b.summary.durationMs - a.summary.durationMs
   );
 }

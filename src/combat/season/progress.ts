@@ -2,7 +2,7 @@
 import { groupBy, sumOf } from '../../common/collections.js';
 import { localDate } from '../../common/text.js';
 import type { PullReview } from '../summary.js';
-import { bestFirst, type Pull } from './bosses.js';
+import { bestFirst, bossNameOf, difficultyNameOf, hpLeftOf, type Pull } from './bosses.js';
 
 export interface ReviewedPull extends Pull {
   nightAt: number;
@@ -10,32 +10,15 @@ export interface ReviewedPull extends Pull {
   review: PullReview | undefined;
 }
 
-/** The ids of WoW's `ENCOUNTER_START`. */
-const WOW_DIFFICULTIES = new Map([
-  [1, 'Normal'],
-  [2, 'Heroic'],
-  [3, '10 Player'],
-  [4, '25 Player'],
-  [5, '10 Player Heroic'],
-  [6, '25 Player Heroic'],
-  [7, 'Raid Finder'],
-  [8, 'Mythic Keystone'],
-  [9, '40 Player'],
-  [14, 'Normal'],
-  [15, 'Heroic'],
-  [16, 'Mythic'],
-  [17, 'Raid Finder'],
-  [23, 'Mythic'],
-]);
 const NO_LETHAL_HIT = 'No lethal hit';
 
 const isKill = ({ summary }: Pull) => summary.outcome === 'kill';
 const isWipe = ({ summary }: Pull) => summary.outcome === 'wipe';
 
-/** The lower of the middle two, so that it is a value that occurred. */
 function median(values: (number | undefined)[]): number | undefined {
   const sorted = values.filter((value) => value !== undefined).sort((a, b) => a - b);
-  return sorted[(sorted.length - 1) >> 1];
+  const [low, high] = [sorted[(sorted.length - 1) >> 1], sorted[sorted.length >> 1]];
+  return low === undefined || high === undefined ? undefined : Math.round(5 * (low + high)) / 10;
 }
 
 function largestGroupsFirst<Value>(values: Value[], keyOf: (value: Value) => string): [string, Value[]][] {
@@ -43,10 +26,10 @@ function largestGroupsFirst<Value>(values: Value[], keyOf: (value: Value) => str
 }
 
 /** The boss that an HP figure is of, where it is not the one that the encounter is named after. */
-const laterBossOf = ({ summary, boss }: Pull) => (summary.name === boss.name ? undefined : summary.name);
+const laterBossOf = ({ summary, boss }: Pull) => (bossNameOf(summary) === boss.name ? undefined : bossNameOf(summary));
 
 function describePull(pull: ReviewedPull) {
-  const { id, outcome, bossHpPercent, durationMs, deaths } = pull.summary;
+  const { id, outcome, bosses, durationMs, deaths } = pull.summary;
   const { breaks, lastCast } = (isKill(pull) ? undefined : pull.review) ?? {};
   return {
     pull: pull.number,
@@ -54,7 +37,8 @@ function describePull(pull: ReviewedPull) {
     date: localDate(pull.nightAt),
     outcome,
     boss: laterBossOf(pull),
-    bossHpPercent,
+    bossHpPercent: hpLeftOf(pull.summary),
+    bosses: isKill(pull) ? undefined : bosses,
     durationMs,
     deaths,
     breaks,
@@ -72,9 +56,9 @@ function describeNight([nightAt, pulls]: [number, ReviewedPull[]]) {
     kills: pulls.filter(isKill).length,
     bestPull: best.number,
     boss: laterBossOf(best),
-    bestHpPercent: best.summary.bossHpPercent,
+    bestHpPercent: hpLeftOf(best.summary),
     medianHpPercent: median(
-      pulls.filter((pull) => pull.earlierBosses === best.earlierBosses).map(({ summary }) => summary.bossHpPercent),
+      pulls.filter((pull) => pull.earlierBosses === best.earlierBosses).map(({ summary }) => hpLeftOf(summary)),
     ),
   };
 }
@@ -89,7 +73,7 @@ function wipePointsOf(wipes: ReviewedPull[]) {
   return largestGroupsFirst(reviewed, (pull) => JSON.stringify(placeOf(pull))).map(([, pulls]) => ({
     ...pulls.slice(0, 1).map(placeOf)[0],
     wipes: pulls.length,
-    medianHpPercent: median(pulls.map(({ summary }) => summary.bossHpPercent)),
+    medianHpPercent: median(pulls.map(({ summary }) => hpLeftOf(summary))),
     medianDurationMs: median(pulls.map(({ summary }) => summary.durationMs)),
   }));
 }
@@ -106,7 +90,7 @@ function firstDeathsOf(pulls: ReviewedPull[]) {
 /** `pulls` are oldest first, and there is at least one. */
 export function progressOn(pulls: ReviewedPull[], withPullList: boolean) {
   const best = bestOf(pulls);
-  const { game, zone, difficulty } = best.summary;
+  const { zone, difficulty } = best.summary;
   const [kills, wipes] = [pulls.filter(isKill), pulls.filter(isWipe)];
   const wipesByBreaks = [...groupBy(wipes, ({ review }) => review?.breaks)]
     .flatMap(([breaks, own]) => (breaks === undefined ? [] : [{ breaks, wipes: own.length }]))
@@ -114,7 +98,7 @@ export function progressOn(pulls: ReviewedPull[], withPullList: boolean) {
   return {
     name: best.boss.name,
     difficulty,
-    difficultyName: game === 'wow' ? WOW_DIFFICULTIES.get(difficulty ?? 0) : undefined,
+    difficultyName: difficultyNameOf(best.summary),
     zone,
     pulls: pulls.length,
     kills: kills.length,

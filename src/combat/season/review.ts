@@ -12,8 +12,9 @@ const CAST_FIELDS = 'actionId actionName targetable';
 
 export const CAST_BAR_EVENTS = eventsToLoad(['cast_start', 'targetable'], CAST_FIELDS);
 
-function isByBoss({ bossId, name }: FightSummary, event: Pick<RecordedEvent, 'data'>): boolean {
+function isByBoss({ bossId, name, bosses }: FightSummary, event: Pick<RecordedEvent, 'data'>): boolean {
   const data = event.data ?? {};
+  if (bosses?.some((boss) => boss.name === data.sourceName)) return true;
   return (bossId !== undefined && sourceOf(data) === bossId) || (name !== undefined && data.sourceName === name);
 }
 

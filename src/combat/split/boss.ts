@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import { sumOf } from '../../common/collections.js';
 import type { Data } from '../../events/event.js';
 import { amountOf, numeric, percent } from '../fields.js';
+import type { FightSummary } from '../summary.js';
 
 const MAX_ENEMIES = 16;
 
@@ -12,9 +14,11 @@ export const bossSchema = z.object({
   dead: z.boolean().optional(),
 });
 
-export const enemySchema = z.object({
-  id: z.string(),
+export const enemySchema = bossSchema.extend({
   damageTaken: z.number(),
+  /** When it first and last acted or was hit. */
+  firstAt: z.number().optional(),
+  lastAt: z.number().optional(),
   /** It has attacked or cast. */
   acted: z.boolean().optional(),
   /** It broke as easily as a pot. */
@@ -40,6 +44,12 @@ export function meetEnemy(enemies: Enemy[], id: string, bossId: string | undefin
   return enemy;
 }
 
+export function noteActive(enemy: Enemy, at: number): Enemy {
+  enemy.firstAt ??= at;
+  enemy.lastAt = at;
+  return enemy;
+}
+
 export function noteHit(enemy: Enemy, hit: Data, maxHp: number | undefined): void {
   const amount = amountOf(hit);
   if (enemy.damageTaken === 0 && amount > 0) {
@@ -52,6 +62,14 @@ export function noteHit(enemy: Enemy, hit: Data, maxHp: number | undefined): voi
 /** A pot, a crate or a critter: it broke at once, and never fought. */
 export const isScenery = (enemy: Enemy | undefined) => enemy?.frail === true && !enemy.acted;
 
+/** 2 for the fight's very name, 1 for whole words of it, as Gorm is of "Gorm the Vast", or else 0. */
+function likenessOf({ name }: Boss, fightName: string | undefined): number {
+  if (!name || fightName === undefined) return 0;
+  if (name === fightName) return 2;
+  const spaced = (text: string) => ` ${text.replaceAll(',', '')} `;
+  return Number(spaced(fightName).includes(spaced(name)));
+}
+
 /**
  * Whether an enemy that was just hit should replace the current boss: it has the fight's name, or more HP, or the boss
  * is dead and this one is about as large, as with twin bosses and later phases. In a log without HP, the damage that an
@@ -59,8 +77,8 @@ export const isScenery = (enemy: Enemy | undefined) => enemy?.frail === true && 
  */
 export function outranks(rival: Boss, boss: Boss | undefined, enemies: Enemy[], fightName?: string): boolean {
   if (!boss) return true;
-  const isNamed = (actor: Boss) => fightName !== undefined && actor.name === fightName;
-  if (isNamed(rival) !== isNamed(boss)) return isNamed(rival);
+  const byName = likenessOf(rival, fightName) - likenessOf(boss, fightName);
+  if (byName !== 0) return byName > 0;
   const [ofRival, ofBoss] = [rival, boss].map((actor) => enemies.find(({ id }) => id === actor.id));
   if (isScenery(ofRival) !== isScenery(ofBoss)) return isScenery(ofBoss);
   const [rivalHp, bossHp] = [rival.maxHp ?? ofRival?.damageTaken ?? 0, boss.maxHp ?? ofBoss?.damageTaken ?? 0];
@@ -75,4 +93,39 @@ export function noteHp(boss: Boss, hp: number | undefined, maxHp: number | undef
 export function lowestHpPercent(boss: Boss | undefined): number | undefined {
   if (boss?.dead) return 0;
   return boss?.maxHp && boss.lowestHp !== undefined ? percent(boss.lowestHp, boss.maxHp) : undefined;
+}
+
+/** Whether both were in the fight for at least half the time of the one that was there less. Phases follow each other. */
+function wereFoughtTogether(...pair: [Enemy, Enemy]): boolean {
+  const [starts, ends] = [pair.map(({ firstAt = 0 }) => firstAt), pair.map(({ lastAt = 0 }) => lastAt)];
+  const shorterMs = Math.min(...pair.map(({ firstAt = 0, lastAt = 0 }) => lastAt - firstAt));
+  return Math.min(...ends) - Math.max(...starts) >= shorterMs / 2;
+}
+
+/**
+ * The HP of twins or a council: the boss, and the enemies of about its size that were fought beside it. Those that
+ * took no damage are left out, since FFXIV's invisible units have their boss's HP.
+ */
+export function councilOf(
+  boss: Boss,
+  enemies: Enemy[],
+  fightName: string | undefined,
+): Pick<FightSummary, 'bosses' | 'combinedHpPercent'> | undefined {
+  const [own, bossHp] = [enemies.find(({ id }) => id === boss.id), boss.maxHp];
+  if (!own || !bossHp) return undefined;
+  const members = enemies.filter((enemy) => {
+    const { maxHp = 0, damageTaken } = enemy;
+    const isAlike = maxHp >= bossHp / 2 && maxHp <= 2 * bossHp;
+    const hasSameClaim = likenessOf(enemy, fightName) === likenessOf(boss, fightName);
+    return isAlike && hasSameClaim && damageTaken > 0 && wereFoughtTogether(enemy, own);
+  });
+  if (members.length < 2) return undefined;
+  const hpLeft = sumOf(members, ({ dead, maxHp = 0, lowestHp = maxHp }) => (dead ? 0 : lowestHp));
+  return {
+    bosses: members.map((member) => ({ name: member.name ?? member.id, hpPercent: lowestHpPercent(member) })),
+    combinedHpPercent: percent(
+      hpLeft,
+      sumOf(members, ({ maxHp = 0 }) => maxHp),
+    ),
+  };
 }

@@ -4,7 +4,7 @@ import { isGameOfKnownIds } from '../roles.js';
 import { isTrash } from '../season/trash.js';
 import type { FightSummary, Participants } from '../summary.js';
 import { matchOutcome, withTeams } from './arena.js';
-import { type Boss, meetEnemy, noteHit, noteHp, outranks } from './boss.js';
+import { type Boss, councilOf, meetEnemy, noteActive, noteHit, noteHp, outranks } from './boss.js';
 import { isHostileHit } from './boundaries.js';
 import { declareEnd, declareStart } from './declarations.js';
 import { type FightState, fightStateSchema, impliedEnd, reasonFor, summarise } from './fight-state.js';
@@ -56,12 +56,13 @@ export class OpenFight {
 
   /** The summary of the fight as closed. `cause` becomes the `endReason` unless the fight has shown a better one. */
   finalSummary(cause: string): FightSummary {
-    const { boss, givenId, end: declaredEnd } = this.state;
+    const { boss, enemies, name, mark, givenId, end: declaredEnd } = this.state;
     const lists = this.#lists();
     const summary = summarise(this.state, lists, declaredEnd ?? this.#impliedEnd(lists, cause));
     const maxHpOf = (id: string) => (id === boss?.id ? boss.maxHp : numeric(this.#scene.announced(id).maxHp));
     const evidence = { hasDeclaredEnd: declaredEnd !== undefined, isPrecut: givenId !== undefined, maxHpOf };
-    return { ...summary, trash: isTrash(summary, evidence) };
+    const trash = isTrash(summary, evidence);
+    return { ...summary, ...(boss && !trash && mark !== 'key' && councilOf(boss, enemies, name)), trash };
   }
 
   #impliedEnd({ players }: Participants, cause: string): FightState['end'] {
@@ -90,7 +91,7 @@ export class OpenFight {
     else if (event.type === 'heal') this.#heal(event);
     else if (event.type === 'actor') this.#announced(data);
     else if (event.type === 'hp') this.#hp(data);
-    else if (event.type === 'cast') this.#cast(sourceOf(data));
+    else if (event.type === 'cast') this.#cast(sourceOf(data), event.timestamp);
     else if (event.type === 'death') this.#death(event);
     else if (event.type === 'combat_start' || event.type === 'combat_end') this.#mark(event);
     else if (event.type === 'gap') this.#gap(data);
@@ -109,20 +110,20 @@ export class OpenFight {
     this.#stayActive(event);
     this.#participants.inferRoles(event);
     if (sourceId !== undefined && data.ownerId === undefined) this.#participants.add(sourceId, data.sourceName);
-    this.#noteActed(sourceId);
+    this.#noteActed(sourceId, event.timestamp);
     if (targetId === undefined) return;
     this.#participants.add(targetId, data.targetName);
-    if (event.type === 'damage') this.#considerAsBoss(targetId, data);
+    if (event.type === 'damage') this.#considerAsBoss(targetId, data, event.timestamp);
   }
 
-  #cast(sourceId: string | undefined): void {
-    this.#noteActed(sourceId);
+  #cast(sourceId: string | undefined, at: number): void {
+    this.#noteActed(sourceId, at);
     this.#revive(sourceId);
   }
 
-  #noteActed(id: string | undefined): void {
+  #noteActed(id: string | undefined, at: number): void {
     const { enemies, boss } = this.state;
-    if (id !== undefined && this.#mayBeBoss(id)) meetEnemy(enemies, id, boss?.id).acted = true;
+    if (id !== undefined && this.#mayBeBoss(id)) noteActive(meetEnemy(enemies, id, boss?.id), at).acted = true;
   }
 
   #mayBeBoss(id: string): boolean {
@@ -150,15 +151,18 @@ export class OpenFight {
     if (id !== undefined && mark && !givenId && this.#scene.roleOf(id) !== 'npc') this.#participants.add(id, data.name);
   }
 
-  #considerAsBoss(id: string, hit: Data): void {
+  #considerAsBoss(id: string, hit: Data, at: number): void {
     const { state } = this;
     const hp = hpAfterHit(hit);
     const isBoss = state.boss?.id === id;
     if (!isBoss && (state.end || !this.#mayBeBoss(id))) return;
     const maxHp = numeric(hit.maxHp) ?? numeric(this.#scene.announced(id).maxHp);
-    noteHit(meetEnemy(state.enemies, id, state.boss?.id), hit, maxHp);
+    const met = noteActive(meetEnemy(state.enemies, id, state.boss?.id), at);
+    met.name ??= text(hit.targetName) ?? text(this.#scene.announced(id).name);
+    noteHit(met, hit, maxHp);
+    noteHp(met, hp, maxHp);
     if (!isBoss) {
-      const enemy = { id, name: text(hit.targetName) ?? text(this.#scene.announced(id).name), maxHp };
+      const enemy = { id, name: text(hit.targetName) ?? met.name, maxHp };
       if (!outranks(enemy, state.boss, state.enemies, state.name)) return;
       const wounded = hp !== undefined && hp + amountOf(hit) < (maxHp ?? 0) * FRESH_HP_SHARE;
       if (wounded && !state.boss && !state.mark) state.partialStart = true;
@@ -168,11 +172,17 @@ export class OpenFight {
   }
 
   #hp(data: Data): void {
-    const { boss, end } = this.state;
     const [id, hp] = [actorOf(data), numeric(data.hp)];
-    // After a wipe the boss despawns, which can read as 0 HP.
-    if (boss && boss.id === id && end?.outcome !== 'wipe') noteHp(boss, hp, numeric(data.maxHp));
-    else if (hp !== undefined && hp > 0) this.#revive(id);
+    for (const enemy of this.#recordsOf(id)) noteHp(enemy, hp, numeric(data.maxHp));
+    if (hp !== undefined && hp > 0) this.#revive(id);
+  }
+
+  /** What is kept of an enemy's HP. After a wipe enemies despawn, which can read as 0 HP or a death. */
+  #recordsOf(id: string | undefined): Boss[] {
+    const { boss, enemies, end } = this.state;
+    return end?.outcome === 'wipe'
+      ? []
+      : [boss, ...enemies].filter((enemy): enemy is Boss => !!enemy && enemy.id === id);
   }
 
   #revive(id: string | undefined): void {
@@ -196,8 +206,8 @@ export class OpenFight {
       state.deadIds = [...(state.deadIds ?? []), id];
       this.#stayActive(event);
     }
-    if (id === state.boss?.id && state.end?.outcome !== 'wipe') {
-      state.boss.dead = true;
+    for (const enemy of this.#recordsOf(id)) enemy.dead = true;
+    if (id === state.boss?.id && state.boss.dead) {
       if (this.#isMinor(state.boss)) meetEnemy(state.enemies, id, id).frail = true;
       this.#stayActive(event);
     } else if (this.#participants.isOurs(id) && !state.fallenIds.includes(id)) {

@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks';
+import { hpLeftOf } from '../../combat/season/bosses.js';
 import { groupBy } from '../../common/collections.js';
 import { formatElapsed } from '../../common/text.js';
 import { dateAndTime, percent, plural } from '../format.js';
@@ -13,6 +14,7 @@ import { Outcome } from './heading.js';
 const PAGE_FIGHTS = 200;
 
 function Pull({ fight, isCurrent }: { fight: Fight; isCurrent: boolean }) {
+  const hpLeft = hpLeftOf(fight);
   return (
     <a class="item" href={linkTo('fights', { id: fight.id })} aria-current={isCurrent}>
       <strong>
@@ -23,7 +25,7 @@ function Pull({ fight, isCurrent }: { fight: Fight; isCurrent: boolean }) {
       <small>
         {dateAndTime(fight.startedAt)} · {formatElapsed(fight.durationMs)}
       </small>
-      <small>{fight.bossHpPercent ? `${percent(fight.bossHpPercent)} left` : plural(fight.deaths, 'death')}</small>
+      <small>{hpLeft ? `${percent(hpLeft)} left` : plural(fight.deaths, 'death')}</small>
     </a>
   );
 }

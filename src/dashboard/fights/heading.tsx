@@ -16,7 +16,9 @@ export function Heading({ fight, children }: { fight: Fight; children?: Componen
     fight.zone,
     dateAndTime(fight.startedAt),
     formatElapsed(fight.durationMs),
-    fight.bossHpPercent && `boss at ${percent(fight.bossHpPercent)}`,
+    ...(fight.bosses ?? [{ name: 'boss', hpPercent: fight.bossHpPercent }]).map(
+      ({ name, hpPercent }) => hpPercent && `${name} at ${percent(hpPercent)}`,
+    ),
     plural(fight.deaths, 'death'),
   ];
   const isIncomplete = fight.partialStart || Boolean(fight.gaps) || fight.droppedEvents > 0;

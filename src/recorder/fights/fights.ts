@@ -93,7 +93,9 @@ export class Fights {
   get(id: string): StoredFight {
     const fight = this.find(id);
     if (fight) return fight;
-    const remedy = 'It may have expired; combat_recording_list shows those that are kept.';
+    const remedy = this.list().some(({ summary }) => summary.id.startsWith(id.trim().toLowerCase()))
+      ? `Give more of its id: at least ${SHORTEST_ID_PREFIX} characters, and enough to tell it from the others.`
+      : 'It may have expired; combat_recording_list shows those that are kept.';
     throw new AfterlogError('not_found', `There is no fight ${quote(id)}. ${remedy}`);
   }
 

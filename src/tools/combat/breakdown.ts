@@ -70,6 +70,9 @@ export interface BreakdownFigures {
 export interface ResultRow extends BreakdownFigures, Partial<ReturnType<typeof labelOf>> {
   id: string;
   percent?: number;
+  // of a player who missed some of the fights
+  presentIn?: number;
+  perSecondWhenPresent?: number;
   // by encounter
   date?: string;
   startedAt?: number;
@@ -91,6 +94,12 @@ type Breakdown = Omit<ReturnType<typeof breakdown>, 'rows'> & BreakdownFigures &
 /** Bytes allowed for one bucket: its number in the overall series and in one row's series. */
 const BUCKET_BYTES = 24;
 const IDS_SHOWN = 10;
+
+/** A filter by time alone takes in more than a raid leader may think. */
+const otherThanBosses = (summaries: FightSummary[]) => ({
+  trashCount: summaries.filter(({ trash }) => trash).length || undefined,
+  arenaCount: summaries.filter(({ mark }) => mark === 'arena').length || undefined,
+});
 
 async function loadFights(encounters: Fights, summaries: FightSummary[], query: BreakdownQuery, signal?: AbortSignal) {
   const fights = await encounters.loadAll(summaries, breakdownEvents(query.metric, query), signal);
@@ -135,10 +144,31 @@ export const combatBreakdown = defineTool({
   },
   uses: ['encounters'],
   async handler(args, { encounters, signal }) {
-    const { encounterIds, zone, name, outcome, since, before, count, offset, maxBytes, ...query } = args;
+    const {
+      encounterIds,
+      zone,
+      name,
+      difficulty,
+      outcome,
+      since,
+      before,
+      includeTrash,
+      count,
+      offset,
+      maxBytes,
+      ...query
+    } = args;
     const { metric, by = metric === 'uptime' ? 'ability' : 'actor' } = query;
     checkSlice(query);
-    const chosen = chooseFights(encounters, encounterIds, { zone, name, outcome, since, before });
+    const chosen = chooseFights(encounters, encounterIds, {
+      zone,
+      name,
+      difficulty,
+      outcome,
+      since,
+      before,
+      includeTrash,
+    });
     const summaries = chosen.map(({ primary }) => primary);
     // Uptime across all statuses together is meaningless, so split each row by status unless some were named.
     const byStatus = metric === 'uptime' && by !== 'ability' && !query.abilities ? 'ability' : undefined;
@@ -155,7 +185,7 @@ export const combatBreakdown = defineTool({
     return fitByDroppingKeys(page, maxBytes, ['basis', 'untargetable', 'series'], (shown) => ({
       ...paged(offset, shown.length, rows.length),
       ...header,
-      ...(another && { encounterCount: summaries.length, encounterIds: ids }),
+      ...(another && { encounterCount: summaries.length, ...otherThanBosses(summaries), encounterIds: ids }),
       skippedAsDuplicates: duplicateIds.length > 0 ? duplicateIds.slice(0, IDS_SHOWN) : undefined,
       metric,
       by,

@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { type FightCopies, groupCopies } from '../../combat/fight-copies.js';
 import { idMatcher } from '../../combat/id-matcher.js';
+import { difficultyNameOf, titleOf } from '../../combat/season/bosses.js';
 import { type FightSummary, OUTCOMES } from '../../combat/summary.js';
-import { AfterlogError } from '../../common/errors.js';
+import { AfterlogError, quote } from '../../common/errors.js';
+import { foldCase, formatInstant } from '../../common/text.js';
 import type { Fights, StoredFight } from '../../recorder/fights/fights.js';
 import { traits } from '../arguments.js';
 import { freeText, instant } from '../parameters.js';
@@ -22,15 +24,25 @@ export function checkSlice({ fromMs = -Infinity, toMs = Infinity }: { fromMs?: n
 export const fightFilter = {
   zone: freeText().optional(),
   name: freeText().optional(),
+  difficulty: z.string().optional(),
   outcome: z.enum([...OUTCOMES, 'any']).optional(),
   since: instant().optional(),
   before: instant().optional(),
+  includeTrash: z.boolean().optional(),
 };
 
 type FightFilter = z.output<z.ZodObject<typeof fightFilter>> & { actor?: string; source?: string };
 
+/** People leave out the comma of a name such as "Vexa, the Unmaker". */
+const folded = (text: string) => foldCase(text).replaceAll(',', '');
 const contains = (text: string | undefined, search: string) =>
-  text?.toLowerCase().includes(search.toLowerCase()) === true;
+  text !== undefined && folded(text).includes(folded(search));
+
+const hasName = ({ name, bosses = [] }: FightSummary, search: string) =>
+  contains(name, search) || bosses.some((boss) => contains(boss.name, search));
+
+const hasDifficulty = (summary: FightSummary, wanted: string) =>
+  String(summary.difficulty) === wanted || difficultyNameOf(summary)?.toLowerCase() === wanted.trim().toLowerCase();
 
 function hasActor({ players, enemyNames, bossId }: FightSummary, actor: string): boolean {
   const isWanted = idMatcher(actor);
@@ -39,10 +51,12 @@ function hasActor({ players, enemyNames, bossId }: FightSummary, actor: string):
 }
 
 function matches(summary: FightSummary, filter: FightFilter): boolean {
-  const { zone, name, outcome = 'any', actor, source, since, before } = filter;
+  const { zone, name, difficulty, outcome = 'any', actor, source, since, before, includeTrash = true } = filter;
   return (
     (zone === undefined || contains(summary.zone, zone) || String(summary.territoryId) === zone) &&
-    (name === undefined || contains(summary.name, name)) &&
+    (name === undefined || hasName(summary, name)) &&
+    (difficulty === undefined || hasDifficulty(summary, difficulty)) &&
+    (includeTrash || !summary.trash) &&
     (outcome === 'any' || summary.outcome === outcome) &&
     (source === undefined || summary.source === source) &&
     summary.startedAt + summary.durationMs >= (since ?? -Infinity) &&
@@ -55,6 +69,20 @@ function matches(summary: FightSummary, filter: FightFilter): boolean {
 export function findFights(all: StoredFight[], filter: FightFilter = {}): FightCopies[] {
   const fights = groupCopies(all.map(({ summary }) => summary));
   return fights.filter(({ primary, others }) => [primary, ...others].some((summary) => matches(summary, filter)));
+}
+
+const NAMES_SHOWN = 8;
+
+/** For a filter that matches nothing: what there is to choose from. */
+export function describeStored(newestFirst: FightSummary[]): string | undefined {
+  if (newestFirst.length === 0) return undefined;
+  const names = [...new Set(newestFirst.filter(({ trash }) => !trash).flatMap((fight) => titleOf(fight) || []))].slice(
+    0,
+    NAMES_SHOWN,
+  );
+  const [newest, oldest] = [newestFirst[0], newestFirst.at(-1)].map((fight) => formatInstant(fight?.startedAt ?? 0));
+  const latest = names.length > 0 ? ` The latest are of ${names.map((name) => quote(name)).join(', ')}.` : '';
+  return `None matches, of ${newestFirst.length} stored from ${oldest} to ${newest}. A time without an offset is UTC.${latest}`;
 }
 
 const noSuchFight = () =>
@@ -75,7 +103,9 @@ export function chooseFights(fights: Fights, ids: string[] | undefined, filter: 
   const named = ids && [...new Map(ids.map((id) => fights.get(id)).map((fight) => [fight.summary.id, fight])).values()];
   const found = findFights(named ?? fights.list(), filter);
   if (found.length === 0) throw noSuchFight();
-  const isFiltered = Object.values(filter).some((value) => value !== undefined && value !== 'any');
+  const isFiltered = Object.values(filter).some(
+    (value) => value !== undefined && value !== 'any' && typeof value !== 'boolean',
+  );
   return named || isFiltered ? found.reverse() : found.slice(0, 1);
 }
 

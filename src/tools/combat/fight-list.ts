@@ -10,7 +10,6 @@ export const listFilter = {
   ...fightFilter,
   actor: actorId().optional(),
   source: z.string().optional(),
-  includeTrash: z.boolean().optional(),
   sort: z.enum(['newest', 'oldest', 'best', 'longest']).optional(),
 };
 
@@ -31,13 +30,15 @@ const ORDERS: Record<NonNullable<ListFilter['sort']>, (newestFirst: ListedFight[
 };
 
 /** `everyFight` is one copy of each stored fight, newest first. A pull's number does not depend on the filter. */
-export function listFights(stored: StoredFight[], { includeTrash = true, sort = 'newest', ...filter }: ListFilter) {
+export function listFights(stored: StoredFight[], { sort = 'newest', ...filter }: ListFilter) {
   const all = findFights(stored);
   const everyFight = all.map(({ primary }) => primary);
   const pulls = numberPulls(everyFight);
   const isFiltered = Object.values(filter).some((value) => value !== undefined);
-  const fights = (isFiltered ? findFights(stored, filter) : all)
-    .filter(({ primary }) => includeTrash || !primary.trash)
-    .map(({ primary, others }) => ({ primary, others, pull: pulls.get(primary.id) }));
+  const fights = (isFiltered ? findFights(stored, filter) : all).map(({ primary, others }) => ({
+    primary,
+    others,
+    pull: pulls.get(primary.id),
+  }));
   return { everyFight, fights: ORDERS[sort](fights) };
 }

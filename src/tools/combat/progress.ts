@@ -7,6 +7,7 @@ import { maxBytesOr, rowCount } from '../parameters.js';
 import { fit, jsonBytes } from '../results/budget.js';
 import { offset, paged } from '../results/paging.js';
 import { defineTool } from '../tool.js';
+import { describeStored } from './choose-fight.js';
 import { type ListedFight, listFights, listFilter } from './fight-list.js';
 
 const BASIS =
@@ -64,6 +65,7 @@ function noteFor(pulls: Pull[], unreadCount: number, otherCount: number): string
   const count = (test: (summary: FightSummary) => unknown) => pulls.filter(({ summary }) => test(summary)).length;
   const caveats: [number, string][] = [
     [count(({ bossHpPercent }) => bossHpPercent === undefined), 'Pulls whose log shows no boss HP'],
+    [count(({ bosses }) => bosses), 'Pulls whose HP is that of several bosses together'],
     [count(({ outcome }) => outcome === 'unknown'), 'Pulls with no known outcome, so neither kills nor wipes'],
     [
       count(
@@ -118,7 +120,8 @@ export const combatProgress = defineTool({
       );
     });
     const otherFights = fights.length - pulls.length;
-    const note = noteFor(pulls, [...reviews.values()].filter((review) => !review).length, otherFights);
+    const unreadCount = [...reviews.values()].filter((review) => !review).length;
+    const note = (fights.length === 0 && describeStored(everyFight)) || noteFor(pulls, unreadCount, otherFights);
     return fit(abridgeToFit(bosses, maxBytes), maxBytes, (shown) => ({
       ...paged(offset, shown.length, byBoss.length),
       bossCount: byBoss.length,

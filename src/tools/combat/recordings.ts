@@ -4,6 +4,7 @@ import { maxBytes, rowCount } from '../parameters.js';
 import { fit } from '../results/budget.js';
 import { offset, paged } from '../results/paging.js';
 import { defineTool } from '../tool.js';
+import { describeStored } from './choose-fight.js';
 import { listFights, listFilter } from './fight-list.js';
 
 const SMALLEST_ROW_BYTES = 200;
@@ -25,7 +26,7 @@ export const recordingList = defineTool({
   },
   uses: ['encounters'],
   handler({ count, offset, maxBytes, ...filter }, { encounters }) {
-    const { fights } = listFights(encounters.list(), filter);
+    const { fights, everyFight } = listFights(encounters.list(), filter);
     const rows = fights
       .slice(offset, offset + Math.min(count, Math.ceil(maxBytes / SMALLEST_ROW_BYTES)))
       .flatMap(({ primary, others, pull }) => {
@@ -37,6 +38,7 @@ export const recordingList = defineTool({
     return fit(rows, maxBytes, (shown) => ({
       ...paged(offset, shown.length, fights.length),
       matched: fights.length,
+      note: fights.length === 0 ? describeStored(everyFight) : undefined,
       encounters: shown,
     }));
   },

@@ -3,7 +3,7 @@ import { AfterlogError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { compileSequence } from '../../query/sequence/steps.js';
 import { Expectation } from '../../recorder/expect/expectation.js';
-import { clamped, cursor, filter, filterOf, includeImported, natural, positive } from '../parameters.js';
+import { briefFilter, clamped, cursor, filterOf, includeImported, natural, positive } from '../parameters.js';
 import { UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { expectNote } from './expect-note.js';
@@ -13,7 +13,7 @@ const MAX_STEPS = 32;
 const DEFAULT_BYTES = 1000;
 
 const step = z.strictObject({
-  ...filter,
+  ...briefFilter,
   withinMs: natural().optional().describe('After the step before, on event time'),
   absent: z.boolean().optional().describe('None between its neighbours; if last, none for withinMs'),
   times: natural().optional(),
@@ -30,8 +30,8 @@ export const eventsExpect = defineTool({
     each: z.boolean().optional().describe('Check every start, not only the first'),
     ...cursor,
     startedAt: positive().optional().describe('With afterId, to repeat a pending call'),
-    since: filter.since,
-    mark: filter.mark,
+    since: briefFilter.since,
+    mark: briefFilter.mark,
     includeImported,
     timeoutMs: z.int().default(10_000),
     maxBytes: clamped(DEFAULT_BYTES, DEFAULT_BYTES, LIMITS.resultBytes),

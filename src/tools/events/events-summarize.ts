@@ -3,7 +3,7 @@ import { select } from '../../query/filter.js';
 import { GROUPED_FIELDS, type MessagePattern } from '../../query/patterns/grouper.js';
 import { bySeverity } from '../../query/patterns/ranking.js';
 import { Summary } from '../../query/patterns/summary.js';
-import { filter, filterOf, includeImported, maxBytesOr, name, rowCount } from '../parameters.js';
+import { briefFilter, filterOf, includeImported, maxBytesOr, name, rowCount } from '../parameters.js';
 import { firstRowsWithin, fit } from '../results/budget.js';
 import { explainEmpty } from '../results/empty-result.js';
 import { echoFilter, UNTRUSTED } from '../results/paging.js';
@@ -26,7 +26,7 @@ export const eventsSummarize = defineTool({
   module: 'events',
   description: `What is in a log: counts by type and level, and messages grouped into patterns, errors first. Read an exampleId with query_events id. With mark and against (an earlier mark): what is new, gone or changed between those runs. ${UNTRUSTED}`,
   input: {
-    ...filter,
+    ...briefFilter,
     includeImported,
     against: name().optional(),
     count: rowCount(100),

@@ -1,5 +1,3 @@
-import { z } from 'zod';
-import { KINDS } from '../../events/event.js';
 import { select } from '../../query/filter.js';
 import { cursor, filter, filterOf, includeImported, maxBytes, positive, rowCount } from '../parameters.js';
 import { noteOnPage } from '../results/empty-result.js';
@@ -13,7 +11,6 @@ export const queryEvents = defineTool({
   input: {
     ...filter,
     types: filter.types.describe('* is any text: ["loot_*"]'),
-    kinds: z.array(z.enum(KINDS)).optional(),
     minLevel: filter.minLevel.describe('Such as warning; events with no level do not pass'),
     subject: filter.subject.describe('What the event is about, such as an actor id'),
     contains: filter.contains.describe('Text anywhere in data, any case'),

@@ -5,7 +5,7 @@ import { findFramings, NOTHING_FITS } from '../../packets/discovery/framings.js'
 import { Sample } from '../../packets/discovery/sample.js';
 import { isOnPort } from '../../packets/framing/message-reader.js';
 import { type Protocol, parseProtocol } from '../../packets/framing/protocol.js';
-import { filter, filterOf, name, positive } from '../parameters.js';
+import { briefFilter, filterOf, name, positive } from '../parameters.js';
 import { defineTool } from '../tool.js';
 import { relateToEvents } from './event-links.js';
 import { type CaptureContext, OpenedCapture } from './opened-capture.js';
@@ -89,7 +89,7 @@ export const captureDiscover = defineTool({
     sessionId,
     port: positive().optional(),
     framing,
-    ...filter,
+    ...briefFilter,
     field: name().optional(),
     withinMs: positive().optional(),
     region,

@@ -7,6 +7,7 @@ import {
   findDeaths,
   recapEvents,
 } from '../../combat/analysis/deaths/deaths.js';
+import { difficultyNameOf, type Pull } from '../../combat/season/bosses.js';
 import type { FightSummary } from '../../combat/summary.js';
 import { type ColumnPlan, cellsFrom, MAX_BATCH_ROWS, TypeFinder } from '../../sql/batch.js';
 import { isNamed, type LoadRequest, type SqlFacets, type Table } from './table.js';
@@ -54,7 +55,7 @@ export const keysOf = <Row>(examples: { [Key in keyof Row]?: unknown }): Definit
     Object.entries(examples).map(([key, example]) => [key, [example, (row: Row) => Reflect.get(Object(row), key)]]),
   );
 
-export const fightsTable = (fights: FightSummary[]) =>
+export const fightsTable = (fights: FightSummary[], pulls: Map<string, Pull>) =>
   derivedTable<FightSummary>(
     'fights',
     {
@@ -72,12 +73,17 @@ export const fightsTable = (fights: FightSummary[]) =>
       ...keysOf<FightSummary>({
         bossId: '',
         bossHpPercent: 0.5,
+        combinedHpPercent: 0.5,
+        difficulty: 0,
         deaths: 0,
         eventCount: 0,
         partialStart: false,
         source: '',
         game: '',
       }),
+      difficultyName: ['', difficultyNameOf],
+      trash: [false, ({ trash }) => trash === true],
+      pull: [0, ({ id }) => pulls.get(id)?.number],
       playerCount: [0, ({ players }) => players.length],
     },
     () => [fights],

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { AfterlogError } from '../../common/errors.js';
 import { traits } from '../arguments.js';
 import { framing } from '../packets/packet-filter.js';
-import { filter, filterOf, includeImported, maxBytes } from '../parameters.js';
+import { briefFilter, filterOf, includeImported, maxBytes } from '../parameters.js';
 import { clip, fit, jsonBytes } from '../results/budget.js';
 import { UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
@@ -15,7 +15,7 @@ export const sqlInput = {
     .register(traits, { freeText: true })
     .refine((sql) => sql.length <= MAX_SQL_LENGTH, `at most ${MAX_SQL_LENGTH} characters`)
     .optional(),
-  ...filter,
+  ...briefFilter,
   includeImported,
   encounterIds: z.array(z.string()).optional().describe('Read these fights, not the log'),
   sessionId: z.string().optional().describe('Adds packets, and a table for each layout'),

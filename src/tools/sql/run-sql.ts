@@ -1,4 +1,5 @@
 import { groupCopies } from '../../combat/fight-copies.js';
+import { numberPulls } from '../../combat/season/bosses.js';
 import { AfterlogError, quoteSome } from '../../common/errors.js';
 import { select } from '../../query/filter.js';
 import { typeMatcher } from '../../query/type-names.js';
@@ -6,6 +7,7 @@ import type { TablePlan } from '../../sql/batch.js';
 import { SqlError, withEngine } from '../../sql/engine.js';
 import { quoteName } from '../../sql/names.js';
 import type { Reads } from '../../sql/statement.js';
+import { findFights } from '../combat/choose-fight.js';
 import { firstRowsWithin, fit, jsonBytes } from '../results/budget.js';
 import { explainEmpty } from '../results/empty-result.js';
 import { deathsTable, fightsTable } from './derived-tables.js';
@@ -33,7 +35,10 @@ async function tablesOf(facets: SqlFacets, scope: Scope): Promise<Table[]> {
   return [
     events ?? [],
     packets,
-    { ...fightsTable(fights), count: fights.length },
+    {
+      ...fightsTable(fights, numberPulls(findFights(facets.encounters.list()).map(({ primary }) => primary))),
+      count: fights.length,
+    },
     deathsTable(facets, fights),
     types,
   ].flat();

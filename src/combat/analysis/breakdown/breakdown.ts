@@ -1,6 +1,6 @@
 import { getOrCreate, sumOf } from '../../../common/collections.js';
 import { AfterlogError } from '../../../common/errors.js';
-import { percent } from '../../fields.js';
+import { numeric, percent } from '../../fields.js';
 import { asGiven } from '../../id-matcher.js';
 import type { Fight } from '../fight.js';
 import { untargetablePeriods } from '../intervals.js';
@@ -92,6 +92,14 @@ class BreakdownTable {
       },
     );
     return dimension.chronological ? rows : rows.sort((a, b) => rankedAmount(b) - rankedAmount(a));
+  }
+
+  /** A player who sat out some of the fights also gets a rate over the others. */
+  withAttendance(row: Row): Row {
+    const present = this.#fights.filter(({ summary }) => summary.players.some(({ id }) => id === row.id));
+    if (present.length === 0 || present.length === this.#fights.length) return row;
+    const rate = 'perSecond' in row ? Math.round((1000 * rankedAmount(row)) / this.durationMs(present)) : undefined;
+    return Object.assign(row, { presentIn: present.length, perSecondWhenPresent: numeric(rate) });
   }
 
   /** A row for every fight, also for one in which nothing was counted. */
@@ -201,7 +209,7 @@ export function breakdown(wholeFights: Fight[], query: BreakdownQuery) {
   const durationMs = table.durationMs();
   const figures = MEASURES[metric](entries, durationMs);
   const filled = table.rows(entries, [by, thenBy], durationMs, rankedAmount(figures));
-  const rows = by === 'encounter' ? table.withEmptyFights(filled) : filled;
+  const rows = by === 'encounter' ? table.withEmptyFights(filled) : filled.map((row) => table.withAttendance(row));
   const isBuffCheck = metric === 'uptime' && by === 'target' && query.abilities && query.target === undefined;
   if (isBuffCheck && !entries.some((entry) => entry.target?.enemy)) rows.push(...rowsForPlayersWithout(fights, rows));
   const [only, another] = fights;

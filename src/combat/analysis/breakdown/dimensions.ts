@@ -1,6 +1,7 @@
 import { localDate } from '../../../common/text.js';
 import type { Data } from '../../../events/event.js';
 import { numeric, text } from '../../fields.js';
+import { hpLeftOf } from '../../season/bosses.js';
 import type { Fight } from '../fight.js';
 import { type Actor, labelOf } from '../roster.js';
 import { abilityIdOf, abilityNameOf, type Entry } from './entry.js';
@@ -37,8 +38,8 @@ function actorLabel(party: 'source' | 'target'): Dimension['label'] {
 }
 
 export function encounterLabel({ summary }: Fight): Label {
-  const { id, name, startedAt, outcome, bossHpPercent, deaths } = summary;
-  return { id, name, date: localDate(startedAt), startedAt, outcome, bossHpPercent, deaths };
+  const { id, name, startedAt, outcome, deaths } = summary;
+  return { id, name, date: localDate(startedAt), startedAt, outcome, bossHpPercent: hpLeftOf(summary), deaths };
 }
 
 /** An enemy has a new id in each pull, so a tally knows it by its name. */
