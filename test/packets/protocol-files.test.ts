@@ -24,7 +24,43 @@ async function withCapture(protocol = PROTOCOL) {
   return { ...harness, sessionId, ask, save, write, table, sql };
 }
 
+describe('a slip in a message', () => {
+  const [HP] = HEALTH.fields;
+  it.each([
+    [{ ...HEALTH, fields: [{ ...HP, endianness: 'big' }] }, /"hp" has the key "endianness"/],
+    [{ name: 'Health', opCode: 7, fields: [HP] }, /"Health" has the key "opCode"/],
+    [{ opcode: 7, feilds: [HP] }, /"feilds"/],
+    [{ ...HEALTH, opcode: '0132' }, /hex such as "0x22"/],
+    [{ ...HEALTH, fields: [HP, { ...HP, offset: 1 }] }, /two fields named "hp"/],
+    [{ ...HEALTH, fields: [{ ...HP, after: 'id' }] }, /no field of that name/],
+  ])('is refused: %j', async (message, error) => {
+    const { write, table } = await withCapture(null);
+    write('game.json', JSON.stringify({ ...PROTOCOL, messages: [message] }));
+    await expect(table({ layout: 'Health' })).rejects.toThrow(error);
+  });
+
+  it('is mended by null, and the result shows what is saved', async () => {
+    const { save } = await withCapture();
+    const { changed } = await save({ messages: [{ name: 'Speed', fields: [{ name: 'knots', divisor: null }] }] });
+    expect(changed).toEqual([{ opcode: 9, name: 'Speed', fields: [{ name: 'knots', type: 'u16be', offset: 2 }] }]);
+  });
+});
+
 describe('a saved layout', () => {
+  it('that is named like an event type is pointed to', async () => {
+    const { push, call, sessionId } = await withCapture();
+    await push([{ type: 'health', data: { hp: 1 } }]);
+    const { note } = await call('query_sql', { sessionId, framing: 'game', sql: 'select hp from Health' });
+    expect(note).toContain('layout_Health');
+  });
+
+  it('says why a comparison with text lets nothing pass', async () => {
+    const { ask } = await withCapture();
+    expect((await ask('decode', { framing: 'game', layout: 'Health', where: ['hp < 1,000'] })).note).toMatch(
+      /no number/,
+    );
+  });
+
   it('is in a backup', async () => {
     const { recorder, sessionId } = await withCapture();
     const copy = joinPath(scratchFolder(), 'copy');

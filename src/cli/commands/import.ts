@@ -109,7 +109,7 @@ function summary(file: string, { format, source, events, skipped, encounters, ca
     plural(events, 'event'),
     skipped > 0 && `${skipped} skipped`,
     encounters.length > 0 && plural(encounters.length, 'fight'),
-    captures.length > 0 && plural(captures.length, 'capture'),
+    captures.length > 0 && `${plural(captures.length, 'capture')} (${captures.slice(0, 3).join(', ')})`,
   ];
   return printable(`${file}: ${format}, ${counts.filter(Boolean).join(', ')}${source ? `, as source ${source}` : ''}`);
 }

@@ -15,6 +15,9 @@ const ENOUGH_BYTES = 200;
 export const NOTHING_FITS =
   'The bytes have structure, but no length field or delimiter explains them. Sizes may depend on the opcode.';
 
+const TEXT_NOTE =
+  'The messages are text, whose values have no fixed offsets. Read them in query_sql: select decode(unhex(hex)) from packets.';
+
 export interface Discovery {
   framings: Framing[];
   /** Why there is none. */
@@ -63,12 +66,18 @@ export async function findFramings(sample: Sample, signal?: AbortSignal): Promis
     return { framings: [], reason: 'This is TLS, so the messages are encrypted. Capture them inside the game.' };
 
   const delimiter = areDatagrams ? undefined : findDelimiter(runs);
-  const fits = (await findLengthFields(runs, areDatagrams, signal)).slice(0, MAX_FRAMINGS);
+  let fits = await findLengthFields(runs, areDatagrams, signal);
+  // What follows a hole starts in mid-message, where any byte passes for a short length.
+  const beginnings = runs.filter(({ followsHole }) => !followsHole);
+  if (fits.length === 0 && beginnings.length < runs.length) fits = await findLengthFields(beginnings, false, signal);
   // Text can hold a letter that passes for a length, but then all its lines are of a few sizes.
   const sizes = new Set(fits[0]?.messages.map(({ length }) => length)).size;
-  if (delimiter && !(fits[0]?.aligned === 1 && sizes > 3)) return { framings: [{ delimiter: toHex(delimiter) }] };
+  if (delimiter && !(fits[0]?.aligned === 1 && sizes > 3))
+    return { framings: [{ delimiter: toHex(delimiter) }], note: TEXT_NOTE };
   if (fits.length > 0) {
-    const framings = fits.map(({ field, messages }) => ({ ...field, ...findOpcodeField(messages, field) }));
+    const framings = fits
+      .slice(0, MAX_FRAMINGS)
+      .map(({ field, messages }) => ({ ...field, ...findOpcodeField(messages, field) }));
     const notes = [
       sizes === 1 && 'All these messages have one size, so the length field is a guess.',
       !fits[0]?.isAligned &&

@@ -5,6 +5,8 @@ import { type Framing, placeOf, WIDTHS } from '../framing/framing.js';
 /** How far behind the length an opcode is looked for. */
 const REACH_BYTES = 12;
 const MAX_KINDS = 200;
+/** What a byte must save in guessing the sizes, to count as telling them. */
+const TELLING_BITS = 8;
 
 type OpcodeField = Pick<Framing, 'opcodeOffset' | 'opcodeType'>;
 
@@ -65,12 +67,17 @@ function widen(column: Column, columns: Map<number, Column>, { lengthType }: Fra
   if (lengthType === 'varint' && !before && opcodeOffset > 0) return { opcodeOffset, opcodeType: 'varint' };
   if (before && (isWide || !lengthType) && (goesWith(before) || (isPadding && (isBig || !lengthType))))
     return { opcodeOffset: before.offset, opcodeType: isBig || before.isZero ? 'u16be' : 'u16' };
-  if (isWide && (goesWith(after) || (after?.isZero && !isBig)))
+  // In an opcode such as 0x0301, one byte names a group and the other a kind within it.
+  const refines = after?.isKindLike && after.sizeBits > Math.max(TELLING_BITS, column.sizeBits);
+  if (isWide && (goesWith(after) || refines || (after?.isZero && !isBig)))
     return { opcodeOffset, opcodeType: isBig ? 'u16be' : 'u16' };
   return { opcodeOffset, opcodeType: 'u8' };
 }
 
-/** The earliest byte that takes few values and tells the size about as well as any. None if no byte is like that. */
+/**
+ * The earliest byte that takes few values and tells much of the size. A later one may tell more, such as the start of a
+ * varint in the body. None if no byte is like that.
+ */
 export function findOpcodeField(messages: Buffer[], framing: Framing): OpcodeField {
   const { lengthOffset = 0, lengthType } = framing;
   const lengthEnd = lengthType ? lengthOffset + WIDTHS[lengthType] : 0;
@@ -88,8 +95,8 @@ export function findOpcodeField(messages: Buffer[], framing: Framing): OpcodeFie
   );
   const best = Math.max(0, ...candidates.map(({ sizeBits }) => sizeBits));
   const chosen =
-    best > 8
-      ? candidates.find(({ sizeBits }) => sizeBits >= 0.75 * best)
+    best > TELLING_BITS
+      ? candidates.find(({ sizeBits }) => sizeBits >= Math.max(TELLING_BITS, best / 4))
       : candidates.find((column) => column.offset < lengthEnd + 4 && !isHighByte(column));
   return chosen ? widen(chosen, columns, framing) : {};
 }

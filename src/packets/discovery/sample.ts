@@ -17,6 +17,7 @@ export interface Run {
   bytes: Buffer;
   /** Where each of its frames ends, ascending. */
   frameEnds: number[];
+  followsHole?: boolean;
 }
 
 export class Sample {
@@ -41,9 +42,10 @@ export class Sample {
 
   /** The longest runs of its streams. */
   takeRuns(): Run[] {
-    const runs = [...this.#streams.values()].flatMap((stream) => runsOf(stream.takeAll()));
+    const runs = [...this.#streams.values()].flatMap((stream) => [...runsOf(stream.takeAll()).entries()]);
     return runs
-      .map((slices) => ({
+      .map(([index, slices]) => ({
+        followsHole: index > 0,
         bytes: Buffer.concat(slices.map(({ bytes }) => bytes)),
         frameEnds: slices.map(({ offset, bytes }) => offset + bytes.length - (slices[0]?.offset ?? 0)),
       }))

@@ -1,6 +1,7 @@
 // Where in which messages the value of some events lies.
 import { getOrCreate, groupBy, sumOf } from '../../common/collections.js';
 import { type FieldType, varintOf } from '../fields.js';
+import { NUMBER_TYPES, type NumberType } from '../framing/framing.js';
 import { binomialTail, SIGNIFICANCE } from './associations.js';
 
 const SEARCHED_BYTES = 2048;
@@ -15,6 +16,7 @@ export type Message = { bytes: Buffer; headerLength?: number };
 type Spelling = {
   type: FieldType;
   divisor?: number;
+  lengthPrefix?: NumberType;
   width: number;
   chance: number;
   find(bytes: Buffer, from: number): number;
@@ -24,15 +26,16 @@ type Spelling = {
 const chanceOf = (bytes: Buffer) =>
   bytes.reduce((chance, byte) => chance * (byte === 0 || byte === 255 ? 0.7 : byte < 16 ? 1 / 32 : 1 / 256), 1);
 
-const exactly = (type: FieldType, bytes: Buffer, divisor = 1): Spelling => ({
+const exactly = (type: FieldType, bytes: Buffer, divisor = 1): Spelling & { bytes: Buffer } => ({
   type,
+  bytes,
   divisor: divisor === 1 ? undefined : divisor,
   width: bytes.length,
   chance: chanceOf(bytes),
   find: (message, from) => message.indexOf(bytes, from),
 });
 
-function integerSpellings(value: bigint, isSigned: boolean, divisor?: number): Spelling[] {
+function integerSpellings(value: bigint, isSigned: boolean, divisor?: number) {
   const fixed = INTEGERS.flatMap(({ width, order }) => {
     if (BigInt[isSigned ? 'asIntN' : 'asUintN'](8 * width, value) !== value) return [];
     const bytes = Buffer.alloc(8);
@@ -42,6 +45,15 @@ function integerSpellings(value: bigint, isSigned: boolean, divisor?: number): S
     return exactly(`${isSigned ? 'i' : 'u'}${8 * width}${order}` as FieldType, written, divisor);
   });
   return isSigned || value >= 2n ** 35n ? fixed : [...fixed, exactly('varint', varintOf(Number(value)), divisor)];
+}
+
+/** Text by itself, and behind each kind of length. */
+function textSpellings(text: Buffer): Spelling[] {
+  const prefixed = integerSpellings(BigInt(text.length), false).flatMap(({ type, bytes }) => {
+    const lengthPrefix = NUMBER_TYPES.find((known) => known === type);
+    return lengthPrefix ? { ...exactly('utf8', Buffer.concat([bytes, text])), lengthPrefix } : [];
+  });
+  return [exactly('utf8', text), ...prefixed];
 }
 
 /** An event's number may be a float that was rounded for show, so any float that rounds to it matches. */
@@ -71,7 +83,7 @@ function spellingsOf(values: (number | string)[]): Spelling[][] {
         /^(0x)?[\da-f]{4,16}$/i.test(value) && value.replace(/^(0x)?/i, '0x'),
       ];
       return [
-        exactly('utf8', Buffer.from(value)),
+        ...textSpellings(Buffer.from(value)),
         ...integers.flatMap((text) => (text ? integerSpellings(BigInt(text), false) : [])),
       ];
     }
@@ -85,7 +97,15 @@ function spellingsOf(values: (number | string)[]): Spelling[][] {
   });
 }
 
-type Place<Kind> = { kind: Kind; offset: number; afterHeader: boolean; spelling: Spelling; events: Set<number> };
+type Place<Kind> = {
+  kind: Kind;
+  offset: number;
+  afterHeader: boolean;
+  spelling: Spelling;
+  events: Set<number>;
+  /** Something other than a zero has followed the value there. */
+  isFollowed?: boolean;
+};
 
 /** Is given the messages near each event, and tells the places where the events' values were found. */
 export class ValueSearch<Kind extends { key: string }> {
@@ -109,27 +129,25 @@ export class ValueSearch<Kind extends { key: string }> {
     near.longest = Math.max(near.longest, bytes.length);
     for (const spelling of this.#spellings[event] ?? []) {
       for (let at = spelling.find(bytes, 0); at >= 0; at = spelling.find(bytes, at + 1)) {
-        this.#found(event, kind, at, false, spelling);
+        const isFollowed = Boolean(message.bytes[at + spelling.width]);
+        this.#found(event, { kind, offset: at, afterHeader: false, spelling, isFollowed });
         if (message.headerLength && at >= message.headerLength)
-          this.#found(event, kind, at - message.headerLength, true, spelling);
+          this.#found(event, { kind, offset: at - message.headerLength, afterHeader: true, spelling, isFollowed });
       }
     }
   }
 
-  #found(event: number, kind: Kind, offset: number, afterHeader: boolean, spelling: Spelling): void {
-    const key = `${kind.key} ${offset} ${afterHeader} ${spelling.type} ${spelling.divisor}`;
+  #found(event: number, hit: Omit<Place<Kind>, 'events'>): void {
+    const { kind, offset, afterHeader, spelling } = hit;
+    const key = `${kind.key} ${offset} ${afterHeader} ${spelling.type} ${spelling.divisor} ${spelling.lengthPrefix}`;
     if (!this.#places.has(key)) {
       // A zero is found nearly everywhere, and must not fill the memory.
       this.#placesOfEvent[event] = (this.#placesOfEvent[event] ?? 0) + 1;
       if ((this.#placesOfEvent[event] ?? 0) > MAX_PLACES_PER_EVENT) return;
     }
-    getOrCreate(this.#places, key, () => ({
-      kind,
-      offset,
-      afterHeader,
-      spelling,
-      events: new Set<number>(),
-    })).events.add(event);
+    const place = getOrCreate(this.#places, key, () => ({ ...hit, events: new Set<number>() }));
+    place.events.add(event);
+    place.isFollowed ||= hit.isFollowed;
   }
 
   /** The chance of so many matches at one place by luck. A value that repeats is no new evidence. */
@@ -165,25 +183,33 @@ export class ValueSearch<Kind extends { key: string }> {
           : [...place.events].every((event) => better.events.has(event)));
       const better = kept.find(covers);
       if (!better) kept.push({ ...place, alsoFits: [] });
-      else if (better.afterHeader === place.afterHeader && better.events.size === place.events.size)
+      else if (
+        place.spelling.type !== 'utf8' &&
+        better.afterHeader === place.afterHeader &&
+        better.events.size === place.events.size
+      )
         better.alsoFits.push(`${place.spelling.type} at ${place.offset}`);
     }
-    return kept.map(({ kind, offset, afterHeader, spelling: { type, divisor }, events, alsoFits }) => ({
-      kind,
-      row: {
-        offset,
-        type,
-        divisor,
-        count:
-          type === 'utf8'
-            ? Math.max(...[...events].map((event) => this.#spellings[event]?.[0]?.width ?? 0))
-            : undefined,
-        afterHeader: afterHeader || undefined,
-        matched: events.size,
-        events: this.#events.length,
-        alsoFits: alsoFits.length > 0 ? alsoFits : undefined,
-      },
-    }));
+    return kept.map(
+      ({ kind, offset, afterHeader, spelling: { type, divisor, lengthPrefix }, events, isFollowed, alsoFits }) => ({
+        kind,
+        row: {
+          offset,
+          type,
+          divisor,
+          lengthPrefix,
+          // Text with neither runs to a zero or to the end.
+          count:
+            type === 'utf8' && isFollowed && !lengthPrefix
+              ? Math.max(...[...events].map((event) => this.#spellings[event]?.[0]?.width ?? 0))
+              : undefined,
+          afterHeader: afterHeader || undefined,
+          matched: events.size,
+          events: this.#events.length,
+          alsoFits: alsoFits.length > 0 ? alsoFits : undefined,
+        },
+      }),
+    );
   }
 }
 
@@ -192,5 +218,8 @@ type Reading = Pick<Place<unknown>, 'offset' | 'afterHeader' | 'spelling'>;
 const overlap = (a: Reading, b: Reading) =>
   a.offset < b.offset + b.spelling.width && b.offset < a.offset + a.spelling.width;
 
-const simplicity = ({ afterHeader, spelling: { type, divisor, width } }: Reading) =>
-  100 * Number(afterHeader) + 20 * Number(divisor !== undefined) + 10 * Number(type === 'varint') + width;
+/** Lower is simpler. Text is better told by its length than by where it happened to end. */
+function simplicity({ afterHeader, spelling: { type, divisor, lengthPrefix, width } }: Reading): number {
+  const ofType = type === 'utf8' ? (lengthPrefix ? NUMBER_TYPES.indexOf(lengthPrefix) : 10) : width;
+  return 100 * Number(afterHeader) + 20 * Number(divisor !== undefined) + 10 * Number(type === 'varint') + ofType;
+}

@@ -49,6 +49,8 @@ export class MessageReader implements Sink<Frame> {
   count = 0;
   /** Frames on the port that have a payload. */
   frames = 0;
+  /** Whether some stream began before the capture did. */
+  lacksHandshake = false;
   damage: Damage = { holes: 0, missingBytes: 0, impossibleLengths: 0, unreadBytes: 0, problems: [] };
   #streams = new Map<string, Stream>();
   /** The other streams are shared with a copy of this reader, and must be copied before they change. */
@@ -96,6 +98,7 @@ export class MessageReader implements Sink<Frame> {
   copy(): MessageReader {
     const copy = new MessageReader(this.framing);
     [copy.experience, copy.count, copy.frames] = [this.experience.copy(), this.count, this.frames];
+    copy.lacksHandshake = this.lacksHandshake;
     copy.damage = { ...this.damage, problems: [...this.damage.problems] };
     copy.#streams = new Map(this.#streams);
     this.#ownStreams = new Set();
@@ -166,6 +169,7 @@ export class MessageReader implements Sink<Frame> {
     { offset = 0, start = 'assumed' }: { offset?: number; start?: Start } = {},
   ) {
     if (known && this.#ownStreams.has(known)) return known;
+    this.lacksHandshake ||= !known && start === 'assumed';
     const stream: Stream = known
       ? { reassembler: known.reassembler.copy(), splitter: known.splitter.copy() }
       : { reassembler: new Reassembler(offset), splitter: new Splitter(offset, start) };

@@ -4,22 +4,23 @@ import { groupBy } from '../../common/collections.js';
 import { AfterlogError, quote } from '../../common/errors.js';
 import { MiB } from '../../common/limits.js';
 import { describeIssues } from '../../common/schemas.js';
-import { type Data, isData } from '../../events/event.js';
+import type { Data } from '../../events/event.js';
 import { type Channel, DIRECTIONS, type Direction, parseHex } from '../../events/packet.js';
 import { toHex } from '../bytes.js';
-import { checkFieldTypes, type Layout, layoutOf, opcodeNumber } from '../layouts/layout-file.js';
+import { checkFieldTypes, FIELD_KEYS, type Layout, layoutOf, opcodeNumber } from '../layouts/layout-file.js';
 import type { OpcodeKey, OpcodeNames } from '../opcode-table.js';
 import { type Framing, NUMBER_TYPES, WIDTHS } from './framing.js';
 
 const MAX_MESSAGE_KINDS = 4096;
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', 0: '\0' };
+const CONTROLS: Record<string, string> = { CRLF: '0D0A', LF: '0A', NEWLINE: '0A', CR: '0D', NUL: '00' };
 
 export const PROTOCOL_NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N} _.-]{0,63}$/u;
 export const PROTOCOL_NAME_RULE = 'up to 64 letters, digits, spaces, dots, dashes and underscores';
 
-/** Hex if it reads as hex, and otherwise text. */
+/** Hex if it reads as hex or names a control character, and otherwise text. */
 function delimiterHex(text: string): string {
-  const bytes = parseHex(text);
+  const bytes = parseHex(CONTROLS[text.toUpperCase()] ?? text);
   return toHex(bytes?.length ? bytes : Buffer.from(text.replace(/\\([nrt0])/g, (all, key) => ESCAPES[key] ?? all)));
 }
 
@@ -31,6 +32,14 @@ const messageKind = z.looseObject({
   direction: z.enum(DIRECTIONS).optional(),
   fields: z.array(z.looseObject({ name: z.string() })).optional(),
 });
+
+const MESSAGE_KEYS = [...Object.keys(messageKind.shape), 'enums', 'minimumLength'];
+const NOTE_KEYS = ['description', 'comment'];
+/** The layout types for text and bytes whose size is not given. */
+const TO_THE_END = new Map<unknown, string>([
+  ['utf8', 'string'],
+  ['hex', 'bytes'],
+]);
 
 const protocolFile = z.strictObject({
   name: z.string().regex(PROTOCOL_NAME, `must be ${PROTOCOL_NAME_RULE}`).optional(),
@@ -85,7 +94,7 @@ export class ProtocolNames implements OpcodeNames {
   }
 }
 
-const invalid = (reason: string) => new AfterlogError('invalid_argument', `Not a valid protocol: ${reason}.`);
+export const invalid = (reason: string) => new AfterlogError('invalid_argument', `Not a valid protocol: ${reason}.`);
 
 function check<Output>(schema: z.ZodType<Output>, json: unknown): Output {
   const parsed = schema.safeParse(json);
@@ -110,13 +119,28 @@ function completeFraming(framing: Protocol['framing']): Protocol['framing'] {
   return framing;
 }
 
-const isSameKind = (a: MessageKind, b: MessageKind) =>
-  a.opcode === undefined ? a.name === b.name : a.opcode === b.opcode && a.direction === b.direction;
+/** A layout file keeps keys that it does not know. In a protocol they are slips, which would give wrong values. */
+function checkKeys(object: Data, known: string[], owner: string): void {
+  const unknown = Object.keys(object).find((key) => !known.includes(key) && !NOTE_KEYS.includes(key));
+  if (unknown) throw invalid(`${owner} has the key ${quote(unknown)}, which is none of ${known.join(', ')}`);
+}
+
+function layoutFields(fields: NonNullable<MessageKind['fields']>, messageName: string): Data[] {
+  const names = new Set<string>();
+  return fields.map((field) => {
+    checkKeys(field, FIELD_KEYS, `the field ${quote(field.name)}`);
+    if (names.has(field.name)) throw invalid(`${quote(messageName)} has two fields named ${quote(field.name)}`);
+    names.add(field.name);
+    const type = ((field.count ?? field.length) === undefined && TO_THE_END.get(field.type)) || field.type;
+    return { offset: field.after === undefined ? undefined : 0, ...field, type };
+  });
+}
 
 function layoutsOf(messages: MessageKind[]): Layout[] {
   const [kinds, names] = [new Set<string>(), new Set<string>()];
   return messages.flatMap((message) => {
     const { opcode, direction, fields, name = `opcode_${opcode}${direction ? `_${direction}` : ''}` } = message;
+    checkKeys(message, MESSAGE_KEYS, `the message ${quote(name)}`);
     if (opcode === undefined && message.name === undefined) throw invalid('each of messages needs an opcode or a name');
     const kind = `${opcode ?? name} ${direction}`;
     if (kinds.has(kind)) throw invalid(`messages has ${quote(opcode ?? name)} twice`);
@@ -124,7 +148,7 @@ function layoutsOf(messages: MessageKind[]): Layout[] {
     if (!fields?.length) return [];
     if (names.has(name)) throw invalid(`two messages with fields are named ${quote(name)}`);
     names.add(name);
-    const layout = layoutOf({ ...message, name });
+    const layout = layoutOf({ ...message, name, fields: layoutFields(fields, name) });
     checkFieldTypes(layout);
     return layout;
   });
@@ -136,56 +160,4 @@ export function parseProtocol(json: unknown, fallbackName: string): Protocol {
   return { name, framing: completeFraming(framing), messages, layouts: layoutsOf(messages) };
 }
 
-/** Puts each changed item in the place of its match, or at the end, and leaves out those with `remove`. */
-function mergeList<Item extends Data>(
-  saved: Item[],
-  changes: Item[],
-  indexOf: (items: Item[], change: Item) => number,
-  merge: (item: Item | undefined, change: Item) => Item,
-): Item[] {
-  const items = [...saved];
-  for (const change of changes) {
-    const found = indexOf(items, change);
-    if (change.remove === true && found < 0)
-      throw invalid(`there is no ${quote(change.name ?? change.opcode)} to remove`);
-    if (change.remove === true) items.splice(found, 1);
-    else items[found < 0 ? items.length : found] = merge(items[found], change);
-  }
-  return items;
-}
-
-function indexOfKind(kinds: MessageKind[], change: MessageKind): number {
-  const exact = kinds.findIndex((kind) => isSameKind(change, kind));
-  if (exact >= 0) return exact;
-  // A change need not repeat the direction, and may add one.
-  const alike = kinds.filter(
-    ({ opcode, name, direction }) =>
-      (opcode === change.opcode || (name === change.name && name !== undefined)) && !(direction && change.direction),
-  );
-  return alike.length === 1 && alike[0] ? kinds.indexOf(alike[0]) : -1;
-}
-
-function mergeKind(saved: MessageKind | undefined, change: MessageKind): MessageKind {
-  const fields = mergeList(
-    saved?.fields ?? [],
-    change.fields ?? [],
-    (all, { name }) => all.findIndex((field) => field.name === name),
-    (field, changed) => ({ ...field, ...changed }),
-  );
-  return { ...saved, ...change, fields: fields.length > 0 ? fields : undefined };
-}
-
-/** The content of a file after a save that gives only some keys. A new way of cutting replaces the old one. */
-export function changeProtocol(saved: unknown, changes: Data): Data {
-  const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
-  const merged: Data = { ...(isData(saved) ? saved : {}) };
-  const replaced = [
-    given.lengthType && ['delimiter', 'datagram'],
-    given.delimiter && ['lengthOffset', 'lengthType', 'lengthAdjust', 'datagram'],
-    given.datagram && ['lengthOffset', 'lengthType', 'lengthAdjust', 'delimiter'],
-  ];
-  for (const key of replaced.flatMap((keys) => (Array.isArray(keys) ? keys : []))) delete merged[key];
-  const kindsOf = ({ messages }: Data) => check(protocolFile.pick({ messages: true }), { messages }).messages;
-  const messages = mergeList(kindsOf(merged), kindsOf(given), indexOfKind, mergeKind);
-  return { ...merged, ...given, messages: messages.length > 0 ? messages : undefined };
-}
+export const messagesIn = ({ messages }: Data) => check(protocolFile.pick({ messages: true }), { messages }).messages;

@@ -2,6 +2,7 @@ import type { Data } from '../../events/event.js';
 import type { Packet } from '../../events/packet.js';
 import { declaredPayloadLength, payloadOf } from '../bytes.js';
 import { type FieldValue, unavailable, varintBytes } from '../fields.js';
+import { readNumber, WIDTHS } from '../framing/framing.js';
 import type { Layout, LayoutField, Structure, Structures } from './layout-file.js';
 import { displayOf, readValue, widthOf } from './layout-values.js';
 
@@ -69,12 +70,21 @@ class LayoutWalker {
       enums: enums.length > 0 ? [...enums, ...outer.enums] : outer.enums,
       discriminator,
     };
+    const ends = new Map<string | undefined, number>();
     for (const given of fields) {
       if (!this.#step()) return;
-      const field = given.afterHeader ? { ...given, offset: this.#headerLength + given.offset } : given;
+      const base = given.afterHeader ? this.#headerLength : (ends.get(given.after) ?? 0);
+      const field = base > 0 ? { ...given, offset: base + given.offset } : given;
+      const rowsBefore = this.rows.length;
       const own = { ...scope, path: [...scope.path, field.name] };
       if (field.type === 'array' || field.type === 'object') this.#container(field, own);
       else this.#value(field, own);
+      const last = this.rows.length > rowsBefore ? this.rows.at(-1) : undefined;
+      const end = last ? last.payloadOffset + last.length - scope.start : field.offset;
+      ends.set(
+        field.name,
+        Math.max(end, field.child ? field.offset + (field.length ?? field.child.byteLength ?? 0) : 0),
+      );
     }
   }
 
@@ -107,6 +117,14 @@ class LayoutWalker {
 
   #value(field: LayoutField, scope: Scope): void {
     const start = scope.start + field.offset;
+    const { lengthPrefix } = field;
+    if (lengthPrefix) {
+      const from = start + (lengthPrefix === 'varint' ? varintBytes(this.#payload, start) : WIDTHS[lengthPrefix]);
+      // A length that cannot be read puts this field, and those after it, beyond the end.
+      const end = from + Math.min(readNumber(this.#payload, start, lengthPrefix) ?? Infinity, scope.end + 1);
+      this.#add(field, scope, end - start, this.#read(field, from, end, scope));
+      return;
+    }
     const length =
       field.type === 'varint' ? varintBytes(this.#payload, start) : widthOf(field, Math.max(0, scope.end - start));
     this.#add(field, scope, length, this.#read(field, start, start + length, scope));

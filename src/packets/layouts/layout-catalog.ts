@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { sumOf } from '../../common/collections.js';
 import { AfterlogError, quote, quoteSome } from '../../common/errors.js';
+import { foldCase } from '../../common/text.js';
 import type { Direction } from '../../events/packet.js';
 import { type Layout, parseLayouts } from './layout-file.js';
 
@@ -56,12 +57,14 @@ export class LayoutCatalog {
   }
 
   named(name: string): Layout {
-    const layout = this.#byName.get(name);
+    const layout = this.#byName.get(name) ?? this.all.findLast(({ entry }) => foldCase(entry.name) === foldCase(name));
     if (layout) return layout;
     const broken = this.#errors.length > 0 ? ` A file could not be read: ${this.#errors[0]}` : '';
+    const others =
+      this.#byName.size > 0 ? `There are ${quoteSome([...this.#byName.keys()].reverse())}` : 'None is saved';
     throw new AfterlogError(
       'not_found',
-      `There is no layout ${quote(name)}. There are ${quoteSome([...this.#byName.keys()].reverse())}.${broken}`,
+      `There is no layout ${quote(name)}. ${others}. A protocol's layouts need its name as framing.${broken}`,
     );
   }
 

@@ -5,6 +5,7 @@ import { describeIssues } from '../../common/schemas.js';
 import { type Data, isData } from '../../events/event.js';
 import { DIRECTIONS } from '../../events/packet.js';
 import { fieldBytes, WRITTEN_TYPES } from '../fields.js';
+import { NUMBER_TYPES } from '../framing/framing.js';
 
 const MAX_DEFINITIONS = 512;
 const LAYOUT_TYPES = 'byte uint int biguint bigint varint float double string bytes bitset array object'.split(' ');
@@ -15,10 +16,10 @@ const size = z
   .min(0)
   .max(2 ** 31);
 
-/** A number, or text such as `0x22`. */
+/** A number, or text such as `0x22`. Text such as `0132` may be meant as hex, so it is refused. */
 export const opcodeNumber = z.preprocess(
-  (value) => (typeof value === 'string' && /^(0x[\da-f]+|\d+)$/i.test(value) ? Number(value) : value),
-  z.int().min(0),
+  (value) => (typeof value === 'string' && /^(0x[\da-f]+|0|[1-9]\d*)$/i.test(value) ? Number(value) : value),
+  z.int('must be a number, or hex such as "0x22"').min(0),
 );
 
 // These objects are loose so that unknown keys are kept and shown to the caller unchanged.
@@ -40,10 +41,15 @@ const field = z.looseObject({
   count: size.optional(),
   endian: z.enum(['little', 'big']).optional(),
   afterHeader: z.boolean().optional(),
+  /** The name of an earlier field, from whose end `offset` counts. */
+  after: name.optional(),
+  lengthPrefix: z.enum(NUMBER_TYPES).optional(),
   divisor: format.shape.divisor,
   child: z.looseObject({ structure: name.optional(), type: name.optional(), byteLength: size.optional() }).optional(),
   format: format.optional(),
 });
+
+export const FIELD_KEYS = Object.keys(field.shape);
 
 const SEQUENCES = new Map([
   ['hex', 'bytes'],
@@ -145,7 +151,16 @@ function findStructure(structures: Structures, id: string, referrer: string): St
 
 function checkReferences(structures: Structures): void {
   for (const { fields } of structures.values()) {
-    for (const { name, child } of fields) if (child?.structure) findStructure(structures, child.structure, name);
+    const earlier = new Set<string>();
+    for (const { name, type, child, after, afterHeader, lengthPrefix } of fields) {
+      if (child?.structure) findStructure(structures, child.structure, name);
+      if (after !== undefined && !earlier.has(after))
+        throw invalid(`${quote(name)} is after ${quote(after)}, but no field of that name is listed before it.`);
+      if (after !== undefined && afterHeader) throw invalid(`${quote(name)} has both after and afterHeader.`);
+      if (lengthPrefix && type !== 'string' && type !== 'bytes')
+        throw invalid(`${quote(name)} has a lengthPrefix, which goes only with text or bytes.`);
+      earlier.add(name);
+    }
   }
 }
 

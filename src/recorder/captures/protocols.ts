@@ -6,7 +6,8 @@ import { AfterlogError, messageOf, quote, quoteSome } from '../../common/errors.
 import { foldCase } from '../../common/text.js';
 import type { Configuration } from '../../config/configuration.js';
 import type { Data } from '../../events/event.js';
-import { changeProtocol, type Protocol, parseProtocol } from '../../packets/framing/protocol.js';
+import { type Protocol, parseProtocol } from '../../packets/framing/protocol.js';
+import { changeProtocol } from '../../packets/framing/protocol-changes.js';
 import { checkLayoutSize } from '../../packets/layouts/layout-file.js';
 import { JsonFolders } from './json-folder.js';
 

@@ -20,7 +20,7 @@ async function copyWithRawLines(fights: Fights, asked: FightSummary, signal?: Ab
 export const recordingExport = defineTool({
   name: 'combat_recording_export',
   module: 'combat',
-  description: 'Write a fight to a file that imports again. The newest 10 files are kept.',
+  description: 'Write a fight to a file that imports again. The newest 10 are kept.',
   input: {
     encounterId,
     anonymise: z.boolean().optional().describe('Rename players, drop chat'),

@@ -17,7 +17,7 @@ export const recordingList = defineTool({
   name: 'combat_recording_list',
   module: 'combat',
   description:
-    "List fights, newest first, with pull number, outcome and the boss's lowest HP. zone, name and actor match part of a name. Other combat tools default to the newest fight, and count ms from the pull.",
+    'List fights, newest first, with outcome and boss HP. zone, name and actor match part of a name. Other combat tools default to the newest fight, and count ms from the pull.',
   input: {
     ...listFilter,
     count: rowCount(1000),

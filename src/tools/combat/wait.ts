@@ -29,7 +29,7 @@ function nextLiveFight(fights: Fights): () => StoredFight | undefined {
 export const recordingWait = defineTool({
   name: 'combat_recording_wait',
   module: 'combat',
-  description: 'Wait for a fight to end: by default the one in progress, or else the next.',
+  description: 'Wait for a fight to end: by default the running one, or the next.',
   input: {
     encounterId,
     phase: z.enum(['ended', 'archived']).default('archived'),

@@ -4,8 +4,7 @@ import { defineTool } from '../tool.js';
 export const eventsMark = defineTool({
   name: 'events_mark',
   module: 'events',
-  description:
-    "Put a named mark in the log before you act. A filter's mark then selects the events from it to the next mark.",
+  description: "Put a named mark in the log before you act, to give as a filter's mark.",
   input: { name: name(), note: freeText().optional() },
   uses: ['marker', 'log'],
   async handler({ name, note }, { marker, log }) {

@@ -25,7 +25,7 @@ export const eventsStats = defineTool({
   name: 'events_stats',
   module: 'events',
   description:
-    'Count matching events, and get sum, min, max and avg of a numeric field, by group. Largest first, or in time order with bucketMs.',
+    'Count events, and get sum, min, max and avg of a field, by group. Largest first, or in time order with bucketMs.',
   input: {
     ...filter,
     includeImported,

@@ -110,7 +110,7 @@ export const captureCompare = defineTool({
   name: 'network_capture_compare',
   module: 'packets',
   description:
-    'The bytes in which two packets differ. Without packet ids: which payload offsets are constant, vary or count upwards over all matching packets; or with rightSessionId, the counts per opcode of two captures.',
+    'The bytes in which two packets differ. Without ids: which payload offsets are constant, vary or count, over matching packets. With rightSessionId: counts per opcode.',
   input,
   uses: ['captures', 'packetCatalog'],
   async handler(args, context) {

@@ -115,6 +115,17 @@ function whereTest(where: string[] | undefined, columns: string[]): (data: Data)
   return (data) => matches({ id: 0, timestamp: 0, source: '', kind: 'packet', type: 'packet', data });
 }
 
+/** Why a comparison may have let no row pass. */
+function whereAdvice(where: string[] = []): string | undefined {
+  for (const { path, operator, operand } of where.map(parseWhere)) {
+    const number = Number(operand);
+    if (/^[<>]/.test(operator) && Number.isNaN(number))
+      return `${quote(operand)} is no number, so ${path} was compared as text.`;
+    if (operator === '=' && number % 1) return `A float is seldom exactly ${operand}. Give a range instead.`;
+  }
+  return undefined;
+}
+
 async function decodeTable(opened: OpenedCapture, args: Args) {
   const { fields = [] } = args;
   const layout = args.fields ? undefined : await layoutFor(opened, args);
@@ -148,6 +159,9 @@ async function decodeTable(opened: OpenedCapture, args: Args) {
     ...opened.remarks(
       shown.some((row) => row.mayBeScrambled) && SCRAMBLING_NOTE,
       lacksOpcodes && `The layout is for opcode ${opcode}, and these packets have none. ${NEEDS_FRAMING}`,
+      shown.some(({ values }) => values.includes(null)) &&
+        'null is a field that cannot be read: give a packetId to see why.',
+      rows.length === 0 && whereAdvice(args.where),
       kinds.size > 1 && 'These rows are of several opcodes. Give opcodes for one kind.',
     ),
     columns,

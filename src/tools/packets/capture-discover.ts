@@ -1,4 +1,5 @@
 import { getOrCreate } from '../../common/collections.js';
+import { quote } from '../../common/errors.js';
 import { portOf } from '../../events/packet.js';
 import { declaredPayloadLength } from '../../packets/bytes.js';
 import { findFramings, NOTHING_FITS } from '../../packets/discovery/framings.js';
@@ -114,6 +115,8 @@ export const captureDiscover = defineTool({
         reason: 'These packets have opcodes already. Give an event filter to see which go with what.',
       };
     const { best, result } = await discoverFramings(found, { sessionId, port: wanted }, context);
+    const ignored = `These were found anew: ${quote(framing)} is used only with an event filter.`;
+    if (framing && best) return { ...result, note: ignored };
     if (!best || !asksOfEvents) return result;
     const { note, ...links } = await relate(best);
     return { ...result, ...links, note: [note, result.note].filter(Boolean).join(' ') };

@@ -77,7 +77,7 @@ export const captureList = defineTool({
     return fitByDroppingKeys(rows, maxBytes, ['opcodeMapping', 'damage'], (packets) => ({
       ...header,
       ...position(packets),
-      ...opened.remarks(),
+      ...opened.remarks(cursor > 0 && 'cursor pages only groups. Give afterId to page packets.'),
       opcodeMapping,
       packets,
     }));

@@ -48,7 +48,7 @@ function chooseLayout(
 export const captureParse = defineTool({
   name: 'network_capture_parse',
   module: 'packets',
-  description: "Read a packet's payload by a layout: schemaName, an inline layout, or the one for its opcode.",
+  description: "Read a packet's payload by schemaName, an inline layout, or its opcode's.",
   input: {
     sessionId,
     packetId: positive(),

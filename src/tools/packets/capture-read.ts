@@ -103,7 +103,7 @@ export const captureRead = defineTool({
     packetId: positive(),
     offset: natural().default(0),
     count: clamped(256, 1, 64 * KiB),
-    stream: z.boolean().default(false).describe('Read its TCP stream instead, reassembled'),
+    stream: z.boolean().default(false).describe('Read its reassembled TCP stream'),
     framing,
     region,
     maxBytes,

@@ -94,6 +94,15 @@ async function searchValues(
   return search.result();
 }
 
+const MOVING_NOTE =
+  'The value is at no one offset, so a varint or a text comes before it. Save that as a field too, and give this one after: "its name", with the offset from its end.';
+
+/** Whether the best place misses events that another place in the same kind of message has. */
+function movesAbout([best, ...others]: Awaited<ReturnType<typeof searchValues>>): boolean {
+  if (!best || best.row.matched === best.row.events) return false;
+  return others.some(({ kind, row }) => kind === best.kind && row.type === best.row.type);
+}
+
 export async function relateToEvents(opened: OpenedCapture, question: Question, context: Context) {
   const { port, field, withinMs } = question;
   const kinds = new Map<string, Kind>();
@@ -145,9 +154,14 @@ export async function relateToEvents(opened: OpenedCapture, question: Question, 
     );
   } else if (!field && associated.length === 0) {
     notes.push(
-      'No opcode goes with these events more than by chance. Repeat the action five times or more, with pauses.',
+      `No opcode goes with these events more than by chance. ${
+        events.length < 5
+          ? 'Repeat the action five times or more, with pauses'
+          : "Check the framing's opcode, or give field"
+      }.`,
     );
   }
+  if (movesAbout(places)) notes.push(MOVING_NOTE);
   const rowsOf = <Row>(found: { kind: Kind; row: Row }[]) =>
     found.slice(0, ROWS_SHOWN).map(({ kind, row }) => ({ ...kind.label, ...row }));
   return {

@@ -34,6 +34,7 @@ export class OpenedCapture {
   readonly #directions = new Map<string, CapturedPacket['direction']>();
   /** Of the latest read. */
   #reader: MessageReader | undefined;
+  #isReadToEnd = false;
   #matcher: PacketMatcher | undefined;
 
   private constructor(capture: Capture, labeler: Labeler, protocol: Protocol | undefined, context: CaptureContext) {
@@ -83,9 +84,10 @@ export class OpenedCapture {
     const { captures, signal } = this.#context;
     if (this.protocol) {
       for await (const batch of captures.messages.batches(this.capture, this.protocol.framing, { afterId, signal })) {
-        this.#reader = batch.reader;
+        [this.#reader, this.#isReadToEnd] = [batch.reader, false];
         yield batch.messages.map((message) => this.#withDirection(message));
       }
+      this.#isReadToEnd = true;
       return;
     }
     for (let read = afterId; read < this.capture.packets; ) {
@@ -142,7 +144,12 @@ export class OpenedCapture {
   /** What a caller must know to trust what was read, as keys of a result. `notes` are the tool's own. */
   remarks(...notes: (string | false | undefined)[]) {
     const damage = this.#reader && damageOf(this.#reader);
-    const all = [...notes, this.#framingNote(), this.#matcher?.note, this.labeler.regionNote];
+    const mayStartCut = this.#reader?.lacksHandshake && this.#reader.framing.delimiter;
+    const caveats = [
+      damage && !this.#isReadToEnd && `damage covers only what was read: the first ${this.count} messages.`,
+      mayStartCut && 'A stream began before the capture, so its first message may lack its start.',
+    ];
+    const all = [...notes, this.#framingNote(), ...caveats, this.#matcher?.note, this.labeler.regionNote];
     return { damage, note: all.filter(Boolean).join(' ') || undefined };
   }
 

@@ -46,7 +46,7 @@ function structureOf(layout: Layout, id: string) {
 export const packetSchema = defineTool({
   name: 'network_packet_schema',
   module: 'packets',
-  description: 'List packet layouts, or show one by name. JSON files saved in layoutsFolder count at once.',
+  description: 'List packet layouts, or show one by name. Files in layoutsFolder count at once.',
   input: {
     name: z.string().optional(),
     structureId: z.string().optional(),

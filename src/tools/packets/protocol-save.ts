@@ -1,12 +1,18 @@
 import { z } from 'zod';
 import { AfterlogError, messageOf } from '../../common/errors.js';
+import { isData } from '../../events/event.js';
 import { NUMBER_TYPES } from '../../packets/framing/framing.js';
-import { PROTOCOL_NAME, PROTOCOL_NAME_RULE } from '../../packets/framing/protocol.js';
+import { type MessageKind, PROTOCOL_NAME, PROTOCOL_NAME_RULE } from '../../packets/framing/protocol.js';
 import { traits } from '../arguments.js';
 import { natural, positive } from '../parameters.js';
 import { defineTool } from '../tool.js';
 
 const KINDS_SHOWN = 30;
+
+const CHANGES_SHOWN = 3;
+
+const isAbout = (given: unknown, { opcode, name }: MessageKind) =>
+  isData(given) && (given.opcode === undefined ? given.name === name : Number(given.opcode) === opcode);
 
 function parseMessages(text: string): unknown[] {
   try {
@@ -20,7 +26,7 @@ export const protocolSave = defineTool({
   name: 'network_protocol_save',
   module: 'packets',
   description:
-    "Save or change a protocol, to give as framing. Only what is given changes. A message's size is the end of its length field + the value + lengthAdjust. Offsets count from its first byte, a varint as one.",
+    "Save a protocol, to give as framing. Only what is given changes. A message's size is the end of its length field + the value + lengthAdjust. Offsets count from its first byte, a varint as one.",
   input: {
     name: z
       .string()
@@ -40,7 +46,9 @@ export const protocolSave = defineTool({
       .string()
       .register(traits, { jsonText: true })
       .optional()
-      .describe('JSON: [{opcode, name, direction?, fields as in decode}]. remove:true drops one'),
+      .describe(
+        'JSON: [{opcode, name, direction?, fields as in decode, or with after: a field, lengthPrefix}]. remove:true drops one',
+      ),
   },
   aliases: { framing: 'name', layouts: 'messages' },
   uses: ['protocolFiles'],
@@ -54,6 +62,7 @@ export const protocolSave = defineTool({
       ...protocol.framing,
       path,
       layouts: protocol.layouts.slice(-KINDS_SHOWN).map(({ entry }) => entry.name),
+      changed: kinds && all.filter((kind) => kinds.some((given) => isAbout(given, kind))).slice(0, CHANGES_SHOWN),
       namedOpcodes: all.filter((kind) => kind.name && kind.opcode !== undefined).length,
     };
   },

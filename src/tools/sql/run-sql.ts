@@ -44,6 +44,12 @@ async function tablesOf(facets: SqlFacets, scope: Scope): Promise<Table[]> {
   ].flat();
 }
 
+/** A layout that is named like another table gives way to it. */
+function layoutNote({ name }: Table, tables: Table[]): string | undefined {
+  const layout = tables.find((other) => !other.type && other.name.toLowerCase() === `layout_${name}`.toLowerCase());
+  return layout && `${name} is not of the capture. The layout of that name is ${layout.name}.`;
+}
+
 function examplesFor(tables: { name: string; columns: string[] }[]): string[] {
   const [numeric] = tables.flatMap(({ name, columns }) => {
     const column = columns.find((text) => / (BIGINT|DOUBLE)$/.test(text))?.replace(/ \w+$/, '');
@@ -158,7 +164,7 @@ export async function runSql(facets: SqlFacets, scope: Scope, given: string, max
     const isEmpty = loaded.size > 0 && [...loaded.values()].every(({ rowCount }) => rowCount === 0);
     const notes = [
       ...namesakeNotes(loaded, reads.names),
-      ...new Set([...loaded.keys()].map((table) => table.note?.())),
+      ...new Set([...loaded.keys()].map((table) => table.note?.() ?? layoutNote(table, tables))),
       mixed.length > 0 &&
         `${quoteSome(mixed)}: values of mixed types are JSON, which sorts as text. Use try_cast or json_type.`,
       !isCounted && 'There are more rows than rowCount: counting them was stopped.',
