@@ -74,12 +74,23 @@ describe('real text logs', () => {
     },
   );
 
+  it("sums up Unreal's log in 4 KB, with each of its errors", async () => {
+    const { call, events } = await imported('unreal-5.log');
+    const summary = await call('events_summarize');
+    expect(Buffer.byteLength(JSON.stringify(summary))).toBeLessThanOrEqual(4096);
+    const isError = ({ level }) => level === 'error' || level === 'fatal';
+    const shown = summary.patterns.filter(isError).reduce((sum, { count }) => sum + count, 0);
+    expect(shown).toBe(events.filter(({ data }) => isError(data)).length);
+  });
+
   it('makes a fight of each round of Counter-Strike, which the analyses read', async () => {
     const { report, call, lines } = await imported('counter-strike.log');
     expect(report.encounters).toHaveLength(lines.filter((line) => line.includes('"Round_Start"')).length);
     let [damage, deaths] = [0, 0];
     for (const encounterId of report.encounters) {
-      damage += (await call('combat_breakdown', { encounterId })).total;
+      // One player is hit by their own grenade.
+      const { total, friendlyFire = 0 } = await call('combat_breakdown', { encounterId });
+      damage += total + friendlyFire;
       deaths += (await call('combat_deaths', { encounterId, maxBytes: 1 << 20 })).deaths.length;
     }
     expect({ damage, deaths }).toEqual({ damage: 14_518, deaths: 109 });

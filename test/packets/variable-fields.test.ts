@@ -93,6 +93,26 @@ it('finds an opcode whose two bytes are a group and a kind', async () => {
   expect(framings[0]).toMatchObject({ opcodeOffset: 2, opcodeType: 'u16' });
 });
 
+it.each([1, 2, 3, 4, 5, 6])('finds a one-byte length although frames are lost (seed %i)', async (seed) => {
+  const random = seeded(seed);
+  const kinds = [
+    join(u8(1), u32(77), u32(1200)),
+    join(u8(2), u16(5), 'a line of chat'),
+    join(u8(3), Buffer.alloc(150, 9)),
+  ];
+  const messages = Array.from({ length: 400 }, () => join(random.pick(kinds), random.bytes(3)));
+  const cut = segments(
+    random,
+    messages.map((body) => join(u8(body.length), body)),
+    'mostlyWhole',
+  );
+  const split = cut.flatMap(({ offset, bytes }, n) =>
+    n % 60 === 59 ? [{ offset: offset + 3, bytes: bytes.subarray(3) }] : { offset, bytes },
+  );
+  const { ask } = await imported(await openRecorder(), captureOf(split));
+  expect((await ask('discover', { port: 7777 })).framings[0]).toMatchObject({ lengthOffset: 0, lengthType: 'u8' });
+});
+
 it('warns that the first line of a stream with no handshake may be cut', async () => {
   const harness = await openRecorder();
   await harness.call('network_protocol_save', { name: 'lines', delimiter: 'CRLF' });

@@ -82,7 +82,7 @@ describe('arguments', () => {
 
   it.each([
     [{ limit: 5 }, /no argument "limit". It takes types, /],
-    [{ since: 'last night' }, /since: "yesterday" is not/],
+    [{ since: 'last night' }, /since: "last night" is not/],
     [{ kinds: ['gossip'] }, /kinds\[0\].*"chat"/],
     [{ where: ['amount => 5'] }, /Cannot read the comparison/],
     [{ afterId: -1 }, /afterId/],

@@ -1,13 +1,15 @@
 import { sumOf } from '../../common/collections.js';
 import { toHex } from '../bytes.js';
 import type { Framing } from '../framing/framing.js';
-import { findLengthFields } from './length-field.js';
+import { type Fit, findLengthFields } from './length-field.js';
 import { findOpcodeField } from './opcode-field.js';
 import { byteShares, bytesOf, headerBits, type Run, type Sample } from './sample.js';
 
 const MAX_FRAMINGS = 3;
 const DELIMITERS = ['\r\n', '\n\0', '\0', '\n', '\r', '\x03', '\x1e'].map((text) => Buffer.from(text));
 const MIN_MESSAGES = 3;
+/** As a share of the frames. A smaller gain does not make up for a smaller sample. */
+const MUCH_BETTER_ALIGNED = 0.15;
 const TLS_RECORD = /^1[4-7]030[1-4]/;
 /** The fewest bytes in which randomness shows. */
 const ENOUGH_BYTES = 200;
@@ -57,6 +59,16 @@ function whyNone(runs: Run[]): string {
   return NOTHING_FITS;
 }
 
+/** What follows a hole starts in mid-message, where any byte passes for a short length. It may be best left out. */
+async function lengthFieldsOf(runs: Run[], areDatagrams: boolean, signal: AbortSignal | undefined): Promise<Fit[]> {
+  const ofAll = await findLengthFields(runs, areDatagrams, signal);
+  const beginnings = runs.filter(({ followsHole }) => !followsHole);
+  if (beginnings.length === runs.length) return ofAll;
+  const ofBeginnings = await findLengthFields(beginnings, areDatagrams, signal);
+  const alignment = ([best]: Fit[]) => (best ? Number(best.isAligned) * best.aligned : -1);
+  return alignment(ofBeginnings) > alignment(ofAll) + MUCH_BETTER_ALIGNED ? ofBeginnings : ofAll;
+}
+
 /** The framings that fit the sample, the likeliest first. A port with both TCP and UDP is judged by what has more bytes. */
 export async function findFramings(sample: Sample, signal?: AbortSignal): Promise<Discovery> {
   const streams = sample.takeRuns();
@@ -66,10 +78,7 @@ export async function findFramings(sample: Sample, signal?: AbortSignal): Promis
     return { framings: [], reason: 'This is TLS, so the messages are encrypted. Capture them inside the game.' };
 
   const delimiter = areDatagrams ? undefined : findDelimiter(runs);
-  let fits = await findLengthFields(runs, areDatagrams, signal);
-  // What follows a hole starts in mid-message, where any byte passes for a short length.
-  const beginnings = runs.filter(({ followsHole }) => !followsHole);
-  if (fits.length === 0 && beginnings.length < runs.length) fits = await findLengthFields(beginnings, false, signal);
+  const fits = await lengthFieldsOf(runs, areDatagrams, signal);
   // Text can hold a letter that passes for a length, but then all its lines are of a few sizes.
   const sizes = new Set(fits[0]?.messages.map(({ length }) => length)).size;
   if (delimiter && !(fits[0]?.aligned === 1 && sizes > 3))

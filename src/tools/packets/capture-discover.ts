@@ -72,6 +72,9 @@ async function discoverFramings(
   const [best] = counted;
   const notes = [
     best && note,
+    best &&
+      best.unreadBytes > bytesOnPort / 10 &&
+      'Even the first leaves over a tenth of the bytes unread, so it may be wrong.',
     best && !best.protocol.framing.opcodeType && 'No opcode was found.',
     best && 'Pass the first to network_protocol_save with a name, and give that name as framing.',
   ];
