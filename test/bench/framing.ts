@@ -14,7 +14,19 @@ const MEGABYTES = Number(process.env.STREAM_MB ?? 100);
 const BROKER = '203.0.113.7:1883';
 const [PUBLISH, ACKNOWLEDGE] = [0x32, 0x40];
 
-/** Writes the stream in frames of 1,400 bytes, cut anywhere, and returns how many messages it has. */
+/** Where frames of about 1,400 bytes end: anywhere but in a message's first bytes, where tshark would lose its place. */
+function frameEnds(messages) {
+  const ends = [];
+  let at = 0;
+  for (const { length } of messages) {
+    const wanted = (ends.at(-1) ?? 0) + 1400;
+    if (at + length > wanted) ends.push(Math.max(wanted, at + 4));
+    at += length;
+  }
+  return ends.at(-1) === at ? ends : [...ends, at];
+}
+
+/** Writes the stream, and returns how many messages it has. */
 function generate(path) {
   const random = seeded(1);
   const noise = random.bytes(4096);
@@ -29,10 +41,12 @@ function generate(path) {
   writeFileSync(path, pcapFile([], { linkType: 1 }));
   let count = 0;
   for (let sequence = 0; sequence < MEGABYTES * 1e6; count += 10_000) {
-    const bytes = Buffer.concat(Array.from({ length: 10_000 }, (_, n) => message(n + 1)));
+    const messages = Array.from({ length: 10_000 }, (_, n) => message(n + 1));
+    const [bytes, ends] = [Buffer.concat(messages), frameEnds(messages)];
     const records = [];
-    for (let at = 0; at < bytes.length; at += 1400) {
-      const packet = tcp(BROKER, CLIENT, sequence + at, bytes.subarray(at, at + 1400));
+    for (const [index, end] of ends.entries()) {
+      const at = ends[index - 1] ?? 0;
+      const packet = tcp(BROKER, CLIENT, sequence + at, bytes.subarray(at, end));
       records.push(pcapRecord(ethernet(packet), T0 + Math.floor((sequence + at) / 1000)));
     }
     appendFileSync(path, Buffer.concat(records));
@@ -72,7 +86,8 @@ it('counts the opcodes of a long stream', async () => {
     const start = performance.now();
     const args = ['-n', '-r', file, '-T', 'fields', '-e', 'mqtt.msgtype'];
     const { stdout } = spawnSync('tshark', args, { encoding: 'utf8', maxBuffer: 1 << 28 });
-    rows.tshark = { ms: round(performance.now() - start), messages: stdout.match(/\d+/g).length };
+    rows.tshark = { ms: round(performance.now() - start) };
+    expect(stdout.match(/\d+/g).length).toBe(count);
   }
   report(`${MEGABYTES} MB, ${count} messages`, rows);
 });
