@@ -63,6 +63,17 @@ describe('the HP of a pull', () => {
     },
   );
 
+  it('that reached the second boss of an encounter ranks above one that nearly killed the first', async () => {
+    const second = [hit(117, 'Ann', 'Lun', 1, { hpAfter: 900, maxHp: 1000 })];
+    const further = [...wipeAgainst(100, 'The Wardens', { Sol: [0, 1000] }), ...second];
+    const { call } = await recorded([
+      actor('Lun', 'npc'),
+      ...wipeAgainst(0, 'The Wardens', { Sol: [50, 1000] }),
+      ...further.sort((a, b) => a.timestamp - b.timestamp),
+    ]);
+    expect((await call('combat_progress')).bosses[0].best).toMatchObject({ pull: 2, bossHpPercent: 45 });
+  });
+
   it('leaves out small adds', async () => {
     const { call } = await recorded(wipeAgainst(0, undefined, { Imp: [0, 100], Gorm: [2400, 3000] }));
     expect((await call('combat_progress')).bosses[0]).toMatchObject({ name: 'Gorm', best: { bossHpPercent: 80 } });

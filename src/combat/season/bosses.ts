@@ -109,6 +109,9 @@ export function nightStarts(newestFirst: FightSummary[]): Map<string, number> {
 export const hpLeftOf = (fight: Pick<FightSummary, 'outcome' | 'bossHpPercent' | 'combinedHpPercent'>) =>
   (fight.outcome === 'kill' ? undefined : fight.combinedHpPercent) ?? fight.bossHpPercent;
 
+/** Summed over the bosses, since a pull that never reached the second has only the first one's HP. */
+const hpTakenOf = (summary: FightSummary) => (100 - (hpLeftOf(summary) ?? 100)) * (summary.bosses?.length ?? 1);
+
 type Attempt = Pick<Pull, 'summary'> & Partial<Pull>;
 
 /** Sorts kills first, the fastest leading, and then the pulls that got furthest. */
@@ -120,7 +123,7 @@ export function bestFirst(a: Attempt, b: Attempt): number {
   if (isKillA) return byStart || a.summary.durationMs - b.summary.durationMs;
   return (
     (b.earlierBosses ?? 0) - (a.earlierBosses ?? 0) ||
-    (hpLeftOf(a.summary) ?? 100) - (hpLeftOf(b.summary) ?? 100) ||
+    hpTakenOf(b.summary) - hpTakenOf(a.summary) ||
     b.summary.durationMs - a.summary.durationMs
   );
 }

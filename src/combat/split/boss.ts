@@ -104,7 +104,8 @@ function wereFoughtTogether(...pair: [Enemy, Enemy]): boolean {
 
 /**
  * The HP of twins or a council: the boss, and the enemies of about its size that were fought beside it. Those that
- * took no damage are left out, since FFXIV's invisible units have their boss's HP.
+ * took no damage are left out, since FFXIV's invisible units have their boss's HP. In a fight that the game names,
+ * they may also follow each other.
  */
 export function councilOf(
   boss: Boss,
@@ -117,7 +118,7 @@ export function councilOf(
     const { maxHp = 0, damageTaken } = enemy;
     const isAlike = maxHp >= bossHp / 2 && maxHp <= 2 * bossHp;
     const hasSameClaim = likenessOf(enemy, fightName) === likenessOf(boss, fightName);
-    return isAlike && hasSameClaim && damageTaken > 0 && wereFoughtTogether(enemy, own);
+    return isAlike && hasSameClaim && damageTaken > 0 && (fightName !== undefined || wereFoughtTogether(enemy, own));
   });
   if (members.length < 2) return undefined;
   const hpLeft = sumOf(members, ({ dead, maxHp = 0, lowestHp = maxHp }) => (dead ? 0 : lowestHp));
