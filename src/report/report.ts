@@ -1,5 +1,4 @@
 // What a report says, whichever format it is written in. Every string here is plain text, which a format must escape.
-import { BETWEEN_BOSSES } from '../combat/season/bosses.js';
 import { getOrCreate, sumOf } from '../common/collections.js';
 import { formatElapsed } from '../common/text.js';
 import { type BossFacts, type Breakdown, type CallTool, gather, type Progress, type ReportScope } from './gather.js';
@@ -173,11 +172,11 @@ function pullsOf({ pullList = [] }: Progress, rename: Rename): ReportedPull[] {
   }));
 }
 
-/** Some bosses, such as a copy of a raider, go by a player's name. */
+/** Some bosses, such as a copy of a raider, go by a player's name. Twins go by "A & B". */
 function bossNameOf({ progress: { name }, damage, healing, deaths }: BossFacts, rename: Rename): string {
   const players = [...(damage?.rows ?? []), ...(healing?.rows ?? []), ...deaths];
   const hide = (boss: string) => (players.some((player) => player.name === boss) ? rename(boss) : boss);
-  return name.split(BETWEEN_BOSSES).map(hide).join(BETWEEN_BOSSES);
+  return name.split(' & ').map(hide).join(' & ');
 }
 
 function sectionOf(facts: BossFacts, rename: Rename): BossSection {

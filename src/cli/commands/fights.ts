@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { hpLeftOf, titleOf } from '../../combat/season/bosses.js';
 import { AfterlogError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { formatElapsed } from '../../common/text.js';
@@ -33,6 +32,8 @@ const share = (percent: number | undefined) => (percent === undefined ? '' : `${
 const localTime = (timestamp: number) =>
   new Date(timestamp).toLocaleString('sv-SE', { dateStyle: 'short', timeStyle: 'short' });
 
+const titleOf = ({ name = '', difficultyName }: Fight) => (difficultyName ? `${name} (${difficultyName})` : name);
+
 function outcomeOf({ endedAt, outcome, partialStart, pinned }: Fight): string {
   return [endedAt === undefined ? 'running' : outcome, partialStart && 'partial', pinned && 'pinned']
     .filter(Boolean)
@@ -52,7 +53,7 @@ async function listFights(access: RecorderAccess, { json, trash, ...filter }: Op
     fight.pull ?? (fight.trash ? 'trash' : ''),
     formatElapsed(fight.durationMs),
     outcomeOf(fight),
-    share(hpLeftOf(fight)),
+    share(fight.combinedHpPercent ?? fight.bossHpPercent),
     fight.deaths,
     titleOf(fight),
     fight.zone ?? '',

@@ -32,14 +32,8 @@ const WOW_DIFFICULTIES = Object.entries({
   '25 Player Heroic': [6, 194],
 });
 
-export const difficultyNameOf = ({ game, difficulty = 0 }: Pick<FightSummary, 'game' | 'difficulty'>) =>
+export const difficultyNameOf = ({ game, difficulty = 0 }: FightSummary) =>
   game === 'wow' ? WOW_DIFFICULTIES.find(([, ids]) => ids.includes(difficulty))?.[0] : undefined;
-
-/** A fight's name with its difficulty, for people. */
-export function titleOf(fight: Pick<FightSummary, 'name' | 'game' | 'difficulty'>): string {
-  const difficulty = difficultyNameOf(fight);
-  return [fight.name, difficulty && `(${difficulty})`].filter(Boolean).join(' ');
-}
 
 /** A fight that is running counts only once the game has marked it. */
 export function isBossPull({ trash, mark, endedAt, game, bossId }: FightSummary): boolean {
@@ -47,7 +41,7 @@ export function isBossPull({ trash, mark, endedAt, game, bossId }: FightSummary)
   return mark !== undefined || (endedAt !== undefined && (game !== 'wow' || bossId !== undefined));
 }
 
-export const BETWEEN_BOSSES = ' & ';
+const BETWEEN_BOSSES = ' & ';
 
 /** An unmarked fight is named after whichever of its bosses lived longest, so its pulls go by all their names. */
 export function bossNameOf({ name, mark, bosses, territoryId }: FightSummary): string {
@@ -106,8 +100,7 @@ export function nightStarts(newestFirst: FightSummary[]): Map<string, number> {
 }
 
 /** How much of the fight was left: the boss's HP, or that of all its bosses. */
-export const hpLeftOf = (fight: Pick<FightSummary, 'outcome' | 'bossHpPercent' | 'combinedHpPercent'>) =>
-  (fight.outcome === 'kill' ? undefined : fight.combinedHpPercent) ?? fight.bossHpPercent;
+export const hpLeftOf = (summary: FightSummary) => summary.combinedHpPercent ?? summary.bossHpPercent;
 
 /** Summed over the bosses, since a pull that never reached the second has only the first one's HP. */
 const hpTakenOf = (summary: FightSummary) => (100 - (hpLeftOf(summary) ?? 100)) * (summary.bosses?.length ?? 1);

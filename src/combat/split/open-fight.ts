@@ -62,7 +62,9 @@ export class OpenFight {
     const maxHpOf = (id: string) => (id === boss?.id ? boss.maxHp : numeric(this.#scene.announced(id).maxHp));
     const evidence = { hasDeclaredEnd: declaredEnd !== undefined, isPrecut: givenId !== undefined, maxHpOf };
     const trash = isTrash(summary, evidence);
-    return { ...summary, ...(boss && !trash && mark !== 'key' && councilOf(boss, enemies, name)), trash };
+    const council = boss && !trash && mark !== 'key' ? councilOf(boss, enemies, name) : undefined;
+    // In a kill, the last of them may give up or vanish with HP left.
+    return { ...summary, ...council, ...(council && summary.outcome === 'kill' && { combinedHpPercent: 0 }), trash };
   }
 
   #impliedEnd({ players }: Participants, cause: string): FightState['end'] {

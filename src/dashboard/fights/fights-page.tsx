@@ -1,5 +1,4 @@
 import { useState } from 'preact/hooks';
-import { hpLeftOf } from '../../combat/season/bosses.js';
 import { groupBy } from '../../common/collections.js';
 import { formatElapsed } from '../../common/text.js';
 import { dateAndTime, percent, plural } from '../format.js';
@@ -14,7 +13,7 @@ import { Outcome } from './heading.js';
 const PAGE_FIGHTS = 200;
 
 function Pull({ fight, isCurrent }: { fight: Fight; isCurrent: boolean }) {
-  const hpLeft = hpLeftOf(fight);
+  const hpLeft = fight.combinedHpPercent ?? fight.bossHpPercent;
   return (
     <a class="item" href={linkTo('fights', { id: fight.id })} aria-current={isCurrent}>
       <strong>

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type FightCopies, groupCopies } from '../../combat/fight-copies.js';
 import { idMatcher } from '../../combat/id-matcher.js';
-import { difficultyNameOf, titleOf } from '../../combat/season/bosses.js';
+import { difficultyNameOf } from '../../combat/season/bosses.js';
 import { type FightSummary, OUTCOMES } from '../../combat/summary.js';
 import { AfterlogError, quote } from '../../common/errors.js';
 import { foldCase, formatInstant } from '../../common/text.js';
@@ -73,13 +73,15 @@ export function findFights(all: StoredFight[], filter: FightFilter = {}): FightC
 
 const NAMES_SHOWN = 8;
 
+function titleOf(summary: FightSummary): string[] {
+  const difficulty = difficultyNameOf(summary);
+  return summary.name === undefined ? [] : [`${summary.name}${difficulty ? ` (${difficulty})` : ''}`];
+}
+
 /** For a filter that matches nothing: what there is to choose from. */
 export function describeStored(newestFirst: FightSummary[]): string | undefined {
   if (newestFirst.length === 0) return undefined;
-  const names = [...new Set(newestFirst.filter(({ trash }) => !trash).flatMap((fight) => titleOf(fight) || []))].slice(
-    0,
-    NAMES_SHOWN,
-  );
+  const names = [...new Set(newestFirst.filter(({ trash }) => !trash).flatMap(titleOf))].slice(0, NAMES_SHOWN);
   const [newest, oldest] = [newestFirst[0], newestFirst.at(-1)].map((fight) => formatInstant(fight?.startedAt ?? 0));
   const latest = names.length > 0 ? ` The latest are of ${names.map((name) => quote(name)).join(', ')}.` : '';
   return `None matches, of ${newestFirst.length} stored from ${oldest} to ${newest}. A time without an offset is UTC.${latest}`;

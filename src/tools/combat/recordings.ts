@@ -1,3 +1,4 @@
+import { difficultyNameOf } from '../../combat/season/bosses.js';
 import { brief } from '../../combat/summary.js';
 import type { StoredFight } from '../../recorder/fights/fights.js';
 import { maxBytes, rowCount } from '../parameters.js';
@@ -10,7 +11,12 @@ import { listFights, listFilter } from './fight-list.js';
 const SMALLEST_ROW_BYTES = 200;
 
 export function describe({ summary, pinned, bytes }: StoredFight) {
-  return { ...brief(summary), payloadBytes: bytes, pinned: pinned || undefined };
+  return {
+    ...brief(summary),
+    difficultyName: difficultyNameOf(summary),
+    payloadBytes: bytes,
+    pinned: pinned || undefined,
+  };
 }
 
 export const recordingList = defineTool({
