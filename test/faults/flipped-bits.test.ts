@@ -38,16 +38,17 @@ it('reports a flipped bit in any chunk or archive part, loses only that, and nev
   const path = join(whole.data, 'afterlog.db');
   const bodies = select(
     path,
-    `SELECT body, max(type) AS type, max(id IN (SELECT body_id FROM archive_parts)) AS archived FROM bodies
-      LEFT JOIN (SELECT body_id, type FROM chunks JOIN types ON types.id = type_id) ON body_id = id GROUP BY body`,
+    `WITH held AS (SELECT body_id, type_id FROM chunks UNION SELECT body_id, value FROM pools, json_each(type_ids))
+      SELECT body, group_concat(type) AS types, max(id IN (SELECT body_id FROM archive_parts)) AS archived FROM bodies
+      LEFT JOIN (SELECT body_id, type FROM held JOIN types ON types.id = type_id) ON body_id = id GROUP BY body`,
   );
   expect(bodies.some(({ archived }) => archived)).toBe(true);
 
-  for (const { body, type, archived } of upTo(isLong ? 25 : 2).flatMap(() => bodies)) {
+  for (const { body, types, archived } of upTo(isLong ? 25 : 2).flatMap(() => bodies)) {
     const damaged = await openRecorder({}, damagedCopy(path, body, random));
     expect((await damaged.recorder.upkeep.verify()).problems[0]).toMatch(/is corrupt/);
-    expect(await damaged.all()).toEqual(events.filter((event) => event.type !== type));
-    expect(await damaged.call('events_stats')).toMatchObject({ historyLost: type !== null });
+    expect(await damaged.all()).toEqual(events.filter((event) => !types?.split(',').includes(event.type)));
+    expect(await damaged.call('events_stats')).toMatchObject({ historyLost: types !== null });
     const answer = await breakdown(damaged).catch(({ code }) => code);
     expect(archived ? [figures, 'corrupt_data'] : [figures]).toContainEqual(answer);
     await damaged.recorder.close();
@@ -56,7 +57,9 @@ it('reports a flipped bit in any chunk or archive part, loses only that, and nev
 
 it('loses only the chunk whose pages no longer link up, and goes on recording once it has expired', async () => {
   const whole = await openRecorder();
-  await whole.push(['long', 'other'].map((type) => ({ type, data: { text: noise(type, 40_000) } })));
+  // Rare types of one kind would share a chunk.
+  const kinds = Object.entries({ long: 'data', other: 'log' });
+  await whole.push(kinds.map(([type, kind]) => ({ type, kind, data: { text: noise(type, 40_000) } })));
   await whole.recorder.upkeep.settle();
   await whole.recorder.close();
   const path = join(whole.data, 'afterlog.db');
@@ -75,8 +78,8 @@ it('loses only the chunk whose pages no longer link up, and goes on recording on
   const { push, recorder, all } = await openRecorder({ retention: { kinds: { data: { maxCount: 1 } } } }, whole.data);
   await push([{ type: 'later' }]);
   await recorder.upkeep.settle();
-  expect(await all()).toMatchObject([{ type: 'later' }]);
-  expect(await recorder.upkeep.verify()).toMatchObject({ chunks: 1, events: 1 });
+  expect(await all()).toMatchObject([{ type: 'other' }, { type: 'later' }]);
+  expect(await recorder.upkeep.verify()).toMatchObject({ chunks: 2, events: 2 });
 });
 
 it('reports a fight that lost events with a damaged unsealed row', async () => {

@@ -146,7 +146,8 @@ it('opens, whole, a store whose migration was killed', async () => {
   expect(expected).toHaveLength(3000);
   await old.recorder.close();
   withDatabase(old.data, (db) =>
-    db.exec('DROP TABLE segments; DROP TABLE pools; ALTER TABLE log DROP folded_through; PRAGMA user_version = 2'),
+    db.exec(`DROP TABLE segments; DROP TABLE pools; DROP INDEX fights_by_trash;
+      ALTER TABLE log DROP folded_through; PRAGMA user_version = 2`),
   );
 
   const versions = [];
