@@ -1,5 +1,7 @@
 // What a report says, whichever format it is written in. Every string here is plain text, which a format must escape.
+
 import { getOrCreate, sumOf } from '../common/collections.js';
+import { BETWEEN_BOSSES } from '../common/fight-labels.js';
 import { formatElapsed } from '../common/text.js';
 import { type BossFacts, type Breakdown, type CallTool, gather, type Progress, type ReportScope } from './gather.js';
 
@@ -172,11 +174,11 @@ function pullsOf({ pullList = [] }: Progress, rename: Rename): ReportedPull[] {
   }));
 }
 
-/** Some bosses, such as a copy of a raider, go by a player's name. Twins go by "A & B". */
+/** Some bosses, such as a copy of a raider, go by a player's name. */
 function bossNameOf({ progress: { name }, damage, healing, deaths }: BossFacts, rename: Rename): string {
   const players = [...(damage?.rows ?? []), ...(healing?.rows ?? []), ...deaths];
   const hide = (boss: string) => (players.some((player) => player.name === boss) ? rename(boss) : boss);
-  return name.split(' & ').map(hide).join(' & ');
+  return name.split(BETWEEN_BOSSES).map(hide).join(BETWEEN_BOSSES);
 }
 
 function sectionOf(facts: BossFacts, rename: Rename): BossSection {

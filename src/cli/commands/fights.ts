@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { AfterlogError } from '../../common/errors.js';
+import { hpLeftOf, titleOf } from '../../common/fight-labels.js';
 import { LIMITS } from '../../common/limits.js';
 import { formatElapsed } from '../../common/text.js';
 import type { ToolResult } from '../../tools/catalog.js';
@@ -32,8 +33,6 @@ const share = (percent: number | undefined) => (percent === undefined ? '' : `${
 const localTime = (timestamp: number) =>
   new Date(timestamp).toLocaleString('sv-SE', { dateStyle: 'short', timeStyle: 'short' });
 
-const titleOf = ({ name = '', difficultyName }: Fight) => (difficultyName ? `${name} (${difficultyName})` : name);
-
 function outcomeOf({ endedAt, outcome, partialStart, pinned }: Fight): string {
   return [endedAt === undefined ? 'running' : outcome, partialStart && 'partial', pinned && 'pinned']
     .filter(Boolean)
@@ -53,7 +52,7 @@ async function listFights(access: RecorderAccess, { json, trash, ...filter }: Op
     fight.pull ?? (fight.trash ? 'trash' : ''),
     formatElapsed(fight.durationMs),
     outcomeOf(fight),
-    share(fight.combinedHpPercent ?? fight.bossHpPercent),
+    share(hpLeftOf(fight)),
     fight.deaths,
     titleOf(fight),
     fight.zone ?? '',

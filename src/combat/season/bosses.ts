@@ -1,5 +1,7 @@
 // Which pulls were attempts on the same boss, and which fights were on the same night.
+
 import { groupBy } from '../../common/collections.js';
+import { BETWEEN_BOSSES, hpLeftOf } from '../../common/fight-labels.js';
 import { DAY_MS } from '../../common/limits.js';
 import type { FightSummary } from '../summary.js';
 
@@ -40,8 +42,6 @@ export function isBossPull({ trash, mark, endedAt, game, bossId }: FightSummary)
   if (trash || mark === 'arena' || mark === 'tracker') return false;
   return mark !== undefined || (endedAt !== undefined && (game !== 'wow' || bossId !== undefined));
 }
-
-const BETWEEN_BOSSES = ' & ';
 
 /** An unmarked fight is named after whichever of its bosses lived longest, so its pulls go by all their names. */
 export function bossNameOf({ name, mark, bosses, territoryId }: FightSummary): string {
@@ -98,9 +98,6 @@ export function nightStarts(newestFirst: FightSummary[]): Map<string, number> {
   }
   return starts;
 }
-
-/** How much of the fight was left: the boss's HP, or that of all its bosses. */
-export const hpLeftOf = (summary: FightSummary) => summary.combinedHpPercent ?? summary.bossHpPercent;
 
 /** Summed over the bosses, since a pull that never reached the second has only the first one's HP. */
 const hpTakenOf = (summary: FightSummary) => (100 - (hpLeftOf(summary) ?? 100)) * (summary.bosses?.length ?? 1);

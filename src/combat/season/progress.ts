@@ -1,8 +1,10 @@
 // Sums up the pulls of one boss.
+
 import { groupBy, sumOf } from '../../common/collections.js';
+import { hpLeftOf } from '../../common/fight-labels.js';
 import { localDate } from '../../common/text.js';
 import type { PullReview } from '../summary.js';
-import { bestFirst, bossNameOf, difficultyNameOf, hpLeftOf, type Pull } from './bosses.js';
+import { bestFirst, bossNameOf, difficultyNameOf, type Pull } from './bosses.js';
 
 export interface ReviewedPull extends Pull {
   nightAt: number;

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import { groupBy } from '../../common/collections.js';
+import { hpLeftOf } from '../../common/fight-labels.js';
 import { formatElapsed } from '../../common/text.js';
 import { dateAndTime, percent, plural } from '../format.js';
 import { useTool } from '../queries.js';
@@ -13,7 +14,7 @@ import { Outcome } from './heading.js';
 const PAGE_FIGHTS = 200;
 
 function Pull({ fight, isCurrent }: { fight: Fight; isCurrent: boolean }) {
-  const hpLeft = fight.combinedHpPercent ?? fight.bossHpPercent;
+  const hpLeft = hpLeftOf(fight);
   return (
     <a class="item" href={linkTo('fights', { id: fight.id })} aria-current={isCurrent}>
       <strong>

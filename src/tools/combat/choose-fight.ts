@@ -4,6 +4,7 @@ import { idMatcher } from '../../combat/id-matcher.js';
 import { difficultyNameOf } from '../../combat/season/bosses.js';
 import { type FightSummary, OUTCOMES } from '../../combat/summary.js';
 import { AfterlogError, quote } from '../../common/errors.js';
+import { titleOf } from '../../common/fight-labels.js';
 import { foldCase, formatInstant } from '../../common/text.js';
 import type { Fights, StoredFight } from '../../recorder/fights/fights.js';
 import { traits } from '../arguments.js';
@@ -73,15 +74,13 @@ export function findFights(all: StoredFight[], filter: FightFilter = {}): FightC
 
 const NAMES_SHOWN = 8;
 
-function titleOf(summary: FightSummary): string[] {
-  const difficulty = difficultyNameOf(summary);
-  return summary.name === undefined ? [] : [`${summary.name}${difficulty ? ` (${difficulty})` : ''}`];
-}
-
 /** For a filter that matches nothing: what there is to choose from. */
 export function describeStored(newestFirst: FightSummary[]): string | undefined {
   if (newestFirst.length === 0) return undefined;
-  const names = [...new Set(newestFirst.filter(({ trash }) => !trash).flatMap(titleOf))].slice(0, NAMES_SHOWN);
+  const titles = newestFirst
+    .filter(({ trash, name }) => !trash && name !== undefined)
+    .map((summary) => titleOf({ name: summary.name, difficultyName: difficultyNameOf(summary) }));
+  const names = [...new Set(titles)].slice(0, NAMES_SHOWN);
   const [newest, oldest] = [newestFirst[0], newestFirst.at(-1)].map((fight) => formatInstant(fight?.startedAt ?? 0));
   const latest = names.length > 0 ? ` The latest are of ${names.map((name) => quote(name)).join(', ')}.` : '';
   return `None matches, of ${newestFirst.length} stored from ${oldest} to ${newest}. A time without an offset is UTC.${latest}`;

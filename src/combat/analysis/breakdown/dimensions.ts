@@ -1,7 +1,7 @@
+import { hpLeftOf } from '../../../common/fight-labels.js';
 import { localDate } from '../../../common/text.js';
 import type { Data } from '../../../events/event.js';
 import { numeric, text } from '../../fields.js';
-import { hpLeftOf } from '../../season/bosses.js';
 import type { Fight } from '../fight.js';
 import { type Actor, labelOf } from '../roster.js';
 import { abilityIdOf, abilityNameOf, type Entry } from './entry.js';
