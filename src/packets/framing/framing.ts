@@ -47,7 +47,7 @@ export function readNumber(bytes: Buffer, at: number, type: NumberType): number 
   }
 }
 
-const endOf = (bytes: Buffer, at: number, type: NumberType) =>
+export const endOf = (bytes: Buffer, at: number, type: NumberType) =>
   at + (type === 'varint' ? varintBytes(bytes, at) : WIDTHS[type]);
 
 /** The size of the message that starts at `start`, by its length field: or `INCOMPLETE`, or `IMPOSSIBLE`. */

@@ -2,7 +2,7 @@ import type { Data } from '../../events/event.js';
 import type { Packet } from '../../events/packet.js';
 import { declaredPayloadLength, payloadOf } from '../bytes.js';
 import { type FieldValue, unavailable, varintBytes } from '../fields.js';
-import { readNumber, WIDTHS } from '../framing/framing.js';
+import { endOf, readNumber } from '../framing/framing.js';
 import type { Layout, LayoutField, Structure, Structures } from './layout-file.js';
 import { displayOf, readValue, widthOf } from './layout-values.js';
 
@@ -119,7 +119,7 @@ class LayoutWalker {
     const start = scope.start + field.offset;
     const { lengthPrefix } = field;
     if (lengthPrefix) {
-      const from = start + (lengthPrefix === 'varint' ? varintBytes(this.#payload, start) : WIDTHS[lengthPrefix]);
+      const from = endOf(this.#payload, start, lengthPrefix);
       // A length that cannot be read puts this field, and those after it, beyond the end.
       const end = from + Math.min(readNumber(this.#payload, start, lengthPrefix) ?? Infinity, scope.end + 1);
       this.#add(field, scope, end - start, this.#read(field, from, end, scope));

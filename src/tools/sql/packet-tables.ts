@@ -12,6 +12,9 @@ import type { Scope, SqlFacets, Table } from './table.js';
 
 type Row = CapturedPacket & { record?: Data };
 
+/** Before the name of a layout that another table has already. */
+export const LAYOUT_PREFIX = 'layout_';
+
 const PLACE: Definition<Row> = {
   ...keysOf<Row>({ packetId: 0, eventId: 0, timestamp: 0 }),
   time: [TIME, ({ timestamp }) => timestamp],
@@ -88,7 +91,7 @@ export async function packetTables(
   const names = sqlNames(
     layouts.map(({ entry }) => entry.name),
     [...taken, 'packets'],
-    'layout_',
+    LAYOUT_PREFIX,
   );
   return [
     { ...table('packets', packets, (rows) => rows), count: framing ? undefined : opened.capture.packets },

@@ -13,7 +13,7 @@ import { explainEmpty } from '../results/empty-result.js';
 import { deathsTable, fightsTable } from './derived-tables.js';
 import { explainSqlError, unknownTable } from './errors.js';
 import { eventTables } from './event-tables.js';
-import { packetTables } from './packet-tables.js';
+import { LAYOUT_PREFIX, packetTables } from './packet-tables.js';
 import { isNamed, type LoadedTable, type Scope, type SqlFacets, type Table } from './table.js';
 
 async function tablesOf(facets: SqlFacets, scope: Scope): Promise<Table[]> {
@@ -46,7 +46,8 @@ async function tablesOf(facets: SqlFacets, scope: Scope): Promise<Table[]> {
 
 /** A layout that is named like another table gives way to it. */
 function layoutNote({ name }: Table, tables: Table[]): string | undefined {
-  const layout = tables.find((other) => !other.type && other.name.toLowerCase() === `layout_${name}`.toLowerCase());
+  const renamed = `${LAYOUT_PREFIX}${name}`.toLowerCase();
+  const layout = tables.find((other) => !other.type && other.name.toLowerCase() === renamed);
   return layout && `${name} is not of the capture. The layout of that name is ${layout.name}.`;
 }
 
