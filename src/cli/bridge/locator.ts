@@ -4,8 +4,8 @@ import { join, parse } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { AfterlogError, codeOf } from '../../common/errors.js';
 import { Configuration, type ConfigurationOptions } from '../../config/configuration.js';
+import { ownCommand } from '../../config/launch/command-line.js';
 import { readAddress } from '../../server/address-file.js';
-import { ownCommand } from '../command-line.js';
 import { inform } from '../terminal.js';
 
 /** A recorder's address and the agents' token. The owner's token is left out, so the bridge cannot use it. */

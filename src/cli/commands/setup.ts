@@ -1,9 +1,9 @@
 import { Argument, type Command } from 'commander';
 import { Configuration } from '../../config/configuration.js';
-import { ownCommand } from '../command-line.js';
+import { autostart } from '../../config/launch/autostart.js';
+import { CLIENTS } from '../../config/launch/clients.js';
+import { ownCommand } from '../../config/launch/command-line.js';
 import { configOptionsOf } from '../data-directory.js';
-import { autostart } from '../setup/autostart.js';
-import { CLIENTS } from '../setup/clients.js';
 import { inform, print } from '../terminal.js';
 
 export function setupCommand(program: Command): void {

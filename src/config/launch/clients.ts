@@ -1,4 +1,4 @@
-import { argvOf, type CommandLine, quoteForWindows } from '../command-line.js';
+import { argvOf, type CommandLine, quoteForWindows } from './command-line.js';
 
 export interface Snippet {
   /** What to do with the text. */

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { type Configuration, SETTINGS_FILE } from '../config/configuration.js';
+import { packagePath } from '../../common/package.js';
+import { type Configuration, SETTINGS_FILE } from '../configuration.js';
 
 export interface CommandLine {
   command: string;
@@ -9,7 +9,7 @@ export interface CommandLine {
 
 /** Runs this installation on the same data and settings, whatever the PATH and the working directory. */
 export function ownCommand(subcommand: string, { dataDirectory, file }: Configuration): CommandLine {
-  const main = fileURLToPath(new URL('main.js', import.meta.url));
+  const main = packagePath('dist/cli/main.js');
   // --config requires its file to exist, so it is left out for the default file, which is optional.
   const config = file === join(dataDirectory, SETTINGS_FILE) ? [] : ['--config', file];
   return { command: process.execPath, args: [main, subcommand, '--data', dataDirectory, ...config] };

@@ -1,5 +1,5 @@
-import { argvOf, type CommandLine, quoteForWindows } from '../command-line.js';
 import type { Snippet, SnippetWriter } from './clients.js';
+import { argvOf, type CommandLine, quoteForWindows } from './command-line.js';
 
 /** systemd expands `%` everywhere, and `$` in arguments but not in the program's path. */
 function quoteForSystemd(word: string, index: number): string {
