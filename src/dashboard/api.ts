@@ -14,6 +14,11 @@ export class ApiError extends Error {
     super(message);
     this.status = status;
   }
+
+  /** The recorder has stopped or is stopping, so the same request may succeed later. */
+  get isOffline(): boolean {
+    return this.status === 0 || this.status === 503;
+  }
 }
 
 export const asApiError = (error: unknown) => (error instanceof ApiError ? error : new ApiError(0));
@@ -41,8 +46,12 @@ export async function callOwner<Name extends OwnerAction>(
   return (await post(`/v1/owner/${action}`, args, signal)).json();
 }
 
-export async function download(fileName: string, archive: ArchiveExport) {
-  const href = URL.createObjectURL(await (await post('/v1/owner/export', archive)).blob());
+export function saveFile(fileName: string, content: Blob): void {
+  const href = URL.createObjectURL(content);
   Object.assign(document.createElement('a'), { href, download: fileName }).click();
   URL.revokeObjectURL(href);
+}
+
+export async function download(fileName: string, archive: ArchiveExport): Promise<void> {
+  saveFile(fileName, await (await post('/v1/owner/export', archive)).blob());
 }

@@ -1,7 +1,6 @@
 import 'uplot/dist/uPlot.min.css';
 import './styles/base.css';
 import './styles/components.css';
-import './styles/pages.css';
 import { render } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { FightsPage } from './fights/fights-page.js';
@@ -34,9 +33,9 @@ function Locked() {
 
 function App() {
   const { page, params } = useRoute();
-  const { data, error, reload } = useOwner('approvals', {}, 1000);
+  const { data, error, isOffline, reload } = useOwner('approvals', {}, { everyMs: 1000 });
   const current = PAGES.find(({ path }) => path === page) ?? PAGES[0];
-  const waiting = error ? [] : (data?.approvals ?? []);
+  const waiting = isOffline ? [] : (data?.approvals ?? []);
   const isLocked = error?.status === 401 || error?.status === 403;
   useEffect(() => {
     document.title = `${waiting.length > 0 ? `(${waiting.length}) ` : ''}${current.title} · Afterlog`;
@@ -58,11 +57,16 @@ function App() {
             ))}
         </nav>
         {(data || error) && !isLocked && (
-          <span role="status" class={`state ${error ? 'bad' : 'good'}`}>
-            <span>{error ? 'Reconnecting' : 'Connected'}</span>
+          <span role="status" class={`state ${isOffline ? 'bad' : 'good'}`}>
+            <span>{isOffline ? 'Reconnecting' : 'Connected'}</span>
           </span>
         )}
       </header>
+      {isOffline && (
+        <p class="problem">
+          The recorder does not answer. What you see may be out of date, and nothing can be changed.
+        </p>
+      )}
       <section class="approvals" aria-label="Pending approvals" aria-live="assertive">
         {waiting.map((approval) => (
           <Approval key={approval.id} approval={approval} onAnswered={reload} />

@@ -17,7 +17,7 @@ export function Comparison({ pair, params }: PageProps & { pair: [Fight, Fight] 
     <div class="stack">
       <Card title="Comparison" actions={<LinkButton changes={{ versus: undefined }}>Stop comparing</LinkButton>}>
         <Tabs param="view" current={metric} labels={METRICS} />
-        <Chart label="Both pulls over time" height={200} timesMs={timesOf(durationMs, bucketMs)} lines={lines} />
+        <Chart label="Both pulls over time" height={200} xs={timesOf(durationMs, bucketMs)} lines={lines} />
       </Card>
       <div class="pair">
         {pair.map((fight, index) => (

@@ -57,9 +57,9 @@ function Recap({ death }: { death: Death }) {
           label="HP before the death"
           height={130}
           shape="steps"
-          timesMs={points.map(([ms]) => ms)}
+          xs={points.map(([ms]) => ms)}
           lines={[{ label: 'HP', color: colorAt(2), values: points.map(([, hp]) => hp) }]}
-          deathsMs={[death.elapsedMs]}
+          marks={[{ x: death.elapsedMs }]}
         />
       )}
       <Table columns={columns} rows={effects} keyOf={(row) => effects.indexOf(row)} />

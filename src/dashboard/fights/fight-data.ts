@@ -14,7 +14,7 @@ export const titleOf = (fight: Fight) => fight.name ?? 'Unnamed fight';
 export const refreshMs = (fight: Fight) => (fight.endedAt === undefined ? 3000 : undefined);
 
 export const useBreakdown = (fight: Fight, args: object) =>
-  useTool('combat_breakdown', { encounterIds: [fight.id], ...args }, refreshMs(fight));
+  useTool('combat_breakdown', { encounterIds: [fight.id], ...args }, { everyMs: refreshMs(fight) });
 
 const POINTS = 120;
 /** Players act about every 2.5 s, so shorter buckets would show that rhythm instead of the trend. */

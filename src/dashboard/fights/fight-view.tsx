@@ -4,7 +4,8 @@ import { dateAndTime } from '../format.js';
 import { useAction, useTool } from '../queries.js';
 import { navigate, numberParam, type PageProps } from '../route.js';
 import { Chart, colorAt } from '../ui/chart.js';
-import { Button, Card, ErrorMessage, LinkButton, Select, Tabs } from '../ui/components.js';
+import { Button, Card, ErrorMessage, LinkButton, Tabs } from '../ui/components.js';
+import { Select } from '../ui/inputs.js';
 import { BreakdownTable } from './breakdown-table.js';
 import { Deaths } from './deaths.js';
 import { bucketMsFor, type Death, type Fight, METRICS, refreshMs, timesOf, titleOf, useRate } from './fight-data.js';
@@ -90,9 +91,9 @@ function Overview({ fight, slice, deaths }: { fight: Fight; slice: Slice; deaths
       <Chart
         label="Damage and healing over time"
         height={200}
-        timesMs={timesOf(fight.durationMs, bucketMs)}
+        xs={timesOf(fight.durationMs, bucketMs)}
         lines={lines}
-        deathsMs={deaths.map(({ elapsedMs }) => elapsedMs)}
+        marks={deaths.map(({ elapsedMs }) => ({ x: elapsedMs }))}
         slice={slice}
         onSlice={(from, to) => navigate({ id: fight.id, from, to })}
       />
@@ -104,7 +105,11 @@ export function FightView({ params, ...props }: Props & PageProps) {
   const { fight } = props;
   const slice = { fromMs: numberParam(params, 'from'), toMs: numberParam(params, 'to') };
   const view = params.get('view') ?? 'damage';
-  const { data, error } = useTool('combat_deaths', { encounterId: fight.id, count: 1000 }, refreshMs(fight));
+  const { data, error } = useTool(
+    'combat_deaths',
+    { encounterId: fight.id, count: 1000 },
+    { everyMs: refreshMs(fight) },
+  );
   return (
     <div class="stack">
       <Heading fight={fight}>

@@ -1,3 +1,4 @@
+import './fights.css';
 import { useState } from 'preact/hooks';
 import { groupBy } from '../../common/collections.js';
 import { hpLeftOf } from '../../common/fight-labels.js';
@@ -32,7 +33,7 @@ function Pull({ fight, isCurrent }: { fight: Fight; isCurrent: boolean }) {
 
 export function FightsPage({ params }: PageProps) {
   const [count, setCount] = useState(PAGE_FIGHTS);
-  const { data, error, reload } = useTool('combat_recording_list', { count }, 3000);
+  const { data, error, reload } = useTool('combat_recording_list', { count }, { everyMs: 3000 });
   if (!data) return <ErrorMessage error={error} />;
   const fights = data.encounters;
   if (fights.length === 0) {

@@ -3,7 +3,8 @@ import { formatElapsed } from '../../common/text.js';
 import { count, percent } from '../format.js';
 import { navigate, type PageProps } from '../route.js';
 import { colorAt } from '../ui/chart.js';
-import { ErrorMessage, Select } from '../ui/components.js';
+import { ErrorMessage } from '../ui/components.js';
+import { Select } from '../ui/inputs.js';
 import { type BreakdownRow, type Fight, nameOf, useBreakdown } from './fight-data.js';
 
 const BUCKETS = 400;

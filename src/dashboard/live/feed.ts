@@ -39,7 +39,7 @@ export class Feed {
     this.pause();
     const { signal } = this.#requests;
     const page = await this.#read({});
-    if (!page) return this.error?.status ? undefined : this.#retry(signal, () => this.follow());
+    if (!page) return this.error?.isOffline ? this.#retry(signal, () => this.follow()) : undefined;
     this.rows = [];
     this.dropped = 0;
     this.isLoaded = true;

@@ -1,7 +1,8 @@
 import { isKind, KINDS } from '../../events/event.js';
 import type { Filter } from '../../query/filter.js';
 import { navigate, splitList } from '../route.js';
-import { Button, ParamInput } from '../ui/components.js';
+import { Button } from '../ui/components.js';
+import { ParamInput } from '../ui/inputs.js';
 
 const FIELDS = {
   contains: 'Search text',

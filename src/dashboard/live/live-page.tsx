@@ -1,3 +1,4 @@
+import './live.css';
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { Filter } from '../../query/filter.js';
 import { count } from '../format.js';

@@ -4,7 +4,6 @@ import { KINDS } from '../../events/event.js';
 import type { Filter } from '../../query/filter.js';
 import type { ToolResult } from '../../tools/catalog.js';
 import { callTool, MAX_RESULT } from '../api.js';
-import { timeOfDay } from '../format.js';
 import { useQuery } from '../queries.js';
 import { Chart, colorAt, type Line } from '../ui/chart.js';
 
@@ -48,15 +47,15 @@ function stacked(groups: Group[], timesMs: number[]): Line[] {
 export function Rates({ filter }: { filter: Filter }) {
   const key = JSON.stringify(filter);
   const load = useMemo(() => rateLoader(filter), [key]);
-  const { data } = useQuery(key, load, BUCKET_MS);
+  const { data } = useQuery(key, load, { everyMs: BUCKET_MS });
   if (!data?.groups.length) return <p class="note">{data ? 'Nothing in the last three minutes.' : '…'}</p>;
   return (
     <Chart
       label="Events per second, by kind"
       height={110}
       shape="bars"
-      timesMs={data.timesMs}
-      formatTime={timeOfDay}
+      xs={data.timesMs}
+      xAxis="clock"
       lines={stacked(data.groups, data.timesMs)}
     />
   );

@@ -3,7 +3,8 @@ import type { ToolResult } from '../../tools/catalog.js';
 import { count, preciseTime } from '../format.js';
 import { useTool } from '../queries.js';
 import { linkWith, numberParam, type PageProps } from '../route.js';
-import { Button, Card, ErrorMessage, ParamInput } from '../ui/components.js';
+import { Button, Card, ErrorMessage } from '../ui/components.js';
+import { ParamInput } from '../ui/inputs.js';
 import { type Column, Table } from '../ui/table.js';
 
 type Packet = Extract<ToolResult<'network_capture_list'>, { packets: unknown }>['packets'][number];
@@ -21,7 +22,7 @@ export function PacketList({ sessionId, filter, isActive, params }: Props) {
   const [cursors, setCursors] = useState<number[]>([]);
   useLayoutEffect(() => setCursors([]), [JSON.stringify(filter)]);
   const args = { sessionId, ...filter, afterId: cursors.at(-1), count: PAGE_PACKETS };
-  const { data: result, error } = useTool('network_capture_list', args, isActive ? 2000 : undefined);
+  const { data: result, error } = useTool('network_capture_list', args, { everyMs: isActive ? 2000 : undefined });
   const data = result && 'packets' in result ? result : undefined;
   const [chosen, versus] = [numberParam(params, 'packet'), numberParam(params, 'versus')];
   const columns: Column<Packet>[] = [

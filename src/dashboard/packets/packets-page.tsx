@@ -1,3 +1,4 @@
+import './packets.css';
 import type { ToolResult } from '../../tools/catalog.js';
 import { download } from '../api.js';
 import { count, dateAndTime, plural } from '../format.js';
@@ -74,7 +75,7 @@ function CaptureView({ capture, params }: PageProps & { capture: Capture }) {
 }
 
 export function PacketsPage({ params }: PageProps) {
-  const { data, error } = useTool('network_capture_status', { count: 1000 }, 3000);
+  const { data, error } = useTool('network_capture_status', { count: 1000 }, { everyMs: 3000 });
   if (!data) return <ErrorMessage error={error} />;
   if (data.captures.length === 0) {
     return (

@@ -1,3 +1,4 @@
+import './permissions.css';
 import { useState } from 'preact/hooks';
 import { callOwner } from '../api.js';
 import { dateAndTime } from '../format.js';
@@ -8,7 +9,7 @@ import { Modules } from './policy.js';
 const REFRESH_MS = 2000;
 
 function Producers() {
-  const { data, reload } = useOwner('producers', {}, REFRESH_MS);
+  const { data, reload } = useOwner('producers', {}, { everyMs: REFRESH_MS });
   const { error, run } = useAction(reload);
   return (
     <Card title="Producers">
@@ -35,7 +36,7 @@ function Producers() {
 }
 
 function Activity() {
-  const { data } = useOwner('audit', { count: 30 }, REFRESH_MS);
+  const { data } = useOwner('audit', { count: 30 }, { everyMs: REFRESH_MS });
   return (
     <Card title="Recent activity">
       {data?.entries.length === 0 && <p class="note">Changes, approvals and refusals will be listed here.</p>}
@@ -54,7 +55,7 @@ function Activity() {
 }
 
 export function PermissionsPage() {
-  const { data: policy, error, reload } = useOwner('policy', {}, REFRESH_MS);
+  const { data: policy, error, reload } = useOwner('policy', {}, { everyMs: REFRESH_MS });
   const change = useAction(reload);
   const [search, setSearch] = useState('');
   if (!policy) return <ErrorMessage error={error} />;

@@ -2,7 +2,8 @@ import { groupBy } from '../../common/collections.js';
 import type { Module } from '../../config/permission-settings.js';
 import type { ResultOf } from '../../tools/owner-actions.js';
 import { callOwner } from '../api.js';
-import { Badge, Card, Empty, Select } from '../ui/components.js';
+import { Badge, Card, Empty } from '../ui/components.js';
+import { Select } from '../ui/inputs.js';
 import { RiskBadge } from './approvals.js';
 
 type Policy = ResultOf<'policy'>;

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
-import { Button, Card, Select } from '../ui/components.js';
+import { Button, Card } from '../ui/components.js';
+import { Select } from '../ui/inputs.js';
 
 const url = `${location.origin}/mcp`;
 const json = (value: object) => JSON.stringify(value, null, 2);

@@ -1,3 +1,4 @@
+import './sources.css';
 import type { SourceStatus } from '../../recorder/status.js';
 import type { ToolResult } from '../../tools/catalog.js';
 import { count, dateAndTime, plural, size } from '../format.js';
@@ -78,7 +79,7 @@ function Storage({ disk, events }: Status) {
 }
 
 export function SourcesPage() {
-  const { data, error, reload } = useTool('recorder_status', {}, 2000);
+  const { data, error, reload } = useTool('recorder_status', {}, { everyMs: 2000 });
   if (!data) return <ErrorMessage error={error} />;
   return (
     <div class="columns">

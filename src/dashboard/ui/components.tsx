@@ -1,7 +1,5 @@
 import type { ComponentChildren, ComponentProps } from 'preact';
-import { useLayoutEffect, useState } from 'preact/hooks';
-import type { ApiError } from '../api.js';
-import { linkWith, navigate, type PageProps, type Params } from '../route.js';
+import { linkWith, type Params } from '../route.js';
 
 interface Titled {
   title: string;
@@ -29,13 +27,22 @@ export function Empty({ title, children }: Titled) {
   );
 }
 
-/** Shows nothing for an unreachable recorder, which the top bar already reports. */
-export function ErrorMessage({ error }: { error?: ApiError }) {
-  return error?.status ? (
+export function ErrorMessage({ error }: { error?: { message: string } }) {
+  return error ? (
     <p class="problem" role="alert">
       {error.message}
     </p>
   ) : null;
+}
+
+/** Stands in for a result that has not come. */
+export function Pending({ error }: { error?: { message: string } }) {
+  return error ? <ErrorMessage error={error} /> : <p class="note">Loading…</p>;
+}
+
+/** Says that what is shown is incomplete or uncertain. Shows nothing without children. */
+export function Warning({ children }: { children?: ComponentChildren }) {
+  return children ? <p class="warning">{children}</p> : null;
 }
 
 export const Button = (props: ComponentProps<'button'>) => <button type="button" {...props} />;
@@ -71,46 +78,5 @@ export function Tabs({ param, current, labels }: { param: string; current: strin
         </a>
       ))}
     </nav>
-  );
-}
-
-interface SelectProps<Value> {
-  label: string;
-  value: string;
-  options: readonly (readonly [value: Value, text: string])[];
-  onChange(value: Value): void;
-}
-
-export function Select<Value extends string>({ label, value, options, onChange }: SelectProps<Value>) {
-  const choose = (index: number) => options[index] && onChange(options[index][0]);
-  return (
-    <select aria-label={label} value={value} onChange={(event) => choose(event.currentTarget.selectedIndex)}>
-      {options.map(([option, text]) => (
-        <option key={option} value={option}>
-          {text}
-        </option>
-      ))}
-    </select>
-  );
-}
-
-/** An input bound to a URL parameter, which is updated on Enter, on blur and when the input is cleared. */
-export function ParamInput({ params, name, hint }: PageProps & { name: string; hint: string }) {
-  const applied = params.get(name) ?? '';
-  const [text, setText] = useState(applied);
-  useLayoutEffect(() => setText(applied), [applied]);
-  function edit(value: string) {
-    setText(value);
-    if (value === '') navigate({ [name]: undefined });
-  }
-  return (
-    <input
-      type="search"
-      aria-label={name}
-      placeholder={hint}
-      value={text}
-      onInput={(event) => edit(event.currentTarget.value)}
-      onChange={(event) => navigate({ [name]: event.currentTarget.value })}
-    />
   );
 }
