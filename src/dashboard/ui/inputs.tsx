@@ -1,4 +1,4 @@
-import type { ComponentChildren, ComponentProps } from 'preact';
+import type { ComponentChildren, ComponentProps, TargetedEvent } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { navigate, type PageProps } from '../route.js';
 
@@ -35,7 +35,7 @@ export function Select<Value extends string>({ label, value, options, onChange }
 
 interface DraftInputProps
   extends Pick<ComponentProps<'input'>, 'aria-label' | 'aria-invalid' | 'placeholder' | 'class' | 'size' | 'title'> {
-  type?: 'text' | 'search';
+  isSearch?: boolean;
   value: string;
   onCommit(text: string): void;
 }
@@ -44,7 +44,7 @@ interface DraftInputProps
  * An input that is committed on Enter and on blur. Until then it shows what was typed, whatever happens to `value`:
  * pages redraw every second, and would otherwise reset the text between two keys.
  */
-export function DraftInput({ value, onCommit, type = 'text', ...attributes }: DraftInputProps) {
+export function DraftInput({ value, onCommit, isSearch, ...attributes }: DraftInputProps) {
   const [draft, setDraft] = useState<{ text: string; isCommitted: boolean }>();
   // Committed text stays until the value changes, so that text which was refused can be corrected.
   useLayoutEffect(() => setDraft((old) => (old?.isCommitted ? undefined : old)), [value]);
@@ -54,18 +54,16 @@ export function DraftInput({ value, onCommit, type = 'text', ...attributes }: Dr
   }
   function edit(text: string) {
     // A search box has a button that clears it, which fires no change event.
-    if (text === '' && type === 'search') commit(text);
+    if (text === '' && isSearch) commit(text);
     else setDraft({ text, isCommitted: false });
   }
-  return (
-    <input
-      {...attributes}
-      type={type}
-      value={draft?.text ?? value}
-      onInput={(event) => edit(event.currentTarget.value)}
-      onChange={(event) => commit(event.currentTarget.value)}
-    />
-  );
+  const props = {
+    ...attributes,
+    value: draft?.text ?? value,
+    onInput: (event: TargetedEvent<HTMLInputElement>) => edit(event.currentTarget.value),
+    onChange: (event: TargetedEvent<HTMLInputElement>) => commit(event.currentTarget.value),
+  };
+  return isSearch ? <input type="search" {...props} /> : <input type="text" {...props} />;
 }
 
 /** A search box that is bound to one parameter of the view. */
@@ -77,7 +75,7 @@ export function ParamInput({
 }: PageProps & { name: string; label?: string; hint: string }) {
   return (
     <DraftInput
-      type="search"
+      isSearch
       aria-label={label}
       placeholder={hint}
       value={params.get(name) ?? ''}
