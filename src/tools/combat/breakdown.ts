@@ -115,7 +115,7 @@ export const combatBreakdown = defineTool({
   name: 'combat_breakdown',
   module: 'combat',
   description:
-    "Totals, DPS and HPS of the newest fight, or of those chosen as in combat_recording_list. casts gives gaps; by cast shows who was hit; deaths by ability, what kills us. Actors are ids, names or 'me'.",
+    "Totals, DPS and HPS of the newest fight, or those chosen as in combat_recording_list. casts gives gaps; by cast, who was hit; deaths by ability, what kills us. Actors are ids, names or 'me'.",
   input: {
     encounterIds: z.array(z.string()).optional(),
     metric: z.enum(METRICS).default('damage'),

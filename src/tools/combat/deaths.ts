@@ -69,7 +69,7 @@ export const combatDeaths = defineTool({
   name: 'combat_deaths',
   module: 'combat',
   description:
-    'Why and where players died, in order: killing blow, and the last hits, heals, HP and statuses. maxBytes 4000 outlines a wipe.',
+    'Why and where players died, in order: killing blow, last hits, heals, HP and statuses. maxBytes 4000 outlines a wipe.',
   input: {
     encounterId,
     actor: actorId().optional().describe("Id, name or 'me'"),

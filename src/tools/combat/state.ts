@@ -16,7 +16,7 @@ const clockTime = z.string().transform((text, context) => {
 export const combatState = defineTool({
   name: 'combat_state',
   module: 'combat',
-  description: "Everyone's HP, position, statuses and casts at an instant of a fight, or its end.",
+  description: "Everyone's HP, position, statuses and casts at a fight's atMs, or its end.",
   input: {
     encounterId,
     atMs: z.number().optional(),

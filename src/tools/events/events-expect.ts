@@ -23,10 +23,10 @@ const step = z.strictObject({
 export const eventsExpect = defineTool({
   name: 'events_expect',
   module: 'events',
-  description: `Assert that events happen in order. Each step is a filter (see query_events). Starts from mark, afterId, since or now. verdict: met, failed (with the nearest miss), pending (call again) or unknown (events may be missing). ${UNTRUSTED}`,
+  description: `Assert steps (query_events filters) in order, from mark, afterId, since or now. verdict: met, failed (with the nearest miss), pending (call again) or unknown (events may be missing). ${UNTRUSTED}`,
   input: {
     steps: z.array(step).refine((steps) => steps.length <= MAX_STEPS, `at most ${MAX_STEPS} steps`),
-    by: z.string().optional().describe('A key or path that is equal in all steps, such as reqId'),
+    by: z.string().optional().describe('Key or path equal in all steps, such as reqId'),
     each: z.boolean().optional().describe('Check every start, not only the first'),
     ...cursor,
     startedAt: positive().optional().describe('With afterId, to repeat a pending call'),

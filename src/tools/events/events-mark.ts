@@ -4,7 +4,7 @@ import { defineTool } from '../tool.js';
 export const eventsMark = defineTool({
   name: 'events_mark',
   module: 'events',
-  description: "Put a named mark in the log before you act, to give as a filter's mark.",
+  description: 'Mark the log before you act, then filter by mark.',
   input: { name: name(), note: freeText().optional() },
   uses: ['marker', 'log'],
   async handler({ name, note }, { marker, log }) {

@@ -24,14 +24,13 @@ function missingFieldNote(field: string | undefined, aggregation: Aggregation): 
 export const eventsStats = defineTool({
   name: 'events_stats',
   module: 'events',
-  description:
-    'Count events, and get sum, min, max and avg of a field, by group. Largest first, or in time order with bucketMs.',
+  description: "Count events, with a field's sum, min, max and avg, by group, largest first.",
   input: {
     ...filter,
     includeImported,
     field: z.string().optional().describe('Path in data, such as amount'),
     groupBy: z.array(z.string()).max(MAX_GROUP_BY).optional().describe('type, kind, source, subject or paths in data'),
-    bucketMs: positive().optional().describe('A time series: each key has its bucket start'),
+    bucketMs: positive().optional().describe('A series in time order, keyed by bucket start'),
     percentiles: z.array(z.number().min(0).max(100)).max(MAX_PERCENTILES).optional(),
     count: rowCount(1000),
     offset: positive().optional(),

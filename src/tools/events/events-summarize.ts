@@ -24,7 +24,7 @@ function leftOut(patterns: MessagePattern[], ungrouped: number) {
 export const eventsSummarize = defineTool({
   name: 'events_summarize',
   module: 'events',
-  description: `What is in a log: counts by type and level, and messages grouped into patterns, errors first. Read an exampleId with query_events id. With mark and against (an earlier mark): what is new, gone or changed between those runs. ${UNTRUSTED}`,
+  description: `Skim a log: counts by type and level, and message patterns, errors first. Read an exampleId with query_events id. With mark and against (an earlier mark): what is new, gone or changed. ${UNTRUSTED}`,
   input: {
     ...briefFilter,
     includeImported,

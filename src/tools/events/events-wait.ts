@@ -40,11 +40,11 @@ function noteFor({ outcome, matchedBefore, page }: WaitResult, askedMs: number, 
 export const eventsWait = defineTool({
   name: 'events_wait',
   module: 'events',
-  description: `Wait for the next events matching a filter (see query_events), oldest first. Loop with each result's lastId as afterId and nothing is missed. To catch an action's effect, first take a cursor with timeoutMs 0. ${UNTRUSTED}`,
+  description: `Wait for events (filter: see query_events), oldest first. Loop with lastId as afterId to miss none. Before you act, take a cursor with timeoutMs 0. ${UNTRUSTED}`,
   input: {
     ...filter,
     includeImported,
-    afterId: cursor.afterId.describe('Default: now, or since. 0: from the oldest'),
+    afterId: cursor.afterId.describe('Default: now, or since. 0: the oldest'),
     streamId: cursor.streamId,
     subscription: name().optional().describe('Use its filter and position; afterId acknowledges'),
     count: rowCount(100),

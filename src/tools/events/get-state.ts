@@ -26,7 +26,7 @@ async function latestIds(log: EventLog, filter: Filter, signal?: AbortSignal) {
 export const getState = defineTool({
   name: 'get_state',
   module: 'events',
-  description: `The latest event per source, type and subject, now or at a past instant. Covers kinds state, data and telemetry unless types or kinds is given. ${UNTRUSTED}`,
+  description: `The latest event per source, type and subject, now or at a past time. Without types or kinds: state, data and telemetry. ${UNTRUSTED}`,
   input: {
     ...filter,
     includeImported,

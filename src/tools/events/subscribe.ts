@@ -7,7 +7,7 @@ import { defineTool } from '../tool.js';
 export const eventsSubscribe = defineTool({
   name: 'events_subscribe',
   module: 'events',
-  description: 'Save a named filter, to read with events_wait. Its position survives restarts and saving again.',
+  description: 'Save a named filter for events_wait. Its position survives restarts and saving again.',
   input: { name: name().optional(), ...filter, includeImported, ...cursor },
   aliases: { subscription: 'name' },
   uses: ['log', 'subscriptions'],

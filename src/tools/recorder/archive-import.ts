@@ -9,11 +9,11 @@ const IDS_SHOWN = 200;
 export const archiveImport = defineTool({
   name: 'archive_import',
   module: 'recorder',
-  description: 'Import a game log, fight archive or capture. Only from importDirs; without a path, lists their files.',
+  description: 'Import a game log, fight archive or capture from importDirs. No path: list their files.',
   input: {
     path: freeText().optional(),
     dryRun: z.boolean().optional().describe('Only say what it holds'),
-    format: z.string().optional().describe("A format's name. Default: found from the content"),
+    format: z.string().optional().describe('A name. Default: detected'),
     draft: z
       .string()
       .register(traits, { jsonText: true })
@@ -25,7 +25,7 @@ export const archiveImport = defineTool({
       ),
     year: positive().optional().describe('For dates that lack it'),
     timeZone: z.string().optional().describe('For times with no offset'),
-    keepRaw: z.boolean().optional().describe("Keep the log's own lines too"),
+    keepRaw: z.boolean().optional().describe('Keep the original lines too'),
   },
   aliases: { file: 'path' },
   uses: ['inbox'],

@@ -9,7 +9,7 @@ import { defineTool } from '../tool.js';
 export const recorderStatus = defineTool({
   name: 'recorder_status',
   module: 'recorder',
-  description: 'Start here: sources, event types with counts and field names, subscriptions, and disk use.',
+  description: 'Start here: sources, event types with counts and fields, subscriptions, disk use.',
   input: { types: z.array(z.string()).optional().describe('Describe only these'), maxBytes },
   uses: ['log', 'status'],
   async handler({ types: wanted, maxBytes }, { log, status }) {

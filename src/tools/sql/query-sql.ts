@@ -18,7 +18,7 @@ export const sqlInput = {
   ...briefFilter,
   includeImported,
   encounterIds: z.array(z.string()).optional().describe('Read these fights, not the log'),
-  sessionId: z.string().optional().describe('Adds packets, and a table for each layout'),
+  sessionId: z.string().optional().describe('Adds packets, and a table per layout'),
   framing,
 };
 
@@ -33,7 +33,7 @@ function cutToFit(row: unknown[], maxBytes: number): unknown[] {
 export const querySql = defineTool({
   name: 'query_sql',
   module: 'events',
-  description: `One DuckDB SELECT over the tables events, fights, deaths, and one for each type with its fields as columns. The filter narrows what is loaded. Without sql: the tables and examples. ${UNTRUSTED}`,
+  description: `One DuckDB SELECT over events, fights, deaths and a table per type (fields as columns). The filter narrows what loads. Without sql: the tables and examples. ${UNTRUSTED}`,
   input: { ...sqlInput, maxBytes },
   aliases: { query: 'sql', encounterId: 'encounterIds' },
   uses: ['log', 'encounters', 'captures', 'packetCatalog'],
