@@ -11,14 +11,18 @@ import { eventually } from '../support/harness.js';
 const identity = { name: 'test', version: '1' };
 
 /** Port 0, so that no recorder that a bridge starts can take the default one. */
-const bridge = ({ data, flags = ['--no-start'] }) => ({
+const bridge = ({ data, modules, flags = ['--no-start'] }) => ({
   command: process.execPath,
-  args: [MAIN, 'stdio', '--data', data, ...flags],
+  args: [MAIN, 'stdio', '--data', data, ...flags, ...(modules ? ['--modules', modules] : [])],
   env: { AFTERLOG_PORT: '0' },
   stderr: 'ignore',
 });
 
-const addressOf = ({ url, token }, path) => new URL(token ? `${path}?token=${token}` : path, url);
+function addressOf({ url, token, modules }, path) {
+  const address = new URL(path, url);
+  for (const [key, value] of Object.entries({ token, modules })) if (value) address.searchParams.set(key, value);
+  return address;
+}
 
 async function connect(client, transport) {
   const isNewer = client instanceof newer.Client;
@@ -52,7 +56,7 @@ const older = (transport) => connect(new Client(identity), transport);
 const pinned = (transport) =>
   connect(new newer.Client(identity, { versionNegotiation: { mode: { pin: '2026-07-28' } } }), transport);
 
-/** Each takes a recorder's `url` and `data`, and its `token` if it has one. */
+/** Each takes a recorder's `url` and `data`, its `token` if it has one, and any `modules` to ask for. */
 export const CLIENTS = {
   'Streamable HTTP': (place, options) => older(new StreamableHTTPClientTransport(addressOf(place, '/mcp'), options)),
   SSE: (place) => older(new SSEClientTransport(addressOf(place, '/sse'))),

@@ -97,6 +97,41 @@ test('forgets an idle client, and keeps one that is listening', async () => {
   expect(idle.text).not.toContain('resources/updated');
 });
 
+test('every progress event has an id of its own, from which its call can be told', async () => {
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => vi.useRealTimers());
+  const server = await startServer();
+  const request = wait('call.1');
+  request.params._meta = { progressToken: 1 };
+  const responses = [1, 2].map(() => send(server, request, session('a')));
+  await untilParked(server, 2);
+  vi.advanceTimersByTime(6000);
+  await server.push([{ type: 'ping' }]);
+  const streams = await Promise.all(responses.map(async (response) => (await response).text()));
+  const ids = streams.join('').match(/(?<=^id: ).*/gm);
+  expect(ids.length).toBeGreaterThanOrEqual(6);
+  expect(new Set(ids).size).toBe(ids.length);
+  const resumed = await fetch(`${server.url}/mcp`, { headers: { 'last-event-id': ids.at(-1) } });
+  expect(await resumed.text()).toContain('"id":"call.1"');
+});
+
+test.each([
+  ['no/such', 404],
+  ['completion/complete', 404],
+  ['resources/subscribe', 404],
+  ['ping', 404],
+  ['tools/list', 200],
+  ['server/discover', 200],
+])('under 2026-07-28, %s gives HTTP %i', async (method, expected) => {
+  const _meta = {
+    'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+    'io.modelcontextprotocol/clientCapabilities': {},
+  };
+  const headers = { 'mcp-protocol-version': '2026-07-28', 'mcp-method': method };
+  const { status, body } = await (await startServer()).post('/mcp', rpc(method, { _meta }), headers);
+  expect([status, body.id, body.error?.code]).toEqual([expected, 1, expected === 404 ? -32601 : undefined]);
+});
+
 test('answers a batch with a list', async () => {
   const server = await startServer();
   const { body } = await server.post('/mcp', [

@@ -48,6 +48,20 @@ test('what it prints connects from any folder, and carries the settings file but
   expect(client.getServerVersion().name).toBe('afterlog');
 });
 
+test.each(Object.keys(CLIENTS))('%s is given the chosen modules', async (name) => {
+  const { stdout } = await runInProcess(['setup', name, '--modules', 'combat, Events']);
+  expect(stdout).toMatch(/--modules[\s",]+events,combat\b/);
+});
+
+test('modules are refused for the start-at-login entry, which has no tools to list', async () => {
+  const { code, stdout, stderr } = await runInProcess(['setup', 'autostart', '--modules', 'events']);
+  expect([code, stdout, stderr]).toEqual([1, '', expect.stringContaining('MCP clients')]);
+});
+
+test('Gemini users are told that an untrusted folder disables the server', async () => {
+  expect((await runInProcess(['setup', 'gemini'])).stderr).toMatch(/untrusted folders.*\/permissions/);
+});
+
 test('an unknown client gets the known ones back', async () => {
   const { code, stderr } = await runInProcess(['setup', 'emacs']);
   expect([code, stderr]).toEqual([1, expect.stringMatching(/claude-code.*autostart/)]);

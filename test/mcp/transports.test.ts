@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { z } from 'zod';
 import { eventually, startServer } from '../support/harness.js';
 import { CLIENTS, untilParked } from './clients.js';
 
@@ -10,7 +11,7 @@ describe.each(Object.entries(CLIENTS))('%s', (_, connect) => {
     const server = await startServer({ token: 'agent-secret' });
     const { client, call, read } = await connect({ ...server, token: 'agent-secret' });
     expect(client.getInstructions()).toMatch(/lastId as the next afterId/);
-    expect(client.getInstructions().length).toBeLessThan(1000);
+    expect(client.getInstructions().length).toBeLessThan(2000);
     expect((await client.listTools()).tools.map(({ name }) => name)).toContain('events_wait');
     expect((await client.listResources()).resources.map(({ uri }) => uri)).toContain('afterlog://status');
     expect((await client.listResourceTemplates()).resourceTemplates[0].uriTemplate).toMatch(/\{id\}$/);
@@ -22,6 +23,7 @@ describe.each(Object.entries(CLIENTS))('%s', (_, connect) => {
     await server.push([{ type: 'ping' }]);
     expect(await read(`afterlog://subscriptions/${encodeURIComponent('raid/ü 1')}`)).toMatchObject({ count: 1 });
     await expect(call('no_such_tööl')).rejects.toMatchObject({ code: 'unknown_tool' });
+    await expect(client.request({ method: 'no/such' }, z.object({}))).rejects.toThrow(/Method not found|no method/);
     await expect(read('afterlog://nothing')).rejects.toThrow('afterlog://status');
   });
 

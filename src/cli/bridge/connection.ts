@@ -6,6 +6,7 @@ import type { JSONRPCMessage, JSONRPCRequest } from '@modelcontextprotocol/sdk/t
 import { errorOf } from '../../client/connection.js';
 import { sendRequest } from '../../client/node-http.js';
 import { AfterlogError, codeOf } from '../../common/errors.js';
+import type { Module } from '../../config/permission-settings.js';
 import { revisionOf } from '../../server/mcp/messages.js';
 import type { Endpoint, Locator } from './locator.js';
 
@@ -14,6 +15,11 @@ const POLL_MS = 50;
 const RESTART_GRACE_MS = 5000;
 /** Shorter than MCP clients' own timeout. */
 const DELIVERY_TIMEOUT_MS = 20_000;
+
+export interface ConnectionOptions {
+  mayStart: boolean;
+  modules: Module[];
+}
 
 interface McpRequest {
   /** Without a message, the request is a GET of the session's stream. */
@@ -37,14 +43,23 @@ function revisionHeaders(message: JSONRPCRequest): OutgoingHttpHeaders {
   };
 }
 
-function send({ url, token }: Endpoint, { message, sessionId, signal }: McpRequest): Promise<IncomingMessage> {
+function send(
+  { url, token }: Endpoint,
+  modules: Module[],
+  { message, sessionId, signal }: McpRequest,
+): Promise<IncomingMessage> {
   const headers = {
     accept: 'application/json, text/event-stream',
     'content-type': 'application/json',
     ...(sessionId && { 'mcp-session-id': sessionId }),
     ...(message && revisionHeaders(message)),
   };
-  return sendRequest(`${url}/mcp`, { token, headers, body: message && JSON.stringify(message), signal });
+  return sendRequest(`${url}/mcp?modules=${modules.join(',')}`, {
+    token,
+    headers,
+    body: message && JSON.stringify(message),
+    signal,
+  });
 }
 
 /** The recorder writes each message of a stream on one line. An error that is not JSON-RPC is thrown. */
@@ -66,11 +81,13 @@ export async function* messagesOf(response: IncomingMessage): AsyncIterable<JSON
 export class RecorderConnection {
   readonly #locator: Locator;
   readonly #mayStart: boolean;
+  readonly #modules: Module[];
   #graceMs = 0;
 
-  constructor(locator: Locator, { mayStart }: { mayStart: boolean }) {
+  constructor(locator: Locator, { mayStart, modules }: ConnectionOptions) {
     this.#locator = locator;
     this.#mayStart = mayStart;
+    this.#modules = modules;
   }
 
   get isUp(): boolean {
@@ -113,9 +130,9 @@ export class RecorderConnection {
   }
 
   async #sendAsAgent(endpoint: Endpoint, request: McpRequest): Promise<IncomingMessage> {
-    const response = await send(endpoint, request);
+    const response = await send(endpoint, this.#modules, request);
     if (response.statusCode !== 401) return response;
     response.resume();
-    return send({ ...endpoint, token: this.#locator.configuredToken() }, request);
+    return send({ ...endpoint, token: this.#locator.configuredToken() }, this.#modules, request);
   }
 }

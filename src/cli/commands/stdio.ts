@@ -4,16 +4,18 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { ErrorCode } from '@modelcontextprotocol/sdk/types.js';
 import type { Command } from 'commander';
 import type { ConfigurationOptions } from '../../config/configuration.js';
+import { parseModules } from '../../server/mcp/modules.js';
 import { Bridge } from '../bridge/bridge.js';
-import { RecorderConnection } from '../bridge/connection.js';
+import { type ConnectionOptions, RecorderConnection } from '../bridge/connection.js';
 import { Locator } from '../bridge/locator.js';
+import { modulesOption } from '../bridge/modules-option.js';
 import { configOptionsOf } from '../data-directory.js';
 
 /** How long pending requests may take after the input ends, for a script that pipes its requests in. */
 const LAST_ANSWERS_MS = 1500;
 
 /** Serves MCP on standard input and output until the input ends. */
-async function bridgeStdio(configOptions: ConfigurationOptions, options: { mayStart: boolean }): Promise<void> {
+async function bridgeStdio(configOptions: ConfigurationOptions, options: ConnectionOptions): Promise<void> {
   const locator = new Locator(configOptions);
   const transport = new StdioServerTransport();
   const bridge = new Bridge(new RecorderConnection(locator, options), (message) =>
@@ -42,7 +44,8 @@ export function stdioCommand(program: Command): void {
     .command('stdio')
     .description('serve MCP on standard input and output, through the running recorder or one that it starts')
     .option('--no-start', 'wait for a recorder instead of starting one')
-    .action(async ({ start }: { start: boolean }, command: Command) => {
-      await bridgeStdio(configOptionsOf(command), { mayStart: start });
+    .addOption(modulesOption())
+    .action(async ({ start, modules }: { start: boolean; modules?: string[] }, command: Command) => {
+      await bridgeStdio(configOptionsOf(command), { mayStart: start, modules: parseModules(modules) });
     });
 }

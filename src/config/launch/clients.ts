@@ -10,7 +10,7 @@ export type SnippetWriter = (line: CommandLine, platform: NodeJS.Platform) => Sn
 
 const json = (value: object) => JSON.stringify(value, null, 2);
 
-const quoteForPosix = (word: string) => (/^[\w./:@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const quoteForPosix = (word: string) => (/^[\w./:@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 const mergedInto =
   (location: (platform: NodeJS.Platform) => string): SnippetWriter =>
@@ -49,5 +49,8 @@ export const CLIENTS: Record<string, SnippetWriter> = {
     advice: "Merge this into .vscode/mcp.json, or your profile's mcp.json (the command MCP: Open User Configuration):",
     text: json({ servers: { afterlog: { type: 'stdio', ...line } } }),
   }),
-  gemini: mergedInto((platform) => atHome(platform, '.gemini/settings.json')),
+  gemini: mergedInto(
+    (platform) =>
+      `${atHome(platform, '.gemini/settings.json')} (Gemini CLI disables MCP servers in untrusted folders: trust yours with /permissions)`,
+  ),
 };

@@ -11,20 +11,17 @@ import { type Data, isData } from '../../events/event.js';
 import type { CallContext } from '../../tools/tool.js';
 import type { Caller, Toolbox } from '../../tools/toolbox.js';
 import { failureOf, listingOf, resultOf } from './messages.js';
-import { INSTRUCTIONS, PROMPTS } from './prompts.js';
+import { PROMPTS, textOf } from './prompts.js';
 import { contentOf, findResource, isTemplate, RESOURCES, uriOf } from './resources.js';
 
 // The MCP methods for tools, resources and prompts. Every revision and transport dispatches its requests here.
 
 export const SERVER_INFO = { name: 'afterlog', title: 'Afterlog', version: VERSION };
 
-export const SERVER_OPTIONS = {
-  instructions: INSTRUCTIONS,
-  capabilities: {
-    tools: { listChanged: true },
-    resources: { listChanged: true, subscribe: true },
-    prompts: { listChanged: true },
-  },
+export const CAPABILITIES = {
+  tools: { listChanged: true },
+  resources: { listChanged: true, subscribe: true },
+  prompts: { listChanged: true },
 };
 
 export type Tools = Pick<Toolbox, 'list' | 'call'>;
@@ -106,30 +103,35 @@ async function callTool(params: Data, { toolbox, caller, signal, notify }: Reque
   }
 }
 
-function resourceAt(uri: string) {
+function resourceAt(uri: string, context: RequestContext) {
   const found = findResource(uri);
   if (found) return found;
-  const known = RESOURCES.map(({ path }) => uriOf(path)).join(', ');
+  const known =
+    available(RESOURCES, context)
+      .map(({ path }) => uriOf(path))
+      .join(', ') || 'none';
   throw new ProtocolError(RESOURCE_NOT_FOUND, `There is no resource ${quote(uri)}. There are ${known}.`);
 }
 
-async function readResource(params: Data, { toolbox, caller, signal }: RequestContext): Promise<Result> {
+async function readResource(params: Data, context: RequestContext): Promise<Result> {
+  const { toolbox, caller, signal } = context;
   const uri = requiredString(params, 'uri');
-  const { resource, id } = resourceAt(uri);
+  const { resource, id } = resourceAt(uri, context);
   try {
     const result = await toolbox.call(caller, resource.tool, resource.args?.(id), { signal });
     return { contents: [{ uri, mimeType, text: contentOf(resource, result) }] };
   } catch (thrown) {
     const error = AfterlogError.from(thrown);
     const otherwise = error.status < 500 ? ErrorCode.InvalidParams : ErrorCode.InternalError;
-    const code = error.code === 'not_found' ? RESOURCE_NOT_FOUND : otherwise;
+    const code = ['not_found', 'unknown_tool'].includes(error.code) ? RESOURCE_NOT_FOUND : otherwise;
     throw new ProtocolError(code, error.message, error.toJSON());
   }
 }
 
-function subscribe(params: Data, { subscribedUris }: RequestContext): Result {
+function subscribe(params: Data, context: RequestContext): Result {
+  const { subscribedUris } = context;
   const uri = requiredString(params, 'uri');
-  resourceAt(uri);
+  resourceAt(uri, context);
   if (subscribedUris && !subscribedUris.has(uri) && subscribedUris.size >= MAX_SUBSCRIBED_URIS) {
     throw invalidParams(`The limit of ${MAX_SUBSCRIBED_URIS} subscribed resources is reached. Unsubscribe from one.`);
   }
@@ -150,7 +152,8 @@ function getPrompt(params: Data, context: RequestContext): Result {
   if (!prompt) throw invalidParams(`There is no prompt ${quote(name)}. There are ${names}.`);
   const given = isData(params.arguments) ? params.arguments : {};
   const used = prompt.arguments.filter(({ name, required }) => required || given[name]);
-  const text = prompt.text(Object.fromEntries(used.map(({ name }) => [name, requiredString(given, name)])));
+  const plan = prompt.plan(Object.fromEntries(used.map(({ name }) => [name, requiredString(given, name)])));
+  const text = textOf(plan, context.toolbox.list(context.caller));
   return { description: prompt.description, messages: [{ role: 'user', content: { type: 'text', text } }] };
 }
 
@@ -168,9 +171,11 @@ const METHODS = new Map<string, (params: Data, context: RequestContext) => Resul
   ['resources/read', readResource],
   ['resources/subscribe', subscribe],
   ['resources/unsubscribe', unsubscribe],
-  ['prompts/list', (_, context) => ({ prompts: available(PROMPTS, context).map(({ tool, text, ...rest }) => rest) })],
+  ['prompts/list', (_, context) => ({ prompts: available(PROMPTS, context).map(({ tool, plan, ...rest }) => rest) })],
   ['prompts/get', getPrompt],
 ]);
+
+export const isMethod = (name: string) => METHODS.has(name);
 
 /** Takes the raw request, because the SDK's request schemas reject tool arguments that are null or JSON text. */
 export async function dispatch({ method, params = {} }: JSONRPCRequest, context: RequestContext): Promise<Result> {

@@ -15,11 +15,14 @@ import { messageOf } from '../../common/errors.js';
 import { MiB } from '../../common/limits.js';
 import type { Caller } from '../../tools/toolbox.js';
 import type { Change } from './changes.js';
-import { sendEvent } from './event-stream.js';
-import { dispatch, ProtocolError, type RequestContext, SERVER_INFO, SERVER_OPTIONS, type Tools } from './methods.js';
+import { instructionsFor } from './instructions.js';
+import { CAPABILITIES, dispatch, ProtocolError, type RequestContext, SERVER_INFO, type Tools } from './methods.js';
+import { sendEvent } from './transports/event-stream.js';
 
 /** What a transport knows about a message that it received. */
 interface MessageContext {
+  /** Narrowed to the modules in the request's URL. The session does not hold them, because a restart loses it. */
+  toolbox: Tools;
   caller: Caller;
   /** Aborts when the client disconnects. */
   signal?: AbortSignal;
@@ -29,21 +32,21 @@ interface MessageContext {
 
 const MAX_UNREAD_BYTES = 16 * MiB;
 
-function initialize(request: JSONRPCRequest): Result {
+function initialize(request: JSONRPCRequest, { toolbox, caller }: RequestContext): Result {
   const requested = InitializeRequestSchema.parse(request).params.protocolVersion;
   return {
     protocolVersion: SUPPORTED_PROTOCOL_VERSIONS.includes(requested) ? requested : LATEST_PROTOCOL_VERSION,
     // Nothing is ever logged, but some clients set a log level without checking for this capability.
-    capabilities: { ...SERVER_OPTIONS.capabilities, logging: {} },
+    capabilities: { ...CAPABILITIES, logging: {} },
     serverInfo: SERVER_INFO,
-    instructions: SERVER_OPTIONS.instructions,
+    instructions: instructionsFor(toolbox.list(caller)),
   };
 }
 
 /** Handles the methods that manage a session, and passes the rest to the methods that all revisions share. */
 async function handle(request: JSONRPCRequest, context: RequestContext): Promise<Result> {
   if (request.params?.task) throw new Error(`Server does not support task creation (required for ${request.method})`);
-  if (request.method === 'initialize') return initialize(request);
+  if (request.method === 'initialize') return initialize(request, context);
   if (request.method === 'logging/setLevel') SetLevelRequestSchema.parse(request);
   else if (request.method !== 'ping') return dispatch(request, context);
   return {};
@@ -59,7 +62,6 @@ function errorOf(thrown: unknown) {
  * calls keep working when it is lost.
  */
 export class Session {
-  readonly #toolbox: Tools;
   readonly #subscribedUris = new Set<string>();
   /** A set rather than a map, because a client may use one id for several requests at once. */
   readonly #calls = new Set<{ id: RequestId; cancel(): void }>();
@@ -67,8 +69,7 @@ export class Session {
   #missedListChange: boolean;
 
   /** A client that resumes a session from before a restart may have cached lists that the policy has since changed. */
-  constructor(toolbox: Tools, { isResumed = false } = {}) {
-    this.#toolbox = toolbox;
+  constructor({ isResumed = false } = {}) {
     this.#missedListChange = isResumed;
   }
 
@@ -121,7 +122,7 @@ export class Session {
   }
 
   /** Resolves with undefined as soon as the request is cancelled, even if its handler is still running. */
-  async #respond(request: JSONRPCRequest, { caller, signal, notify }: MessageContext) {
+  async #respond(request: JSONRPCRequest, { toolbox, caller, signal, notify }: MessageContext) {
     if (signal?.aborted) return undefined;
     const { id } = request;
     const controller = new AbortController();
@@ -131,7 +132,7 @@ export class Session {
     return new Promise<JSONRPCMessage | undefined>((resolve) => {
       controller.signal.addEventListener('abort', () => resolve(undefined));
       handle(request, {
-        toolbox: this.#toolbox,
+        toolbox,
         caller,
         signal: controller.signal,
         subscribedUris: this.#subscribedUris,

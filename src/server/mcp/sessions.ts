@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { isName } from '../../events/validate.js';
 import type { Change } from './changes.js';
-import type { Tools } from './methods.js';
 import { Session } from './session.js';
 
 const MAX_SESSIONS = 20_000;
@@ -11,7 +10,6 @@ const HEARTBEAT_MS = 15_000;
 
 /** The sessions by id. A client whose session is evicted loses only its resource subscriptions. */
 export class Sessions {
-  readonly #toolbox: Tools;
   readonly #heartbeat = setInterval(() => this.#sendHeartbeats(), HEARTBEAT_MS).unref();
   readonly #byId = new LRUCache<string, Session>({
     max: MAX_SESSIONS,
@@ -21,19 +19,15 @@ export class Sessions {
     dispose: (session) => session.close(),
   });
 
-  constructor(toolbox: Tools) {
-    this.#toolbox = toolbox;
-  }
-
   open(id: string = randomUUID(), options?: { isResumed: boolean }): { id: string; session: Session } {
-    const session = new Session(this.#toolbox, options);
+    const session = new Session(options);
     this.#byId.set(id, session);
     return { id, session };
   }
 
   /** Creates a session for an unknown id, because many clients never recover from the 404 that MCP prescribes. */
   resume(id: unknown): Session {
-    if (!isName(id)) return new Session(this.#toolbox);
+    if (!isName(id)) return new Session();
     return this.#byId.get(id) ?? this.open(id, { isResumed: true }).session;
   }
 

@@ -1,25 +1,28 @@
 import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { AfterlogError } from '../../common/errors.js';
-import { jsonOf } from '../body.js';
-import { callerOf } from '../guard.js';
+import { AfterlogError } from '../../../common/errors.js';
+import { jsonOf } from '../../body.js';
+import { callerOf } from '../../guard.js';
+import type { Tools } from '../methods.js';
+import { parseModules, withModules } from '../modules.js';
+import type { Sessions } from '../sessions.js';
 import { sendEvent } from './event-stream.js';
-import type { Sessions } from './sessions.js';
 
 export interface SseRoute {
-  Querystring: { token?: string; sessionId?: string };
+  Querystring: { token?: string; sessionId?: string; modules?: string | string[] };
 }
 
 const RETRY_MS = 500;
 
 /** The HTTP+SSE transport of 2024-11-05, which sends every response on the stream that `/sse` opens. */
-export function sseEndpoint(sessions: Sessions) {
+export function sseEndpoint(sessions: Sessions, tools: Tools) {
   // Keyed by caller and session id, so that an agent cannot post to a stream that the owner opened.
   const transports = new Map<string, SSEServerTransport>();
 
   async function open(request: FastifyRequest<SseRoute>, reply: FastifyReply): Promise<void> {
     const caller = callerOf(request);
-    const { token } = request.query;
+    const { token, modules } = request.query;
+    const toolbox = withModules(tools, parseModules(modules));
     const { raw } = reply.hijack();
     // A client that cannot set headers also needs its token in the URL that it posts messages to.
     const transport = new SSEServerTransport(`/messages?${new URLSearchParams(token ? { token } : {})}`, raw);
@@ -30,7 +33,7 @@ export function sseEndpoint(sessions: Sessions) {
       sessions.end(id);
     };
     transport.onmessage = async (message) => {
-      const response = await session.receive(message, { caller, notify: (note) => sendEvent(raw, note) });
+      const response = await session.receive(message, { toolbox, caller, notify: (note) => sendEvent(raw, note) });
       if (response) sendEvent(raw, response);
     };
     await transport.start();

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import {
   ErrorCode,
   type JSONRPCMessage,
@@ -7,13 +8,14 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { quote } from '../../common/errors.js';
-import { isName } from '../../events/validate.js';
-import { disconnection } from '../body.js';
-import { callerOf } from '../guard.js';
+import { quote } from '../../../common/errors.js';
+import { isName } from '../../../events/validate.js';
+import { disconnection } from '../../body.js';
+import { callerOf } from '../../guard.js';
+import { failureOf, interrupted } from '../messages.js';
+import type { Tools } from '../methods.js';
+import type { Sessions } from '../sessions.js';
 import { beginStream, sendEvent } from './event-stream.js';
-import { failureOf, interrupted } from './messages.js';
-import type { Sessions } from './sessions.js';
 
 // Streamable HTTP for revisions up to 2025-11-25. The SDK's transport does not suit long polling: with sessions, it
 // rejects clients from before a restart and does not notice disconnections; without sessions, it cannot cancel calls.
@@ -27,20 +29,30 @@ export function sendError(reply: FastifyReply, status: number, code: number, mes
   return reply.code(status).send({ jsonrpc: '2.0', id: null, error: { code, message } });
 }
 
-/** The SSE event id encodes the request id, so that even a restarted recorder can tell which call a client lost. */
+/**
+ * An SSE event id starts with the request id, so that even a restarted recorder can tell which call a client lost. The
+ * rest is random, because MCP requires every event of a session to have an id of its own.
+ */
 const eventIdOf = (message: JSONRPCMessage) =>
-  'id' in message ? Buffer.from(JSON.stringify(message.id)).toString('base64url') : undefined;
+  'id' in message ? `${Buffer.from(JSON.stringify(message.id)).toString('base64url')}.${randomUUID()}` : undefined;
 
 function requestIdIn(eventId: unknown) {
+  const [encoded = ''] = String(eventId).split('.');
   try {
-    return RequestIdSchema.parse(JSON.parse(Buffer.from(String(eventId), 'base64url').toString()));
+    return RequestIdSchema.parse(JSON.parse(Buffer.from(encoded, 'base64url').toString()));
   } catch {
     return undefined;
   }
 }
 
 /** Responds with plain JSON unless there is progress to report: clients notice a broken JSON response sooner. */
-export async function post(sessions: Sessions, request: FastifyRequest, reply: FastifyReply, body: unknown) {
+export async function post(
+  sessions: Sessions,
+  toolbox: Tools,
+  request: FastifyRequest,
+  reply: FastifyReply,
+  body: unknown,
+) {
   const { data: messages } = batch.safeParse([body].flat());
   const refuse = (message: string) => sendError(reply, 400, ErrorCode.InvalidRequest, message);
   if (!messages) return refuse(`Send one JSON-RPC message, or a list of at most ${MAX_BATCH}.`);
@@ -56,7 +68,7 @@ export async function post(sessions: Sessions, request: FastifyRequest, reply: F
   const { raw } = reply.hijack();
   if (opened) raw.setHeader(SESSION_HEADER, opened.id);
   const received = messages.map((message) =>
-    session.receive(message, { caller, signal, notify: (note) => sendEvent(raw, note, eventIdOf(message)) }),
+    session.receive(message, { toolbox, caller, signal, notify: (note) => sendEvent(raw, note, eventIdOf(message)) }),
   );
   const responses = (await Promise.all(received)).filter((response) => response !== undefined);
   const answer = Array.isArray(body) ? responses : responses[0];
