@@ -1,7 +1,7 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { runInProcess } from '../support/command-in-process.js';
 import { eventually, startServer } from '../support/harness.js';
-import { foundryStandIn, PASSWORD } from '../support/stand-ins/foundry.js';
+import { DELETED, foundryStandIn, PASSWORD, replaced } from '../support/stand-ins/foundry.js';
 import { hears, messagesOf, stores } from '../support/stored.js';
 
 const settingsFor = ({ url }, more = {}) => ({ connectors: [{ type: 'foundry', url, password: PASSWORD, ...more }] });
@@ -57,6 +57,23 @@ test('a wrong user, a wrong password and an idle server each say what to do', as
   await complains({ password: 'wrong-secret' }, /Check "password"/);
   foundry.active = false;
   await complains({}, /no world running/);
+});
+
+test.each([
+  [401, 'JOIN.ErrorBanned', /is banned/],
+  [401, 'JOIN.ErrorUserDoesNotExist', /does not know the user/],
+  [401, 'JOIN.WorldPendingSetup', /not ready/],
+  [400, '{"error":"The request could not be processed."}', /HTTP 400.*could not be processed/],
+  [502, '<html><h1>Bad Gateway</h1></html>', /HTTP 502.*"Bad Gateway"/],
+  [200, '{"status":"failed","message":"Too many attempts"}', /Too many attempts/],
+  [200, '<html>No game is running</html>', /socket is not logged in/],
+])('a login answered with %i %s is not blamed on the password', async (status, body, cause) => {
+  const foundry = await foundryStandIn();
+  foundry.refusal = { status, body };
+  await foundry.start();
+  const { warnings } = await startServer(settingsFor(foundry));
+  await eventually(() => expect(warnings.join()).toMatch(cause));
+  expect(warnings.join()).not.toContain('password');
 });
 
 test('through restarts and a reload, each message is stored once and each outage is a gap', async () => {
@@ -317,6 +334,99 @@ test("HP follows pf2e's amounts, dotted keys and direct token edits, but not res
     { type: 'hp', data: { hp: 20, cause: 'rest' } },
     { type: 'damage', data: { targetName: 'Brown Rat', amount: 8 } },
   ]);
+});
+
+test("dnd5e 6 gives a roll's purpose as the type of its message", async () => {
+  const { foundry, afterlog } = await recording();
+  for (const type of ['damage', 'base']) foundry.say('', { type, rolls: [roll('1d6', 4, die(6, 4))] });
+  await stores(afterlog, ['roll'], [{}, {}]);
+  expect((await afterlog.all({ types: ['roll'] })).map(({ data }) => data.purpose)).toEqual(['damage', undefined]);
+});
+
+describe("version 14's operators", () => {
+  const version14 = () => recording({}, { generation: 14 });
+  const system = (value) => ({ attributes: { hp: { value } } });
+  const [ON_RAT, IN_CELLAR] = [{ parentUuid: 'Scene.cellar.Token.rat1' }, { parentUuid: 'Scene.cellar' }];
+  const changesOfHp = async ({ all }) => (await all({ types: ['damage', 'heal'] })).map(({ data }) => data);
+
+  test('replace or delete HP at any depth, of an actor or a token', async () => {
+    const { foundry, afterlog, settled } = await version14();
+    const update = (type, _id, change, operation) => foundry.modify(type, 'update', [{ _id, ...change }], operation);
+    update('Actor', 'isolde', { system: { attributes: { hp: { temp: DELETED } } } });
+    update('Actor', 'isolde', { system: replaced(system(15)) });
+    update('Actor', 'isolde', { 'system.attributes.hp': replaced({ value: 14, temp: DELETED }) });
+    update('Actor', 'isolde', { 'system.attributes.hp.value': replaced(12) });
+    update('ActorDelta', 'delta', { system: replaced(system(8)) }, ON_RAT);
+    update('Token', 'rat1', { delta: replaced({ system: system(2) }) }, IN_CELLAR);
+    update('ActorDelta', 'delta', { system: DELETED }, { ...ON_RAT, recursive: false });
+    await settled();
+    expect(await changesOfHp(afterlog)).toMatchObject([
+      ...[20, 15, 14, 12].map((hpAfter) => ({ targetId: 'isolde', hpAfter })),
+      ...[4, 6, 10].map((amount) => ({ targetId: 'rat1', amount })),
+    ]);
+  });
+
+  test.each([
+    ['a replaced ownership', 'Actor', { _id: 'rat', ownership: replaced({ default: 0 }) }],
+    ['a deleted owner', 'Actor', { _id: 'rat', ownership: { jo: DELETED } }],
+    ['a replaced level', 'Actor', { _id: 'rat', 'ownership.jo': replaced(1) }],
+    ["a token's own ownership", 'Token', { _id: 'rat1', delta: replaced({ ownership: { jo: 0 } }) }],
+    ["the owner's promotion", 'User', { _id: 'jo', role: replaced(4) }],
+  ])('keep HP private after %s', async (_, type, change) => {
+    const { foundry, afterlog, settled } = await version14();
+    foundry.modify('Actor', 'update', [{ _id: 'rat', ownership: replaced({ default: 0, jo: 3 }) }]);
+    foundry.setHp('rat1', { value: 11 });
+    foundry.modify(type, 'update', [change], type === 'Token' ? IN_CELLAR : {});
+    foundry.setHp('rat1', { value: 7 });
+    await settled();
+    const totals = (await changesOfHp(afterlog)).map(({ hpAfter }) => hpAfter);
+    expect([totals[0], totals.slice(1).filter(Boolean), totals.length > 1]).toEqual([11, [], true]);
+  });
+
+  test("keep a character's HP private once no player may see its sheet, unless only the GM logs in", async () => {
+    const { foundry, afterlog, settled } = await version14();
+    foundry.modify('Actor', 'update', [{ _id: 'isolde', ownership: replaced({ default: 0 }) }]);
+    foundry.setHp('isolde', { value: 10 });
+    foundry.modify('Actor', 'update', [{ _id: 'isolde', ownership: replaced({ default: 2 }) }]);
+    foundry.setHp('isolde', { value: 9 });
+    foundry.modify('Actor', 'update', [{ _id: 'isolde', ownership: replaced({ default: 0 }) }]);
+    foundry.modify('User', 'delete', ['jo']);
+    foundry.setHp('isolde', { value: 8 });
+    await settled();
+    expect((await changesOfHp(afterlog)).map(({ hpAfter }) => hpAfter)).toEqual([undefined, 9, 8]);
+  });
+
+  test('hide tokens, combatants and messages, and reveal them', async () => {
+    const { foundry, afterlog, settled } = await version14();
+    foundry.makeTracker('fight', ['isoldeToken', 'rat1', 'rat2']);
+    foundry.modify('Token', 'update', [{ _id: 'rat1', hidden: replaced(true) }], IN_CELLAR);
+    foundry.modify('Scene', 'update', [{ _id: 'cellar', tokens: DELETED }]);
+    const combatants = replaced([
+      { _id: 'c-rat1', tokenId: 'rat1' },
+      { _id: 'c-rat2', tokenId: 'rat2', hidden: true },
+    ]);
+    foundry.modify('Combat', 'update', [{ _id: 'fight', combatants, round: replaced(1) }]);
+    for (const id of ['rat1', 'rat2']) foundry.setHp(id, { value: 1 });
+    const _id = foundry.say('a rumour', { whisper: replaced(['keeper']) });
+    foundry.modify('ChatMessage', 'update', [{ _id, content: replaced('the miller did it') }]);
+    await settled();
+    await stores(afterlog, ['combat_start', 'actor', 'damage'], [{ type: 'combat_start' }]);
+    expect(JSON.stringify(await afterlog.all())).not.toMatch(/rumour|miller/);
+
+    foundry.modify('ChatMessage', 'update', [{ _id, whisper: replaced([]) }]);
+    foundry.modify('Combatant', 'update', [{ _id: 'c-rat2', hidden: DELETED }], { parentUuid: 'Combat.fight' });
+    await hears(afterlog, 'the miller did it');
+    await stores(afterlog, ['actor'], [{ data: { name: 'Brown Rat' } }]);
+  });
+
+  test('that are unknown are counted and change nothing', async () => {
+    const { foundry, afterlog, settled } = await version14();
+    const unknown = { __$OPERATOR$__: 'Increment', value: 1 };
+    foundry.modify('Actor', 'update', [{ _id: 'isolde', 'system.attributes.hp': unknown }]);
+    await settled();
+    expect(await changesOfHp(afterlog)).toEqual([]);
+    expect((await afterlog.call('recorder_status')).sources).toMatchObject([{ rejected: 1 }]);
+  });
 });
 
 test('another system has its HP at a configured path', async () => {

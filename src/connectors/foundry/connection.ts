@@ -4,9 +4,10 @@ import { z } from 'zod';
 import { quote } from '../../common/errors.js';
 import { isData } from '../../events/event.js';
 import type { ConnectorContext } from '../connector.js';
-import { HttpPeer } from '../net/http-peer.js';
+import { HttpPeer, type Reply } from '../net/http-peer.js';
 import { answerWithin, sourceFailure } from '../net/peer.js';
 import { textIn, valueAt } from './documents.js';
+import { wholeText } from './html.js';
 import type { FoundrySettings } from './settings.js';
 import { snapshotSchema } from './world.js';
 
@@ -14,7 +15,17 @@ const WHO = 'Foundry';
 /** The snapshot gets this multiple of `timeoutMs`, because the server is slow to assemble a large world. */
 const SNAPSHOT_TIMEOUT_FACTOR = 6;
 
+const MAX_REFUSAL_LENGTH = 2000;
+
 const joinData = z.object({ users: z.array(z.object({ _id: z.string(), name: z.string() })) });
+
+/** Foundry refuses a login with one of these translation keys as the body. */
+const REFUSALS = new Map([
+  ['JOIN.ErrorInvalidPassword', 'The password is wrong. Check "password".'],
+  ['JOIN.ErrorBanned', 'The user is banned. Give it a role other than None in User Management.'],
+  ['JOIN.ErrorUserDoesNotExist', 'It does not know the user that it listed. Check "user", and the version of Foundry.'],
+  ['JOIN.WorldPendingSetup', 'The world is not ready until a GM has logged in and finished setting it up.'],
+]);
 
 /** A name, then its arguments. */
 export type Broadcast = unknown[];
@@ -33,7 +44,7 @@ class FoundrySocket {
       transports: ['websocket'],
       // Some builds read only the query, and some only the cookie.
       query: { session: cookie },
-      extraHeaders: { cookie: `session=${cookie}` },
+      extraHeaders: { cookie: `session=${cookie}`, origin: base.origin },
       reconnection: false,
       forceNew: true,
     });
@@ -77,6 +88,15 @@ async function findUser(client: FoundrySocket, name: string): Promise<string> {
   throw sourceFailure(`This world has no user ${quote(name)}. Create it, or set "user" to one of ${names}.`);
 }
 
+function whyRefused({ status, text, json }: Reply): string | undefined {
+  if (status < 400 && valueAt(json, 'status') !== 'failed') return undefined;
+  const known = [...REFUSALS].find(([key]) => text.includes(key));
+  if (known) return known[1];
+  const said =
+    textIn(valueAt(json, 'error') ?? valueAt(json, 'message')) ?? wholeText(text.slice(0, MAX_REFUSAL_LENGTH));
+  return `${said ? `It said ${quote(said)}. ` : ''}See its log, and check that "url" is the address that players use.`;
+}
+
 async function logIn(
   { url, user, password, timeoutMs }: FoundrySettings,
   { signal, reveal }: ConnectorContext,
@@ -96,8 +116,9 @@ async function logIn(
   const userId = await findUser(new FoundrySocket(http, timeoutMs, signal), user);
   // Foundry builds differ in how they spell the user id key.
   const reply = await http.request('join', { action: 'join', userid: userId, userId, password: reveal(password) });
-  if (reply.status < 400) return http;
-  throw sourceFailure(`Foundry refused to log in ${quote(user)} (HTTP ${reply.status}). Check "password".`);
+  const refusal = whyRefused(reply);
+  if (!refusal) return http;
+  throw sourceFailure(`Foundry refused to log in ${quote(user)} (HTTP ${reply.status}). ${refusal}`);
 }
 
 /** Logs in and fetches the world's snapshot, without writing anything. The connection closes when the signal aborts. */
@@ -116,7 +137,10 @@ export async function openConnection(settings: FoundrySettings, context: Connect
   client.socket.io.on('ping', () => receive('ping'));
 
   const userId = await client.userId();
-  if (!userId) throw sourceFailure(`Foundry did not accept the login of ${quote(settings.user)}. Check "password".`);
+  if (!userId) {
+    const remedy = 'Check that the world is running, and that any proxy passes cookies to WebSockets.';
+    throw sourceFailure(`Foundry did not refuse ${quote(settings.user)}, but its socket is not logged in. ${remedy}`);
+  }
   const world = await client.ask('world', SNAPSHOT_TIMEOUT_FACTOR, () => {
     hasSnapshot = true;
   });

@@ -3,6 +3,8 @@ import { type Data, isData } from '../../events/event.js';
 import { documentsIn, merge, numberIn, textIn, valueAt } from './documents.js';
 import type { World } from './world.js';
 
+/** The lowest level of ownership at which a user sees an actor's sheet. */
+const OBSERVER = 2;
 const OWNER = 3;
 const ASSISTANT_GM = 3;
 
@@ -86,12 +88,6 @@ export class Creatures {
     return actors.flatMap(({ _id }) => this.find({ actorId: textIn(_id) }) ?? []);
   }
 
-  /** Whether a change of an actor or a token touches its HP. */
-  touchesHp(change: Data): boolean {
-    const expanded = merge({}, change);
-    return valueAt(expanded.delta ?? expanded, this.#hpPath) !== undefined;
-  }
-
   #hasOnlyHiddenTokens(id: string): boolean {
     const tokens = this.#world
       .all('Scene')
@@ -101,10 +97,16 @@ export class Creatures {
   }
 
   #isPlayerOwned(actor: Data): boolean {
-    if (actor.type === 'character') return true;
-    const ownership = new Map<unknown, unknown>(Object.entries(isData(actor.ownership) ? actor.ownership : {}));
-    const owns = ({ _id, character }: Data) => character === actor._id || ownership.get(_id) === OWNER;
-    return this.#world.all('User').some((user) => Number(user.role) < ASSISTANT_GM && owns(user));
+    const players = this.#world.all('User').filter(({ role }) => Number(role) < ASSISTANT_GM);
+    const isCharacter = actor.type === 'character';
+    // At a table where only the GM logs in, nobody owns the players' characters.
+    const hasNoOwners = !isData(actor.ownership) || players.every(({ _id }) => _id === this.#world.ownUserId);
+    if (isCharacter && hasNoOwners) return true;
+    const levelOf = (id: unknown) => numberIn(valueAt(actor, `ownership.${id}`));
+    const needed = isCharacter ? OBSERVER : OWNER;
+    return players.some(
+      ({ _id, character }) => character === actor._id || (levelOf(_id) ?? levelOf('default') ?? 0) >= needed,
+    );
   }
 }
 

@@ -4,10 +4,10 @@ import { type EventInput, isData } from '../../events/event.js';
 import type { ConnectorContext, ConnectorSession } from '../connector.js';
 import { sourceFailure } from '../net/peer.js';
 import { type Broadcast, openConnection } from './connection.js';
-import { holdsUnsafeKey } from './documents.js';
+import { problemIn } from './documents.js';
 import type { FoundrySettings } from './settings.js';
 import { WorldTranslator } from './translator.js';
-import { asTokenChange, type Envelope, envelopeSchema, isFollowed, type World } from './world.js';
+import { type Envelope, envelopeSchema, isFollowed, normalised, type World } from './world.js';
 
 const CLOSE_REASONS = new Map<unknown, string>([
   ['shutdown', 'The world was shut down.'],
@@ -24,8 +24,9 @@ function envelopesOf([name, payload]: Broadcast, { attempt, skip }: ConnectorSes
   return given.flatMap((one) =>
     attempt('A broadcast', () => {
       if (isData(one) && one.error) return [];
-      if (holdsUnsafeKey(one)) skip('A key such as __proto__ was dropped from a document.');
-      return [asTokenChange(envelopeSchema.parse(one))].filter(isFollowed);
+      const problem = problemIn(one);
+      if (problem) skip(problem);
+      return [normalised(envelopeSchema.parse(one))].filter(isFollowed);
     }),
   );
 }

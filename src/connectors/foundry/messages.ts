@@ -52,7 +52,9 @@ function rollOf(given: unknown): Data {
 
 function purposeOf(document: Data): string | undefined {
   if (valueAt(document, 'flags.core.initiativeRoll') === true) return 'initiative';
-  return textIn(valueAt(document, 'flags.dnd5e.roll.type') ?? valueAt(document, 'flags.pf2e.context.type'));
+  const flagged = valueAt(document, 'flags.dnd5e.roll.type') ?? valueAt(document, 'flags.pf2e.context.type');
+  // From its version 6, dnd5e has a subtype of message for each purpose. A message without a subtype is `base`.
+  return textIn(flagged ?? (document.type === 'base' ? undefined : document.type));
 }
 
 export interface MessageContext {

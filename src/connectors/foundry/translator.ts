@@ -3,7 +3,7 @@ import { type Data, type EventInput, isData } from '../../events/event.js';
 import { gapEvent, type RecordOptions } from '../connector.js';
 import { type Seen, seenSchema, unseen, withSeen } from '../runtime/seen.js';
 import { type Creature, Creatures, type Hp, hpSchema, referenceSchema } from './creatures.js';
-import { documentsIn, textIn } from './documents.js';
+import { documentsIn, textIn, touches } from './documents.js';
 import { eventsOfHpChange } from './hit-points.js';
 import { additions, dated, eventsOfMessage, type MessageContext } from './messages.js';
 import { GAME, inTracker, runningTrackers, trackerEvents, trackerSchema } from './trackers.js';
@@ -34,15 +34,15 @@ interface TranslatorOptions extends Pick<MessageContext, 'includePrivate' | 'att
 /** Turns one world's snapshot and later broadcasts into events. */
 export class WorldTranslator {
   readonly world: World;
-  readonly #snapshot: Pick<Snapshot, 'userId' | 'paused' | 'activeUsers'>;
+  readonly #snapshot: Pick<Snapshot, 'paused' | 'activeUsers'>;
   readonly #worldId: string;
   readonly #context: MessageContext & TranslatorOptions & { creatures: Creatures };
   #state: z.output<typeof positionSchema>;
 
   constructor(snapshot: Snapshot, saved: unknown, options: TranslatorOptions) {
-    const { userId, paused, activeUsers } = snapshot;
+    const { paused, activeUsers } = snapshot;
     this.world = new World(snapshot);
-    this.#snapshot = { userId, paused, activeUsers };
+    this.#snapshot = { paused, activeUsers };
     this.#worldId = snapshot.world.id;
     this.#context = { ...options, world: this.world, creatures: new Creatures(this.world, options.hpPath) };
     this.#state = positionSchema.safeParse(saved).data ?? positionSchema.parse({});
@@ -87,7 +87,7 @@ export class WorldTranslator {
   presence(userId: string, active: boolean): EventInput[] {
     const { online } = this.#state;
     const user = this.world.nameOf('User', userId);
-    if (user === undefined || userId === this.#snapshot.userId || online.includes(userId) === active) return [];
+    if (user === undefined || userId === this.world.ownUserId || online.includes(userId) === active) return [];
     this.#state.online = active ? [...online, userId] : online.filter((id) => id !== userId);
     return [this.#inMainTracker({ type: 'presence', kind: 'state', subject: user, data: { user, active } })];
   }
@@ -143,8 +143,9 @@ export class WorldTranslator {
   }
 
   #modifyHp(envelope: Envelope): EventInput[] {
-    const { creatures } = this.#context;
-    const changes = documentsIn(envelope.result).filter((change) => creatures.touchesHp(change));
+    const { creatures, hpPath } = this.#context;
+    const path = envelope.type === 'Actor' ? hpPath : `delta.${hpPath}`;
+    const changes = documentsIn(envelope.result).filter((change) => touches(change, path));
     const touched = changes.flatMap(({ _id }) => {
       const id = textIn(_id);
       const reference = envelope.type === 'Actor' ? { actorId: id } : { sceneId: parentIdOf(envelope), tokenId: id };

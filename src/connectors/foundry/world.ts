@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { type Data, isData } from '../../events/event.js';
-import { documentsIn, merge, textIn, valueAt } from './documents.js';
+import { asReplacement, documentsIn, merge, textIn, valueAt } from './documents.js';
 
 const data = z.custom<Data>(isData, 'expected an object');
 const documents = z.unknown().optional().transform(documentsIn);
@@ -52,25 +52,33 @@ export const sceneName = (scene: Data | undefined) => textIn(scene?.navName) ?? 
 export const parentIdOf = ({ operation }: Envelope) => textIn(operation.parentUuid)?.split('.')[1];
 
 /** Rewrites a change to an unlinked token's actor (an `ActorDelta`) as a change to that token's `delta`. */
-export function asTokenChange(envelope: Envelope): Envelope {
-  if (envelope.type !== 'ActorDelta' || envelope.action === 'delete') return envelope;
-  const tokenId = textIn(envelope.operation.parentUuid)?.split('.')[3];
-  const key = envelope.action === 'create' ? '==delta' : 'delta';
-  const replacing = (delta: Data) =>
-    Object.fromEntries(Object.entries(merge({}, delta)).map(([name, value]) => [`==${name}`, value]));
-  const result = documentsIn(envelope.result).map(({ _id, ...delta }) => ({
-    _id: tokenId,
-    [key]: envelope.operation.recursive === false ? replacing(delta) : delta,
-  }));
-  return { type: 'Token', action: 'update', result, operation: { ...envelope.operation, recursive: true } };
+function asTokenChange({ action, result, operation }: Envelope): Envelope {
+  const tokenId = textIn(operation.parentUuid)?.split('.')[3];
+  const key = action === 'create' ? '==delta' : 'delta';
+  const changes =
+    action === 'delete' ? [{ '-=delta': null }] : documentsIn(result).map(({ _id, ...delta }) => ({ [key]: delta }));
+  return { type: 'Token', action: 'update', result: changes.map((change) => ({ _id: tokenId, ...change })), operation };
+}
+
+/** Rewrites an envelope so that `merge` alone can apply it, to a type of document that `World` keeps. */
+export function normalised(envelope: Envelope): Envelope {
+  const rewrite = ({ _id, ...fields }: Data): Data => {
+    if (envelope.action === 'create') return merge({ _id }, fields);
+    return { _id, ...(envelope.operation.recursive === false ? asReplacement(fields) : fields) };
+  };
+  const rewritten = { ...envelope, result: envelope.result.map((item) => (isData(item) ? rewrite(item) : item)) };
+  return envelope.type === 'ActorDelta' ? asTokenChange(rewritten) : rewritten;
 }
 
 /** A local copy of the world's documents, which supplies the names and previous values that broadcasts omit. */
 export class World {
+  /** The user that the recorder is logged in as. */
+  readonly ownUserId: string | undefined;
   readonly #lists: Data;
 
-  constructor({ users, actors, scenes, combats, messages }: Snapshot) {
+  constructor({ userId, users, actors, scenes, combats, messages }: Snapshot) {
     for (const document of [...actors, ...scenes]) for (const key of UNUSED_FIELDS) delete document[key];
+    this.ownUserId = userId;
     this.#lists = { users, actors, scenes, combats, messages };
   }
 
@@ -122,6 +130,6 @@ function changed(list: Data[], { action, result, operation }: Envelope): Data[] 
   }
   return list.map((document) => {
     const change = given.get(document._id);
-    return change ? merge(document, change, operation.recursive !== false) : document;
+    return change ? merge(document, change) : document;
   });
 }

@@ -3,15 +3,17 @@ import { answerWithin, causeOf, fetchWhole, REPLY_LIMIT_TEXT, sourceFailure } fr
 
 export interface Reply {
   status: number;
+  /** Empty if the body is past the size limit. */
+  text: string;
   /** Undefined unless the body is JSON within the size limit. */
   json: unknown;
 }
 
 export const UNREADABLE_REPLY = `is not JSON of at most ${REPLY_LIMIT_TEXT}`;
 
-function jsonOf(body: Buffer | undefined): unknown {
+function jsonOf(text: string): unknown {
   try {
-    return body && parseJson(body.toString());
+    return parseJson(text);
   } catch {
     return undefined;
   }
@@ -49,13 +51,18 @@ export class HttpPeer {
   async #exchange(path: string, body: unknown): Promise<Reply> {
     const { cookieName, who, remedy, url, signal } = this.#options;
     const headers = new Headers(this.cookie ? { cookie: `${cookieName}=${this.cookie}` } : {});
-    if (body) headers.set('content-type', 'application/json');
+    if (body) {
+      headers.set('content-type', 'application/json');
+      // Foundry 14 refuses a POST without the origin that a browser would send.
+      headers.set('origin', this.base.origin);
+    }
     try {
       const content = body ? { method: 'POST', body: JSON.stringify(body) } : {};
       const { response, body: reply } = await fetchWhole(new URL(path, this.base), { ...content, headers }, signal);
       const set = response.headers.getSetCookie().findLast((cookie) => cookie.startsWith(`${cookieName}=`));
       this.cookie = set?.slice(cookieName.length + 1).split(';')[0] ?? this.cookie;
-      return { status: response.status, json: jsonOf(reply) };
+      const text = reply?.toString() ?? '';
+      return { status: response.status, text, json: jsonOf(text) };
     } catch (error) {
       throw sourceFailure(`${who} cannot be reached at ${url}: ${causeOf(error)}. ${remedy}`, error);
     }

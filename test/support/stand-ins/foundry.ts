@@ -4,6 +4,10 @@ import { type Namespace, Server } from 'socket.io';
 import { restartableServer } from './restartable.js';
 
 export const PASSWORD = 'open-sesame';
+/** Version 14's operators, as they are sent. */
+export const DELETED = { __$OPERATOR$__: 'ForcedDeletion' };
+export const replaced = (value) => ({ __$OPERATOR$__: 'ForcedReplacement', value });
+
 const hp = (value, max, temp = 0) => ({ attributes: { hp: { value, max, temp } } });
 const rat = (_id, name) => ({ _id, name, actorId: 'rat', actorLink: false, delta: { name: null, system: {} } });
 
@@ -18,8 +22,8 @@ const newWorld = () => ({
     { _id: 'recorder', name: 'Afterlog', role: 1 },
   ],
   actors: [
-    { _id: 'isolde', name: 'Isolde', type: 'character', system: hp(20, null, 3) },
-    { _id: 'rat', name: 'Giant Rat', type: 'npc', system: hp(12, 12) },
+    { _id: 'isolde', name: 'Isolde', type: 'character', ownership: { default: 0, jo: 3 }, system: hp(20, null, 3) },
+    { _id: 'rat', name: 'Giant Rat', type: 'npc', ownership: { default: 0 }, system: hp(12, 12) },
   ],
   scenes: [
     {
@@ -38,7 +42,10 @@ const newWorld = () => ({
   messages: [],
 });
 
-/** A Foundry server as its clients describe it. Version 14 reads only the cookie and `userId`; earlier ones the query and `userid`. */
+/**
+ * A Foundry server as its clients describe it. Version 14 reads only the cookie and `userId`, and wants an `Origin`;
+ * earlier ones read the query and `userid`.
+ */
 export async function foundryStandIn({ generation = 13, prefix = '', pingMs = 25_000 } = {}) {
   const sessions = new Map();
   const cookieOf = (headers) => /session=(\w+)/.exec(headers.cookie ?? '')?.[1];
@@ -55,6 +62,9 @@ export async function foundryStandIn({ generation = 13, prefix = '', pingMs = 25
     }
     if (route !== `POST ${prefix}/join`) return response.writeHead(404).end();
     const body = JSON.parse(await text(request));
+    if (generation >= 14 && request.headers.origin !== server.url)
+      return response.writeHead(400).end('{"error":"The request could not be processed."}');
+    if (standIn.refusal) return response.writeHead(standIn.refusal.status).end(standIn.refusal.body);
     if (body.password !== PASSWORD) return response.writeHead(401).end('JOIN.ErrorInvalidPassword');
     sessions.set(cookieOf(request.headers), generation >= 14 ? body.userId : body.userid);
     response.end(JSON.stringify({ status: 'success', redirect: '/game' }));
@@ -97,6 +107,8 @@ export async function foundryStandIn({ generation = 13, prefix = '', pingMs = 25
     url: server.url + prefix,
     world: newWorld(),
     active: true,
+    /** The `status` and `body` with which every login is answered. */
+    refusal: undefined,
     /** The names of all that clients have sent. */
     asked: new Set(),
     aroundSnapshot: (snapshot) => snapshot(),
