@@ -139,6 +139,71 @@ test('a running fight that leaves the memory before its archive is written is st
   });
 });
 
+const callsOf = ({ calls }, tool) => calls.filter((name) => name === tool).length;
+
+test("with request logging on, the log is read once a poll, and only other clients' requests are stored", async () => {
+  const { plugin, untilCount, all } = await connected({ logsRequests: true });
+  const foreign = ['-> tools/call id=9999 tool=get_chat_log', '<- tools/call ok in 3ms'];
+  for (const text of foreign) plugin.trace(text);
+  await lookedAgain(plugin);
+  expect(callsOf(plugin, 'get_dalamud_log')).toBeLessThanOrEqual(plugin.looks + 2);
+  await untilCount('log', 2);
+  expect((await all({ types: ['log'] })).map(({ data }) => data.message.split('[mcp] ')[1])).toEqual(foreign);
+});
+
+test('a page of the log that is cut short by its size is followed by the next in the same poll', async () => {
+  const plugin = await dalamudMcpStandIn();
+  for (const n of numbers(1, 50)) plugin.add('log', ROWS.log(String(n).repeat(2000)));
+  await plugin.start();
+  const { untilCount } = await recording(live(plugin, { pollMs: 60_000 }));
+  await untilCount('log', 50);
+  expect(plugin.looks).toBeLessThanOrEqual(1);
+});
+
+test('the list of fights is fetched only when one begins, ends or is archived', async () => {
+  const { plugin, untilCount } = await connected();
+  const archive = endedFight('aa', Date.now(), 2);
+  const fight = { encounter: { ...archive.encounter, endedAt: undefined }, rows: archive.rows.slice(0, 1) };
+  plugin.load.fights.push(fight);
+  await untilCount('damage', 1);
+  fight.rows = archive.rows;
+  await untilCount('damage', 2);
+  await lookedAgain(plugin);
+  expect(callsOf(plugin, 'combat_recording_list')).toBe(2);
+  Object.assign(plugin.load, { fights: [archive], archives: [archive] });
+  await untilCount('combat_end', 1);
+  await lookedAgain(plugin);
+  expect(callsOf(plugin, 'combat_recording_list')).toBeLessThanOrEqual(4);
+  await untilCount('damage', 2);
+});
+
+test('packets that the plugin lost are a gap in the fight, once, through a restart and a reload', async () => {
+  const { plugin, recorder, data, untilCount } = await connected();
+  const ended = endedFight('aa', Date.now(), 1);
+  Object.assign(plugin.load, { droppedPackets: 3 });
+  await untilCount('gap', 1);
+  const running = { ...ended, encounter: { ...ended.encounter, endedAt: undefined } };
+  plugin.load.fights.push(running);
+  await untilCount('damage', 1);
+  await recorder.close();
+  Object.assign(plugin.load, { fights: [ended], droppedPackets: 7, invalidPackets: 1 });
+  const { all, call, ...again } = await recording(live(plugin), data);
+  await again.untilCount('combat_end', 1);
+  expect((await call('combat_recording_list')).encounters).toMatchObject([{ gaps: 1 }]);
+  plugin.reload();
+  plugin.load.invalidPackets = 2;
+  await again.untilCount('gap', 4);
+  await lookedAgain(plugin);
+  expect((await all({ types: ['gap'] })).map(({ data }) => data.missed)).toEqual([3, 5, undefined, 2]);
+});
+
+test('packets that a capture dropped or could not read are a gap', async () => {
+  const { plugin, untilCount, all } = await connected();
+  plugin.load.capture = { sessionId: 'one', active: true, packets: [], contentionDroppedPackets: 1, invalidPackets: 4 };
+  await untilCount('gap', 1);
+  expect(await all({ types: ['gap'] })).toMatchObject([{ data: { missed: 5 } }]);
+});
+
 test('a finished fight that makes no sense is a gap', async () => {
   const { plugin, untilStory } = await connected();
   plugin.load.fights.push({ encounter: { id: 'aa'.repeat(16), startedAt: 'soon', endedAt: Date.now() }, rows: [] });

@@ -17,6 +17,7 @@ const statusReply = z.object({
       active: z.boolean(),
       packets: z.int().min(0).max(4096),
       contentionDroppedPackets: z.number().catch(0),
+      invalidPackets: z.number().catch(0),
     })
     .nullish(),
 });
@@ -64,7 +65,8 @@ export async function copyCapture(plugin: DalamudMcpClient, isFirstPoll: boolean
   }
   if (!capture) return plugin.record(events, { capture: undefined });
 
-  const { sessionId: id, active, packets, contentionDroppedPackets: dropped } = capture;
+  const { sessionId: id, active, packets } = capture;
+  const dropped = capture.contentionDroppedPackets + capture.invalidPackets;
   const done = before && isSame ? before : { packetId: 0, dropped: 0 };
   const imported = isFirstPoll && !active;
   const lastId = imported ? packets : Math.min(packets, done.packetId + PACKETS_PER_POLL);
@@ -72,7 +74,8 @@ export async function copyCapture(plugin: DalamudMcpClient, isFirstPoll: boolean
     events.push(await readPacket(plugin, id, packetId));
   }
   const missed = dropped - done.dropped;
-  if (missed > 0) events.push(gapEvent({ reason: 'DalamudMCP dropped packets while it was busy.', missed }));
+  if (missed > 0)
+    events.push(gapEvent({ reason: 'DalamudMCP dropped packets of its capture, or could not read them.', missed }));
   const cursor = { id, packetId: lastId, dropped, isWhole: !active && lastId === packets };
   await plugin.record(events, { capture: cursor }, { imported });
 }

@@ -5,6 +5,7 @@ import { parseJson } from '../../common/json.js';
 import { type Data, type EventInput, isData } from '../../events/event.js';
 import type { ConnectorSession } from '../connector.js';
 import { type McpSession, toolResultSchema } from '../net/mcp-session.js';
+import type { OwnRequests } from './own-requests.js';
 
 /** The combined capacity of the plugin's four ring buffers. */
 const MAX_UNNUMBERED_ROWS = 6000;
@@ -19,6 +20,8 @@ const cursorsSchema = z.object({
   chat: z.number().optional(),
   log: z.number().optional(),
   push: z.number().optional(),
+  /** The plugin's count of combat packets that it dropped or could not read. */
+  lostPackets: z.number().optional(),
   fightsEndedBy: z.number().optional(),
   fight: z.object({ id: z.string(), events: z.number(), problems: z.number() }).optional(),
   capture: z.object({ id: z.string(), packetId: z.number(), dropped: z.number(), isWhole: z.boolean() }).optional(),
@@ -35,6 +38,7 @@ export class DalamudMcpClient {
     private readonly mcp: McpSession,
     readonly tools: Set<string>,
     readonly session: ConnectorSession,
+    readonly ownRequests: OwnRequests,
   ) {
     this.cursors = cursorsSchema.parse(session.saved() ?? {});
   }

@@ -9,6 +9,7 @@ import { identity, pollSetting, timeoutSetting, urlSetting } from '../settings.j
 import { copyCapture } from './capture.js';
 import { DalamudMcpClient } from './client.js';
 import { FightCopier } from './fights.js';
+import { OwnRequests } from './own-requests.js';
 import { copyRing, RINGS } from './rings.js';
 
 const settingsSchema = z.strictObject({
@@ -29,10 +30,11 @@ const newestId = z
 const eventsHead = z.object({ events: newestId }).transform(({ events }) => events);
 const pushHead = z.object({ entries: newestId }).transform(({ entries }) => entries);
 
-async function open(settings: Settings, context: ConnectorContext) {
+async function open(settings: Settings, context: ConnectorContext, ownRequests?: OwnRequests) {
   const url = new URL(settings.url).pathname === '/' ? new URL('/mcp', settings.url).href : settings.url;
   const tokenRemedy = 'Set "token" to the one in the settings of the plugin.';
-  const mcp = await openMcpSession({ ...settings, url, who: 'DalamudMCP', tokenRemedy }, context);
+  const onSend = ownRequests?.add.bind(ownRequests);
+  const mcp = await openMcpSession({ ...settings, url, who: 'DalamudMCP', tokenRemedy, onSend }, context);
   const tools = await mcp.toolNames();
   if (tools.has('events_wait') || tools.has('query_events')) return { mcp, tools };
   throw sourceFailure(`${url} has no event tools. Check that it is DalamudMCP, and a recent version.`);
@@ -67,15 +69,15 @@ async function resume(plugin: DalamudMcpClient): Promise<void> {
   const resumed = { epoch, lostAt: undefined };
   if (reloaded) {
     const gap = gapEvent({ reason: 'DalamudMCP was reloaded, which emptied its buffers.', ...span });
-    return plugin.record([gap], { ...resumed, events: 0, chat: 0, log: 0, push: 0 });
+    return plugin.record([gap], { ...resumed, events: 0, chat: 0, log: 0, push: 0, lostPackets: 0 });
   }
   const reason = 'DalamudMCP did not answer. It collects no events or chat while it is not listening.';
   return plugin.record(lostAt === undefined ? [] : [gapEvent({ reason, ...span })], resumed);
 }
 
-async function follow(settings: Settings, session: ConnectorSession): Promise<void> {
-  const { mcp, tools } = await open(settings, session);
-  const plugin = new DalamudMcpClient(mcp, tools, session);
+async function follow(settings: Settings, session: ConnectorSession, ownRequests: OwnRequests): Promise<void> {
+  const { mcp, tools } = await open(settings, session, ownRequests);
+  const plugin = new DalamudMcpClient(mcp, tools, session, ownRequests);
   const fights = new FightCopier(plugin);
   let isFirstPoll = session.saved() === undefined;
   await resume(plugin);
@@ -103,7 +105,10 @@ export const dalamudMcpConnector = defineConnector({
   settings: settingsSchema,
   addressKey: 'url',
   continuity: 'buffered',
-  create: (settings) => (session) => follow(settings, session),
+  create(settings) {
+    const ownRequests = new OwnRequests();
+    return (session) => follow(settings, session, ownRequests);
+  },
   async probe(settings, context) {
     const { tools } = await open(settings, context);
     return `DalamudMCP answers at ${settings.url}, with ${tools.size} tools.`;

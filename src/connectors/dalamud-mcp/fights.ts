@@ -21,30 +21,66 @@ const readReply = z.looseObject({
   lastId: z.number(),
   hasMore: z.boolean(),
 });
+const count = z.number().optional().catch(undefined);
 const statusReply = z.object({
   enabled: z.boolean(),
   pausedByMutationGate: z.boolean().catch(false),
-  archive: z.object({ pendingWrites: z.number() }).optional().catch(undefined),
+  activeEncounterId: z.string().optional().catch(undefined),
+  retainedEncounters: count,
+  EvictedEncounters: count,
+  archive: z.object({ pendingWrites: count, savedFiles: count }).optional().catch(undefined),
+  // Totals since the plugin was loaded.
+  droppedPackets: z.number().catch(0),
+  invalidPackets: z.number().catch(0),
 });
+type Status = z.output<typeof statusReply>;
+
+/** Changes whenever a fight begins, ends or is archived. Undefined if the status does not tell. */
+function listVersionOf(status: Status | undefined): string | undefined {
+  if (status?.retainedEncounters === undefined) return undefined;
+  const { activeEncounterId, retainedEncounters, EvictedEncounters, archive } = status;
+  return JSON.stringify([activeEncounterId, retainedEncounters, EvictedEncounters, archive]);
+}
 
 /** Copies the fights that the plugin records, including the running fight as it grows. */
 export class FightCopier {
   #current: { id: string; lastId: number; rows: unknown[]; failedReads: number } | undefined;
   /** The id of the partly copied fight, if the last poll did not list it. */
   #missingId: string | undefined;
+  #listed: { version: string; list: z.output<typeof listReply> } | undefined;
 
   constructor(private readonly plugin: DalamudMcpClient) {}
 
   /** Resolves with whether the plugin is recording fights. */
   async copy(): Promise<boolean> {
     const status = await this.plugin.call('combat_recording_status', {}, statusReply);
-    await this.#copyDue(Boolean(status?.archive?.pendingWrites));
+    // A gap belongs to a fight only between its start and its end, either of which this poll may copy.
+    if (status && this.plugin.cursors.fight) await this.#recordLoss(status);
+    await this.#copyDue(status);
+    if (status) await this.#recordLoss(status);
     return status?.enabled === true && !status.pausedByMutationGate;
   }
 
-  async #copyDue(isArchiving: boolean): Promise<void> {
+  #recordLoss({ droppedPackets, invalidPackets, retainedEncounters }: Status): Promise<void> {
+    const lostPackets = droppedPackets + invalidPackets;
+    // What was lost before the first poll matters only if there are fights to copy from that time.
+    const missed = lostPackets - (this.plugin.cursors.lostPackets ?? (retainedEncounters ? 0 : lostPackets));
+    const reason = 'DalamudMCP dropped combat packets, or could not read them.';
+    return this.plugin.record(missed > 0 ? [gapEvent({ reason, missed })] : [], { lostPackets });
+  }
+
+  /** The list names up to a thousand archives and is built inside the game, so it is fetched only when it has changed. */
+  async #list(status: Status | undefined) {
+    const version = listVersionOf(status);
+    if (this.#listed && this.#listed.version === version) return this.#listed.list;
+    const list = await this.plugin.call('combat_recording_list', {}, listReply);
+    this.#listed = list && version ? { version, list } : undefined;
+    return list;
+  }
+
+  async #copyDue(status: Status | undefined): Promise<void> {
     const { plugin } = this;
-    const list = await plugin.call('combat_recording_list', {}, listReply);
+    const list = await this.#list(status);
     if (!list) return;
     const isFirstPoll = plugin.cursors.fightsEndedBy === undefined;
     const inMemory = new Map(list.encounters.map(({ id, endedAt }) => [id, endedAt ?? STILL_RUNNING]));
@@ -61,7 +97,7 @@ export class FightCopier {
     if (this.#missingId !== undefined) {
       // A fight can leave the plugin's memory before its archive is written. Abandoning it in that interval would cause
       // it to be copied twice.
-      if (!wasMissing || isArchiving) return;
+      if (!wasMissing || status?.archive?.pendingWrites) return;
       await this.#abandon(floor);
     }
     for (const [id, endedAt] of due) {
@@ -79,6 +115,8 @@ export class FightCopier {
     const endedAt = document?.encounter.endedAt ?? undefined;
     if (!document || (endedAt === undefined && document.events.length === knownRows)) return false;
 
+    // The list that was kept may still show this fight as running.
+    if (endedAt !== undefined) this.#listed = undefined;
     const [decoded] = plugin.session.attempt('A fight', () => [new EncounterDocument(document).decode()]);
     if (!decoded && endedAt !== undefined) await this.#abandon(endedAt);
     if (!decoded) return endedAt !== undefined;

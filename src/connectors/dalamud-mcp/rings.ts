@@ -20,6 +20,11 @@ const rowList = z.array(z.unknown());
 const eventsReply = z.object({ events: rowList }).transform(({ events }) => events);
 const linesReply = z.object({ lines: rowList }).transform(({ lines }) => lines);
 const entriesReply = z.object({ entries: rowList }).transform(({ entries }) => entries);
+const logReply = z
+  .object({ lines: rowList, hasMore: z.boolean().optional() })
+  .transform(({ lines, hasMore = lines.length >= LOG_PAGE_ROWS }) => ({ values: lines, hasMore }));
+/** `events_wait` does not say whether it has more, but only a full page can. */
+const waitReply = eventsReply.transform((values) => ({ values, hasMore: values.length >= PAGE_ROWS }));
 const numbered = z.looseObject({ id: z.int().positive() });
 
 /** Collector events are PascalCase in DalamudMCP and camelCase in related plugins. */
@@ -46,8 +51,10 @@ function rowsAfter(afterId: number, values: unknown[], plugin: DalamudMcpClient)
 
 const lacksRows = (rows: Row[], afterId: number) => (rows.at(-1)?.id ?? afterId) - afterId > rows.length;
 
-/** Reads the page at a cursor or time. Undefined if the plugin gave no answer. */
-type Page = (at?: number) => Promise<unknown[] | undefined>;
+/** Reads the page after a cursor. Undefined if the plugin gave no answer. */
+type PageAfter = (afterId: number) => Promise<{ values: unknown[]; hasMore: boolean } | undefined>;
+/** Reads the newest page up to a time. Undefined if the plugin gave no answer. */
+type PageUntil = (before?: number) => Promise<unknown[] | undefined>;
 
 interface Ring {
   cursor: 'events' | 'chat' | 'log' | 'push';
@@ -57,27 +64,27 @@ interface Ring {
 }
 
 /** Pages through a tool that returns the oldest rows after a cursor. */
-async function readForward(plugin: DalamudMcpClient, afterId: number, page: Page) {
+async function readForward(plugin: DalamudMcpClient, afterId: number, page: PageAfter) {
   let rows: Row[] | undefined;
   for (let pages = 0; pages < MAX_PAGES; pages++) {
     const cursor = rows?.at(-1)?.id ?? afterId;
-    const values = await page(cursor);
-    const more = rowsAfter(cursor, values ?? [], plugin);
-    if (values) rows = [...(rows ?? []), ...more];
-    if (more.length === 0) break;
+    const reply = await page(cursor);
+    if (!reply) break;
+    const more = rowsAfter(cursor, reply.values, plugin);
+    rows = [...(rows ?? []), ...more];
+    if (!reply.hasMore || more.length === 0) break;
   }
   return rows;
 }
 
 const readEvents: Ring['read'] = (plugin, afterId) => {
-  const after = (id?: number) =>
-    plugin.call('events_wait', { afterId: id, count: PAGE_ROWS, timeoutMs: 1 }, eventsReply);
+  const after = (id: number) => plugin.call('events_wait', { afterId: id, count: PAGE_ROWS, timeoutMs: 1 }, waitReply);
   const until = (before?: number) => plugin.call('query_events', { count: PAGE_ROWS, before }, eventsReply);
   return plugin.tools.has('events_wait') ? readForward(plugin, afterId, after) : readBackward(plugin, afterId, until);
 };
 
 /** Pages backwards by timestamp through a tool that returns only the newest matching rows. */
-async function readBackward(plugin: DalamudMcpClient, afterId: number, page: Page) {
+async function readBackward(plugin: DalamudMcpClient, afterId: number, page: PageUntil) {
   const newest = await page();
   if (!newest) return undefined;
   let rows = rowsAfter(afterId, newest, plugin);
@@ -101,7 +108,7 @@ const readChat: Ring['read'] = (plugin, afterId) =>
 
 const readLog: Ring['read'] = (plugin, afterId) =>
   readForward(plugin, afterId, (cursor) =>
-    plugin.call('get_dalamud_log', { afterId: cursor, count: LOG_PAGE_ROWS }, linesReply),
+    plugin.call('get_dalamud_log', { afterId: cursor, count: LOG_PAGE_ROWS }, logReply),
   );
 
 /** Avoids `plugin_data_poll`, which would remove the entries for the plugin's other clients. */
@@ -125,7 +132,8 @@ export const RINGS: Ring[] = [
 
 /**
  * Records a ring buffer's new rows. While the plugin records fights, the collector's `combat_start` and `combat_end`
- * are dropped: each fight has its own, and a second pair would open a duplicate fight.
+ * are dropped: each fight has its own, and a second pair would open a duplicate fight. So are the log's lines
+ * about the connector's own requests.
  */
 export async function copyRing(
   plugin: DalamudMcpClient,
@@ -136,7 +144,10 @@ export async function copyRing(
   let lastId = saved ?? 0;
   const rows = await read(plugin, lastId);
   if (!rows) return;
-  const isWanted = (event: EventInput) => !(recordsFights && isCombatFlag(event));
+  const isWanted = (event: EventInput) =>
+    cursor === 'log'
+      ? !plugin.ownRequests.explains(String(event.data?.message))
+      : !(recordsFights && isCombatFlag(event));
   const events: EventInput[] = [];
   for (const row of rows) {
     const missed = row.id - lastId - 1;

@@ -1,3 +1,4 @@
+import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import type { ConnectorContext } from '../connector.js';
 import type { Secret } from '../runtime/secrets.js';
@@ -11,6 +12,7 @@ interface McpPeer {
   who: string;
   /** Says where the player finds the token. */
   tokenRemedy: string;
+  onSend?(message: JSONRPCMessage): void;
 }
 
 export type McpSession = Awaited<ReturnType<typeof openMcpSession>>;
@@ -58,6 +60,11 @@ export async function openMcpSession(peer: McpPeer, { signal, reveal }: Connecto
     requestInit: { headers, redirect: 'error' },
     fetch: (input, init) => (init?.method === 'POST' ? post(input, init, signal) : fetch(input, init)),
   });
+  const send = transport.send.bind(transport);
+  transport.send = (message, options) => {
+    for (const one of [message].flat()) peer.onSend?.(one);
+    return send(message, options);
+  };
   await withTimeout(client.connect(transport));
 
   async function toolNames(): Promise<Set<string>> {

@@ -51,6 +51,9 @@ export class EncounterDocument {
     const { droppedEvents } = this.#document.encounter;
     const notes = ["DalamudMCP records no actors' names and no damage or healing over time, so totals lack the ticks."];
     if (droppedEvents) notes.push(`DalamudMCP dropped ${droppedEvents} rows of this fight at its own limit.`);
+    const { droppedPackets = 0, invalidPackets = 0 } = this.#document.packetLoss ?? {};
+    const lost = droppedPackets + invalidPackets;
+    if (lost > 0) notes.push(`DalamudMCP had lost ${lost} packets since it was loaded, perhaps some of this fight's.`);
     return { events: [this.#start(), ...this.#events, this.#end()], problems: this.#problems, notes };
   }
 

@@ -6,6 +6,7 @@ import { restartableServer } from './restartable.js';
 
 const RING_SIZES = { events: 2000, chat: 1000, log: 1000, push: 2000 };
 const TOOLS_PER_PAGE = 100;
+const LOG_PAGE_CHARACTERS = 64_000;
 
 const freshLoad = () => ({
   streamId: randomUUID(),
@@ -16,6 +17,8 @@ const freshLoad = () => ({
   fights: [],
   archives: [],
   pendingWrites: 0,
+  droppedPackets: 0,
+  invalidPackets: 0,
   capture: null,
 });
 const head = (ring) => ring.at(-1)?.id ?? 0;
@@ -24,7 +27,19 @@ const upTo = (ring, before = Infinity) => ring.filter(({ timestamp }) => timesta
 const pascalCased = ({ id, timestamp, type, data }) => ({ Id: id, Timestamp: timestamp, Type: type, Data: data });
 
 function toolsOf(load, lowerCase) {
-  const { streamId, events, chat, log, push, fights, archives, pendingWrites, capture } = load;
+  const {
+    streamId,
+    events,
+    chat,
+    log,
+    push,
+    fights,
+    archives,
+    pendingWrites,
+    droppedPackets,
+    invalidPackets,
+    capture,
+  } = load;
   const cased = lowerCase ? (row) => row : pascalCased;
   return {
     query_events: ({ count, before }) => ({ events: upTo(events, before).slice(-count).reverse().map(cased) }),
@@ -38,18 +53,26 @@ function toolsOf(load, lowerCase) {
         lastId: head(chat),
         lines: upTo(after(chat, afterId), before).slice(-count),
       }),
-      get_dalamud_log: ({ afterId, count }) => ({
-        streamId,
-        lastId: head(log),
-        lines: after(log, afterId).slice(0, count),
-      }),
+      get_dalamud_log({ afterId, count }) {
+        let room = LOG_PAGE_CHARACTERS;
+        const fits = (line) => {
+          room -= JSON.stringify(line).length;
+          return room >= 0;
+        };
+        const lines = after(log, afterId).slice(0, count).filter(fits);
+        return { streamId, lastId: head(log), lines, hasMore: lines.length < after(log, afterId).length };
+      },
     }),
     query_push_data: ({ count }) => ({ entries: push.slice(-count).reverse() }),
     plugin_data_poll: () => ({ entries: [] }),
     combat_recording_status: () => ({
       enabled: fights.length > 0,
       pausedByMutationGate: false,
-      archive: { pendingWrites },
+      activeEncounterId: fights.find(({ encounter }) => !encounter.endedAt)?.encounter.id,
+      retainedEncounters: fights.length,
+      archive: { pendingWrites, savedFiles: archives.length },
+      droppedPackets,
+      invalidPackets,
     }),
     combat_recording_list: () => ({
       encounters: fights.map(({ encounter }) => encounter),
@@ -71,10 +94,19 @@ function toolsOf(load, lowerCase) {
 }
 
 /** DalamudMCP's server, with its rings, its paged catalog, and sessions that end with the listener. */
-export async function dalamudMcpStandIn({ token = undefined, lowerCase = false } = {}) {
+export async function dalamudMcpStandIn({ token = undefined, lowerCase = false, logsRequests = false } = {}) {
   const sessions = new Map();
-  const plugin = { load: freshLoad(), called: new Set(), looks: 0, spoiled: new Map() };
+  const plugin = { load: freshLoad(), calls: [], called: new Set(), looks: 0, spoiled: new Map() };
   let clock = 1_790_000_000_000;
+
+  function add(name, row) {
+    const ring = plugin.load[name];
+    if (ring.push({ id: head(ring) + 1, timestamp: clock++, ...row }) > RING_SIZES[name]) ring.shift();
+  }
+
+  function trace(text) {
+    if (logsRequests) add('log', { level: 'Information', source: 'DalamudMCP', message: `[DalamudMCP] [mcp] ${text}` });
+  }
 
   async function openSession() {
     const server = new Server({ name: 'dalamud-mcp', version: '1.0.0' }, { capabilities: { tools: {} } });
@@ -87,11 +119,14 @@ export async function dalamudMcpStandIn({ token = undefined, lowerCase = false }
         .map((name) => ({ name, inputSchema: name === others[0] ? {} : { type: 'object' } }));
       return { tools, nextCursor: end < names.length ? String(end) : undefined };
     });
-    server.setRequestHandler(CallToolRequestSchema, ({ params: { name, arguments: args } }) => {
+    server.setRequestHandler(CallToolRequestSchema, ({ params: { name, arguments: args } }, { requestId }) => {
+      trace(`-> tools/call id=${requestId} tool=${name}`);
+      plugin.calls.push(name);
       plugin.called.add(name);
       if (name === 'network_capture_status') plugin.looks++;
       const text = plugin.spoiled.get(name) ?? JSON.stringify(toolsOf(plugin.load, lowerCase)[name](args));
       plugin.spoiled.delete(name);
+      trace('<- tools/call ok in 0ms');
       return { content: [{ type: 'text', text }] };
     });
     const transport = new StreamableHTTPServerTransport({
@@ -115,10 +150,8 @@ export async function dalamudMcpStandIn({ token = undefined, lowerCase = false }
 
   return Object.assign(plugin, server, {
     url: `${server.url}/mcp`,
-    add(name, row) {
-      const ring = plugin.load[name];
-      if (ring.push({ id: head(ring) + 1, timestamp: clock++, ...row }) > RING_SIZES[name]) ring.shift();
-    },
+    add,
+    trace,
     /** The lower-case relative is not known to have sessions that a reload could end. */
     reload() {
       if (!lowerCase) sessions.clear();
