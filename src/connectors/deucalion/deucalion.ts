@@ -7,7 +7,8 @@ import { CHANNELS } from '../../events/packet.js';
 import { type ConnectorContext, type ConnectorSession, defineConnector } from '../connector.js';
 import { answerWithin, causeOf, sourceFailure } from '../net/peer.js';
 import { identity, timeoutSetting } from '../settings.js';
-import { decodeMessage, filterMessage, MessageSplitter } from './messages.js';
+import { type Greeting, readGreeting } from './greeting.js';
+import { decodeMessage, filterMessage, greetingIn, MessageSplitter } from './messages.js';
 
 const settingsSchema = z.strictObject({
   ...identity('deucalion'),
@@ -18,42 +19,61 @@ const settingsSchema = z.strictObject({
 });
 type Settings = z.output<typeof settingsSchema>;
 
-/** The pipe's name includes the game's process id, so a trailing `*` in the path matches any suffix. */
+const resolvePipe = (path: string, { resolvePath }: ConnectorContext) =>
+  path.startsWith('\\\\') ? path : resolvePath(path);
+
+/**
+ * Looks in the pipe's folder, since on Windows even `stat` connects to a pipe. The name includes the game's process id,
+ * so a trailing `*` in the path matches any suffix.
+ */
 async function findPipe(path: string): Promise<string> {
-  const [, folder, prefix = ''] = /^(.*[\\/])(.*)\*$/.exec(path) ?? [];
-  if (!folder) return path;
-  const name = (await readdir(folder)).sort().find((entry) => entry.startsWith(prefix));
-  if (name) return folder + name;
+  const [, folder = '', name = '', wildcard] = /^(.*[\\/])(.*?)(\*)?$/.exec(path) ?? [];
+  const found = (await readdir(folder)).sort().find((entry) => (wildcard ? entry.startsWith(name) : entry === name));
+  if (found) return folder + found;
   throw sourceFailure('there is no such pipe');
 }
 
+function unreachable(path: string, error: unknown): never {
+  const remedy = 'Start the game and the tool that loads Deucalion; Afterlog does not load it.';
+  throw sourceFailure(`Deucalion cannot be reached at ${path}: ${causeOf(error).replace(/\.$/, '')}. ${remedy}`, error);
+}
+
 /** Resolves once Deucalion's greeting has arrived, and leaves the greeting unread. */
-async function openPipe({ path, timeoutMs }: Settings, { signal, resolvePath }: ConnectorContext): Promise<Socket> {
-  try {
-    const pipe = connect({ path: await findPipe(path.startsWith('\\\\') ? path : resolvePath(path)), signal });
-    pipe.on('error', () => {});
-    await answerWithin(timeoutMs, 'it', once(pipe, 'readable'));
-    if (pipe.readableLength > 0) return pipe;
-    throw sourceFailure('it closed without a greeting');
-  } catch (error) {
-    const remedy = 'Start the game and the tool that loads Deucalion; Afterlog does not load it.';
-    throw sourceFailure(
-      `Deucalion cannot be reached at ${path}: ${causeOf(error).replace(/\.$/, '')}. ${remedy}`,
-      error,
-    );
-  }
+async function openPipe({ path, timeoutMs }: Settings, context: ConnectorContext): Promise<Socket> {
+  const resolved = resolvePipe(path, context);
+  const pipe = connect({ path: resolved.endsWith('*') ? await findPipe(resolved) : resolved, signal: context.signal });
+  pipe.on('error', () => {});
+  await answerWithin(timeoutMs, 'it', once(pipe, 'readable'));
+  if (pipe.readableLength > 0) return pipe;
+  throw sourceFailure('it closed without a greeting');
+}
+
+/**
+ * Stays connected even if the hooks are off: another subscriber can still set them up, and Deucalion unloads when its
+ * last subscriber leaves.
+ */
+function reportHooks({ isDeaf, problem }: Greeting, session: ConnectorSession): void {
+  if (!isDeaf) session.up();
+  if (problem) session[isDeaf ? 'down' : 'warn'](problem);
 }
 
 async function listen(settings: Settings, session: ConnectorSession): Promise<void> {
-  const pipe = await openPipe(settings, session);
+  const { path, channels } = settings;
+  const pipe = await openPipe(settings, session).catch((error) => unreachable(path, error));
   const splitter = new MessageSplitter();
-  pipe.write(filterMessage(settings.channels));
+  let greeting: Greeting | undefined;
+  pipe.write(filterMessage(channels));
   for await (const piece of pipe) {
     const events: EventInput[] = [];
     try {
       for (const message of splitter.push(piece)) {
-        session.up();
-        events.push(...session.attempt('A message', () => decodeMessage(message, settings.channels)));
+        if (!greeting) {
+          greeting = readGreeting(greetingIn(message) ?? '', channels);
+          reportHooks(greeting, session);
+        }
+        const unscrambled = greeting.unscrambles || undefined;
+        events.push(...session.attempt('A message', () => decodeMessage(message, channels, unscrambled)));
+        if (!greeting.isDeaf || events.length > 0) session.up();
       }
     } catch (error) {
       session.skip(causeOf(error));
@@ -70,10 +90,9 @@ export const deucalionConnector = defineConnector({
   addressKey: 'path',
   continuity: 'live',
   create: (settings) => (session) => listen(settings, session),
-  async probe(settings, context) {
-    const pipe = await openPipe(settings, context);
-    // Throws if the first bytes cannot begin a message.
-    new MessageSplitter().push(pipe.read()).next();
-    return `Deucalion answers at ${settings.path}.`;
+  async probe({ path }, context) {
+    const found = await findPipe(resolvePipe(path, context)).catch((error) => unreachable(path, error));
+    const why = 'It was not opened, since Deucalion unloads when its last reader leaves';
+    return `Deucalion has a pipe at ${found}. ${why}; "afterlog status" will show whether its hooks work.`;
   },
 });

@@ -8,6 +8,7 @@ const HEADER_BYTES = 9;
 const OPERATION = { text: 0, ping: 1, received: 3, sent: 4, filter: 5, otherReceived: 6, otherSent: 7 };
 /** Indexed by Deucalion's channel number. */
 const CHANNEL_ORDER: Channel[] = ['lobby', 'zone', 'chat'];
+const GREETING_CHANNEL = 9000;
 const SENT_BITS_SHIFT = 3;
 /** Two actors, the time and the IPC header. */
 const IPC_PREFIX_BYTES = 32;
@@ -46,8 +47,14 @@ export class MessageSplitter {
   }
 }
 
+/** The text of the message, if it is a greeting. */
+export function greetingIn(message: Buffer): string | undefined {
+  const isGreeting = message.readUInt8(4) === OPERATION.text && message.readUInt32LE(5) === GREETING_CHANNEL;
+  return isGreeting ? message.toString('utf8', HEADER_BYTES) : undefined;
+}
+
 /** Throws if the message is malformed. Returns no event unless it holds a packet on a wanted channel. */
-export function decodeMessage(message: Buffer, wanted: Channel[]): EventInput[] {
+export function decodeMessage(message: Buffer, wanted: Channel[], unscrambled: true | undefined): EventInput[] {
   const operation = message.readUInt8(4);
   const channel = CHANNEL_ORDER[message.readUInt32LE(5)];
   const data = message.subarray(HEADER_BYTES);
@@ -62,7 +69,5 @@ export function decodeMessage(message: Buffer, wanted: Channel[]): EventInput[] 
   const direction = operation === OPERATION.sent || operation === OPERATION.otherSent ? 'send' : 'receive';
   if (isOther) return [segmentEvent(data, { direction, channel })];
   const segment = ipcSegment(data.readUInt32LE(0), data.readUInt32LE(4), data.subarray(16));
-  return [
-    segmentEvent(segment, { direction, channel, unscrambled: true }, Number(data.readBigUInt64LE(8)) || undefined),
-  ];
+  return [segmentEvent(segment, { direction, channel, unscrambled }, Number(data.readBigUInt64LE(8)) || undefined)];
 }

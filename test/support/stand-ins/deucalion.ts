@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { basename, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { scratchFolder } from '../harness.js';
@@ -22,8 +22,18 @@ export function ipcMessage(opcode, { operation = 3, channel = 1, payload = 'cafe
   return pipeMessage(operation, channel, Buffer.concat([prefix, Buffer.from(payload, 'hex')]));
 }
 
-/** Deucalion's pipe, under a new process id at each start. */
-export function deucalionStandIn() {
+const greetingOf = (version, off) =>
+  [
+    'SERVER HELLO.',
+    ...(version ? [`VERSION: ${version}.`] : []),
+    'HOOK STATUS:',
+    ...['RECV', 'SEND', 'SEND_LOBBY', ...(version >= '1.2' ? ['CREATE_TARGET'] : [])].map(
+      (hook) => `${hook} ${off.includes(hook) ? 'OFF' : 'ON'}.`,
+    ),
+  ].join(' ');
+
+/** Deucalion's pipe, under a new process id at each start. It unloads when its last reader leaves. */
+export function deucalionStandIn({ version = '1.5.0', off = [] } = {}) {
   const folder = scratchFolder();
   const stem = process.platform === 'win32' ? `\\\\.\\pipe\\${basename(folder)}-` : join(folder, 'deucalion-');
   const [readers, received] = [new Set(), []];
@@ -37,12 +47,17 @@ export function deucalionStandIn() {
   }
 
   async function start() {
-    server = createServer((reader) => {
+    const own = createServer((reader) => {
       readers.add(reader);
-      reader.on('error', () => {}).on('close', () => readers.delete(reader));
+      reader.on('error', () => {});
+      reader.on('close', () => {
+        readers.delete(reader);
+        if (readers.size === 0) own.close();
+      });
       reader.on('data', (bytes) => received.push(bytes));
-      reader.write(pipeMessage(0, 9000, Buffer.from('SERVER HELLO')));
+      reader.write(pipeMessage(0, 9000, Buffer.from(greetingOf(version, off))));
     });
+    server = own;
     await once(server.listen(stem + processId++), 'listening');
   }
 
@@ -50,6 +65,14 @@ export function deucalionStandIn() {
     for (const reader of readers) reader.write(bytes);
   }
 
+  /** Subscribes as the tool that loaded it would, which keeps it loaded. */
+  async function hold() {
+    await once(
+      connect(server.address()).on('error', () => {}),
+      'data',
+    );
+  }
+
   onTestFinished(stop);
-  return { path: `${stem}*`, received, start, stop, write };
+  return { path: `${stem}*`, received, start, stop, write, hold };
 }
