@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { BOSS, chatLine, damageLine, TANK, zoneLine } from '../support/act-lines.js';
+import { BOSS, chatLine, damageLine, HEALER, TANK, zoneLine } from '../support/act-lines.js';
 import { spawnRecorder } from '../support/command.js';
 import { eventually, scratchFolder } from '../support/harness.js';
 import { overlayPluginStandIn } from '../support/stand-ins/overlayplugin.js';
@@ -108,6 +108,23 @@ test('only the final totals of each fight are recorded, under the name of the pl
     [{ name: TANK.name, damage: '2' }],
     [{ name: TANK.name, damage: '3' }],
   ]);
+});
+
+test.each([
+  ['a renamed YOU', ['Me!', HEALER.name, 'Eos (Me!)', 'Limit Break'], [TANK.name, HEALER.name, `Eos (${TANK.name})`]],
+  ['YOU and a pet', ['YOU', 'Stranger', 'Eos (YOU)'], [TANK.name, 'Stranger', `Eos (${TANK.name})`]],
+  ['an idle player', [HEALER.name, 'Limit Break'], [HEALER.name]],
+  ['the real name', [TANK.name, 'Stranger'], [TANK.name, 'Stranger']],
+  ['two strangers', ['Me!', 'Stranger'], ['Me!', 'Stranger']],
+])('totals with %s name the player only where that is clear', async (_, listed, named) => {
+  const { plugin, untilCount, all } = await connected();
+  plugin.emit({ type: 'ChangePrimaryPlayer', charID: 0x10000a01, charName: TANK.name });
+  plugin.log(damageLine(0, HEALER, BOSS, 10));
+  plugin.emit({ ...totals('false', '10'), Combatant: Object.fromEntries(listed.map((name) => [name, { name }])) });
+  await untilCount('combat_data', 1);
+  const { combatants } = (await all({ types: ['combat_data'] }))[0].data;
+  expect(combatants.map(({ name }) => name).filter((name) => name !== 'Limit Break')).toEqual(named);
+  expect(combatants[0].listedAs).toBe(listed.includes('Eos (Me!)') ? 'Me!' : undefined);
 });
 
 test('fights that follow each other faster than the frames each get their totals', async () => {

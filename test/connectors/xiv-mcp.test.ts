@@ -203,3 +203,13 @@ test('garbage, oversized replies and hostile keys are counted, and recording goe
   await stores(afterlog, ['level_change', 'source_down'], [{ type: 'level_change' }]);
   expect((await afterlog.call('recorder_status')).sources).toMatchObject([{ rejected: 5 }]);
 });
+
+test('a sale whose notice gives no gil is stored without it, once', async () => {
+  const { plugin, game, afterlog } = await recording();
+  game.get_sales.notices.push({ ...sale('黑铁锭'), gil: undefined }, { ...sale('흑철 주괴'), gil: null });
+  await stores(afterlog, ['sale'], [{}, {}]);
+  await polledAgain(plugin);
+  expect(new Set((await afterlog.all({ types: ['sale'] })).map(({ data }) => data))).toEqual(
+    new Set(['黑铁锭', '흑철 주괴'].map((item) => ({ item, hq: false, quantity: 1 }))),
+  );
+});

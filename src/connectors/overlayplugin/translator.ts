@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { Data, EventInput } from '../../events/event.js';
 import { act } from '../../formats/act/act.js';
@@ -5,8 +6,10 @@ import type { LineDecoder } from '../../formats/format.js';
 import type { Attempt } from '../connector.js';
 import { type CombatData, combatDataSchema, FinalTotals } from './final-totals.js';
 import { combatantSchema, type LineFields, STATES, stateOf } from './frames.js';
+import { withRealName } from './player-alias.js';
 
 const MAX_ACTORS = 500;
+const MAX_NAMES = 2000;
 
 const positionSchema = z.object({
   decoder: z.record(z.string(), z.unknown()).optional(),
@@ -24,6 +27,8 @@ export class Translator {
   readonly #decoder: LineDecoder;
   readonly #actorIds: Set<string>;
   readonly #totals: FinalTotals;
+  /** The names of the actors seen on this connection. */
+  readonly #names = new LRUCache<string, true>({ max: MAX_NAMES });
   /** State changes recorded from a message, by line type. The matching log line may follow, and is then dropped. */
   readonly #expectedLines = new Map<string, string>();
   /** Only log lines have timestamps. Other messages are stamped with the same clock, which may be another machine's. */
@@ -85,16 +90,14 @@ export class Translator {
     return combatants.slice(0, MAX_ACTORS).flatMap((combatant) =>
       this.attempt('A combatant', () => {
         const fields = combatantSchema.parse(combatant);
+        this.#names.set(String(fields[2]), true);
         return this.#actorIds.has(String(fields[1]).padStart(8, '0')) ? [] : this.#decode(this.#lineOf(fields));
       }),
     );
   }
 
   #totalsEvent({ Encounter, Combatant }: CombatData): EventInput {
-    const combatants = Object.entries(Combatant).map(([name, figures]) => ({
-      ...figures,
-      name: name === 'YOU' ? (this.#position.playerName ?? name) : name,
-    }));
+    const combatants = withRealName(Combatant, this.#position.playerName, (name) => this.#names.has(name));
     return { type: 'combat_data', timestamp: this.#now(), data: { encounter: Encounter, combatants } };
   }
 
@@ -107,6 +110,8 @@ export class Translator {
   }
 
   #trackActors({ type, subject, data }: EventInput): void {
+    const name = type === 'actor' ? data?.name : data?.sourceName;
+    if (typeof name === 'string') this.#names.set(name, true);
     if (type === 'map_change') this.#actorIds.clear();
     else if (type === 'actor_removed' && subject) this.#actorIds.delete(subject);
     else if (type !== 'actor' || !subject) return;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { maybe } from '../../common/schemas.js';
 import { parseInstant } from '../../common/time.js';
 import type { EventInput } from '../../events/event.js';
 import type { Attempt } from '../connector.js';
@@ -15,7 +16,8 @@ const noticeSchema = z.object({
   item: z.unknown(),
   hq: z.boolean().catch(false),
   quantity: z.number(),
-  gil: z.number(),
+  // The plugin finds the sum by the word for gil, which it does not know in Chinese or Korean.
+  gil: maybe(z.number()),
 });
 
 /** The starting state, with which the first poll imports the past week's sales. */
