@@ -1,19 +1,18 @@
 import { z } from 'zod';
 import type { Data, EventInput } from '../../events/event.js';
-import { LEVELS, type Level, parseLevel } from '../../events/levels.js';
+import { LEVELS, type Level, parseLevel, severityOf } from '../../events/levels.js';
 import { type RecordOrigin, read, type SignalReader } from './signal.js';
-import { anyValue, attributes, id, int32, nanoseconds, text, toUnixMs } from './values.js';
+import { anyValue, attributes, enumName, id, int32, nanoseconds, text, toUnixMs } from './values.js';
 
-/** Some exporters send the number's name, such as `SEVERITY_NUMBER_WARN2`. */
-const severityName = z
-  .string()
-  .startsWith('SEVERITY_NUMBER_')
-  .transform((name) => 4 * (LEVELS.indexOf(parseLevel(name.replace(/.*_/, '')) ?? 'information') + 1));
+/** Some exporters send the number's name, such as `SEVERITY_NUMBER_WARN2`, or only `Warn2`. */
+const severityName = enumName
+  .refine((name) => name === 'unspecified' || parseLevel(name))
+  .transform((name) => 4 * (severityOf(parseLevel(name)) + 1));
 
 const logRecord = z.object({
   timeUnixNano: nanoseconds,
   observedTimeUnixNano: nanoseconds,
-  severityNumber: z.union([int32, severityName], 'expected a number'),
+  severityNumber: z.union([int32, severityName], 'expected the number or name of a severity'),
   severityText: text,
   body: anyValue,
   attributes,

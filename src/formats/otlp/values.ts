@@ -13,16 +13,23 @@ export const listOf = <Item extends z.ZodType>(item: Item) => orElse(z.array(ite
 
 export const text = maybe(z.string()).transform((value) => value || undefined);
 
-export const int32 = orElse(z.int(), 0);
+/** Protobuf's JSON mapping allows any integer as text. */
+const digits = z
+  .string()
+  .regex(/^-?\d{1,10}$/)
+  .transform(Number);
 
-/** The specification asks for the number, but exporters have also sent names: `SPAN_KIND_SERVER`, or only `SERVER`. */
+export const int32 = orElse(z.union([z.int(), digits], 'expected an integer'), 0);
+
+/** The last word of an enum's name, in lower case: `server` of `SPAN_KIND_SERVER`, or of only `Server`. */
+export const enumName = z.string().transform((name) => name.replace(/.*_/, '').toLowerCase());
+
+/** The specification asks for the number, but exporters have also sent names. */
 export const enumOf = (names: (string | undefined)[]) =>
   z.union(
     [
       int32.transform((number) => names[number]),
-      z
-        .string()
-        .transform((name) => name.replace(/.*_/, '').toLowerCase())
+      enumName
         .refine((name) => names.includes(name) || name === 'unspecified')
         .transform((name) => names.find((known) => known === name)),
     ],
@@ -47,21 +54,30 @@ export const nanoseconds = orElse(integer, 0).transform((value) => value || unde
 /** Adds 500 ns first: a time that its sender held in a double is off by up to 256 ns, and could round down a millisecond. */
 export const toUnixMs = (time: bigint | undefined) => (time && Number((time + 500n) / 1_000_000n)) || undefined;
 
-const bytesAs = (encoding: 'hex' | 'base64') =>
-  z.instanceof(Uint8Array).transform((bytes) => Buffer.from(bytes).toString(encoding));
+/** Java's bytes are signed. */
+const byteList = z.array(z.int().min(-128).max(255));
 
-/** Of an 8-byte or a 16-byte id. */
+/** Bytes from protobuf, or as JSON writes a list, a Node `Buffer` or a `Uint8Array` that nobody encoded. */
+const bytesAs = (encoding: 'hex' | 'base64') =>
+  z
+    .union([
+      z.instanceof(Uint8Array),
+      byteList,
+      z.object({ type: z.literal('Buffer'), data: byteList }).transform(({ data }) => data),
+      z.record(z.string().regex(/^\d+$/), z.number()).transform(Object.values).pipe(byteList),
+    ])
+    .transform((bytes) => Buffer.from(bytes).toString(encoding));
+
+/** Of an 8-byte or a 16-byte id, in either alphabet, with or without padding. */
 const base64Id = z
   .string()
-  .regex(/^(?:[\w+/-]{11}=|[\w+/-]{22}==)$/)
+  .regex(/^(?:[\w+/-]{11}=?|[\w+/-]{22}(?:==)?)$/)
   .transform((base64) => Buffer.from(base64, 'base64').toString('hex'));
-const byteListId = z.array(z.int().min(0).max(255)).transform((bytes) => Buffer.from(bytes).toString('hex'));
 
 /** Unlike other bytes, ids are hex in JSON, though exporters have also sent base64 and lists. All zeroes means none. */
-export const id = orElse(
-  z.union([z.hex(), bytesAs('hex'), base64Id, byteListId], 'expected an id in hex'),
-  '',
-).transform((hex) => (/^0*$/.test(hex) ? undefined : hex.toLowerCase()));
+export const id = orElse(z.union([z.hex(), base64Id, bytesAs('hex')], 'expected an id in hex'), '').transform((hex) =>
+  /^0*$/.test(hex) ? undefined : hex.toLowerCase(),
+);
 
 const pairs: z.ZodType<Data> = listOf(
   z.object({ key: orElse(z.string(), ''), value: z.lazy(() => anyValue) }),
