@@ -17,11 +17,13 @@ import { setupCommand } from './commands/setup.js';
 import { sqlCommand } from './commands/sql.js';
 import { statusCommand } from './commands/status.js';
 import { stdioCommand } from './commands/stdio.js';
+import { stopCommand } from './commands/stop.js';
 import { tailCommand } from './commands/tail.js';
 import { verifyCommand } from './commands/verify.js';
 
 export const COMMANDS = [
   serveCommand,
+  stopCommand,
   openCommand,
   importCommand,
   callCommand,

@@ -12,8 +12,8 @@ import { reachRecorder } from './remote.js';
 import { inform } from './terminal.js';
 
 /** Another command may hold the directory for a moment, or a recorder may be starting. */
-const LOCK_TIMEOUT_MS = 5000;
-const LOCK_RETRY_MS = 50;
+export const LOCK_TIMEOUT_MS = 5000;
+export const LOCK_RETRY_MS = 50;
 
 /** Where a command's data and settings are. */
 export function configOptionsOf(command: Command): ConfigurationOptions {

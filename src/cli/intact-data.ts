@@ -1,7 +1,8 @@
-import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { AfterlogError } from '../common/errors.js';
+import { removeSync } from '../common/files.js';
 import { Configuration, type ConfigurationOptions } from '../config/configuration.js';
 import type { RecorderAccess } from './access.js';
 import { databaseIn, isLocked, withAccess } from './data-directory.js';
@@ -13,7 +14,7 @@ const EXIT_DELAY_MS = 500;
 /** The folder is removed however the command ends, because it holds all that was recorded. */
 async function inTemporaryFolder(work: (folder: string) => Promise<void>): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), 'afterlog-'));
-  const remove = () => rmSync(folder, { recursive: true, force: true });
+  const remove = () => removeSync(folder, { recursive: true });
   process.on('exit', remove);
   stopSignal().onabort = () => setTimeout(() => process.exit(1), EXIT_DELAY_MS).unref();
   try {

@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { AfterlogError, codeOf, messageOf } from '../common/errors.js';
+import { replaceFileSync } from '../common/files.js';
 import { utf8Text } from '../common/text.js';
 import { type Data, isData } from '../events/event.js';
 
@@ -40,22 +41,13 @@ export function readSettingsFile(path: string): Data | undefined {
   return content;
 }
 
-function replaceFile(target: string, text: string): void {
-  const partial = `${target}.${process.pid}.part`;
-  mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
-  try {
-    writeFileSync(partial, text, { mode: 0o600, flush: true });
-    renameSync(partial, target);
-  } finally {
-    // Windows refuses the rename while another program has the file open, and the copy may hold tokens.
-    rmSync(partial, { force: true });
-  }
-}
-
 /** Replaces the file atomically. If it is a symbolic link, its target is replaced. */
 export function writeSettingsFile(path: string, content: unknown): void {
   try {
-    replaceFile(existsSync(path) ? realpathSync(path) : path, `${JSON.stringify(content, null, 2)}\n`);
+    const target = existsSync(path) ? realpathSync(path) : path;
+    const text = `${JSON.stringify(content, null, 2)}\n`;
+    mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
+    replaceFileSync(target, (partial) => writeFileSync(partial, text, { mode: 0o600, flush: true }));
   } catch (error) {
     throw new AfterlogError('storage_failed', `Cannot save ${path}: ${messageOf(error)}.`);
   }

@@ -1,5 +1,6 @@
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { removeSync } from '../common/files.js';
 import type { Data } from '../events/event.js';
 
 // Without its settings file, a directory would serve its data with no token and delete what longer limits kept.
@@ -16,6 +17,6 @@ export const needsSettingsFile = (directory: string) =>
 /** Notes whether the directory's settings file, which holds `content`, guards its data. */
 export function markDirectory(directory: string, content: Data): void {
   const path = join(directory, MARKER_FILE);
-  if (!GUARDING_SETTINGS.some((key) => key in content)) rmSync(path, { force: true });
+  if (!GUARDING_SETTINGS.some((key) => key in content)) removeSync(path);
   else if (!existsSync(path)) writeFileSync(path, MARKER_TEXT, { mode: 0o600, flush: true });
 }

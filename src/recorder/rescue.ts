@@ -1,7 +1,9 @@
 // Reading a stopped data directory that is damaged or read-only. Nothing here writes to it.
-import { mkdirSync, readdirSync, rmSync } from 'node:fs';
+
+import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { AfterlogError, messageOf } from '../common/errors.js';
+import { removeSync } from '../common/files.js';
 import type { Configuration } from '../config/configuration.js';
 import type { Rescued } from '../store/rescue/rebuild.js';
 import { rescueDatabase } from '../store/rescue/rescue.js';
@@ -36,7 +38,7 @@ export function rescueDirectory(configuration: Configuration, target: string): R
     copyIfPresent(join(dataDirectory, MARKER_FILE), join(target, MARKER_FILE));
     return rescued;
   } catch (error) {
-    for (const name of readdirSync(target)) rmSync(join(target, name), { recursive: true });
+    for (const name of readdirSync(target)) removeSync(join(target, name), { recursive: true });
     throw error instanceof AfterlogError ? error : failure(error);
   }
 }

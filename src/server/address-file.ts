@@ -1,6 +1,7 @@
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { removeSync } from '../common/files.js';
 
 const address = z.object({ url: z.url(), pid: z.int(), ownerToken: z.string(), token: z.string().optional() });
 
@@ -11,14 +12,17 @@ const address = z.object({ url: z.url(), pid: z.int(), ownerToken: z.string(), t
 export type Address = z.output<typeof address>;
 
 const pathIn = (dataDirectory: string) => join(dataDirectory, 'recorder.json');
+/** An empty file that exists from `afterlog stop` until the next start, so that no bridge undoes the stop. */
+const stopRequestIn = (dataDirectory: string) => join(dataDirectory, 'stop-requested');
 
 export function writeAddress(dataDirectory: string, content: Address): void {
   removeAddress(dataDirectory);
+  removeSync(stopRequestIn(dataDirectory));
   writeFileSync(pathIn(dataDirectory), JSON.stringify(content), { mode: 0o600 });
 }
 
 export function removeAddress(dataDirectory: string): void {
-  rmSync(pathIn(dataDirectory), { force: true });
+  removeSync(pathIn(dataDirectory));
 }
 
 /**
@@ -32,3 +36,15 @@ export function readAddress(dataDirectory: string): Address | undefined {
     return undefined;
   }
 }
+
+export function noteStopRequest(dataDirectory: string): void {
+  try {
+    writeFileSync(stopRequestIn(dataDirectory), '', { mode: 0o600 });
+  } catch {
+    // A missing directory or a full disk must not keep a recorder from being stopped.
+  }
+}
+
+/** When `afterlog stop` last ran. Returns undefined if a recorder has started since. */
+export const lastStopRequest = (dataDirectory: string) =>
+  statSync(stopRequestIn(dataDirectory), { throwIfNoEntry: false })?.mtimeMs;

@@ -24,12 +24,20 @@ const importOptions = z.strictObject({
 const archiveExport = z.object({ encounter: z.string(), capture: z.string(), anonymise: z.boolean() }).partial();
 
 /** The owner-only routes that the command line and the dashboard use. */
-export function ownerRoutes(app: FastifyInstance, services: { recorder: Recorder; toolbox: Toolbox }): void {
+export function ownerRoutes(
+  app: FastifyInstance,
+  services: { recorder: Recorder; toolbox: Toolbox },
+  requestStop: () => void,
+): void {
   const { recorder } = services;
   const options = { config: { access: 'owner' } } as const;
   app.post<{ Params: { action: string } }>('/v1/owner/:action', options, async (request) =>
     runOwnerAction(request.params.action, await jsonOf(request), services),
   );
+  app.post('/v1/owner/stop', options, async () => {
+    requestStop();
+    return {};
+  });
   app.post('/v1/owner/export', options, async (request, reply) =>
     reply.send(
       Readable.from(recorder.exportArchive(parseRequest(archiveExport, await jsonOf(request))), { objectMode: false }),

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { isIP } from 'node:net';
 import websocket from '@fastify/websocket';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
@@ -24,7 +25,9 @@ export interface RunningServer {
   url: string;
   /** A URL that opens the dashboard as the owner. */
   link: string;
-  /** Stops the recorder, finishes the requests in flight, then closes the server and the recorder. */
+  /** Aborts when closing begins, which the owner can also ask for with `afterlog stop`. */
+  stopping: AbortSignal;
+  /** Stops the recorder, finishes the requests in flight, then closes the server and the recorder. May be repeated. */
   close(): Promise<void>;
 }
 
@@ -48,7 +51,16 @@ function noSchemas(): never {
 /** Unless it is given schema compilers, Fastify loads ajv, which slows every start. */
 const schemaController = { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } };
 
-async function buildApp(recorder: Recorder, ownerToken: string, heartbeatMs: number): Promise<FastifyInstance> {
+interface AppOptions {
+  ownerToken: string;
+  heartbeatMs: number;
+  requestStop(): void;
+}
+
+async function buildApp(
+  recorder: Recorder,
+  { ownerToken, heartbeatMs, requestStop }: AppOptions,
+): Promise<FastifyInstance> {
   const app = Fastify({ bodyLimit: LIMITS.requestBytes, return503OnClosing: false, schemaController });
   await app.register(websocket, {
     options: { maxPayload: LIMITS.requestBytes },
@@ -82,7 +94,7 @@ async function buildApp(recorder: Recorder, ownerToken: string, heartbeatMs: num
   toolRoutes(app, toolbox);
   mcpRoutes(app, { recorder, toolbox });
   statusRoutes(app, recorder);
-  ownerRoutes(app, { recorder, toolbox });
+  ownerRoutes(app, { recorder, toolbox }, requestStop);
   dashboardRoutes(app, recorder.configuration.dataDirectory, ownerToken);
   return app;
 }
@@ -112,11 +124,25 @@ async function closeGracefully(app: FastifyInstance): Promise<void> {
   clearTimeout(cut);
 }
 
+async function shutDown(app: FastifyInstance, recorder: Recorder): Promise<void> {
+  try {
+    removeAddress(recorder.configuration.dataDirectory);
+  } finally {
+    await recorder.stop();
+    await closeGracefully(app);
+    await recorder.close();
+  }
+}
+
 /** Serves a recorder on the host and port of its settings, and starts its connectors. */
 export async function serve(recorder: Recorder, { heartbeatMs = 15_000 } = {}): Promise<RunningServer> {
   const { dataDirectory, settings } = recorder.configuration;
   const ownerToken = randomBytes(24).toString('base64url');
-  const app = await buildApp(recorder, ownerToken, heartbeatMs);
+  const stop = new AbortController();
+  const app = await buildApp(recorder, { ownerToken, heartbeatMs, requestStop: () => stop.abort() });
+  const closed = once(stop.signal, 'abort').then(() => shutDown(app, recorder));
+  // A failure is reported to whoever calls `close`.
+  closed.catch(() => {});
   const url = await listen(app, settings.host, settings.port);
   recorder.startConnectors();
   try {
@@ -130,11 +156,10 @@ export async function serve(recorder: Recorder, { heartbeatMs = 15_000 } = {}): 
   return {
     url,
     link: ownerLink({ url, ownerToken }),
-    async close() {
-      removeAddress(dataDirectory);
-      await recorder.stop();
-      await closeGracefully(app);
-      await recorder.close();
+    stopping: stop.signal,
+    close() {
+      stop.abort();
+      return closed;
     },
   };
 }

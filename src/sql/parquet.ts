@@ -1,8 +1,9 @@
 import { createReadStream } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
+import { remove } from '../common/files.js';
 import type { RecordedEvent } from '../events/event.js';
 import { eventPath } from '../query/paths.js';
 import { type Batch, cellsFrom, MAX_BATCH_ROWS } from './batch.js';
@@ -79,6 +80,6 @@ export async function* toParquet(
     }
     yield* createReadStream(file);
   } finally {
-    await rm(folder, { recursive: true, force: true });
+    await remove(folder, { recursive: true });
   }
 }

@@ -5,7 +5,7 @@ import { setTimeout } from 'node:timers/promises';
 import { AfterlogError, codeOf } from '../../common/errors.js';
 import { Configuration, type ConfigurationOptions } from '../../config/configuration.js';
 import { ownCommand } from '../../config/launch/command-line.js';
-import { readAddress } from '../../server/address-file.js';
+import { lastStopRequest, readAddress } from '../../server/address-file.js';
 import { inform } from '../terminal.js';
 
 /** A recorder's address and the agents' token. The owner's token is left out, so the bridge cannot use it. */
@@ -29,10 +29,12 @@ function isRunning(pid: number): boolean {
 /** Finds or starts the recorder of one data directory. */
 export class Locator {
   readonly #configuration: Configuration;
+  readonly #earlierStop: number | undefined;
   #starting: Promise<void> | undefined;
 
   constructor(configOptions: ConfigurationOptions) {
     this.#configuration = new Configuration(configOptions);
+    this.#earlierStop = lastStopRequest(this.#configuration.dataDirectory);
   }
 
   /** Read afresh for each request, because a recorder may come back on another port or with another token. */
@@ -62,6 +64,10 @@ export class Locator {
 
   async #launch(): Promise<void> {
     const { dataDirectory } = this.#configuration;
+    if (![undefined, this.#earlierStop].includes(lastStopRequest(dataDirectory))) {
+      const remedy = 'Ask them to start it again, with afterlog serve or by restarting this MCP server.';
+      throw new AfterlogError('unavailable', `The owner ended the recorder with afterlog stop. ${remedy}`);
+    }
     const stalePid = this.find()?.pid;
     const logPath = join(dataDirectory, 'recorder.log');
     const child = this.#spawn(logPath).on('error', (error) => inform(error.message));

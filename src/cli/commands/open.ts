@@ -1,18 +1,12 @@
-import { spawn } from 'node:child_process';
 import type { Command } from 'commander';
 import { AfterlogError } from '../../common/errors.js';
 import { dataDirectoryOf } from '../../config/configuration.js';
 import { readAddress } from '../../server/address-file.js';
 import { ownerLink } from '../../server/owner-cookie.js';
+import { openInBrowser } from '../browser.js';
 import { configOptionsOf } from '../data-directory.js';
 import { reachRecorder } from '../remote.js';
-import { inform, print } from '../terminal.js';
-
-function opener(): [command: string, ...args: string[]] {
-  if (process.env.BROWSER) return [process.env.BROWSER];
-  if (process.platform === 'win32') return ['rundll32', 'url.dll,FileProtocolHandler'];
-  return [process.platform === 'darwin' ? 'open' : 'xdg-open'];
-}
+import { print } from '../terminal.js';
 
 export function openCommand(program: Command): void {
   program
@@ -27,10 +21,6 @@ export function openCommand(program: Command): void {
       }
       const link = ownerLink(address);
       await print(link);
-      if (!browser) return;
-      const [launcher, ...args] = opener();
-      spawn(launcher, [...args, link], { stdio: 'ignore', detached: true })
-        .on('error', () => inform(`Cannot run ${launcher}. Paste the link into a browser.`))
-        .unref();
+      if (browser) openInBrowser(link);
     });
 }

@@ -1,34 +1,36 @@
 import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { AfterlogError, messageOf } from '../../common/errors.js';
+import { remove } from '../../common/files.js';
 import { type ConfigurationOptions, dataDirectoryOf } from '../../config/configuration.js';
 import type { Recorder } from '../../recorder/recorder.js';
+import { readAddress } from '../../server/address-file.js';
+import { ownerLink } from '../../server/owner-cookie.js';
 import type { RunningServer } from '../../server/server.js';
+import { openInBrowser } from '../browser.js';
 import { configOptionsOf, openOrReach } from '../data-directory.js';
 import { wholeNumber } from '../options.js';
 import { inform, print, stopSignal } from '../terminal.js';
 
-interface Options {
+/** The options that are not settings. */
+interface Extras {
+  demo?: boolean;
+  open?: boolean;
+}
+
+interface Options extends Extras {
   port?: number;
   host?: string;
   token?: string;
   allowMutating?: boolean;
-  demo?: boolean;
   nats?: string;
   stream?: string;
 }
 
 const DEMO_NOTICE = '\n  Demo  The raid is simulated: none of it comes from a game, and its data is removed on exit.';
-
-async function openToServe(configOptions: ConfigurationOptions): Promise<Recorder> {
-  const opened = await openOrReach(configOptions);
-  if (!('isRemote' in opened)) return opened;
-  const remedy = 'stop it, or choose another --data';
-  throw new AfterlogError('locked', `${dataDirectoryOf(configOptions)} is locked by a running recorder: ${remedy}.`);
-}
 
 function banner({ url, link }: RunningServer, dataDirectory: string): string {
   return `Afterlog is listening on ${url}\n  Open  ${link}\n  MCP   ${url}/mcp\n  Data  ${dataDirectory}`;
@@ -41,17 +43,30 @@ async function playDemo(recorder: Recorder, stop: AbortSignal): Promise<void> {
   playing.catch((error) => inform(`The demo has stopped: ${messageOf(error)}`));
 }
 
-async function serveUntilStopped(configOptions: ConfigurationOptions, isDemo: boolean): Promise<void> {
-  const stop = stopSignal();
-  const recorder = await openToServe(configOptions);
+async function showRunningRecorder(dataDirectory: string, { open }: Extras): Promise<void> {
+  const address = open && readAddress(dataDirectory);
+  if (!address) {
+    const remedy = 'end it with afterlog stop, or choose another --data';
+    throw new AfterlogError('locked', `${dataDirectory} is locked by a running recorder: ${remedy}.`);
+  }
+  await print(`Afterlog is already running on ${address.url}\n  Open  ${ownerLink(address)}`);
+  openInBrowser(ownerLink(address));
+}
+
+async function serveUntilStopped(configOptions: ConfigurationOptions, extras: Extras): Promise<void> {
+  const interrupted = stopSignal();
+  const recorder = await openOrReach(configOptions);
+  if ('isRemote' in recorder) return showRunningRecorder(dataDirectoryOf(configOptions), extras);
   let server: RunningServer | undefined;
   try {
     if (recorder.cluster?.isDetached) throw new AfterlogError('invalid_config', recorder.cluster.status.error ?? '');
     // Loaded here, so that --help and a failed start do not pay for it.
     const { serve } = await import('../../server/server.js');
     server = await serve(recorder);
-    if (isDemo) await playDemo(recorder, stop);
-    await print(banner(server, recorder.configuration.dataDirectory) + (isDemo ? DEMO_NOTICE : ''));
+    const stop = AbortSignal.any([interrupted, server.stopping]);
+    if (extras.demo) await playDemo(recorder, stop);
+    await print(banner(server, recorder.configuration.dataDirectory) + (extras.demo ? DEMO_NOTICE : ''));
+    if (extras.open) openInBrowser(server.link);
     if (!stop.aborted) await once(stop, 'abort');
   } finally {
     await (server ?? recorder).close();
@@ -62,6 +77,7 @@ export function serveCommand(program: Command): void {
   program
     .command('serve')
     .description('record, and serve MCP and HTTP')
+    .option('--open', 'open the dashboard; if a recorder already runs, open its dashboard and exit')
     .option('--port <port>', 'default: 18778; 0 picks a free one', wholeNumber)
     .option('--host <host>', 'default: 127.0.0.1; anything beyond loopback needs a token')
     .option('--token <token>', 'require this bearer token')
@@ -74,12 +90,12 @@ export function serveCommand(program: Command): void {
         'stream',
       ]),
     )
-    .action(async ({ allowMutating, demo, nats: url, stream, ...flags }: Options, command: Command) => {
+    .action(async ({ allowMutating, demo, open, nats: url, stream, ...flags }: Options, command: Command) => {
       const nats = (url ?? stream) === undefined ? undefined : { url, stream };
       const settings = { ...flags, allowMutatingTools: allowMutating, nats };
-      if (!demo) return serveUntilStopped({ ...configOptionsOf(command), settings }, false);
+      if (!demo) return serveUntilStopped({ ...configOptionsOf(command), settings }, { open });
       const data = await mkdtemp(join(tmpdir(), 'afterlog-demo-'));
       // The demo ignores the user's configuration, so that no real source is mixed in.
-      await serveUntilStopped({ data, settings }, true).finally(() => rm(data, { recursive: true, force: true }));
+      await serveUntilStopped({ data, settings }, { demo, open }).finally(() => remove(data, { recursive: true }));
     });
 }

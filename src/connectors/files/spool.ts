@@ -1,7 +1,8 @@
 import { createReadStream } from 'node:fs';
-import { appendFile, mkdtemp, rm } from 'node:fs/promises';
+import { appendFile, mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { remove } from '../../common/files.js';
 import type { Bytes } from '../../formats/peek.js';
 import { PIECE_BYTES } from '../../formats/unwrap.js';
 
@@ -41,8 +42,7 @@ export class Spool {
   }
 
   async dispose(): Promise<void> {
-    // On Windows, a handle that is still closing or a virus scanner can hold the file for a moment.
-    if (this.#folder) await rm(this.#folder, { recursive: true, force: true, maxRetries: 5 });
+    if (this.#folder) await remove(this.#folder, { recursive: true });
   }
 
   async *#copied(start: number): Bytes {

@@ -1,8 +1,8 @@
-import { randomUUID } from 'node:crypto';
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { SerialQueue } from '../../common/async.js';
 import { AfterlogError, messageOf, quote, quoteSome } from '../../common/errors.js';
+import { replaceFile } from '../../common/files.js';
 import { foldCase } from '../../common/text.js';
 import type { Configuration } from '../../config/configuration.js';
 import type { Data } from '../../events/event.js';
@@ -82,14 +82,12 @@ export class Protocols {
   }
 
   async #write(fileName: string, text: string): Promise<string> {
-    const [path, partial] = [join(this.#folder, fileName), join(this.#folder, `.${randomUUID()}.part`)];
+    const path = join(this.#folder, fileName);
     try {
       await mkdir(this.#folder, { recursive: true, mode: 0o700 });
-      await writeFile(partial, text, { mode: 0o600, flush: true });
-      await rename(partial, path);
+      await replaceFile(path, (partial) => writeFile(partial, text, { mode: 0o600, flush: true }));
       return path;
     } catch (error) {
-      await rm(partial, { force: true }).catch(() => {});
       throw new AfterlogError('storage_failed', `Cannot write ${path}: ${messageOf(error)}.`);
     }
   }

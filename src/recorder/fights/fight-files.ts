@@ -1,8 +1,8 @@
-import { randomUUID } from 'node:crypto';
-import { mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { FightSummary } from '../../combat/summary.js';
 import { AfterlogError, messageOf } from '../../common/errors.js';
+import { remove, replaceFile } from '../../common/files.js';
 import type { Dependencies } from '../dependencies.js';
 import { type ExportOptions, exportFight } from './export.js';
 import type { Fights } from './fights.js';
@@ -25,16 +25,13 @@ export class FightFiles {
     const { eventCount, buffers } = exportFight(summary, await this.#fights.events(summary.id, {}, signal), options);
     const name = `combat-${summary.id}${options.anonymise ? '-anonymous' : ''}.${options.raw ? 'log' : 'ndjson'}`;
     const path = join(this.#folder, name);
-    const partial = join(this.#folder, `${randomUUID()}.part`);
     try {
       await mkdir(this.#folder, { recursive: true, mode: 0o700 });
-      await writeFile(partial, buffers, { mode: 0o600 });
-      const { size } = await stat(partial);
-      await rename(partial, path);
+      await replaceFile(path, (partial) => writeFile(partial, buffers, { mode: 0o600 }));
+      const { size } = await stat(path);
       await this.#removeOldest(path);
       return { path, eventCount, bytes: size };
     } catch (error) {
-      await rm(partial, { force: true }).catch(() => {});
       throw new AfterlogError('storage_failed', `Cannot write ${path}: ${messageOf(error)}.`);
     }
   }
@@ -50,6 +47,6 @@ export class FightFiles {
     );
     const surplus = files.sort((a, b) => b.at - a.at).slice(FILES_KEPT - 1);
     // Windows refuses to remove a file that another program has open. A later export tries it again.
-    await Promise.allSettled(surplus.map(({ path }) => rm(path)));
+    await Promise.allSettled(surplus.map(({ path }) => remove(path)));
   }
 }

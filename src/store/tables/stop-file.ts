@@ -1,6 +1,7 @@
-import { readFileSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { dirname, join } from 'node:path';
+import { removeSync } from '../../common/files.js';
 
 export const STOP_FILE = 'afterlog.stopped';
 
@@ -36,7 +37,7 @@ export class StopFile {
   /** Call this after the last write to the database, while it is still locked. */
   markStopped(): void {
     // A new file each time, because Windows keeps the time of change when it copies over a file.
-    rmSync(this.#path, { force: true });
+    removeSync(this.#path);
     writeFileSync(this.#path, '', { mode: 0o600 });
     writeFileSync(this.#path, this.#fingerprint());
   }
