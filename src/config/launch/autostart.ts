@@ -1,5 +1,5 @@
 import type { Snippet, SnippetWriter } from './clients.js';
-import { argvOf, type CommandLine, quoteForWindows } from './command-line.js';
+import { argvOf, type CommandLine, quoteForBatchFile } from './command-line.js';
 
 /** systemd expands `%` everywhere, and `$` in arguments but not in the program's path. */
 function quoteForSystemd(word: string, index: number): string {
@@ -48,7 +48,7 @@ ${words.join('\n')}
 }
 
 function startupScript(line: CommandLine): Snippet {
-  const words = argvOf(line).map((word) => quoteForWindows(word).replaceAll('%', '%%'));
+  const words = argvOf(line).map(quoteForBatchFile);
   return {
     advice: 'Save this, as UTF-8, as afterlog.cmd in the Startup folder (Win+R, shell:startup):',
     // The code page comes first, so that a path outside ASCII is read as it was written.

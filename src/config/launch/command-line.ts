@@ -18,4 +18,9 @@ export function ownCommand(subcommand: string, { dataDirectory, file }: Configur
 export const argvOf = ({ command, args }: CommandLine) => [command, ...args];
 
 /** A Windows path cannot contain a quote, but a trailing backslash would escape the closing one. */
-export const quoteForWindows = (word: string) => (/^[\w-]+$/.test(word) ? word : `"${word.replace(/\\+$/, '$&$&')}"`);
+const inQuotes = (word: string) => (/^[\w-]+$/.test(word) ? word : `"${word.replace(/\\+$/, '$&$&')}"`);
+
+/** For Command Prompt, which expands `%NAME%` even in quotes and has no escape for it. Quotes in the name prevent that. */
+export const quoteForWindows = (word: string) => inQuotes(word).replace(/(?<=%)\w+(?=%)/g, '"$&"');
+
+export const quoteForBatchFile = (word: string) => inQuotes(word).replaceAll('%', '%%');
