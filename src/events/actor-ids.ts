@@ -1,12 +1,15 @@
 /** Marks an id that was given as a JSON number. As bare digits it could be mistaken for hex. */
-export function decimalId(id: number): string {
+export function decimalId(id: number | string): string {
   return `#${id}`;
 }
 
-/** The ways to write an actor or action id. A decimal id (`#16`) gives padded hex, hex, digits and itself. */
+/**
+ * The ways to write an actor or action id. A decimal id (`#16`) gives padded hex, hex, digits and itself. So do bare
+ * digits that are too many for a 32-bit id in hex, as those of every FFXIV actor are.
+ */
 export function spellingsOf(id: string): string[] {
-  if (!/^#\d+$/.test(id)) return [id];
-  const digits = id.slice(1);
+  const digits = /^(?:#|(?=[1-9]\d{8}))(\d+)$/.exec(id)?.[1];
+  if (digits === undefined) return [id];
   const hex = BigInt(digits).toString(16).toUpperCase();
   return [hex.padStart(8, '0'), hex, digits, id];
 }

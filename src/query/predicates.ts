@@ -1,6 +1,7 @@
 import { foldCase, normalForms } from '../common/text.js';
 import { CHANNEL_FIELDS } from '../events/channels.js';
 import type { Kind, RecordedEvent } from '../events/event.js';
+import { namedChatType } from '../events/games/ffxiv-chat.js';
 import { severityOf } from '../events/levels.js';
 import { hides, hidesType } from '../events/privacy.js';
 import { type ColumnKeys, type Columns, type EnvelopeKey, NO_ROWS, type NumberRange, type Rows } from './columns.js';
@@ -116,7 +117,8 @@ export function compileCondition(condition: Condition): Predicate {
       return { fields: [], holds: ({ id }) => ids.has(id), narrow, ids: sorted };
     }
     case 'chatType': {
-      const isWanted = (name: string) => name.toLowerCase() === condition.name;
+      const wanted = namedChatType(condition.name).toLowerCase();
+      const isWanted = (name: string) => namedChatType(name).toLowerCase() === wanted;
       return onKeys(
         { envelope: [], fields: CHAT_TYPE_FIELDS },
         (event) => isWanted(chatTypeOf(event)) || isWanted(textAt(event, 'channel')),

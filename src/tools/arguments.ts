@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { AfterlogError, quote } from '../common/errors.js';
 import { parseJson } from '../common/json.js';
@@ -20,6 +21,8 @@ interface Traits {
   blankText?: true;
   /** 0 means that the argument was not used. */
   zeroIsAbsent?: true;
+  /** An empty list is a value. */
+  emptyList?: true;
   /** Of a record: the schemas of its fields, which have traits of their own. */
   shape?: Data;
 }
@@ -70,6 +73,7 @@ function normaliseText(value: unknown, schema: JsonSchema, own: Traits): unknown
 }
 
 function normalise(value: unknown, schema: JsonSchema, own: Traits): unknown {
+  if (own.emptyList && isDeepStrictEqual(decodeJson(value), [])) return [];
   if (value === null || value === undefined || (Array.isArray(value) && value.length === 0)) return undefined;
   if (
     typeof value === 'string' &&

@@ -32,6 +32,38 @@ describe('get_chat_log', () => {
   });
 });
 
+describe('battle lines in get_chat_log', () => {
+  async function withBattle() {
+    const { call, push } = await openRecorder();
+    const battle = (message, data) => ({ type: 'battle_text', data: { message, ...data } });
+    await push([
+      battle('You hit.', { chatType: 'Damage', channel: 'damage' }),
+      battle('It hits.', { channel: 'damage' }),
+      battle('You gain Haste.', { chatType: '2222', channel: 'buff_gain' }),
+      chat('say', 'Ann', 'ouch'),
+    ]);
+    return call;
+  }
+
+  it.each([
+    ['Damage', ['You hit.', 'It hits.']],
+    [41, ['You hit.', 'It hits.']],
+    ['gainbuff', ['You gain Haste.']],
+    ['buff_gain', ['You gain Haste.']],
+    ['2222', ['You gain Haste.']],
+    [10, ['ouch']],
+    [undefined, ['ouch']],
+  ])('chatType %s gives %j', async (chatType, messages) => {
+    const { lines } = await (await withBattle())('get_chat_log', { chatType });
+    expect(lines.map(({ message }) => message)).toEqual(messages);
+  });
+
+  it('are pointed to when nothing else matches', async () => {
+    const { note } = await (await withBattle())('get_chat_log', { contains: 'hits' });
+    expect(note).toBe('Only battle lines match. Ask for them by chatType, such as "Damage".');
+  });
+});
+
 describe('get_dalamud_log', () => {
   it('filters by level and logger, searches exceptions, and moves its cursor past the rest', async () => {
     const { call, push } = await openRecorder();
@@ -70,6 +102,16 @@ describe('configure_event_collection', () => {
       throttled: 1,
       rejected: [{ index: 2, message: expect.stringContaining('playerStats') }],
     });
+  });
+
+  it.each([[[]], ['[]']])('empties a list given as %j, and leaves one given as null or blank', async (empty) => {
+    const { call } = await openRecorder();
+    const { config } = await call('configure_event_collection', {
+      playerStats: empty,
+      objectTypes: null,
+      systemEvents: '',
+    });
+    expect(config).toMatchObject({ playerStats: [], objectTypes: ['enemy'], systemEvents: ['duty', 'fate'] });
   });
 
   it('gives way to a later change of the configuration', async () => {

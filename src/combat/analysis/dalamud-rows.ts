@@ -1,8 +1,9 @@
 import { groupBy, sumOf } from '../../common/collections.js';
+import { quote } from '../../common/errors.js';
 import type { Data, RecordedEvent } from '../../events/event.js';
 import { typeMatcher } from '../../query/type-names.js';
 import { actionOf, actorOf, dataOf, numeric, rounded, sourceOf, text } from '../fields.js';
-import { idMatcher } from '../id-matcher.js';
+import { asGiven, idMatcher, resolveDigits } from '../id-matcher.js';
 import type { FightSummary } from '../summary.js';
 import type { Slice } from './fight.js';
 
@@ -62,7 +63,7 @@ function rowOf(event: RecordedEvent, startedAt: number, useDalamudTypes: boolean
     id: event.id,
     type: useDalamudTypes ? (ROW_TYPES.get(event.type) ?? 'unknown') : event.type,
     ...timingOf(event, startedAt),
-    isCast: event.type === 'cast',
+    eventType: event.type,
     data,
   };
 }
@@ -77,12 +78,29 @@ function matcher(
   };
   const [isSource, isAction] = [oneOf(sourceId), oneOf(actionId)];
   const hasType = types && typeMatcher(types);
-  return ({ elapsedMs, type, data }) =>
+  return ({ elapsedMs, type, eventType, data }) =>
     elapsedMs >= fromMs &&
     elapsedMs <= toMs &&
-    (!hasType || hasType(type)) &&
+    (!hasType || [type, eventType, ROW_TYPES.get(eventType) ?? type].some(hasType)) &&
     isSource(data.sourceId, data.sourceName) &&
     isAction(data.actionId, data.actionName);
+}
+
+function withResolvedIds(query: RowQuery, rows: DalamudRow[], game?: string): RowQuery {
+  const resolve = (key: 'sourceId' | 'actionId') =>
+    query[key] && resolveDigits(query[key], (isWanted) => rows.some(({ data }) => isWanted(data[key], game)));
+  return { ...query, sourceId: resolve('sourceId'), actionId: resolve('actionId') };
+}
+
+/** Names the first part of a query that no row meets, even alone. */
+function whyNoMatch(query: RowQuery, rows: DalamudRow[], game?: string): string | undefined {
+  const { sourceId, actionId, types, ...rest } = query;
+  const everyRow = { ...rest, fromMs: undefined, toMs: undefined };
+  const isUnmet = (part: Partial<RowQuery>) => !rows.some(matcher({ ...everyRow, ...part }, game));
+  if (types && isUnmet({ types }))
+    return 'No row has those types. Without types, eventCounts lists the types there are.';
+  const [key, id] = Object.entries({ sourceId, actionId }).find(([key, id]) => isUnmet({ [key]: id })) ?? [];
+  return id && `No row has the ${key} ${quote(asGiven(id))}. Without it, actions lists the ids and names there are.`;
 }
 
 function describeAction(uses: DalamudRow[]) {
@@ -114,7 +132,7 @@ function compareIds(a: string | null, b: string | null): number {
 }
 
 function actionsOf(rows: DalamudRow[]) {
-  const casts = rows.filter((row) => row.isCast);
+  const casts = rows.filter((row) => row.eventType === 'cast');
   return [...groupBy(casts, ({ data }) => `${sourceOf(data)} ${numeric(data.actionType)} ${actionOf(data)}`).values()]
     .map(describeAction)
     .sort(
@@ -126,12 +144,12 @@ function actionsOf(rows: DalamudRow[]) {
     );
 }
 
-function timelineRow({ data, isCast, ...row }: DalamudRow): Data {
+function timelineRow({ data, eventType, ...row }: DalamudRow): Data {
   const details = TIMELINE_KEYS.map((key) => [key, typeof data[key] === 'string' ? data[key].slice(0, 96) : data[key]]);
   const durationMs = numeric(data.durationMs);
   const secondsKey = data.statusId === undefined ? 'totalCastTime' : 'remainingTime';
   const targetIds: unknown[] = Array.isArray(data.targetIds) ? data.targetIds : [data.targetId ?? []].flat();
-  const listsTargets = isCast && data.rowId !== undefined;
+  const listsTargets = eventType === 'cast' && data.rowId !== undefined;
   return {
     ...row,
     ...Object.fromEntries(details),
@@ -147,16 +165,25 @@ function timelineRow({ data, isCast, ...row }: DalamudRow): Data {
  * The analysis that DalamudMCP offers. A fight recorded by DalamudMCP is counted by its original rows and type names,
  * so that both agree. `leftOut` counts the events outside the slice that were not loaded.
  */
-export function analyseRows(summary: FightSummary, events: readonly RecordedEvent[], query: RowQuery, leftOut = 0) {
+export function analyseRows(summary: FightSummary, events: readonly RecordedEvent[], given: RowQuery, leftOut = 0) {
   const original = events.filter((event) => dataOf(event).rowId !== undefined);
   const isFromDalamudMcp = original.length > 0;
   const rows = (isFromDalamudMcp ? original : events).map((event) => rowOf(event, summary.startedAt, isFromDalamudMcp));
+  const query = withResolvedIds(given, rows, summary.game);
   const matches = rows.filter(matcher(query, summary.game)).sort((a, b) => a.elapsedMs - b.elapsedMs || a.id - b.id);
   const counts = [...groupBy(matches, (row) => row.type)].map(([type, ofType]) => [type, ofType.length] as const);
   const actions = actionsOf(matches);
   const timeline =
     isFromDalamudMcp || query.types ? matches : matches.filter((row) => TIMELINE_TYPES.includes(row.type));
+  const { fromMs = null, toMs = null, sourceId, actionId } = query;
   return {
+    filter: {
+      fromMs,
+      toMs,
+      sourceId: sourceId ? asGiven(sourceId) : null,
+      actionId: actionId ? asGiven(actionId) : null,
+    },
+    note: matches.length === 0 ? whyNoMatch(query, rows, summary.game) : undefined,
     retainedRows: rows.length + (isFromDalamudMcp ? 0 : leftOut),
     invalidRows: numeric(dataOf(events.findLast((event) => event.type === 'combat_end')).invalidRows) ?? 0,
     matchedRows: matches.length,

@@ -8,6 +8,8 @@ export interface ChatChannel {
 
 type Row = [code: number, xivChatType: string, channel: string];
 
+/** The higher bits of a chat type say who spoke to whom. */
+const CODE_BITS = 0x7f;
 const TELL_OUTGOING = 0x0c;
 const BATTLE_TEXT = { first: 0x29, last: 0x31 };
 const GAME_MASTER = { first: 0x51, last: 0x5e };
@@ -84,8 +86,7 @@ const CODE_OF_NAME = new Map(ROWS.map(([code, name]) => [name.toLowerCase(), cod
 const within = (code: number, range: { first: number; last: number }) => code >= range.first && code <= range.last;
 
 function channelOfCode(chatType: number): ChatChannel {
-  // The higher bits say who spoke to whom.
-  const code = chatType & 0x7f;
+  const code = chatType & CODE_BITS;
   return {
     type: within(code, BATTLE_TEXT) ? 'battle_text' : 'chat',
     channel: CHANNEL_OF_CODE.get(code) ?? (within(code, GAME_MASTER) ? 'game_master' : `channel_${code}`),
@@ -105,3 +106,12 @@ export function chatChannel(chatType: number | string): ChatChannel {
 export function xivChatType(channel: string, outgoing: boolean): string {
   return ROWS.find(([code, , name]) => name === channel && (code === TELL_OUTGOING) === outgoing)?.[1] ?? channel;
 }
+
+/** A chat type that is given as a number, by its name if it has one. */
+export function namedChatType(chatType: string): string {
+  if (!/^\d+$/.test(chatType)) return chatType;
+  return ROWS.find(([code]) => code === (Number(chatType) & CODE_BITS))?.[1] ?? chatType;
+}
+
+/** Takes our name for a channel, or whatever `chatChannel` takes. */
+export const isBattleChannel = (name: string) => chatChannel(xivChatType(name, false)).type === 'battle_text';

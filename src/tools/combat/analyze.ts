@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { analyseRows, ROW_FIELDS } from '../../combat/analysis/dalamud-rows.js';
 import { dataOf } from '../../combat/fields.js';
-import { asGiven } from '../../combat/id-matcher.js';
 import { brief } from '../../combat/summary.js';
 import { isData } from '../../events/event.js';
 import { actorId, clamped, filter, maxBytes } from '../parameters.js';
 import { fitByDroppingKeys, jsonBytes } from '../results/budget.js';
 import { defineTool } from '../tool.js';
-import { checkSlice, chooseFight, encounterId, slice } from './choose-fight.js';
+import { chooseFight, encounterId } from './choose-fight.js';
+import { rowSlice, sliceOf } from './read.js';
 
 export const analyzeRecording = defineTool({
   name: 'analyze_combat_recording',
@@ -16,7 +16,7 @@ export const analyzeRecording = defineTool({
     "A fight's event counts, actions by source, and timeline. Large unless filtered: to review a fight use combat_deaths and combat_breakdown.",
   input: {
     encounterId,
-    ...slice,
+    ...rowSlice,
     sourceId: actorId().optional(),
     actionId: actorId().optional(),
     types: filter.types,
@@ -28,23 +28,16 @@ export const analyzeRecording = defineTool({
     maxBytes,
   },
   uses: ['encounters'],
-  async handler({ encounterId, maxBytes, ...query }, { encounters, signal }) {
-    checkSlice(query);
+  async handler({ encounterId, maxBytes, ...args }, { encounters, signal }) {
+    const query = { ...args, ...sliceOf(args) };
     const { summary, open } = chooseFight(encounters, encounterId);
     const { events, leftOut } = await encounters.eventsToAnalyse(summary, { fields: ROW_FIELDS, slice: query }, signal);
     const { capture } = dataOf(events.find((event) => event.type === 'combat_start'));
-    const { fromMs = null, toMs = null, sourceId, actionId } = query;
     const { actions, timeline, ...counts } = analyseRows(summary, events, query, leftOut);
     const result = {
       analysisVersion: 1,
       encounter: { ...brief(summary), endedAt: summary.endedAt ?? null, endReason: summary.endReason ?? null },
       capture: { source: open ? 'memory' : 'archive', scope: 'all', ...(isData(capture) && capture) },
-      filter: {
-        fromMs,
-        toMs,
-        sourceId: sourceId ? asGiven(sourceId) : null,
-        actionId: actionId ? asGiven(actionId) : null,
-      },
       ...counts,
       actions,
       timeline,

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { flatRow } from '../../combat/analysis/dalamud-rows.js';
 import { select } from '../../query/filter.js';
 import { cursor, filter, maxBytes, rowCount } from '../parameters.js';
@@ -7,6 +8,15 @@ import { UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { checkSlice, chooseFight, encounterId, slice } from './choose-fight.js';
 import { describe } from './recordings.js';
+
+export const rowSlice = { ...slice, toMs: z.number().optional() };
+
+/** Clients send 0 for unused options, so a `toMs` of 0 counts only after a negative `fromMs`, as the pull. */
+export function sliceOf({ fromMs, toMs }: { fromMs?: number; toMs?: number }) {
+  const chosen = { fromMs, toMs: toMs === 0 && (fromMs ?? 0) >= 0 ? undefined : toMs };
+  checkSlice(chosen);
+  return chosen;
+}
 
 export const recordingRead = defineTool({
   name: 'combat_recording_read',
@@ -18,13 +28,13 @@ export const recordingRead = defineTool({
     count: rowCount(100),
     types: filter.types,
     where: filter.where,
-    ...slice,
+    ...rowSlice,
     maxBytes,
   },
   uses: ['encounters'],
   async handler(args, { encounters, signal }) {
-    const { afterId = 0, count, types, where, fromMs = -Infinity, toMs = Infinity, maxBytes } = args;
-    checkSlice(args);
+    const { afterId = 0, count, types, where, maxBytes } = args;
+    const { fromMs = -Infinity, toMs = Infinity } = sliceOf(args);
     const fight = chooseFight(encounters, args.encounterId);
     const { summary } = fight;
     const wanted = { types, where, since: summary.startedAt + fromMs, before: summary.startedAt + toMs };

@@ -4,9 +4,10 @@ import { select } from '../../query/filter.js';
 import type { Fights, StoredFight } from '../../recorder/fights/fights.js';
 import { defineTool } from '../tool.js';
 import { encounterId } from './choose-fight.js';
+import { judge, outcomeGuard, verdictDueAt } from './outcome-guard.js';
 import { describe } from './recordings.js';
 
-const FIGHT_BOUNDARIES = select({ types: ['encounter_start', 'combat_end', 'encounter_end'] });
+const BOUNDARY_TYPES = ['encounter_start', 'combat_end', 'encounter_end'];
 
 /** A fight is `ended` once its outcome is known, and `archived` once deaths reported after the end are stored too. */
 function stateOf(fight: StoredFight | undefined) {
@@ -29,39 +30,46 @@ function nextLiveFight(fights: Fights): () => StoredFight | undefined {
 export const recordingWait = defineTool({
   name: 'combat_recording_wait',
   module: 'combat',
-  description: 'Wait for a fight to end: by default the running one, or the next.',
+  description: 'Wait for a fight to end: by default the running or next one.',
   input: {
     encounterId,
     phase: z.enum(['ended', 'archived']).default('archived'),
     timeoutMs: z.int().default(10_000),
-    outcome: z.string().optional().catch(undefined).describe('Ignored'),
+    outcome: outcomeGuard.optional().describe('JSON guard'),
   },
   uses: ['encounters', 'log'],
-  async handler({ encounterId, phase, timeoutMs }, { encounters, log, signal }) {
+  async handler({ encounterId, phase, timeoutMs, outcome: guard }, { encounters, log, signal }) {
     const startedAt = performance.now();
     const deadline = startedAt + Math.min(timeoutMs, LIMITS.waitMs);
     const findFight = encounterId === undefined ? nextLiveFight(encounters) : () => encounters.find(encounterId);
+    const selection = select({ types: guard ? [...BOUNDARY_TYPES, 'chat'] : BOUNDARY_TYPES });
     for (let gaveUp = false; ; ) {
+      const afterId = log.lastId;
       const fight = findFight();
       const state = fight || encounterId !== undefined ? stateOf(fight) : 'unavailable';
-      const matched = state === 'archived' || state === phase;
-      if (matched || gaveUp || state === 'not_retained') {
+      const verdict = guard && (await judge(guard, { log, fight: fight?.summary, encounters, signal }));
+      const matched = (state === 'archived' || state === phase) && verdict?.state !== 'unknown';
+      const isSettled = matched || state === 'not_retained' || (verdict?.state === 'unknown' && verdict.final);
+      if (isSettled || gaveUp) {
         return {
           encounterId: fight?.summary.id ?? encounterId,
           phase,
           matched,
           state,
-          timedOut: !matched && state !== 'not_retained',
+          timedOut: !isSettled,
           elapsedMs: Math.round(performance.now() - startedAt),
           archiveAvailable: state === 'archived',
-          outcome: fight?.summary.outcome,
+          outcome: verdict ?? fight?.summary.outcome,
           encounter: fight && describe(fight),
           note: timeoutMs > LIMITS.waitMs ? `timeoutMs was clamped to ${LIMITS.waitMs}.` : undefined,
         };
       }
-      const query = { selection: FIGHT_BOUNDARIES, afterId: log.lastId, count: 1, maxBytes: 0, signal };
-      const { outcome } = await log.wait(query, deadline - performance.now());
-      gaveUp = outcome !== 'matched' || performance.now() >= deadline;
+      const endedAt = fight?.summary.endedAt;
+      const untilDueMs = verdict?.final === false && endedAt ? verdictDueAt(endedAt) - Date.now() : Infinity;
+      const waitMs = Math.min(untilDueMs, deadline - performance.now());
+      const { outcome } = await log.wait({ selection, afterId, count: 1, maxBytes: 0, signal }, waitMs);
+      const isDue = outcome === 'timeout' && waitMs === untilDueMs;
+      gaveUp = (outcome !== 'matched' && !isDue) || performance.now() >= deadline;
     }
   },
 });

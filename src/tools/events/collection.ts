@@ -5,10 +5,11 @@ import { type CollectionSettings, SWITCHES, type Switch } from '../../events/gam
 import { traits } from '../arguments.js';
 import { defineTool } from '../tool.js';
 
-/** An empty list counts as an omitted argument, so `none` is the way to turn everything off. */
+/** An empty list turns every member off, as in DalamudMCP, and so does `none`. */
 const members = (name: Switch) =>
   z
     .array(z.enum([...Object.keys(SWITCHES[name]), 'none']))
+    .register(traits, { emptyList: true })
     .transform((list) => list.filter((member) => member !== 'none'))
     .optional();
 

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { sumOf } from '../../common/collections.js';
+import { quote } from '../../common/errors.js';
 import type { RecordedEvent } from '../../events/event.js';
+import { isBattleChannel } from '../../events/games/ffxiv-chat.js';
 import { type Condition, containedIn } from '../../query/conditions.js';
 import { select } from '../../query/filter.js';
 import { CHAT_TYPE_FIELDS, chatTypeOf, textAt } from '../../query/text-fields.js';
@@ -29,8 +31,8 @@ function toLine(event: RecordedEvent) {
   };
 }
 
-async function bufferStats(log: EventLog, signal?: AbortSignal) {
-  const entries = await log.census(select({ types: ['chat'] }), { envelope: [], fields: CHAT_TYPE_FIELDS }, signal);
+async function bufferStats(log: EventLog, eventTypes: string[], signal?: AbortSignal) {
+  const entries = await log.census(select({ types: eventTypes }), { envelope: [], fields: CHAT_TYPE_FIELDS }, signal);
   const types = new Set(entries.map(({ latest }) => chatTypeOf(latest).slice(0, MAX_CHAT_TYPE_LENGTH)));
   const chatTypes = [...types].slice(0, MAX_CHAT_TYPES).filter(Boolean).sort();
   return { bufferSize: sumOf(entries, ({ count }) => count), maxBufferSize: null, chatTypes };
@@ -53,14 +55,23 @@ export const getChatLog = defineTool({
   uses: ['log'],
   async handler(args, { log, signal }) {
     const { chatType, sender, contains, afterId, beforeId, streamId, count, maxBytes } = args;
-    const conditions: Condition[] = chatType ? [{ op: 'chatType', name: chatType.trim().toLowerCase() }] : [];
+    const name = chatType?.trim().toLowerCase();
+    const conditions: Condition[] = name ? [{ op: 'chatType', name }] : [];
     conditions.push(...containedIn(['sender'], sender, 'sender'), ...containedIn(['message'], contains));
-    const selection = select({ ...filterOf(args), contains: undefined, types: ['chat'] }, ...conditions);
+    const among = (types: string[]) => select({ ...filterOf(args), contains: undefined, types }, ...conditions);
+    // A fight prints thousands of battle lines, so they are given only to those who name their channel.
+    const types = name && isBattleChannel(name) ? ['chat', 'battle_text'] : ['chat'];
     const newestFirst = afterId === undefined;
-    const query = { selection, newestFirst, afterId, beforeId, streamId, count, maxBytes, signal };
+    const query = { selection: among(types), newestFirst, afterId, beforeId, streamId, count, maxBytes, signal };
     const page = await log.page(query);
-    const note = await noteOnPage(log, query, page);
-    const buffer = await bufferStats(log, signal);
+    const mayBeBattle = !name && page.events.length === 0;
+    const [battleLine] = mayBeBattle
+      ? (await log.page({ ...query, selection: among(['battle_text']), count: 1 })).events
+      : [];
+    const note = battleLine
+      ? `Only battle lines match. Ask for them by chatType, such as ${quote(chatTypeOf(battleLine))}.`
+      : await noteOnPage(log, query, page);
+    const buffer = await bufferStats(log, types, signal);
     return pageResult(page, maxBytes, toLine, (position, lines) => ({
       ...position,
       running: true,

@@ -186,7 +186,7 @@ function unrecordedNote(fights: Fight[], metric: Metric): string | undefined {
 
 /** Why a figure may not be what was asked for. */
 function caveatsOf(fights: Fight[], entries: Entry[], { abilities = [], metric }: BreakdownQuery, side: Side) {
-  const unmatched = abilities.filter((ability) => !entries.some(abilityMatcher([ability])));
+  const unmatched = abilities.filter((ability) => !entries.some(abilityMatcher(fights, [ability])));
   const hasNoSide = (actor?: Actor) => actor !== undefined && rootOwnerOf(actor).role === undefined;
   const guessed =
     side !== 'all' && entries.some((entry) => hasNoSide(isAboutVictims(metric) ? entry.target : entry.source));

@@ -1,5 +1,6 @@
 import { concatenate } from '../../../common/collections.js';
-import { idMatcher } from '../../id-matcher.js';
+import { dataOf } from '../../fields.js';
+import { idMatcher, resolveDigits } from '../../id-matcher.js';
 import type { Fight } from '../fight.js';
 import { findActors } from '../roster.js';
 import { LIMIT_BREAK } from './effect-entries.js';
@@ -25,8 +26,14 @@ function actorMatcher(fights: Fight[], query: string, party: 'source' | 'target'
     : (entry) => actors.has(entry.target) || actors.has(entry.actualTarget);
 }
 
-export function abilityMatcher(abilities: string[]): (entry: Entry) => boolean {
-  const tests = abilities.map(idMatcher);
+export function abilityMatcher(fights: Fight[], abilities: string[]): (entry: Entry) => boolean {
+  const resolve = (ability: string) =>
+    resolveDigits(ability, (isWanted) =>
+      fights.some(({ events, summary: { game } }) =>
+        events.some((event) => isWanted(dataOf(event).actionId, game) || isWanted(dataOf(event).statusId, game)),
+      ),
+    );
+  const tests = abilities.map(resolve).map(idMatcher);
   return (entry) => {
     const { type, data, fight, ability } = entry;
     const ownId = type.startsWith('status_') ? data.statusId : (data.actionId ?? data.statusId);
@@ -46,7 +53,7 @@ export function selectEntries(fights: Fight[], filter: EntryFilter): Entry[] {
   const tests = [
     isActor,
     target !== undefined && actorMatcher(fights, target, 'target'),
-    abilities !== undefined && abilityMatcher(abilities),
+    abilities !== undefined && abilityMatcher(fights, abilities),
     round !== undefined && ((entry: Entry) => entry.data.round === round),
   ].filter((test) => test !== false);
   const perFight = fights.map((fight) => ENTRIES[metric](fight, filter));
