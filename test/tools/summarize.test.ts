@@ -74,11 +74,30 @@ it('events_summarize keeps errors and rare messages within a small budget, and c
       exampleId: 1,
       level: 'error',
       logger: 'Disk',
+      firstAt: expect.any(String),
+      lastAt: expect.any(String),
     });
     expect(result.patterns.at(-1)).toMatchObject({ template: 'A comet passed', exampleId: 2 });
     expect(result.patterns.reduce((sum, { count }) => sum + count, result.moreMessages)).toBe(604);
   }
   expect(await call('events_summarize', { count: 1, minLevel: 'warn' })).toMatchObject({ matched: 3, morePatterns: 1 });
+});
+
+it('events_summarize says when trouble and rare messages began and ended, whatever their order', async () => {
+  const { push, call } = await openRecorder();
+  const time = (minute) => `2026-03-01T20:0${minute}:00.000Z`;
+  const at = (minute, ...line) => ({ ...log(...line), timestamp: Date.parse(time(minute)) });
+  await push([
+    ...NAMES.map((name, index) => at([5, 2, 8][index] ?? 4, `${name} has no slot`, 'warning')),
+    ...[1, 2, 3, 4].map((minute) => at(minute, `Tick ${minute}`)),
+    at(6, 'Reloading'),
+  ]);
+  const { patterns } = await call('events_summarize');
+  expect(patterns.map(({ template, firstAt, lastAt }) => [template, firstAt, lastAt])).toEqual([
+    ['<*> has no slot', time(2), time(8)],
+    ['Tick <*>', undefined, undefined],
+    ['Reloading', time(6), undefined],
+  ]);
 });
 
 it('events_summarize names the exceptions of an error, and keeps failed requests apart', async () => {

@@ -25,6 +25,9 @@ export interface MessagePattern {
   baselineCount: number;
   /** The first of them. */
   exampleId: number;
+  /** The earliest and the latest of their timestamps. */
+  firstAt: number;
+  lastAt: number;
   type: string;
   level?: Level;
   /** Set if all have the same one. */
@@ -40,8 +43,10 @@ type Template = Tally & { tokens: Token[] };
 
 const scopeOf = ({ type, level, status }: Tally) => `${level} ${status} ${type}`;
 
-function addTo(tally: Tally, count: number, exampleId: number, logger: unknown): void {
+function addTo(tally: Tally, count: number, exampleId: number, logger: unknown, firstAt: number, lastAt: number): void {
   tally.count += count;
+  if (firstAt < tally.firstAt) tally.firstAt = firstAt;
+  if (lastAt > tally.lastAt) tally.lastAt = lastAt;
   if (exampleId < tally.exampleId) tally.exampleId = exampleId;
   if (logger !== tally.logger) tally.logger = undefined;
 }
@@ -68,7 +73,7 @@ export class PatternGrouper {
 
   /** Ignores an event that has no message. */
   add(event: RecordedEvent, isBaseline = false, level = levelOf(event)): void {
-    const { id, type, data } = event;
+    const { id, timestamp, type, data } = event;
     if (typeof data?.message !== 'string') return;
     const { message, logger } = data;
     const status = serverErrorIn(message);
@@ -76,9 +81,10 @@ export class PatternGrouper {
     const seed = (typeNumber * 600 + (status ?? 0)) * 8 + severityOf(level);
     const tally = this.#shapes.valueFor(message, seed, () => {
       const isName = typeof logger === 'string' && logger !== '' && logger.length <= MAX_LOGGER_LENGTH;
-      return { count: 0, baselineCount: 0, exampleId: id, type, level, status, logger: isName ? logger : undefined };
+      const seen = { exampleId: id, firstAt: timestamp, lastAt: timestamp };
+      return { count: 0, baselineCount: 0, ...seen, type, level, status, logger: isName ? logger : undefined };
     });
-    addTo(tally, 1, id, logger);
+    addTo(tally, 1, id, logger, timestamp, timestamp);
     const exception = level === 'error' || level === 'fatal' ? exceptionIn(data.detail) : undefined;
     if (exception) tally.exceptions = withException(tally.exceptions, exception);
     if (isBaseline) tally.baselineCount++;
@@ -111,7 +117,7 @@ export class PatternGrouper {
     const key = `${scopeOf(template)}\n${template.tokens.map((token) => token.key).join(' ')}`;
     const known = getOrCreate(this.#templates, key, () => template);
     if (known === template) return;
-    addTo(known, template.count, template.exampleId, template.logger);
+    addTo(known, template.count, template.exampleId, template.logger, template.firstAt, template.lastAt);
     known.baselineCount += template.baselineCount;
     for (const name of template.exceptions ?? []) known.exceptions = withException(known.exceptions, name);
     for (const [place, token] of known.tokens.entries()) {

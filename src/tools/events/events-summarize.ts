@@ -1,4 +1,6 @@
 import { sumOf } from '../../common/collections.js';
+import { formatInstant } from '../../common/text.js';
+import { severityOf } from '../../events/levels.js';
 import { select } from '../../query/filter.js';
 import { GROUPED_FIELDS, type MessagePattern } from '../../query/patterns/grouper.js';
 import { bySeverity } from '../../query/patterns/ranking.js';
@@ -10,7 +12,15 @@ import { echoFilter, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { compareRuns, patternRow } from './compare-runs.js';
 
-const DEFAULT_BYTES = 4000;
+const DEFAULT_BYTES = 5000;
+/** A message this rare tells of something that happened, such as a reload, and not of routine. */
+const RARE_COUNT = 3;
+
+/** When trouble began and ended. The routine goes without, to leave room for more patterns. */
+function timesOf({ level, status, count, firstAt, lastAt }: MessagePattern) {
+  if (count > RARE_COUNT && !status && severityOf(level) < severityOf('warning')) return undefined;
+  return { firstAt: formatInstant(firstAt), lastAt: lastAt > firstAt ? formatInstant(lastAt) : undefined };
+}
 
 /** The patterns that are not shown, and how many of them are errors, so that none is missed unawares. */
 function leftOut(patterns: MessagePattern[], ungrouped: number) {
@@ -61,7 +71,7 @@ export const eventsSummarize = defineTool({
       note: matched === 0 ? await explainEmpty(log, selection, { signal }) : overflow || undefined,
       filter: echoFilter(applied, maxBytes),
     };
-    const rows = patterns.slice(0, count).map((pattern) => patternRow(pattern, maxBytes));
+    const rows = patterns.slice(0, count).map((pattern) => ({ ...patternRow(pattern, maxBytes), ...timesOf(pattern) }));
     return fit(rows, maxBytes, (shown) => ({
       ...header,
       ...leftOut(patterns.slice(shown.length), messages.ungrouped),
