@@ -104,6 +104,18 @@ it('keeps saying that no hit was lethal when deaths are cut to an outline', asyn
   expect(note).toContain('only of the last hit');
 });
 
+it('gives the first death its recap when the others are cut to an outline', async () => {
+  const falls = Array.from({ length: 8 }, (_, n) => [
+    ...[1, 2, 3].map((blow) => hit(20 * n + blow, 'Ogre', 'Ann', 40, { hpAfter: 120 - 40 * blow })),
+    death(20 * n + 3, 'Ann'),
+  ]);
+  const call = await afterPushing([...SCENE, start(0), ...falls.flat(), end(170)]);
+  const result = await call('combat_deaths', { maxBytes: 2600 });
+  expect(result.deaths.map(({ recap }) => recap?.length)).toEqual([3, ...Array(7).fill(undefined)]);
+  expect(result.deaths[0]).toEqual((await call('combat_deaths')).deaths[0]);
+  expect(result.note).toContain('Recaps are cut');
+});
+
 it('says how many events were deleted from a fight, in lists and analyses', async () => {
   const blows = [hit(1, 'Ann', 'Ogre'), hit(2, 'Bo', 'Ogre'), hit(3, 'Bo', 'Ogre')];
   const call = await afterPushing([...SCENE, start(0), ...blows, end(9)]);

@@ -8,6 +8,7 @@ import {
 } from '../../combat/analysis/deaths/deaths.js';
 import { NO_POSITIONS_NOTE } from '../../combat/analysis/positions.js';
 import type { FightSummary } from '../../combat/summary.js';
+import { sumOf } from '../../common/collections.js';
 import { actorId, clamped, maxBytes, rowCount } from '../parameters.js';
 import { fit, jsonBytes } from '../results/budget.js';
 import { offset, paged } from '../results/paging.js';
@@ -43,15 +44,25 @@ function toOutline({ id, name, elapsedMs, position, killingBlow, overkill, noLet
   };
 }
 
-/** Shortens the recaps, down to outlines if necessary, since listing every death matters more than the detail. */
-function abridgeToFit(deaths: DeathReport[], maxBytes: number): { rows: DeathRow[]; abridged: boolean } {
-  let best: ReturnType<typeof abridgeToFit> = { rows: deaths.map(toOutline), abridged: true };
+const isCut = ({ recap, recapOmitted }: DeathRow) => !recap || recapOmitted !== undefined;
+
+/** The deaths with the longest recaps that fit, or else their outlines. */
+function fullestWithin(deaths: DeathReport[], roomBytes: number): DeathRow[] {
+  let best: DeathRow[] = deaths.map(toOutline);
   for (const length of RECAP_LENGTHS) {
     const rows = deaths.map(limitRecapTo(length));
-    if (!best.abridged || jsonBytes(rows) > maxBytes - ROOM_FOR_HEADER_BYTES) break;
-    best = { rows, abridged: rows.some((row) => row.recapOmitted) };
+    if (!best.some(isCut) || jsonBytes(rows) > roomBytes) break;
+    best = rows;
   }
   return best;
+}
+
+/** Listing every death matters more than the detail. The room left over goes to the first, which often began the wipe. */
+function abridgeToFit(deaths: DeathReport[], maxBytes: number): DeathRow[] {
+  const roomBytes = maxBytes - ROOM_FOR_HEADER_BYTES;
+  const later = fullestWithin(deaths, roomBytes).slice(1);
+  const laterBytes = sumOf(later, (row) => jsonBytes(row) + 1);
+  return [...fullestWithin(deaths.slice(0, 1), roomBytes - laterBytes), ...later];
 }
 
 function noteFor(summary: FightSummary, deaths: DeathReport[], abridged: boolean): string | undefined {
@@ -88,12 +99,12 @@ export const combatDeaths = defineTool({
     const shownDeaths = deaths.slice(offset, offset + count);
     const { events: effects } = await encounters.eventsToAnalyse(summary, recapEvents(shownDeaths, windowMs), signal);
     const reports = explainDeaths(fight.with(effects), shownDeaths, windowMs);
-    const { rows, abridged } = abridgeToFit(reports, maxBytes);
+    const rows = abridgeToFit(reports, maxBytes);
     return fit(rows, maxBytes, (shown) => ({
       ...paged(offset, shown.length, deaths.length),
       ...fightHeader(summary),
       deathCount: deaths.length,
-      note: noteFor(summary, reports, abridged),
+      note: noteFor(summary, reports, rows.some(isCut)),
       deaths: shown,
     }));
   },
