@@ -1,6 +1,7 @@
 import type { Packet } from '../events/packet.js';
 
 const ROW_BYTES = 16;
+const PREVIEW_BYTES = 48;
 
 export const toHex = (bytes: Buffer) => bytes.toString('hex').toUpperCase();
 
@@ -10,6 +11,13 @@ export const declaredPayloadLength = (packet: Packet) =>
 
 export const payloadOf = (packet: Packet) =>
   packet.bytes.subarray(packet.payloadOffset, packet.payloadOffset + declaredPayloadLength(packet));
+
+/** The start of the payload in hex, with an ellipsis if there is more. */
+export function payloadPreview(packet: Packet): string | undefined {
+  const start = payloadOf(packet).subarray(0, PREVIEW_BYTES);
+  if (start.length === 0) return undefined;
+  return toHex(start) + (declaredPayloadLength(packet) > start.length ? '…' : '');
+}
 
 export function split(bytes: Buffer, width: number): Buffer[] {
   return Array.from({ length: Math.ceil(bytes.length / width) }, (_, i) => bytes.subarray(i * width, (i + 1) * width));

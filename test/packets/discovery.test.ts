@@ -122,6 +122,14 @@ describe('discovering a framing', () => {
   });
 });
 
+it('shows the start of the payload, without headers, for each packet and each group', async () => {
+  const file = pcapFile([hex('C0FFEE'), zeros(48), zeros(49)].map((bytes) => udp(GAME, CLIENT, bytes)));
+  const { ask } = await imported(await openRecorder(), file);
+  const start = '00'.repeat(48);
+  expect((await ask('list')).packets.map(({ payload }) => payload)).toEqual(['C0FFEE', start, `${start}…`]);
+  expect((await ask('list', { groupBy: 'flow' })).groups).toMatchObject([{ count: 3, firstPayload: 'C0FFEE' }]);
+});
+
 describe('setting messages beside events', () => {
   const float = (value) => {
     const bytes = zeros(4);
@@ -185,6 +193,14 @@ describe('setting messages beside events', () => {
       expect((await relate({ types: ['hit'], field })).fields, field).toMatchObject([
         { opcode: 40, offset, type, matched: 8 },
       ]);
+  });
+
+  it('warns when the values are too small to show how wide their field is', async () => {
+    const relate = await fight();
+    const { fields, note } = await relate({ types: ['hit'], field: 'hp', where: ['hp < 65536'] });
+    expect(fields).toMatchObject([{ offset: 6, type: 'u16be', alsoFits: ['u32be at 4'] }]);
+    expect(note).toContain('wider type');
+    expect((await relate({ types: ['hit'], field: 'hp' })).note).toBeUndefined();
   });
 
   it('finds the framing on the way, given only the port', async () => {

@@ -43,6 +43,8 @@ describe('a slip in a message', () => {
     const { save } = await withCapture();
     const { changed } = await save({ messages: [{ name: 'Speed', fields: [{ name: 'knots', divisor: null }] }] });
     expect(changed).toEqual([{ opcode: 9, name: 'Speed', fields: [{ name: 'knots', type: 'u16be', offset: 2 }] }]);
+    const many = await save({ messages: [21, 22, 23, 24, 25].map((opcode) => ({ opcode, name: `Kind${opcode}` })) });
+    expect([many.changed.length, many.moreChanged]).toEqual([3, 2]);
   });
 });
 

@@ -174,7 +174,7 @@ export class ValueSearch<Kind extends { key: string }> {
     const ranked = [...this.#places.values()]
       .filter((place) => place.events.size >= eventsNear(place.kind) / 4 && this.#luck(place) * tries <= SIGNIFICANCE)
       .sort((a, b) => b.events.size - a.events.size || simplicity(a) - simplicity(b));
-    const kept: (Place<Kind> & { alsoFits: string[] })[] = [];
+    const kept: (Place<Kind> & { alsoFits: Reading[] })[] = [];
     for (const place of ranked) {
       const covers = (better: Place<Kind>) =>
         better.kind === place.kind &&
@@ -188,11 +188,20 @@ export class ValueSearch<Kind extends { key: string }> {
         better.afterHeader === place.afterHeader &&
         better.events.size === place.events.size
       )
-        better.alsoFits.push(`${place.spelling.type} at ${place.offset}`);
+        better.alsoFits.push(place);
     }
     return kept.map(
-      ({ kind, offset, afterHeader, spelling: { type, divisor, lengthPrefix }, events, isFollowed, alsoFits }) => ({
+      ({
         kind,
+        offset,
+        afterHeader,
+        spelling: { type, divisor, lengthPrefix, width },
+        events,
+        isFollowed,
+        alsoFits,
+      }) => ({
+        kind,
+        mayBeWider: width < 4 && alsoFits.some(({ spelling }) => spelling.width > width),
         row: {
           offset,
           type,
@@ -206,7 +215,8 @@ export class ValueSearch<Kind extends { key: string }> {
           afterHeader: afterHeader || undefined,
           matched: events.size,
           events: this.#events.length,
-          alsoFits: alsoFits.length > 0 ? alsoFits : undefined,
+          alsoFits:
+            alsoFits.length > 0 ? alsoFits.map((other) => `${other.spelling.type} at ${other.offset}`) : undefined,
         },
       }),
     );

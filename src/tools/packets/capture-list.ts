@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { sumOf } from '../../common/collections.js';
 import { AfterlogError } from '../../common/errors.js';
 import { bytePattern } from '../../packets/byte-pattern.js';
+import { payloadPreview } from '../../packets/bytes.js';
 import { select } from '../../query/filter.js';
 import type { EventLog } from '../../recorder/log/event-log.js';
 import { maxBytes, natural, positive, rowCount } from '../parameters.js';
@@ -26,7 +27,7 @@ export const captureList = defineTool({
   name: 'network_capture_list',
   module: 'packets',
   description:
-    "List a capture's packets (page with afterId = lastId), or count them with groupBy. Decode and compare share its filter.",
+    "List a capture's packets (page with afterId = lastId), or count them with groupBy, which shows a payload of each group. Decode and compare share its filter.",
   input: {
     sessionId,
     ...packetFilter,
@@ -71,6 +72,7 @@ export const captureList = defineTool({
     const find = args.pattern ? bytePattern(args.pattern) : undefined;
     const { rows, position } = await opened.page(filter, (packet) => ({
       ...opened.labeler.packet(packet),
+      payload: payloadPreview(packet),
       deltaMs: near === undefined ? undefined : packet.timestamp - near,
       patternOffset: find?.(packet.bytes),
     }));

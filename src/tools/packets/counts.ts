@@ -1,6 +1,7 @@
 import { getOrCreate } from '../../common/collections.js';
 import { AfterlogError } from '../../common/errors.js';
 import type { CapturedPacket } from '../../events/packet.js';
+import { payloadPreview } from '../../packets/bytes.js';
 import type { Labeler } from './labels.js';
 import type { OpenedCapture } from './opened-capture.js';
 import type { PacketFilter } from './packet-filter.js';
@@ -37,7 +38,14 @@ const GROUPINGS = {
 /** A group has the keys of the one grouping that was asked for. */
 type GroupLabel = Partial<ReturnType<typeof opcodeGroup> & Pick<CapturedPacket, 'protocol' | 'from' | 'to' | 'stream'>>;
 
-type Totals = { count: number; bytes: number; minLength: number; maxLength: number; firstPacketId: number };
+type Totals = {
+  count: number;
+  bytes: number;
+  minLength: number;
+  maxLength: number;
+  firstPacketId: number;
+  firstPayload?: string;
+};
 
 /** Counts the matching packets by group. The keys do not depend on the capture, so two captures can be compared. */
 export async function countPackets(opened: OpenedCapture, filter: PacketFilter, by: keyof typeof GROUPINGS) {
@@ -47,7 +55,14 @@ export async function countPackets(opened: OpenedCapture, filter: PacketFilter, 
     const { length, packetId } = packet;
     const { totals } = getOrCreate(groups, key(packet), () => ({
       label: describe(packet, opened.labeler),
-      totals: { count: 0, bytes: 0, minLength: length, maxLength: length, firstPacketId: packetId },
+      totals: {
+        count: 0,
+        bytes: 0,
+        minLength: length,
+        maxLength: length,
+        firstPacketId: packetId,
+        firstPayload: payloadPreview(packet),
+      },
     }));
     if (groups.size > MAX_GROUPS)
       throw new AfterlogError('limit_exceeded', `There are over ${MAX_GROUPS} groups. Narrow the filter.`);

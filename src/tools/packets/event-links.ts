@@ -97,6 +97,9 @@ async function searchValues(
 const MOVING_NOTE =
   'The value is at no one offset, so a varint or a text comes before it. Save that as a field too, and give this one after: "its name", with the offset from its end.';
 
+const WIDTH_NOTE =
+  "These values are too small to show the field's width, and too narrow a type gives wrong numbers for larger ones. Prefer a wider type from alsoFits, unless its other bytes prove to be another field.";
+
 /** Whether the best place misses events that another place in the same kind of message has. */
 function movesAbout([best, ...others]: Awaited<ReturnType<typeof searchValues>>): boolean {
   if (!best || best.row.matched === best.row.events) return false;
@@ -162,6 +165,7 @@ export async function relateToEvents(opened: OpenedCapture, question: Question, 
     );
   }
   if (movesAbout(places)) notes.push(MOVING_NOTE);
+  if (places[0]?.mayBeWider) notes.push(WIDTH_NOTE);
   const rowsOf = <Row>(found: { kind: Kind; row: Row }[]) =>
     found.slice(0, ROWS_SHOWN).map(({ kind, row }) => ({ ...kind.label, ...row }));
   return {

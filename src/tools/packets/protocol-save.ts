@@ -57,12 +57,14 @@ export const protocolSave = defineTool({
     const kinds = messages === undefined || /^\d+$/.test(messages) ? undefined : parseMessages(messages);
     const { path, protocol } = await protocolFiles.save(name, { ...framing, messages: kinds });
     const all = protocol.messages;
+    const changed = all.filter((kind) => kinds?.some((given) => isAbout(given, kind)));
     return {
       name: protocol.name,
       ...protocol.framing,
       path,
       layouts: protocol.layouts.slice(-KINDS_SHOWN).map(({ entry }) => entry.name),
-      changed: kinds && all.filter((kind) => kinds.some((given) => isAbout(given, kind))).slice(0, CHANGES_SHOWN),
+      changed: kinds && changed.slice(0, CHANGES_SHOWN),
+      moreChanged: changed.slice(CHANGES_SHOWN).length || undefined,
       namedOpcodes: all.filter((kind) => kind.name && kind.opcode !== undefined).length,
     };
   },
