@@ -19,6 +19,16 @@ const cuttings = fc.constantFrom('anywhere', 'mostlyWhole');
 const discover = async (harness, file, args = { port: 7777 }) => (await imported(harness, file)).ask('discover', args);
 
 describe('discovering a framing', () => {
+  it('keeps its doubts when it also says that a given framing was not used', async () => {
+    const harness = await openRecorder();
+    await harness.call('network_protocol_save', { name: 'old', port: 7777, lengthType: 'u8' });
+    const lines = Array.from({ length: 40 }, (_, index) => Buffer.from(`hp ${index * 37}\n`));
+    const { ask } = await imported(harness, captureOf(segments(seeded(1), lines, 'anywhere')));
+    const [plain, withFraming] = [await ask('discover'), await ask('discover', { framing: 'old' })];
+    expect(plain.note).toContain('No opcode was found.');
+    expect(withFraming.note).toBe(`These were found anew: "old" is used only with an event filter. ${plain.note}`);
+  });
+
   it('finds the messages and the opcodes of made-up protocols', async () => {
     const harness = await openRecorder();
     await fc.assert(

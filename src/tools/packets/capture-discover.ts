@@ -119,7 +119,7 @@ export const captureDiscover = defineTool({
       };
     const { best, result } = await discoverFramings(found, { sessionId, port: wanted }, context);
     const ignored = `These were found anew: ${quote(framing)} is used only with an event filter.`;
-    if (framing && best) return { ...result, note: ignored };
+    if (framing && best) return { ...result, note: [ignored, result.note].join(' ') };
     if (!best || !asksOfEvents) return result;
     const { note, ...links } = await relate(best);
     return { ...result, ...links, note: [note, result.note].filter(Boolean).join(' ') };
