@@ -55,6 +55,29 @@ describe('a layout file', () => {
   });
 });
 
+describe("a layout file's opcode", () => {
+  async function readWith(opcode) {
+    const { call, push, data } = await openRecorder();
+    mkdirSync(join(data, 'layouts'));
+    const fields = [{ name: 'x', type: 'u8', offset: 0 }];
+    writeFileSync(join(data, 'layouts', 'boat.json'), JSON.stringify({ name: 'Boat', opcode, fields }));
+    await push([pushed('01', { opcode: 0x132 }), pushed('02', { opcode: 132 })]);
+    const { sessionId } = (await call('network_capture_start', { since: '1m' })).capture;
+    const { rows, note } = await call('network_capture_decode', { sessionId, layout: 'Boat' });
+    const byName = await call('network_capture_parse', { sessionId, packetId: 1, schemaName: 'Boat' });
+    return { values: rows.flatMap(({ values }) => values), notes: [note, byName.note, byName.catalog.errors?.[0]] };
+  }
+
+  it.each([0x132, '0x0132', '306'])('may be %j', async (opcode) => {
+    expect(await readWith(opcode)).toEqual({ values: [1], notes: [undefined, undefined, undefined] });
+  });
+
+  it.each(['0132', '1A2', -1, 1.5])('is reported if it is %j, and the layout still loads', async (opcode) => {
+    const report = expect.stringContaining(`"Boat" is tied to no opcode: ${JSON.stringify(opcode)} is unclear`);
+    expect(await readWith(opcode)).toEqual({ values: [1, 2], notes: [report, report, report] });
+  });
+});
+
 describe('an opcode file', () => {
   const table = opcodeTable({ Arrivée: 9 });
 

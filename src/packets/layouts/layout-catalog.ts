@@ -78,10 +78,16 @@ export class LayoutCatalog {
     return layoutsOf(this.#tiers[0] ?? []).includes(layout);
   }
 
+  /** The name of the file that a layout is from. */
+  sourceOf(layout: Layout): string | undefined {
+    return this.#tiers.flat().find(({ layouts }) => layouts.includes(layout))?.name;
+  }
+
   describe() {
     const { all } = this;
     const sources = this.#tiers.flat();
     const unavailable = all.filter(({ entry }) => entry.direction === 'unavailable');
+    const errors = [...this.#errors, ...all.flatMap(({ problem }) => problem ?? [])];
     return {
       source: sources
         .map(({ name }) => name)
@@ -94,7 +100,7 @@ export class LayoutCatalog {
       metadataUnavailable: unavailable.slice(0, 20).map(({ entry }) => entry.name),
       versionMatch: 'unverified',
       semanticsVerified: false,
-      errors: this.#errors.length > 0 ? this.#errors.slice(0, 5) : undefined,
+      errors: errors.length > 0 ? errors.slice(0, 5) : undefined,
     };
   }
 }

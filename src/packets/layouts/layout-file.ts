@@ -96,8 +96,7 @@ const packetEntry = z.looseObject({
   category: z.string().optional(),
   direction: z.enum(['send', 'receive', 'unavailable']).optional(),
   aliases: z.array(name).default([]),
-  // Files whose `opcode` is no number must still load.
-  opcode: opcodeNumber.optional().catch(undefined),
+  opcode: z.unknown().optional(),
   structure: name,
 });
 
@@ -115,9 +114,22 @@ export type Structures = Map<string, Structure>;
 
 /** The layout of one kind of packet. Structure ids are local to the layout's file. */
 export interface Layout {
-  entry: z.infer<typeof packetEntry>;
+  entry: z.infer<typeof packetEntry> & { opcode?: number };
   root: Structure;
   structures: Structures;
+  /** What was left out of the layout, which every reader of it must be told. */
+  problem?: string;
+}
+
+/** DalamudMCP's files may have anything as `opcode` and must still load, so one that is no number is only reported. */
+function withOpcode({ opcode: given, ...entry }: z.infer<typeof packetEntry>): Pick<Layout, 'entry' | 'problem'> {
+  const { success, data: opcode } = opcodeNumber.optional().safeParse(given ?? undefined);
+  if (success) return { entry: { ...entry, opcode } };
+  const remedy = 'Write it as a number, or in hex with 0x before it';
+  return {
+    entry,
+    problem: `The layout ${quote(entry.name)} is tied to no opcode: ${quote(given)} is unclear. ${remedy}.`,
+  };
 }
 
 const invalid = (reason: string) => new AfterlogError('invalid_argument', `Not a valid layout: ${reason}`);
@@ -138,7 +150,7 @@ export function layoutOf(json: Data): Layout {
     direction: root.opcode === undefined ? undefined : DIRECTIONS.find((direction) => direction === root.direction),
     structure: 'root',
   });
-  const layout = { entry, root, structures: new Map([['root', root]]) };
+  const layout = { ...withOpcode(entry), root, structures: new Map([['root', root]]) };
   checkReferences(layout.structures);
   return layout;
 }
@@ -191,7 +203,11 @@ export function parseLayouts(text: string): Layout[] {
   if (isData(json) && !('packets' in json || 'structures' in json)) return [layoutOf(json)];
   const { packets, structures } = check(layoutFile, json);
   checkReferences(structures);
-  return packets.map((entry) => ({ entry, root: findStructure(structures, entry.structure, entry.name), structures }));
+  return packets.map((entry) => ({
+    ...withOpcode(entry),
+    root: findStructure(structures, entry.structure, entry.name),
+    structures,
+  }));
 }
 
 /** Returns the ids of the layout's root structure and of every structure nested in it. */

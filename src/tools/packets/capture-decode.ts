@@ -157,6 +157,7 @@ async function decodeTable(opened: OpenedCapture, args: Args) {
     ...position(shown),
     semanticsVerified: false,
     ...opened.remarks(
+      layout?.problem,
       shown.some((row) => row.mayBeScrambled) && SCRAMBLING_NOTE,
       lacksOpcodes && `The layout is for opcode ${opcode}, and these packets have none. ${NEEDS_FRAMING}`,
       shown.some(({ values }) => values.includes(null)) &&

@@ -26,8 +26,8 @@ export async function givenLayout(
   return { catalog, given: name ? catalog.named(name) : onlyInline };
 }
 
-export function opcodeMismatch({ entry }: Layout, { opcode }: CapturedPacket): string | undefined {
-  if (entry.opcode === undefined || opcode === undefined || entry.opcode === opcode) return undefined;
+export function opcodeMismatch({ entry, problem }: Layout, { opcode }: CapturedPacket): string | undefined {
+  if (entry.opcode === undefined || opcode === undefined || entry.opcode === opcode) return problem;
   return `The layout ${quote(entry.name)} is for opcode ${entry.opcode}, and this packet has ${opcode}.`;
 }
 
