@@ -8,6 +8,7 @@ import { DECISIONS, MODULES, moduleRule } from '../config/permission-settings.js
 import { isData, KINDS } from '../events/event.js';
 import type { Recorder } from '../recorder/recorder.js';
 import { parseArguments } from './arguments.js';
+import { PACKET_ACTIONS } from './owner/packet-actions.js';
 import { filterOf } from './parameters.js';
 import { ANSWERS } from './permissions/approvals.js';
 import { isMutating, riskOf } from './permissions/capabilities.js';
@@ -60,6 +61,7 @@ function changePolicy(context: ActionContext, path: string[], value: unknown, co
 const SQL_SIGNATURE = { name: 'sql', input: z.object(sqlInput), inputSchema: querySql.inputSchema, aliases: {} };
 
 const OWNER_ACTIONS = {
+  ...PACKET_ACTIONS,
   ping: action({}, () => ({})),
   verify: action({}, (_, { recorder }) => recorder.upkeep.verify()),
   backup: action({ directory: z.string() }, ({ directory }, { recorder }) => recorder.upkeep.backup(directory)),

@@ -1,7 +1,8 @@
 // Saving a protocol again changes only what is given.
 import { quote } from '../../common/errors.js';
 import { type Data, isData } from '../../events/event.js';
-import { invalid, type MessageKind, messagesIn } from './protocol.js';
+import { type NamedField, withFields } from '../layouts/layout-changes.js';
+import { goes, invalid, type MessageKind, messagesIn } from './protocol.js';
 
 const isSameKind = (a: MessageKind, b: MessageKind) =>
   a.opcode === undefined ? a.name === b.name : a.opcode === b.opcode && a.direction === b.direction;
@@ -77,4 +78,14 @@ export function changeProtocol(saved: unknown, changes: Data): Data {
   for (const key of replaced.flatMap((keys) => (Array.isArray(keys) ? keys : []))) delete merged[key];
   const messages = mergeList(messagesIn(merged), messagesIn(given), indexOfKind, mergeKind);
   return { ...merged, ...given, messages: messages.length > 0 ? messages : undefined };
+}
+
+/** The content of a file whose kind of message has more fields. Unlike a save, this never moves a name to another opcode. */
+export function protocolWithFields(saved: Data, wanted: MessageKind, fields: NamedField[]): Data {
+  const kinds = messagesIn(saved);
+  const covers = (kind: MessageKind) =>
+    wanted.opcode !== undefined && kind.opcode === wanted.opcode && goes(kind, wanted.direction);
+  const kind = kinds.find((kind) => isSameKind(wanted, kind)) ?? kinds.find((kind) => covers(kind) && !kind.fields);
+  const changed = withFields(kind ? { ...kind, name: wanted.name } : wanted, fields);
+  return { ...saved, messages: kind ? kinds.map((old) => (old === kind ? changed : old)) : [...kinds, changed] };
 }

@@ -70,7 +70,7 @@ export interface Protocol {
   layouts: Layout[];
 }
 
-const goes = (kind: MessageKind, direction: Direction | undefined) =>
+export const goes = (kind: MessageKind, direction: Direction | undefined) =>
   !direction || !kind.direction || kind.direction === direction;
 
 export class ProtocolNames implements OpcodeNames {
@@ -159,5 +159,7 @@ export function parseProtocol(json: unknown, fallbackName: string): Protocol {
   const { name = fallbackName, description, messages, ...framing } = check(protocolFile, json);
   return { name, framing: completeFraming(framing), messages, layouts: layoutsOf(messages) };
 }
+
+export const framingKeys = protocolFile.omit({ name: true, description: true, maxMessageBytes: true, messages: true });
 
 export const messagesIn = ({ messages }: Data) => check(protocolFile.pick({ messages: true }), { messages }).messages;

@@ -1,7 +1,8 @@
-import { readdir, readFile, stat } from 'node:fs/promises';
+import { mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
-import { codeOf, messageOf } from '../../common/errors.js';
+import { AfterlogError, codeOf, messageOf } from '../../common/errors.js';
+import { replaceFile } from '../../common/files.js';
 import { MiB } from '../../common/limits.js';
 import { jsonText } from '../../packets/json-file.js';
 import { checkLayoutSize } from '../../packets/layouts/layout-file.js';
@@ -43,5 +44,23 @@ export class JsonFolders<Parsed extends object> {
     const parsed = this.#cache.get(stamp) ?? this.#parse(name, jsonText(await readFile(path)));
     this.#cache.set(stamp, parsed, { size });
     return parsed;
+  }
+}
+
+export function jsonFileText(json: object): string {
+  const text = `${JSON.stringify(json, null, 2)}\n`;
+  checkLayoutSize(Buffer.byteLength(text));
+  return text;
+}
+
+/** Writes a file whole or not at all, and returns its path. */
+export async function writeJsonFile(folder: string, fileName: string, text: string): Promise<string> {
+  const path = join(folder, fileName);
+  try {
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    await replaceFile(path, (partial) => writeFile(partial, text, { mode: 0o600, flush: true }));
+    return path;
+  } catch (error) {
+    throw new AfterlogError('storage_failed', `Cannot write ${path}: ${messageOf(error)}.`);
   }
 }

@@ -1,15 +1,12 @@
-import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { SerialQueue } from '../../common/async.js';
-import { AfterlogError, messageOf, quote, quoteSome } from '../../common/errors.js';
-import { replaceFile } from '../../common/files.js';
+import { AfterlogError, quote, quoteSome } from '../../common/errors.js';
 import { foldCase } from '../../common/text.js';
 import type { Configuration } from '../../config/configuration.js';
-import type { Data } from '../../events/event.js';
+import { type Data, isData } from '../../events/event.js';
 import { type Protocol, parseProtocol } from '../../packets/framing/protocol.js';
 import { changeProtocol } from '../../packets/framing/protocol-changes.js';
-import { checkLayoutSize } from '../../packets/layouts/layout-file.js';
-import { JsonFolders } from './json-folder.js';
+import { JsonFolders, jsonFileText, writeJsonFile } from './json-folder.js';
 
 const MAX_PROTOCOLS = 200;
 
@@ -46,8 +43,13 @@ export class Protocols {
     );
   }
 
-  /** Changes only the keys that are given. The file is replaced whole, or not at all. */
-  save(name: string, changes: Data): Promise<{ path: string; protocol: Protocol }> {
+  /** Changes only the keys that are given. */
+  save(name: string, changes: Data) {
+    return this.edit(name, (saved) => changeProtocol(saved ?? { name }, changes));
+  }
+
+  /** `change` is given the file's content, if there is one. The file is replaced whole, or not at all. */
+  edit(name: string, change: (saved: Data | undefined) => Data): Promise<{ path: string; protocol: Protocol }> {
     return this.#saves.run(async () => {
       const { file, all } = await this.#find(name);
       if (!file && all.length >= MAX_PROTOCOLS)
@@ -59,10 +61,9 @@ export class Protocols {
           'conflict',
           `${fileName} holds the protocol ${quote(owner.protocol.name)}. Choose another name.`,
         );
-      const text = `${JSON.stringify(changeProtocol(file?.json ?? { name }, changes), null, 2)}\n`;
-      checkLayoutSize(Buffer.byteLength(text));
+      const text = jsonFileText(change(isData(file?.json) ? file.json : undefined));
       const { protocol } = parseFile(fileName, text);
-      return { path: await this.#write(fileName, text), protocol };
+      return { path: await writeJsonFile(this.#folder, fileName, text), protocol };
     });
   }
 
@@ -79,16 +80,5 @@ export class Protocols {
     const broken = file ? undefined : errors.find((error) => foldCase(error).startsWith(foldCase(`${name}.json`)));
     if (broken) throw new AfterlogError('invalid_argument', `In ${this.#folder}, mend or delete ${broken}`);
     return { file, all, errors };
-  }
-
-  async #write(fileName: string, text: string): Promise<string> {
-    const path = join(this.#folder, fileName);
-    try {
-      await mkdir(this.#folder, { recursive: true, mode: 0o700 });
-      await replaceFile(path, (partial) => writeFile(partial, text, { mode: 0o600, flush: true }));
-      return path;
-    } catch (error) {
-      throw new AfterlogError('storage_failed', `Cannot write ${path}: ${messageOf(error)}.`);
-    }
   }
 }
