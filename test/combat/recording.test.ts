@@ -261,6 +261,9 @@ describe('serve --demo', () => {
     const { call, output, stop } = await spawnRecorder(data, ['--demo']);
     expect((await list(call, { outcome: 'kill' }))[0]).toMatchObject({ game: 'simulated', source: 'simulated-raid' });
     expect((await call('events_wait', { types: ['damage'], timeoutMs: 30_000 })).count).toBeGreaterThan(0);
+    const { sessionId } = (await call('network_capture_status')).capture;
+    const found = await call('network_capture_discover', { sessionId, types: ['collision'], field: 'hull' });
+    expect(found).toMatchObject({ framings: [{ messages: 240 }], fields: [{ opcode: 9, offset: 8 }] });
     expect((await stop()).code).toBe(0);
     expect(output.stdout).toMatch(/simulated/);
     expect([readdirSync(data), existsSync(/Data +(.+)/.exec(output.stdout)[1])]).toEqual([[], false]);

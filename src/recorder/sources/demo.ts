@@ -3,6 +3,7 @@ import { simulateSeason } from '../../combat/simulator/season.js';
 import { pause } from '../../common/async.js';
 import { DAY_MS } from '../../common/limits.js';
 import type { Recorder } from '../recorder.js';
+import { importDemoCapture } from './demo-capture.js';
 
 const SOURCE = 'simulated-raid';
 const SEASON = { weeks: 2, pulls: 48, pullMs: 75_000 };
@@ -13,6 +14,7 @@ const RAID_HOUR = 20;
  * pulls follow in real time until the signal aborts, which resolves `playing`.
  */
 export async function startDemo(recorder: Recorder, signal: AbortSignal): Promise<{ playing: Promise<void> }> {
+  await importDemoCapture(recorder);
   const startAt = new Date(Date.now() - SEASON.weeks * 7 * DAY_MS).setHours(RAID_HOUR, 0, 0, 0);
   const season = [...simulateSeason({ ...SEASON, startAt })].flatMap(({ events }) => events);
   await recorder.push(season, { source: SOURCE });
