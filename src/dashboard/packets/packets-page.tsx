@@ -1,82 +1,70 @@
 import './packets.css';
+import type { ComponentChildren } from 'preact';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import type { ToolResult } from '../../tools/catalog.js';
-import { download } from '../api.js';
-import { count, dateAndTime, plural } from '../format.js';
-import { useAction, useTool } from '../queries.js';
-import { linkTo, linkWith, numberParam, type PageProps } from '../route.js';
-import { Badge, Button, Card, Empty, ErrorMessage } from '../ui/components.js';
-import { Inspector } from './inspector.js';
-import { PacketList } from './packet-list.js';
+import { dateAndTime, plural } from '../format.js';
+import { useTool } from '../queries.js';
+import { linkTo, linkWith, type PageProps } from '../route.js';
+import { Badge, Empty, Pending } from '../ui/components.js';
+import { moveWithArrows } from './arrow-keys.js';
+import { CaptureHeading, titleOf } from './capture-heading.js';
+import { CaptureViews } from './capture-views.js';
+import { OpcodeList, useOpcodes } from './opcodes.js';
+import { ALL_ROWS, type Capture, type Scope, scopeOf } from './scope.js';
 
-type Capture = ToolResult<'network_capture_status'>['captures'][number];
+type Status = ToolResult<'network_capture_status'>;
 
-const titleOf = (capture: Capture) => capture.source ?? 'Recorded capture';
-
-function Opcodes({ sessionId, params }: PageProps & { sessionId: string }) {
-  const { data } = useTool('network_capture_list', { sessionId, groupBy: 'opcode', count: 500 });
-  const groups = data && 'groups' in data ? data.groups.filter(({ opcode }) => opcode !== null) : [];
-  if (groups.length === 0) return null;
+function CaptureList({ status: { captures, total }, current }: { status: Status; current?: Capture }) {
   return (
-    <nav class="card list" aria-label="Opcodes">
-      <h3>Opcodes</h3>
-      {groups.map(({ opcode, opcodeHex, opcodeName, direction, channel, count: packets }) => {
-        const isCurrent =
-          opcode === numberParam(params, 'opcode') && direction === (params.get('direction') ?? undefined);
-        const filter = isCurrent
-          ? { opcode: undefined, direction: undefined }
-          : { opcode: opcode ?? undefined, direction };
-        return (
-          <a
-            key={`${opcode} ${direction} ${channel}`}
-            class="item"
-            aria-current={isCurrent}
-            href={linkWith({ capture: sessionId, ...filter })}
-          >
-            <span>
-              <code>{opcodeHex}</code> {opcodeName} <small>{direction}</small>
-            </span>
-            <small>{count(packets)}</small>
-          </a>
-        );
-      })}
+    <nav class="card list captures" aria-label="Captures" onKeyDown={moveWithArrows}>
+      <h3>Captures</h3>
+      {captures.map((capture) => (
+        <a
+          key={capture.sessionId}
+          class="item"
+          aria-current={capture === current}
+          tabIndex={capture === (current ?? captures[0]) ? 0 : -1}
+          href={linkTo('packets', { capture: capture.sessionId })}
+        >
+          <strong>{titleOf(capture)}</strong>
+          {capture.active && <Badge tone="info">Running</Badge>}
+          {!capture.active && (capture.cut ? <Badge tone="warn">Cut</Badge> : <small>{capture.format}</small>)}
+          <small>{dateAndTime(Date.parse(capture.startedAt))}</small>
+          <small>{plural(capture.packets, 'packet')}</small>
+        </a>
+      ))}
+      {total > captures.length && <p class="note">{plural(total - captures.length, 'older capture')} not listed.</p>}
     </nav>
   );
 }
 
-function CaptureView({ capture, params }: PageProps & { capture: Capture }) {
-  const { sessionId } = capture;
-  const { error, run } = useAction();
-  const packetId = numberParam(params, 'packet');
-  const filter = {
-    opcodes: numberParam(params, 'opcode'),
-    direction: params.get('direction') ?? undefined,
-    pattern: params.get('pattern') ?? undefined,
-  };
+function OpenCapture({ scope, status, children }: { scope: Scope; status: Status; children: ComponentChildren }) {
+  const opcodes = useOpcodes(scope);
+  const regions = status.opcodeCatalog?.regions.map(({ region }) => region) ?? [];
   return (
-    <div class="stack">
-      <header class="heading">
-        <div>
-          <h1>{titleOf(capture)}</h1>
-          <p>{[plural(capture.packets, 'packet'), ...(capture.notes ?? [])].join(' · ')}</p>
-        </div>
-        <Button onClick={() => run(download(`${sessionId}.pcapng`, { capture: sessionId }))}>Export as pcapng</Button>
-      </header>
-      <ErrorMessage error={error} />
-      <PacketList sessionId={sessionId} filter={filter} isActive={capture.active} params={params} />
-      {packetId === undefined ? (
-        <Card title="Bytes">
-          <p class="note">Choose a packet to see its bytes.</p>
-        </Card>
-      ) : (
-        <Inspector sessionId={sessionId} packetId={packetId} params={params} />
-      )}
-    </div>
+    <>
+      <div class="stack">
+        {children}
+        {opcodes.data && <OpcodeList scope={scope} opcodes={opcodes.data} regions={regions} />}
+      </div>
+      <div class="stack">
+        <CaptureHeading scope={scope} status={status} opcodes={opcodes.data} />
+        {opcodes.data ? <CaptureViews scope={scope} opcodes={opcodes.data} /> : <Pending error={opcodes.error} />}
+      </div>
+    </>
   );
 }
 
 export function PacketsPage({ params }: PageProps) {
-  const { data, error } = useTool('network_capture_status', { count: 1000 }, { everyMs: 3000 });
-  if (!data) return <ErrorMessage error={error} />;
+  const { data, error, reload } = useTool('network_capture_status', { count: ALL_ROWS }, { everyMs: 2000 });
+  const [saves, setSaves] = useState(0);
+  const wanted = params.get('capture');
+  const current = data?.captures.find(({ sessionId }) => sessionId === (wanted ?? sessionId));
+  // Opened without an id, the page would otherwise jump to each new capture while this one is being read.
+  useLayoutEffect(() => {
+    if (current && !wanted) location.replace(linkWith({ capture: current.sessionId }));
+  }, [current, wanted]);
+  if (!data) return <Pending error={error} />;
   if (data.captures.length === 0) {
     return (
       <Empty title="No captures yet">
@@ -88,32 +76,23 @@ export function PacketsPage({ params }: PageProps) {
       </Empty>
     );
   }
-  const current = data.captures.find(({ sessionId }) => sessionId === (params.get('capture') ?? sessionId));
+  function onSaved() {
+    setSaves((count) => count + 1);
+    reload();
+  }
+  const protocols = (data.protocols ?? []).map(({ name }) => name);
+  const list = <CaptureList status={data} current={current} />;
   return (
-    <div class="split">
-      <div class="stack">
-        <nav class="card list" aria-label="Captures">
-          <h3>Captures</h3>
-          {data.captures.map((capture) => (
-            <a
-              key={capture.sessionId}
-              class="item"
-              aria-current={capture === current}
-              href={linkTo('packets', { capture: capture.sessionId })}
-            >
-              <strong>{titleOf(capture)}</strong>
-              {capture.active ? <Badge tone="info">Running</Badge> : <small>{capture.format}</small>}
-              <small>{dateAndTime(Date.parse(capture.startedAt))}</small>
-              <small>{plural(capture.packets, 'packet')}</small>
-            </a>
-          ))}
-        </nav>
-        {current && <Opcodes key={current.sessionId} sessionId={current.sessionId} params={params} />}
-      </div>
+    <div class="split packets">
       {current ? (
-        <CaptureView key={current.sessionId} capture={current} params={params} />
+        <OpenCapture scope={scopeOf({ capture: current, params, protocols, saves, onSaved })} status={data}>
+          {list}
+        </OpenCapture>
       ) : (
-        <Empty title="That capture is no longer stored" />
+        <>
+          {list}
+          <Empty title="That capture is no longer stored" />
+        </>
       )}
     </div>
   );
