@@ -4,7 +4,7 @@ import type { Packet, Scope } from '../scope.js';
 const READ_BYTES = 65_536;
 
 export interface PacketBytes {
-  packet: Omit<Packet, 'deltaMs' | 'patternOffset' | 'note'>;
+  packet: Omit<Packet, 'payload' | 'deltaMs' | 'patternOffset' | 'note'>;
   header: number[];
   payload: number[];
   /** What follows the payload, such as Ethernet's padding. */
