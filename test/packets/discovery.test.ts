@@ -125,10 +125,43 @@ describe('discovering a framing', () => {
 
   it.each([{}, { port: 9 }])('lists the ports that have traffic, given %j', async (args) => {
     const file = pcapFile([udp(GAME, CLIENT, zeros(90)), udp(CLIENT, '203.0.113.7:53', zeros(30))]);
-    expect((await discover(await openRecorder(), file, args)).ports).toEqual([
+    expect((await discover(await openRecorder(), file, args)).ports).toMatchObject([
       { port: 7777, bytes: 90 },
       { port: 53, bytes: 30 },
     ]);
+  });
+
+  describe('among several ports', () => {
+    const random = seeded(1);
+    const game = (server) =>
+      Array.from({ length: 80 }, (_, n) => udp(server, CLIENT, join(u16(n), u8(n % 3), zeros(10 + (n % 3)))));
+    const noise = (server) => Array.from({ length: 60 }, () => udp(server, CLIENT, random.bytes(100)));
+
+    it('goes on with the only one that fits, in the newest capture', async () => {
+      const harness = await openRecorder();
+      await expect(harness.call('network_capture_discover')).rejects.toThrow(/no capture.*archive_import/);
+      await imported(harness, pcapFile(noise(GAME)));
+      const { sessionId } = await imported(harness, pcapFile([...noise('203.0.113.7:443'), ...game(GAME)]));
+      const found = await harness.call('network_capture_discover');
+      expect(found).toMatchObject({ sessionId, note: expect.stringContaining('only 7777') });
+      expect(found.framings[0]).toMatchObject({ port: 7777, messages: 80 });
+      expect(found.ports).toMatchObject([
+        { port: 443, fits: false, reason: expect.stringContaining('random') },
+        { port: 7777, fits: true, server: GAME },
+      ]);
+    });
+
+    it.each([
+      ['several ports', game, true],
+      ['No framing fits', noise, false],
+    ])('chooses none, and says "%s"', async (reason, traffic, fits) => {
+      const file = pcapFile([...traffic('203.0.113.7:443'), ...traffic(GAME)]);
+      expect(await discover(await openRecorder(), file, {})).toMatchObject({
+        framings: [],
+        reason: expect.stringContaining(reason),
+        ports: [{ fits }, { fits }],
+      });
+    });
   });
 });
 

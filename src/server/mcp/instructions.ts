@@ -31,7 +31,7 @@ const LINES = [
     'Fights: combat_progress reviews many pulls, combat_recording_list finds one, combat_deaths explains a wipe, combat_breakdown gives totals over one pull or many, and combat_state shows an instant.',
   ],
   [
-    'Packets: network_capture_status lists captures. For an unknown protocol, run network_capture_discover, keep what it finds with network_protocol_save, then give that name as framing to network_capture_compare and network_capture_decode.',
+    'Packets: network_capture_status lists captures. For an unknown protocol, run network_capture_discover, keep what it finds with network_protocol_save, then give that name as framing to network_capture_list (groupBy opcode), network_capture_compare and network_capture_decode.',
   ],
   ['Read what plugins pushed under a key with query_push_data.'],
   ['Bring in a file with archive_import.'],
