@@ -88,6 +88,10 @@ export class FormatDetector {
     return lines.length > 0 ? (recognised ?? this.#fallback(lines)) : undefined;
   }
 
+  get names(): string[] {
+    return [...this.#lineFormats, ...STREAM_FORMATS].map(({ name }) => name);
+  }
+
   lineFormat(name: string): LineFormat | undefined {
     return this.#lineFormats.find((format) => format.name === name);
   }
@@ -113,8 +117,9 @@ export class FormatDetector {
     const formats = [...this.#lineFormats, ...STREAM_FORMATS];
     const format = formats.find((candidate) => candidate.name === name.trim().toLowerCase());
     if (format) return format;
-    const names = formats.map((candidate) => candidate.name).join(', ');
-    const message = [`There is no format ${quote(name)}. There are: ${names}.`, ...this.problems].join(' ');
+    const message = [`There is no format ${quote(name)}. There are: ${this.names.join(', ')}.`, ...this.problems].join(
+      ' ',
+    );
     throw new AfterlogError('unknown_format', message);
   }
 

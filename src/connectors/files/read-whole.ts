@@ -1,4 +1,4 @@
-import { AfterlogError } from '../../common/errors.js';
+import { AfterlogError, quote } from '../../common/errors.js';
 import type { Position, Receipt } from '../../events/commit/batch.js';
 import { BUILT_IN, type Format, type FormatDetector, isLineFormat } from '../../formats/detect.js';
 import type { DecodeOptions } from '../../formats/format.js';
@@ -17,6 +17,8 @@ export interface ReadOptions {
   /** Chooses the events' source name, given the name that an earlier import of the file used. */
   source(earlier: string | undefined, zipEntry?: string): string;
   imported: boolean;
+  /** The intake stores nothing. */
+  isDryRun?: boolean;
   /** The bytes arrive in real time, so a pause in them means that the source is idle. */
   live?: boolean;
   /** Stores every event again, even if the file was read before. */
@@ -99,7 +101,10 @@ async function store(
   } catch (error) {
     // Keep what was read and end the input as usual. Report the original error even if that fails too.
     await end().catch(() => {});
-    throw error;
+    if (!(error instanceof AfterlogError) || report.events === 0 || request.isDryRun) throw error;
+    // A new error, since the one thrown may be shared, as a signal's reason is.
+    const kept = `What came before is kept as the source ${quote(source)}: ${report.events} of its events.`;
+    throw new AfterlogError(error.code, `${error.message} ${kept}`, { cause: error });
   }
   await end(bookmark.advance({ source, complete: true }, true));
   return { ...report, archiveIds: [...archiveIds] };

@@ -67,6 +67,11 @@ export class Importer {
     };
   }
 
+  /** The names of the formats that a file can be read as. */
+  get formatNames(): string[] {
+    return loadFormats(this.#deps.configuration.dataDirectory).names;
+  }
+
   /** Streams a file into the log. What was stored before an error stays. `hidden` is the caller's privacy rule. */
   async import(
     bytes: AsyncIterable<Buffer>,
@@ -145,6 +150,7 @@ export class Importer {
         records.expectRules(format.ruleNames ?? []);
       },
       source: () => 'dry run',
+      isDryRun: true,
       imported: true,
       signal,
     };
