@@ -51,6 +51,8 @@ export interface ConnectorSession extends Intake, ConnectorContext {
   readonly attempt: Attempt;
   /** Warns the owner about something that is neither an outage nor skipped input. */
   warn(message: string): void;
+  /** Reports that the last warning no longer holds. */
+  clearWarning(): void;
 }
 
 /**

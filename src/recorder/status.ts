@@ -16,8 +16,11 @@ export interface SourceStatus {
   via: string;
   /** Absent for a source that holds no connection. */
   connected?: boolean;
+  /** The last contact with a connector that is down, or the first attempt if there has been none. */
+  downSince?: number;
   /** When the last event was received, rather than its timestamp. */
   lastEventAt?: number;
+  /** A running total, which retention does not lower. */
   stored: number;
   throttled?: number;
   rejected?: number;
@@ -83,6 +86,11 @@ export class Status {
     return this.#describe(this.#deps.store.sources.list(), Number.POSITIVE_INFINITY);
   }
 
+  /** The connectors that run on this node. */
+  get connectors(): RunningConnectors['statuses'] {
+    return this.#inputs.connectors.statuses;
+  }
+
   /** The first few of `sources` that are not imports. */
   liveSources(count: number): SourceStatus[] {
     return this.#describe(this.#deps.store.sources.live(count), count).filter(({ via }) => via !== 'import');
@@ -100,6 +108,7 @@ export class Status {
         name,
         via: connector?.type ?? (record?.stored && !record.live ? 'import' : 'push'),
         connected: connector?.connected ?? (connected.has(name) || undefined),
+        downSince: connector?.downSince,
         lastEventAt: record?.lastReceivedAt,
         stored: record?.stored ?? 0,
         throttled: record?.throttled || undefined,

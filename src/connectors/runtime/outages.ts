@@ -18,6 +18,12 @@ export class Outages {
     this.#position = position;
   }
 
+  /** When the recorded outage began, if the source is down. */
+  get downSince(): number | undefined {
+    const state = this.#savedState();
+    return state?.downBecause === undefined ? undefined : state.since;
+  }
+
   up(now: number): ConnectorBatch | undefined {
     const before = this.#savedState();
     if (before && before.downBecause === undefined) return undefined;

@@ -3,6 +3,7 @@ import { ZodError } from 'zod';
 import { pause } from '../../common/async.js';
 import { AfterlogError, messageOf } from '../../common/errors.js';
 import { describeIssues } from '../../common/schemas.js';
+import type { Batch, Receipt } from '../../events/commit/batch.js';
 import type { CommonSettings, ConnectorSession, ConnectorType, Run } from '../connector.js';
 import { Backoff } from './backoff.js';
 import { Outages } from './outages.js';
@@ -11,7 +12,11 @@ import { Secrets } from './secrets.js';
 
 export interface ConnectorStatus extends CommonSettings {
   connected: boolean;
+  /** The last contact with a source that is down, or the first attempt if there has been none. */
+  downSince?: number;
   lastError?: string;
+  /** How many pieces of input were rejected since the last good one. */
+  rejectedInARow: number;
 }
 
 export interface Host extends Pick<ConnectorSession, 'send' | 'position' | 'resolvePath' | 'dataDirectory' | 'warn'> {
@@ -51,12 +56,12 @@ export class Supervisor {
 
   constructor(type: ConnectorType, settings: CommonSettings, host: Host) {
     const { name } = settings;
-    this.status = { name, type: type.type, connected: false };
+    this.status = { name, type: type.type, connected: false, rejectedInARow: 0 };
     this.#run = type.create(settings);
     this.#host = host;
     this.#secrets = new Secrets(host.env);
     this.#positionKey = JSON.stringify(['connector', type.type, name]);
-    this.#outbox = new Outbox(name, host, this.#secrets);
+    this.#outbox = new Outbox(name, { position: host.position, send: (batch) => this.#send(batch) }, this.#secrets);
     this.#outages = new Outages(name, type.continuity, host.position);
   }
 
@@ -149,7 +154,17 @@ export class Supervisor {
         }
       },
       warn: unlessEnded((message: string) => this.#report(message)),
+      clearWarning: unlessEnded(() => {
+        if (this.status.connected) this.status.lastError = undefined;
+      }),
     };
+  }
+
+  async #send(batch: Batch): Promise<Receipt> {
+    const receipt = await this.#host.send(batch);
+    if (receipt.stored + receipt.throttled > 0) this.status.rejectedInARow = 0;
+    else this.status.rejectedInARow += (batch.problems?.length ?? 0) + receipt.rejected.length;
+    return receipt;
   }
 
   #up(): void {
@@ -157,7 +172,7 @@ export class Supervisor {
     this.#heardAt = now;
     if (this.status.connected) return;
     this.#connectedAt = now;
-    Object.assign(this.status, { connected: true, lastError: undefined });
+    Object.assign(this.status, { connected: true, downSince: undefined, lastError: undefined });
     const outage = this.#outage;
     this.#outage = undefined;
     if (outage) {
@@ -173,6 +188,7 @@ export class Supervisor {
     const heardAt = this.#heardAt;
     if (this.status.connected) this.#backoff.connectionEnded(Date.now() - this.#connectedAt);
     this.status.connected = false;
+    this.status.downSince ??= heardAt || (this.#outages.downSince ?? Date.now());
     const shown = this.#report(reason);
     this.#outage ??= () => this.#outages.down(shown, heardAt);
     this.#sendInBackground(this.#outage);

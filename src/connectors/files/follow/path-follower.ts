@@ -103,9 +103,10 @@ export class PathFollower {
       if (log) await this.#close(log);
       if (code === 'conflict') return this.#retrySoon();
       // Bad content is not read again until the file changes. A system error is retried on the next poll.
-      if (file && error instanceof AfterlogError) this.#state.settle(file);
+      const bad = error instanceof AfterlogError ? file : undefined;
+      if (bad) this.#state.settle(bad);
       const isStray = code === 'unknown_format' && this.#listing.isFolder && this.#settings.match === undefined;
-      if (!isStray && !this.#health.isDown) this.#health.warnOnce(`${name}: ${messageOf(error)}`);
+      if (!isStray) this.#health.failed(name, messageOf(error), bad?.version);
     }
   }
 
