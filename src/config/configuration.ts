@@ -28,6 +28,7 @@ export interface ConfigurationOptions {
 
 export const SETTINGS_FILE = 'afterlog.json';
 const WATCH_INTERVAL_MS = 500;
+const READ_ONLY_AT_START = ['host', 'port', 'durability', 'retention', 'nats'] as const;
 
 /** Expands `~`, which no shell does for paths in settings files, in MCP client configurations or on Windows. */
 const withHome = (path: string) => path.replace(/^~(?=$|[\\/])/, () => homedir());
@@ -77,6 +78,8 @@ export class Configuration {
   readonly #overrides: Data;
   readonly #checks: ((settings: Settings) => void)[] = [];
   readonly #settings: BehaviorSubject<Settings>;
+  readonly #settingsAtStart: Settings;
+  #reloadProblem: string | undefined;
 
   constructor({ data, config, settings = {}, env = {}, readsDespiteProblem, isTemporaryCopy }: ConfigurationOptions) {
     const namedFile = config ?? (env.AFTERLOG_CONFIG || undefined);
@@ -96,6 +99,7 @@ export class Configuration {
       this.problem = AfterlogError.from(error);
       this.#settings = new BehaviorSubject(removingNothing(settingsSchema.parse({})));
     }
+    this.#settingsAtStart = this.settings;
   }
 
   get settings(): Settings {
@@ -105,6 +109,21 @@ export class Configuration {
   /** The settings now, and again after each reload. */
   get changes(): Observable<Settings> {
     return this.#settings;
+  }
+
+  /** Why the file, as it was last saved, is not in force. */
+  get reloadProblem(): string | undefined {
+    return this.#reloadProblem;
+  }
+
+  /** The settings that were changed since the start, and apply only after a restart. */
+  get awaitingRestart(): string[] {
+    return READ_ONLY_AT_START.filter((key) => !isDeepStrictEqual(this.settings[key], this.#settingsAtStart[key]));
+  }
+
+  /** Whether a flag or a variable sets this, so that the file cannot. */
+  isOverridden(path: string[]): boolean {
+    return valueAt(this.#overrides, path) !== undefined;
   }
 
   /** Paths in the settings are relative to the configuration file, and may begin with `~`. */
@@ -154,9 +173,13 @@ export class Configuration {
       // Node also calls this once for a file that has never existed.
       if (!this.#fileMustExist && !existsSync(this.file)) return;
       try {
+        const known = this.awaitingRestart;
         this.reload();
+        const changed = this.awaitingRestart.filter((key) => !known.includes(key));
+        if (changed.length > 0) warn(`Restart the recorder to apply the change of ${changed.join(', ')}.`);
       } catch (error) {
-        warn(`${messageOf(error)} The earlier settings stay in force.`);
+        this.#reloadProblem = `${messageOf(error)} The earlier settings stay in force.`;
+        warn(this.#reloadProblem);
       }
     };
     watchFile(this.file, { interval: WATCH_INTERVAL_MS, persistent: false }, onChange);
@@ -178,6 +201,7 @@ export class Configuration {
     if (result.success) {
       for (const check of this.#checks) check(result.data);
       this.#content = fromFile;
+      this.#reloadProblem = undefined;
       return result.data;
     }
     const place = settingsSchema.safeParse(fromFile).success ? 'a flag or an AFTERLOG_ variable' : this.file;

@@ -1,6 +1,6 @@
 import { relative, resolve } from 'node:path';
 import { z } from 'zod';
-import { AfterlogError, messageOf } from '../common/errors.js';
+import { AfterlogError, messageOf, quote } from '../common/errors.js';
 import { describeIssues } from '../common/schemas.js';
 import { freeName } from '../common/text.js';
 import { type ConnectorSettings, connectorSettings, connectorType } from '../connectors/connectors.js';
@@ -22,7 +22,13 @@ function parse(entry: Data): ConnectorSettings {
 
 const entryName = (entry: unknown) => (isData(entry) ? (entry.name ?? entry.type) : undefined);
 
-/** Tests connectors, and adds them to the configuration. */
+export function defaultAddress(type: string): string | undefined {
+  const { settings, addressKey } = connectorType(type);
+  const address = settings instanceof z.ZodObject && z.safeParse(settings.shape[addressKey], undefined).data;
+  return typeof address === 'string' ? address : undefined;
+}
+
+/** Tests connectors, and adds them to the configuration or removes them. */
 export class ConnectorSetup {
   constructor(private readonly configuration: Configuration) {}
 
@@ -36,7 +42,7 @@ export class ConnectorSetup {
       type,
       ...(address && { [addressKey]: needsResolving ? resolve(address) : address }),
     };
-    const wanted = entry[addressKey] ?? this.#defaultAddress(type);
+    const wanted = entry[addressKey] ?? defaultAddress(type);
     const hasAddress = (other: Data) =>
       addressKey === 'path' ? this.#isSamePath(other.path, wanted) : other.url === wanted;
     const same = this.configuration.settings.connectors.find(
@@ -69,17 +75,25 @@ export class ConnectorSetup {
     });
   }
 
+  /** What it has recorded stays. */
+  remove(name: string): void {
+    this.configuration.edit(['connectors'], (value) => {
+      const others = Array.isArray(value) && value.filter((entry) => entryName(entry) !== name);
+      if (others && others.length < value.length) return others;
+      throw new AfterlogError('not_found', `The configuration file has no connector ${quote(name)}.`);
+    });
+  }
+
+  isConfigured({ settings }: Candidate): boolean {
+    return this.configuration.settings.connectors.some(({ name }) => name === settings.name);
+  }
+
   /** `relative` ignores case where the system does. */
   #isSamePath(one: unknown, other: unknown): boolean {
     const { resolvePath } = this.configuration;
     return (
       typeof one === 'string' && typeof other === 'string' && relative(resolvePath(one), resolvePath(other)) === ''
     );
-  }
-
-  #defaultAddress(type: string): unknown {
-    const { settings, addressKey } = connectorType(type);
-    return settings instanceof z.ZodObject ? z.safeParse(settings.shape[addressKey], undefined).data : undefined;
   }
 
   #freeName(stem: string): string {

@@ -1,4 +1,4 @@
-import { argvOf, type CommandLine, quoteForWindows } from './command-line.js';
+import { type CommandLine, shellText } from './command-line.js';
 
 export interface Snippet {
   /** What to do with the text. */
@@ -9,8 +9,6 @@ export interface Snippet {
 export type SnippetWriter = (line: CommandLine, platform: NodeJS.Platform) => Snippet;
 
 const json = (value: object) => JSON.stringify(value, null, 2);
-
-const quoteForPosix = (word: string) => (/^[\w./:@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 const mergedInto =
   (location: (platform: NodeJS.Platform) => string): SnippetWriter =>
@@ -23,14 +21,11 @@ const atHome = (platform: NodeJS.Platform, path: string) =>
   platform === 'win32' ? `%USERPROFILE%\\${path.replaceAll('/', '\\')}` : `~/${path}`;
 
 export const CLIENTS: Record<string, SnippetWriter> = {
-  'claude-code': (line, platform) => {
-    const words = argvOf(line).map(platform === 'win32' ? quoteForWindows : quoteForPosix);
-    return {
-      // PowerShell would swallow the bare `--`.
-      advice: platform === 'win32' ? 'Run this in Command Prompt:' : 'Run this:',
-      text: `claude mcp add --transport stdio --scope user afterlog -- ${words.join(' ')}`,
-    };
-  },
+  'claude-code': (line, platform) => ({
+    // PowerShell would swallow the bare `--`.
+    advice: platform === 'win32' ? 'Run this in Command Prompt:' : 'Run this:',
+    text: `claude mcp add --transport stdio --scope user afterlog -- ${shellText(line, platform)}`,
+  }),
   'claude-desktop': mergedInto(
     () => 'claude_desktop_config.json (Settings, Developer, Edit Config), then restart Claude',
   ),

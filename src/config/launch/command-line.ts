@@ -24,3 +24,11 @@ const inQuotes = (word: string) => (/^[\w-]+$/.test(word) ? word : `"${word.repl
 export const quoteForWindows = (word: string) => inQuotes(word).replace(/(?<=%)\w+(?=%)/g, '"$&"');
 
 export const quoteForBatchFile = (word: string) => inQuotes(word).replaceAll('%', '%%');
+
+const quoteForPosix = (word: string) => (/^[\w./:@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/** As it is typed in a POSIX shell, or on Windows in Command Prompt. */
+export const shellText = (line: CommandLine, platform: NodeJS.Platform) =>
+  argvOf(line)
+    .map(platform === 'win32' ? quoteForWindows : quoteForPosix)
+    .join(' ');
