@@ -4,6 +4,7 @@ import { pause } from '../../common/async.js';
 import { DAY_MS } from '../../common/limits.js';
 import type { Recorder } from '../recorder.js';
 import { importDemoCapture } from './demo-capture.js';
+import { simulatePlugin } from './demo-plugin.js';
 
 const SOURCE = 'simulated-raid';
 const SEASON = { weeks: 2, pulls: 48, pullMs: 75_000 };
@@ -18,6 +19,8 @@ export async function startDemo(recorder: Recorder, signal: AbortSignal): Promis
   const startAt = new Date(Date.now() - SEASON.weeks * 7 * DAY_MS).setHours(RAID_HOUR, 0, 0, 0);
   const season = [...simulateSeason({ ...SEASON, startAt })].flatMap(({ events }) => events);
   await recorder.push(season, { source: SOURCE });
+
+  await recorder.push([...simulatePlugin(Date.now())], { source: 'simulated-plugin' });
 
   const historyMs = [...simulateRaid({ startAt: 0 })].at(-1)?.timestamp ?? 0;
   const events = simulateRaid({ startAt: Date.now() - historyMs, pulls: Infinity });
