@@ -1,4 +1,4 @@
-import { formatBytes, hasDate } from '../common/text.js';
+import { formatBytes, hasDate, localDate } from '../common/text.js';
 
 const NONE = '–';
 const integer = new Intl.NumberFormat(undefined, { maximumFractionDigits: 0 });
@@ -10,7 +10,8 @@ const date = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
 const day = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short', hourCycle: 'h23' });
 
 const orNone = (format: (value: number) => string) => (value?: number) => (value === undefined ? NONE : format(value));
-const dated = (format: Intl.DateTimeFormat) => orNone((ms) => (hasDate(ms) ? format.format(ms) : NONE));
+/** A time that no date can hold, as one in nanoseconds, is shown as it was recorded. */
+const dated = (format: Intl.DateTimeFormat) => orNone((ms) => (hasDate(ms) ? format.format(ms) : String(ms)));
 
 export const count = orNone(integer.format);
 /** Any measured value: fractions keep their digits, so that 0.4 is not shown as 0. */
@@ -24,4 +25,6 @@ export const dateAndTime = dated(day);
 export const plural = (amount: number, noun: string) => `${count(amount)} ${noun}${amount === 1 ? '' : 's'}`;
 export const preciseTime = (unixMs: number) =>
   hasDate(unixMs) ? `${timeOfDay(unixMs)}.${String(new Date(unixMs).getMilliseconds()).padStart(3, '0')}` : NONE;
+export const preciseDateAndTime = (unixMs: number) =>
+  hasDate(unixMs) ? `${localDate(unixMs)} ${preciseTime(unixMs)}` : String(unixMs);
 export const hex = (value: number, digits: number) => value.toString(16).toUpperCase().padStart(digits, '0');

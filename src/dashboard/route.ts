@@ -42,8 +42,17 @@ export function numberParam(params: URLSearchParams, name: string): number | und
   return Number.isNaN(value) ? undefined : value;
 }
 
-export const splitList = (text: string) =>
-  text
-    .split(',')
-    .map((item) => item.trim())
-    .filter(Boolean);
+/** A comma inside brackets or quotes belongs to its item. An apostrophe within a word, as in Y'shtola, is no quote. */
+const LIST_ITEM = /(?:"(?:\\.|[^"])*"|(?<![\p{L}\p{N}])'[^']*'|\([^)]*\)|\[[^\]]*\]|\{[^}]*\}|[^,])+/gu;
+
+export const splitList = (text: string) => (text.match(LIST_ITEM) ?? []).map((item) => item.trim()).filter(Boolean);
+
+/** Writes a name so that `namesIn` reads it back exactly. */
+export const asListItem = (name: string) => (/^\s|\s$|[,"']/.test(name) ? `"${name.replace(/["\\]/g, '\\$&')}"` : name);
+
+/** The names in a typed list. Text without quotes may also be one name that holds a comma. */
+export function namesIn(text: string): string[] {
+  const unquoted = (item: string) => /^(["'])(.*)\1$/s.exec(item)?.[2]?.replace(/\\(["\\])/g, '$1') ?? item;
+  const names = splitList(text).map(unquoted);
+  return names.length > 1 && !text.includes('"') ? [...names, text.trim()] : names;
+}

@@ -1,8 +1,10 @@
-import type { Filter } from '../../query/filter.js';
 import { type ApiError, asApiError, callTool, MAX_RESULT } from '../api.js';
+import type { TypedFilter } from './filter.js';
 import { type EventPage, type Row, rowsOf } from './rows.js';
 
-const MAX_ROWS = 3000;
+const ROWS_WHILE_FOLLOWING = 3000;
+/** About 40 MB of memory, and a tenth of the height that a browser can scroll. */
+export const MAX_ROWS = 100_000;
 const PAGE_ROWS = 300;
 const RETRY_MS = 1000;
 /** After this many full pages in a row, as in a large import, it is quicker to start again from the newest. */
@@ -10,21 +12,25 @@ const MAX_PAGES_BEHIND = 5;
 
 type Message = ({ op: 'events' } & EventPage) | { op: 'error' };
 
-/** A window of consecutive events, newest first. It either follows new events or pages in both directions. */
+/**
+ * Consecutive events, newest first. It either follows new events, or is paused and only grows at its end. So no row
+ * moves while someone reads or scrolls.
+ */
 export class Feed {
   rows: Row[] = [];
-  /** How many newer rows were dropped from the top to make room for older ones. */
-  dropped = 0;
   hasOlder = false;
+  /** Events that may have matched were removed. */
   historyLost = false;
+  /** Why nothing matches. */
+  note: string | undefined;
   isLoaded = false;
   error: ApiError | undefined;
-  readonly #filter: Filter;
+  readonly #filter: TypedFilter;
   readonly #onChange: () => void;
   #requests = new AbortController();
   #isPaging = false;
 
-  constructor(filter: Filter, onChange: () => void) {
+  constructor(filter: TypedFilter, onChange: () => void) {
     this.#filter = filter;
     this.#onChange = onChange;
   }
@@ -32,41 +38,33 @@ export class Feed {
   pause(): void {
     this.#requests.abort();
     this.#requests = new AbortController();
+    this.#isPaging = false;
   }
 
   /** Shows the newest events, and then each that arrives. */
   async follow(): Promise<void> {
     this.pause();
     const { signal } = this.#requests;
-    const page = await this.#read({});
+    const page = await this.#read(undefined, signal);
     if (!page) return this.error?.isOffline ? this.#retry(signal, () => this.follow()) : undefined;
-    this.rows = [];
-    this.dropped = 0;
-    this.isLoaded = true;
+    Object.assign(this, { rows: [], historyLost: false, note: page.note, isLoaded: true });
     this.#append(page);
     this.#listen(page, signal);
   }
 
-  async loadMore(towards: 'older' | 'newer'): Promise<void> {
-    if (this.#isPaging || !(towards === 'older' ? this.hasOlder : this.dropped > 0)) return;
+  async loadOlder(): Promise<void> {
+    if (this.#isPaging || !this.hasOlder || this.rows.length >= MAX_ROWS) return;
+    const { signal } = this.#requests;
     this.#isPaging = true;
-    const range =
-      towards === 'older'
-        ? { beforeId: this.rows.at(-1)?.id }
-        : { afterId: this.rows[0]?.id, count: Math.min(PAGE_ROWS, this.dropped) };
-    const page = await this.#read(range);
+    const page = await this.#read(this.rows.at(-1)?.id, signal);
+    if (signal.aborted) return;
     this.#isPaging = false;
-    if (!page) return;
-    if (towards === 'older') return this.#append(page);
-    const rows = rowsOf(page);
-    this.dropped = page.hasMore ? Math.max(0, this.dropped - rows.length) : 0;
-    this.#prepend(rows);
+    if (page) this.#append(page);
   }
 
-  async #read(range: object): Promise<EventPage | undefined> {
-    const { signal } = this.#requests;
+  async #read(beforeId: number | undefined, signal: AbortSignal): Promise<EventPage | undefined> {
     try {
-      const args = { ...this.#filter, ...MAX_RESULT, count: PAGE_ROWS, ...range };
+      const args = { ...this.#filter, ...MAX_RESULT, count: PAGE_ROWS, beforeId };
       const page = await callTool('query_events', args, signal);
       this.error = undefined;
       return signal.aborted ? undefined : page;
@@ -78,18 +76,19 @@ export class Feed {
   }
 
   #append(page: EventPage): void {
-    const rows = [...this.rows, ...rowsOf(page)];
-    this.rows = rows.slice(-MAX_ROWS);
-    this.dropped += rows.length - this.rows.length;
+    this.rows = [...this.rows, ...rowsOf(page)];
     this.hasOlder = page.hasMore;
-    this.historyLost = page.historyLost;
+    this.historyLost ||= page.historyLost;
     this.#onChange();
   }
 
-  #prepend(rows: Row[]): void {
-    if (rows.length === 0) return;
-    this.hasOlder ||= rows.length + this.rows.length > MAX_ROWS;
-    this.rows = rows.concat(this.rows).slice(0, MAX_ROWS);
+  #prepend(page: EventPage): void {
+    // Rows from before a loss would seem to lead straight up to the new ones.
+    if (page.historyLost) return void this.follow();
+    const rows = [...rowsOf(page), ...this.rows];
+    if (rows.length === this.rows.length) return;
+    this.hasOlder ||= rows.length > ROWS_WHILE_FOLLOWING;
+    this.rows = rows.slice(0, ROWS_WHILE_FOLLOWING);
     this.#onChange();
   }
 
@@ -119,7 +118,7 @@ export class Feed {
       pagesBehind = message.hasMore ? pagesBehind + 1 : 0;
       if (pagesBehind > MAX_PAGES_BEHIND) return void this.follow();
       lastId = message.lastId;
-      this.#prepend(rowsOf(message));
+      this.#prepend(message);
     };
   }
 }

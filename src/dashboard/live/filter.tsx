@@ -1,39 +1,62 @@
 import { isKind, KINDS } from '../../events/event.js';
 import type { Filter } from '../../query/filter.js';
-import { navigate, splitList } from '../route.js';
+import { linkWith, namesIn, navigate, type PageProps, splitList } from '../route.js';
 import { Button } from '../ui/components.js';
 import { ParamInput } from '../ui/inputs.js';
 
-const FIELDS = {
+/** Times stay as they were typed, for the recorder to read. */
+export type TypedFilter = Omit<Filter, 'since' | 'before'> & { since?: string | number; before?: string | number };
+
+const HINTS = {
   contains: 'Search text',
   types: 'Types',
   sources: 'Sources',
   subject: 'Subject',
   minLevel: 'Lowest level',
-  where: 'amount > 500',
+  where: 'Where: amount > 500',
+  since: 'Since: 15m, today',
+  before: 'Before: 2026-03-01 20:00',
+  mark: 'After the mark',
 };
+const FILTER_PARAMS = [...Object.keys(HINTS), 'kinds'];
 
-export function filterFromParams(params: URLSearchParams): Filter {
-  const list = (name: string) => (params.has(name) ? splitList(params.get(name) ?? '') : undefined);
+export const isFiltered = (params: URLSearchParams) => FILTER_PARAMS.some((name) => params.has(name));
+
+/** The parameters of the filter alone, for a link to another view of the same events. */
+export const filterParams = (params: URLSearchParams) =>
+  Object.fromEntries([...params].filter(([name]) => FILTER_PARAMS.includes(name)));
+
+/** The page shows local times, so a typed one is local too. The recorder would take it for UTC. */
+function timeOf(text: string | undefined): string | number | undefined {
+  const [, date, time = '00:00'] = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d(?::\d\d(?:\.\d+)?)?))?$/.exec(text ?? '') ?? [];
+  return (date && Date.parse(`${date}T${time}`)) || text;
+}
+
+export function filterFromParams(params: URLSearchParams): TypedFilter {
+  const text = (name: string) => params.get(name)?.trim() || undefined;
+  const list = (name: string, split = namesIn) => (params.has(name) ? split(params.get(name) ?? '') : undefined);
   return {
     kinds: list('kinds')?.filter(isKind),
     types: list('types'),
     sources: list('sources'),
-    // A comma inside brackets or quotes belongs to its comparison, as in `job in (WHM, SCH)`.
-    where: params.get('where')?.match(/(?:\([^)]*\)|\[[^\]]*\]|\{[^}]*\}|"[^"]*"|[^,])+/g) ?? undefined,
-    minLevel: params.get('minLevel') ?? undefined,
-    subject: params.get('subject') ?? undefined,
+    where: list('where', splitList),
+    minLevel: text('minLevel'),
+    subject: text('subject'),
     contains: params.get('contains') ?? undefined,
+    since: timeOf(text('since')),
+    before: timeOf(text('before')),
+    mark: text('mark'),
     includeImported: true,
   };
 }
 
-export function FilterBar({ params }: { params: URLSearchParams }) {
+export function FilterBar({ params }: PageProps) {
   const { kinds = [] } = filterFromParams(params);
   const toggle = (kind: string) => KINDS.filter((other) => kinds.includes(other) !== (other === kind)).join();
+  const cleared = Object.fromEntries(FILTER_PARAMS.map((name) => [name, undefined]));
   return (
     <search class="filter">
-      {Object.entries(FIELDS).map(([name, hint]) => (
+      {Object.entries(HINTS).map(([name, hint]) => (
         <ParamInput key={name} params={params} name={name} hint={hint} />
       ))}
       <div class="chips">
@@ -42,6 +65,7 @@ export function FilterBar({ params }: { params: URLSearchParams }) {
             {kind}
           </Button>
         ))}
+        {isFiltered(params) && <a href={linkWith(cleared)}>Clear the filter</a>}
       </div>
     </search>
   );

@@ -1,11 +1,15 @@
 import type { Data, RecordedEvent } from '../../events/event.js';
+import { type Level, parseLevel, severityOf } from '../../events/levels.js';
 import type { ToolResult } from '../../tools/catalog.js';
-import { count, timeOfDay } from '../format.js';
+import { count, decimal, preciseDateAndTime } from '../format.js';
 
 export type EventPage = ToolResult<'query_events'>;
 
 /** An event without its data, so that the list's memory does not depend on what producers send. */
-export type Row = Pick<RecordedEvent, 'id' | 'timestamp' | 'source' | 'kind' | 'type'> & { text: string };
+export type Row = Pick<RecordedEvent, 'id' | 'timestamp' | 'source' | 'kind' | 'type'> & {
+  level?: Level;
+  text: string;
+};
 
 const MAX_VALUE_LENGTH = 200;
 const FIELDS_SHOWN = 8;
@@ -22,7 +26,7 @@ function summaryWords(data: Data): unknown[] {
       sourceName && `${textOf(sourceName)} ·`,
       ability,
       targetName && `→ ${textOf(targetName)}`,
-      typeof amount === 'number' && `· ${count(amount)}`,
+      typeof amount === 'number' && `· ${decimal(amount)}`,
     ];
   return Object.entries(data)
     .slice(0, FIELDS_SHOWN)
@@ -34,7 +38,19 @@ function rowOf({ id, timestamp, source, kind, type, subject, data }: RecordedEve
     .filter(Boolean)
     .map(textOf)
     .join(' ');
-  return { id, timestamp, source, kind, type, text: text || (subject ?? '') };
+  const level = parseLevel(data?.level);
+  const isNotable = severityOf(level) >= severityOf('warning');
+  // A metric's name, for one, is its subject.
+  const about = !text || kind === 'telemetry' ? subject : undefined;
+  return {
+    id,
+    timestamp,
+    source,
+    kind,
+    type,
+    level: isNotable ? level : undefined,
+    text: [about, text].join(' ').trim(),
+  };
 }
 
 /** Newest first, with the gaps that a filter would otherwise hide. */
@@ -42,7 +58,7 @@ export function rowsOf({ events, gaps = [], moreGaps }: EventPage): Row[] {
   const gapRows = gaps.map(({ id, timestamp, source, reason, from, to, missed }, index): Row => {
     const facts = [
       missed === undefined ? 'Events may be missing' : `${count(missed)} missed`,
-      from && to && `${timeOfDay(from)} to ${timeOfDay(to)}`,
+      from && to && `${preciseDateAndTime(from)} to ${preciseDateAndTime(to)}`,
       reason,
       index === 0 && moreGaps && `${count(moreGaps)} more gaps nearby`,
     ];

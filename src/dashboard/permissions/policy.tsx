@@ -25,7 +25,9 @@ function ToolRow({ tool, run }: { tool: Tool; run: RunAction }) {
     <li class="rule">
       <div>
         <code>{name}</code> <RiskBadge risk={risk} />
-        <p title={description}>{description}</p>
+        <p class="one-line" title={description}>
+          {description}
+        </p>
       </div>
       <span title={`Decided by ${setting}`}>
         <Badge tone={TONES[decision]}>{decision}</Badge>

@@ -1,54 +1,45 @@
 import { useState } from 'preact/hooks';
-import { Button, Card } from '../ui/components.js';
+import { useOwner } from '../queries.js';
+import { Card, Pending } from '../ui/components.js';
+import { Copyable } from '../ui/copyable.js';
 import { Select } from '../ui/inputs.js';
 
-const url = `${location.origin}/mcp`;
-const json = (value: object) => JSON.stringify(value, null, 2);
+const TITLES = new Map([
+  ['claude-code', 'Claude Code'],
+  ['claude-desktop', 'Claude Desktop'],
+  ['codex', 'Codex'],
+  ['cursor', 'Cursor'],
+  ['vscode', 'VS Code'],
+  ['gemini', 'Gemini CLI'],
+]);
 
-const CLIENTS = [
-  { name: 'Claude Code', advice: 'Run this:', text: `claude mcp add --transport http afterlog ${url}` },
-  {
-    name: 'Claude Desktop',
-    advice: 'Run this to print the configuration to paste:',
-    text: 'afterlog setup claude-desktop',
-  },
-  { name: 'Codex', advice: 'Add this to ~/.codex/config.toml:', text: `[mcp_servers.afterlog]\nurl = "${url}"` },
-  { name: 'Cursor', advice: 'Merge this into ~/.cursor/mcp.json:', text: json({ mcpServers: { afterlog: { url } } }) },
-  {
-    name: 'VS Code',
-    advice: 'Merge this into .vscode/mcp.json:',
-    text: json({ servers: { afterlog: { type: 'http', url } } }),
-  },
-] as const;
+function overHttp(token?: string) {
+  return {
+    name: 'Any other, over HTTP',
+    advice: token ? 'Give it this address and this header:' : 'Give it this address:',
+    text: [`${location.origin}/mcp`, token ? `Authorization: Bearer ${token}` : []].flat().join('\n'),
+  };
+}
 
 export function ClientSetup() {
-  const [chosen, setChosen] = useState('');
-  const [copied, setCopied] = useState('');
-  const { name, advice, text } = CLIENTS.find((client) => client.name === chosen) ?? CLIENTS[0];
-  const actions = (
-    <>
-      <Select
-        label="MCP client"
-        value={name}
-        options={CLIENTS.map((client) => [client.name, client.name] as const)}
-        onChange={setChosen}
-      />
-      {isSecureContext && (
-        <Button onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(text))}>
-          {copied === text ? 'Copied' : 'Copy'}
-        </Button>
-      )}
-    </>
-  );
+  const { data, error } = useOwner('clientSetups', {});
+  const [chosen, setChosen] = useState<string>();
+  const clients = data ? [...data.clients, overHttp(data.token)] : [];
+  const client = clients.find(({ name }) => name === (chosen ?? name));
+  const options = clients.map(({ name }) => [name, TITLES.get(name) ?? name] as const);
   return (
-    <Card title="Connect an agent" actions={actions}>
-      <div class="prose">
-        <p>{advice}</p>
-        <pre>{text}</pre>
-        <small>
-          If the recorder needs a token, or the client should start it, use <code>afterlog setup</code> instead.
-        </small>
-      </div>
+    <Card
+      title="Connect an agent"
+      actions={client && <Select label="MCP client" value={client.name} options={options} onChange={setChosen} />}
+    >
+      {client ? (
+        <div class="prose">
+          <p>{client.advice}</p>
+          <Copyable text={client.text} />
+        </div>
+      ) : (
+        <Pending error={error} />
+      )}
     </Card>
   );
 }

@@ -1,32 +1,36 @@
+import { useOwner } from '../queries.js';
 import { linkTo } from '../route.js';
 import { Empty } from '../ui/components.js';
+import { Command, Copyable } from '../ui/copyable.js';
 
-const EVENTS_URL = `${location.origin}/v1/events`;
 const HELLO = `'{"type":"hello"}'`;
-// Windows shells would strip the JSON's quotes before curl sees them.
-const PUSH = navigator.userAgent.includes('Windows')
-  ? `Invoke-RestMethod ${EVENTS_URL} -Method Post -Body ${HELLO}`
-  : `curl ${EVENTS_URL} -d ${HELLO}`;
+
+function pushCommand(token?: string): string {
+  const url = `${location.origin}/v1/events`;
+  if (!navigator.userAgent.includes('Windows')) {
+    const header = token ? ` -H 'Authorization: Bearer ${token.replaceAll("'", "'\\''")}'` : '';
+    return `curl ${url}${header} -d ${HELLO}`;
+  }
+  // For PowerShell, since Windows shells would strip the JSON's quotes before curl sees them.
+  const header = token ? ` -Headers @{Authorization='Bearer ${token.replaceAll("'", "''")}'}` : '';
+  return `Invoke-RestMethod ${url} -Method Post${header} -Body ${HELLO}`;
+}
 
 export function FirstSteps() {
+  const { data } = useOwner('clientSetups', {});
+  const sources = <a href={linkTo('sources')}>Sources</a>;
   return (
     <Empty title="Nothing is recorded yet">
       <dl>
-        <dt>Look at a past session</dt>
-        <dd>
-          Drop a combat log or a packet capture on the <a href={linkTo('sources')}>Sources</a> page.
-        </dd>
         <dt>Record a running game</dt>
-        <dd>
-          <pre>afterlog connect --help</pre>
-        </dd>
+        <dd>Add its log, or a plugin, on the {sources} page.</dd>
+        <dt>Look at a past session</dt>
+        <dd>Drop a log or a packet capture on the {sources} page.</dd>
         <dt>Push an event of your own</dt>
+        <dd>{data && <Copyable text={pushCommand(data.token)} />}</dd>
+        <dt>Watch a simulated raid, in a recorder of its own</dt>
         <dd>
-          <pre>{PUSH}</pre>
-        </dd>
-        <dt>Watch a simulated raid</dt>
-        <dd>
-          <pre>afterlog serve --demo --port 0</pre>
+          <Command words={['serve', '--demo', '--port', '0']} />
         </dd>
       </dl>
     </Empty>

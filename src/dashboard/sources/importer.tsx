@@ -1,43 +1,28 @@
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { ImportReport } from '../../recorder/sources/importer.js';
 import { count, plural, size } from '../format.js';
-import { linkTo } from '../route.js';
-import { Card } from '../ui/components.js';
+import { asListItem, linkTo } from '../route.js';
+import { Button, Card, ConfirmButton } from '../ui/components.js';
+import { valuesOf } from '../ui/inputs.js';
+import { LogFields, withLogOptions } from './log-fields.js';
+import { clearResults, importFiles, type Upload, useUploads } from './uploads.js';
 
-interface Upload {
-  file: File;
-  sentBytes: number;
-  report?: ImportReport;
-  error?: { message: string };
-}
-
-/** With XMLHttpRequest, since `fetch` does not report an upload's progress. */
-function upload(file: File, onChange: (change: Partial<Upload>) => void): Promise<unknown> {
-  const request = new XMLHttpRequest();
-  const options = JSON.stringify({ name: file.name, modifiedAt: Math.max(0, file.lastModified) });
-  request.open('POST', `/v1/owner/import?options=${encodeURIComponent(options)}`);
-  request.setRequestHeader('content-type', 'application/octet-stream');
-  request.responseType = 'json';
-  request.upload.onprogress = ({ loaded }) => onChange({ sentBytes: loaded });
-  request.onload = () => onChange(request.status === 200 ? { report: request.response } : request.response);
-  request.onerror = () =>
-    onChange({ error: { message: 'The file could not be sent. Import it again to store the rest.' } });
-  request.send(file);
-  return new Promise((resolve) => request.addEventListener('loadend', resolve));
-}
-
-function Report({ format, events, skipped, encounters, captures, notes, problems }: ImportReport) {
+function Report({ format, source, events, skipped, encounters, captures, notes, problems }: ImportReport) {
+  const unlisted = skipped - problems.length;
   return (
     <>
       <p>
         {plural(events, 'event')} read as {format}
-        {skipped > 0 && `, ${count(skipped)} skipped`}.{' '}
+        {skipped > 0 && `, ${count(skipped)} skipped`}.
+      </p>
+      <p class="actions">
+        {events > 0 && source && <a href={linkTo('live', { sources: asListItem(source) })}>See the events</a>}
         {encounters.length > 0 && (
           <a href={linkTo('fights', { id: encounters[0] })}>See {plural(encounters.length, 'fight')}</a>
-        )}{' '}
+        )}
         {captures.length > 0 && <a href={linkTo('packets', { capture: captures[0] })}>See the capture</a>}
       </p>
-      {[...notes, ...problems].map((remark) => (
+      {[...notes, ...problems, ...(unlisted > 0 ? [`${count(unlisted)} more were skipped.`] : [])].map((remark) => (
         <p key={remark}>
           <small>{remark}</small>
         </p>
@@ -46,44 +31,64 @@ function Report({ format, events, skipped, encounters, captures, notes, problems
   );
 }
 
-export function Importer({ onImported }: { onImported(): void }) {
-  const [uploads, setUploads] = useState<Upload[]>([]);
+function UploadRow({ upload, onAgain }: { upload: Upload; onAgain(file: File): void }) {
+  const { name, bytes, sentBytes, file, report, error } = upload;
+  return (
+    <li>
+      <strong>{name}</strong> <small>{size(bytes)}</small>
+      {!report && !error && <progress aria-label={name} max={bytes} value={sentBytes} />}
+      {report && <Report {...report} />}
+      {error && <p class="bad">{error.message}</p>}
+      {file && (report || error) && (
+        <ConfirmButton
+          question={`Store all of ${name} again, with the options above? What it gave before stays too.`}
+          onConfirm={() => onAgain(file)}
+        >
+          Import again
+        </ConfirmButton>
+      )}
+    </li>
+  );
+}
+
+export function Importer({ formats }: { formats: string[] }) {
+  const uploads = useUploads();
+  const form = useRef<HTMLFormElement>(null);
   const [isOver, setOver] = useState(false);
 
-  async function importAll(files: File[]) {
-    setUploads((earlier) => [...earlier, ...files.map((file) => ({ file, sentBytes: 0 }))]);
-    for (const file of files) {
-      await upload(file, (change) =>
-        setUploads((all) => all.map((one) => (one.file === file ? { ...one, ...change } : one))),
-      );
-      onImported();
-    }
+  function start(files: File[], isAgain = false) {
+    const { again, ...values } = form.current ? valuesOf(form.current) : {};
+    importFiles(files, { ...withLogOptions(values), again: isAgain || again !== undefined });
   }
   function drag(event: DragEvent) {
     event.preventDefault();
     setOver(event.type === 'dragover');
-    if (event.type === 'drop') void importAll([...(event.dataTransfer?.files ?? [])]);
+    if (event.type === 'drop') start([...(event.dataTransfer?.files ?? [])]);
   }
   function choose(input: HTMLInputElement) {
-    void importAll([...(input.files ?? [])]);
+    start([...(input.files ?? [])]);
     input.value = '';
   }
 
   return (
-    <Card title="Import">
+    <Card title="Import" actions={uploads.length > 0 && <Button onClick={clearResults}>Clear results</Button>}>
       <label class={isOver ? 'drop over' : 'drop'} onDragOver={drag} onDragLeave={drag} onDrop={drag}>
         <input type="file" multiple onChange={(event) => choose(event.currentTarget)} />
         <strong>Drop files here, or choose some</strong>
-        <small>ACT and WoW logs, packet captures, exported fights, NDJSON</small>
+        <small>Combat logs, any text log, packet captures, exported fights, or a zip of them</small>
       </label>
+      <details>
+        <summary>Import options</summary>
+        <form class="form" ref={form} onSubmit={(event) => event.preventDefault()}>
+          <LogFields formats={formats} />
+          <label class="whole">
+            <input type="checkbox" name="again" /> Store a file even if it was read before (<code>--again</code>)
+          </label>
+        </form>
+      </details>
       <ul class="uploads" aria-live="polite">
-        {uploads.map(({ file, sentBytes, report, error }, index) => (
-          <li key={index}>
-            <strong>{file.name}</strong> <small>{size(file.size)}</small>
-            {!report && !error && <progress aria-label={file.name} max={file.size} value={sentBytes} />}
-            {report && <Report {...report} />}
-            {error && <p class="bad">{error.message}</p>}
-          </li>
+        {uploads.map((upload, index) => (
+          <UploadRow key={uploads.length - index} upload={upload} onAgain={(file) => start([file], true)} />
         ))}
       </ul>
     </Card>

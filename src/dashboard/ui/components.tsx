@@ -45,7 +45,14 @@ export function Warning({ children }: { children?: ComponentChildren }) {
   return children ? <p class="warning">{children}</p> : null;
 }
 
+type ConfirmButtonProps = ComponentProps<'button'> & { question: string; onConfirm(): void };
+
 export const Button = (props: ComponentProps<'button'>) => <button type="button" {...props} />;
+
+/** A button for what is hard to undo. It asks in the browser's own dialog, which no double click can answer. */
+export function ConfirmButton({ question, onConfirm, ...props }: ConfirmButtonProps) {
+  return <Button {...props} onClick={() => confirm(question) && onConfirm()} />;
+}
 
 /** A button that changes some parameters of the view. */
 export function LinkButton({ changes, children }: { changes: Params; children: string }) {

@@ -13,6 +13,27 @@ export function Field({ label, children }: { label: string; children: ComponentC
   );
 }
 
+/** A form whose controls keep their own text. It hands over the values by name, without the empty ones. */
+export function Form({ onSubmit, children }: FormProps) {
+  function submit(event: TargetedEvent<HTMLFormElement>) {
+    event.preventDefault();
+    onSubmit(valuesOf(event.currentTarget), event.currentTarget);
+  }
+  return (
+    <form class="form" autocomplete="off" onSubmit={submit}>
+      {children}
+    </form>
+  );
+}
+
+interface FormProps {
+  onSubmit(values: Record<string, string>, form: HTMLFormElement): void;
+  children: ComponentChildren;
+}
+
+export const valuesOf = (form: HTMLFormElement): Record<string, string> =>
+  Object.fromEntries([...new FormData(form)].flatMap(([name, value]) => (value === '' ? [] : [[name, String(value)]])));
+
 interface SelectProps<Value> {
   label: string;
   value: string;

@@ -1,0 +1,83 @@
+import { expect, test } from 'vitest';
+import { eventually } from '../support/harness.js';
+import { openDashboard, shows, type } from './browser.js';
+
+const START = Date.parse('2026-03-01T20:00:00Z');
+const at = (second) => START + second * 1000;
+const mark = (name, second) => ({
+  type: 'mark',
+  kind: 'recorder',
+  subject: name,
+  timestamp: at(second),
+  data: { name },
+});
+const frames = (from, value) =>
+  Array.from({ length: 50 }, (_, index) => ({
+    type: 'metric',
+    subject: 'frame.time',
+    timestamp: at(from + index),
+    data: { value, attributes: { zone: index % 2 ? 'market' : 'harbour' } },
+  }));
+const cellsOf = (page, name) => page.locator('.table').getByRole('row', { name }).getByRole('cell').allInnerTexts();
+
+test('a field is drawn over time with its marks, and each choice has an address', async () => {
+  const { page, server, visit } = await openDashboard({ throttleMs: 0 });
+  await server.push([mark('old', 0), ...frames(1, 0.4), mark('new', 60), ...frames(61, 20)]);
+  await visit('Explore');
+  await page.getByRole('figure', { name: 'Average over time' }).waitFor();
+  expect(await cellsOf(page, 'value')).toEqual(['value', '100', '0.4', expect.anything(), '10.2', '20', '20', '1,020']);
+
+  await page.getByLabel('A line for each').selectOption('attributes.zone');
+  await page.getByRole('link', { name: 'new', exact: true }).click();
+  await page.reload();
+  await eventually(async () => expect((await cellsOf(page, 'market')).slice(1, 3)).toEqual(['25', '20']));
+
+  await page.getByRole('link', { name: 'Clear the filter' }).click();
+  await eventually(async () => expect((await cellsOf(page, 'market'))[1]).toBe('50'));
+  const { x, y, width } = await page.locator('.u-over').boundingBox();
+  await page.mouse.move(x + width * 0.1, y + 90);
+  await page.mouse.down();
+  await page.mouse.move(x + width * 0.3, y + 90, { steps: 4 });
+  await page.mouse.up();
+  await eventually(async () => expect((await cellsOf(page, 'market'))[6]).toBe('0.4'));
+  expect(await page.getByLabel('since').inputValue()).toMatch(/^2026-03-0/);
+});
+
+test('a pattern leads to its own records, and to a stack trace', async () => {
+  const { page, server, open } = await openDashboard();
+  const log = (level, message, detail) => ({ type: 'log', data: { level, message, detail } });
+  await server.push(
+    [3, 14, 15].flatMap((n) => [
+      log('error', `Lost (a/b) [slot] ${n} items?`, `NullReferenceException: ${n}\n   at Bag.Sort()`),
+      log('error', `Lost (a/b) [slot] ${n} items? Found them again`),
+      log('debug', `<b>Tick</b> ${n}`),
+    ]),
+  );
+  await open('explore?view=patterns');
+  await shows(page.locator('.table'), '<b>Tick</b> <*>');
+  await page.getByRole('link', { name: 'Lost (a/b) [slot] <*> items?', exact: true }).click();
+  await page.reload();
+  await shows(page.locator('.record'), 'NullReferenceException: 3\n   at Bag.Sort()');
+  await page.getByRole('link', { name: /15 items/ }).click();
+  await shows(page.locator('.record'), 'NullReferenceException: 15');
+  expect(await page.locator('.event').count()).toBe(3);
+});
+
+test('SQL gives a table, a chart or its error, and has an address', async () => {
+  const { page, server, open, click } = await openDashboard({ throttleMs: 0 });
+  await server.push(frames(0, 2.5));
+  await open('explore?view=sql');
+  await shows(page.getByRole('region', { name: 'Tables' }), 'metric');
+  const result = page.getByRole('region', { name: 'Result' });
+  await type(page.getByLabel('SQL'), 'select sum(valu) from metric', 60);
+  await click('Run');
+  await shows(result.getByRole('alert'), 'valu');
+
+  await type(page.getByLabel('SQL'), "select time, attributes->>'zone' as zone, value from metric");
+  await page.keyboard.press('Control+Enter');
+  await shows(result, '50 rows');
+  await shows(result.getByRole('row').nth(1), '2026-03-01T20:00:00.000Z\tharbour\t2.5');
+  await result.getByRole('link', { name: 'Chart' }).click();
+  await page.reload();
+  await shows(result.getByRole('figure'), 'market');
+});
