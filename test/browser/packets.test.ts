@@ -51,7 +51,7 @@ test('payloads are compared side by side, and bytes that were not captured are n
   const card = page.getByRole('region', { name: 'Packet 1' });
   await shows(card, '1 differing byte');
   await shows(card, 'not compared: 2 bytes');
-  await shows(card, '1 byte in the headers');
+  await shows(card, '1 outside it');
 });
 
 test('opcode counts follow a running capture to its end', async () => {
@@ -163,6 +163,16 @@ test('saving keeps the fields of a layout, and replaces one only when that is ti
   await page.getByRole('button', { name: 'Add to Boat' }).click();
   await shows(page.locator('.saved'), 'Saved Boat');
   expect(saved()).toEqual({ ...before, fields: [before.fields[0], { name: 'side', type: 'u8', offset: 3 }] });
+});
+
+test('a field can count from the end of a saved text of any length', async () => {
+  const packets = ['02 4869 07', '04 41686F79 09'].map((hex) => pushed(hex, { opcode: 7 }));
+  const { page } = await openPushed(packets, 'packet=2&fields=who: utf8[u8] @ 0');
+  await enter(page.getByLabel('Layout name'), 'Hail');
+  await shows(page.locator('.saved'), 'Saved Hail');
+  await enter(page.getByLabel('fields', { exact: true }), 'gold: u8 @ who+0');
+  await shows(page.getByRole('row', { name: 'gold' }).locator('code'), '9');
+  await shows(page.getByRole('row', { name: 'who' }), 'Ahoy');
 });
 
 test('with the recorder stopped, actions say so and no bytes stand under another packet', async () => {

@@ -30,7 +30,7 @@ function PacketViews({ scope, opcodes, view }: Props & { view: string }) {
       {view === 'list' && <PacketList scope={scope} packets={packets} opcodes={opcodes} chosen={packetId} />}
       {view === 'list' && packetId !== undefined && <Inspector scope={scope} packetId={packetId} marks={marks} />}
       {view === 'profile' && <Profile scope={scope} marks={marks} />}
-      {view === 'table' && <ValueTable scope={scope} layoutName={fields.layoutName} />}
+      {view === 'table' && <ValueTable scope={scope} fields={fields} />}
       {packetId !== undefined && <FieldsCard scope={scope} fields={fields} onFocus={setFocus} />}
     </>
   );

@@ -59,27 +59,19 @@ function Dump({ bytes, noun, start, marks, differences }: DumpProps) {
 }
 
 /** Lists the places from the page in view on, so that every one can be reached. */
-function DifferenceList({
-  differences: { payload, header, trailer },
-  start,
-}: {
-  differences: Differences;
-  start: number;
-}) {
-  const ranges = rangesOf(payload);
+function DifferenceList({ offsets, start }: { offsets: number[]; start: number }) {
+  const ranges = rangesOf(offsets);
   const first = Math.max(0, Math.min(ranges.filter(({ last }) => last < start).length, ranges.length - RANGES_SHOWN));
   const shown = ranges.slice(first, first + RANGES_SHOWN);
-  const outside = header.length + trailer.length;
   return (
     <p class="note places">
-      {shown.length > 0 ? 'Differences at offset' : 'No difference in the payloads.'}
+      Differences at offset
       {shown.map(({ first, last }) => (
         <a key={first} href={linkWith({ at: first })}>
           {first === last ? first : `${first}–${last}`}
         </a>
       ))}
       {ranges.length > shown.length && <span>and in {plural(ranges.length - shown.length, 'more place')}</span>}
-      {outside > 0 && <span>(not counted: {plural(outside, 'byte')} in the headers and trailers)</span>}
     </p>
   );
 }
@@ -93,16 +85,18 @@ export function Inspector({ scope, packetId, marks }: { scope: Scope; packetId: 
   const differences = useMemo(() => dumps?.[0] && dumps[1] && compare(dumps[0], dumps[1]), [dumps]);
   const length = Math.max(0, ...(dumps ?? []).map(({ payload }) => payload.length));
   const start = pageStart(Math.min(numberParam(params, 'at') ?? differences?.payload[0] ?? 0, length - 1));
+  const outside = differences ? differences.header.length + differences.trailer.length : 0;
   const actions = (
     <>
-      {differences && <Badge tone="info">{plural(differences.payload.length, 'differing byte')}</Badge>}
+      {differences && <Badge tone="info">{plural(differences.payload.length, 'differing byte')} in the payload</Badge>}
+      {outside > 0 && <Badge tone="info">{count(outside)} outside it</Badge>}
       {ids.length > 1 && <LinkButton changes={{ versus: undefined }}>Stop comparing</LinkButton>}
       <BytePager start={start} hasMore={start + PAGE_BYTES < length} />
     </>
   );
   return (
     <Card title={`${capitalized(noun)} ${dumps?.[0]?.packet.packetId ?? packetId}`} actions={actions}>
-      {differences && <DifferenceList differences={differences} start={start} />}
+      {differences?.payload[0] !== undefined && <DifferenceList offsets={differences.payload} start={start} />}
       <Warning>
         {differences?.unknown ? `Not captured, and so not compared: ${plural(differences.unknown, 'byte')}.` : ''}
       </Warning>

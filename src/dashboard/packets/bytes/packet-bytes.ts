@@ -1,10 +1,11 @@
+import type { ToolResult } from '../../../tools/catalog.js';
 import { callTool, MAX_RESULT } from '../../api.js';
-import type { Packet, Scope } from '../scope.js';
+import type { Scope } from '../scope.js';
 
 const READ_BYTES = 65_536;
 
 export interface PacketBytes {
-  packet: Omit<Packet, 'payload' | 'deltaMs' | 'patternOffset' | 'note'>;
+  packet: Extract<ToolResult<'network_capture_read'>, { packetId: number }>;
   header: number[];
   payload: number[];
   /** What follows the payload, such as Ethernet's padding. */

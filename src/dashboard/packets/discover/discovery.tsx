@@ -8,6 +8,9 @@ import { forPeople, type Scope, textParam, useCaptureTool } from '../scope.js';
 import { FramingForm } from './framing-form.js';
 import { ValueSearch } from './value-search.js';
 
+const MAX_PORT = 65_535;
+const INVALID_PORT = { message: `A port is a number from 1 to ${MAX_PORT}.` };
+
 type Candidate = Protocol['framing'] & { messages: number; unreadBytes?: number };
 
 function cuttingOf({ lengthType, lengthOffset = 0, lengthAdjust, delimiter }: Candidate): string {
@@ -19,7 +22,9 @@ function cuttingOf({ lengthType, lengthOffset = 0, lengthAdjust, delimiter }: Ca
 function Framings({ scope }: { scope: Scope }) {
   const { args, params } = scope;
   const port = textParam(params, 'port');
-  const { data, error } = useCaptureTool(scope, 'network_capture_discover', { sessionId: args.sessionId, port });
+  const isValid = port === undefined || (/^[1-9]\d*$/.test(port) && Number(port) <= MAX_PORT);
+  const question = isValid ? { sessionId: args.sessionId, port } : undefined;
+  const { data, error } = useCaptureTool(scope, 'network_capture_discover', question);
   const found = data && 'framings' in data ? data : undefined;
   const candidates: Candidate[] = found?.framings ?? [];
   const chosen = candidates[numberParam(params, 'candidate') ?? 0];
@@ -55,7 +60,7 @@ function Framings({ scope }: { scope: Scope }) {
   const framing = chosen ?? { port: numberParam(params, 'port') };
   return (
     <Card title="Where messages begin and end" actions={portInput}>
-      {!found && <Pending error={error} />}
+      {!found && <Pending error={isValid ? error : INVALID_PORT} />}
       {found?.reason && <p class="note">{found.reason}</p>}
       {ports.length > 0 && (
         <nav class="form" aria-label="Busiest ports">
@@ -68,6 +73,7 @@ function Framings({ scope }: { scope: Scope }) {
       )}
       <Warning>{found && 'note' in found && forPeople(found.note)}</Warning>
       <Table columns={columns} rows={candidates} keyOf={(row) => candidates.indexOf(row)} />
+      {found && !chosen && <p class="note">If you know the framing, you can enter it.</p>}
       {found && <FramingForm key={JSON.stringify([args.sessionId, framing])} scope={scope} framing={framing} />}
     </Card>
   );

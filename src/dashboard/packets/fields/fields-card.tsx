@@ -6,7 +6,7 @@ import { ParamInput, Select } from '../../ui/inputs.js';
 import { type Column, Table } from '../../ui/table.js';
 import { ALL_ROWS, type Scope, useCaptureTool } from '../scope.js';
 import { FIELD_SYNTAX_HELP } from './field-syntax.js';
-import { type PacketFields, typedFields } from './packet-fields.js';
+import type { PacketFields } from './packet-fields.js';
 import { SaveLayout } from './save-layout.js';
 
 type Row = PacketFields['rows'][number];
@@ -88,8 +88,7 @@ function LayoutChoice({ scope, layoutName }: { scope: Scope; layoutName?: string
 }
 
 export function FieldsCard({ scope, fields, onFocus }: Props) {
-  const { invalid } = typedFields(scope);
-  const { saved, layoutName } = fields;
+  const { saved, layoutName, invalid } = fields;
   const actions = (
     <>
       {saved?.packet && (

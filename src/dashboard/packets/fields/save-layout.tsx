@@ -3,7 +3,7 @@ import { callOwner } from '../../api.js';
 import { navigate } from '../../route.js';
 import { SaveForm } from '../save-form.js';
 import type { Packet, Scope } from '../scope.js';
-import { type PacketFields, typedFields } from './packet-fields.js';
+import type { PacketFields } from './packet-fields.js';
 
 interface Props {
   scope: Scope;
@@ -12,19 +12,12 @@ interface Props {
 }
 
 /** Adds the typed fields to the layout in view, or under another name makes a new layout of them. */
-export function SaveLayout({ scope, packet, fields: { layoutName, rows } }: Props) {
-  const { fields, invalid } = typedFields(scope);
+export function SaveLayout({ scope, packet, fields: { layoutName, savedNames, typed: fields, invalid } }: Props) {
   const [typedName, setTypedName] = useState<string>();
   const [done, setDone] = useState<{ name: string; path: string }>();
   const name = (typedName ?? layoutName ?? packet.opcodeName ?? '').trim();
   const isAddition = name === layoutName;
-  // The rows of a list or a structure are named `stops[0]` and `stop.km`.
-  const isSaved = (field: string) =>
-    rows.some(
-      (row) =>
-        row.isSaved && (row.name === field || [`${field}[`, `${field}.`].some((start) => row.name.startsWith(start))),
-    );
-  const replace = isAddition ? fields.map(({ name }) => name).filter(isSaved) : [];
+  const replace = isAddition ? savedNames.filter((saved) => fields.some((field) => field.name === saved)) : [];
 
   async function save() {
     const change = { name, framing: scope.args.framing, fields };

@@ -6,17 +6,16 @@ import { type Column, Table } from '../../ui/table.js';
 import { moveWithArrows } from '../arrow-keys.js';
 import { Pager, pageArgs } from '../pager.js';
 import { capitalized, forPeople, NO_PACKET, type Scope, useCaptureTool } from '../scope.js';
-import { typedFields } from './packet-fields.js';
+import type { PacketFields } from './packet-fields.js';
 
 type Row = { packetId: number; timestamp: string; values: unknown[] };
 
 const textOf = (value: unknown) => (value === null ? '–' : typeof value === 'string' ? value : JSON.stringify(value));
 
 /** A row for each packet that matches: of the typed fields, or else of the saved layout. */
-export function ValueTable({ scope, layoutName }: { scope: Scope; layoutName?: string }) {
+export function ValueTable({ scope, fields: { layoutName, typedLayout } }: { scope: Scope; fields: PacketFields }) {
   const { params, noun, filter } = scope;
-  const typed = typedFields(scope).layout;
-  const [layout, where] = [typed ?? layoutName, params.get('where') ?? ''];
+  const [layout, where] = [typedLayout ?? layoutName, params.get('where') ?? ''];
   const args = { ...scope.args, ...filter, ...pageArgs(params), layout, where: splitList(where) };
   const { data: result, error } = useCaptureTool(scope, 'network_capture_decode', layout ? args : undefined, {
     follows: true,
@@ -56,7 +55,7 @@ export function ValueTable({ scope, layoutName }: { scope: Scope; layoutName?: s
     </>
   );
   return (
-    <Card title={typed ? 'The typed fields' : layout} actions={actions}>
+    <Card title={typedLayout ? 'The typed fields' : layout} actions={actions}>
       <Warning>{forPeople(data?.note)}</Warning>
       {data ? (
         // biome-ignore lint/a11y/noStaticElementInteractions: the keys are pressed on the links inside.
