@@ -1,7 +1,7 @@
 import type { Protocol } from '../../../packets/framing/protocol.js';
 import { count, size } from '../../format.js';
 import { linkWith, navigate, numberParam } from '../../route.js';
-import { Card, Pending, Warning } from '../../ui/components.js';
+import { Badge, Card, Pending, Warning } from '../../ui/components.js';
 import { DraftInput } from '../../ui/inputs.js';
 import { type Column, Table } from '../../ui/table.js';
 import { forPeople, type Scope, textParam, useCaptureTool } from '../scope.js';
@@ -28,7 +28,7 @@ function Framings({ scope }: { scope: Scope }) {
   const found = data && 'framings' in data ? data : undefined;
   const candidates: Candidate[] = found?.framings ?? [];
   const chosen = candidates[numberParam(params, 'candidate') ?? 0];
-  const ports = (found && 'ports' in found && found.ports) || [];
+  const ports: { port: number; bytes: number; fits?: boolean }[] = (found && 'ports' in found && found.ports) || [];
   const columns: Column<Candidate>[] = [
     {
       title: 'Framing',
@@ -64,9 +64,9 @@ function Framings({ scope }: { scope: Scope }) {
       {found?.reason && <p class="note">{found.reason}</p>}
       {ports.length > 0 && (
         <nav class="form" aria-label="Busiest ports">
-          {ports.map(({ port, bytes }) => (
+          {ports.map(({ port, bytes, fits }) => (
             <a key={port} class="button" href={linkWith({ port, candidate: undefined })}>
-              {port} <small>{size(bytes)}</small>
+              {port} <small>{size(bytes)}</small> {fits && <Badge tone="good">A framing fits</Badge>}
             </a>
           ))}
         </nav>
