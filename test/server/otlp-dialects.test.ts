@@ -93,3 +93,15 @@ test('an id or an enum that is none of these is rejected, and the rest is stored
   expect(body.partialSuccess).toMatchObject({ rejectedSpans: '4', errorMessage: expect.stringContaining('traceId') });
   expect(await all({ types: ['span'] })).toMatchObject([{ subject: 'good' }]);
 });
+
+test.each([
+  ['resource_spans', { resource_spans: [{ scope_spans: [{ spans: [{}] }] }] }],
+  ['instrumentationLibrarySpans', { resourceSpans: [{ instrumentationLibrarySpans: [{ spans: [{}] }] }] }],
+  ['resourceLogs', logs({ body: { stringValue: 'sent to the wrong route' } })],
+])('records under %s are refused by that name, and not lost in silence', async (key, request) => {
+  const { post } = await startServer();
+  expect(await post('/v1/traces', request)).toMatchObject({
+    status: 400,
+    body: { message: expect.stringContaining(key) },
+  });
+});

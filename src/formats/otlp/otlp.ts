@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { AfterlogError } from '../../common/errors.js';
+import { AfterlogError, quote } from '../../common/errors.js';
 import { LIMITS, MiB } from '../../common/limits.js';
 import type { Ack } from '../../events/commit/batch.js';
 import { type Data, type EventInput, isData } from '../../events/event.js';
@@ -28,12 +28,20 @@ const scopeSchema = orElse(z.object({ name: text, version: text, attributes }), 
 const groups = listOf(z.custom<Data>(isData, 'expected an object'));
 const items = listOf(z.unknown());
 
+/** OTLP ignores unknown keys. But a list under another name, in the place of this one, is records that would be lost. */
+function listIn<Item>(parent: Data, key: string, schema: z.ZodType<Item[]>): Item[] {
+  const isFilledList = (value: unknown) => Array.isArray(value) && value.length > 0;
+  const other = parent[key] === undefined && Object.keys(parent).find((name) => isFilledList(parent[name]));
+  if (!other) return read(schema, parent[key], key);
+  throw new AfterlogError('invalid_body', `OTLP has "${key}" where this has ${quote(other)}. Nothing was stored.`);
+}
+
 function* itemsOf(request: Data, { keys }: SignalReader): Iterable<[item: unknown, origin: RecordOrigin]> {
-  for (const ofResource of read(groups, request[keys.resources], keys.resources)) {
+  for (const ofResource of listIn(request, keys.resources, groups)) {
     const resource = read(resourceSchema, ofResource.resource, 'resource').attributes;
-    for (const ofScope of read(groups, ofResource[keys.scopes], keys.scopes)) {
+    for (const ofScope of listIn(ofResource, keys.scopes, groups)) {
       const origin = { resource, scope: read(scopeSchema, ofScope.scope, 'scope') };
-      for (const item of read(items, ofScope[keys.items], keys.items)) yield [item, origin];
+      for (const item of listIn(ofScope, keys.items, items)) yield [item, origin];
     }
   }
 }
