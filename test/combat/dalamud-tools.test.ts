@@ -65,7 +65,12 @@ describe('the outcome guard of combat_recording_wait', () => {
     expect(await wait()).toMatchObject({ matched: false, timedOut: false, outcome: { reason: NONE, final: true } });
   });
 
-  it.each(['kill', { clearText: CLEAR }])('refuses %j, and names its keys', async (outcome) => {
+  it('takes a plain word, as earlier releases did, and says that it was not used', async () => {
+    const { call } = await openRecorder();
+    expect((await call('combat_recording_wait', { outcome: 'kill', timeoutMs: 0 })).note).toContain('was not used');
+  });
+
+  it.each(['{"clearText"', { clearText: CLEAR }])('refuses %j, and names its keys', async (outcome) => {
     const { call } = await openRecorder();
     await expect(call('combat_recording_wait', { outcome, timeoutMs: 0 })).rejects.toThrow('chatStreamId, afterChatId');
   });

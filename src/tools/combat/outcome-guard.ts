@@ -29,10 +29,14 @@ const guardSchema = z
   .refine(({ clearText, failureText }) => clearText !== failureText, 'clearText and failureText must differ');
 export type OutcomeGuard = z.output<typeof guardSchema>;
 
+export const NO_GUARD = 'no guard' as const;
+
 export const outcomeGuard = z
   .string()
   .register(traits, { jsonText: true })
   .transform((text, context) => {
+    // Earlier releases took any text here, so only what is meant as a guard can be refused.
+    if (!text.includes('{')) return NO_GUARD;
     try {
       return guardSchema.parse(parseJson(text));
     } catch (error) {

@@ -4,7 +4,7 @@ import { select } from '../../query/filter.js';
 import type { Fights, StoredFight } from '../../recorder/fights/fights.js';
 import { defineTool } from '../tool.js';
 import { encounterId } from './choose-fight.js';
-import { judge, outcomeGuard, verdictDueAt } from './outcome-guard.js';
+import { judge, NO_GUARD, outcomeGuard, verdictDueAt } from './outcome-guard.js';
 import { describe } from './recordings.js';
 
 const BOUNDARY_TYPES = ['encounter_start', 'combat_end', 'encounter_end'];
@@ -38,7 +38,12 @@ export const recordingWait = defineTool({
     outcome: outcomeGuard.optional().describe('JSON guard'),
   },
   uses: ['encounters', 'log'],
-  async handler({ encounterId, phase, timeoutMs, outcome: guard }, { encounters, log, signal }) {
+  async handler({ encounterId, phase, timeoutMs, outcome: given }, { encounters, log, signal }) {
+    const guard = given === NO_GUARD ? undefined : given;
+    const notes = [
+      timeoutMs > LIMITS.waitMs && `timeoutMs was clamped to ${LIMITS.waitMs}.`,
+      given === NO_GUARD && 'The argument outcome is no JSON guard, and was not used: read outcome in this result.',
+    ];
     const startedAt = performance.now();
     const deadline = startedAt + Math.min(timeoutMs, LIMITS.waitMs);
     const findFight = encounterId === undefined ? nextLiveFight(encounters) : () => encounters.find(encounterId);
@@ -61,7 +66,7 @@ export const recordingWait = defineTool({
           archiveAvailable: state === 'archived',
           outcome: verdict ?? fight?.summary.outcome,
           encounter: fight && describe(fight),
-          note: timeoutMs > LIMITS.waitMs ? `timeoutMs was clamped to ${LIMITS.waitMs}.` : undefined,
+          note: notes.filter(Boolean).join(' ') || undefined,
         };
       }
       const endedAt = fight?.summary.endedAt;
