@@ -2,23 +2,23 @@ import { isKind, KINDS } from '../../events/event.js';
 import type { Filter } from '../../query/filter.js';
 import { linkWith, namesIn, navigate, type PageProps, splitList } from '../route.js';
 import { Button } from '../ui/components.js';
-import { ParamInput } from '../ui/inputs.js';
+import { Field, ParamInput } from '../ui/inputs.js';
 
 /** Times stay as they were typed, for the recorder to read. */
 export type TypedFilter = Omit<Filter, 'since' | 'before'> & { since?: string | number; before?: string | number };
 
-const HINTS = {
-  contains: 'Search text',
-  types: 'Types',
-  sources: 'Sources',
-  subject: 'Subject',
-  minLevel: 'Lowest level',
-  where: 'Where: amount > 500',
-  since: 'Since: 15m, today',
-  before: 'Before: 2026-03-01 20:00',
-  mark: 'After the mark',
+const BOXES = {
+  contains: { label: 'Contains', hint: 'any text' },
+  types: { label: 'Types', hint: 'chat, loot_*' },
+  sources: { label: 'Sources', hint: '' },
+  subject: { label: 'Subject', hint: '' },
+  minLevel: { label: 'Lowest level', hint: 'warning' },
+  mark: { label: 'Mark', hint: '' },
+  where: { label: 'Where', hint: 'amount > 500' },
+  since: { label: 'Since', hint: '15m, or today' },
+  before: { label: 'Before', hint: '2026-03-01 20:00' },
 };
-const FILTER_PARAMS = [...Object.keys(HINTS), 'kinds'];
+const FILTER_PARAMS = [...Object.keys(BOXES), 'kinds'];
 
 export const isFiltered = (params: URLSearchParams) => FILTER_PARAMS.some((name) => params.has(name));
 
@@ -56,8 +56,10 @@ export function FilterBar({ params }: PageProps) {
   const cleared = Object.fromEntries(FILTER_PARAMS.map((name) => [name, undefined]));
   return (
     <search class="filter">
-      {Object.entries(HINTS).map(([name, hint]) => (
-        <ParamInput key={name} params={params} name={name} hint={hint} />
+      {Object.entries(BOXES).map(([name, { label, hint }]) => (
+        <Field key={name} label={label}>
+          <ParamInput params={params} name={name} label={label} hint={hint} />
+        </Field>
       ))}
       <div class="chips">
         {KINDS.map((kind) => (

@@ -7,6 +7,7 @@ import { CLIENTS } from '../../config/launch/clients.js';
 import { ownCommand, shellText } from '../../config/launch/command-line.js';
 import { CONNECTOR_TYPES } from '../../config/settings.js';
 import { usualLogs } from '../../config/usual-logs.js';
+import { isDerived } from '../../events/catalog.js';
 import { Aggregation } from '../../query/aggregation.js';
 import { select } from '../../query/filter.js';
 import { parseArguments } from '../arguments.js';
@@ -17,7 +18,11 @@ import { type ActionContext, action } from './action.js';
 /** Every source with what is still kept of it. A configured connector is listed even if another node runs it. */
 async function describeSources({ recorder: { forOwner, configuration } }: ActionContext) {
   const { log, status } = forOwner;
-  const census = groupBy(await log.census(select({}), { envelope: ['source'], fields: [] }), (it) => it.latest.source);
+  const census = await log.census(select({}), { envelope: ['source', 'type'], fields: [] });
+  const sent = groupBy(
+    census.filter(({ latest }) => !isDerived(latest.type)),
+    ({ latest }) => latest.source,
+  );
   const { connectors } = configuration.settings;
   const known = status.sources();
   const elsewhere = connectors.filter(({ name }) => !known.some((source) => source.name === name));
@@ -28,7 +33,7 @@ async function describeSources({ recorder: { forOwner, configuration } }: Action
     return {
       ...source,
       address: settings && ('path' in settings ? settings.path : settings.url),
-      kept: sumOf(census.get(source.name) ?? [], ({ count }) => count),
+      kept: sumOf(sent.get(source.name) ?? [], ({ count }) => count),
       /** What is wrong now, unlike `lastRejection`, which may be long past. */
       problem: running?.lastError,
       lastRejection: running?.lastError === undefined ? lastError : undefined,
