@@ -1,6 +1,6 @@
 import type { Data, EventInput } from '../../events/event.js';
 import { type Payloads, partiesOf } from '../../events/payloads.js';
-import type { Ability, Fighter, SimulatedStatus } from './lore.js';
+import { ABILITIES, type Ability, type Fighter, type SimulatedStatus, STATUSES } from './lore.js';
 import type { Random } from './random.js';
 
 export type SimulatedEvent = EventInput & { timestamp: number; data: Data };
@@ -85,7 +85,8 @@ export class Arena {
     const overkill = amount > target.hp ? amount - target.hp : undefined;
     const health = this.#changeHp(target, -amount);
     const parties = partiesOf(source, target);
-    const effect = { actionId, actionName, amount, critical, periodic, overkill };
+    const absorbed = this.#spendShield(target);
+    const effect = { actionId, actionName, amount, critical, periodic, overkill, ...(absorbed && { absorbed }) };
     this.emit('damage', target.id, { ...parties, ...effect, ...health });
     if (target.hp > 0) return;
     this.emit('death', target.id, parties);
@@ -115,6 +116,16 @@ export class Arena {
 
   has(target: Fighter, status: SimulatedStatus): boolean {
     return this.#statuses.has(`${target.id} ${status.statusId}`);
+  }
+
+  /** A shield takes its share on top of a hit, so that a raid plays out the same with shields and without. */
+  #spendShield(target: Fighter): number | undefined {
+    const shield = this.#statuses.get(`${target.id} ${STATUSES.aegis.statusId}`);
+    if (!shield) return undefined;
+    const { power: amount, ...action } = ABILITIES.aegis;
+    this.emit('absorb', target.id, { ...partiesOf(shield.source, target, action), amount });
+    this.#dropStatuses((held) => held === shield);
+    return amount;
   }
 
   #changeHp(fighter: Fighter, change: number) {

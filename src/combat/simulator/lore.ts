@@ -20,7 +20,7 @@ export interface Fighter {
   ownerId?: string;
   hp: number;
   maxHp: number;
-  /** Only a season has positions. */
+  /** Only a season and a showcase have positions. */
   x?: number;
   y?: number;
 }
@@ -36,6 +36,7 @@ export const ABILITIES = {
   raise: ability('106', 'Raise', 40_000),
   rebuke: ability('107', 'Rebuke', 0),
   cleanse: ability('108', 'Cleanse', 0),
+  aegis: ability('109', 'Aegis', 8000),
   swipe: ability('901', 'Swipe', 24_000),
   quake: ability('902', 'Quake', 42_000),
   emberPool: ability('903', 'Ember Pool', 70_000),
@@ -54,6 +55,7 @@ export const STATUSES = {
   enfeeble: { statusId: '5', statusName: 'Enfeeble', durationMs: 8000, debuff: true },
   scorched: { statusId: '6', statusName: 'Scorched', durationMs: 30_000, debuff: true },
   brand: { statusId: '7', statusName: 'Brand', durationMs: 12_000, debuff: true },
+  aegis: { statusId: '8', statusName: 'Aegis', durationMs: 15_000 },
 } satisfies Record<string, SimulatedStatus>;
 
 const PARTY = [

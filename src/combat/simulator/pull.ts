@@ -1,10 +1,12 @@
 import type { Arena, SimulatedEvent } from './arena.js';
+import { takePlaces } from './formation.js';
 import { ABILITIES, type Ability, type Fighter, STATUSES } from './lore.js';
 
 const TICK_MS = 100;
 const TURN_MS = 2500;
 const QUAKE_MS = 20_000;
 const QUAKE_CAST_MS = 3000;
+const SHIELD_TARGETS = 4;
 /** Roughly what a raider deals, from which a boss is given the HP to last a pull. */
 export const RAIDER_DPS = 4200;
 
@@ -23,6 +25,8 @@ interface PullPlan {
   /** When the boss starts to kill everyone. Infinite for a pull that the raid wins. */
   enrageMs: number;
   script?: Script;
+  /** Adds positions and shields. */
+  showcase?: boolean;
 }
 
 /** One attempt on the boss, until it or the whole raid is dead. */
@@ -37,8 +41,9 @@ export class Pull {
   }
 
   *play(): Generator<SimulatedEvent> {
-    const { boss, raid, pets } = this.#plan;
+    const { boss, raid, pets, showcase } = this.#plan;
     for (; boss.hp > 0 && this.#living().length > 0; this.#elapsedMs += TICK_MS) {
+      if (showcase) takePlaces(boss, raid, this.#elapsedMs, QUAKE_MS);
       for (const [slot, raider] of raid.entries()) {
         if (raider.hp > 0 && this.#every(TURN_MS, (slot * 300) % TURN_MS)) this.#raiderActs(raider);
       }
@@ -76,6 +81,10 @@ export class Pull {
     const arena = this.#arena;
     const { boss } = this.#plan;
     const turn = Math.floor(this.#elapsedMs / TURN_MS);
+    if (this.#plan.showcase && raider.job === 'Cleric' && turn % 8 === 4) {
+      const unshielded = this.#living().filter((ally) => !arena.has(ally, STATUSES.aegis));
+      for (const ally of unshielded.slice(0, SHIELD_TARGETS)) arena.apply(raider, ally, STATUSES.aegis);
+    }
     if (raider.job === 'Cleric' && this.#healIfNeeded(raider)) return;
     if (this.#plan.script && !this.#canAttack) return;
     if (raider.job === 'Guardian' && turn % 12 === 1) arena.apply(raider, raider, STATUSES.bulwark);

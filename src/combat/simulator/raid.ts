@@ -12,6 +12,8 @@ interface RaidOptions {
   /** About how long a kill takes. */
   pullMs?: number;
   raiderCount?: number;
+  /** Adds positions and shields, for people to look at. The fights play out the same. */
+  showcase?: boolean;
 }
 
 const PULLS_PER_KILL = 3;
@@ -29,7 +31,7 @@ function say(arena: Arena, raid: Fighter[], lines: string[]): void {
 
 /** A made-up raid night in the game-neutral types, in time order. The same options always give the same events. */
 export function* simulateRaid(options: RaidOptions): Generator<SimulatedEvent> {
-  const { seed = 1, startAt, pulls = PULLS_PER_KILL, pullMs = 60_000, raiderCount = 8 } = options;
+  const { seed = 1, startAt, pulls = PULLS_PER_KILL, pullMs = 60_000, raiderCount = 8, showcase } = options;
   const arena = new Arena(new Random(seed), startAt);
   const raid = raiders(raiderCount);
   const pets = raid.filter((raider) => raider.job === 'Summoner').map(petOf);
@@ -48,7 +50,7 @@ export function* simulateRaid(options: RaidOptions): Generator<SimulatedEvent> {
     const attempt = pull % PULLS_PER_KILL;
     const enrageMs = attempt === 0 ? Infinity : arena.random.around((pullMs * attempt) / PULLS_PER_KILL);
     arena.emit('combat_start', undefined, { mark: 'encounter', name: BOSS_NAME, game: ZONE.game });
-    yield* new Pull(arena, { boss, raid, pets, enrageMs }).play();
+    yield* new Pull(arena, { boss, raid, pets, enrageMs, showcase }).play();
     const outcome = boss.hp === 0 ? 'kill' : 'wipe';
     arena.emit('combat_end', undefined, { mark: 'encounter', name: BOSS_NAME, outcome });
     yield* arena.advance(REST_MS / 2);
