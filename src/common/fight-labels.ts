@@ -7,6 +7,16 @@ export const BETWEEN_BOSSES = ' & ';
 export const titleOf = ({ name = '', difficultyName }: { name?: string; difficultyName?: string }) =>
   difficultyName ? `${name} (${difficultyName})` : name;
 
+type Rated = { difficulty?: number; difficultyName?: string };
+
+/** A difficulty's name, or else its number. */
+export const difficultyOf = ({ difficulty, difficultyName }: Rated) =>
+  difficultyName ?? (difficulty ? `difficulty ${difficulty}` : undefined);
+
+/** As `titleOf`, but also with a difficulty that has no name. */
+export const fullTitleOf = (fight: Rated & { name?: string }) =>
+  titleOf({ name: fight.name, difficultyName: difficultyOf(fight) });
+
 /** How much of the fight was left: the boss's HP, or that of all its bosses. */
 export const hpLeftOf = (fight: { bossHpPercent?: number; combinedHpPercent?: number }) =>
   fight.combinedHpPercent ?? fight.bossHpPercent;

@@ -11,6 +11,12 @@ export function formatElapsed(ms: number): string {
   return `${ms < 0 ? '-' : ''}${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')}`;
 }
 
+/** Reads a time since the start of a fight: seconds, m:ss or h:mm:ss, with any fraction. */
+export function parseElapsed(text: string): number | undefined {
+  if (!/^(\d+|(\d+:){1,2}\d\d)(\.\d+)?$/.test(text)) return undefined;
+  return Math.round(1000 * text.split(':').reduce((seconds, part) => seconds * 60 + Number(part), 0));
+}
+
 /** False for a timestamp in nanoseconds, which is stored as given but which no `Date` can hold. */
 export const hasDate = (timestamp: number) => !Number.isNaN(new Date(timestamp).getTime());
 

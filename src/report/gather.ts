@@ -1,6 +1,7 @@
 // Asks the tools for all that a report shows.
 import { AfterlogError, codeOf, messageOf, quote } from '../common/errors.js';
 import { DAY_MS, LIMITS } from '../common/limits.js';
+import { evenBucketMs } from '../common/rate-series.js';
 import type { ToolName, ToolResult } from '../tools/catalog.js';
 
 /** Calls a tool, in this process or in a running recorder. */
@@ -14,6 +15,8 @@ export interface ReportScope {
   zone?: string;
   since?: number | string;
   before?: number | string;
+  /** Only the boss of the pull with this id. A name can match several bosses, or only some of one's pulls. */
+  bossOfPull?: string;
 }
 
 export type Progress = ToolResult<'combat_progress'>['bosses'][number];
@@ -61,7 +64,7 @@ async function factsOf(call: CallTool, progress: Progress, notes: Set<string>) {
     call('combat_breakdown', { metric, encounterIds, bucketMs, ...WHOLE }).catch(orNote);
   const allIds = (progress.pullList ?? []).map(({ encounterId }) => encounterId);
   const { encounterId, durationMs } = progress.best;
-  const bucketMs = Math.max(SHORTEST_BUCKET_MS, 1000 * Math.ceil(durationMs / MAX_BUCKETS / 1000));
+  const bucketMs = evenBucketMs(durationMs, MAX_BUCKETS, SHORTEST_BUCKET_MS);
   return {
     progress,
     bucketMs,
@@ -74,20 +77,25 @@ async function factsOf(call: CallTool, progress: Progress, notes: Set<string>) {
 }
 
 /** The bosses in the order in which they were first pulled. */
-export async function gather(call: CallTool, { night, ...filter }: ReportScope) {
+export async function gather(call: CallTool, { night, bossOfPull, ...filter }: ReportScope) {
   if (night !== undefined && (filter.since !== undefined || filter.before !== undefined))
     throw new AfterlogError('invalid_argument', 'Give a night, or since and before, but not both.');
-  const isOfNight = night !== undefined || Object.values(filter).every((value) => value === undefined);
+  const isOfNight = night !== undefined || [bossOfPull, ...Object.values(filter)].every((value) => value === undefined);
   const bounds = isOfNight ? await boundsOf(call, night, filter) : undefined;
   const bosses: BossFacts[] = [];
   const notes = new Set<string>();
+  const isWanted = ({ pullList = [] }: Progress) =>
+    bossOfPull === undefined || pullList.some(({ encounterId }) => encounterId === bossOfPull);
+  // A page's note covers all its bosses, so one boss needs a page of its own.
+  const count = bossOfPull === undefined ? undefined : 1;
   for (let offset: number | undefined = 0; offset !== undefined; ) {
-    const args: object = { ...filter, ...bounds, sort: 'oldest', listPulls: true, offset, ...WHOLE };
+    const args: object = { ...filter, ...bounds, sort: 'oldest', listPulls: true, count, offset, ...WHOLE };
     const page = await call('combat_progress', args);
-    if (page.bossCount === 0) throw noPulls('that matches');
-    if (page.note) notes.add(page.note);
-    for (const progress of page.bosses) bosses.push(await factsOf(call, progress, notes));
+    const wanted = page.bosses.filter(isWanted);
+    if (page.note && wanted.length > 0) notes.add(page.note);
+    for (const progress of wanted) bosses.push(await factsOf(call, progress, notes));
     offset = page.nextOffset;
   }
+  if (bosses.length === 0) throw noPulls('that matches');
   return { bosses, notes: [...notes] };
 }

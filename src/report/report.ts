@@ -1,7 +1,8 @@
 // What a report says, whichever format it is written in. Every string here is plain text, which a format must escape.
 
 import { getOrCreate, sumOf } from '../common/collections.js';
-import { BETWEEN_BOSSES } from '../common/fight-labels.js';
+import { BETWEEN_BOSSES, fullTitleOf } from '../common/fight-labels.js';
+import { ratesPerSecond } from '../common/rate-series.js';
 import { formatElapsed } from '../common/text.js';
 import { type BossFacts, type Breakdown, type CallTool, gather, type Progress, type ReportScope } from './gather.js';
 
@@ -151,7 +152,7 @@ function timelineOf({ progress, bucketMs, damage, deaths }: BossFacts, rename: R
   return {
     durationMs,
     bucketMs,
-    dps: (damage?.series ?? []).map((total) => (1000 * total) / bucketMs),
+    dps: ratesPerSecond(damage?.series ?? [], durationMs),
     deaths: deaths.map(({ id, name = id, elapsedMs }) => ({
       elapsedMs,
       label: joined(rename(name), formatElapsed(elapsedMs)),
@@ -184,11 +185,10 @@ function bossNameOf({ progress: { name }, damage, healing, deaths }: BossFacts, 
 function sectionOf(facts: BossFacts, rename: Rename): BossSection {
   const { progress } = facts;
   const name = bossNameOf(facts, rename);
-  const { zone, difficulty, difficultyName, best, firstKill } = progress;
-  const level = difficultyName ?? (difficulty ? `difficulty ${difficulty}` : undefined);
+  const { zone, best, firstKill } = progress;
   const hasRows = ({ rows }: Ranking) => rows.length > 0;
   return {
-    title: level ? `${name} (${level})` : name,
+    title: fullTitleOf({ ...progress, name }),
     zone,
     figures: [
       { label: 'Pulls', figure: whole(progress.pulls) },

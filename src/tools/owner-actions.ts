@@ -3,6 +3,7 @@ import { AfterlogError, quote } from '../common/errors.js';
 import { LIMITS } from '../common/limits.js';
 import { parseArguments } from './arguments.js';
 import { type ActionContext, action } from './owner/action.js';
+import { FIGHT_ACTIONS } from './owner/fight-actions.js';
 import { PACKET_ACTIONS } from './owner/packet-actions.js';
 import { PERMISSION_ACTIONS } from './owner/permission-actions.js';
 import { SOURCE_ACTIONS } from './owner/source-actions.js';
@@ -31,6 +32,7 @@ const OWNER_ACTIONS = {
     const result = await runSql(recorder.forOwner, scope, sql, LIMITS.sqlOutputBytes);
     return { ...result, hasMore: result.rows.length < result.rowCount };
   },
+  ...FIGHT_ACTIONS,
   ...PERMISSION_ACTIONS,
   ...SOURCE_ACTIONS,
 };

@@ -40,6 +40,8 @@ const SUBJECTS = new Map([
 ]);
 
 export const CONDITION_TYPES = [...SUBJECTS.keys()];
+export const CONDITION_FIELDS =
+  'actionId actionName durationMs amount instantKill hp hpBefore hpAfter maxHp hpInPercent shieldPercent targetable';
 
 function readHp(condition: ActorCondition, hp: number | undefined, data: Data, atMs: number, estimated?: true): void {
   condition.maxHp = numeric(data.maxHp) ?? condition.maxHp;
@@ -95,19 +97,28 @@ function changeCasting(condition: ActorCondition, event: RecordedEvent, sinceMs:
   } else if (actionId === undefined || actionId === condition.casting?.actionId) condition.casting = undefined;
 }
 
-/** By actor id. */
-export function conditionsAt(fight: Fight, instantMs: number): Map<string, ActorCondition> {
+export const castEndMs = ({ sinceMs, durationMs = LONGEST_CAST_MS }: NonNullable<ActorCondition['casting']>) =>
+  sinceMs + durationMs + CAST_SLACK_MS;
+
+/** An actor's condition after each event that concerns it. Each actor has one object, which later events change. */
+export function* conditionChanges(fight: Fight, untilMs: number) {
   const conditions = new Map<string, ActorCondition>();
   for (const event of fight.events) {
     const atMs = fight.elapsedMs(event);
-    const id = atMs <= instantMs ? SUBJECTS.get(event.type)?.(dataOf(event)) : undefined;
+    const id = atMs <= untilMs ? SUBJECTS.get(event.type)?.(dataOf(event)) : undefined;
     if (id === undefined) continue;
-    const condition = getOrCreate(conditions, id, () => ({}));
+    const condition = getOrCreate(conditions, id, (): ActorCondition => ({}));
     change(condition, event, atMs);
+    yield { id, atMs, condition };
   }
+}
+
+/** By actor id. */
+export function conditionsAt(fight: Fight, instantMs: number): Map<string, ActorCondition> {
+  const conditions = new Map<string, ActorCondition>();
+  for (const { id, condition } of conditionChanges(fight, instantMs)) conditions.set(id, condition);
   for (const condition of conditions.values()) {
-    const { sinceMs = 0, durationMs = LONGEST_CAST_MS } = condition.casting ?? {};
-    if (instantMs > sinceMs + durationMs + CAST_SLACK_MS) condition.casting = undefined;
+    if (condition.casting && instantMs > castEndMs(condition.casting)) condition.casting = undefined;
   }
   return conditions;
 }

@@ -1,6 +1,6 @@
 import { quote } from '../../common/errors.js';
 import { dataOf, numeric, statusOf, text } from '../fields.js';
-import { CONDITION_TYPES, conditionsAt } from './condition.js';
+import { CONDITION_FIELDS, CONDITION_TYPES, conditionsAt } from './condition.js';
 import { eventsToLoad, type Fight } from './fight.js';
 import { lastSeen, NO_POSITIONS_NOTE, POSITION_FIELDS, type TrackPoint, tracksOf } from './positions.js';
 import { type Actor, findActors, labelOf, rootOwnerOf } from './roster.js';
@@ -8,8 +8,7 @@ import { STATUS_FIELDS, STATUS_TYPES, Statuses, type StatusSpan } from './status
 
 export const STATE_EVENTS = eventsToLoad(
   [...STATUS_TYPES, ...CONDITION_TYPES],
-  `${STATUS_FIELDS} ${POSITION_FIELDS} actionId actionName amount instantKill hp hpBefore hpAfter maxHp hpInPercent
-  shieldPercent targetable`,
+  `${STATUS_FIELDS} ${POSITION_FIELDS} ${CONDITION_FIELDS}`,
 );
 
 /** A position older than this comes with its time. FFXIV reports each player's every 3 s. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type BreakdownQuery, breakdown, sideFor } from '../../combat/analysis/breakdown/breakdown.js';
+import { type BreakdownQuery, breakdown, NESTED_ROWS, sideFor } from '../../combat/analysis/breakdown/breakdown.js';
 import { GROUPINGS } from '../../combat/analysis/breakdown/dimensions.js';
 import { SIDES } from '../../combat/analysis/breakdown/entry.js';
 import { breakdownEvents, furtherEvents } from '../../combat/analysis/breakdown/loading.js';
@@ -93,6 +93,8 @@ type Breakdown = Omit<ReturnType<typeof breakdown>, 'rows'> & BreakdownFigures &
 
 /** Bytes allowed for one bucket: its number in the overall series and in one row's series. */
 const BUCKET_BYTES = 24;
+/** A result with far more room than the default gets a further nested row for each so many bytes. */
+const BYTES_PER_NESTED_ROW = 4000;
 const IDS_SHOWN = 10;
 
 /** A filter by time alone takes in more than a raid leader may think. */
@@ -174,7 +176,8 @@ export const combatBreakdown = defineTool({
     const byStatus = metric === 'uptime' && by !== 'ability' && !query.abilities ? 'ability' : undefined;
     const thenBy = query.thenBy === 'none' ? undefined : (query.thenBy ?? byStatus);
     const maxBuckets = Math.min(1000, Math.floor(maxBytes / BUCKET_BYTES));
-    const tableQuery = { ...query, by, thenBy, maxBuckets };
+    const maxNestedRows = Math.max(NESTED_ROWS, Math.floor(maxBytes / BYTES_PER_NESTED_ROW));
+    const tableQuery = { ...query, by, thenBy, maxBuckets, maxNestedRows };
     const fights = await loadFights(encounters, summaries, tableQuery, signal);
     const { rows, ...totals }: Breakdown = breakdown(fights, tableQuery);
     const duplicateIds = encounterIds ? chosen.flatMap(({ others }) => others.map(({ id }) => id)) : [];
@@ -182,8 +185,9 @@ export const combatBreakdown = defineTool({
     const header = only && !another ? fightHeader(only) : undefined;
     const ids = summaries.slice(0, IDS_SHOWN).map(({ id }) => id);
     const page = rows.slice(offset, offset + count);
-    return fitByDroppingKeys(page, maxBytes, ['basis', 'untargetable', 'series'], (shown) => ({
+    return fitByDroppingKeys(page, maxBytes, ['basis', 'untargetable', 'absorbedSeries', 'series'], (shown) => ({
       ...paged(offset, shown.length, rows.length),
+      rowCount: offset + shown.length < rows.length ? rows.length : undefined,
       ...header,
       ...(another && { encounterCount: summaries.length, ...otherThanBosses(summaries), encounterIds: ids }),
       skippedAsDuplicates: duplicateIds.length > 0 ? duplicateIds.slice(0, IDS_SHOWN) : undefined,

@@ -121,7 +121,8 @@ export const combatProgress = defineTool({
     });
     const otherFights = fights.length - pulls.length;
     const unreadCount = [...reviews.values()].filter((review) => !review).length;
-    const note = (fights.length === 0 && describeStored(everyFight)) || noteFor(pulls, unreadCount, otherFights);
+    const noted = page.length > 0 ? page.flat() : pulls;
+    const note = (fights.length === 0 && describeStored(everyFight)) || noteFor(noted, unreadCount, otherFights);
     return fit(abridgeToFit(bosses, maxBytes), maxBytes, (shown) => ({
       ...paged(offset, shown.length, byBoss.length),
       bossCount: byBoss.length,

@@ -1,5 +1,5 @@
 import { difficultyNameOf } from '../../combat/season/bosses.js';
-import { brief } from '../../combat/summary.js';
+import { brief, type FightSummary } from '../../combat/summary.js';
 import type { StoredFight } from '../../recorder/fights/fights.js';
 import { maxBytes, rowCount } from '../parameters.js';
 import { fit } from '../results/budget.js';
@@ -19,6 +19,9 @@ export function describe({ summary, pinned, bytes }: StoredFight) {
   };
 }
 
+export const describeCopies = (copies: FightSummary[]) =>
+  copies.length > 0 ? copies.map(({ id, source, eventCount }) => ({ id, source, eventCount })) : undefined;
+
 export const recordingList = defineTool({
   name: 'combat_recording_list',
   module: 'combat',
@@ -37,8 +40,7 @@ export const recordingList = defineTool({
       .slice(offset, offset + Math.min(count, Math.ceil(maxBytes / SMALLEST_ROW_BYTES)))
       .flatMap(({ primary, others, pull }) => {
         const fight = encounters.find(primary.id);
-        const alsoRecordedBy =
-          others.length > 0 ? others.map(({ id, source, eventCount }) => ({ id, source, eventCount })) : undefined;
+        const alsoRecordedBy = describeCopies(others);
         return fight ? [Object.assign(describe(fight), { pull: pull?.number, alsoRecordedBy })] : [];
       });
     return fit(rows, maxBytes, (shown) => ({

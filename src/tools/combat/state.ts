@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { STATE_EVENTS, stateAt, stateNote } from '../../combat/analysis/state.js';
 import { TRAIL_MS } from '../../combat/summary.js';
 import { AfterlogError, quote } from '../../common/errors.js';
+import { parseElapsed } from '../../common/text.js';
 import { actorId, freeText, maxBytes } from '../parameters.js';
 import { fit } from '../results/budget.js';
 import { offset, paged } from '../results/paging.js';
@@ -9,8 +10,10 @@ import { defineTool } from '../tool.js';
 import { chooseFight, encounterId, fightHeader } from './choose-fight.js';
 
 const clockTime = z.string().transform((text, context) => {
-  if (!/^(\d+:){1,2}\d\d(\.\d+)?$/.test(text)) context.addIssue(`${quote(text)} is not a time such as 3:12`);
-  return Math.round(1000 * text.split(':').reduce((seconds, part) => seconds * 60 + Number(part), 0));
+  // A bare number could be meant as seconds or as ms.
+  const ms = text.includes(':') ? parseElapsed(text) : undefined;
+  if (ms === undefined) context.addIssue(`${quote(text)} is not a time such as 3:12`);
+  return ms;
 });
 
 export const combatState = defineTool({

@@ -19,7 +19,7 @@ import { type Figures, MEASURES, rankedAmount, uptimeMs } from './measures.js';
 import { COUNTER_TYPES, isAboutVictims, type Metric } from './metrics.js';
 import { abilityMatcher, type EntryFilter, selectEntries, sideOf } from './selection.js';
 
-const NESTED_ROWS = 25;
+export const NESTED_ROWS = 25;
 /** With nested rows. Each takes about a kilobyte, and all are worked out before a page of them is chosen. */
 const MAX_ROWS = 100_000;
 
@@ -30,6 +30,8 @@ export interface BreakdownQuery extends Omit<EntryFilter, 'side'> {
   side?: Side;
   bucketMs?: number;
   maxBuckets: number;
+  /** For each row. Default: `NESTED_ROWS`. */
+  maxNestedRows?: number;
 }
 
 export type Row = Label & Figures;
@@ -67,7 +69,7 @@ class BreakdownTable {
 
   rows(entries: Entry[], [by, thenBy]: (Grouping | undefined)[], durationMs: number, whole: number): Row[] {
     if (!by) return [];
-    const { metric } = this.#query;
+    const { metric, maxNestedRows = NESTED_ROWS } = this.#query;
     const grouping = resolveGrouping(by, metric);
     const dimension = DIMENSIONS[grouping](metric);
     const rows = [...this.#group(entries, keyKeepingTicksWhole(entries, dimension.keyOf))].flatMap(
@@ -85,8 +87,8 @@ class BreakdownTable {
             percent: metric === 'uptime' || by === 'cast' ? undefined : percent(rankedAmount(figures), whole),
             durationMs: by === 'encounter' ? rowMs : undefined,
             series: thenBy === this.#query.thenBy && by !== 'cast' ? this.series(group) : undefined,
-            rowsOmitted: Math.max(0, nested.length - NESTED_ROWS) || undefined,
-            rows: thenBy && nested.slice(0, NESTED_ROWS),
+            rowsOmitted: Math.max(0, nested.length - maxNestedRows) || undefined,
+            rows: thenBy && nested.slice(0, maxNestedRows),
           },
         ];
       },
@@ -123,7 +125,7 @@ class BreakdownTable {
   }
 
   /** Totals by bucket, from the slice's start. Entries before the pull or after the end go in the nearest bucket. */
-  series(entries: Entry[]): number[] | undefined {
+  series(entries: Entry[], figure: Entry['figure'] = 'total'): number[] | undefined {
     const { bucketMs, maxBuckets, metric, fromMs = 0 } = this.#query;
     if (bucketMs === undefined) return undefined;
     const startMs = Math.max(0, fromMs);
@@ -143,7 +145,7 @@ class BreakdownTable {
       );
     }
     for (const entry of entries) {
-      if (entry.figure !== 'total') continue;
+      if (entry.figure !== figure) continue;
       const index = Math.min(count - 1, Math.max(0, Math.floor((entry.fromMs - startMs) / bucketMs)));
       series[index] = (series[index] ?? 0) + entry.amount;
     }
@@ -223,6 +225,7 @@ export function breakdown(wholeFights: Fight[], query: BreakdownQuery) {
     durationMs,
     untargetable: untargetable.length > 0 ? untargetable : undefined,
     series: table.series(entries),
+    absorbedSeries: metric === 'healing' && figures.absorbed ? table.series(entries, 'absorbed') : undefined,
     rows,
   };
 }
