@@ -24,7 +24,7 @@ const ALLOWED = {
   report: 'type:tools',
   server: 'events query formats config recorder tools report',
   cli: 'events query formats sql config recorder tools report client server',
-  dashboard: 'events packets client type:query type:combat type:config type:recorder type:tools',
+  dashboard: 'events packets report client type:query type:combat type:config type:recorder type:tools',
 };
 
 const root = process.argv[2] ?? 'src';

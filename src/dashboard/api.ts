@@ -9,10 +9,12 @@ export const MAX_RESULT = { maxBytes: LIMITS.resultBytes };
 export class ApiError extends Error {
   /** 0 if the recorder did not answer. */
   readonly status: number;
+  readonly code: string | undefined;
 
-  constructor(status: number, message = 'The recorder does not answer.') {
+  constructor(status: number, message = 'The recorder does not answer.', code?: string) {
     super(message);
     this.status = status;
+    this.code = code;
   }
 
   /** The recorder has stopped or is stopping, so the same request may succeed later. */
@@ -27,7 +29,8 @@ async function post(path: string, body: object, signal?: AbortSignal): Promise<R
   const headers = { 'content-type': 'application/json' };
   const response = await fetch(path, { method: 'POST', headers, body: JSON.stringify(body), signal });
   if (response.ok) return response;
-  throw new ApiError(response.status, (await response.json()).error.message);
+  const { message, code } = (await response.json()).error;
+  throw new ApiError(response.status, message, code);
 }
 
 export async function callTool<Name extends ToolName>(

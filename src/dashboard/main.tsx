@@ -11,6 +11,7 @@ import { LivePage } from './live/live-page.js';
 import { PacketsPage } from './packets/packets-page.js';
 import { Approvals } from './permissions/approvals.js';
 import { PermissionsPage } from './permissions/permissions-page.js';
+import { ProgressPage } from './progress/progress-page.js';
 import { useOwner } from './queries.js';
 import { linkTo, useRoute } from './route.js';
 import { SourcesPage } from './sources/sources-page.js';
@@ -20,6 +21,7 @@ const PAGES = [
   { path: 'live', title: 'Live', Page: LivePage },
   { path: 'explore', title: 'Explore', Page: ExplorePage },
   { path: 'fights', title: 'Fights', Page: FightsPage },
+  { path: 'progress', title: 'Progress', Page: ProgressPage },
   { path: 'packets', title: 'Packets', Page: PacketsPage },
   { path: 'sources', title: 'Sources', Page: SourcesPage },
   { path: 'permissions', title: 'Permissions', Page: PermissionsPage },

@@ -72,6 +72,6 @@ test('a fight can be sliced, sorted, opened, pinned, exported and compared', asy
   await page.getByLabel('Actor').selectOption(rows[0].id);
   await shows(page.locator('.timeline'), rows[0].rows[0].name);
   await page.getByLabel('Compare with').selectOption(other.id);
-  const whole = await server.call('combat_breakdown', { encounterIds: [other.id] });
-  await shows(page.locator('.pair > :last-child'), `${whole.total.toLocaleString('en-US')} total`);
+  const compared = await server.call('combat_breakdown', { encounterIds: [other.id], fromMs, toMs });
+  await shows(page.locator('.pair > :last-child'), `${compared.total.toLocaleString('en-US')} total`);
 });

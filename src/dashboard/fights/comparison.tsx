@@ -1,32 +1,32 @@
-import type { PageProps } from '../route.js';
-import { Chart, colorAt } from '../ui/chart.js';
-import { Card, LinkButton, Tabs } from '../ui/components.js';
+import { linkTo, type PageProps } from '../route.js';
+import { colorAt } from '../ui/chart.js';
 import { BreakdownTable } from './breakdown-table.js';
-import { bucketMsFor, type Fight, METRICS, timesOf, useRate } from './fight-data.js';
-import { Heading } from './heading.js';
+import { type Fight, type Metric, RATE_NAMES } from './fight-data.js';
+import { describeResult, fightName, joined, pullName } from './labels.js';
+import { RateChart, useRate } from './rate-chart.js';
+import { sliceIn } from './slice.js';
 
-export function Comparison({ pair, params }: PageProps & { pair: [Fight, Fight] }) {
-  const metric = Object.keys(METRICS).find((name) => name === params.get('view')) ?? 'damage';
-  const durationMs = Math.max(...pair.map((fight) => fight.durationMs));
-  const bucketMs = bucketMsFor(durationMs);
-  const lines = [
-    { label: 'This pull', color: colorAt(1), values: useRate(pair[0], metric, bucketMs) },
-    { label: 'Other pull', color: colorAt(0), values: useRate(pair[1], metric, bucketMs) },
+export function Comparison({ pair, metric, params }: PageProps & { pair: [Fight, Fight]; metric: Metric }) {
+  const [fight, other] = pair;
+  const areNumbered = fight.name === other.name && fight.pull !== other.pull;
+  const rates = [
+    useRate(fight, metric, (areNumbered && pullName(fight)) || 'This pull', colorAt(1)),
+    useRate(other, metric, (areNumbered && pullName(other)) || 'Other pull', colorAt(0)),
   ];
   return (
-    <div class="stack">
-      <Card title="Comparison" actions={<LinkButton changes={{ versus: undefined }}>Stop comparing</LinkButton>}>
-        <Tabs param="view" current={metric} labels={METRICS} />
-        <Chart label="Both pulls over time" height={200} xs={timesOf(durationMs, bucketMs)} lines={lines} />
-      </Card>
+    <>
+      <RateChart title={`${RATE_NAMES[metric]} of both pulls`} fights={pair} rates={rates} params={params} />
       <div class="pair">
-        {pair.map((fight, index) => (
-          <section key={fight.id} class="card" style={{ borderTop: `3px solid ${lines[index]?.color}` }}>
-            <Heading fight={fight} />
-            <BreakdownTable fight={fight} metric={metric} isBrief />
+        {pair.map((pull, index) => (
+          <section key={index} class="card" style={{ borderTop: `3px solid ${rates[index]?.color}` }}>
+            <h2 class="heading">
+              <a href={linkTo('fights', { id: pull.id })}>{joined(fightName(pull), pullName(pull))}</a>
+              <small>{describeResult(pull)}</small>
+            </h2>
+            <BreakdownTable key={pull.id + metric} fight={pull} metric={metric} slice={sliceIn(params, pair)} />
           </section>
         ))}
       </div>
-    </div>
+    </>
   );
 }

@@ -1,36 +1,56 @@
-import type { ToolResult } from '../../tools/catalog.js';
-import { useTool } from '../queries.js';
+import { useRef } from 'preact/hooks';
+import type { ToolName, ToolResult } from '../../tools/catalog.js';
+import { callTool, MAX_RESULT } from '../api.js';
+import { useQuery } from '../queries.js';
 
 export type Fight = ToolResult<'combat_recording_list'>['encounters'][number];
-export type BreakdownRow = ToolResult<'combat_breakdown'>['rows'][number];
+export type Breakdown = ToolResult<'combat_breakdown'>;
+export type BreakdownRow = Breakdown['rows'][number];
 export type Death = ToolResult<'combat_deaths'>['deaths'][number];
 
 export const METRICS = { damage: 'Damage', healing: 'Healing', taken: 'Taken' };
+export type Metric = keyof typeof METRICS;
+export const isMetric = (name: string): name is Metric => Object.hasOwn(METRICS, name);
+export const RATE_NAMES: Record<Metric, string> = { damage: 'DPS', healing: 'HPS', taken: 'DTPS' };
 
-export const nameOf = ({ id, name }: { id: string; name?: string }) => name || (id === 'none' ? 'Unknown' : id);
-export const titleOf = (fight: Fight) => fight.name ?? 'Unnamed fight';
+export const REFRESH_MS = 3000;
+/** The most that a tool gives. */
+export const ALL_ROWS = { count: 10_000 };
 
-/** Only a running fight is polled. */
-export const refreshMs = (fight: Fight) => (fight.endedAt === undefined ? 3000 : undefined);
+export const isRunning = (fight: Fight) => fight.endedAt === undefined;
 
-export const useBreakdown = (fight: Fight, args: object) =>
-  useTool('combat_breakdown', { encounterIds: [fight.id], ...args }, { everyMs: refreshMs(fight) });
-
-const POINTS = 120;
-/** Players act about every 2.5 s, so shorter buckets would show that rhythm instead of the trend. */
-const MIN_BUCKET_MS = 3000;
-
-export const bucketMsFor = (durationMs: number) =>
-  Math.max(MIN_BUCKET_MS, Math.ceil(durationMs / POINTS / 1000) * 1000);
-
-/** A chart's x values: the fight's start, the middle of each bucket, and the fight's end. */
-export function timesOf(durationMs: number, bucketMs: number): number[] {
-  const middles = Array.from({ length: Math.ceil(durationMs / bucketMs) }, (_, index) => (index + 0.5) * bucketMs);
-  return [0, ...middles.map((ms) => Math.min(ms, durationMs)), durationMs];
+/**
+ * Loads something about a fight, and keeps it true to the fight's heading. A running fight is polled. A finished one
+ * can still change, as when its log has grown and is imported again.
+ */
+export function useFightQuery<Result>(fight: Fight, question: unknown, load: (signal: AbortSignal) => Promise<Result>) {
+  const version = isRunning(fight) ? 'running' : [fight.eventCount, fight.durationMs];
+  const everyMs = isRunning(fight) ? REFRESH_MS : undefined;
+  return useQuery(JSON.stringify([fight.id, version, question]), load, { everyMs });
 }
 
-/** The amount per second at each time in `timesOf`. */
-export function useRate(fight: Fight, metric: string, bucketMs: number): (number | null)[] {
-  const series = useBreakdown(fight, { metric, bucketMs, by: 'encounter' }).data?.series ?? [];
-  return [null, ...series.map((total) => (total * 1000) / bucketMs), null];
+export const useFightTool = <Name extends ToolName>(fight: Fight, tool: Name, args: object) =>
+  useFightQuery(fight, [tool, args], (signal) =>
+    callTool(tool, { encounterId: fight.id, ...MAX_RESULT, ...args }, signal),
+  );
+
+/** The deaths without their recaps. */
+export const useDeaths = (fight: Fight) => useFightTool(fight, 'combat_deaths', { ...ALL_ROWS, windowMs: 1 });
+
+/** A breakdown over time. Its buckets grow with a running fight, so each poll works them out anew. */
+export function useSeries(fight: Fight, args: object, bucketMsOf: (durationMs: number) => number) {
+  const latest = useRef(fight);
+  latest.current = fight;
+  return useFightQuery(fight, ['series', args], async (signal) => {
+    const bucketMs = bucketMsOf(latest.current.durationMs);
+    const all = { encounterId: fight.id, ...MAX_RESULT, ...ALL_ROWS, ...args, bucketMs };
+    return { ...(await callTool('combat_breakdown', all, signal)), bucketMs };
+  });
 }
+
+/** WoW strips a victim's auras up to 100 ms before it logs the blow. */
+const BEFORE_BLOW_MS = 150;
+
+/** Just before the killing blow. FFXIV reports the death itself seconds later, when everyone has moved on. */
+export const lastMomentMs = ({ elapsedMs, killingBlow, noLethalHit }: Death) =>
+  Math.max(0, Math.round((!noLethalHit && killingBlow?.elapsedMs) || elapsedMs) - BEFORE_BLOW_MS);

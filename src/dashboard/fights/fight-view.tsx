@@ -1,130 +1,54 @@
-import type { Slice } from '../../combat/analysis/fight.js';
-import { callTool, download } from '../api.js';
-import { dateAndTime } from '../format.js';
-import { useAction, useTool } from '../queries.js';
-import { navigate, numberParam, type PageProps } from '../route.js';
-import { Chart, colorAt } from '../ui/chart.js';
-import { Button, Card, ErrorMessage, LinkButton, Tabs } from '../ui/components.js';
-import { Select } from '../ui/inputs.js';
-import { BreakdownTable } from './breakdown-table.js';
+import type { PageProps } from '../route.js';
+import { Tabs } from '../ui/components.js';
+import { type ActionProps, Actions } from './actions.js';
+import { BreakdownTable, COLORS } from './breakdown-table.js';
+import { Comparison } from './comparison.js';
 import { Deaths } from './deaths.js';
-import { bucketMsFor, type Death, type Fight, METRICS, refreshMs, timesOf, titleOf, useRate } from './fight-data.js';
+import { type Fight, isMetric, METRICS, type Metric, RATE_NAMES, useDeaths } from './fight-data.js';
 import { Heading } from './heading.js';
+import { RateChart, useRate } from './rate-chart.js';
+import { Replay } from './replay/replay.js';
+import { sliceIn } from './slice.js';
 import { Timeline } from './timeline.js';
 
-const VIEWS = { ...METRICS, timeline: 'Timeline', deaths: 'Deaths' };
+const VIEWS = { ...METRICS, timeline: 'Timeline', deaths: 'Deaths', replay: 'Replay' };
 
-interface Props {
-  fight: Fight;
-  fights: Fight[];
-  onChanged(): void;
-}
-
-function Actions({ fight, fights, onChanged }: Props) {
-  const { error, run } = useAction(onChanged);
-  const pin = () => run(callTool('combat_recording_configure', { [fight.pinned ? 'unpin' : 'pin']: [fight.id] }));
-  const save = (anonymise: boolean) => run(download(`fight-${fight.id}.ndjson`, { encounter: fight.id, anonymise }));
-  const others = fights
-    .filter((other) => other !== fight)
-    .map((other) => [other.id, `${titleOf(other)} · ${dateAndTime(other.startedAt)} · ${other.outcome}`] as const);
-  return (
-    <div class="actions">
-      {others.length > 0 && (
-        <Select
-          label="Compare with"
-          value=""
-          options={[['', 'Compare with…'], ...others]}
-          onChange={(versus) => navigate({ id: fight.id, versus })}
-        />
-      )}
-      <Button onClick={pin}>{fight.pinned ? 'Unpin' : 'Pin'}</Button>
-      <Button onClick={() => save(false)}>Export</Button>
-      <Button onClick={() => save(true)}>Export anonymised</Button>
-      <ErrorMessage error={error} />
-    </div>
-  );
-}
-
-/** The keyboard alternative to dragging on the chart. */
-function SliceInputs({ fight, slice: { fromMs = 0, toMs = fight.durationMs } }: { fight: Fight; slice: Slice }) {
-  const input = (name: 'from' | 'to', ms: number) => (
-    <label>
-      {name}{' '}
-      <input
-        type="number"
-        min={0}
-        value={Math.round(ms / 1000)}
-        onChange={(event) =>
-          navigate({ id: fight.id, from: fromMs, to: toMs, [name]: Number(event.currentTarget.value) * 1000 })
-        }
-      />{' '}
-      s
-    </label>
-  );
+/** The chart, and under it the figures of the slice that is chosen on it. */
+function Analysis({ fight, view, params }: PageProps & { fight: Fight; view: string }) {
+  const deaths = useDeaths(fight);
+  const useMetric = (metric: Metric) => useRate(fight, metric, RATE_NAMES[metric], COLORS[metric]);
+  const slice = sliceIn(params, [fight]);
   return (
     <>
-      {input('from', fromMs)}
-      {input('to', toMs)}
-    </>
-  );
-}
-
-function Overview({ fight, slice, deaths }: { fight: Fight; slice: Slice; deaths: Death[] }) {
-  const bucketMs = bucketMsFor(fight.durationMs);
-  const lines = [
-    { label: 'DPS', color: colorAt(1), values: useRate(fight, 'damage', bucketMs) },
-    { label: 'HPS', color: colorAt(2), values: useRate(fight, 'healing', bucketMs) },
-    { label: 'DTPS', color: colorAt(3), values: useRate(fight, 'taken', bucketMs) },
-  ];
-  const actions = (
-    <>
-      {slice.toMs === undefined ? (
-        <small class="minor">Drag to select a slice. Red marks are deaths.</small>
-      ) : (
-        <LinkButton changes={{ from: undefined, to: undefined }}>Whole fight</LinkButton>
-      )}
-      <SliceInputs fight={fight} slice={slice} />
-    </>
-  );
-  return (
-    <Card title="Over time" actions={actions}>
-      <Chart
-        label="Damage and healing over time"
-        height={200}
-        xs={timesOf(fight.durationMs, bucketMs)}
-        lines={lines}
-        marks={deaths.map(({ elapsedMs }) => ({ x: elapsedMs }))}
-        slice={slice}
-        onSlice={(from, to) => navigate({ id: fight.id, from, to })}
+      <RateChart
+        title={fight.teams ? 'Over time, both teams together' : 'Over time'}
+        fights={[fight]}
+        rates={[useMetric('damage'), useMetric('healing'), useMetric('taken')]}
+        deathTimesMs={deaths.data?.deaths.map(({ elapsedMs }) => elapsedMs)}
+        params={params}
       />
-    </Card>
+      <section class="card">
+        {isMetric(view) && <BreakdownTable key={view} fight={fight} metric={view} slice={slice} />}
+        {view === 'timeline' && <Timeline fight={fight} slice={slice} params={params} />}
+        {view === 'deaths' && <Deaths fight={fight} deaths={deaths} slice={slice} params={params} />}
+      </section>
+    </>
   );
 }
 
-export function FightView({ params, ...props }: Props & PageProps) {
-  const { fight } = props;
-  const slice = { fromMs: numberParam(params, 'from'), toMs: numberParam(params, 'to') };
-  const view = params.get('view') ?? 'damage';
-  const { data, error } = useTool(
-    'combat_deaths',
-    { encounterId: fight.id, count: 1000 },
-    { everyMs: refreshMs(fight) },
-  );
+export function FightView({ params, ...props }: ActionProps & PageProps) {
+  const { fight, other } = props;
+  const labels = other ? METRICS : VIEWS;
+  const view = Object.keys(labels).find((name) => name === params.get('view')) ?? 'damage';
   return (
-    <div class="stack">
+    <div class="stack fight">
       <Heading fight={fight}>
         <Actions {...props} />
       </Heading>
-      <ErrorMessage error={error} />
-      <Overview fight={fight} slice={slice} deaths={data?.deaths ?? []} />
-      <section class="card">
-        <Tabs param="view" current={view} labels={VIEWS} />
-        {view === 'timeline' && <Timeline fight={fight} slice={slice} params={params} />}
-        {view === 'deaths' && data && <Deaths deaths={data.deaths} slice={slice} params={params} />}
-        {view !== 'timeline' && view !== 'deaths' && (
-          <BreakdownTable key={view} fight={fight} metric={view} slice={slice} />
-        )}
-      </section>
+      <Tabs param="view" current={view} labels={labels} />
+      {other && isMetric(view) && <Comparison key={other.id} pair={[fight, other]} metric={view} params={params} />}
+      {!other && view === 'replay' && <Replay fight={fight} params={params} />}
+      {!other && view !== 'replay' && <Analysis fight={fight} view={view} params={params} />}
     </div>
   );
 }

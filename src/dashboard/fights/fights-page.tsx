@@ -1,42 +1,32 @@
 import './fights.css';
-import { useState } from 'preact/hooks';
-import { groupBy } from '../../common/collections.js';
-import { hpLeftOf } from '../../common/fight-labels.js';
-import { formatElapsed } from '../../common/text.js';
-import { dateAndTime, percent, plural } from '../format.js';
-import { useTool } from '../queries.js';
-import { linkTo, type PageProps } from '../route.js';
-import { Button, Empty, ErrorMessage } from '../ui/components.js';
-import { Comparison } from './comparison.js';
-import { type Fight, titleOf } from './fight-data.js';
+import { useEffect, useState } from 'preact/hooks';
+import { callOwner } from '../api.js';
+import { useQuery, useTool } from '../queries.js';
+import { linkTo, linkWith, type PageProps } from '../route.js';
+import { Empty, ErrorMessage, Pending } from '../ui/components.js';
+import { isRunning, REFRESH_MS } from './fight-data.js';
 import { FightView } from './fight-view.js';
-import { Outcome } from './heading.js';
+import { PAGE_FIGHTS, PullList } from './pull-list.js';
 
-const PAGE_FIGHTS = 200;
+const POLLED = { everyMs: REFRESH_MS };
 
-function Pull({ fight, isCurrent }: { fight: Fight; isCurrent: boolean }) {
-  const hpLeft = hpLeftOf(fight);
-  return (
-    <a class="item" href={linkTo('fights', { id: fight.id })} aria-current={isCurrent}>
-      <strong>
-        {fight.pinned && <span title="Pinned">★ </span>}
-        {titleOf(fight)}
-      </strong>
-      <Outcome fight={fight} />
-      <small>
-        {dateAndTime(fight.startedAt)} · {formatElapsed(fight.durationMs)}
-      </small>
-      <small>{hpLeft ? `${percent(hpLeft)} left` : plural(fight.deaths, 'death')}</small>
-    </a>
-  );
-}
+/** By id, since the list has only a page of fights, and one recording of each. */
+const useFight = (id: string | null) =>
+  useQuery(`fight ${id}`, async (signal) => (id ? callOwner('fight', { id }, signal) : undefined), POLLED);
 
 export function FightsPage({ params }: PageProps) {
-  const [count, setCount] = useState(PAGE_FIGHTS);
-  const { data, error, reload } = useTool('combat_recording_list', { count }, { everyMs: 3000 });
-  if (!data) return <ErrorMessage error={error} />;
-  const fights = data.encounters;
-  if (fights.length === 0) {
+  const [offset, setOffset] = useState(0);
+  const list = useTool('combat_recording_list', { count: PAGE_FIGHTS, offset }, { ...POLLED, subject: 'fights' });
+  const [chosen, versus] = [useFight(params.get('id')), useFight(params.get('versus'))];
+  const listed = list.data?.encounters ?? [];
+  const defaultId = params.get('id') ? undefined : (listed.find((fight) => !isRunning(fight)) ?? listed[0])?.id;
+  // Once the fight is in the address, a new pull cannot take its place while it is being read.
+  useEffect(() => {
+    if (defaultId) location.replace(linkWith({ id: defaultId }));
+  }, [defaultId, params]);
+
+  if (!list.data) return <Pending error={list.error} />;
+  if (list.data.matched === 0) {
     return (
       <Empty title="No fights yet">
         <p>Each pull appears here as it is recorded. To look at past ones, import an ACT or WoW combat log.</p>
@@ -46,33 +36,35 @@ export function FightsPage({ params }: PageProps) {
       </Empty>
     );
   }
-  const fightFrom = (param: string) => fights.find(({ id }) => id === params.get(param));
-  const fight = params.has('id') ? fightFrom('id') : (fights.find(({ endedAt }) => endedAt !== undefined) ?? fights[0]);
-  const other = fightFrom('versus');
+  const [fight, other] = [chosen.data, versus.data];
+  const isGone = chosen.error?.code === 'not_found';
+  const otherError =
+    versus.error?.code === 'not_found' ? { message: 'The fight to compare with is not stored.' } : versus.error;
+  function reload() {
+    list.reload();
+    chosen.reload();
+  }
   return (
-    <div class="split">
-      <nav class="card list" aria-label="Pulls">
-        {[...groupBy(fights, ({ zone }) => zone ?? 'Unknown zone')].map(([zone, pulls]) => (
-          <section key={zone}>
-            <h3>{zone}</h3>
-            {pulls.map((pull) => (
-              <Pull key={pull.id} fight={pull} isCurrent={pull === fight || pull === other} />
-            ))}
-          </section>
-        ))}
-        {data.hasMore && (
-          <p class="note">
-            <Button onClick={() => setCount(count + PAGE_FIGHTS)}>Older fights</Button>
-          </p>
+    <div class="split list-last">
+      <div class="stack">
+        {fight && <ErrorMessage error={otherError} />}
+        {fight && (
+          <FightView key={fight.id} fight={fight} other={other} listed={listed} params={params} onChanged={reload} />
         )}
-      </nav>
-      {!fight && (
-        <Empty title="That fight is not in this list">
-          <p>It may be older, or have been removed.</p>
-        </Empty>
-      )}
-      {fight && other && <Comparison key={fight.id + other.id} pair={[fight, other]} params={params} />}
-      {fight && !other && <FightView key={fight.id} fight={fight} fights={fights} params={params} onChanged={reload} />}
+        {!fight && !isGone && <Pending error={chosen.error} />}
+        {isGone && (
+          <Empty title="That fight is not stored">
+            <p>It may have expired or been deleted, or the link may be for another recorder. Pin a fight to keep it.</p>
+          </Empty>
+        )}
+      </div>
+      <PullList
+        fights={listed}
+        currentIds={[fight?.id, other?.id]}
+        offset={offset}
+        total={list.data.matched}
+        onOffset={setOffset}
+      />
     </div>
   );
 }

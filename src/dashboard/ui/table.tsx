@@ -1,5 +1,6 @@
 import { type ComponentChildren, Fragment } from 'preact';
 import { useState } from 'preact/hooks';
+import { plural } from '../format.js';
 import { Button } from './components.js';
 
 export interface Column<Row> {
@@ -26,13 +27,15 @@ interface Props<Row> {
   keyOf(row: Row): string | number;
   /** The rows shown under a row when it is expanded. */
   childrenOf?(row: Row): Row[] | undefined;
+  /** How many more rows belong under a row than `childrenOf` has. */
+  omittedOf?(row: Row): number | undefined;
   empty?: string;
 }
 
 const compare = (a: number | string, b: number | string) =>
   typeof a === 'number' && typeof b === 'number' ? b - a : String(a).localeCompare(String(b));
 
-export function Table<Row>({ columns, rows, keyOf, childrenOf, empty }: Props<Row>) {
+export function Table<Row>({ columns, rows, keyOf, childrenOf, omittedOf, empty }: Props<Row>) {
   const [order, setOrder] = useState({ title: '', sign: 1 });
   const [opened, setOpened] = useState<(string | number)[]>([]);
   if (rows.length === 0) return empty ? <p class="note">{empty}</p> : null;
@@ -77,6 +80,7 @@ export function Table<Row>({ columns, rows, keyOf, childrenOf, empty }: Props<Ro
           {sorted(rows).map((row) => {
             const children = childrenOf?.(row);
             const isOpen = children && opened.includes(keyOf(row));
+            const omitted = isOpen ? (omittedOf?.(row) ?? 0) : 0;
             return (
               <Fragment key={keyOf(row)}>
                 <tr>{cells(row, isOpen)}</tr>
@@ -86,6 +90,11 @@ export function Table<Row>({ columns, rows, keyOf, childrenOf, empty }: Props<Ro
                       {cells(child)}
                     </tr>
                   ))}
+                {omitted > 0 && (
+                  <tr class="child">
+                    <td colSpan={columns.length}>{plural(omitted, 'smaller row')} not shown</td>
+                  </tr>
+                )}
               </Fragment>
             );
           })}

@@ -1,0 +1,126 @@
+import { useMemo, useState } from 'preact/hooks';
+import type { ReplayActor } from '../../../combat/analysis/replay.js';
+import type { Position } from '../../../events/payloads.js';
+import { decimal } from '../../format.js';
+import { Button } from '../../ui/components.js';
+import { type Figure, trailAt } from './frame.js';
+
+/** The map's side, in the units of its drawing. */
+const SIZE = 560;
+const MARGIN = 1.2;
+const SMALLEST_SPAN = 20;
+/** This share of the positions at each edge may lie off the map, as after a release to a graveyard. */
+const OUTLIERS = 0.002;
+const MAX_ZOOM = 32;
+
+/** Turns a game's position so that north is up. In WoW, x runs north and y west; in FFXIV, x east and y south. */
+const northUp = (game: string | undefined) => (point: Position) =>
+  game === 'wow' ? { x: -point.y, y: -point.x } : point;
+
+/** The square that the players move in. */
+function arenaOf(actors: ReplayActor[], turn: (point: Position) => Position) {
+  const players = actors.filter(({ enemy }) => !enemy);
+  const points = (players.length > 0 ? players : actors).flatMap(({ track }) => track.map(turn));
+  const rangeOf = (axis: 'x' | 'y') => {
+    const sorted = Float64Array.from(points, (point) => point[axis]).sort();
+    const skipped = Math.floor(OUTLIERS * sorted.length);
+    const [low = 0, high = 0] = [sorted[skipped], sorted.at(-1 - skipped)];
+    return { middle: (low + high) / 2, span: high - low };
+  };
+  const [x, y] = [rangeOf('x'), rangeOf('y')];
+  return { x: x.middle, y: y.middle, span: MARGIN * Math.max(SMALLEST_SPAN, x.span, y.span) };
+}
+
+/** A round length that gives about eight squares. */
+function gridStep(span: number): number {
+  const power = 10 ** Math.floor(Math.log10(span / 8));
+  return power * ([1, 2, 5].find((step) => step * power >= span / 12) ?? 10);
+}
+
+export function sideOf({ enemy, hostile, team }: ReplayActor): string {
+  return enemy ? 'enemy' : hostile || team === '1' ? 'rival' : 'friend';
+}
+
+/** Later markers are drawn on top. */
+const layerOf = ({ actor, dead }: Figure) => (actor.enemy ? Number(actor.isBoss) : dead ? 2 : 3);
+
+interface Props {
+  game?: string;
+  actors: ReplayActor[];
+  figures: Figure[];
+  atMs: number;
+  followed?: Figure;
+  caption?: string;
+  /** What stands in a player's marker. */
+  tagOf(actor: ReplayActor): string;
+  nameOf(actor: ReplayActor): string;
+  onFollow(id: string): void;
+}
+
+export function ArenaMap({ game, actors, figures, atMs, followed, caption, tagOf, nameOf, onFollow }: Props) {
+  const [zoom, setZoom] = useState(1);
+  const turn = northUp(game);
+  const arena = useMemo(() => arenaOf(actors, turn), [actors]);
+  const centre = zoom > 1 && followed?.place ? turn(followed.place) : arena;
+  const scale = (SIZE * zoom) / arena.span;
+  const project = (point: Position) => {
+    const { x, y } = turn(point);
+    return { x: SIZE / 2 + (x - centre.x) * scale, y: SIZE / 2 + (y - centre.y) * scale };
+  };
+  const step = gridStep(SIZE / scale);
+  const cell = step * scale;
+  const trail = followed?.place ? [...trailAt(followed.actor, atMs), followed.place].map(project) : [];
+
+  function marker(figure: Figure) {
+    const { actor, place, dead, isStale } = figure;
+    if (!place) return null;
+    const { x, y } = project(place);
+    const radius = actor.isBoss ? 17 : actor.enemy ? 6 : 10;
+    const classes = ['marker', sideOf(actor), dead && 'dead', isStale && 'stale', figure === followed && 'followed'];
+    return (
+      // biome-ignore lint/a11y/noStaticElementInteractions: the list beside the map does the same for the keyboard.
+      <g
+        key={actor.id}
+        class={classes.filter(Boolean).join(' ')}
+        transform={`translate(${x} ${y})`}
+        onClick={() => onFollow(actor.id)}
+      >
+        <title>{nameOf(actor)}</title>
+        <circle r={radius} />
+        <text>{dead ? '✕' : tagOf(actor)}</text>
+        {(figure === followed || actor.isBoss) && (
+          <text class="name" y={actor.isBoss ? -radius - 9 : radius + 11}>
+            {nameOf(actor)}
+          </text>
+        )}
+      </g>
+    );
+  }
+
+  return (
+    <div class="map">
+      <svg viewBox={`0 0 ${SIZE} ${SIZE}`} role="img" aria-label="Map of positions">
+        <pattern id="grid" patternUnits="userSpaceOnUse" width={cell} height={cell} {...project({ x: 0, y: 0 })}>
+          <path d={`M0 ${cell}V0H${cell}`} />
+        </pattern>
+        <rect x={-SIZE} y={-SIZE} width={3 * SIZE} height={3 * SIZE} fill="url(#grid)" />
+        <polyline class="trail" points={trail.map(({ x, y }) => `${x},${y}`).join(' ')} />
+        {figures
+          .toSorted((a, b) => Number(a === followed) - Number(b === followed) || layerOf(a) - layerOf(b))
+          .map(marker)}
+      </svg>
+      {caption && <p class="bad">{caption}</p>}
+      <div class="zoom">
+        <Button aria-label="Zoom in" onClick={() => setZoom(Math.min(MAX_ZOOM, 2 * zoom))}>
+          +
+        </Button>
+        <Button aria-label="Zoom out" onClick={() => setZoom(Math.max(0.25, zoom / 2))}>
+          −
+        </Button>
+      </div>
+      <small>
+        A square is {decimal(step)} {game === 'wow' ? 'yards' : game === 'ffxiv' ? 'yalms' : 'units'}
+      </small>
+    </div>
+  );
+}
