@@ -81,3 +81,12 @@ test('SQL gives a table, a chart or its error, and has an address', async () => 
   await page.reload();
   await shows(result.getByRole('figure'), 'market');
 });
+
+test("a capture's page leads to SQL over its packets", async () => {
+  const { page, importFile } = await openDashboard();
+  await importFile('docs/examples/regatta.pcap');
+  await page.getByRole('link', { name: 'See the capture' }).click();
+  await page.getByRole('link', { name: 'SQL' }).click();
+  await shows(page.getByRole('region', { name: 'Result' }), '100 rows');
+  await shows(page.getByRole('region', { name: 'Tables' }), 'packets');
+});

@@ -118,16 +118,23 @@ test('the commands and addresses on offer reach this recorder, with its token an
   await promisify(exec)(await page.locator('pre', { hasText: 'curl' }).innerText());
   expect(await server.all()).toMatchObject([{ type: 'hello' }]);
 
+  await visit('Packets');
+  const live = await page.locator('pre', { hasText: 'dumpcap' }).innerText();
+  await promisify(exec)(live.replace('dumpcap -w -', 'cat docs/examples/regatta.pcap'));
+  await shows(page.getByRole('navigation', { name: 'Captures' }), 'packets');
+
   await visit('Sources');
   const offered = page.getByRole('region', { name: 'Connect an agent' }).locator('pre');
   await page.getByLabel('MCP client').selectOption('cursor');
   const client = new Client({ name: 'test', version: '1' });
   await client.connect(new StdioClientTransport(JSON.parse(await offered.innerText()).mcpServers.afterlog));
   onTestFinished(() => client.close());
-  expect((await client.callTool({ name: 'query_events' })).content[0].text).toContain('hello');
+  expect((await client.callTool({ name: 'query_events', arguments: { types: ['hello'] } })).content[0].text).toContain(
+    '"count":1',
+  );
 
   await page.getByLabel('MCP client').selectOption({ label: 'Any other, over HTTP' });
   const [url, header] = (await offered.innerText()).split('\n');
   const agent = await connectMcp(url, Object.fromEntries([header.split(': ')]));
-  expect((await agent.call('query_events')).count).toBe(1);
+  expect((await agent.call('query_events', { types: ['hello'] })).count).toBe(1);
 });

@@ -90,7 +90,9 @@ export function FieldView({ params, filter: given }: ViewProps) {
   if (!type) {
     return (
       <Empty title="No events to draw">
-        <p>{note}</p>
+        <p>
+          {note ?? 'Any number that a source records can be drawn here over time, such as a frame time or a price.'}
+        </p>
       </Empty>
     );
   }

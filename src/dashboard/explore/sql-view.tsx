@@ -1,14 +1,20 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { count, plural } from '../format.js';
-import type { TypedFilter } from '../live/filter.js';
 import { useTool } from '../queries.js';
 import { linkWith, navigate } from '../route.js';
 import { Button, Card, Pending, Tabs, Warning } from '../ui/components.js';
 import type { ViewProps } from './field-view.js';
 import { SqlChart, SqlTable } from './sql-result.js';
 
-function Tables({ filter }: { filter: TypedFilter }) {
-  const { data, error } = useTool('query_sql', filter);
+/** A capture, named by its page, adds the tables of its packets and layouts. */
+const scopeOf = ({ params, filter }: ViewProps) => ({
+  ...filter,
+  sessionId: params.get('capture'),
+  framing: params.get('framing'),
+});
+
+function Tables(view: ViewProps) {
+  const { data, error } = useTool('query_sql', scopeOf(view));
   if (!data || !('tables' in data)) return <Pending error={error} />;
   return (
     <div class="stack">
@@ -39,7 +45,7 @@ function Tables({ filter }: { filter: TypedFilter }) {
 }
 
 function Result({ params, filter, sql }: ViewProps & { sql: string }) {
-  const { data, error } = useTool('query_sql', { ...filter, sql });
+  const { data, error } = useTool('query_sql', { ...scopeOf({ params, filter }), sql });
   const shownAs = params.get('as') === 'chart' ? 'chart' : 'table';
   return (
     <Card title="Result" actions={data && 'rows' in data && <small>{plural(data.rowCount, 'row')}</small>}>
@@ -93,7 +99,7 @@ export function SqlView({ params, filter }: ViewProps) {
         </section>
         {sql && <Result key={`${reruns} ${sql}`} params={params} filter={filter} sql={sql} />}
       </div>
-      <Tables filter={filter} />
+      <Tables params={params} filter={filter} />
     </div>
   );
 }

@@ -16,7 +16,7 @@ const BOXES = {
   mark: { label: 'Mark', hint: '' },
   where: { label: 'Where', hint: 'amount > 500' },
   since: { label: 'Since', hint: '15m, or today' },
-  before: { label: 'Before', hint: '2026-03-01 20:00' },
+  before: { label: 'Before', hint: 'yyyy-mm-dd hh:mm' },
 };
 const FILTER_PARAMS = [...Object.keys(BOXES), 'kinds'];
 

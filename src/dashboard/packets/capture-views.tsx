@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { linkWith, numberParam } from '../route.js';
+import { linkTo, linkWith, numberParam } from '../route.js';
 import { Inspector } from './bytes/inspector.js';
 import { Profile } from './bytes/profile.js';
 import { Discovery } from './discover/discovery.js';
@@ -37,6 +37,7 @@ function PacketViews({ scope, opcodes, view }: Props & { view: string }) {
 }
 
 export function CaptureViews({ scope, opcodes }: Props) {
+  const { sessionId, framing } = scope.args;
   const labels = {
     list: `${capitalized(scope.noun)}s`,
     profile: 'Constant and varying',
@@ -52,6 +53,7 @@ export function CaptureViews({ scope, opcodes }: Props) {
             {label}
           </a>
         ))}
+        <a href={linkTo('explore', { view: 'sql', capture: sessionId, framing, sql: 'from packets limit 100' })}>SQL</a>
       </nav>
       {view === 'discover' ? (
         <Discovery scope={scope} hasOpcodes={hasOpcodes(opcodes)} />

@@ -6,6 +6,7 @@ import { dateAndTime, plural } from '../format.js';
 import { useTool } from '../queries.js';
 import { linkTo, linkWith, type PageProps } from '../route.js';
 import { Badge, Empty, Pending } from '../ui/components.js';
+import { Command } from '../ui/copyable.js';
 import { moveWithArrows } from './arrow-keys.js';
 import { CaptureHeading, titleOf } from './capture-heading.js';
 import { CaptureViews } from './capture-views.js';
@@ -69,7 +70,7 @@ export function PacketsPage({ params }: PageProps) {
     return (
       <Empty title="No captures yet">
         <p>Import a pcap, pcapng, Chronofoil or FFXIVMon file, or record from a network interface:</p>
-        <pre>dumpcap -w - | afterlog import - --live</pre>
+        <Command pipedFrom="dumpcap -w -" words={['import', '-', '--live']} />
         <a class="button primary" href={linkTo('sources')}>
           Import a capture
         </a>

@@ -16,8 +16,9 @@ export function Copyable({ text }: { text: string }) {
   );
 }
 
-/** An `afterlog` command that acts on this recorder's own data directory. `after` is what is piped into it. */
-export function Command({ words: [subcommand, ...args], after }: { words: [string, ...string[]]; after?: string }) {
+/** An `afterlog` command that acts on this recorder's own data directory. */
+export function Command({ words, pipedFrom }: { words: [string, ...string[]]; pipedFrom?: string }) {
+  const [subcommand, ...args] = words;
   const { data, error } = useOwner('commandLine', { subcommand, args });
-  return data ? <Copyable text={after ? `${after} | ${data.text}` : data.text} /> : <Pending error={error} />;
+  return data ? <Copyable text={pipedFrom ? `${pipedFrom} | ${data.text}` : data.text} /> : <Pending error={error} />;
 }
