@@ -46,7 +46,8 @@ it("answers a season's questions as the simulator knows them, each in one call u
   }
 
   const pulls = truth.filter(({ name }) => name === 'Molten Regent');
-  const [{ firstDeaths, wipePoints, wipesByBreaks }] = (await ask('combat_progress', { name: 'regent' })).bosses;
+  const [regent] = (await ask('combat_progress', { name: 'regent' })).bosses;
+  const { firstDeaths, wipePoints, wipesByBreaks } = regent;
   const trueFirst = pulls.flatMap(({ deaths }) => deaths.slice(0, 1));
   expect(figures(firstDeaths, ({ ability }) => ability, 'count')).toEqual(countBy(trueFirst, ({ ability }) => ability));
   for (const { ability, victims } of firstDeaths) {
@@ -63,6 +64,18 @@ it("answers a season's questions as the simulator knows them, each in one call u
   );
   expect(figures(wipesByBreaks, ({ breaks }) => breaks, 'wipes')).toEqual(countBy(wipes, ({ breaks }) => breaks));
 
+  const firstInWipes = (own) => own.filter((pull) => !isKill(pull)).flatMap(({ deaths }) => deaths.slice(0, 1));
+  expect(regent.firstToDie).toEqual(countBy(firstInWipes(pulls), nameOf));
+  expect(regent.nights.map(({ wipeCauses = {} }) => wipeCauses)).toEqual(
+    [...groupBy(pulls, ({ night }) => night).values()].map((own) =>
+      countBy(firstInWipes(own), ({ ability }) => ability),
+    ),
+  );
+  for (const [outcome, last] of Object.entries({ kill: regent.lastKill, wipe: regent.lastWipe })) {
+    const [newest] = (await live.call('combat_recording_list', { name: 'regent', outcome, count: 1 })).encounters;
+    expect(last).toMatchObject({ encounterId: newest.id, pull: newest.pull });
+  }
+
   for (const metric of ['interrupts', 'dispels']) {
     const { rows } = await ask('combat_breakdown', { metric, since: T0 });
     expect(figures(rows, nameOf, 'total')).toEqual(
@@ -76,6 +89,10 @@ it("answers a season's questions as the simulator knows them, each in one call u
   const small = await live.call('combat_progress', { maxBytes: 3000 });
   expect(JSON.stringify(small).length).toBeLessThanOrEqual(3000);
   expect(small.bosses[0].wipePoints.length + small.bosses[0].wipePointsOmitted).toBe(wipePoints.length);
+  const causesIn = ({ nights }) => nights.flatMap(({ wipeCauses = {} }) => Object.keys(wipeCauses)).length;
+  const [, whole] = (await live.call('combat_progress', { maxBytes: 100_000 })).bosses;
+  const [, cut] = (await live.call('combat_progress', { maxBytes: 6000 })).bosses;
+  expect([causesIn(cut), cut.wipeCausesOmitted]).toEqual([0, causesIn(whole)]);
 });
 
 describe('a night', () => {

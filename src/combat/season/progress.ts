@@ -27,6 +27,15 @@ function largestGroupsFirst<Value>(values: Value[], keyOf: (value: Value) => str
   return [...groupBy(values, keyOf)].sort(([, a], [, b]) => b.length - a.length);
 }
 
+/** How many there are of each name, most first. */
+const tally = (names: string[]) =>
+  largestGroupsFirst(names, (name) => name).map(([name, { length }]) => ({ name, count: length }));
+
+const firstDeathsIn = (pulls: ReviewedPull[]) =>
+  pulls.flatMap(({ review }) =>
+    review?.firstDeath ? { ...review.firstDeath, ability: review.firstDeath.ability ?? NO_LETHAL_HIT } : [],
+  );
+
 /** The boss that an HP figure is of, where it is not the one that the encounter is named after. */
 const laterBossOf = ({ summary, boss }: Pull) => (bossNameOf(summary) === boss.name ? undefined : bossNameOf(summary));
 
@@ -48,6 +57,9 @@ function describePull(pull: ReviewedPull) {
   };
 }
 
+const pointTo = (pull: ReviewedPull | undefined) =>
+  pull && { pull: pull.number, date: localDate(pull.nightAt), encounterId: pull.summary.id };
+
 const bestOf = (pulls: ReviewedPull[]) => pulls.reduce((best, pull) => (bestFirst(pull, best) < 0 ? pull : best));
 
 function describeNight([nightAt, pulls]: [number, ReviewedPull[]]) {
@@ -62,6 +74,7 @@ function describeNight([nightAt, pulls]: [number, ReviewedPull[]]) {
     medianHpPercent: median(
       pulls.filter((pull) => pull.earlierBosses === best.earlierBosses).map(({ summary }) => hpLeftOf(summary)),
     ),
+    wipeCauses: tally(firstDeathsIn(pulls.filter(isWipe)).map(({ ability }) => ability)),
   };
 }
 
@@ -81,11 +94,10 @@ function wipePointsOf(wipes: ReviewedPull[]) {
 }
 
 function firstDeathsOf(pulls: ReviewedPull[]) {
-  const deaths = pulls.map(({ review }) => review?.firstDeath).filter((death) => death !== undefined);
-  return largestGroupsFirst(deaths, ({ ability = NO_LETHAL_HIT }) => ability).map(([ability, ofAbility]) => ({
+  return largestGroupsFirst(firstDeathsIn(pulls), ({ ability }) => ability).map(([ability, ofAbility]) => ({
     ability,
     count: ofAbility.length,
-    victims: largestGroupsFirst(ofAbility, ({ name }) => name).map(([name, own]) => ({ name, count: own.length })),
+    victims: tally(ofAbility.map(({ name }) => name)),
   }));
 }
 
@@ -108,10 +120,13 @@ export function progressOn(pulls: ReviewedPull[], withPullList: boolean) {
     durationMs: sumOf(pulls, ({ summary }) => summary.durationMs),
     best: describePull(best),
     firstKill: kills[0] && { pull: kills[0].number, date: localDate(kills[0].nightAt) },
+    lastKill: pointTo(kills.at(-1)),
+    lastWipe: pointTo(wipes.at(-1)),
     nights: [...groupBy(pulls, ({ nightAt }) => nightAt)].map(describeNight),
     wipesByBreaks: wipesByBreaks.some(({ breaks }) => breaks > 0) ? wipesByBreaks : undefined,
     wipePoints: wipePointsOf(wipes),
     firstDeaths: firstDeathsOf(pulls),
+    firstToDie: tally(firstDeathsIn(wipes).map(({ name }) => name)),
     pullList: withPullList
       ? pulls.map((pull) => ({
           ...describePull(pull),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { nightStarts, numberPulls, type Pull } from '../../combat/season/bosses.js';
 import { type BossProgress, progressOn } from '../../combat/season/progress.js';
 import type { FightSummary } from '../../combat/summary.js';
-import { groupBy } from '../../common/collections.js';
+import { groupBy, sumOf } from '../../common/collections.js';
 import { maxBytesOr, rowCount } from '../parameters.js';
 import { fit, jsonBytes } from '../results/budget.js';
 import { offset, paged } from '../results/paging.js';
@@ -11,7 +11,7 @@ import { describeStored } from './choose-fight.js';
 import { type ListedFight, listFights, listFilter } from './fight-list.js';
 
 const BASIS =
-  'breaks: times the boss became untargetable. wipePoints: wipes by breaks and last boss cast. firstDeaths: the first death of each pull, by killing blow.';
+  'breaks: times the boss became untargetable. wipePoints: wipes by breaks and last boss cast. firstDeaths: the first death of each pull, kills too, by killing blow. wipeCauses and firstToDie: that of wipes only.';
 const ROOM_FOR_HEADER_BYTES = 700;
 /** How many wipe points to try for the boss with most pulls. */
 const LIST_LENGTHS = [Infinity, 100, 40, 20, 15, 12, 10, 8, 6, 5, 4, 3];
@@ -21,13 +21,23 @@ const SHORTEST_LIST = 2;
 
 const omitted = (list: unknown[] | undefined, length: number) => Math.max(0, (list?.length ?? 0) - length) || undefined;
 
+/** The first `length` rows as an object, which takes half the bytes. */
+const countsByName = (rows: { name: string; count: number }[], length: number) =>
+  rows.length > 0 && length > 0
+    ? Object.fromEntries(rows.slice(0, length).map(({ name, count }) => [name, count]))
+    : undefined;
+
 function abridge(boss: BossProgress, longest: number, mostPulls: number) {
-  const { nights, wipePoints, firstDeaths, pullList } = boss;
+  const { nights, wipePoints, firstDeaths, firstToDie, pullList } = boss;
   const length = Math.max(SHORTEST_LIST, Math.ceil(longest * Math.sqrt(boss.pulls / mostPulls)));
   const timeline = TIMELINE_FACTOR * longest;
+  const shownNights = nights.slice(-timeline);
+  // Two causes a night say little, and would take the room of other bosses.
+  const causes = length > SHORTEST_LIST ? length : 0;
   return {
     ...boss,
-    nights: nights.slice(-timeline),
+    nights: shownNights.map((night) => ({ ...night, wipeCauses: countsByName(night.wipeCauses, causes) })),
+    wipeCausesOmitted: sumOf(shownNights, ({ wipeCauses }) => omitted(wipeCauses, causes) ?? 0) || undefined,
     nightsOmitted: omitted(nights, timeline),
     wipePoints: wipePoints.slice(0, length),
     wipePointsOmitted: omitted(wipePoints, length),
@@ -35,6 +45,8 @@ function abridge(boss: BossProgress, longest: number, mostPulls: number) {
       .slice(0, length)
       .map((row) => ({ ...row, victims: row.victims.slice(0, length), victimsOmitted: omitted(row.victims, length) })),
     firstDeathsOmitted: omitted(firstDeaths, length),
+    firstToDie: countsByName(firstToDie, length),
+    firstToDieOmitted: omitted(firstToDie, length),
     pullList: pullList?.slice(-timeline),
     pullListOmitted: omitted(pullList, timeline),
   };
@@ -89,7 +101,7 @@ export const combatProgress = defineTool({
   name: 'combat_progress',
   module: 'combat',
   description:
-    "Progress by boss and difficulty: each night's pulls and best, where wipes happen, and what kills whom first. Filter as in combat_recording_list.",
+    "Progress by boss and difficulty: each night's pulls, best and wipe causes, where wipes happen, what kills whom first, and ids of the last kill and wipe. Filter as in combat_recording_list.",
   input: {
     ...listFilter,
     listPulls: z.boolean().optional(),
