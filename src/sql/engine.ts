@@ -1,4 +1,4 @@
-import { type ChildProcess, fork } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { Socket } from 'node:net';
 import { constants, setPriority } from 'node:os';
 import { SerialQueue } from '../common/async.js';
@@ -31,11 +31,12 @@ export class Engine {
   constructor() {
     // It gets none of the recorder's variables, which may hold secrets. Windows cannot start a program without these.
     const { SystemRoot, PATH } = process.env;
-    const child = fork(packagePath('dist/sql/engine-process.js'), {
-      execArgv: [],
+    const child = spawn(process.execPath, [packagePath('dist/sql/engine-process.js')], {
       env: { SystemRoot, PATH },
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+      // A recorder that has no console would otherwise open one over the game.
+      windowsHide: true,
     });
     this.#child = child;
     this.ended = this.#ending.signal;

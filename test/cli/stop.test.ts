@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { readAddress } from '../../src/server/address-file.js';
 import { CLIENTS } from '../mcp/clients.js';
-import { runCommand, spawnRecorder } from '../support/command.js';
+import { runCommand, spawnRecorder, startCommand } from '../support/command.js';
 import { eventually, openRecorder, postJson, scratchFolder, startServer } from '../support/harness.js';
 
 const stop = (data) => runCommand(['stop', '--data', data]);
@@ -23,6 +23,15 @@ test('stores held values, releases waits and frees the directory before it retur
   expect((await all({ types: ['hp_changed'] })).at(-1).data.hp).toBe(1);
   expect((await wait).body.stopping).toBe(true);
   expect(await exited).toMatchObject({ code: 0, stderr: '' });
+});
+
+test('a recorder whose output nobody reads goes on until it is stopped', async () => {
+  const data = scratchFolder();
+  const { child, exited } = startCommand(['serve', '--port', '0', '--data', data]);
+  child.stdout.destroy();
+  await eventually(() => expect(readAddress(data)).toBeDefined());
+  expect((await stop(data)).stdout).toContain('Stopped');
+  expect((await exited).code).toBe(0);
 });
 
 test('succeeds with no recorder, and creates nothing', async () => {

@@ -13,7 +13,7 @@ import type { RunningServer } from '../../server/server.js';
 import { openInBrowser } from '../browser.js';
 import { configOptionsOf, openOrReach } from '../data-directory.js';
 import { wholeNumber } from '../options.js';
-import { inform, print, stopSignal } from '../terminal.js';
+import { continueOnClosedOutput, inform, print, stopSignal } from '../terminal.js';
 
 /** The options that are not settings. */
 interface Extras {
@@ -54,6 +54,8 @@ async function showRunningRecorder(dataDirectory: string, { open }: Extras): Pro
 }
 
 async function serveUntilStopped(configOptions: ConfigurationOptions, extras: Extras): Promise<void> {
+  // A recorder that was started at login may have nowhere to print.
+  continueOnClosedOutput();
   const interrupted = stopSignal();
   const recorder = await openOrReach(configOptions);
   if ('isRemote' in recorder) return showRunningRecorder(dataDirectoryOf(configOptions), extras);

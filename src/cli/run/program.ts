@@ -1,6 +1,6 @@
-import { spawn } from 'node:child_process';
 import { constants } from 'node:os';
 import type { Readable } from 'node:stream';
+import spawn from 'cross-spawn';
 import { codeOf, messageOf, quote } from '../../common/errors.js';
 import type { ProgramOutput, StreamName } from '../../recorder/sources/program-output.js';
 import { inform } from '../terminal.js';
@@ -15,6 +15,7 @@ const KILLED = 128;
 export async function recordProgram(command: string[], output: ProgramOutput, sender: EventSender): Promise<number> {
   const [file = '', ...args] = command;
   const startedAt = Date.now();
+  // On Windows, Node's own spawn refuses a batch file, and so also npm and gradlew.
   const child = spawn(file, args, { stdio: ['inherit', 'pipe', 'pipe'] });
   sender.add([{ type: 'process_start', timestamp: startedAt, data: { command: command.join(' '), pid: child.pid } }]);
 
