@@ -12,6 +12,7 @@ const apart = {
   faults: { testTimeout: 0 },
   wire: {},
   package: {},
+  windows: { maxWorkers: 2, testTimeout: 300_000, globalSetup: 'test/windows/unpack.ts' },
 };
 
 /**

@@ -1,7 +1,7 @@
 // Installs the package as a stranger would. PACKAGE_FROM=git installs the last commit from its git URL instead of a tarball.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, it, onTestFinished } from 'vitest';
@@ -31,6 +31,8 @@ it('installs in an empty folder, and serves, imports, waits and shows its page f
     JSON.stringify({ type: 'module', allowScripts: { 'better-sqlite3': true } }),
   );
   run('npm', 'install', '--no-audit', '--no-fund', spec, '@types/node@20');
+  const shipped = readdirSync(join(cwd, 'node_modules', 'afterlog'), { recursive: true });
+  expect(shipped.filter((path) => /^(bundle|build|src|test)\b/.test(path))).toEqual([]);
   const afterlog = join(cwd, 'node_modules', '.bin', 'afterlog');
 
   const server = spawn(afterlog, ['serve', '--port', '0', '--data', 'data'], { cwd });
@@ -65,4 +67,7 @@ it('installs in an empty folder, and serves, imports, waits and shows its page f
   const page = await (await fetch(url, { headers: { accept: 'text/html' } })).text();
   const script = await fetch(new URL(/<script[^>]* src="([^"]+)"/.exec(page)[1], url));
   expect(script.headers.get('content-type')).toContain('javascript');
+
+  expect(run(afterlog, 'stop', '--data', 'data')).toContain('Stopped');
+  expect(await exited).toEqual([0, null]);
 }, 900_000);
