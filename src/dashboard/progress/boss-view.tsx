@@ -80,7 +80,7 @@ function PullChart({ pulls }: { pulls: Pull[] }) {
     },
     { label: 'Kill', color: colorAt(2), values: pulls.map((pull) => (isKill(pull) ? 0 : null)) },
   ].filter(({ values }) => values.some((value) => typeof value === 'number'));
-  if (lines.length === 0) return null;
+  if (pulls.length < 2 || lines.length === 0) return null;
   const firstOfNights = pulls.filter((pull, index) => pull.date !== pulls[index - 1]?.date);
   return (
     <Card

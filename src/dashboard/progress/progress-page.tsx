@@ -54,7 +54,7 @@ export function ProgressPage({ params }: PageProps) {
   }
   return (
     <div class="split">
-      <nav class="card list titled" aria-label="Bosses">
+      <nav class="card list titled bosses" aria-label="Bosses">
         {bosses.map((each) => (
           <Boss key={keyOf(each)} boss={each} isCurrent={each === boss} />
         ))}

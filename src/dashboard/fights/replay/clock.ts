@@ -19,13 +19,13 @@ export function useClock(addressMs: number, endMs: number) {
   }, [addressMs]);
 
   useEffect(() => {
-    if (isPlaying || Math.round(ownMs) === written.current) return;
+    if (isPlaying || Math.round(atMs) === written.current) return;
     const timer = setTimeout(() => {
       written.current = Math.round(atMs);
       location.replace(linkWith({ at: written.current }));
     }, SETTLE_MS);
     return () => clearTimeout(timer);
-  }, [ownMs, isPlaying]);
+  }, [atMs, isPlaying]);
 
   useEffect(() => {
     if (!isPlaying) return;
