@@ -23,7 +23,7 @@ export async function startDemo(recorder: Recorder, signal: AbortSignal): Promis
   await recorder.push([...simulatePlugin(Date.now())], { source: 'simulated-plugin' });
 
   const historyMs = [...simulateRaid({ startAt: 0 })].at(-1)?.timestamp ?? 0;
-  const events = simulateRaid({ startAt: Date.now() - historyMs, pulls: Infinity });
+  const events = simulateRaid({ startAt: Date.now() - historyMs, pulls: Infinity, showcase: true });
   let next = events.next();
 
   async function pushWhatIsDue(): Promise<number> {
