@@ -35,12 +35,13 @@ function diskLines({ events, disk }: RecorderStatus): string[] {
 function sourceTable({ sources, now }: RecorderStatus): string {
   if (sources.length === 0) return 'Nothing is recorded yet. Import a log, push events, or configure a connector.';
   const rows = sources.map(
-    ({ name, via, connected, lastEventAt, stored, throttled = 0, rejected = 0, lastError = '' }) => {
-      const state = connected === undefined ? '' : connected ? 'connected' : 'down';
+    ({ name, via, connected, downSince, lastEventAt, stored, throttled = 0, rejected = 0, lastError = '' }) => {
+      const down = downSince === undefined ? 'down' : `down since ${ago(downSince, now)}`;
+      const state = connected === undefined ? '' : connected ? 'connected' : down;
       return [name, via, state, ago(lastEventAt, now), stored, throttled, rejected, lastError];
     },
   );
-  return table(['Source', 'Via', 'State', 'Last event', 'Stored', 'Throttled', 'Rejected', 'Last error'], rows);
+  return table(['Source', 'Via', 'State', 'Last event', 'Received', 'Throttled', 'Rejected', 'Last error'], rows);
 }
 
 function typeTable({ types, now }: RecorderStatus): string {
