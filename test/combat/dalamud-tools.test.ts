@@ -143,5 +143,7 @@ describe('the filters of an FFXIV fight', () => {
     expect((await call('analyze_combat_recording', beforePull)).timeline).toMatchObject([{ elapsedMs: -1000 }]);
     expect((await call('combat_recording_read', beforePull)).events).toMatchObject([{ elapsedMs: -1000 }]);
     expect((await call('combat_recording_read', { ...beforePull, fromMs: 0 })).events).toHaveLength(3);
+    const casts = (fromMs) => call('combat_breakdown', { metric: 'casts', side: 'all', fromMs, toMs: 0 });
+    expect([(await casts(-1500)).total, (await casts(0)).total]).toEqual([1, 3]);
   });
 });

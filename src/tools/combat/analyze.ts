@@ -6,8 +6,7 @@ import { isData } from '../../events/event.js';
 import { actorId, clamped, filter, maxBytes } from '../parameters.js';
 import { fitByDroppingKeys, jsonBytes } from '../results/budget.js';
 import { defineTool } from '../tool.js';
-import { chooseFight, encounterId } from './choose-fight.js';
-import { rowSlice, sliceOf } from './read.js';
+import { chooseFight, encounterId, slice, sliceOf } from './choose-fight.js';
 
 export const analyzeRecording = defineTool({
   name: 'analyze_combat_recording',
@@ -16,7 +15,7 @@ export const analyzeRecording = defineTool({
     "A fight's event counts, actions by source, and timeline. Large unless filtered: to review a fight use combat_deaths and combat_breakdown.",
   input: {
     encounterId,
-    ...rowSlice,
+    ...slice,
     sourceId: actorId().optional(),
     actionId: actorId().optional(),
     types: filter.types,

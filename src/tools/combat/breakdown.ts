@@ -11,7 +11,7 @@ import { actorId, maxBytes, positive, rowCount } from '../parameters.js';
 import { fitByDroppingKeys } from '../results/budget.js';
 import { offset, paged } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { checkSlice, chooseFights, fightFilter, fightHeader, slice } from './choose-fight.js';
+import { chooseFights, fightFilter, fightHeader, slice, sliceOf } from './choose-fight.js';
 
 const RATE = 'perSecond is total over durationMs, downtime included.';
 const TICKS =
@@ -161,7 +161,7 @@ export const combatBreakdown = defineTool({
       ...query
     } = args;
     const { metric, by = metric === 'uptime' ? 'ability' : 'actor' } = query;
-    checkSlice(query);
+    const range = sliceOf(query);
     const chosen = chooseFights(encounters, encounterIds, {
       zone,
       name,
@@ -177,7 +177,7 @@ export const combatBreakdown = defineTool({
     const thenBy = query.thenBy === 'none' ? undefined : (query.thenBy ?? byStatus);
     const maxBuckets = Math.min(1000, Math.floor(maxBytes / BUCKET_BYTES));
     const maxNestedRows = Math.max(NESTED_ROWS, Math.floor(maxBytes / BYTES_PER_NESTED_ROW));
-    const tableQuery = { ...query, by, thenBy, maxBuckets, maxNestedRows };
+    const tableQuery = { ...query, ...range, by, thenBy, maxBuckets, maxNestedRows };
     const fights = await loadFights(encounters, summaries, tableQuery, signal);
     const { rows, ...totals }: Breakdown = breakdown(fights, tableQuery);
     const duplicateIds = encounterIds ? chosen.flatMap(({ others }) => others.map(({ id }) => id)) : [];

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Slice } from '../../combat/analysis/fight.js';
 import { type FightCopies, groupCopies } from '../../combat/fight-copies.js';
 import { idMatcher } from '../../combat/id-matcher.js';
 import { difficultyNameOf } from '../../combat/season/bosses.js';
@@ -7,19 +8,18 @@ import { AfterlogError, quote } from '../../common/errors.js';
 import { titleOf } from '../../common/fight-labels.js';
 import { foldCase, formatInstant } from '../../common/text.js';
 import type { Fights, StoredFight } from '../../recorder/fights/fights.js';
-import { traits } from '../arguments.js';
 import { freeText, instant } from '../parameters.js';
 
 export const encounterId = z.string().optional();
 
-/** A time range, in ms from the pull. A `toMs` of 0 counts as absent, because clients send 0 for unused options. */
-export const slice = {
-  fromMs: z.number().optional(),
-  toMs: z.number().register(traits, { zeroIsAbsent: true }).optional(),
-};
+/** A time range, in ms from the pull. Read it with `sliceOf`. */
+export const slice = { fromMs: z.number().optional(), toMs: z.number().optional() };
 
-export function checkSlice({ fromMs = -Infinity, toMs = Infinity }: { fromMs?: number; toMs?: number }): void {
-  if (fromMs > toMs) throw new AfterlogError('invalid_argument', 'fromMs must not be after toMs.');
+/** Clients send 0 for unused options, so a `toMs` of 0 counts only after a negative `fromMs`, as the pull. */
+export function sliceOf({ fromMs, toMs }: Slice): Slice {
+  if (toMs === 0 && (fromMs ?? 0) >= 0) return { fromMs, toMs: undefined };
+  if ((fromMs ?? -Infinity) <= (toMs ?? Infinity)) return { fromMs, toMs };
+  throw new AfterlogError('invalid_argument', 'fromMs must not be after toMs.');
 }
 
 export const fightFilter = {

@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import { flatRow } from '../../combat/analysis/dalamud-rows.js';
 import { select } from '../../query/filter.js';
 import { cursor, filter, maxBytes, rowCount } from '../parameters.js';
@@ -6,17 +5,8 @@ import { fitByDroppingKeys } from '../results/budget.js';
 import { explainEmpty } from '../results/empty-result.js';
 import { UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
-import { checkSlice, chooseFight, encounterId, slice } from './choose-fight.js';
+import { chooseFight, encounterId, slice, sliceOf } from './choose-fight.js';
 import { describe } from './recordings.js';
-
-export const rowSlice = { ...slice, toMs: z.number().optional() };
-
-/** Clients send 0 for unused options, so a `toMs` of 0 counts only after a negative `fromMs`, as the pull. */
-export function sliceOf({ fromMs, toMs }: { fromMs?: number; toMs?: number }) {
-  const chosen = { fromMs, toMs: toMs === 0 && (fromMs ?? 0) >= 0 ? undefined : toMs };
-  checkSlice(chosen);
-  return chosen;
-}
 
 export const recordingRead = defineTool({
   name: 'combat_recording_read',
@@ -28,7 +18,7 @@ export const recordingRead = defineTool({
     count: rowCount(100),
     types: filter.types,
     where: filter.where,
-    ...rowSlice,
+    ...slice,
     maxBytes,
   },
   uses: ['encounters'],
