@@ -114,6 +114,34 @@ describe('configure_event_collection', () => {
     expect(config).toMatchObject({ playerStats: [], objectTypes: ['enemy'], systemEvents: ['duty', 'fate'] });
   });
 
+  const EMPTY_LISTS = { playerStats: [], targetStats: [], objectTypes: [], combatEvents: [], systemEvents: [] };
+
+  it.each([
+    [{ throttleMs: 200 }, { throttleMs: 200 }],
+    [{ throttleMs: 200, objectRange: 0, nearbyPlayerRange: 0 }, { throttleMs: 200 }],
+    [{ throttleMs: 0, playerStats: ['hp'] }, { playerStats: ['hp'] }],
+    [{ systemEvents: ['none'] }, { systemEvents: [] }],
+  ])('changes only %j for a client that sends [] for every list that it does not use', async (given, changed) => {
+    const { call } = await openRecorder();
+    const before = (await call('get_event_config')).config;
+    const { config, note } = await call('configure_event_collection', { ...EMPTY_LISTS, ...given });
+    expect(config).toEqual({ ...before, ...changed });
+    expect(note).toMatch(/taken as unused for .*targetStats, objectTypes, combatEvents.*\["none"\]/);
+  });
+
+  it('empties every list if that is all that it is asked', async () => {
+    const { call } = await openRecorder();
+    expect((await call('configure_event_collection', EMPTY_LISTS)).config).toMatchObject(EMPTY_LISTS);
+  });
+
+  it('names the types that are switched off', async () => {
+    const { call } = await openRecorder();
+    expect((await call('configure_event_collection', { throttleMs: 200 })).note).toBeUndefined();
+    expect((await call('configure_event_collection', { throttleMs: 300, combatEvents: [] })).note).toBe(
+      'Switched off for every source, so not stored: combat_damage, combat_start, combat_end.',
+    );
+  });
+
   it('gives way to a later change of the configuration', async () => {
     const first = await openRecorder();
     await first.call('configure_event_collection', { throttleMs: 2000 });

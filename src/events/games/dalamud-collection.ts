@@ -24,11 +24,12 @@ export const DEFAULT_COLLECTION: CollectionSettings = { throttleMs: 500 };
 export const COLLECTION = stateNamespace<CollectionSettings>('collection');
 
 const isSwitch = (name: string): name is Switch => Object.hasOwn(SWITCHES, name);
+export const SWITCH_NAMES = Object.keys(SWITCHES).filter(isSwitch);
 
 /** The types that the settings turn off, each with the switch that does it. */
 export function switchedOffTypes(settings: CollectionSettings): Map<string, Switch> {
   const off = new Map<string, Switch>();
-  for (const name of Object.keys(SWITCHES).filter(isSwitch)) {
+  for (const name of SWITCH_NAMES) {
     for (const [member, types] of Object.entries<string[]>(SWITCHES[name])) {
       if (settings[name]?.includes(member) === false) for (const type of types) off.set(type, name);
     }
