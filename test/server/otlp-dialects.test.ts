@@ -53,6 +53,11 @@ describe.each([
     ).toMatchObject([ids, { ...ids, parentSpanId: SPAN, links: [ids] }, { value: 1 }]);
   });
 
+  test('may give times as two halves', async () => {
+    const [start, end] = [-1_000_000, 4_000_000].map((low) => ({ low, high: low < 0 ? 412_667_000 : 412_667_001 }));
+    expect(await stored(spans({ startTimeUnixNano: start, endTimeUnixNano: end }))).toMatchObject([{ durationMs: 5 }]);
+  });
+
   test('may give other bytes as lists', async () => {
     const records = Object.values(AS_LISTS).map((write) => ({
       timeUnixNano: TIME,
@@ -92,6 +97,15 @@ test('an id or an enum that is none of these is rejected, and the rest is stored
   const { body } = await post('/v1/traces', spans(...bad, { name: 'good' }));
   expect(body.partialSuccess).toMatchObject({ rejectedSpans: '4', errorMessage: expect.stringContaining('traceId') });
   expect(await all({ types: ['span'] })).toMatchObject([{ subject: 'good' }]);
+});
+
+test.each([
+  ['data: expected gauge', { data: { gauge: { dataPoints: [{ asInt: 4 }] } } }],
+  ['value: expected asDouble', { gauge: { dataPoints: [{ value: { asInt: 4 } }] } }],
+])('a metric whose numbers are wrapped is rejected with "%s", and not lost in silence', async (message, metric) => {
+  const { post } = await startServer();
+  const { body } = await post('/v1/metrics', metrics({ name: 'fps', ...metric }));
+  expect(body.partialSuccess).toEqual({ rejectedDataPoints: '1', errorMessage: expect.stringContaining(message) });
 });
 
 test.each([

@@ -10,8 +10,11 @@ const buckets = orElse(z.object({ offset: int32, bucketCounts: listOf(int64) }),
 const point = z.object({ startTimeUnixNano: nanoseconds, timeUnixNano: nanoseconds, attributes });
 const distribution = point.extend({ count, sum: maybe(double), min: maybe(double), max: maybe(double) });
 
+/** Protobuf's name for a choice of fields, which JSON does not have. Ignoring it would lose what it wraps. */
+const wrapper = (fields: string) => z.never(`expected ${fields} in its place`).optional();
+
 const numberPoint = point
-  .extend({ asDouble: maybe(double), asInt: maybe(int64) })
+  .extend({ asDouble: maybe(double), asInt: maybe(int64), value: wrapper('asDouble or asInt') })
   .transform(({ asDouble, asInt, ...rest }) => ({ value: asDouble ?? asInt, ...rest }));
 
 const POINTS = {
@@ -45,10 +48,11 @@ const metric = z.object({
   histogram: series,
   exponentialHistogram: series,
   summary: series,
+  data: wrapper('gauge, sum, histogram, exponentialHistogram or summary'),
 });
 
 function recordsOf(item: unknown, origin: RecordOrigin): LazyEvent[] {
-  const { name, description, unit, ...choices } = read(metric, item, 'metric');
+  const { name, description, unit, data: _, ...choices } = read(metric, item, 'metric');
   const chosen = new Map(Object.entries(choices));
   return Object.entries(POINTS).flatMap(([metricType, schema]) => {
     const { dataPoints = [], aggregationTemporality: temporality, isMonotonic } = chosen.get(metricType) ?? {};

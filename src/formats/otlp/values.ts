@@ -36,8 +36,13 @@ export const enumOf = (names: (string | undefined)[]) =>
     'expected the number or name of a known value',
   );
 
+/** Version 0.44 of the JavaScript exporters sent each time as its two 32-bit halves, of which the low may be negative. */
+const halves = z
+  .object({ low: z.int(), high: z.int() })
+  .transform(({ low, high }) => (BigInt(high) << 32n) + BigInt(low >>> 0));
+
 const integer = z
-  .union([z.string().regex(/^-?\d{1,20}$/), z.number().refine(Number.isInteger)], 'expected an integer')
+  .union([z.string().regex(/^-?\d{1,20}$/), z.number().refine(Number.isInteger), halves], 'expected an integer')
   .transform(BigInt);
 
 export const int64 = integer.transform(integerToJson);
