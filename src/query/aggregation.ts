@@ -1,3 +1,4 @@
+import { sumOf } from '../common/collections.js';
 import { AfterlogError } from '../common/errors.js';
 import { isLargeInteger } from '../common/json.js';
 import { Column, type Columns, type Rows } from './columns.js';
@@ -99,9 +100,9 @@ export class Aggregation {
     return this.#tallies.length;
   }
 
-  /** Whether any event had a number at the field. */
-  get hasNumbers(): boolean {
-    return this.#tallies.some(({ numbers }) => numbers > 0);
+  /** How many events had a number at the field. */
+  get numberCount(): number {
+    return sumOf(this.#tallies, ({ numbers }) => numbers);
   }
 
   /** The first of `groupBy` at which no event had a value. */

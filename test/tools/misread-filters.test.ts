@@ -86,3 +86,12 @@ it('notes a groupBy that no match has', async () => {
   expect((await call('events_stats', { groupBy: ['type', 'itme'] })).note).toContain('groupBy "itme"');
   expect(await call('events_stats', { groupBy: ['item'] })).not.toHaveProperty('note');
 });
+
+it('says when only some matches have the field, since the sum is then of those alone', async () => {
+  const { call, push } = await openRecorder();
+  await push([{ gil: 50 }, {}, {}].map((data) => ({ type: 'sale', data })));
+  const { groups, note } = await call('events_stats', { field: 'gil' });
+  expect(groups).toMatchObject([{ count: 3, sum: 50, avg: 50 }]);
+  expect(note).toContain('Only 1 of the 3 matches');
+  expect(await call('events_stats', { field: 'gil', where: ['gil exists'] })).not.toHaveProperty('note');
+});

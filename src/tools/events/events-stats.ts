@@ -13,12 +13,14 @@ const MAX_GROUP_BY = 8;
 const MAX_PERCENTILES = 1001;
 
 function missingFieldNote(field: string | undefined, aggregation: Aggregation): string | undefined {
-  const { hasNumbers, unusedKey } = aggregation;
+  const { matched, numberCount, unusedKey } = aggregation;
   const lacking = [
-    field !== undefined && !hasNumbers && `a number at ${quote(field)}`,
+    field !== undefined && numberCount === 0 && `a number at ${quote(field)}`,
     unusedKey !== undefined && `a value at groupBy ${quote(unusedKey)}`,
   ].filter(Boolean);
-  return lacking.length > 0 ? `No match has ${lacking.join(' or ')}; recorder_status lists fields.` : undefined;
+  if (lacking.length > 0) return `No match has ${lacking.join(' or ')}; recorder_status lists fields.`;
+  if (field === undefined || numberCount === matched) return undefined;
+  return `Only ${numberCount} of the ${matched} matches had a number at ${quote(field)}. The rest are in count alone.`;
 }
 
 export const eventsStats = defineTool({
