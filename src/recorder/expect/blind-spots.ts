@@ -25,7 +25,7 @@ const OUTAGE_EVENTS = select({ kinds: ['recorder'], types: ['gap', 'source_down'
 /** A source that went down longer ago than this, and is not a connector, is taken to be gone for good. */
 const ABANDONED_MS = 3_600_000;
 
-const NO_THROTTLE = 'configure_event_collection can set throttleMs to 0';
+const NO_THROTTLE = 'throttleMs 0 in the settings file turns it off';
 
 const numberOr = (value: unknown, fallback: number) => (typeof value === 'number' ? value : fallback);
 
