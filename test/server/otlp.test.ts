@@ -194,6 +194,19 @@ test('values that a double cannot hold, nulls and hostile keys survive', async (
   );
 });
 
+test('a value of a shape that OTLP does not define is kept as it was sent', async () => {
+  const { post, all } = await startServer();
+  const [wrapped, misspelt] = [{ value: { IntValue: 7 } }, { string_value: 'Ifrit' }];
+  const attributes = [
+    { key: 'hp', value: wrapped },
+    { key: 'zone', value: { note: 'ignored', stringValue: 'Bowl' } },
+    { key: 'unset', value: { stringValue: null } },
+  ];
+  await post('/v1/logs', logsOf([{ body: misspelt, attributes }]));
+  const [{ data }] = await all();
+  expect([data.body, data.attributes]).toEqual([misspelt, { hp: wrapped, zone: 'Bowl', unset: null }]);
+});
+
 test('a request that can never succeed gets a status that is not retried', async () => {
   const { url, post, all } = await startServer();
   const wide = [{ key: 'notes', value: { stringValue: 'x'.repeat(200_000) } }];

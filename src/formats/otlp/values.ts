@@ -88,24 +88,29 @@ const pairs: z.ZodType<Data> = listOf(
   z.object({ key: orElse(z.string(), ''), value: z.lazy(() => anyValue) }),
 ).transform((list) => Object.fromEntries(list.map(({ key, value }) => [key, value])));
 
-export const anyValue: z.ZodType<unknown> = orElse(
-  z.object({
-    stringValue: z.string().nullish(),
-    boolValue: z.boolean().nullish(),
-    intValue: int64.nullish(),
-    doubleValue: double.nullish(),
-    bytesValue: z.union([z.string(), bytesAs('base64')]).nullish(),
-    arrayValue: z
-      .object({ values: listOf(z.lazy(() => anyValue)) })
-      .transform(({ values }) => values)
-      .nullish(),
-    kvlistValue: z
-      .object({ values: pairs })
-      .transform(({ values }) => values)
-      .nullish(),
-  }),
-  {},
-).transform((choices) => Object.values(choices).find((value) => value !== null && value !== undefined) ?? null);
+const valueChoices = z.looseObject({
+  stringValue: z.string().nullish(),
+  boolValue: z.boolean().nullish(),
+  intValue: int64.nullish(),
+  doubleValue: double.nullish(),
+  bytesValue: z.union([z.string(), bytesAs('base64')]).nullish(),
+  arrayValue: z
+    .object({ values: listOf(z.lazy(() => anyValue)) })
+    .transform(({ values }) => values)
+    .nullish(),
+  kvlistValue: z
+    .object({ values: pairs })
+    .transform(({ values }) => values)
+    .nullish(),
+});
+
+/** A value that has only unknown keys is kept as it was sent, since ignoring them would turn it into null. */
+export const anyValue: z.ZodType<unknown> = orElse(valueChoices, {}).transform((choices) => {
+  const filled = Object.entries(choices).filter(([, value]) => value !== null && value !== undefined);
+  const known = filled.find(([key]) => Object.hasOwn(valueChoices.shape, key));
+  if (known) return known[1];
+  return filled.length > 0 ? choices : null;
+});
 
 export const attributes = pairs.transform((data) => (Object.keys(data).length > 0 ? data : undefined));
 
