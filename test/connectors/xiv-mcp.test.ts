@@ -213,3 +213,13 @@ test('a sale whose notice gives no gil is stored without it, once', async () => 
     new Set(['黑铁锭', '흑철 주괴'].map((item) => ({ item, hq: false, quantity: 1 }))),
   );
 });
+
+test('a sale that cannot be read is counted once, however often the plugin lists it', async () => {
+  const { plugin, game, afterlog } = await recording();
+  game.get_sales.notices.push({ ...sale('Boot'), quantity: 'two' }, sale('Ingot'));
+  await stores(afterlog, ['sale'], [{}]);
+  await polledAgain(plugin);
+  game.get_sales.notices.push(sale('Log'));
+  await stores(afterlog, ['sale'], [{}, {}]);
+  expect((await afterlog.call('recorder_status')).sources).toMatchObject([{ rejected: 1 }]);
+});

@@ -7,7 +7,7 @@ import { compareStates } from '../polled/state-changes.js';
 import { digestOf, seenSchema } from '../runtime/seen.js';
 import { openPlugin, XivMcpClient } from './client.js';
 import type { Permissions } from './permissions.js';
-import { newSales, noSalesSeen, salesSchema, salesWindow } from './sales.js';
+import { newSales, noSalesSeen, type Sale, saleSchema, salesSchema, salesWindow } from './sales.js';
 import type { XivMcpSettings } from './settings.js';
 import { CHARACTER_TOOLS, GAME_STATUS } from './state-tools.js';
 
@@ -28,6 +28,8 @@ class Poller {
   readonly #plugin: XivMcpClient;
   readonly #session: ConnectorSession;
   readonly #cacheVersions = new Map<string, number>();
+  /** Sale notices that were rejected, as JSON. The plugin lists them again at every poll. */
+  readonly #unreadableSales = new Set<string>();
   #position: z.output<typeof positionSchema>;
 
   constructor(plugin: XivMcpClient, session: ConnectorSession) {
@@ -54,7 +56,8 @@ class Poller {
     const args = salesWindow(before, Date.now());
     const reply = await this.#plugin.read({ name: 'get_sales', args, schema: salesSchema });
     if (!reply) return;
-    const { seen, events } = newSales(before, reply.notices, this.#session.attempt);
+    const sales = reply.notices.flatMap((notice) => this.#readSale(notice));
+    const { seen, events } = newSales(before, sales);
     this.#position = { ...this.#position, sales: seen };
     if (imported || events.length > 0) await this.#record(events, imported);
   }
@@ -75,6 +78,14 @@ class Poller {
         { type: 'cache', subject: cache, data: { cache, version: content.version, content: content.data } },
       ]);
     }
+  }
+
+  #readSale(notice: unknown): Sale[] {
+    const key = JSON.stringify(notice);
+    if (this.#unreadableSales.has(key)) return [];
+    const sales = this.#session.attempt('A sale', () => [saleSchema.parse(notice)]);
+    if (sales.length === 0) this.#unreadableSales.add(key);
+    return sales;
   }
 
   #record(events: EventInput[], imported = false): Promise<void> {
