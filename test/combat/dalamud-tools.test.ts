@@ -70,6 +70,13 @@ describe('the outcome guard of combat_recording_wait', () => {
     expect((await call('combat_recording_wait', { outcome: 'kill', timeoutMs: 0 })).note).toContain('was not used');
   });
 
+  it.each([{}, '{}', { chatStreamId: '', afterChatId: 0, clearText: null }])('takes %j as unused', async (outcome) => {
+    const { call } = await openRecorder();
+    const { elapsedMs, ...plain } = await call('combat_recording_wait', { timeoutMs: 0 });
+    const padded = await call('combat_recording_wait', { outcome, timeoutMs: 0 });
+    expect(padded).toEqual({ ...plain, elapsedMs: expect.any(Number) });
+  });
+
   it.each(['{"clearText"', { clearText: CLEAR }])('refuses %j, and names its keys', async (outcome) => {
     const { call } = await openRecorder();
     await expect(call('combat_recording_wait', { outcome, timeoutMs: 0 })).rejects.toThrow('chatStreamId, afterChatId');

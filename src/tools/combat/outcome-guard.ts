@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { FightSummary } from '../../combat/summary.js';
 import { parseJson } from '../../common/json.js';
 import { describeIssues } from '../../common/schemas.js';
-import type { RecordedEvent } from '../../events/event.js';
+import { isData, type RecordedEvent } from '../../events/event.js';
 import { select } from '../../query/filter.js';
 import { textAt } from '../../query/text-fields.js';
 import type { Fights } from '../../recorder/fights/fights.js';
@@ -38,7 +38,10 @@ export const outcomeGuard = z
     // Earlier releases took any text here, so only what is meant as a guard can be refused.
     if (!text.includes('{')) return NO_GUARD;
     try {
-      return guardSchema.parse(parseJson(text));
+      const given = parseJson(text);
+      // Some clients fill an option that they do not use with empty values.
+      if (isData(given) && !Object.values(given).some(Boolean)) return undefined;
+      return guardSchema.parse(given);
     } catch (error) {
       const why = error instanceof z.ZodError ? describeIssues(error, 1) : 'not JSON';
       context.addIssue(`omit it, or give {${Object.keys(guardSchema.shape).join(', ')}} (${why})`);
