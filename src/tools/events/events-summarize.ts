@@ -12,7 +12,7 @@ import { echoFilter, UNTRUSTED } from '../results/paging.js';
 import { defineTool } from '../tool.js';
 import { compareRuns, patternRow } from './compare-runs.js';
 
-const DEFAULT_BYTES = 5000;
+const DEFAULT_BYTES = 4000;
 /** A message this rare tells of something that happened, such as a reload, and not of routine. */
 const RARE_COUNT = 3;
 
