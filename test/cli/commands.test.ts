@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
@@ -130,6 +131,20 @@ describe('serve', () => {
     expect(await recorder.stop(signal)).toMatchObject({ code: 0, stderr: '' });
     expect(await waiting).toMatchObject({ timedOut: true, stopping: true, lastId: 2 });
     expect(await (await openRecorder({}, data)).all()).toHaveLength(2);
+  });
+
+  it('serves the demo where the variables say, with no real source, and other commands reach it', async () => {
+    const connectors = JSON.stringify([{ type: 'file', name: 'my-own-log', path: fileWith(LOG) }]);
+    const env = { AFTERLOG_PORT: '0', AFTERLOG_TOKEN: 'a-token-for-agents', AFTERLOG_CONNECTORS: connectors };
+    const { child, output, stop } = startCommand(['serve', '--demo'], { env });
+    while (!output.stdout.includes('as --data')) await once(child.stdout, 'data');
+    const [, url, data] = /listening on (\S+).*Data +([^\n]+)/s.exec(output.stdout);
+    expect(new URL(url).port).not.toBe('18778');
+    expect((await fetch(`${url}/health`)).status).toBe(401);
+    const status = await succeed(['status', '--data', data]);
+    expect(status).toContain('simulated-raid');
+    expect(status).not.toContain('my-own-log');
+    await stop();
   });
 
   it('refuses a locked directory and a busy port', async () => {

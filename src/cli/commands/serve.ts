@@ -30,7 +30,12 @@ interface Options extends Extras {
   stream?: string;
 }
 
-const DEMO_NOTICE = '\n  Demo  The raid is simulated: none of it comes from a game, and its data is removed on exit.';
+const DEMO_NOTICE = `
+  Demo  The raid is simulated: none of it comes from a game, and its data is removed on exit.
+        To use other commands on it, give them that folder as --data.`;
+
+/** The variables of the flags that go with --demo. The others could mix in a real source or a cluster. */
+const DEMO_VARIABLES = ['AFTERLOG_PORT', 'AFTERLOG_HOST', 'AFTERLOG_TOKEN', 'AFTERLOG_ALLOW_MUTATING_TOOLS'];
 
 function banner({ url, link }: RunningServer, dataDirectory: string): string {
   return `Afterlog is listening on ${url}\n  Open  ${link}\n  MCP   ${url}/mcp\n  Data  ${dataDirectory}`;
@@ -97,7 +102,7 @@ export function serveCommand(program: Command): void {
       const settings = { ...flags, allowMutatingTools: allowMutating, nats };
       if (!demo) return serveUntilStopped({ ...configOptionsOf(command), settings }, { open });
       const data = await mkdtemp(join(tmpdir(), 'afterlog-demo-'));
-      // The demo ignores the user's configuration, so that no real source is mixed in.
-      await serveUntilStopped({ data, settings }, { demo, open }).finally(() => remove(data, { recursive: true }));
+      const env = Object.fromEntries(DEMO_VARIABLES.map((name) => [name, process.env[name]]));
+      await serveUntilStopped({ data, settings, env }, { demo, open }).finally(() => remove(data, { recursive: true }));
     });
 }
