@@ -5,6 +5,7 @@ import { Command } from 'commander';
 import { AfterlogError } from '../common/errors.js';
 import { VERSION } from '../common/package.js';
 import { complain, watchOutput } from './terminal.js';
+import { refuseEscapedQuotes } from './windows-arguments.js';
 
 // Both flags lower peak memory: see docs/performance.md.
 // Without this, one backlog convinces V8 that events live long, and it then keeps them all until a full collection.
@@ -33,4 +34,9 @@ watchOutput();
 // For --version, this prints and exits before any command is loaded.
 const [name] = program.parseOptions(process.argv.slice(2)).operands;
 for (const addCommand of await loadCommands(name)) addCommand(program);
-await program.parseAsync().catch((error) => complain(AfterlogError.from(error).message));
+try {
+  if (process.platform === 'win32') refuseEscapedQuotes(process.argv.slice(2));
+  await program.parseAsync();
+} catch (error) {
+  complain(AfterlogError.from(error).message);
+}

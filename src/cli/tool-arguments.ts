@@ -6,6 +6,9 @@ import { utf8Text } from '../common/text.js';
 import { type Data, isData } from '../events/event.js';
 import { parseKeyValue } from './options.js';
 
+/** What Windows shells make of `{"a":1}` and `'{"a":1}'`. Command Prompt also cuts it at a space. */
+const LOST_ITS_QUOTES = /^'?\[?\{\s*\w+:[^"]*$/;
+
 /** `-` is standard input. */
 export async function textOf(file: string): Promise<string> {
   const text = utf8Text(await (file === '-' ? buffer(process.stdin) : readFile(file)));
@@ -21,7 +24,9 @@ export async function parseJsonWord(word: string, mayBeList = false): Promise<ob
     throw new Error('it is not an object');
   } catch (error) {
     if (error instanceof AfterlogError) throw error;
-    const cause = messageOf(error).replace(/\s+/g, ' ');
+    const cause = LOST_ITS_QUOTES.test(word)
+      ? 'the shell seems to have removed its double quotes'
+      : messageOf(error).replace(/\s+/g, ' ');
     throw new AfterlogError(
       'invalid_argument',
       `Cannot read ${quote(word.replace(/^@/, ''))} (${cause}): give JSON, key=value or @file.`,

@@ -114,3 +114,13 @@ it('fails an import whose every event was rejected', async () => {
   const { code, stderr } = await runInProcess(['import', '-', '--data', data], { input: '{"type":"new"}\n' });
   expect([code, stderr]).toEqual([1, expect.stringMatching(/distinct types.*Nothing was stored/s)]);
 });
+
+it.each([
+  ['call', 'events_stats', '{types:[death]}'],
+  ['call', 'events_stats', "'{types:[death]}'"],
+  ['expect', "'{minLevel:error,absent:true}'"],
+  ['expect', '[{types:[death]}]'],
+])('says that the shell took the quotes out of the JSON in %s %s', async (...words) => {
+  const { code, stderr } = await runInProcess([...words, '--data', scratchFolder()]);
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/removed its double quotes.*@file/)]);
+});

@@ -93,6 +93,20 @@ test('the line for Claude Code reaches it word for word', async () => {
   expect(words.slice(-5)).toEqual([NODE, `${INSTALLED}\\app\\dist\\cli\\main.js`, 'stdio', '--data', data]);
 });
 
+test.each([
+  ['connect file "D:\\My Logs\\" --dry-run', '"D:\\My Logs" without it'],
+  ['status --data=".\\My Data\\"', '".\\My Data" without it'],
+  ['backup "D:\\"', '"D:\\."'],
+])('names the backslash that spoils the quotes of %s', async (line, remedy) => {
+  const folder = windowsFolder();
+  write(`${folder}\\typed.cmd`, `@afterlog ${line}\r\n`);
+  const env = { WINEPATH: INSTALLED, AFTERLOG_DATA: folder };
+  expect(await start(['cmd', '/c', 'typed.cmd'], { cwd: folder, env }).exited).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`a backslash before a closing quote: write ${remedy}`),
+  });
+});
+
 test('the Startup script starts the recorder', async () => {
   // No accents, because Wine reads a script in one code page whatever `chcp` says.
   const folder = copyInstallation('D:\\R&D (1) [2]');

@@ -16,7 +16,7 @@ async function readExpectation(words: string[]) {
   const args = await parseArguments(words.filter(isPair));
   const steps: unknown[] = [];
   for (const word of words.filter((word) => !isPair(word))) {
-    const value = await parseJsonWord(/^\s*[[{@]/.test(word) ? word : `@${word}`, true);
+    const value = await parseJsonWord(/^(\s*[[{@]|'[[{])/.test(word) ? word : `@${word}`, true);
     if (isData(value) && 'steps' in value) Object.assign(args, { ...value, ...args });
     else steps.push(...[value].flat());
   }
