@@ -105,6 +105,21 @@ describe('export', () => {
   });
 });
 
+describe('fights', () => {
+  it('puts figures under their headings, and gives no rate for a fight of no length', async () => {
+    const { data, push } = await startServer();
+    const events = [
+      { type: 'combat_start', data: { name: 'Ogre' } },
+      { type: 'damage', data: { sourceName: 'Ann', targetName: 'Ogre', amount: 500 } },
+      { type: 'combat_end', data: { outcome: 'kill' } },
+    ];
+    await push(events.map((event) => ({ ...event, timestamp: 1_790_000_000_000 })));
+    expect(await succeed(['fights', 'last', '--data', data])).toContain(
+      ['Damage  Job  Total  DPS   Share  Crit', 'Ann            500       100.0%  0.0%'].join('\n'),
+    );
+  });
+});
+
 describe('tail', () => {
   it('prints earlier and new events, across a restart, without letting them steer the terminal', async () => {
     const first = await startServer();

@@ -28,7 +28,9 @@ const PARTS_BESIDE_TOTAL = [
   ['Friendly fire', 'friendlyFire'],
 ] as const;
 
-const share = (percent: number | undefined) => (percent === undefined ? '' : `${percent.toFixed(1)}%`.padStart(6));
+const share = (percent: number | undefined) => (percent === undefined ? '' : `${percent.toFixed(1)}%`);
+/** A fight of no length has no rate, which is not a rate of 0. */
+const rounded = (rate: number | undefined) => (rate === undefined ? '' : Math.round(rate));
 // The Swedish locale formats local time in ISO 8601 order.
 const localTime = (timestamp: number) =>
   new Date(timestamp).toLocaleString('sv-SE', { dateStyle: 'short', timeStyle: 'short' });
@@ -58,7 +60,7 @@ async function listFights(access: RecorderAccess, { json, trash, ...filter }: Op
     fight.zone ?? '',
   ]);
   const head = ['Id', 'Started', 'Pull', 'Length', 'Outcome', 'Boss HP', 'Deaths', 'Fight', 'Zone'];
-  const areNumeric = head.map((title) => title === 'Deaths' || title === 'Pull');
+  const areNumeric = head.map((title) => ['Pull', 'Boss HP', 'Deaths'].includes(title));
   await print(table(head, rows, areNumeric));
   await print(`\n${rows.length} of ${plural(list.matched, 'fight')}. For one fight's tables: afterlog fights ID`);
 }
@@ -75,13 +77,15 @@ function metricTable(
     row.name ?? row.id,
     [row.job, row.team && `(${row.team})`].filter(Boolean).join(' '),
     row.total,
-    Math.round(row.combinedPerSecond ?? row.perSecond ?? 0),
+    rounded(row.combinedPerSecond ?? row.perSecond),
     share(row.percent),
     last[1](row),
     ...parts.map(([, key]) => row[key] ?? 0),
   ]);
   if (unattributed > estimatedTicks) cells.push(['(unattributed)', '', unattributed - estimatedTicks]);
-  return [table([title, 'Job', 'Total', rate, 'Share', last[0], ...parts.map(([title]) => title)], cells)];
+  const head = [title, 'Job', 'Total', rate, 'Share', last[0], ...parts.map(([title]) => title)];
+  const areNumeric = head.map((_, column) => column > 1);
+  return [table(head, cells, areNumeric)];
 }
 
 function causeOf(blow: Death['killingBlow']): string {
