@@ -10,6 +10,13 @@ import { parseArguments, parseJsonWord } from '../tool-arguments.js';
 /** Room for whole messages and a few hundred failures. */
 const RESULT_BYTES = 16_000;
 
+const FAILURES: Record<string, string> = {
+  forbidden: 'came, and should be absent',
+  late: 'came too late',
+  missing: 'was not met in time',
+  ended: 'was not met before the run ended',
+};
+
 /** Each word is a step, a list of steps or the tool's arguments: as JSON, as the name of a file, or as `key=value`. */
 async function readExpectation(words: string[]) {
   const isPair = (word: string) => /^\w+=/.test(word);
@@ -53,7 +60,7 @@ function* reportLines(result: ExpectResult): Iterable<string> {
         .join(', ')}`;
     for (const { key, startId, step, cause, eventId } of failures) {
       const start = [key, startId && `from event ${startId}`].filter(Boolean).join(' ');
-      yield `  ${start}: step ${step} ${cause}${eventId ? ` (event ${eventId})` : ''}`;
+      yield `  ${start}: step ${step} ${FAILURES[cause ?? ''] ?? cause}${eventId ? ` (event ${eventId})` : ''}`;
     }
     if (moreFailures) yield `  and ${moreFailures} more`;
   }
