@@ -19,6 +19,13 @@ test('a pushed event arrives, and its markup stays text in the list and in its J
   await shows(page.getByRole('figure', { name: 'Events per second' }), 'chat');
 });
 
+test("a character's level is not shown as a log's", async () => {
+  const { page, server } = await openDashboard();
+  await server.push(['level_up', 'log'].map((type) => ({ type, data: { level: 50 } })));
+  await shows(page.locator('.events'), 'log error');
+  expect(await page.getByRole('link', { name: 'level_up' }).innerText()).not.toContain('error');
+});
+
 test('a filter is kept in the address, and never hides a gap', async () => {
   const { page, server } = await openDashboard();
   await server.push([chat('apples'), { type: 'gap', data: { reason: 'cable pulled', missed: 7 } }, chat('pears')]);

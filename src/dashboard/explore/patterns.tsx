@@ -1,33 +1,14 @@
-import type { ToolResult } from '../../tools/catalog.js';
 import { count, plural } from '../format.js';
 import { EventPanes } from '../live/event-panes.js';
-import type { TypedFilter } from '../live/filter.js';
 import { useTool } from '../queries.js';
 import { linkWith, numberParam } from '../route.js';
 import { Badge, Bar, Button, Card, Pending, Warning } from '../ui/components.js';
 import { type Column, numberColumn, Table } from '../ui/table.js';
 import type { ViewProps } from './field-view.js';
-
-type Pattern = Extract<ToolResult<'events_summarize'>, { patterns: unknown }>['patterns'][number];
+import { belongsTo, candidatesOf, type Pattern, WILDCARD } from './pattern-records.js';
 
 const MAX_PATTERNS = 500;
-const WILDCARD = '<*>';
-/** Escaping can double it, and a comparison may have 1,024 characters. */
-const MATCHED_LENGTH = 300;
 const TONES = { verbose: '', debug: '', information: '', warning: 'warn', error: 'bad', fatal: 'bad' };
-
-/** The filter for a pattern's records. Its words must come in order, with anything in the place of each value. */
-function recordsOf({ template, type = 'log', level }: Pattern, filter: TypedFilter): TypedFilter {
-  const start = template.slice(0, MATCHED_LENGTH).replace(/(<\*?|…)$/, '');
-  const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&').replace(/\s+/g, '\\s+');
-  const pattern = `^\\s*${start.split(WILDCARD).map(escaped).join('.*')}${start === template ? '\\s*$' : ''}`;
-  return {
-    ...filter,
-    types: [type],
-    minLevel: level,
-    where: [...(filter.where ?? []), `message matches /${pattern}/`],
-  };
-}
 
 function Template({ template }: Pattern) {
   return template.split(/(<\*>)/).map((part, index) => (part === WILDCARD ? <var key={index}>{part}</var> : part));
@@ -79,7 +60,15 @@ export function Patterns({ params, filter }: ViewProps) {
           />
         </div>
       </Card>
-      {chosen && <EventPanes title="Records like it" filter={recordsOf(chosen, filter)} params={params} />}
+      {chosen && (
+        <EventPanes
+          key={`${chosen.exampleId} ${patterns.length}`}
+          title="Records like it"
+          filter={candidatesOf(chosen, filter)}
+          keeps={belongsTo(chosen, patterns)}
+          params={params}
+        />
+      )}
     </>
   );
 }

@@ -4,23 +4,21 @@ import { linkTo, navigate, numberParam, type PageProps } from '../route.js';
 import { Badge, Button, Card, Empty, ErrorMessage, Warning } from '../ui/components.js';
 import { EventDetail } from './event-detail.js';
 import { EventList } from './event-list.js';
-import { Feed } from './feed.js';
-import type { TypedFilter } from './filter.js';
+import { Feed, type FeedSource } from './feed.js';
 
 const REPAINT_MS = 100;
 
-interface Props {
+interface Props extends FeedSource {
   title: string;
-  filter: TypedFilter;
   /** Shown if nothing has ever matched. */
   whenEmpty?: ComponentChildren;
 }
 
-function useFeed(filter: TypedFilter): Feed {
+function useFeed(source: FeedSource): Feed {
   const [, setPaints] = useState(0);
   return useMemo(() => {
     let isScheduled = false;
-    return new Feed(filter, () => {
+    return new Feed(source, () => {
       if (isScheduled) return;
       isScheduled = true;
       setTimeout(() => {
@@ -31,8 +29,8 @@ function useFeed(filter: TypedFilter): Feed {
   }, []);
 }
 
-function Events({ title, filter, whenEmpty, selectedId }: Props & { selectedId?: number }) {
-  const feed = useFeed(filter);
+function Events({ title, filter, keeps, whenEmpty, selectedId }: Props & { selectedId?: number }) {
+  const feed = useFeed({ filter, keeps });
   const [isPaused, setPaused] = useState(false);
   const [isScrolled, setScrolled] = useState(false);
   const isFollowing = !feed.isLoaded || (!isPaused && !isScrolled && selectedId === undefined);

@@ -1,3 +1,4 @@
+import type { RecordedEvent } from '../../events/event.js';
 import { type ApiError, asApiError, callTool, MAX_RESULT } from '../api.js';
 import type { TypedFilter } from './filter.js';
 import { type EventPage, type Row, rowsOf } from './rows.js';
@@ -11,6 +12,12 @@ const RETRY_MS = 1000;
 const MAX_PAGES_BEHIND = 5;
 
 type Message = ({ op: 'events' } & EventPage) | { op: 'error' };
+
+export interface FeedSource {
+  filter: TypedFilter;
+  /** A further test, for what the filter cannot say. */
+  keeps?(event: RecordedEvent): boolean;
+}
 
 /**
  * Consecutive events, newest first. It either follows new events, or is paused and only grows at its end. So no row
@@ -26,12 +33,16 @@ export class Feed {
   isLoaded = false;
   error: ApiError | undefined;
   readonly #filter: TypedFilter;
+  readonly #keeps: (event: RecordedEvent) => boolean;
   readonly #onChange: () => void;
+  /** Where the next older page starts. */
+  #beforeId: number | undefined;
   #requests = new AbortController();
   #isPaging = false;
 
-  constructor(filter: TypedFilter, onChange: () => void) {
+  constructor({ filter, keeps = () => true }: FeedSource, onChange: () => void) {
     this.#filter = filter;
+    this.#keeps = keeps;
     this.#onChange = onChange;
   }
 
@@ -56,7 +67,7 @@ export class Feed {
     if (this.#isPaging || !this.hasOlder || this.rows.length >= MAX_ROWS) return;
     const { signal } = this.#requests;
     this.#isPaging = true;
-    const page = await this.#read(this.rows.at(-1)?.id, signal);
+    const page = await this.#read(this.#beforeId, signal);
     if (signal.aborted) return;
     this.#isPaging = false;
     if (page) this.#append(page);
@@ -67,7 +78,11 @@ export class Feed {
       const args = { ...this.#filter, ...MAX_RESULT, count: PAGE_ROWS, beforeId };
       const page = await callTool('query_events', args, signal);
       this.error = undefined;
-      return signal.aborted ? undefined : page;
+      if (signal.aborted) return undefined;
+      // A page with nothing to show would look like the end.
+      if (!page.hasMore || page.gaps?.length || page.events.some(this.#keeps)) return page;
+      const older = await this.#read(page.nextBeforeId, signal);
+      return older && { ...older, lastId: page.lastId };
     } catch (error) {
       if (!signal.aborted) this.error = asApiError(error);
       this.#onChange();
@@ -75,8 +90,13 @@ export class Feed {
     }
   }
 
+  #rowsOf(page: EventPage): Row[] {
+    return rowsOf({ ...page, events: page.events.filter(this.#keeps) });
+  }
+
   #append(page: EventPage): void {
-    this.rows = [...this.rows, ...rowsOf(page)];
+    this.rows = [...this.rows, ...this.#rowsOf(page)];
+    this.#beforeId = page.nextBeforeId;
     this.hasOlder = page.hasMore;
     this.historyLost ||= page.historyLost;
     this.#onChange();
@@ -85,10 +105,10 @@ export class Feed {
   #prepend(page: EventPage): void {
     // Rows from before a loss would seem to lead straight up to the new ones.
     if (page.historyLost) return void this.follow();
-    const rows = [...rowsOf(page), ...this.rows];
+    const rows = [...this.#rowsOf(page), ...this.rows];
     if (rows.length === this.rows.length) return;
-    this.hasOlder ||= rows.length > ROWS_WHILE_FOLLOWING;
     this.rows = rows.slice(0, ROWS_WHILE_FOLLOWING);
+    if (rows.length > ROWS_WHILE_FOLLOWING) [this.hasOlder, this.#beforeId] = [true, this.rows.at(-1)?.id];
     this.#onChange();
   }
 

@@ -1,4 +1,4 @@
-import type { Data, RecordedEvent } from '../../events/event.js';
+import { type Data, isData, type RecordedEvent } from '../../events/event.js';
 import { type Level, parseLevel, severityOf } from '../../events/levels.js';
 import type { ToolResult } from '../../tools/catalog.js';
 import { count, decimal, preciseDateAndTime } from '../format.js';
@@ -33,12 +33,19 @@ function summaryWords(data: Data): unknown[] {
     .map(([key, value]) => `${key}=${textOf(value)}`);
 }
 
-function rowOf({ id, timestamp, source, kind, type, subject, data }: RecordedEvent): Row {
+/** As the filter reads it. Outside a log, level 50 is a character's and not an error. */
+export function levelOf({ kind, data }: RecordedEvent): Level | undefined {
+  const own = kind === 'log' || Number.isNaN(Number(data?.level)) ? parseLevel(data?.level) : undefined;
+  return own ?? (isData(data?.otel) ? parseLevel(data.otel.level) : undefined);
+}
+
+function rowOf(event: RecordedEvent): Row {
+  const { id, timestamp, source, kind, type, subject, data } = event;
   const text = summaryWords(data ?? {})
     .filter(Boolean)
     .map(textOf)
     .join(' ');
-  const level = parseLevel(data?.level);
+  const level = levelOf(event);
   const isNotable = severityOf(level) >= severityOf('warning');
   // A metric's name, for one, is its subject.
   const about = !text || kind === 'telemetry' ? subject : undefined;
