@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { eventually } from '../support/harness.js';
-import { openDashboard, shows, type } from './browser.js';
+import { enter, openDashboard, shows, type } from './browser.js';
 
 const START = Date.parse('2026-03-01T20:00:00Z');
 const at = (second) => START + second * 1000;
@@ -43,6 +43,76 @@ test('a field is drawn over time with its marks, and each choice has an address'
   expect(await page.getByLabel('since').inputValue()).toMatch(/^2026-03-0/);
 });
 
+test('each metric and pushed key is drawn by itself, and leads to its own events', async () => {
+  const { page, server, open, click } = await openDashboard();
+  const pushed = (subject, value) => ({ type: 'push', subject, data: { value } });
+  await server.push([pushed('ping', 10), pushed('ping', 20), pushed('fps', 60)]);
+  await open('explore');
+  await page.getByRole('heading', { name: 'push · ping · value' }).waitFor();
+  await server.push(frames(0, 1));
+  await click('Refresh');
+  await shows(page.getByLabel('Events', { exact: true }), 'metric frame.time (50)');
+  expect(await page.getByRole('heading').allInnerTexts()).toEqual(['push · ping · value']);
+  await page.getByLabel('Events', { exact: true }).selectOption({ label: 'push fps (1)' });
+  await page.getByRole('heading', { name: 'push · fps · value' }).waitFor();
+  await page.getByRole('link', { name: 'See the events' }).click();
+  await shows(page.locator('.events'), 'value=60');
+  expect(await page.locator('.event').count()).toBe(1);
+
+  await open('explore?type=push&name=fps&types=metric');
+  await shows(page.getByLabel('Events', { exact: true }), 'push fps (0)');
+});
+
+test('a field is on offer however rare it is, and is drawn though some values are no numbers', async () => {
+  const { page, server, open } = await openDashboard();
+  const stalls = { 300: 30, 301: 'NaN', 302: 50 };
+  const frame = (index) => ({ fps: 60, gc: index in stalls ? { stallMs: stalls[index] } : undefined });
+  await server.push(
+    Array.from({ length: 600 }, (_, index) => ({ type: 'perf', timestamp: at(index), data: frame(index) })),
+  );
+  await open('explore');
+  await page.getByLabel('Field', { exact: true }).selectOption('gc.stallMs');
+  await eventually(async () => expect((await cellsOf(page, 'stallMs')).at(-1)).toBe('80'));
+  await shows(page.locator('.warning'), 'Only 2 of the 3');
+  await page.getByLabel('Show').selectOption('Count of events');
+  await eventually(async () => expect(await cellsOf(page, '600')).toEqual(['events', '600']));
+});
+
+test('events without numbers are counted over time, from a time of day on', async () => {
+  const { page, server, open } = await openDashboard({}, { timezoneId: 'Asia/Tokyo' });
+  await page.clock.setFixedTime(START);
+  const levels = ['error', 'info', 'error', 'error'];
+  await server.push(levels.map((level, minute) => ({ type: 'log', timestamp: at(60 * minute), data: { level } })));
+  await open('explore?splitBy=level');
+  await page.getByRole('figure', { name: 'Count of events over time' }).waitFor();
+  expect(await cellsOf(page, 'error')).toEqual(['error', '3']);
+  await enter(page.getByLabel('Since'), '5:01');
+  await eventually(async () => expect(await cellsOf(page, 'error')).toEqual(['error', '2']));
+});
+
+test('a pattern lists as many records as it counts, though others would fit it too', async () => {
+  const { page, server, open } = await openDashboard();
+  const logs = (length, level, messageOf) =>
+    Array.from({ length }, (_, index) => ({ type: 'log', data: { level, message: messageOf(index) } }));
+  await server.push([
+    ...logs(3, 'info', (n) => `Sent ${n} items`),
+    ...logs(4, 'error', (n) => `Sent ${n} items`),
+    ...logs(5, undefined, (n) => `Sent ${n} items`),
+    ...logs(6, 'info', (n) => `${n}`),
+    ...logs(7, 'info', (n) => `Route ${n} ${'a = b '.repeat(40)}`),
+    ...logs(2, 'info', () => ''),
+    // More than a page, so the newest page has none of the others' records.
+    ...logs(700, 'INF', () => 'Sent all my best items'),
+  ]);
+  const { patterns } = await server.call('events_summarize');
+  expect(patterns.map(({ count }) => count).sort()).toEqual([2, 3, 4, 5, 6, 7, 700]);
+  for (const { exampleId, count } of patterns.filter(({ count }) => count < 700)) {
+    await open(`explore?view=patterns&pattern=${exampleId}`);
+    await eventually(async () => expect(await page.locator('.event').count()).toBe(count));
+    await shows(page.locator('.events'), 'Nothing earlier');
+  }
+});
+
 test('a pattern leads to its own records, and to a stack trace', async () => {
   const { page, server, open } = await openDashboard();
   const log = (level, message, detail) => ({ type: 'log', data: { level, message, detail } });
@@ -77,6 +147,9 @@ test('SQL gives a table, a chart or its error, and has an address', async () => 
   await page.keyboard.press('Control+Enter');
   await shows(result, '50 rows');
   await shows(result.getByRole('row').nth(1), '2026-03-01T20:00:00.000Z\tharbour\t2.5');
+  await server.push(frames(50, 2.5));
+  await click('Run');
+  await shows(page.getByRole('region', { name: 'Tables' }), 'metric 100');
   await result.getByRole('link', { name: 'Chart' }).click();
   await page.reload();
   await shows(result.getByRole('figure'), 'market');

@@ -10,6 +10,7 @@ type Line = Series['lines'][number];
 /** A line is broken where this share of the chart has no value, so that a pause is not drawn as a trend. */
 const PAUSE_SHARE = 0.1;
 const FEW_POINTS = 12;
+const FIGURES = ['min', 'p50', 'avg', 'p99', 'max', 'sum'] as const;
 
 function valuesOf({ byStart }: Line, starts: number[], statistic: Statistic) {
   if (statistic === 'sum' || statistic === 'count') return starts.map((start) => byStart.get(start)?.[statistic] ?? 0);
@@ -32,12 +33,15 @@ const durationOf = (ms: number) =>
 interface Props extends PageProps {
   series: Series;
   type: string;
+  /** Of the metric, span or pushed key. */
+  subject?: string;
   statistic: Statistic;
 }
 
 export function FieldChart({
   series: { since, before, bucketMs, lines, marks, hasMoreMarks },
   type,
+  subject,
   statistic,
   params,
 }: Props) {
@@ -59,7 +63,7 @@ export function FieldChart({
       ),
     },
     numberColumn('Events', ({ total }) => total.count, count),
-    ...(['min', 'p50', 'avg', 'p99', 'max', 'sum'] as const).map((key) =>
+    ...(statistic === 'count' ? [] : FIGURES).map((key) =>
       numberColumn<Line>(STATISTICS[key], ({ total }) => total[key], decimal, key.startsWith('p') ? 'minor' : ''),
     ),
   ];
@@ -81,7 +85,7 @@ export function FieldChart({
       />
       <p class="note">
         Each point is {durationOf(bucketMs)}. Drag across the chart to narrow the time.{' '}
-        <a href={linkTo('live', { ...filterParams(params), types: asListItem(type) })}>See the events</a>
+        <a href={linkTo('live', { ...filterParams(params), types: asListItem(type), subject })}>See the events</a>
       </p>
       {marks.length > 0 && (
         <p class="note actions">

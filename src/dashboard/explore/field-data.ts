@@ -18,6 +18,9 @@ export const STATISTICS = {
 export type Statistic = keyof typeof STATISTICS;
 
 const SAMPLE_EVENTS = 200;
+const RARE_EXAMPLES = 10;
+/** A comparison cannot name a key that holds one of these. */
+const OPERATOR = /[=!<>~]|\s(and|or)\s|\s(is|not)$|^\s*$/i;
 const MAX_DEPTH = 3;
 const POINTS = 400;
 const BUCKET_STEPS_S = [0.001, 0.01, 0.1, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 10_800, 21_600, 86_400];
@@ -26,17 +29,31 @@ const MAX_MARKS = 200;
 /** The year 10000. A later time was recorded in the wrong unit, and would squeeze all the others into one point. */
 const LAST_PLAUSIBLE_MS = 253_402_300_800_000;
 
+const having = (filter: TypedFilter, field: string) => ({
+  ...filter,
+  where: [...(filter.where ?? []), `${field} exists`],
+});
+
 function pathsIn(value: unknown, isWanted: (value: unknown) => boolean, path: string[] = []): string[] {
   if (!isData(value)) return isWanted(value) ? [path.join('.')] : [];
   if (path.length === MAX_DEPTH) return [];
   return Object.entries(value).flatMap(([key, inner]) => pathsIn(inner, isWanted, [...path, key]));
 }
 
-/** The fields of the oldest and the newest events, by whether they hold numbers or text. */
+/** The fields of a type's events, by whether they hold numbers or text. */
 export async function sampleFields(filter: TypedFilter, signal: AbortSignal) {
-  const read = (range: object) =>
-    callTool('query_events', { ...filter, ...MAX_RESULT, count: SAMPLE_EVENTS, ...range }, signal);
-  const events = (await Promise.all([read({}), read({ afterId: 0 })])).flatMap((page) => page.events);
+  const read = async (args: object) =>
+    (await callTool('query_events', { ...filter, ...MAX_RESULT, count: SAMPLE_EVENTS, ...args }, signal)).events;
+  const [newest, oldest, status] = await Promise.all([
+    read({}),
+    read({ afterId: 0 }),
+    callTool('recorder_status', { types: filter.types, ...MAX_RESULT }, signal),
+  ]);
+  const events = [...newest, ...oldest];
+  // The recorder lists a type's keys, but not what they hold. So a rare one needs an example.
+  const seen = new Set(events.flatMap(({ data }) => Object.keys(data ?? {})));
+  const rare = status.types.flatMap(({ fields }) => fields).filter((key) => !seen.has(key) && !OPERATOR.test(key));
+  for (const key of rare) events.push(...(await read({ ...having(filter, key), count: RARE_EXAMPLES })));
   const holding = (type: string) => [
     ...new Set(events.flatMap(({ data }) => pathsIn(data, (value) => typeof value === type))),
   ];
@@ -45,7 +62,8 @@ export async function sampleFields(filter: TypedFilter, signal: AbortSignal) {
 
 interface Question {
   filter: TypedFilter;
-  field: string;
+  /** Without one, the events are only counted. */
+  field?: string;
   splitBy?: string;
   statistic: Statistic;
 }
@@ -53,7 +71,7 @@ interface Question {
 export type Series = NonNullable<Awaited<ReturnType<typeof loadSeries>>['series']>;
 
 export async function loadSeries({ filter: given, field, splitBy, statistic }: Question, signal: AbortSignal) {
-  const filter = { ...given, where: [...(given.where ?? []), `${field} exists`] };
+  const filter = field ? having(given, field) : given;
   const stats = (args: object) => callTool('events_stats', { ...filter, ...MAX_RESULT, field, ...args }, signal);
   /** The figures of many lines can take several pages. */
   async function allGroups(args: object): Promise<Group[]> {
@@ -69,12 +87,13 @@ export async function loadSeries({ filter: given, field, splitBy, statistic }: Q
   const { groups, groupCount, matched, note, historyLost } = await stats({
     groupBy: splitBy && [splitBy],
     count: MAX_LINES,
-    percentiles: [50, 99],
+    percentiles: field ? [50, 99] : undefined,
   });
   const [span] = (await stats({ field: 'timestamp', before: filter.before ?? LAST_PLAUSIBLE_MS })).groups;
   const { min: since, max: before, count: dated = 0 } = span ?? {};
   const summary = { note, historyLost, undated: Math.max(0, matched - dated), moreLines: groupCount - groups.length };
-  if (since === undefined || before === undefined || note) return { ...summary, series: undefined };
+  const lacksNumbers = field && groups.every(({ min }) => min === undefined);
+  if (since === undefined || before === undefined || lacksNumbers) return { ...summary, series: undefined };
 
   const wantedMs = (before - since) / POINTS;
   const bucketMs = BUCKET_STEPS_S.map((seconds) => seconds * 1000).find((ms) => ms >= wantedMs) ?? Math.ceil(wantedMs);
@@ -88,7 +107,7 @@ export async function loadSeries({ filter: given, field, splitBy, statistic }: Q
       ? nameOf(total)
           .replace(/^"(.*)"$/, '$1')
           .replace(/^null$/, '(none)')
-      : field,
+      : (field ?? 'events'),
     total,
     byStart: new Map(byName.get(nameOf(total))?.map((bucket) => [Number(bucket.key.bucket), bucket])),
   }));

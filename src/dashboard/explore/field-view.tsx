@@ -1,11 +1,13 @@
+import { sumOf } from '../../common/collections.js';
+import { callTool, MAX_RESULT } from '../api.js';
 import { count, plural } from '../format.js';
 import type { TypedFilter } from '../live/filter.js';
-import { useQuery, useTool } from '../queries.js';
-import { navigate, type PageProps } from '../route.js';
+import { useQuery } from '../queries.js';
+import { linkWith, navigate, type PageProps } from '../route.js';
 import { Button, Card, Empty, Pending, Warning } from '../ui/components.js';
 import { Field, Select } from '../ui/inputs.js';
 import { FieldChart } from './field-chart.js';
-import { loadSeries, MAX_LINES, STATISTICS, type Statistic, sampleFields } from './field-data.js';
+import { type Group, loadSeries, MAX_LINES, STATISTICS, type Statistic, sampleFields } from './field-data.js';
 
 export interface ViewProps extends PageProps {
   filter: TypedFilter;
@@ -27,13 +29,19 @@ function Choice({ label, value, options, onChange }: Parameters<typeof Select<st
   );
 }
 
-function Result({ params, type, ...question }: Parameters<typeof loadSeries>[0] & PageProps & { type: string }) {
+type ResultProps = Parameters<typeof loadSeries>[0] & PageProps & { type: string; onRefresh(): void };
+
+function Result({ params, type, onRefresh, ...question }: ResultProps) {
   const { data, error, reload } = useQuery(JSON.stringify(question), (signal) => loadSeries(question, signal));
   const { field, statistic, filter } = question;
+  function refresh() {
+    reload();
+    onRefresh();
+  }
   return (
     <Card
       title={[type, filter.subject, field].filter(Boolean).join(' · ')}
-      actions={<Button onClick={reload}>Refresh</Button>}
+      actions={<Button onClick={refresh}>Refresh</Button>}
     >
       {!data && <Pending error={error} />}
       {data && (
@@ -45,48 +53,52 @@ function Result({ params, type, ...question }: Parameters<typeof loadSeries>[0] 
           </Warning>
           <Warning>
             {data.moreLines > 0 &&
-              `These are the ${MAX_LINES} largest lines by sum, and ${count(data.moreLines)} more are left out.`}
+              `These are the ${MAX_LINES} largest lines by ${field ? 'sum' : 'count'}, and ${count(data.moreLines)} more are left out.`}
           </Warning>
-          {data.series && <FieldChart series={data.series} type={type} statistic={statistic} params={params} />}
+          {data.series && (
+            <FieldChart
+              series={data.series}
+              type={type}
+              subject={filter.subject}
+              statistic={statistic}
+              params={params}
+            />
+          )}
         </>
       )}
     </Card>
   );
 }
 
-/** Each type, except that telemetry is listed by name: its metrics and spans have nothing in common. */
-function useChoices(filter: TypedFilter) {
-  const types = useTool('events_stats', { ...filter, groupBy: ['kind', 'type'], count: MAX_CHOICES });
-  const names = useTool('events_stats', {
-    ...filter,
-    kinds: ['telemetry'],
-    groupBy: ['type', 'subject'],
-    count: MAX_CHOICES,
-  });
-  const named = (type: unknown) => names.data?.groups.filter(({ key }) => key.type === type) ?? [];
-  const choices = (names.data && types.data?.groups)
-    ?.flatMap((group) => (group.key.kind === 'telemetry' ? named(group.key.type) : [group]))
+/** Each type, except that telemetry and pushed data are listed by name: two metrics or keys have nothing in common. */
+async function loadChoices(filter: TypedFilter, signal: AbortSignal) {
+  const countBy = (groupBy: string[], narrowed?: TypedFilter) =>
+    callTool('events_stats', { ...filter, ...narrowed, ...MAX_RESULT, groupBy, count: MAX_CHOICES }, signal);
+  const isNamed = ({ key }: Group) => key.kind === 'telemetry' || key.type === 'push';
+  const byType = await countBy(['kind', 'type']);
+  const types = byType.groups.filter(isNamed).map(({ key }) => String(key.type));
+  const byName = types.length > 0 ? await countBy(['kind', 'type', 'subject'], { types }) : undefined;
+  const named = ({ key: { kind, type } }: Group) =>
+    byName?.groups.filter(({ key }) => key.kind === kind && key.type === type) ?? [];
+  const choices = byType.groups
+    .flatMap((group) => (isNamed(group) ? named(group) : [group]))
     .map(({ key, count }) => ({
       type: String(key.type),
       name: typeof key.subject === 'string' ? key.subject : undefined,
       count,
     }));
-  return {
-    choices,
-    note: types.data?.note,
-    hasMore: types.data?.hasMore || names.data?.hasMore,
-    error: types.error ?? names.error,
-  };
+  return { choices, note: byType.note, hasMore: byType.hasMore || byName?.hasMore };
 }
 
 export function FieldView({ params, filter: given }: ViewProps) {
-  const { choices, note, hasMore, error } = useChoices(given);
+  const listed = useQuery(JSON.stringify(given), (signal) => loadChoices(given, signal));
+  const { choices, note, hasMore } = listed.data ?? {};
   const { type, name } = params.has('type')
     ? { type: params.get('type') ?? '', name: params.get('name') ?? undefined }
     : (choices?.find((choice) => choice.name) ?? choices?.[0] ?? { type: '' });
   const filter = { ...given, types: [type], subject: name ?? given.subject };
   const sample = useQuery(JSON.stringify(filter), async (signal) => (type ? sampleFields(filter, signal) : undefined));
-  if (!choices) return <Pending error={error} />;
+  if (!choices) return <Pending error={listed.error} />;
   if (!type) {
     return (
       <Empty title="No events to draw">
@@ -100,7 +112,8 @@ export function FieldView({ params, filter: given }: ViewProps) {
   const { numbers = [], texts = [] } = sample.data ?? {};
   const field = params.get('field') ?? USUAL_FIELDS.find((usual) => numbers.includes(usual)) ?? numbers[0];
   const [typed, splitBy] = [params.get('statistic'), params.get('splitBy') ?? undefined];
-  const statistic = isStatistic(typed) ? typed : 'avg';
+  const statistic = sample.data && !field ? 'count' : isStatistic(typed) ? typed : 'avg';
+  const isCount = statistic === 'count';
   const plain = (names: string[]) => names.map((text) => [text, text] as const);
   // Whatever is changed, the rest of what is on show goes into the address too.
   const change = (changes: object) => navigate({ type, name, field, ...changes });
@@ -108,7 +121,16 @@ export function FieldView({ params, filter: given }: ViewProps) {
     const [type, name] = JSON.parse(key);
     navigate({ type, name: name ?? undefined, field: undefined, splitBy: undefined });
   }
-  const options = choices.map(
+  function onRefresh() {
+    // Other events may be the most numerous by now, and must not take the place of these.
+    if (!params.has('type')) location.replace(linkWith({ type, name }));
+    listed.reload();
+    sample.reload();
+  }
+  const isListed = choices.some((choice) => choice.type === type && choice.name === name);
+  // The filter may leave none of the chosen events. Or the address names a type that is listed by name.
+  const total = sumOf(choices, (choice) => (!name && choice.type === type ? choice.count : 0));
+  const options = (isListed ? choices : [{ type, name, count: total }, ...choices]).map(
     (choice) =>
       [
         JSON.stringify([choice.type, choice.name]),
@@ -120,11 +142,18 @@ export function FieldView({ params, filter: given }: ViewProps) {
       <section class="card">
         <div class="form">
           <Choice label="Events" value={JSON.stringify([type, name])} options={options} onChange={chooseEvents} />
-          <Choice label="Field" value={field ?? ''} options={plain(numbers)} onChange={(field) => change({ field })} />
+          {field && (
+            <Choice
+              label="Field"
+              value={isCount ? '' : field}
+              options={isCount ? [['', 'None'], ...plain(numbers)] : plain(numbers)}
+              onChange={(field) => change({ field, statistic: isCount ? undefined : statistic })}
+            />
+          )}
           <Choice
             label="Show"
             value={statistic}
-            options={Object.entries(STATISTICS)}
+            options={field ? Object.entries(STATISTICS) : [['count', STATISTICS.count]]}
             onChange={(statistic) => change({ statistic })}
           />
           <Choice
@@ -137,14 +166,11 @@ export function FieldView({ params, filter: given }: ViewProps) {
         <Warning>
           {hasMore && `Only the ${MAX_CHOICES} most numerous are listed. Narrow the filter to find others.`}
         </Warning>
-        {!field &&
-          (sample.data ? (
-            <p class="note">These events hold no numbers. Choose others.</p>
-          ) : (
-            <Pending error={sample.error} />
-          ))}
+        {!field && !sample.data && <Pending error={sample.error} />}
       </section>
-      {field && <Result {...{ params, type, filter, field, splitBy, statistic }} />}
+      {(field || isCount) && (
+        <Result {...{ params, type, filter, splitBy, statistic, onRefresh }} field={isCount ? undefined : field} />
+      )}
     </>
   );
 }

@@ -1,6 +1,7 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
+import { callTool, MAX_RESULT } from '../api.js';
 import { count, plural } from '../format.js';
-import { useTool } from '../queries.js';
+import { useQuery, useTool } from '../queries.js';
 import { linkWith, navigate } from '../route.js';
 import { Button, Card, Pending, Tabs, Warning } from '../ui/components.js';
 import type { ViewProps } from './field-view.js';
@@ -13,8 +14,11 @@ const scopeOf = ({ params, filter }: ViewProps) => ({
   framing: params.get('framing'),
 });
 
-function Tables(view: ViewProps) {
-  const { data, error } = useTool('query_sql', scopeOf(view));
+function Tables({ run, ...view }: ViewProps & { run: string }) {
+  const args = { ...scopeOf(view), ...MAX_RESULT };
+  const subject = JSON.stringify(args);
+  // Each run lists them again, since events may have come meanwhile.
+  const { data, error } = useQuery(subject + run, (signal) => callTool('query_sql', args, signal), { subject });
   if (!data || !('tables' in data)) return <Pending error={error} />;
   return (
     <div class="stack">
@@ -93,13 +97,14 @@ export function SqlView({ params, filter }: ViewProps) {
               Run
             </Button>
             <small>
-              Ctrl+Enter. One SELECT in DuckDB's dialect, over the events that pass the filter. Times are UTC.
+              Ctrl+Enter. One SELECT in DuckDB's dialect, over the events that pass the filter. Times are UTC, but local
+              on a chart.
             </small>
           </div>
         </section>
         {sql && <Result key={`${reruns} ${sql}`} params={params} filter={filter} sql={sql} />}
       </div>
-      <Tables params={params} filter={filter} />
+      <Tables run={`${reruns} ${sql}`} params={params} filter={filter} />
     </div>
   );
 }

@@ -1,3 +1,4 @@
+import { localDate } from '../../common/text.js';
 import { isKind, KINDS } from '../../events/event.js';
 import type { Filter } from '../../query/filter.js';
 import { linkWith, namesIn, navigate, type PageProps, splitList } from '../route.js';
@@ -15,7 +16,7 @@ const BOXES = {
   minLevel: { label: 'Lowest level', hint: 'warning' },
   mark: { label: 'Mark', hint: '' },
   where: { label: 'Where', hint: 'amount > 500' },
-  since: { label: 'Since', hint: '15m, or today' },
+  since: { label: 'Since', hint: '15m, 18:30 or today' },
   before: { label: 'Before', hint: 'yyyy-mm-dd hh:mm' },
 };
 const FILTER_PARAMS = [...Object.keys(BOXES), 'kinds'];
@@ -26,10 +27,12 @@ export const isFiltered = (params: URLSearchParams) => FILTER_PARAMS.some((name)
 export const filterParams = (params: URLSearchParams) =>
   Object.fromEntries([...params].filter(([name]) => FILTER_PARAMS.includes(name)));
 
-/** The page shows local times, so a typed one is local too. The recorder would take it for UTC. */
+/** The page shows local times, so a typed one is local too. The recorder would take it for UTC. A time alone is today's. */
 function timeOf(text: string | undefined): string | number | undefined {
-  const [, date, time = '00:00'] = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d(?::\d\d(?:\.\d+)?)?))?$/.exec(text ?? '') ?? [];
-  return (date && Date.parse(`${date}T${time}`)) || text;
+  const typed = /^(\d{4}-\d\d-\d\d)?[ T]?(?:(\d\d?)(:\d\d(?::\d\d(?:\.\d+)?)?))?$/.exec(text ?? '');
+  if (!text || !typed) return text;
+  const [, date = localDate(Date.now()), hour = '0', rest = ':00'] = typed;
+  return Date.parse(`${date}T${hour.padStart(2, '0')}${rest}`) || text;
 }
 
 export function filterFromParams(params: URLSearchParams): TypedFilter {
