@@ -39,7 +39,7 @@ test('the walkthrough can be done on the page, and the tools then use its layout
 
   await link(/^0x0001/).click();
   await link('Constant and varying').click();
-  await shows(page.getByRole('row', { name: 'Counter' }), '1 to 200, in steps of 1');
+  await shows(page.getByRole('row', { name: 'Counter' }), '1 to 200 as u16, in steps of 1');
   await shows(card('Constant and varying bytes'), 'B5 0F 00 00 00');
   await link('Try offset 4 as a field').click();
   await page.getByRole('row', { name: 'at4 not saved' }).waitFor();

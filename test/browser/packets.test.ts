@@ -165,6 +165,16 @@ test('saving keeps the fields of a layout, and replaces one only when that is ti
   expect(saved()).toEqual({ ...before, fields: [before.fields[0], { name: 'side', type: 'u8', offset: 3 }] });
 });
 
+test('a saved field can be removed, and the others stay', async () => {
+  const { page, server, click } = await openPushed(BOATS, 'packet=1', { prepare: saveBoatLayout });
+  page.on('dialog', (dialog) => dialog.accept());
+  const saved = () => JSON.parse(readFileSync(join(server.data, 'layouts', 'boat.json'), 'utf8'));
+  const before = saved();
+  await click('Remove heading');
+  await cellsOf(page, '.lit', ['02']);
+  expect(saved()).toEqual({ ...before, fields: [before.fields[1]] });
+});
+
 test('a field can count from the end of a saved text of any length', async () => {
   const packets = ['02 4869 07', '04 41686F79 09'].map((hex) => pushed(hex, { opcode: 7 }));
   const { page } = await openPushed(packets, 'packet=2&fields=who: utf8[u8] @ 0');
@@ -173,6 +183,9 @@ test('a field can count from the end of a saved text of any length', async () =>
   await enter(page.getByLabel('fields', { exact: true }), 'gold: u8 @ who+0');
   await shows(page.getByRole('row', { name: 'gold' }).locator('code'), '9');
   await shows(page.getByRole('row', { name: 'who' }), 'Ahoy');
+  await page.getByRole('button', { name: 'Add to Hail' }).click();
+  await page.getByRole('button', { name: 'Remove gold' }).waitFor();
+  expect(await page.getByRole('button', { name: 'Remove who' }).isDisabled()).toBe(true);
 });
 
 test('with the recorder stopped, actions say so and no bytes stand under another packet', async () => {

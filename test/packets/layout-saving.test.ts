@@ -49,6 +49,18 @@ describe("saving fields in a protocol's layout", () => {
     expect([await valuesOf(1, 'game'), await valuesOf(2, 'game')]).toEqual([{ hull: 1 }, {}]);
   });
 
+  it('removes fields down to the last, and then takes new ones', async () => {
+    const { act, valuesOf } = await open();
+    await act('addLayoutFields', { ...hull, fields: [{ ...byteAt('mast', 0), after: 'hull' }] });
+    await expect(act('removeLayoutField', { ...hull, field: 'hull' })).rejects.toThrow('"mast" is after "hull"');
+    await act('removeLayoutField', { ...hull, field: 'mast' });
+    expect(await valuesOf(1, 'game')).toEqual({ hull: 1 });
+    await act('removeLayoutField', { ...hull, field: 'hull' });
+    expect(await valuesOf(1, 'game')).toEqual({});
+    await act('addLayout', { ...hull, kind: { opcode: 1, direction: 'receive' }, fields: [byteAt('sail', 3)] });
+    expect(await valuesOf(1, 'game')).toEqual({ sail: 20 });
+  });
+
   it('gives the fields to a message that had only a name', async () => {
     const { act, call, valuesOf } = await open();
     await call('network_protocol_save', { name: 'game', messages: [{ opcode: 2, name: 'Wind' }] });

@@ -62,11 +62,11 @@ export function useCaptureTool<Name extends ToolName>(
   return useQuery(subject + saves, load, { subject, everyMs });
 }
 
-/** A tool's note without the sentences that tell an agent which tool to call next. */
+/** A tool's note without the sentences that tell an agent which tool or key to use next. */
 export const forPeople = (note = '') =>
   note
     .split(/(?<=\.) /)
-    .filter((sentence) => !/network_[a-z]+_|packets\.region/.test(sentence))
+    .filter((sentence) => !/network_[a-z]+_|packets\.region|packetId|alsoFits/.test(sentence))
     .join(' ');
 
 export const capitalized = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);

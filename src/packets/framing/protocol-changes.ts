@@ -85,7 +85,8 @@ export function protocolWithFields(saved: Data, wanted: MessageKind, fields: Nam
   const kinds = messagesIn(saved);
   const covers = (kind: MessageKind) =>
     wanted.opcode !== undefined && kind.opcode === wanted.opcode && goes(kind, wanted.direction);
-  const kind = kinds.find((kind) => isSameKind(wanted, kind)) ?? kinds.find((kind) => covers(kind) && !kind.fields);
+  const kind =
+    kinds.find((kind) => isSameKind(wanted, kind)) ?? kinds.find((kind) => covers(kind) && !kind.fields?.length);
   const changed = withFields(kind ? { ...kind, name: wanted.name } : wanted, fields);
   return { ...saved, messages: kind ? kinds.map((old) => (old === kind ? changed : old)) : [...kinds, changed] };
 }

@@ -1,4 +1,4 @@
-// Adding fields to a layout file leaves everything else in it as it was written.
+// Changing the fields of a layout file leaves everything else in it as it was written.
 import { freeName } from '../../common/text.js';
 import { type Data, isData } from '../../events/event.js';
 import { type Layout, reachableStructures } from './layout-file.js';
@@ -7,12 +7,13 @@ export type NamedField = Data & { name: string };
 
 const objectsIn = (list: unknown) => (Array.isArray(list) ? list.filter(isData) : []);
 
-/** Each of `fields` takes the place of the structure's field of its name, or goes at the end. */
+/** Each of `fields` takes the place of the structure's field of its name, or goes at the end. `remove` drops it. */
 export function withFields(structure: unknown, fields: NamedField[]): Data {
   const saved = isData(structure) ? structure : {};
   const old = objectsIn(saved.fields);
   const kept = old.map((field) => fields.find(({ name }) => name === field.name) ?? field);
-  return { ...saved, fields: [...kept, ...fields.filter((field) => !kept.includes(field))] };
+  const all = [...kept, ...fields.filter((field) => !kept.includes(field))];
+  return { ...saved, fields: all.filter((field) => field.remove !== true) };
 }
 
 /** The content of `layout`'s file with more fields. A structure that others use too is copied, so that they stay the same. */

@@ -56,4 +56,11 @@ export const PACKET_ACTIONS = {
     ({ replace, ...layout }, context) =>
       saveLayout(context, layout.name, (editor) => editor.addFields(layout, replace)),
   ),
+  removeLayoutField: action(
+    { name: z.string(), framing: change.framing, field: z.string() },
+    ({ field, ...layout }, context) =>
+      saveLayout(context, layout.name, (editor) =>
+        editor.addFields({ ...layout, fields: [{ name: field, remove: true }] }, [field]),
+      ),
+  ),
 };

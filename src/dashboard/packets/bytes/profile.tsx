@@ -18,6 +18,9 @@ const KINDS = {
 const spaced = (hex: string) =>
   (hex.match(/../g) ?? []).slice(0, SHOWN_BYTES).join(' ') + (hex.length > 2 * SHOWN_BYTES ? ' …' : '');
 
+const typeOf = (span: OffsetSpan) =>
+  `u${8 * span.length}${span.kind === 'counter' && span.endian === 'big' && span.length > 1 ? 'be' : ''}`;
+
 function describe(span: OffsetSpan) {
   if (span.kind === 'constant') return <code>{spaced(span.hex)}</code>;
   if (span.kind === 'varies')
@@ -27,7 +30,9 @@ function describe(span: OffsetSpan) {
         {span.distinct > span.examples.length && ', …'}
       </code>
     );
-  return `${span.first ?? '…'} to ${span.last}${span.step ? `, in steps of ${span.step}` : ''}`;
+  const { first, last, step } = span;
+  const wraps = first !== undefined && last < first;
+  return `${first ?? '…'} to ${last} as ${typeOf(span)}${step ? `, in steps of ${step}` : ''}${wraps ? ', so it wraps around or is signed' : ''}`;
 }
 
 /** The plainest field that covers a span. */
@@ -35,8 +40,7 @@ function guessOf(span: OffsetSpan): string {
   const { offset, length } = span;
   const name = `at${offset}`;
   if (![1, 2, 4, 8].includes(length)) return fieldText({ name, type: 'hex', count: length, offset });
-  const isBig = span.kind === 'counter' && span.endian === 'big' && length > 1;
-  return fieldText({ name, type: `u${8 * length}${isBig ? 'be' : ''}`, offset });
+  return fieldText({ name, type: typeOf(span), offset });
 }
 
 const cellsOf = (span: OffsetSpan, marks: Marks) =>

@@ -1,7 +1,9 @@
+import { callOwner } from '../../api.js';
 import { plural } from '../../format.js';
+import { useAction } from '../../queries.js';
 import { navigate } from '../../route.js';
 import { colorAt } from '../../ui/chart.js';
-import { Badge, Button, Card, ErrorMessage, Warning } from '../../ui/components.js';
+import { Badge, Button, Card, ConfirmButton, ErrorMessage, Warning } from '../../ui/components.js';
 import { ParamInput, Select } from '../../ui/inputs.js';
 import { type Column, Table } from '../../ui/table.js';
 import { ALL_ROWS, type Scope, useCaptureTool } from '../scope.js';
@@ -29,7 +31,31 @@ function FieldValue({ row }: { row: Row }) {
   );
 }
 
-function FieldTable({ fields: { rows }, onFocus }: Omit<Props, 'scope'>) {
+function FieldTable({ scope, fields: { rows, layoutName, savedFields }, onFocus }: Props) {
+  const { error, run } = useAction(scope.onSaved);
+  function removeButton(row: Row) {
+    // A list or an object has several rows, of which the first gets the button.
+    const firstRowOf = (field: string) =>
+      rows.find(
+        ({ name, isSaved }) =>
+          isSaved && (name === field || name.startsWith(`${field}[`) || name.startsWith(`${field}.`)),
+      );
+    const field = savedFields.find(({ name }) => firstRowOf(name)?.name === row.name)?.name;
+    if (!row.isSaved || !layoutName || field === undefined) return null;
+    const follower = savedFields.find(({ after }) => after === field);
+    return (
+      <ConfirmButton
+        class="above-row"
+        aria-label={`Remove ${field}`}
+        disabled={follower !== undefined}
+        title={follower && `${follower.name} counts from the end of this field.`}
+        question={`Remove the field ${field} from the layout ${layoutName}?`}
+        onConfirm={() => run(callOwner('removeLayoutField', { name: layoutName, framing: scope.args.framing, field }))}
+      >
+        Remove
+      </ConfirmButton>
+    );
+  }
   const name = ({ index, name, isSaved }: Row & { index: number }) => (
     <Button
       class="whole-row"
@@ -48,8 +74,14 @@ function FieldTable({ fields: { rows }, onFocus }: Omit<Props, 'scope'>) {
     { title: 'Bytes', class: 'number', cell: (row) => row.length },
     { title: 'Type', cell: (row) => row.type },
     { title: 'Value', class: 'wide', cell: (row) => <FieldValue row={row} /> },
+    { title: '', cell: removeButton },
   ];
-  return <Table columns={columns} rows={rows.map((row, index) => ({ ...row, index }))} keyOf={(row) => row.index} />;
+  return (
+    <>
+      <ErrorMessage error={error} />
+      <Table columns={columns} rows={rows.map((row, index) => ({ ...row, index }))} keyOf={(row) => row.index} />
+    </>
+  );
 }
 
 /** Why the saved layout's values may be wrong, incomplete or absent. */
@@ -108,7 +140,7 @@ export function FieldsCard({ scope, fields, onFocus }: Props) {
       </div>
       <ErrorMessage error={invalid.length > 0 ? { message: `Cannot read “${invalid.join(', ')}”.` } : fields.error} />
       <div class="short">
-        <FieldTable fields={fields} onFocus={onFocus} />
+        <FieldTable scope={scope} fields={fields} onFocus={onFocus} />
       </div>
       {saved?.packet && (
         <SaveLayout

@@ -32,7 +32,7 @@ export function usePacketFields(scope: Scope, packetId: number | undefined) {
   return {
     saved: saved.data,
     layoutName,
-    savedNames: savedFields.map(({ name }) => name),
+    savedFields,
     typed,
     typedLayout: layout,
     invalid,

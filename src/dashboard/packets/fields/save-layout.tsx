@@ -12,11 +12,12 @@ interface Props {
 }
 
 /** Adds the typed fields to the layout in view, or under another name makes a new layout of them. */
-export function SaveLayout({ scope, packet, fields: { layoutName, savedNames, typed: fields, invalid } }: Props) {
+export function SaveLayout({ scope, packet, fields: { layoutName, savedFields, typed: fields, invalid } }: Props) {
   const [typedName, setTypedName] = useState<string>();
   const [done, setDone] = useState<{ name: string; path: string }>();
   const name = (typedName ?? layoutName ?? packet.opcodeName ?? '').trim();
   const isAddition = name === layoutName;
+  const savedNames = savedFields.map((field) => field.name);
   const replace = isAddition ? savedNames.filter((saved) => fields.some((field) => field.name === saved)) : [];
 
   async function save() {

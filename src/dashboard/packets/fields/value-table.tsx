@@ -57,6 +57,10 @@ export function ValueTable({ scope, fields: { layoutName, typedLayout } }: { sco
   return (
     <Card title={typedLayout ? 'The typed fields' : layout} actions={actions}>
       <Warning>{forPeople(data?.note)}</Warning>
+      <Warning>
+        {data?.rows.some(({ values }) => values.includes(null)) &&
+          `A dash is a field that cannot be read. Choose its ${noun} to see why.`}
+      </Warning>
       {data ? (
         // biome-ignore lint/a11y/noStaticElementInteractions: the keys are pressed on the links inside.
         <div class="short" onKeyDown={moveWithArrows}>
