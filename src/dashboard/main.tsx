@@ -12,7 +12,7 @@ import { PacketsPage } from './packets/packets-page.js';
 import { Approvals } from './permissions/approvals.js';
 import { PermissionsPage } from './permissions/permissions-page.js';
 import { ProgressPage } from './progress/progress-page.js';
-import { useOwner } from './queries.js';
+import { IsTroubled, useOwner } from './queries.js';
 import { linkTo, useRoute } from './route.js';
 import { SourcesPage } from './sources/sources-page.js';
 import { Empty, ErrorMessage, Warning } from './ui/components.js';
@@ -64,7 +64,7 @@ function App() {
   }, [current, waiting.length]);
 
   return (
-    <>
+    <IsTroubled.Provider value={Boolean(isOffline || data?.settingsProblem)}>
       <header class="top">
         <span class="brand">
           <img src={icon} alt="" />
@@ -87,7 +87,7 @@ function App() {
       <Approvals waiting={waiting} onAnswered={reload} />
       {isOffline ? <ErrorMessage error={{ message: OFFLINE }} /> : data && <SettingsNotices {...data} />}
       <main>{isLocked ? <Locked /> : data && <current.Page params={params} />}</main>
-    </>
+    </IsTroubled.Provider>
   );
 }
 

@@ -1,4 +1,5 @@
-import { useEffect, useState } from 'preact/hooks';
+import { createContext } from 'preact';
+import { useContext, useEffect, useState } from 'preact/hooks';
 import type { ToolName } from '../tools/catalog.js';
 import type { ArgumentsOf, OwnerAction } from '../tools/owner-actions.js';
 import { type ApiError, asApiError, callOwner, callTool, MAX_RESULT } from './api.js';
@@ -63,9 +64,16 @@ export const useTool = <Name extends ToolName>(tool: Name, args: object, options
 export const useOwner = <Name extends OwnerAction>(action: Name, args: ArgumentsOf<Name>, options?: QueryOptions) =>
   useQuery(action + JSON.stringify(args), (signal) => callOwner(action, args, signal), options);
 
+/** Whether the recorder is offline, or its settings file is broken. An action's error is out of date once that ends. */
+export const IsTroubled = createContext(false);
+
 /** Runs a request that the user started and keeps its error for display. `after` runs on success and on failure. */
 export function useAction(after?: () => void) {
   const [state, setState] = useState<{ isBusy?: boolean; error?: ApiError }>({});
+  const isTroubled = useContext(IsTroubled);
+  useEffect(() => {
+    if (!isTroubled) setState((old) => (old.error ? {} : old));
+  }, [isTroubled]);
   async function run(work: Promise<unknown>): Promise<void> {
     setState({ isBusy: true });
     setState(

@@ -85,6 +85,9 @@ test('a producer can be added and revoked', async () => {
   const roll = () => server.post('/v1/events', [{ type: 'roll' }], { authorization });
   expect((await roll()).status).toBe(200);
   expect(await server.all()).toMatchObject([{ source: 'dice' }]);
+  await producers.getByLabel('data').check();
+  await enter(producers.getByLabel('Name'), 'dice');
+  await shows(producers.getByRole('alert'), 'There is already a producer "dice"');
   await click('Revoke dice');
   await eventually(async () => expect((await roll()).status).toBe(401));
 });
@@ -110,12 +113,24 @@ test('a broken settings file, and a change that needs a restart, show on every p
   await eventually(async () => expect(await notices.innerText()).toBe(''));
 });
 
+test('a change that failed on a broken settings file says so only until the file is mended', async () => {
+  const { page, server, visit } = await openDashboard();
+  const save = (text) => writeFileSync(join(server.data, 'afterlog.json'), text);
+  await visit('Permissions');
+  save('{,}');
+  await shows(page.getByRole('region', { name: 'Settings' }), 'is not valid JSON');
+  await enter(page.getByLabel('Chat channel'), 'party');
+  await shows(page.getByRole('region', { name: 'Hidden from agents' }), 'is not valid JSON');
+  save('{}');
+  await eventually(async () => expect(await page.getByRole('alert').allInnerTexts()).toEqual([]));
+});
+
 test('activity goes back past the first page', async () => {
   const { page, server, visit, click } = await openDashboard();
   for (let number = 1; number <= 40; number++) server.recorder.audit.note('agent', 'refused', `tool_${number}_`);
   await visit('Permissions');
   await click('Older activity');
-  await shows(page.getByRole('region', { name: 'Recent activity' }), 'tool_1_');
+  await shows(page.getByRole('region', { name: 'Recent activity' }), 'agent was refused tool_1_');
 });
 
 test('a suspended producer can be resumed', async () => {

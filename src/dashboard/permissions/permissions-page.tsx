@@ -10,6 +10,14 @@ import { Producers } from './producers.js';
 
 const REFRESH_MS = 2000;
 const FIRST_ENTRIES = 30;
+/** An entry's actor is who made the call, so "agent refused" would say the opposite of what happened. */
+const VERBS: Record<string, string> = {
+  asked: 'asked to call',
+  refused: 'was refused',
+  failed: 'got an error from',
+  flagged: 'was flagged for a',
+  suspended: 'had its token suspended:',
+};
 
 function Activity() {
   const [count, setCount] = useState(FIRST_ENTRIES);
@@ -23,7 +31,7 @@ function Activity() {
         {data?.entries.slice(0, count).map(({ at, actor, action, target, detail, times }, index) => (
           <li key={index} class="rule">
             <div>
-              {actor} {action} <code>{target}</code> {times > 1 && <Badge>{times}×</Badge>}
+              {actor} {VERBS[action] ?? action} <code>{target}</code> {times > 1 && <Badge>{times}×</Badge>}
               <p>{[dateAndTime(at), detail].filter(Boolean).join(' · ')}</p>
             </div>
           </li>

@@ -43,6 +43,8 @@ function changePolicy(context: ActionContext, path: string[], value: unknown, co
   return describePolicy(context);
 }
 
+const isNamed = (name: string) => (producer: unknown) => isData(producer) && producer.name === name;
+
 export const PERMISSION_ACTIONS = {
   audit: action({ count: z.int().positive() }, ({ count }, { recorder }) => ({ entries: recorder.audit.list(count) })),
 
@@ -88,18 +90,21 @@ export const PERMISSION_ACTIONS = {
     { name: z.string(), kinds: z.array(z.enum(KINDS)), suspendOnViolation: z.boolean().optional() },
     (producer, { recorder }) => {
       const token = randomBytes(24).toString('base64url');
-      recorder.configuration.edit(['producers'], (others) => [
-        ...(Array.isArray(others) ? others : []),
-        { ...producer, token },
-      ]);
+      recorder.configuration.edit(['producers'], (saved) => {
+        const others = Array.isArray(saved) ? saved : [];
+        if (!others.some(isNamed(producer.name))) return [...others, { ...producer, token }];
+        throw new AfterlogError(
+          'conflict',
+          `There is already a producer ${quote(producer.name)}. Revoke it first, or choose another name.`,
+        );
+      });
       recorder.audit.note('owner', 'changed', 'producers', `added ${producer.name}`);
       return { name: producer.name, token };
     },
   ),
   removeProducer: action({ name: z.string() }, ({ name }, { recorder }) => {
     recorder.configuration.edit(['producers'], (all) => {
-      const isNamed = (producer: unknown) => isData(producer) && producer.name === name;
-      if (Array.isArray(all) && all.some(isNamed)) return all.filter((producer) => !isNamed(producer));
+      if (Array.isArray(all) && all.some(isNamed(name))) return all.filter((producer) => !isNamed(name)(producer));
       throw new AfterlogError('not_found', `The configuration file has no producer ${quote(name)}.`);
     });
     recorder.audit.note('owner', 'changed', 'producers', `removed ${name}`);
