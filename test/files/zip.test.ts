@@ -49,6 +49,20 @@ describe('a zip file', () => {
     expect(await importBytes(zip)).toMatchObject({ events: 0 });
   });
 
+  it('counts the events that it kept of a damaged log', async () => {
+    const { importBytes, all } = await openRecorder();
+    const ticks = Array.from({ length: 20_000 }, (_, n) => `{"type":"tick","data":{"n":${n}}}\n`).join('');
+    const report = await importBytes(zipOf({ 'a.log': LOG, 'b.ndjson.gz': gzipSync(ticks).subarray(0, -2000) }));
+    const kept = (await all({ types: ['tick'] })).length;
+    expect(kept).toBeGreaterThan(0);
+    expect(report).toMatchObject({
+      events: 2 + kept,
+      files: [{ events: 2 }, { name: 'b.ndjson.gz', events: kept }],
+      problems: [expect.stringMatching(/^b.ndjson.gz: The gzip data is cut short/)],
+    });
+    expect(report.source).toBeUndefined();
+  });
+
   it.each([
     ['is cut short', zipOf({ 'a.log': LOG }).subarray(0, 90), /cut short/],
     ['has a password', zipOf({ 'a.log': LOG }, { flags: 1 }), /password/],

@@ -4,7 +4,7 @@ import { AfterlogError, codeOf, messageOf } from '../../common/errors.js';
 import { STREAM_FORMATS } from '../../formats/formats.js';
 import { type Bytes, peek } from '../../formats/peek.js';
 import type { Intake } from '../connector.js';
-import { type FileReport, PROBLEMS_SHOWN, type ReadOptions, readWhole } from './read-whole.js';
+import { type FileReport, PartialRead, PROBLEMS_SHOWN, type ReadOptions, readWhole } from './read-whole.js';
 import { Spool } from './spool.js';
 import { withZipEntries, type ZipEntry } from './zip-entries.js';
 
@@ -46,16 +46,19 @@ function readEntry(entry: ZipEntry, isAlone: boolean, request: ReadOptions, inta
 async function readZip(entries: ZipEntry[], request: ReadOptions, intake: Intake): Promise<SharedReport> {
   const read: (FileReport & { name: string })[] = [];
   const [strays, faults]: [string[], string[]] = [[], []];
+  let hasWholeLog = false;
   for (const entry of entries) {
     try {
       read.push({ name: entry.name, ...(await readEntry(entry, entries.length === 1, request, intake)) });
+      hasWholeLog = true;
     } catch (error) {
       if (!FILE_FAULTS.includes(codeOf(error) ?? '')) throw error;
+      if (error instanceof PartialRead) read.push({ name: entry.name, ...error.kept });
       if (codeOf(error) === 'unknown_format') strays.push(`${entry.name} was left out. ${messageOf(error)}`);
       else faults.push(`${entry.name}: ${messageOf(error)}`);
     }
   }
-  if (read.length === 0) {
+  if (!hasWholeLog) {
     const reasons = [...faults, ...strays].slice(0, 3).join(' ');
     throw new AfterlogError(
       faults[0] ? 'malformed_input' : 'unknown_format',

@@ -46,7 +46,17 @@ export interface FileReport {
 }
 
 type Progress = Pick<FileReport, 'events' | 'skipped' | 'problems'>;
-type Stored = Omit<FileReport, 'format' | 'notes'>;
+
+/** A read that failed after it had stored some events. */
+export class PartialRead extends AfterlogError {
+  readonly kept: FileReport;
+
+  constructor(cause: AfterlogError, kept: FileReport, isDryRun: boolean | undefined) {
+    const advice = `What came before is kept as the source ${quote(kept.source)}: ${kept.events} of its events.`;
+    super(cause.code, isDryRun ? cause.message : `${cause.message} ${advice}`, { cause });
+    this.kept = kept;
+  }
+}
 
 export const PROBLEMS_SHOWN = 20;
 const NOTHING_NEW = 'This content was read before and holds nothing new.';
@@ -69,14 +79,16 @@ function checkLineCounts({ events, skipped, problems }: Progress, fileBytes: num
 
 async function store(
   batches: AsyncIterable<DecodedBatch>,
+  format: string,
   { bookmark, metadata }: { bookmark: Bookmark; metadata: FileMetadata },
   request: ReadOptions,
   intake: Intake,
-): Promise<Stored> {
+): Promise<FileReport> {
   const source = request.source(bookmark.progress?.source);
   const header = { input: bookmark.key, source, imported: request.imported };
-  const report: Omit<Stored, 'archiveIds'> = { source, events: 0, skipped: 0, problems: [] };
+  const report: Progress = { events: 0, skipped: 0, problems: [] };
   const archiveIds = new Set<string>();
+  const stored = () => ({ format, source, ...report, archiveIds: [...archiveIds], notes: [...metadata.notes] });
   const end = async (position?: Position) => {
     const receipt = await intake.send({ ...header, events: [], last: true, about: metadata.about, position });
     for (const id of receipt.archiveIds) archiveIds.add(id);
@@ -101,13 +113,11 @@ async function store(
   } catch (error) {
     // Keep what was read and end the input as usual. Report the original error even if that fails too.
     await end().catch(() => {});
-    if (!(error instanceof AfterlogError) || report.events === 0 || request.isDryRun) throw error;
-    // A new error, since the one thrown may be shared, as a signal's reason is.
-    const kept = `What came before is kept as the source ${quote(source)}: ${report.events} of its events.`;
-    throw new AfterlogError(error.code, `${error.message} ${kept}`, { cause: error });
+    if (!(error instanceof AfterlogError) || report.events === 0) throw error;
+    throw new PartialRead(error, stored(), request.isDryRun);
   }
   await end(bookmark.advance({ source, complete: true }, true));
-  return { ...report, archiveIds: [...archiveIds] };
+  return stored();
 }
 
 async function readContent(content: Bytes, request: ReadOptions, intake: Intake): Promise<FileReport> {
@@ -131,12 +141,8 @@ async function readContent(content: Bytes, request: ReadOptions, intake: Intake)
     const wasRead = bookmark.progress !== undefined;
     const file = { spool, bookmark, options: request.options, metadata: { notes: new Set<string>() } };
     const batches = isLineFormat(format) ? lineBatches(format, file) : streamBatches(format, file);
-    const report = await store(batches, file, request, intake);
-    return {
-      format: format.name,
-      ...report,
-      notes: wasRead && !report.events ? [NOTHING_NEW] : [...file.metadata.notes],
-    };
+    const report = await store(batches, format.name, file, request, intake);
+    return wasRead && !report.events ? { ...report, notes: [NOTHING_NEW] } : report;
   } finally {
     await spool.dispose();
   }
