@@ -91,6 +91,60 @@ test("a real raid's map has its players and boss, and none of the game's markers
   await shows(page.locator('.unit.enemy'), 'Mekgineer Thermaplugg');
 });
 
+/** For twenty minutes Ann, Bo and Cy walk along x, ten units apart in y. Cy is far away for the last ten seconds. */
+const dungeon = () => [
+  at(-1, 'actor', { id: 'Cy', name: 'Cy', role: 'player' }),
+  start(0, 'encounter', { name: 'Ogre' }),
+  ...Array.from({ length: 600 }, (_, step) => [
+    ...['Ann', 'Bo', 'Cy'].map((name) => hit(2 * step, name, 'Ogre', 1)),
+    seen(2 * step, 'Ann', 2 * step, 0),
+    seen(2 * step, 'Bo', 2 * step, 10),
+    seen(2 * step, 'Cy', step < 595 ? 2 * step : 0, 5),
+  ]).flat(),
+  end(1200, 'encounter', 'kill'),
+  at(1240, 'note'),
+];
+
+/** The players whose markers are on the map, and how many pixels lie between Ann's and Bo's. */
+async function viewOf(page) {
+  const map = await page.getByRole('img', { name: 'Map of positions' }).boundingBox();
+  const boxOf = (name) => page.locator('.marker', { hasText: name }).locator('circle').boundingBox();
+  const [Ann, Bo, Cy] = await Promise.all(['Ann', 'Bo', 'Cy'].map(boxOf));
+  const isShown = ({ x, y }) => x > map.x && x < map.x + map.width && y > map.y && y < map.y + map.height;
+  const shown = Object.entries({ Ann, Bo, Cy }).flatMap(([name, box]) => (isShown(box) ? name : []));
+  return { shown, gap: Bo.y - Ann.y };
+}
+
+test('in a long dungeon the map shows the place where the group is, and says who is elsewhere', async () => {
+  const { page, open, ids } = await openFight(dungeon(), '&view=replay');
+  async function showsAt(query, shown) {
+    await open(`fights?id=${ids[0]}&view=replay&${query}`);
+    await eventually(async () => expect((await viewOf(page)).shown).toEqual(shown));
+    expect((await viewOf(page)).gap).toBeGreaterThan(60);
+  }
+  await showsAt('at=10000', ['Ann', 'Bo', 'Cy']);
+  await showsAt('at=1196000', ['Ann', 'Bo']);
+  await shows(page.locator('.map'), 'Zoom out for 1 player further off');
+  await showsAt('at=700000', ['Ann', 'Bo', 'Cy']);
+  await showsAt('at=1196000&follow=Cy', ['Cy']);
+});
+
+test("the chosen player's statuses are in sight, however many players there are", async () => {
+  const names = Array.from({ length: 25 }, (_, index) => `Raider${index}`);
+  const raid = names.flatMap((name, index) => [
+    at(1, 'actor', { id: name, name, role: 'player' }),
+    hit(1, name, 'Ogre', 1),
+    seen(1, name, index, 5),
+  ]);
+  const { page } = await openFight(walk().toSpliced(4, 0, ...raid), '&view=replay&at=19500&follow=Bo');
+  await shows(page.locator('.statuses'), 'Doom');
+  expect(await page.locator('.unit.friend').count()).toBe(27);
+  const [list, statuses] = await Promise.all(
+    ['.stage aside', '.statuses'].map((part) => page.locator(part).boundingBox()),
+  );
+  expect(statuses.y + statuses.height).toBeLessThanOrEqual(list.y + list.height);
+});
+
 test('a fight without positions says so', async () => {
   const { page, main } = await openFight(steadyPull(), '&view=deaths');
   await shows(main, 'Bo died at');

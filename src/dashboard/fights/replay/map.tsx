@@ -1,35 +1,27 @@
 import { useMemo, useState } from 'preact/hooks';
 import type { ReplayActor } from '../../../combat/analysis/replay.js';
 import type { Position } from '../../../events/payloads.js';
-import { decimal } from '../../format.js';
+import { decimal, plural } from '../../format.js';
 import { Button } from '../../ui/components.js';
 import { type Figure, trailAt } from './frame.js';
+import { sceneAt, scenesOf } from './scenes.js';
 
 /** The map's side, in the units of its drawing. */
 const SIZE = 560;
-const MARGIN = 1.2;
-const SMALLEST_SPAN = 20;
-/** This share of the positions at each edge may lie off the map, as after a release to a graveyard. */
-const OUTLIERS = 0.002;
 const MAX_ZOOM = 32;
 
 /** Turns a game's position so that north is up. In WoW, x runs north and y west; in FFXIV, x east and y south. */
 const northUp = (game: string | undefined) => (point: Position) =>
   game === 'wow' ? { x: -point.y, y: -point.x } : point;
 
-/** The square that the players move in. */
-function arenaOf(actors: ReplayActor[], turn: (point: Position) => Position) {
+/** The map follows the players, if the log has any. */
+function positionsToShow(actors: ReplayActor[]) {
   const players = actors.filter(({ enemy }) => !enemy);
-  const points = (players.length > 0 ? players : actors).flatMap(({ track }) => track.map(turn));
-  const rangeOf = (axis: 'x' | 'y') => {
-    const sorted = Float64Array.from(points, (point) => point[axis]).sort();
-    const skipped = Math.floor(OUTLIERS * sorted.length);
-    const [low = 0, high = 0] = [sorted[skipped], sorted.at(-1 - skipped)];
-    return { middle: (low + high) / 2, span: high - low };
-  };
-  const [x, y] = [rangeOf('x'), rangeOf('y')];
-  return { x: x.middle, y: y.middle, span: MARGIN * Math.max(SMALLEST_SPAN, x.span, y.span) };
+  return (players.length > 0 ? players : actors).flatMap(({ track }) => track);
 }
+
+const isWithin = ({ x, y }: Position, centre: Position, span: number) =>
+  Math.max(Math.abs(x - centre.x), Math.abs(y - centre.y)) <= span / 2;
 
 /** A round length that gives about eight squares. */
 function gridStep(span: number): number {
@@ -60,14 +52,20 @@ interface Props {
 export function ArenaMap({ game, actors, figures, atMs, followed, caption, tagOf, nameOf, onFollow }: Props) {
   const [zoom, setZoom] = useState(1);
   const turn = northUp(game);
-  const arena = useMemo(() => arenaOf(actors, turn), [actors]);
-  const centre = zoom > 1 && followed?.place ? turn(followed.place) : arena;
-  const scale = (SIZE * zoom) / arena.span;
+  const scenes = useMemo(() => scenesOf(positionsToShow(actors)), [actors]);
+  const scene = sceneAt(scenes, atMs);
+  const span = scene.span / zoom;
+  const focus = followed?.place && (zoom > 1 || !isWithin(followed.place, scene, span)) ? followed.place : scene;
+  const away = figures.filter(
+    ({ actor, place, dead }) => !actor.enemy && !dead && place && !isWithin(place, focus, span),
+  );
+  const centre = turn(focus);
+  const scale = SIZE / span;
   const project = (point: Position) => {
     const { x, y } = turn(point);
     return { x: SIZE / 2 + (x - centre.x) * scale, y: SIZE / 2 + (y - centre.y) * scale };
   };
-  const step = gridStep(SIZE / scale);
+  const step = gridStep(span);
   const cell = step * scale;
   const trail = followed?.place ? [...trailAt(followed.actor, atMs), followed.place].map(project) : [];
 
@@ -114,12 +112,13 @@ export function ArenaMap({ game, actors, figures, atMs, followed, caption, tagOf
         <Button aria-label="Zoom in" onClick={() => setZoom(Math.min(MAX_ZOOM, 2 * zoom))}>
           +
         </Button>
-        <Button aria-label="Zoom out" onClick={() => setZoom(Math.max(0.25, zoom / 2))}>
+        <Button aria-label="Zoom out" onClick={() => setZoom(Math.max(1 / MAX_ZOOM, zoom / 2))}>
           −
         </Button>
       </div>
       <small>
         A square is {decimal(step)} {game === 'wow' ? 'yards' : game === 'ffxiv' ? 'yalms' : 'units'}
+        {away.length > 0 && ` · Zoom out for ${plural(away.length, 'player')} further off`}
       </small>
     </div>
   );

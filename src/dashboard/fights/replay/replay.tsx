@@ -160,14 +160,14 @@ function Player({ fight, actors, params }: PageProps & { fight: Fight; actors: R
             />
           ))}
           {followed && !clock.isPlaying && (
-            <>
+            <div class="followed-statuses">
               <h3>Statuses of {nameIn(followed.actor)}</h3>
               {Math.abs(clock.atMs - addressMs) < 1 ? (
                 <Statuses key={followed.actor.id} fight={fight} actor={followed.actor.id} atMs={addressMs} />
               ) : (
                 <Pending />
               )}
-            </>
+            </div>
           )}
           {deaths.length > 0 && <h3>Go to a death</h3>}
           {deaths.map((death, index) => (
