@@ -134,7 +134,10 @@ function ratesOf(title: string, breakdown: Breakdown | undefined, rename: Rename
     figure: whole(combinedPerSecond),
     value: combinedPerSecond,
   }));
-  const caption = joined('Raw, with pets', all.some((row) => row.estimatedTicks) && 'ticks estimated');
+  const caption = joined(
+    all.some((row) => row.overheal) ? 'Raw, with pets and overheal' : 'Raw, with pets',
+    all.some((row) => row.estimatedTicks) && 'ticks estimated',
+  );
   return { title, caption, rows: rows.filter(({ value }) => value > 0) };
 }
 

@@ -38,6 +38,7 @@ test("a healer's total includes shields, and a shield's row is not 0", async () 
   const [priest, ...below] = await cellsOf(page);
   expect(priest.slice(2, 6)).toEqual(['49,274,384', '1,176,477', '68.1%', '12,582,429']);
   expect(below.filter((cells) => cells[2] === '9,068,923' && cells[5] === '9,068,923')).toHaveLength(1);
+  await shows(page.locator('.breakdown'), 'HPS (raw, overheal and downtime included)');
 });
 
 test("the chart's HPS includes shields", async () => {

@@ -26,6 +26,10 @@ it('is of the latest night, of a given night or of a boss', async () => {
   const { title, bosses } = await buildReport(live.call, { name: 'regent' });
   expect([title, bosses[0].pulls.length]).toEqual(['Molten Regent', pulls.length]);
   const [leader] = bosses[0].rankings.find((ranking) => ranking.title === 'Interrupts').rows;
+  expect(JSON.stringify(bosses[0]).match(/Raw, with pets( and overheal)?/g)).toEqual([
+    'Raw, with pets',
+    'Raw, with pets and overheal',
+  ]);
   expect(leader.value).toBe(
     pulls.flatMap(({ interrupts }) => interrupts).filter((name) => name === leader.label).length,
   );

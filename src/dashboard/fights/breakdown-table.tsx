@@ -85,8 +85,9 @@ function columnsOf(rows: BreakdownRow[], metric: Metric, largest: number, isTeam
 function describeTotal(data: Breakdown, metric: Metric, slice: Slice): string {
   const unshared = data.unattributed - (data.estimatedTicks ?? 0);
   const within = isSliced(slice) ? ` from ${describeSlice(slice)}` : '';
+  const included = metric === 'healing' ? 'overheal and downtime' : 'downtime';
   const sentences = [
-    `${count(totalOf(data))} total${within}, ${count(rateOf(data))} ${RATE_NAMES[metric]} (raw, downtime included).`,
+    `${count(totalOf(data))} total${within}, ${count(rateOf(data))} ${RATE_NAMES[metric]} (raw, ${included} included).`,
     metric === 'healing' && data.absorbed && `Shields absorbed ${count(data.absorbed)} of it.`,
     metric !== 'healing' && data.absorbed && `Shields absorbed another ${count(data.absorbed)}.`,
     unshared > 0 && `${count(unshared)} of the total has no known source.`,
