@@ -5,19 +5,22 @@ import { eventually } from '../support/harness.js';
 import { openDashboard, shows } from './browser.js';
 import { link, openFight, paramsOf, steadyPull } from './fights-support.js';
 
-test('a link opens a fight beyond the newest 200, and the list pages back to it', async () => {
+test('a link opens a fight beyond the newest 200, with its page of the list', async () => {
   const later = Array.from({ length: 205 }, (_, index) => bossPull(200 + 60 * index, 50)).flat();
   const { page, main, click, open, ids } = await openFight([...steadyPull(), ...later]);
   await shows(main, '10,000 total');
   await shows(page.locator('.heading'), 'Pull 1 ·');
 
   const list = page.getByRole('navigation', { name: 'Pulls' });
+  await shows(list, '201–206 of 206');
+  await shows(list.locator('[aria-current=true]'), 'Pull 1 ·');
+  await click('Newer');
+  await shows(list, '1–200 of 206');
   await list.hover();
   await page.mouse.wheel(0, 50_000);
   await eventually(async () => expect(await list.evaluate((element) => element.scrollTop)).toBeGreaterThan(5000));
   await click('Older');
   await shows(list, '201–206 of 206');
-  await shows(list.locator('[aria-current=true]'), 'Pull 1 ·');
 
   await open(`fights?id=${ids.at(-1)}&versus=${ids[0]}`);
   await shows(page.locator('.pair > :last-child'), '10,000 total');

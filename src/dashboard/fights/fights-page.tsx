@@ -24,6 +24,12 @@ export function FightsPage({ params }: PageProps) {
   useEffect(() => {
     if (defaultId) location.replace(linkWith({ id: defaultId }));
   }, [defaultId, params]);
+  // An old fight brings its page of the list, and so its neighbours to compare with.
+  useEffect(() => {
+    const place = chosen.data?.place ?? -1;
+    const isOffPage = place < offset || place >= offset + PAGE_FIGHTS;
+    if (place >= 0 && isOffPage) setOffset(place - (place % PAGE_FIGHTS));
+  }, [chosen.data?.id]);
 
   if (!list.data) return <Pending error={list.error} />;
   if (list.data.matched === 0) {

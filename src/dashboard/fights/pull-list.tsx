@@ -38,10 +38,11 @@ export function PullList({ fights, currentIds, offset, total, onOffset }: Props)
   const isCurrent = (fight: Fight) =>
     [fight, ...(fight.alsoRecordedBy ?? [])].some(({ id }) => currentIds.includes(id));
   const list = useRef<HTMLElement>(null);
+  const [chosen] = currentIds;
+  const isListed = fights.some(({ id }) => id === chosen);
   useEffect(() => {
-    const [chosen] = currentIds;
     list.current?.querySelector(`a[href$="${chosen}"]`)?.scrollIntoView({ block: 'nearest' });
-  }, [currentIds[0]]);
+  }, [chosen, isListed]);
   const end = offset + fights.length;
   return (
     <nav class="card list titled" aria-label="Pulls" ref={list}>

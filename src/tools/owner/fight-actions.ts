@@ -10,10 +10,14 @@ import { action } from './action.js';
 function describeFight(fights: Fights, id: string) {
   const stored = fights.get(id);
   const isAsked = (copy: { id: string }) => copy.id === stored.summary.id;
-  const listed = listFights(fights.list(), {}).fights.find(({ primary, others }) => [primary, ...others].some(isAsked));
+  const all = listFights(fights.list(), {}).fights;
+  const place = all.findIndex(({ primary, others }) => [primary, ...others].some(isAsked));
+  const listed = all[place];
   const copies = listed ? [listed.primary, ...listed.others] : [];
   return {
     ...describe(stored),
+    /** In the list of all fights, newest first. */
+    place,
     pull: listed?.pull?.number,
     alsoRecordedBy: describeCopies(copies.filter((copy) => !isAsked(copy))),
   };
