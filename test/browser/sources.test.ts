@@ -6,8 +6,10 @@ import { gzipSync } from 'node:zlib';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, onTestFinished, test } from 'vitest';
+import { SCENE } from '../combat/split.js';
 import { connectMcp, eventually, scratchFolder } from '../support/harness.js';
 import { enter, openDashboard, shows, type } from './browser.js';
+import { steadyPull } from './fights-support.js';
 
 const lines = (count, from = 0) =>
   Array.from({ length: count }, (_, n) => `${JSON.stringify({ type: 'tick', data: { n: from + n } })}\n`).join('');
@@ -42,14 +44,55 @@ test('an import can be given a year and a zone, and be done again', async () => 
   await eventually(async () => expect((await server.all())[1]?.timestamp).toBe(Date.parse('2019-03-01T11:00Z')));
 });
 
+test('an import can be deleted with its fights, which leaves a second import of the file', async () => {
+  const { page, server, importFile, click } = await openDashboard();
+  const sources = async () => (await server.call('combat_recording_list')).encounters.map(({ source }) => source);
+  const night = [...SCENE, ...steadyPull()].map((event) => `${JSON.stringify(event)}\n`).join('');
+  await importFile(fileOf('night.ndjson', night));
+  page.once('dialog', (dialog) => dialog.accept());
+  await click('Import again');
+  await shows(page.locator('.uploads'), 'into the source “night.ndjson#2”');
+
+  const questions = [];
+  page.on('dialog', (dialog) => (questions.push(dialog.message()) > 1 ? dialog.accept() : dialog.dismiss()));
+  const stored = await server.all({ sources: ['night.ndjson'] });
+  await click('Delete night.ndjson');
+  expect(questions).toEqual([expect.stringMatching(/events and 1 fight, pinned or not\? This cannot be undone/)]);
+  expect(await server.all({ sources: ['night.ndjson'] })).toEqual(stored);
+
+  await click('Delete night.ndjson');
+  await page.getByRole('button', { name: 'Delete night.ndjson', exact: true }).waitFor({ state: 'detached' });
+  expect(await server.all({ sources: ['night.ndjson'] })).toEqual([]);
+  expect(await sources()).toEqual(['night.ndjson#2']);
+  expect((await server.call('combat_recording_list')).encounters[0].alsoRecordedBy).toBeUndefined();
+});
+
+test('a source can be deleted only once its fight is over', async () => {
+  const { page, server, visit } = await openDashboard();
+  await server.push([...SCENE, ...steadyPull().slice(0, 50)], { source: 'game' });
+  await visit('Sources');
+  await shows(rowOf(page, 'game'), 'In a fight');
+  expect(await rowOf(page, 'game').getByRole('button').count()).toBe(0);
+  await server.push(steadyPull().slice(50), { source: 'game' });
+  await shows(rowOf(page, 'game'), 'Delete');
+});
+
+test('in a narrow window, importing and adding come straight after the sources', async () => {
+  const { page, visit } = await openDashboard({}, { viewport: { width: 700, height: 860 } });
+  await visit('Sources');
+  const topOf = async (name) => (await page.getByRole('region', { name, exact: true }).boundingBox()).y;
+  const tops = await Promise.all(['Sources', 'Import', 'Add a source', 'Storage'].map(topOf));
+  expect(tops).toEqual(tops.toSorted((a, b) => a - b));
+});
+
 test('a source says how much of it is still kept, and Live that the rest was removed', async () => {
   const { page, server, visit } = await openDashboard();
   await server.push([{ type: 'tick' }, { type: 'tick' }, { type: 'tock' }], { source: 'clock' });
   await visit('Sources');
   const counts = () => rowOf(page, 'clock').locator('.number:not(.minor)').allInnerTexts();
-  await eventually(async () => expect(await counts()).toEqual(['3', '3']));
+  await eventually(async () => expect(await counts()).toEqual(['3', '3', '0']));
   await server.recorder.forOwner.deleter.delete({ sources: ['clock'] });
-  await eventually(async () => expect(await counts()).toEqual(['3', '0']));
+  await eventually(async () => expect(await counts()).toEqual(['3', '0', '0']));
   await page.getByRole('link', { name: 'clock' }).click();
   await shows(page.locator('main'), 'have been removed');
   await shows(page.locator('main'), 'No stored event matches');

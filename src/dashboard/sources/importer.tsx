@@ -7,12 +7,14 @@ import { valuesOf } from '../ui/inputs.js';
 import { LogFields, withLogOptions } from './log-fields.js';
 import { clearResults, importFiles, type Upload, useUploads } from './uploads.js';
 
-function Report({ format, source, events, skipped, encounters, captures, notes, problems }: ImportReport) {
+function Report({ fileName, report }: { fileName: string; report: ImportReport }) {
+  const { format, source, events, skipped, encounters, captures, notes, problems } = report;
   const unlisted = skipped - problems.length;
   return (
     <>
       <p>
         {plural(events, 'event')} read as {format}
+        {events > 0 && source && source !== fileName && ` into the source “${source}”`}
         {skipped > 0 && `, ${count(skipped)} skipped`}.
       </p>
       <p class="actions">
@@ -37,11 +39,11 @@ function UploadRow({ upload, onAgain }: { upload: Upload; onAgain(file: File): v
     <li>
       <strong>{name}</strong> <small>{size(bytes)}</small>
       {!report && !error && <progress aria-label={name} max={bytes} value={sentBytes} />}
-      {report && <Report {...report} />}
+      {report && <Report fileName={name} report={report} />}
       {error && <p class="bad">{error.message}</p>}
       {file && (report || error) && (
         <ConfirmButton
-          question={`Store all of ${name} again, with the options above? What it gave before stays too.`}
+          question={`Store all of ${name} again, with the options above? What it gave before stays too, until you delete it in the list of sources.`}
           onConfirm={() => onAgain(file)}
         >
           Import again

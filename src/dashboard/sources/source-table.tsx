@@ -1,6 +1,6 @@
 import type { ResultOf } from '../../tools/owner-actions.js';
-import { callOwner } from '../api.js';
-import { count, dateAndTime } from '../format.js';
+import { callOwner, callTool } from '../api.js';
+import { count, dateAndTime, plural } from '../format.js';
 import { useAction } from '../queries.js';
 import { asListItem, linkTo } from '../route.js';
 import { Badge, ConfirmButton, ErrorMessage } from '../ui/components.js';
@@ -47,18 +47,39 @@ function Description({ name, via, address, problem, lastRejection, rejected, thr
   );
 }
 
+function deletionQuestion({ name, kept, fights }: Source): string {
+  const andFights = fights > 0 ? ` and ${plural(fights, 'fight')}, pinned or not` : '';
+  return `Delete all that is kept from ${name}: ${plural(kept, 'event')}${andFights}? This cannot be undone.`;
+}
+
 export function SourceTable({ sources, onChanged }: { sources: Source[]; onChanged(): void }) {
-  const { error, run } = useAction(onChanged);
-  const remove = ({ name, address }: Source) =>
-    address !== undefined && (
-      <ConfirmButton
-        class="link"
-        aria-label={`Remove ${name}`}
-        question={`Stop recording from ${name}? What it has recorded stays.`}
-        onConfirm={() => run(callOwner('removeConnector', { name }))}
-      >
-        Remove
-      </ConfirmButton>
+  const { error, isBusy, run } = useAction(onChanged);
+  const removeButton = ({ name }: Source) => (
+    <ConfirmButton
+      class="link"
+      aria-label={`Remove ${name}`}
+      question={`Stop recording from ${name}? What it has recorded stays.`}
+      onConfirm={() => run(callOwner('removeConnector', { name }))}
+    >
+      Remove
+    </ConfirmButton>
+  );
+  // Deleting would leave a running fight behind, with no events in it.
+  const deleteButton = (source: Source) =>
+    source.isInFight ? (
+      <small>In a fight</small>
+    ) : (
+      source.kept + source.fights > 0 && (
+        <ConfirmButton
+          class="link"
+          aria-label={`Delete ${source.name}`}
+          disabled={isBusy}
+          question={deletionQuestion(source)}
+          onConfirm={() => run(callTool('events_delete', { sources: [source.name] }))}
+        >
+          Delete
+        </ConfirmButton>
+      )
     );
   const columns: Column<Source>[] = [
     { title: 'Source', class: 'wide', sortBy: ({ name }) => name, cell: Description },
@@ -66,7 +87,8 @@ export function SourceTable({ sources, onChanged }: { sources: Source[]; onChang
     numberColumn('Last event', (source) => source.lastEventAt, dateAndTime, 'minor'),
     numberColumn('Received', (source) => source.stored, count),
     numberColumn('Still kept', (source) => source.kept, count),
-    { title: '', cell: remove },
+    numberColumn('Fights', (source) => source.fights, count),
+    { title: '', cell: (source) => (source.address === undefined ? deleteButton(source) : removeButton(source)) },
   ];
   return (
     <>

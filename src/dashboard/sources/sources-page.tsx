@@ -19,19 +19,19 @@ export function SourcesPage() {
     choices.reload();
   }
   return (
-    <div class="columns">
-      <div class="stack">
-        <Card title="Sources" actions={status && <small>Afterlog {status.version}</small>}>
-          {data ? <SourceTable sources={data.sources} onChanged={reload} /> : <Pending error={error} />}
-          {data?.sources.length === 0 && <p class="note">None yet. Add one, or import a file.</p>}
-        </Card>
-        {status && <Storage {...status} />}
-        <ClientSetup />
-      </div>
-      <div class="stack">
+    <div class="columns sources">
+      <Card title="Sources" actions={status && <small>Afterlog {status.version}</small>}>
+        {data ? <SourceTable sources={data.sources} onChanged={reload} /> : <Pending error={error} />}
+        {data?.sources.length === 0 && <p class="note">None yet. Add one, or import a file.</p>}
+      </Card>
+      <div class="stack adding">
         <Importer formats={choices.data?.formats ?? []} />
         {choices.data ? <AddSource choices={choices.data} onAdded={reload} /> : <Pending error={choices.error} />}
         <TimeZones />
+      </div>
+      <div class="stack">
+        {status && <Storage {...status} />}
+        <ClientSetup />
       </div>
     </div>
   );

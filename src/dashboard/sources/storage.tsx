@@ -34,6 +34,12 @@ export function Storage({ disk, events }: Status) {
     <Card title="Storage" actions={<small>{size(disk.bytes)} total</small>}>
       <ErrorMessage error={disk.error ? { message: disk.error } : undefined} />
       <Table columns={columns} rows={rows} keyOf={(row) => row.name} />
+      {disk.encounters.count + disk.captures.count > 0 && (
+        <p class="note">
+          Events that are also in a fight or a capture are stored once. They count there and under their kind, but not
+          in the size of “All events”.
+        </p>
+      )}
     </Card>
   );
 }

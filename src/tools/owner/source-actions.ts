@@ -17,12 +17,13 @@ import { type ActionContext, action } from './action.js';
 
 /** Every source with what is still kept of it. A configured connector is listed even if another node runs it. */
 async function describeSources({ recorder: { forOwner, configuration } }: ActionContext) {
-  const { log, status } = forOwner;
+  const { log, status, encounters } = forOwner;
   const census = await log.census(select({}), { envelope: ['source', 'type'], fields: [] });
   const sent = groupBy(
     census.filter(({ latest }) => !isDerived(latest.type)),
     ({ latest }) => latest.source,
   );
+  const fights = groupBy(encounters.list(), ({ summary }) => summary.source);
   const { connectors } = configuration.settings;
   const known = status.sources();
   const elsewhere = connectors.filter(({ name }) => !known.some((source) => source.name === name));
@@ -34,6 +35,9 @@ async function describeSources({ recorder: { forOwner, configuration } }: Action
       ...source,
       address: settings && ('path' in settings ? settings.path : settings.url),
       kept: sumOf(sent.get(source.name) ?? [], ({ count }) => count),
+      /** Fights outlive their events. */
+      fights: fights.get(source.name)?.length ?? 0,
+      isInFight: fights.get(source.name)?.some(({ open }) => open) ?? false,
       /** What is wrong now, unlike `lastRejection`, which may be long past. */
       problem: running?.lastError,
       lastRejection: running?.lastError === undefined ? lastError : undefined,
