@@ -1,3 +1,5 @@
+import { isData, type RecordedEvent } from './event.js';
+
 /** The `level` of a `log` event, from the least severe to the most. */
 export const LEVELS = ['verbose', 'debug', 'information', 'warning', 'error', 'fatal'] as const;
 export type Level = (typeof LEVELS)[number];
@@ -31,4 +33,14 @@ export function parseLevel(value: unknown): Level | undefined {
   if (level) return level;
   // OpenTelemetry and PostgreSQL number the steps within a level (`ERROR2`), and Go's slog writes `ERROR+2`.
   return /^\d\d$/.test(text) ? levelOfNumber(Number(text)) : LEVEL_OF_SPELLING.get(text.replace(/[+-]?\d$/, ''));
+}
+
+/** The keys of `data` that `levelOf` reads. A named OpenTelemetry event has its level under `otel`. */
+export const LEVEL_FIELDS = ['level', 'otel'];
+
+export function levelOf({ kind, data }: RecordedEvent): Level | undefined {
+  const level = data?.level;
+  // Outside a log, level 50 is a character's and not an error.
+  const own = kind === 'log' || Number.isNaN(Number(level)) ? parseLevel(level) : undefined;
+  return own ?? (isData(data?.otel) ? parseLevel(data.otel.level) : undefined);
 }

@@ -2,11 +2,11 @@ import { distance } from 'fastest-levenshtein';
 import { quote } from '../common/errors.js';
 import { foldCase } from '../common/text.js';
 import { isData, type RecordedEvent } from '../events/event.js';
-import { LEVELS, parseLevel } from '../events/levels.js';
+import { LEVELS, levelOf, parseLevel } from '../events/levels.js';
 import { type Comparison, formatWhere, listedValues } from './comparisons.js';
 import type { Condition } from './conditions.js';
 import { dataPath } from './paths.js';
-import { chatTypeOf, levelOf } from './text-fields.js';
+import { chatTypeOf } from './text-fields.js';
 
 // What to write instead of a condition that nothing meets, judged from a sample of the events that it was tried on.
 

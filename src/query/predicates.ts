@@ -2,7 +2,7 @@ import { foldCase, normalForms } from '../common/text.js';
 import { CHANNEL_FIELDS } from '../events/channels.js';
 import type { Kind, RecordedEvent } from '../events/event.js';
 import { namedChatType } from '../events/games/ffxiv-chat.js';
-import { severityOf } from '../events/levels.js';
+import { LEVEL_FIELDS, levelOf, severityOf } from '../events/levels.js';
 import { hides, hidesType } from '../events/privacy.js';
 import { type ColumnKeys, type Columns, type EnvelopeKey, NO_ROWS, type NumberRange, type Rows } from './columns.js';
 import { type Comparison, listedValues, valueTest } from './comparisons.js';
@@ -10,7 +10,7 @@ import type { Condition } from './conditions.js';
 import type { Digest, DistinctValues } from './digest.js';
 import { dataPath, someText } from './paths.js';
 import { keepByKeys, placeOfId, union } from './rows.js';
-import { CHAT_TYPE_FIELDS, chatTypeOf, LEVEL_FIELDS, levelOf, textAt } from './text-fields.js';
+import { CHAT_TYPE_FIELDS, chatTypeOf, textAt } from './text-fields.js';
 
 /** A compiled condition. */
 export interface Predicate {

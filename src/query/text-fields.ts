@@ -1,6 +1,5 @@
-import { isData, type RecordedEvent } from '../events/event.js';
+import type { RecordedEvent } from '../events/event.js';
 import { xivChatType } from '../events/games/ffxiv-chat.js';
-import { type Level, parseLevel } from '../events/levels.js';
 
 // Reads the fields of chat and log events as text, so that filters and tool results agree on their values.
 
@@ -15,13 +14,3 @@ export const CHAT_TYPE_FIELDS = ['chatType', 'channel', 'outgoing'];
 
 export const chatTypeOf = (event: RecordedEvent) =>
   textAt(event, 'chatType') || xivChatType(textAt(event, 'channel'), event.data?.outgoing === true);
-
-/** The keys of `data` that `levelOf` reads. A named OpenTelemetry event has its level under `otel`. */
-export const LEVEL_FIELDS = ['level', 'otel'];
-
-export function levelOf({ kind, data }: RecordedEvent): Level | undefined {
-  const level = data?.level;
-  // Outside a log, level 50 is a character's and not an error.
-  const own = kind === 'log' || Number.isNaN(Number(level)) ? parseLevel(level) : undefined;
-  return own ?? (isData(data?.otel) ? parseLevel(data.otel.level) : undefined);
-}

@@ -1,8 +1,8 @@
 // The recorder does not keep which pattern a record was counted in, so its records are found again by their text.
 import type { RecordedEvent } from '../../events/event.js';
+import { levelOf } from '../../events/levels.js';
 import type { ToolResult } from '../../tools/catalog.js';
 import type { TypedFilter } from '../live/filter.js';
-import { levelOf } from '../live/rows.js';
 
 export type Pattern = Extract<ToolResult<'events_summarize'>, { patterns: unknown }>['patterns'][number];
 

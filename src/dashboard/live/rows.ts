@@ -1,5 +1,5 @@
-import { type Data, isData, type RecordedEvent } from '../../events/event.js';
-import { type Level, parseLevel, severityOf } from '../../events/levels.js';
+import type { Data, RecordedEvent } from '../../events/event.js';
+import { type Level, levelOf, severityOf } from '../../events/levels.js';
 import type { ToolResult } from '../../tools/catalog.js';
 import { count, decimal, preciseDateAndTime } from '../format.js';
 
@@ -31,12 +31,6 @@ function summaryWords(data: Data): unknown[] {
   return Object.entries(data)
     .slice(0, FIELDS_SHOWN)
     .map(([key, value]) => `${key}=${textOf(value)}`);
-}
-
-/** As the filter reads it. Outside a log, level 50 is a character's and not an error. */
-export function levelOf({ kind, data }: RecordedEvent): Level | undefined {
-  const own = kind === 'log' || Number.isNaN(Number(data?.level)) ? parseLevel(data?.level) : undefined;
-  return own ?? (isData(data?.otel) ? parseLevel(data.otel.level) : undefined);
 }
 
 function rowOf(event: RecordedEvent): Row {

@@ -1,7 +1,6 @@
 import { getOrCreate, groupBy, sumOf } from '../../common/collections.js';
 import type { RecordedEvent } from '../../events/event.js';
-import { type Level, severityOf } from '../../events/levels.js';
-import { LEVEL_FIELDS, levelOf } from '../text-fields.js';
+import { LEVEL_FIELDS, type Level, levelOf, severityOf } from '../../events/levels.js';
 import { exceptionIn, serverErrorIn, withException } from './failures.js';
 import { findWordValues } from './merging.js';
 import { byImportance } from './ranking.js';

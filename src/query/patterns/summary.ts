@@ -1,6 +1,5 @@
 import type { RecordedEvent } from '../../events/event.js';
-import type { Level } from '../../events/levels.js';
-import { levelOf } from '../text-fields.js';
+import { type Level, levelOf } from '../../events/levels.js';
 import { PatternGrouper } from './grouper.js';
 
 /** What some events are: how many of each type and level, and the patterns of their messages. */

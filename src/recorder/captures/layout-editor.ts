@@ -44,8 +44,8 @@ export class LayoutEditor {
     return this.#saveFile(this.#freeFileName(name), { ...entry, fields });
   }
 
-  /** `replace` names the saved fields that may be overwritten. Returns the file's path. */
-  async addFields({ name, framing, fields }: Change, replace: string[]): Promise<string> {
+  /** `replace` names the saved fields that may be overwritten or removed. Returns the file's path. */
+  async changeFields({ name, framing, fields }: Change, replace: string[]): Promise<string> {
     const { protocol, layouts } = await this.#open(framing);
     const layout = layouts.named(name);
     const { entry, root } = layout;

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { sumOf } from '../../common/collections.js';
 import type { RecordedEvent } from '../../events/event.js';
-import { LEVELS, parseLevel } from '../../events/levels.js';
+import { LEVELS, levelOf, parseLevel } from '../../events/levels.js';
 import { containedIn } from '../../query/conditions.js';
 import { parseMinLevel, select } from '../../query/filter.js';
-import { levelOf, textAt } from '../../query/text-fields.js';
+import { textAt } from '../../query/text-fields.js';
 import type { EventLog } from '../../recorder/log/event-log.js';
 import { cursor, filterOf, fixedTypeFilter, freeText, maxBytes, rowCount } from '../parameters.js';
 import { noteOnPage } from '../results/empty-result.js';

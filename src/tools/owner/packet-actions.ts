@@ -54,13 +54,13 @@ export const PACKET_ACTIONS = {
   addLayoutFields: action(
     { name: z.string(), replace: z.array(z.string()).default([]), ...change },
     ({ replace, ...layout }, context) =>
-      saveLayout(context, layout.name, (editor) => editor.addFields(layout, replace)),
+      saveLayout(context, layout.name, (editor) => editor.changeFields(layout, replace)),
   ),
   removeLayoutField: action(
     { name: z.string(), framing: change.framing, field: z.string() },
     ({ field, ...layout }, context) =>
       saveLayout(context, layout.name, (editor) =>
-        editor.addFields({ ...layout, fields: [{ name: field, remove: true }] }, [field]),
+        editor.changeFields({ ...layout, fields: [{ name: field, remove: true }] }, [field]),
       ),
   ),
 };
