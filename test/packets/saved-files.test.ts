@@ -65,16 +65,18 @@ describe("a layout file's opcode", () => {
     const { sessionId } = (await call('network_capture_start', { since: '1m' })).capture;
     const { rows, note } = await call('network_capture_decode', { sessionId, layout: 'Boat' });
     const byName = await call('network_capture_parse', { sessionId, packetId: 1, schemaName: 'Boat' });
-    return { values: rows.flatMap(({ values }) => values), notes: [note, byName.note, byName.catalog.errors?.[0]] };
+    const inSql = await call('query_sql', { sessionId, sql: 'from Boat' });
+    const notes = [note, byName.note, byName.catalog.errors?.[0], inSql.note];
+    return { values: rows.flatMap(({ values }) => values), notes };
   }
 
   it.each([0x132, '0x0132', '306'])('may be %j', async (opcode) => {
-    expect(await readWith(opcode)).toEqual({ values: [1], notes: [undefined, undefined, undefined] });
+    expect(await readWith(opcode)).toEqual({ values: [1], notes: Array(4).fill(undefined) });
   });
 
   it.each(['0132', '1A2', -1, 1.5])('is reported if it is %j, and the layout still loads', async (opcode) => {
     const report = expect.stringContaining(`"Boat" is tied to no opcode: ${JSON.stringify(opcode)} is unclear`);
-    expect(await readWith(opcode)).toEqual({ values: [1, 2], notes: [report, report, report] });
+    expect(await readWith(opcode)).toEqual({ values: [1, 2], notes: Array(4).fill(report) });
   });
 });
 

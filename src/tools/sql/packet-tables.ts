@@ -52,7 +52,12 @@ export async function packetTables(
   const opened = await OpenedCapture.open({ sessionId, framing }, facets);
   const { labeler } = opened;
   const labelOf = (packet: Row) => (packet.opcode === undefined ? undefined : labeler.label(packet.opcode, packet));
-  const table = (name: string, definition: Definition<Row>, rowsOf: (packets: Row[]) => Row[]): Table => ({
+  const table = (
+    name: string,
+    definition: Definition<Row>,
+    rowsOf: (packets: Row[]) => Row[],
+    problem?: string,
+  ): Table => ({
     ...derivedTable(name, definition, async function* ({ signal }) {
       for await (const packets of opened.batches()) {
         signal.throwIfAborted();
@@ -61,9 +66,10 @@ export async function packetTables(
     }),
     note() {
       const { damage, note } = opened.remarks();
-      return damage
+      const remark = damage
         ? `${damage.holes} holes and ${damage.impossibleLengths} impossible lengths; ${damage.unreadBytes} bytes are in no message.`
         : note;
+      return [problem, remark].filter(Boolean).join(' ') || undefined;
     },
   });
 
@@ -96,10 +102,14 @@ export async function packetTables(
   return [
     { ...table('packets', packets, (rows) => rows), count: framing ? undefined : opened.capture.packets },
     ...layouts.map((layout) =>
-      table(names.get(layout.entry.name) ?? '', { ...PLACE, ...ROUTE, ...fieldsOf(layout) }, (rows) =>
-        rows
-          .filter((row) => !row.opaque && belongsTo(layout, row))
-          .map((row) => ({ ...row, record: recordOf(layout, row) })),
+      table(
+        names.get(layout.entry.name) ?? '',
+        { ...PLACE, ...ROUTE, ...fieldsOf(layout) },
+        (rows) =>
+          rows
+            .filter((row) => !row.opaque && belongsTo(layout, row))
+            .map((row) => ({ ...row, record: recordOf(layout, row) })),
+        layout.problem,
       ),
     ),
   ];
