@@ -100,6 +100,14 @@ it('events_summarize says when trouble and rare messages began and ended, whatev
   ]);
 });
 
+it('events_summarize counts the log records that have no message', async () => {
+  const { push, call } = await openRecorder();
+  await push([log('Loaded'), { type: 'loot', data: { gold: 3 } }]);
+  expect((await call('events_summarize')).note).toBeUndefined();
+  await push([{ type: 'log', data: { level: 'error', msg: 'Save failed' } }, log({ code: 7 })]);
+  expect((await call('events_summarize')).note).toContain('leave out 2 of the log records');
+});
+
 it('events_summarize names the exceptions of an error, and keeps failed requests apart', async () => {
   const { importBytes, call } = await openRecorder();
   const failure = (detail) => ({ type: 'log', data: { level: 'error', message: 'Save failed', detail } });

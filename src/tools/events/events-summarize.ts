@@ -54,21 +54,25 @@ export const eventsSummarize = defineTool({
       return true;
     });
 
-    const { matched, levels, messages } = summary;
+    const { matched, levels, messages, withoutMessage } = summary;
     const patterns = messages.patterns();
     const types = firstRowsWithin(
       [...summary.types].sort(([, a], [, b]) => b - a),
       maxBytes / 4,
     );
-    const overflow =
-      messages.ungrouped > 0 && 'Too many different messages to keep, so counts may be low. Narrow the filter.';
+    const notes = [
+      messages.ungrouped > 0 && 'Too many different messages to keep, so counts may be low. Narrow the filter.',
+      withoutMessage > 0 &&
+        `The patterns leave out ${withoutMessage} of the log records, which have no text in "message".`,
+    ];
     const header = {
       matched,
       types: Object.fromEntries(types),
       moreTypes: summary.types.size - types.length || undefined,
       levels: levels.size > 0 ? Object.fromEntries(levels) : undefined,
       historyLost: log.lost(selection),
-      note: matched === 0 ? await explainEmpty(log, selection, { signal }) : overflow || undefined,
+      note:
+        matched === 0 ? await explainEmpty(log, selection, { signal }) : notes.filter(Boolean).join(' ') || undefined,
       filter: echoFilter(applied, maxBytes),
     };
     const rows = patterns.slice(0, count).map((pattern) => ({ ...patternRow(pattern, maxBytes), ...timesOf(pattern) }));
