@@ -3,6 +3,7 @@ import { formatBytes, hasDate, localDate } from '../common/text.js';
 const NONE = '–';
 const integer = new Intl.NumberFormat(undefined, { maximumFractionDigits: 0 });
 const oneDecimal = new Intl.NumberFormat(undefined, { maximumFractionDigits: 1 });
+const tenths = new Intl.NumberFormat(undefined, { minimumFractionDigits: 1, maximumFractionDigits: 1 });
 const significant = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 4 });
 const short = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
 const time = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
@@ -17,7 +18,8 @@ export const count = orNone(integer.format);
 /** Any measured value: fractions keep their digits, so that 0.4 is not shown as 0. */
 export const decimal = orNone((value) => (Math.abs(value) < 1000 ? significant : oneDecimal).format(value));
 export const compact = orNone(short.format);
-export const percent = orNone((value) => `${value.toFixed(1)}%`);
+export const percent = orNone((value) => `${tenths.format(value)}%`);
+export const seconds = (ms: number) => `${tenths.format(ms / 1000)} s`;
 export const size = orNone(formatBytes);
 export const timeOfDay = dated(time);
 export const dateOnly = dated(date);

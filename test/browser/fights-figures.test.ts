@@ -165,3 +165,9 @@ test('the two exports have different names', async () => {
   expect(anonymised.name).toBe(plain.name.replace('.ndjson', '-anonymised.ndjson'));
   expect([plain, anonymised].map(({ text }) => text.includes('"Ann"'))).toEqual([true, false]);
 });
+
+test("totals and percentages both take the browser's separators", async () => {
+  const hits = [hit(1, 'Ann', 'Ogre', 37_500), hit(2, 'Bo', 'Ogre', 12_500)];
+  const { page } = await openFight(pullWith(hits), '', { locale: 'de-DE' });
+  await eventually(async () => expect((await cellsOf(page))[0]).toEqual(expect.arrayContaining(['37.500', '75,0%'])));
+});

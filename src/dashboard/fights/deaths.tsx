@@ -1,7 +1,7 @@
 import type { RecapRow } from '../../combat/analysis/deaths/recap.js';
 import type { Slice } from '../../combat/analysis/fight.js';
 import { formatElapsed } from '../../common/text.js';
-import { count, plural } from '../format.js';
+import { count, plural, seconds } from '../format.js';
 import { linkWith, numberParam, type PageProps } from '../route.js';
 import { Chart, colorAt } from '../ui/chart.js';
 import { LinkButton, Pending, Warning } from '../ui/components.js';
@@ -48,7 +48,7 @@ function Recap({ fight, index }: { fight: Fight; index: number }) {
   const effects = (death.recap ?? []).filter(({ type }) => type !== 'hp').reverse();
   const hpTitle = death.killingBlow?.hpInPercent ? 'HP %' : 'HP';
   const columns: Column<RecapRow>[] = [
-    { title: 'Before', class: 'number', cell: (row) => `${((death.elapsedMs - row.elapsedMs) / 1000).toFixed(1)} s` },
+    { title: 'Before', class: 'number', cell: (row) => seconds(death.elapsedMs - row.elapsedMs) },
     { title: 'Ability', cell: (row) => row.actionName ?? TICK_NAME },
     { title: 'From', class: 'minor', cell: (row) => row.sourceName },
     { title: 'Amount', class: 'number', cell: Amount },

@@ -1,3 +1,4 @@
+import { decimal } from '../../format.js';
 import './replay.css';
 import { useMemo } from 'preact/hooks';
 import type { ReplayActor } from '../../../combat/analysis/replay.js';
@@ -88,7 +89,7 @@ function UnitFrame({
   isFollowed: boolean;
 }) {
   const { actor, hpPercent, hpEstimated, dead, cast } = figure;
-  const hp = hpPercent === undefined ? '–' : `${hpEstimated ? '≈' : ''}${hpPercent}%`;
+  const hp = hpPercent === undefined ? '–' : `${hpEstimated ? '≈' : ''}${decimal(hpPercent)}%`;
   return (
     <Button
       class={`unit ${sideOf(actor)}`}
