@@ -158,6 +158,8 @@ test('a connector that does not answer is added only on request', async () => {
 test('the commands and addresses on offer reach this recorder, with its token and its directory', async () => {
   const token = `it's "$HOME"`;
   const { page, server, visit } = await openDashboard({ token });
+  const demo = await page.locator('pre', { hasText: '--demo' }).innerText();
+  expect((await promisify(exec)(`${demo} --help`)).stdout).toContain('Usage: afterlog serve');
   await promisify(exec)(await page.locator('pre', { hasText: 'curl' }).innerText());
   expect(await server.all()).toMatchObject([{ type: 'hello' }]);
 

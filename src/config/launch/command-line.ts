@@ -7,12 +7,17 @@ export interface CommandLine {
   args: string[];
 }
 
-/** Runs this installation on the same data and settings, whatever the PATH and the working directory. */
+/** Runs this installation, whatever the PATH and the working directory. */
+export const installedCommand = (...args: string[]): CommandLine => ({
+  command: process.execPath,
+  args: [packagePath('dist/cli/main.js'), ...args],
+});
+
+/** Runs this installation on the same data and settings. */
 export function ownCommand(subcommand: string, { dataDirectory, file }: Configuration): CommandLine {
-  const main = packagePath('dist/cli/main.js');
   // --config requires its file to exist, so it is left out for the default file, which is optional.
   const config = file === join(dataDirectory, SETTINGS_FILE) ? [] : ['--config', file];
-  return { command: process.execPath, args: [main, subcommand, '--data', dataDirectory, ...config] };
+  return installedCommand(subcommand, '--data', dataDirectory, ...config);
 }
 
 export const argvOf = ({ command, args }: CommandLine) => [command, ...args];

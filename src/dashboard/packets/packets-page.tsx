@@ -70,7 +70,7 @@ export function PacketsPage({ params }: PageProps) {
     return (
       <Empty title="No captures yet">
         <p>Import a pcap, pcapng, Chronofoil or FFXIVMon file, or record from a network interface:</p>
-        <Command pipedFrom="dumpcap -w -" words={['import', '-', '--live']} />
+        <Command name="capture" />
         <a class="button primary" href={linkTo('sources')}>
           Import a capture
         </a>

@@ -1,7 +1,7 @@
 import { useOwner } from '../queries.js';
 import { linkTo } from '../route.js';
 import { Empty } from '../ui/components.js';
-import { Copyable } from '../ui/copyable.js';
+import { Command, Copyable } from '../ui/copyable.js';
 
 const HELLO = `'{"type":"hello"}'`;
 
@@ -30,7 +30,7 @@ export function FirstSteps() {
         <dd>{data && <Copyable text={pushCommand(data.token)} />}</dd>
         <dt>Watch a simulated raid, in a recorder of its own</dt>
         <dd>
-          <Copyable text="afterlog serve --demo --port 0" />
+          <Command name="demo" />
         </dd>
       </dl>
     </Empty>

@@ -16,9 +16,14 @@ export function Copyable({ text }: { text: string }) {
   );
 }
 
-/** An `afterlog` command that acts on this recorder's own data directory. */
-export function Command({ words, pipedFrom }: { words: [string, ...string[]]; pipedFrom?: string }) {
-  const [subcommand, ...args] = words;
-  const { data, error } = useOwner('commandLine', { subcommand, args });
-  return data ? <Copyable text={pipedFrom ? `${pipedFrom} | ${data.text}` : data.text} /> : <Pending error={error} />;
+/** A command that works whatever the PATH, and the shell that it is quoted for. */
+export function Command({ name }: { name: 'demo' | 'capture' }) {
+  const { data, error } = useOwner('commands', {});
+  if (!data) return <Pending error={error} />;
+  return (
+    <>
+      <Copyable text={data[name]} />
+      <small>Run it in {data.shell}.</small>
+    </>
+  );
 }

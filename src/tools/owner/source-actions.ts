@@ -4,7 +4,7 @@ import { groupBy, sumOf } from '../../common/collections.js';
 import { AfterlogError, messageOf, quote } from '../../common/errors.js';
 import { ConnectorSetup, defaultAddress } from '../../config/connector-setup.js';
 import { CLIENTS } from '../../config/launch/clients.js';
-import { ownCommand, shellText } from '../../config/launch/command-line.js';
+import { type CommandLine, installedCommand, ownCommand, shellText } from '../../config/launch/command-line.js';
 import { CONNECTOR_TYPES } from '../../config/settings.js';
 import { usualLogs } from '../../config/usual-logs.js';
 import { isDerived } from '../../events/catalog.js';
@@ -122,10 +122,15 @@ export const SOURCE_ACTIONS = {
     return { name };
   }),
 
-  /** A command as it must be typed to reach this recorder, whatever the PATH and its `--data`. */
-  commandLine: action({ subcommand: z.string(), args: z.array(z.string()) }, ({ subcommand, args }, { recorder }) => {
-    const line = ownCommand(subcommand, recorder.configuration);
-    return { text: shellText({ ...line, args: [...line.args, ...args] }, process.platform) };
+  /** The commands that the dashboard offers, as they must be typed on this machine. */
+  commands: action({}, (_, { recorder }) => {
+    const typed = (line: CommandLine) => shellText(line, process.platform);
+    const { command, args } = ownCommand('import', recorder.configuration);
+    return {
+      shell: process.platform === 'win32' ? 'Command Prompt' : 'a terminal',
+      demo: typed(installedCommand('serve', '--demo', '--port', '0')),
+      capture: `dumpcap -w - | ${typed({ command, args: [...args, '-', '--live'] })}`,
+    };
   }),
 
   /** What a client or a producer needs to reach this recorder. */
