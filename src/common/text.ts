@@ -69,3 +69,17 @@ export function utf8Text(bytes: Uint8Array): string | undefined {
     return undefined;
   }
 }
+
+/** Whether `text` is these pieces in order, with anything between them. Unlike a RegExp, it never backtracks. */
+export function fitsWildcards([first = '', ...rest]: string[], text: string): boolean {
+  const last = rest.pop();
+  if (last === undefined) return text === first;
+  if (!text.startsWith(first) || !text.endsWith(last)) return false;
+  let end = first.length;
+  for (const piece of rest) {
+    const start = text.indexOf(piece, end);
+    if (start === -1) return false;
+    end = start + piece.length;
+  }
+  return end <= text.length - last.length;
+}

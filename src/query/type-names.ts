@@ -1,18 +1,6 @@
-import { normalForms } from '../common/text.js';
+import { fitsWildcards, normalForms } from '../common/text.js';
 
 export const hasWildcard = (type: string) => type.includes('*');
-
-function fitsWildcards([first = '', ...rest]: string[], type: string): boolean {
-  const last = rest.pop() ?? '';
-  if (!type.startsWith(first) || !type.endsWith(last)) return false;
-  let end = first.length;
-  for (const piece of rest) {
-    const start = type.indexOf(piece, end);
-    if (start === -1) return false;
-    end = start + piece.length;
-  }
-  return end <= type.length - last.length;
-}
 
 /** Tests a type against the `types` of a filter, in which `*` stands for any text. */
 export function typeMatcher(types: readonly string[]): (type: string) => boolean {

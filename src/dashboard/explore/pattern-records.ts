@@ -1,4 +1,6 @@
 // The recorder does not keep which pattern a record was counted in, so its records are found again by their text.
+
+import { fitsWildcards } from '../../common/text.js';
 import type { RecordedEvent } from '../../events/event.js';
 import { levelOf } from '../../events/levels.js';
 import type { ToolResult } from '../../tools/catalog.js';
@@ -28,27 +30,14 @@ export function candidatesOf({ template, type = 'log', level }: Pattern, filter:
 
 const singleSpaced = (text: string) => text.replace(/\s+/g, ' ').trim();
 
-/** Whether the message is the fixed texts in order, with anything between them. It takes linear time, unlike a RegExp. */
-function fits([first = '', ...rest]: string[], message: string): boolean {
-  if (!message.startsWith(first)) return false;
-  const last = rest.pop();
-  let end = first.length;
-  for (const text of rest) {
-    const at = message.indexOf(text, end);
-    if (at < 0) return false;
-    end = at + text.length;
-  }
-  return last === undefined ? end === message.length : message.slice(end).endsWith(last);
-}
-
 /** How much of a message a pattern spells out, or -1 if it does not fit. In a tie, fewer values are better. */
 function scorerOf({ template }: Pattern): (message: string) => number {
   const texts = singleSpaced(template).replace(/…$/, '').split(WILDCARD);
   const fixedLength = texts.join('').length;
   return (message) => {
-    if (fits(texts, message)) return fixedLength + 1 / (1 + texts.length);
+    if (fitsWildcards(texts, message)) return fixedLength + 1 / (1 + texts.length);
     const mayBeCut = template.length >= SHORTEST_CUT_TEMPLATE || message.length >= SHORTEST_CUT_MESSAGE;
-    return mayBeCut && fits([...texts, ''], message) ? fixedLength : -1;
+    return mayBeCut && fitsWildcards([...texts, ''], message) ? fixedLength : -1;
   };
 }
 
