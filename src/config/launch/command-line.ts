@@ -14,10 +14,10 @@ export const installedCommand = (...args: string[]): CommandLine => ({
 });
 
 /** Runs this installation on the same data and settings. */
-export function ownCommand(subcommand: string, { dataDirectory, file }: Configuration): CommandLine {
+export function ownCommand(subcommand: string, { dataDirectory, file }: Configuration, ...args: string[]): CommandLine {
   // --config requires its file to exist, so it is left out for the default file, which is optional.
   const config = file === join(dataDirectory, SETTINGS_FILE) ? [] : ['--config', file];
-  return installedCommand(subcommand, '--data', dataDirectory, ...config);
+  return installedCommand(subcommand, '--data', dataDirectory, ...config, ...args);
 }
 
 export const argvOf = ({ command, args }: CommandLine) => [command, ...args];

@@ -2,7 +2,7 @@ import { groupBy } from '../../common/collections.js';
 import { isData } from '../../events/event.js';
 import type { ToolResult } from '../../tools/catalog.js';
 import { callTool, MAX_RESULT } from '../api.js';
-import type { TypedFilter } from '../live/filter.js';
+import { type TypedFilter, withComparison } from '../live/filter.js';
 
 export type Group = ToolResult<'events_stats'>['groups'][number];
 
@@ -29,10 +29,7 @@ const MAX_MARKS = 200;
 /** The year 10000. A later time was recorded in the wrong unit, and would squeeze all the others into one point. */
 const LAST_PLAUSIBLE_MS = 253_402_300_800_000;
 
-const having = (filter: TypedFilter, field: string) => ({
-  ...filter,
-  where: [...(filter.where ?? []), `${field} exists`],
-});
+const having = (filter: TypedFilter, field: string) => withComparison(filter, `${field} exists`);
 
 function pathsIn(value: unknown, isWanted: (value: unknown) => boolean, path: string[] = []): string[] {
   if (!isData(value)) return isWanted(value) ? [path.join('.')] : [];

@@ -4,7 +4,7 @@ import { fitsWildcards } from '../../common/text.js';
 import type { RecordedEvent } from '../../events/event.js';
 import { levelOf } from '../../events/levels.js';
 import type { ToolResult } from '../../tools/catalog.js';
-import type { TypedFilter } from '../live/filter.js';
+import { type TypedFilter, withComparison } from '../live/filter.js';
 
 export type Pattern = Extract<ToolResult<'events_summarize'>, { patterns: unknown }>['patterns'][number];
 
@@ -20,12 +20,7 @@ export function candidatesOf({ template, type = 'log', level }: Pattern, filter:
   const start = template.slice(0, MATCHED_LENGTH).replace(/(<\*?|…)$/, '');
   const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&').replace(/\s+/g, '\\s+');
   const pattern = `^\\s*${start.split(WILDCARD).map(escaped).join('.*')}`;
-  return {
-    ...filter,
-    types: [type],
-    minLevel: level,
-    where: [...(filter.where ?? []), `message matches /${pattern}/`],
-  };
+  return withComparison({ ...filter, types: [type], minLevel: level }, `message matches /${pattern}/`);
 }
 
 const singleSpaced = (text: string) => text.replace(/\s+/g, ' ').trim();

@@ -8,6 +8,11 @@ import { Field, ParamInput } from '../ui/inputs.js';
 /** Times stay as they were typed, for the recorder to read. */
 export type TypedFilter = Omit<Filter, 'since' | 'before'> & { since?: string | number; before?: string | number };
 
+export const withComparison = (filter: TypedFilter, comparison: string): TypedFilter => ({
+  ...filter,
+  where: [...(filter.where ?? []), comparison],
+});
+
 const BOXES = {
   contains: { label: 'Contains', hint: 'any text' },
   types: { label: 'Types', hint: 'chat, loot_*' },

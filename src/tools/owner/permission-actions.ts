@@ -43,7 +43,7 @@ function changePolicy(context: ActionContext, path: string[], value: unknown, co
   return describePolicy(context);
 }
 
-const isNamed = (name: string) => (producer: unknown) => isData(producer) && producer.name === name;
+const isNamed = (producer: unknown, name: string) => isData(producer) && producer.name === name;
 
 export const PERMISSION_ACTIONS = {
   audit: action({ count: z.int().positive() }, ({ count }, { recorder }) => ({ entries: recorder.audit.list(count) })),
@@ -92,7 +92,7 @@ export const PERMISSION_ACTIONS = {
       const token = randomBytes(24).toString('base64url');
       recorder.configuration.edit(['producers'], (saved) => {
         const others = Array.isArray(saved) ? saved : [];
-        if (!others.some(isNamed(producer.name))) return [...others, { ...producer, token }];
+        if (!others.some((other) => isNamed(other, producer.name))) return [...others, { ...producer, token }];
         throw new AfterlogError(
           'conflict',
           `There is already a producer ${quote(producer.name)}. Revoke it first, or choose another name.`,
@@ -104,7 +104,8 @@ export const PERMISSION_ACTIONS = {
   ),
   removeProducer: action({ name: z.string() }, ({ name }, { recorder }) => {
     recorder.configuration.edit(['producers'], (all) => {
-      if (Array.isArray(all) && all.some(isNamed(name))) return all.filter((producer) => !isNamed(name)(producer));
+      if (Array.isArray(all) && all.some((producer) => isNamed(producer, name)))
+        return all.filter((producer) => !isNamed(producer, name));
       throw new AfterlogError('not_found', `The configuration file has no producer ${quote(name)}.`);
     });
     recorder.audit.note('owner', 'changed', 'producers', `removed ${name}`);

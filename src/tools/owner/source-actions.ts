@@ -125,11 +125,10 @@ export const SOURCE_ACTIONS = {
   /** The commands that the dashboard offers, as they must be typed on this machine. */
   commands: action({}, (_, { recorder }) => {
     const typed = (line: CommandLine) => shellText(line, process.platform);
-    const { command, args } = ownCommand('import', recorder.configuration);
     return {
       shell: process.platform === 'win32' ? 'Command Prompt' : 'a terminal',
       demo: typed(installedCommand('serve', '--demo', '--port', '0')),
-      capture: `dumpcap -w - | ${typed({ command, args: [...args, '-', '--live'] })}`,
+      capture: `dumpcap -w - | ${typed(ownCommand('import', recorder.configuration, '-', '--live'))}`,
     };
   }),
 

@@ -1,9 +1,9 @@
-import { decimal } from '../../format.js';
 import './replay.css';
 import { useMemo } from 'preact/hooks';
 import type { ReplayActor } from '../../../combat/analysis/replay.js';
 import { formatElapsed } from '../../../common/text.js';
 import { callOwner } from '../../api.js';
+import { decimal } from '../../format.js';
 import { linkWith, numberParam, type PageProps } from '../../route.js';
 import { Bar, Button, Empty, ErrorMessage, Pending } from '../../ui/components.js';
 import { Select } from '../../ui/inputs.js';
