@@ -83,3 +83,6 @@ export function fitsWildcards([first = '', ...rest]: string[], text: string): bo
   }
   return end <= text.length - last.length;
 }
+
+/** A result's note, from the sentences that apply. Undefined if none does. */
+export const joinNotes = (notes: (string | 0 | false | undefined)[]) => notes.filter(Boolean).join(' ') || undefined;

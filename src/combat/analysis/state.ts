@@ -1,4 +1,5 @@
 import { quote } from '../../common/errors.js';
+import { joinNotes } from '../../common/text.js';
 import { dataOf, numeric, statusOf, text } from '../fields.js';
 import { CONDITION_FIELDS, CONDITION_TYPES, conditionsAt } from './condition.js';
 import { eventsToLoad, type Fight } from './fight.js';
@@ -72,7 +73,7 @@ export function stateNote({ events, summary }: Fight, { status, lacking, debuffs
       'The game does not mark debuffs, so these are the statuses from the other side or from nobody.',
     !summary.hasPositions && summary.mark !== 'tracker' && NO_POSITIONS_NOTE,
   ];
-  return notes.filter(Boolean).join(' ') || undefined;
+  return joinNotes(notes);
 }
 
 /** Everyone's HP, position, statuses and casts at an instant: the boss, then the players, then the rest. */

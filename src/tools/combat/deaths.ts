@@ -9,6 +9,7 @@ import {
 import { NO_POSITIONS_NOTE } from '../../combat/analysis/positions.js';
 import type { FightSummary } from '../../combat/summary.js';
 import { sumOf } from '../../common/collections.js';
+import { joinNotes } from '../../common/text.js';
 import { actorId, clamped, maxBytes, rowCount } from '../parameters.js';
 import { fit, jsonBytes } from '../results/budget.js';
 import { offset, paged } from '../results/paging.js';
@@ -73,7 +74,7 @@ function noteFor(summary: FightSummary, deaths: DeathReport[], abridged: boolean
       'With noLethalHit the log shows no cause: killerName and killingBlow then tell only of the last hit.',
     deaths.length > 0 && !summary.hasPositions && NO_POSITIONS_NOTE,
   ];
-  return notes.filter(Boolean).join(' ') || undefined;
+  return joinNotes(notes);
 }
 
 export const combatDeaths = defineTool({

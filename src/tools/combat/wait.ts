@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { LIMITS } from '../../common/limits.js';
+import { joinNotes } from '../../common/text.js';
 import { select } from '../../query/filter.js';
 import type { Fights, StoredFight } from '../../recorder/fights/fights.js';
 import { defineTool } from '../tool.js';
@@ -66,7 +67,7 @@ export const recordingWait = defineTool({
           archiveAvailable: state === 'archived',
           outcome: verdict ?? fight?.summary.outcome,
           encounter: fight && describe(fight),
-          note: notes.filter(Boolean).join(' ') || undefined,
+          note: joinNotes(notes),
         };
       }
       const endedAt = fight?.summary.endedAt;

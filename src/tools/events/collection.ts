@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { sumOf } from '../../common/collections.js';
 import { AfterlogError } from '../../common/errors.js';
+import { joinNotes } from '../../common/text.js';
 import {
   type CollectionSettings,
   SWITCH_NAMES,
@@ -38,7 +39,7 @@ function noteOn(settings: CollectionSettings, ignored: Switch[]): string | undef
     off.length > 0 && `Switched off for every source, so not stored: ${off.join(', ')}.`,
     ignored.length > 0 && `[] was taken as unused for ${ignored.join(', ')}. To empty a list, give ["none"].`,
   ];
-  return sentences.filter(Boolean).join(' ') || undefined;
+  return joinNotes(sentences);
 }
 
 export const getEventConfig = defineTool({

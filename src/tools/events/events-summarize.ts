@@ -1,5 +1,5 @@
 import { sumOf } from '../../common/collections.js';
-import { formatInstant } from '../../common/text.js';
+import { formatInstant, joinNotes } from '../../common/text.js';
 import { severityOf } from '../../events/levels.js';
 import { select } from '../../query/filter.js';
 import { GROUPED_FIELDS, type MessagePattern } from '../../query/patterns/grouper.js';
@@ -71,8 +71,7 @@ export const eventsSummarize = defineTool({
       moreTypes: summary.types.size - types.length || undefined,
       levels: levels.size > 0 ? Object.fromEntries(levels) : undefined,
       historyLost: log.lost(selection),
-      note:
-        matched === 0 ? await explainEmpty(log, selection, { signal }) : notes.filter(Boolean).join(' ') || undefined,
+      note: matched === 0 ? await explainEmpty(log, selection, { signal }) : joinNotes(notes),
       filter: echoFilter(applied, maxBytes),
     };
     const rows = patterns.slice(0, count).map((pattern) => ({ ...patternRow(pattern, maxBytes), ...timesOf(pattern) }));

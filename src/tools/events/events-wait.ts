@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { LIMITS } from '../../common/limits.js';
+import { joinNotes } from '../../common/text.js';
 import { select } from '../../query/filter.js';
 import { LOOK_BACK_MS, type WaitResult } from '../../recorder/log/event-log.js';
 import type { Status } from '../../recorder/status.js';
@@ -34,7 +35,7 @@ function noteFor({ outcome, matchedBefore, page }: WaitResult, askedMs: number, 
     page.events.length === 0 && page.position().skippedImported && 'Set includeImported to get imported events.',
     whyEmpty,
   ];
-  return notes.filter(Boolean).join(' ') || undefined;
+  return joinNotes(notes);
 }
 
 export const eventsWait = defineTool({

@@ -1,6 +1,6 @@
 import { quote } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
-import { foldCase } from '../../common/text.js';
+import { foldCase, joinNotes } from '../../common/text.js';
 import { parseLevel } from '../../events/levels.js';
 import { type Comparison, formatWhere } from '../../query/comparisons.js';
 import type { Condition } from '../../query/conditions.js';
@@ -94,5 +94,5 @@ export async function expectNote(view: View, args: Start & { timeoutMs: number }
     aheadMs > AHEAD_MS && `A source's clock is ${Math.round(aheadMs / 1000)} s ahead of the recorder's.`,
     (await neverSeen(view)) ?? (await cannotMatch(view)),
   ];
-  return notes.filter(Boolean).join(' ') || undefined;
+  return joinNotes(notes);
 }

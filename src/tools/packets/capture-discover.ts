@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { getOrCreate } from '../../common/collections.js';
 import { AfterlogError, quote } from '../../common/errors.js';
+import { joinNotes } from '../../common/text.js';
 import { type Packet, portOf } from '../../events/packet.js';
 import { declaredPayloadLength } from '../../packets/bytes.js';
 import { findFramings, NOTHING_FITS } from '../../packets/discovery/framings.js';
@@ -97,7 +98,7 @@ async function discoverOnPort(found: Survey, args: { sessionId: string; port?: n
   ];
   return {
     best: best?.protocol,
-    result: { framings: rows, reason: best ? undefined : reason, note: notes.filter(Boolean).join(' ') || undefined },
+    result: { framings: rows, reason: best ? undefined : reason, note: joinNotes(notes) },
   };
 }
 

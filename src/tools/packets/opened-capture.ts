@@ -1,4 +1,5 @@
 import { AfterlogError, quote } from '../../common/errors.js';
+import { joinNotes } from '../../common/text.js';
 import type { Capture } from '../../events/capture.js';
 import type { CapturedPacket } from '../../events/packet.js';
 import { inferDirection } from '../../packets/direction.js';
@@ -150,7 +151,7 @@ export class OpenedCapture {
       mayStartCut && 'A stream began before the capture, so its first message may lack its start.',
     ];
     const all = [...notes, this.#framingNote(), ...caveats, this.#matcher?.note, this.labeler.regionNote];
-    return { damage, note: all.filter(Boolean).join(' ') || undefined };
+    return { damage, note: joinNotes(all) };
   }
 
   #framingNote(): string | undefined {

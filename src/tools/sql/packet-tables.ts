@@ -1,4 +1,6 @@
 // The tables of a capture: `packets`, and one for each layout.
+
+import { joinNotes } from '../../common/text.js';
 import type { Data } from '../../events/event.js';
 import type { CapturedPacket } from '../../events/packet.js';
 import { declaredPayloadLength, toHex } from '../../packets/bytes.js';
@@ -69,7 +71,7 @@ export async function packetTables(
       const remark = damage
         ? `${damage.holes} holes and ${damage.impossibleLengths} impossible lengths; ${damage.unreadBytes} bytes are in no message.`
         : note;
-      return [problem, remark].filter(Boolean).join(' ') || undefined;
+      return joinNotes([problem, remark]);
     },
   });
 

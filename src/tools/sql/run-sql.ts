@@ -1,6 +1,7 @@
 import { groupCopies } from '../../combat/fight-copies.js';
 import { numberPulls } from '../../combat/season/bosses.js';
 import { AfterlogError, quoteSome } from '../../common/errors.js';
+import { joinNotes } from '../../common/text.js';
 import { select } from '../../query/filter.js';
 import { typeMatcher } from '../../query/type-names.js';
 import type { TablePlan } from '../../sql/batch.js';
@@ -173,7 +174,7 @@ export async function runSql(facets: SqlFacets, scope: Scope, given: string, max
       isEmpty && !scope.encounterIds && (await explainEmpty(facets.log, select(scope.filter), { signal })),
     ];
     const historyLost = [...loaded.values()].some((table) => table.historyLost);
-    return { ...rows, historyLost, note: notes.filter(Boolean).join(' ') || undefined };
+    return { ...rows, historyLost, note: joinNotes(notes) };
   }).catch((error) => {
     throw error instanceof SqlError ? explainSqlError(error.message, loaded) : error;
   });
